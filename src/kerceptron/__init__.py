@@ -1,0 +1,48 @@
+"""Perceptrons and kernel methods, from the textbook rule to a fast replacement for SVC."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kerceptron._config import config_context, set_config
+
+if TYPE_CHECKING:
+    from kerceptron._estimators.budget import BudgetPerceptron
+    from kerceptron._estimators.compression import compress
+    from kerceptron._estimators.kernel_perceptron import KernelPerceptron
+    from kerceptron._estimators.max_margin import MaxMarginPerceptron
+    from kerceptron._estimators.perceptron import Perceptron
+    from kerceptron._model_files import load, save
+
+__version__ = "0.1.0"
+__all__ = [
+    "BudgetPerceptron",
+    "KernelPerceptron",
+    "MaxMarginPerceptron",
+    "Perceptron",
+    "compress",
+    "config_context",
+    "load",
+    "save",
+    "set_config",
+]
+
+# Imported on first use, so that `kerceptron --help` does not wait for Numba and scikit-learn.
+_HOMES = {
+    "BudgetPerceptron": "_estimators.budget",
+    "KernelPerceptron": "_estimators.kernel_perceptron",
+    "MaxMarginPerceptron": "_estimators.max_margin",
+    "Perceptron": "_estimators.perceptron",
+    "compress": "_estimators.compression",
+    "load": "_model_files",
+    "save": "_model_files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kerceptron' has no attribute {name!r}")
+    return getattr(import_module(f"kerceptron.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
