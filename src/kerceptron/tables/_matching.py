@@ -1,0 +1,136 @@
+"""Finding a model's columns in a later file."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kerceptron._reading import Categories, LibsvmSource, SparseRows, Table
+from kerceptron.tables._cells import Cells, ColumnCells, SparseCells, sparse_cells
+from kerceptron.tables._encoding import ColumnEncoding, Encoding, SparseEncoding
+from kerceptron.tables._words import counted, listing
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All the columns of the training file, used or not. A LIBSVM file has none."""
+
+    label: str
+    columns: tuple[str, ...] = ()
+    has_header: bool = False
+
+
+def find_column(wanted: str | int, source: Any, flag: str) -> str:
+    """The column of a name, written in any case, or of a number counted from 1."""
+    if isinstance(source, LibsvmSource):
+        raise ValueError(f"{flag} names a column, but {source.name} is a LIBSVM file, which has no names.")
+    columns: Sequence[str] = source.columns
+    text = str(wanted).strip()
+    if isinstance(wanted, str):
+        if text in columns:
+            return text
+        if len(alike := [name for name in columns if name.casefold() == text.casefold()]) == 1:
+            return alike[0]
+    if text.isdecimal() and 1 <= int(text) <= len(columns):
+        return columns[int(text) - 1]
+    raise ValueError(
+        f"{source.name} has no column {wanted!r} for {flag}. "
+        f"Give a number from 1 to {len(columns)}, or one of {listing(columns, 40)}."
+    )
+
+
+class Matcher:
+    """Reads the chunks of one file as a model's training file was read, and counts what is new in them."""
+
+    def __init__(
+        self, layout: Layout, encoding: Encoding, source: Any, target: str | int | None = None
+    ) -> None:
+        self._layout, self._encoding, self._source = layout, encoding, source
+        self._unseen: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+        self._by_position = False
+        if isinstance(source, LibsvmSource) != isinstance(encoding, SparseEncoding):
+            learned, given = "a LIBSVM file", "a table"
+            if isinstance(source, LibsvmSource):
+                learned, given = given, learned
+            raise ValueError(f"The model learned from {learned}, but {source.name} is {given}.")
+        self._names = self._match_names() if isinstance(encoding, ColumnEncoding) else {}
+        self._label = (
+            self._names.get(layout.label) if target is None else find_column(target, source, "--target")
+        )
+
+    def _match_names(self) -> dict[str, str]:
+        """The file's name for each of the model's columns."""
+        layout, source = self._layout, self._source
+        needed = [*self._encoding.numeric_names, *self._encoding.categorical_names]
+        missing = [name for name in needed if name not in source.columns]
+        if source.has_header and not missing:
+            return {name: name for name in source.columns}
+        if source.has_header and layout.has_header:
+            raise ValueError(
+                f"{source.name} lacks {counted(len(missing), 'column')} that the model needs: "
+                f"{listing(missing)}. It has {listing(source.columns, 40)}."
+            )
+        unlabelled = [name for name in layout.columns if name != layout.label]
+        for names in (layout.columns, unlabelled, [name for name in unlabelled if name in needed]):
+            if len(names) == len(source.columns):
+                self._by_position = source.has_header != layout.has_header
+                return dict(zip(names, source.columns, strict=True))
+        raise ValueError(
+            f"{source.name} has {counted(len(source.columns), 'column')}. Without a header in both files, "
+            f"columns match by position, so it needs the model's {len(layout.columns)}, "
+            f"or {len(unlabelled)} without the label."
+        )
+
+    def labels(self, chunk: Table | SparseRows) -> Categories:
+        if isinstance(chunk, SparseRows):
+            return chunk.labels
+        if self._label is None:
+            raise ValueError(
+                f"{chunk.name} has no label column {self._layout.label!r}. Name its label with --target."
+            )
+        return chunk.categories(self._label)
+
+    def cells(self, chunk: Any) -> Cells:
+        if isinstance(self._encoding, SparseEncoding):
+            return self._sparse_cells(chunk, self._encoding)
+        return self._column_cells(chunk, self._encoding)
+
+    def _sparse_cells(self, chunk: SparseRows, encoding: SparseEncoding) -> SparseCells:
+        matrix, beyond = chunk.matrix(encoding.base, encoding.width)
+        cells = sparse_cells(matrix, encoding.base)
+        unused = np.isin(cells.matrix.indices, encoding.columns, invert=True, kind="sort")
+        self._unseen[""] += beyond + int(unused.sum())
+        return cells
+
+    def _column_cells(self, chunk: Table, encoding: ColumnEncoding) -> ColumnCells:
+        numbers, categories = {}, {}
+        for number in encoding.numeric:
+            values = numbers[number.name] = chunk.numbers(self._names[number.name], number.type)
+            if np.isnan(number.fill) and (gaps := np.isnan(values)).any():
+                raise ValueError(
+                    f"{chunk.name}, row {chunk.row_numbers[gaps.argmax()]}, column "
+                    f"{self._names[number.name]!r} is empty, and a model fitted in Python cannot fill gaps."
+                )
+        for column in encoding.categorical:
+            cells = categories[column.name] = chunk.categories(self._names[column.name])
+            if (unseen := column.positions(cells) == -2).any():
+                self._unseen[column.name] += int(unseen.sum())
+                self._examples.setdefault(column.name, cells.values[cells.codes[unseen.argmax()]])
+        return ColumnCells(numbers, categories, {number.name: number.type for number in encoding.numeric})
+
+    def notices(self) -> list[str]:
+        notices = [
+            "Only one of the two files has a header, so columns were matched by position."
+        ] * self._by_position
+        if self._unseen[""]:
+            notices.append(
+                f"Ignored {counted(self._unseen[''], 'value')} at indices that training never saw."
+            )
+        return notices + [
+            f"Column {name!r} has {counted(self._unseen[name], 'row')} with a value that the model does not "
+            f"know, such as {listing([example])}. Such a value counts as none of the categories."
+            for name, example in self._examples.items()
+        ]
