@@ -7,13 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 _GAP_WORDS = frozenset(
-    {"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "nat", "\\n", "#n/a", "#n/d", "#nv", "#n/b"}
+    {"", "?", "n/a", "n.a.", "null", "<na>", "\\n"}
+    | {"#n/a", "#n/d", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+# Matched with their case, since Na is sodium and Nan and Nat are names.
+_GAP_SPELLINGS = frozenset({"NA", "na", "NaN", "nan", "NAN", "NaT"})
 _BOOLEANS = {"true": "true", "false": "false"}
 # Leading zeros are left alone: they mark a code, and 01 may not be 1.
 _PLAIN_NUMBER = re.compile(r"(?:\+|(-))?(0|[1-9][0-9]*)(?:\.([0-9]*?)0*)?")
+_EXPONENT_NUMBER = re.compile(r"[-+]?[0-9](?:\.[0-9]+)?[eE][-+][0-9]{1,2}")
 
 
 def tidy(text: str) -> str:
@@ -23,20 +27,26 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+def is_gap(text: str) -> bool:
+    text = tidy(text)
+    return text in _GAP_SPELLINGS or text.lower() in _GAP_WORDS
+
+
 def canonical(text: str) -> str:
     """The one spelling of a category, and "" for a gap. Use it on labels that a user types, too.
 
     >>> [canonical(text) for text in (" New  York ", "+1", "1.0", "2.50", "007", "TRUE", "N/A")]
     ['New York', '1', '1', '2.5', '007', 'true', '']
     """
-    text = tidy(text)
-    if (folded := text.lower()) in _GAP_WORDS:
+    if is_gap(text := tidy(text)):
         return ""
+    if _EXPONENT_NUMBER.fullmatch(text):
+        text = np.format_float_positional(float(text))
     if number := _PLAIN_NUMBER.fullmatch(text.replace("−", "-")):
         sign, whole, fraction = number.groups("")
         digits = f"{whole}.{fraction}" if fraction else whole
         return digits if digits == "0" else sign + digits
-    return _BOOLEANS.get(folded, text)
+    return _BOOLEANS.get(text.lower(), text)
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,12 @@ class Categories:
         values = tuple(sorted(set(spellings) - {""}))
         position = {value: index for index, value in enumerate(values)}
         return cls(values, _translate(codes, [position.get(text, -1) for text in spellings]))
+
+    @classmethod
+    def from_cells(cls, cells: list[str]) -> "Categories":
+        position = {cell: index for index, cell in enumerate(dict.fromkeys(cells))}
+        codes = np.fromiter(map(position.__getitem__, cells), np.intp, len(cells))
+        return cls.from_spellings([canonical(cell) for cell in position], codes)
 
     def strings(self) -> np.ndarray:
         """An object array of each row's text, with "" for a gap."""

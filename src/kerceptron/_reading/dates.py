@@ -1,0 +1,131 @@
+"""Dates as people write them, turned into days since 1970."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from kerceptron._reading.categories import tidy
+from kerceptron._reading.messages import CellError
+from kerceptron._reading.numerals import is_numeric_gap
+
+_EPOCH = date(1970, 1, 1).toordinal()
+_SECONDS_A_DAY = 86_400
+_SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal() - _EPOCH
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+)
+_MONTHS = {
+    spelling: number
+    for names in _MONTH_NAMES
+    for number, name in enumerate(names.split(), 1)
+    for spelling in (name, name[:3], name[:4])
+}
+_DATE = re.compile(
+    r"(?P<a>[0-9]{1,4}|[a-z]{3,10})(?P<gap>[-/. ]) ?(?P<b>[0-9]{1,2}|[a-z]{3,10}),?(?P=gap) ?"
+    r"(?P<c>[0-9]{1,4})"
+    r"(?:(?:t|,? )(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|(?P<side>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?"
+)
+_ISO_COLUMN = re.compile(r"(?:(?:[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:]{5,8})?)?\n)*+")
+# From 1927 to 2173: what a date becomes when its cell loses its format.
+_SERIAL = re.compile(r"[1-9][0-9]{4}(?:[.,][0-9]+)?")
+_ANY_ORDER = ""
+
+
+class WrittenDate(NamedTuple):
+    readings: dict[str, float]
+    """The days since 1970 under each order of day, month and year that gives a real date."""
+    dotted: bool
+
+
+def read_date(cell: str) -> WrittenDate | None:
+    if not (parts := _DATE.fullmatch(tidy(cell).lower())):
+        return None
+    a, b, c = parts["a"], parts["b"], parts["c"]
+    if len(a) == 4 and a.isdigit():
+        layouts = {_ANY_ORDER: (a, b, c)}
+    elif a.isalpha() or b.isalpha():
+        layouts = {_ANY_ORDER: (c, a, b) if a.isalpha() else (c, b, a)}
+    elif parts["gap"] == " " or (parts["gap"] == "." and len(a + b + c) < 6):
+        return None  # More likely a telephone or version number.
+    else:
+        layouts = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
+    time = _seconds(parts) / _SECONDS_A_DAY
+    days = {order: _days(*fields) for order, fields in layouts.items()}
+    readings = {order: day + time for order, day in days.items() if day is not None}
+    return WrittenDate(readings, parts["gap"] == ".") if readings else None
+
+
+def _days(year: str, month: str, day: str) -> int | None:
+    if len(year) not in (2, 4) or len(day) > 2:
+        return None
+    century = 0 if len(year) == 4 else 1900 if year >= "69" else 2000
+    try:
+        return date(century + int(year), _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
+    except ValueError:
+        return None
+
+
+def _seconds(parts: re.Match[str]) -> float:
+    hour, minute, second, zone_hour, zone_minute = (
+        float(parts[name] or 0) for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
+    )
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"] == "pm")
+    zone = (60 * zone_hour + zone_minute) * (-1 if parts["side"] == "-" else 1)
+    return 60 * (60 * hour + minute - zone) + second
+
+
+def proven_order(cells: Iterable[str]) -> str | None:
+    """The order of the first date that shows one, or else day first if the dates have dots."""
+    order = None
+    for written in filter(None, map(read_date, dict.fromkeys(cells))):
+        orders = written.readings.keys() & {"dmy", "mdy"}
+        if len(orders) == 1:
+            return orders.pop()
+        if orders and written.dotted:
+            order = "dmy"
+    return order
+
+
+def parse_iso(cells: list[str]) -> np.ndarray | None:
+    """The whole column at once, if it holds only empty cells and dates like 2024-01-31."""
+    if not _ISO_COLUMN.fullmatch("\n".join(cells) + "\n"):
+        return None
+    try:
+        moments = np.array(cells, dtype="datetime64[s]")
+    except ValueError:
+        return None
+    days, seconds = np.divmod(moments.astype(np.int64), _SECONDS_A_DAY)
+    return np.where(np.isnat(moments), np.nan, days + seconds / _SECONDS_A_DAY)
+
+
+def parse_written(cells: list[str], order: str | None) -> np.ndarray:
+    days = {cell: _day(cell, order) for cell in dict.fromkeys(cells)}
+    return np.fromiter(map(days.__getitem__, cells), float, len(cells))
+
+
+def _day(cell: str, order: str | None) -> float:
+    if (written := read_date(cell)) is None:
+        if is_numeric_gap(cell):
+            return np.nan
+        if _SERIAL.fullmatch(cell.strip()):
+            return float(cell.replace(",", ".")) + _SPREADSHEET_EPOCH
+        raise not_a_date(cell)
+    readings = written.readings
+    for settled in (_ANY_ORDER, order):
+        if settled in readings:
+            return readings[settled]
+    if order is not None:
+        raise CellError(cell, f"is not a date in its column's order, {order}. See --date-order.")
+    if "dmy" in readings and readings["dmy"] == readings.get("mdy"):
+        return readings["dmy"]
+    raise CellError(cell, "can be read as more than one date. Give --date-order dmy, mdy or ymd.")
+
+
+def not_a_date(cell: str) -> CellError:
+    return CellError(cell, "is not a date like the rest of its column. Correct the cell, or leave it empty.")

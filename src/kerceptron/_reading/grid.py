@@ -1,0 +1,213 @@
+"""From the raw rows of a sheet or a text file to tables: what is kept, skipped or refused."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from kerceptron._reading import limits
+from kerceptron._reading.cells import from_values, write_cell
+from kerceptron._reading.layout import HEAD_ROWS, Row, Rows, filled, find_layout, is_value, usual_width
+from kerceptron._reading.messages import quoted
+from kerceptron._reading.names import name_columns
+from kerceptron._reading.options import ReadOptions
+from kerceptron._reading.source import Origin, TableSource, no_rows
+from kerceptron._reading.table import Table
+
+_RULE = re.compile(r"```\w*|[-=+:|]*[-=]{3}[-=+:|]*")
+_TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|totale?s?|total general|sum|suma|summe|gesamt):?", re.I)
+_FOOTER_ROWS = 5
+
+
+def open_grid(
+    origin: Origin,
+    batches: Iterator[Rows],
+    options: ReadOptions,
+    expected: Sequence[str],
+    separator: str | None,
+) -> TableSource:
+    """`separator` is None for a sheet, whose cells may be typed values rather than text."""
+    top = Rows([], [])
+    for batch in batches:
+        top.numbers.extend(batch.numbers)
+        top.rows.extend(batch.rows)
+        if has_enough(sum(map(any, top.rows)), origin):
+            break
+    grid = _Grid(origin, top, options, expected, separator)
+    parts = grid.tables(chain([Rows(top.numbers[grid.start :], top.rows[grid.start :])], batches))
+    return TableSource(origin, "csv" if separator else "excel", parts, grid.names, grid.header is not None)
+
+
+def has_enough(rows: int, origin: Origin) -> bool:
+    """Whether this many top rows will do for judging a file; a slow pipe is not kept waiting for more."""
+    return rows >= (2 if origin.is_idle() else 20)
+
+
+def _written(row: Row) -> list[str]:
+    return [write_cell(cell).strip() for cell in row]
+
+
+def _is_blank(cells: list[str]) -> bool:
+    return all(map(_RULE.fullmatch, filled(cells)))
+
+
+def _extent(cells: list[str]) -> int:
+    return max((position + 1 for position, cell in enumerate(cells) if cell), default=0)
+
+
+class _Grid:
+    def __init__(
+        self, origin: Origin, top: Rows, options: ReadOptions, expected: Sequence[str], separator: str | None
+    ) -> None:
+        self._origin, self._options, self._separator = origin, options, separator
+        self._skipped: Counter[str] = Counter()
+        positions, rows = self._head(top)
+        layout = find_layout(Rows([top.numbers[p] for p in positions], rows), options, expected, origin.name)
+        if layout.start >= len(rows):
+            raise no_rows(origin.name)
+        self._valued = layout.valued
+        self.header = None if layout.header is None else rows[layout.header]
+        self.start = positions[layout.start - 1] + 1 if layout.start else 0
+        for position in range(layout.start):
+            if position != layout.header and position < _FOOTER_ROWS:
+                self._note_row(top.numbers[positions[position]], rows[position], "above the data")
+        if layout.start > _FOOTER_ROWS + 1:
+            origin.notices.append(f"The data begins in row {top.numbers[positions[layout.start]]}.")
+        written = self._written_names(rows[layout.start :], len(expected))
+        self._width = len(written)
+        # A column with neither a name nor a value is a margin, or a separator at the end of each line.
+        self._kept = [
+            column
+            for column, name in enumerate(written)
+            if name
+            or not self.header
+            or any(row[column:] and write_cell(row[column]).strip() for row in top.rows[self.start :])
+        ]
+        self._margins = sorted(set(range(self._width)) - set(self._kept))
+        self.names = name_columns([written[column] for column in self._kept], expected, origin.notices)
+
+    def _head(self, top: Rows) -> tuple[list[int], list[list[str]]]:
+        positions: list[int] = []
+        rows: list[list[str]] = []
+        for position, row in enumerate(top.rows):
+            if len(row) > limits.MAX_COLUMNS:
+                limits.check_columns(self._origin.name, len(row) - (row[-1] == ""))
+            if not _is_blank(cells := _written(row)):
+                # NumPy writes its header as a comment.
+                if not rows and cells[0] == "#" and self._separator == " ":
+                    cells = cells[1:] or cells
+                positions.append(position)
+                rows.append(cells)
+            if len(rows) == HEAD_ROWS:
+                break
+        if not rows:
+            raise no_rows(self._origin.name)
+        return positions, rows
+
+    def _written_names(self, body: list[list[str]], known: int) -> list[str]:
+        width = usual_width(body)
+        extent = max(_extent(row) for row in body if len(row) == width)
+        if self.header is None:
+            return [""] * max(extent, min(width, known))
+        names = self.header[: max(_extent(self.header), min(extent, len(self.header)))]
+        if names[0].startswith("# "):
+            names = [names[0][2:], *names[1:]]
+        # R leaves the column of row names out of the header.
+        if extent == len(names) + 1 and len(body) > 2 and self._are_row_names([row[0] for row in body]):
+            self._origin.notices.append("The header is one name short, so the first column has no name.")
+            return ["", *names]
+        return names
+
+    def _are_row_names(self, cells: list[str]) -> bool:
+        counted = cells == [str(number + 1) for number in range(len(cells))]
+        return self._separator in (" ", "  ", "\t") and (
+            counted or (0 not in self._valued and len(set(cells)) == len(cells))
+        )
+
+    def tables(self, batches: Iterator[Rows]) -> Iterator[Table]:
+        footer = Rows([], [])
+        for batch in batches:
+            # What looked like a footer is data after all if more rows follow.
+            numbers, rows = self._without_clutter(
+                Rows(footer.numbers + batch.numbers, footer.rows + batch.rows)
+            )
+            end = len(rows)
+            while end > max(0, len(rows) - _FOOTER_ROWS) and self._is_footer(numbers, rows, end - 1):
+                end -= 1
+            footer = Rows(numbers[end:], rows[end:])
+            if end:
+                yield self._table(numbers[:end], rows[:end])
+        for number, row in zip(*footer, strict=True):
+            self._note_row(number, _written(row), "below the data")
+        self._origin.notices.extend(
+            f"Skipped {count:,} {what}{'s' * (count > 1)}." for what, count in self._skipped.items()
+        )
+
+    def _without_clutter(self, batch: Rows) -> Rows:
+        first_name = self.header[0] if self.header else ""
+        # Only these few rows need a closer look, which keeps the rest at the speed of the CSV parser.
+        suspects = [
+            position
+            for position, row in enumerate(batch.rows)
+            if len(row) != self._width
+            or (first := str(row[0]).strip()) == first_name
+            or first[:3] in "---==="
+        ]
+        clutter = {position for position in suspects if self._skip(batch.rows[position])}
+        if not clutter:
+            return batch
+        kept = [position for position in range(len(batch.rows)) if position not in clutter]
+        return Rows([batch.numbers[p] for p in kept], [batch.rows[p] for p in kept])
+
+    def _skip(self, row: Row) -> bool:
+        cells = _written(row)
+        if _is_blank(cells):
+            self._skipped.update(["empty row"] * (len(cells) > 1))
+        elif cells == self.header and self._width > 1:
+            self._skipped["repeated header"] += 1
+        elif len(cells) != self._width and (cells[0] == "#" or cells[0].startswith("# ")):
+            self._skipped["comment"] += 1
+        else:
+            return False
+        return True
+
+    def _is_footer(self, numbers: list[int], rows: list[Row], position: int) -> bool:
+        cells = _written(rows[position])
+        first, *others = filled(cells)
+        column = cells.index(first)
+        if _TOTAL.fullmatch(first):
+            is_category = any(row[column : column + 1] == [first] for row in rows[:position])
+            incomplete = column in self._valued or len(others) + 1 < len(self._kept)
+            return incomplete and not is_category and all(map(is_value, others))
+        if others or len(self._kept) == 1 or " " not in first or is_value(first):
+            return False
+        parted = position > 0 and numbers[position] > numbers[position - 1] + 1
+        return parted or column in self._valued
+
+    def _table(self, numbers: list[int], rows: list[Row]) -> Table:
+        if self._margins or set(map(len, rows)) != {self._width}:
+            rows = [self._fitted(number, row) for number, row in zip(numbers, rows, strict=True)]
+        block = np.array(rows, dtype=object)
+        columns = [block[:, column] for column in self._kept]
+        if self._separator is None:
+            columns = [from_values([None if cell == "" else cell for cell in column]) for column in columns]
+        cells = dict(zip(self.names, columns, strict=True))
+        return Table(self._origin.name, cells, np.array(numbers), self._options, self._separator)
+
+    def _fitted(self, number: int, row: Row) -> Row:
+        if len(row) < self._width:
+            advice = "Is the row cut short? If the table starts lower down, see --skip-rows."
+        elif any(_written(row[self._width :] + [row[column] for column in self._margins])):
+            advice = "A cell that holds the separator needs quotes. See also --separator and --skip-rows."
+        else:
+            return row[: self._width]
+        line = (self._separator or " ").join(_written(row))
+        raise ValueError(
+            f"{self._origin.name}, row {number}: found {len(row) - len(self._margins)} cells where the table "
+            f"has {len(self._kept)} columns, in {quoted(line)}. {advice}"
+        )
+
+    def _note_row(self, number: int, cells: list[str], where: str) -> None:
+        self._origin.notices.append(f"Skipped row {number}, {where}: {quoted(' '.join(filled(cells)))}.")

@@ -1,0 +1,198 @@
+"""Finding the header and the first row of data among the top rows of a sheet or a text file."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_low
+from typing import Any, NamedTuple
+
+from kerceptron._reading.dates import read_date
+from kerceptron._reading.names import default_name, name_key
+from kerceptron._reading.numerals import is_numeric_gap, read_numeral
+from kerceptron._reading.options import ReadOptions
+
+HEAD_ROWS = 200
+# Enough columns to tell a header from data, however wide the table.
+_JUDGED_COLUMNS = 40
+
+Row = list[Any]
+
+
+class Rows(NamedTuple):
+    numbers: list[int]
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: int | None
+    """The header's position among the rows."""
+    start: int
+    """The position of the first row of data."""
+    valued: frozenset[int]
+    """The columns seen to hold numbers or dates."""
+
+
+def filled(row: Row) -> list[str]:
+    return [cell for cell in map(str.strip, row) if cell]
+
+
+def is_value(cell: str) -> bool:
+    return bool(read_numeral(cell) or read_date(cell))
+
+
+def _is_word(cell: str) -> bool:
+    return not is_numeric_gap(cell) and not is_value(cell)
+
+
+def usual_width(rows: list[Row]) -> int:
+    widths = Counter(len(row) for row in reversed(rows))
+    return max(widths, key=lambda width: (width > 1 and widths[width] > 1, widths[width], width))
+
+
+class _Head:
+    """The top rows, none of them empty, with what their lower half says about each column."""
+
+    def __init__(self, head: Rows) -> None:
+        self.numbers, self.rows = head
+        body = self.rows[len(self.rows) // 2 :]
+        self.width = usual_width(body)
+        body = [row for row in body if len(row) == self.width]
+        self.usual_fill = median_low(len(filled(row)) for row in body)
+        half = _JUDGED_COLUMNS // 2
+        self.valued: list[int] = []
+        self.worded: list[int] = []
+        for column in (j for j in range(self.width) if j < half or j >= self.width - half):
+            cells = [row[column] for row in body if not is_numeric_gap(row[column])]
+            if cells:
+                mostly_values = 2 * sum(map(is_value, cells)) >= len(cells)
+                (self.valued if mostly_values else self.worded).append(column)
+
+    def cells(self, position: int, columns: list[int]) -> list[str]:
+        row = self.rows[position]
+        return [row[column].strip() if column < len(row) else "" for column in columns]
+
+    def words(self, position: int) -> int:
+        """How many of the row's cells hold a word where the rows below hold numbers."""
+        return sum(map(_is_word, self.cells(position, self.valued)))
+
+    def values(self, position: int) -> int:
+        return sum(map(is_value, self.cells(position, self.valued)))
+
+    def recurrences(self, position: int) -> list[bool]:
+        """For each column of repeating words, whether this row's word comes again below."""
+        found = []
+        for column, cell in zip(self.worded, self.cells(position, self.worded), strict=True):
+            below = [name_key(row[column]) for row in self.rows[position + 1 :] if column < len(row)]
+            recurs = bool(cell) and name_key(cell) in below
+            if recurs or 2 * len(set(below)) <= len(below):
+                found.append(recurs)
+        return found
+
+    def is_title(self, position: int) -> bool:
+        row = self.rows[position]
+        if len(row) < self.width:
+            return len(filled(row)) == 1 or not self.values(position)
+        sparse = len(filled(row)) <= max(1, self.usual_fill // 3) < self.usual_fill
+        return sparse and not self.values(position) and not any(self.recurrences(position))
+
+    def is_data(self, position: int) -> bool:
+        row = self.rows[position]
+        if len(row) < self.width or len(filled(row)) < self.usual_fill:
+            return False
+        return not self.words(position) if self.valued else True
+
+    def names_columns(self, position: int) -> bool:
+        if self.is_title(position) and len(filled(self.rows[position])) < max(2, self.width - 1):
+            return False
+        words, values = self.words(position), self.values(position)
+        recurs = self.recurrences(position)
+        if not self.valued:
+            return 2 * sum(recurs) < max(1, len(recurs))
+        return words > 0 and (words > values or not any(recurs))
+
+    def is_units(self, position: int) -> bool:
+        beside = [cell for cell in self.cells(position, self.worded) if not is_numeric_gap(cell)]
+        bracketed = all(cell[0] + cell[-1] in ("()", "[]") for cell in beside)
+        return bracketed and self.words(position) > 0 and not self.values(position)
+
+
+def find_layout(rows: Rows, options: ReadOptions, expected: Sequence[str], name: str) -> Layout:
+    head = _Head(rows)
+    everywhere = range(len(head.rows))
+    top = 0
+    if options.skip_rows is None:
+        top = next((position for position in everywhere if not head.is_title(position)), 0)
+    header = None
+    if options.header is not False:
+        candidates = everywhere if options.skip_rows is None else range(1)
+        header = _expected_header(head, candidates, expected)
+        learned_without = bool(expected) and all(name == default_name(j) for j, name in enumerate(expected))
+        if header is None and (head.valued or not learned_without):
+            header = _likely_header(head, candidates)
+        if header is None and (options.header or _is_numbered_header(head, top, name)):
+            header = top
+    if header is None:
+        return Layout(None, top, frozenset(head.valued))
+    has_units = header + 2 < len(head.rows) and head.is_units(header + 1)
+    return Layout(header, header + 1 + has_units, frozenset(head.valued))
+
+
+def _expected_header(head: _Head, candidates: range, expected: Sequence[str]) -> int | None:
+    """The first row made mostly of the names that the model knows."""
+    keys = set(map(name_key, expected))
+    # Names such as 0 and 1 are also data, so they count only when all of them are there.
+    words = {key for key in keys if not is_value(key)}
+    for position in candidates if keys else ():
+        cells = set(map(name_key, filled(head.rows[position])))
+        if keys <= cells or 2 * len(cells & words) > min(len(cells), len(keys)) >= min(2, head.width):
+            return position
+        if position and head.valued and head.is_data(position):
+            break
+    return None
+
+
+def _likely_header(head: _Head, candidates: range) -> int | None:
+    """The row above the data that has the most distinct names."""
+    first = 0
+    # Details of an export can look like data, but an empty line parts them from the table.
+    for position in candidates[1:12] if head.valued else ():
+        parted = head.numbers[position] > head.numbers[position - 1] + 1
+        new = head.rows[position] not in head.rows[:position]
+        if (
+            parted
+            and new
+            and head.words(position) == len(head.valued)
+            and not any(head.recurrences(position))
+        ):
+            first = position
+    above = []
+    for position in candidates[first:]:
+        if head.names_columns(position):
+            above.append(position)
+        if head.is_data(position):
+            break
+    best = max(above, key=lambda position: len(set(filled(head.rows[position]))), default=None)
+    # A stray word below rows of data with gaps is not a header.
+    if best and any(head.values(position) and any(head.recurrences(position)) for position in range(best)):
+        return None
+    return best
+
+
+def _is_numbered_header(head: _Head, top: int, name: str) -> bool:
+    """Whether the columns are named by numbers: 0, 1, 2 as pandas does, or years or wavelengths."""
+    numerals = [read_numeral(cell) for cell in head.cells(top, head.valued)]
+    numbers = [next(iter(numeral.readings.values())) for numeral in numerals if numeral]
+    if len(numbers) < 2 or len(head.rows) < top + 4 or any(recurs := head.recurrences(top)):
+        return False
+    if all(head.cells(top, [column]) == [str(column)] for column in head.valued):
+        below = head.cells(top + 1, head.valued) + head.cells(top + 2, head.valued)
+        if recurs or not all(cell.lstrip("-").isdigit() for cell in below):
+            return True
+    if recurs and len(numbers) > 2 and all(a < b for a, b in pairwise(numbers)):
+        raise ValueError(
+            f"{name}, row {head.numbers[top]}: these rising numbers could be column names or data. "
+            "Say which with --header or --no-header."
+        )
+    return False
