@@ -1,6 +1,5 @@
 """Rows that have been read but not yet scaled or encoded, so that each fold can learn its own encoding."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,15 +14,6 @@ Rows = np.ndarray | slice
 
 def take_categories(cells: Categories, rows: Rows) -> Categories:
     return Categories(cells.values, cells.codes[rows])
-
-
-def join_categories(parts: Sequence[Categories]) -> Categories:
-    spellings: list[str] = []
-    codes = []
-    for part in parts:
-        codes.append(part.codes + len(spellings) + 1)
-        spellings += ["", *part.values]
-    return Categories.from_spellings(spellings, np.concatenate(codes))
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
 
-
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """Probabilities are `softmax(slope * scores + offsets)`, over `class_scores`."""
-
-    slope: float
-    offsets: np.ndarray
-
-    def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        return softmax(self.slope * scores + self.offsets, axis=1)
+from kerceptron._rules.calibration import Calibration
 
 
 @dataclass(frozen=True)
@@ -32,11 +21,11 @@ class Cutoff:
 
 
 def class_scores(estimator: Any, X: Any) -> np.ndarray:
-    """One column for each of `estimator.classes_`. With two classes, the first is 0."""
+    """One column for each of `estimator.classes_`. With two classes, they are -score and score."""
     if len(estimator.classes_) == 1:
         return np.zeros((X.shape[0], 1))
     scores = np.asarray(estimator.decision_function(X), dtype=np.float64)
-    return scores if scores.ndim == 2 else np.column_stack([np.zeros_like(scores), scores])
+    return scores if scores.ndim == 2 else np.column_stack([-scores, scores])
 
 
 def widen_scores(scores: np.ndarray, known: np.ndarray, class_count: int) -> np.ndarray:
@@ -46,26 +35,6 @@ def widen_scores(scores: np.ndarray, known: np.ndarray, class_count: int) -> np.
     return wide
 
 
-def calibrate(scores: np.ndarray, truth: np.ndarray, *, with_offsets: bool) -> Calibration:
-    """Fit probabilities to the scores of held-out rows.
-
-    Without offsets the likeliest class is always the predicted one. Class weights need them: they
-    move the decision, and the offsets move the probabilities back to the true frequencies.
-    """
-    rows, count = scores.shape
-    spread = float(scores.std(axis=1).mean()) or 1.0
-    unit_scores = scores / spread
-    # Platt's smoothing: a few rows, all of them right, must not give certainty.
-    doubt = count / (rows + count)
-    targets = np.full(scores.shape, doubt / count)
-    targets[np.arange(rows), truth] += 1 - doubt
-
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax(parameters[0] * unit_scores + parameters[1:], axis=1)
-        errors = np.exp(logs) - targets
-        gradient = np.append((errors * unit_scores).sum(), errors.sum(axis=0))
-        return -(targets * logs).sum() / rows, gradient / rows
-
-    bounds = [(1e-3, None), *[(None, None) if with_offsets else (0, 0)] * count]
-    best = minimize(loss, np.append(1.0, np.zeros(count)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    return Calibration(float(best[0] / spread), best[1:])
+def calibrate(scores: np.ndarray, truth: np.ndarray) -> Calibration:
+    """Fit probabilities to the scores of held-out rows, as the estimators do with `probability=True`."""
+    return Calibration.fit(scores, truth, np.ones(len(truth)))

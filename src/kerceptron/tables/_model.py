@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from kerceptron._reading import ReadOptions, open_table
+from kerceptron._rules.calibration import Calibration
 from kerceptron.tables._cells import Cells
-from kerceptron.tables._decision import Calibration, Cutoff, class_scores
+from kerceptron.tables._decision import Cutoff, class_scores
 from kerceptron.tables._encoding import Encoding, SparseEncoding
 from kerceptron.tables._matching import Layout, Matcher
 
@@ -83,12 +84,13 @@ def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
         yield encoding.encode(cells.take(slice(start, start + step)))
 
 
-def decide(model: TableModel, scores: np.ndarray) -> Prediction:
-    """The labels and probabilities that go with `class_scores`."""
-    probabilities = model.calibration.probabilities(scores) if model.calibration else None
-    if model.cutoff is None or probabilities is None:
-        return Prediction(scores.argmax(axis=1), scores, probabilities)
-    return Prediction(model.cutoff.decide(probabilities, model.classes), scores, probabilities)
+def _decide(model: TableModel, calibration: Calibration, scores: np.ndarray) -> Prediction:
+    top = scores.argmax(axis=1)
+    # Class weights and a cut-off move the decision on purpose; otherwise the likeliest class is predicted.
+    agree = model.cutoff is None and model.estimator.class_weight is None
+    probabilities = calibration.probabilities(scores, top if agree else None)
+    classes = top if model.cutoff is None else model.cutoff.decide(probabilities, model.classes)
+    return Prediction(classes, scores, probabilities)
 
 
 def _ask_estimator(estimator: Any, X: Any) -> Prediction:
@@ -105,7 +107,9 @@ def _ask_estimator(estimator: Any, X: Any) -> Prediction:
 def predict_cells(model: TableModel, cells: Cells) -> Prediction:
     blocks = encoded_blocks(model.encoding, cells)
     if model.calibration is not None:
-        return decide(model, np.concatenate([class_scores(model.estimator, X) for X in blocks]))
+        return _decide(
+            model, model.calibration, np.concatenate([class_scores(model.estimator, X) for X in blocks])
+        )
     parts = [_ask_estimator(model.estimator, X) for X in blocks]
     probabilities = [part.probabilities for part in parts if part.probabilities is not None]
     return Prediction(

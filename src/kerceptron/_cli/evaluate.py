@@ -1,0 +1,36 @@
+from typing import Annotated, Any
+
+import typer
+
+from kerceptron._cli import options as shared
+from kerceptron._cli.console import print_report, show_progress
+
+
+@shared.computes
+@shared.reads_a_table
+def evaluate(
+    model: shared.ModelFile,
+    file: shared.DataFile,
+    importance: Annotated[
+        bool, typer.Option("--importance", help="Rank the columns by what shuffling each one costs.")
+    ] = False,
+    metric: Annotated[
+        str, typer.Option(metavar="NAME", help="For --importance: accuracy, balanced_accuracy, auc or f1.")
+    ] = "accuracy",
+    target: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The label, if it is not named as in training.")
+    ] = None,
+    as_json: shared.AsJson = False,
+    *,
+    read: Any,
+) -> None:
+    """Judge a saved model on a file with labels.
+
+    Example: kerceptron evaluate customers.model may.csv --importance
+    """
+    from kerceptron.tables import evaluate_file
+
+    report = evaluate_file(
+        model, file, target=target, importance=importance, metric=metric, read=read, progress=show_progress()
+    )
+    print_report(report, as_json)

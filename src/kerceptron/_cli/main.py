@@ -1,0 +1,54 @@
+"""The `kerceptron` program."""
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from kerceptron import __version__
+from kerceptron._cli.compress import compress
+from kerceptron._cli.console import plain_messages
+from kerceptron._cli.demo import demo
+from kerceptron._cli.evaluate import evaluate
+from kerceptron._cli.export import export
+from kerceptron._cli.fit import fit
+from kerceptron._cli.inspect import inspect
+from kerceptron._cli.kernel import kernel
+from kerceptron._cli.predict import predict
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (demo, fit, predict, evaluate, inspect, compress, export, kernel):
+    app.command()(plain_messages()(command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"kerceptron {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Perceptrons and kernel methods, from a file to a model that you can trust.
+
+    Example: kerceptron fit customers.csv -o customers.model
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command, then exit with its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Piped results are the same bytes as written ones, whatever the locale.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    app(arguments, prog_name="kerceptron")

@@ -1,0 +1,44 @@
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kerceptron._cli import options as shared
+from kerceptron._cli.console import notify, show_progress
+
+
+@shared.computes
+@shared.reads_a_table
+def predict(
+    model: shared.ModelFile,
+    file: shared.DataFile,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write here, not to standard output.")
+    ] = None,
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", "--proba", help="Add each class's probability.")
+    ] = False,
+    id_columns: Annotated[
+        list[str] | None, typer.Option("--id", metavar="COLUMN", help="Copy a column over. May be repeated.")
+    ] = None,
+    *,
+    read: Any,
+) -> None:
+    """Write a CSV with a prediction for each row of a file, in the same order.
+
+    Example: kerceptron predict customers.model june.csv --id customer --probabilities -o answers.csv
+    """
+    from kerceptron.tables import predict_file
+
+    destination = shared.file_or_stdout(output)
+    notices = predict_file(
+        model,
+        file,
+        destination,
+        probabilities=probabilities,
+        id_columns=id_columns or (),
+        read=read,
+        progress=destination is not sys.stdout and show_progress(),
+    )
+    notify(notices)

@@ -1,0 +1,93 @@
+"""A first run: why kernels exist, one on real data, and the path from a file to predictions."""
+
+import csv
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.datasets import load_digits, load_wine, make_circles
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+
+from kerceptron import KernelPerceptron, MaxMarginPerceptron, Perceptron
+from kerceptron.features import Lift
+from kerceptron.tables import evaluate_file, fit_file, predict_file
+from kerceptron.tables._report import align
+
+
+def run_demo() -> None:
+    _rings()
+    _digits()
+    with tempfile.TemporaryDirectory(prefix="kerceptron-") as folder:
+        _file_to_model(Path(folder))
+
+
+def _compare(models: dict[str, Any], X: np.ndarray, y: np.ndarray) -> None:
+    X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_state=0)
+    table = [["", "Held-out accuracy", "Time to fit"]]
+    for name, model in models.items():
+        model.fit(X_train, y_train)  # The first fit loads or compiles the code, so the second is timed.
+        start = time.perf_counter()
+        model.fit(X_train, y_train)
+        seconds = time.perf_counter() - start
+        table.append([name, f"{model.score(X_test, y_test):.1%}", f"{1000 * seconds:.0f} ms"])
+    print(align(table), end="\n\n", flush=True)
+
+
+def _rings() -> None:
+    print("1. Two rings, one inside the other. No line splits them, but a plane does once they are lifted.")
+    models = {
+        "A line": Perceptron(random_state=0),
+        "A plane, after adding x² + y²": make_pipeline(Lift(), Perceptron(random_state=0)),
+        "An RBF kernel, with no lift to invent": KernelPerceptron(random_state=0),
+    }
+    _compare(models, *make_circles(n_samples=400, factor=0.3, noise=0.05, random_state=0))
+
+
+def _digits() -> None:
+    X, y = load_digits(return_X_y=True)
+    print(f"2. Real data: {len(X):,} handwritten digits of 8 x 8 pixels.")
+    models = {
+        "Perceptron": Perceptron(random_state=0),
+        "Kernel perceptron": KernelPerceptron(random_state=0),
+        "Maximum margin": MaxMarginPerceptron(C=10),
+    }
+    _compare(models, X, y)
+
+
+def _write_wines(known: Path, new: Path) -> None:
+    """scikit-learn's wines, as a spreadsheet in much of Europe saves them: semicolons and decimal commas."""
+    wine = load_wine()
+    rows = [
+        [f"W{number:03}", *(f"{x:g}".replace(".", ",") for x in values), f"cultivar {'ABC'[cultivar]}"]
+        for number, (values, cultivar) in enumerate(zip(wine.data, wine.target, strict=True), 1)
+    ]
+    parts = train_test_split(rows, stratify=wine.target, random_state=0)
+    for path, part in zip((known, new), parts, strict=True):
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, delimiter=";").writerows([["bottle", *wine.feature_names, "cultivar"], *part])
+
+
+def _file_to_model(folder: Path) -> None:
+    known, new, model, answers = (
+        folder / name for name in ("wines.csv", "new.csv", "wines.model", "answers.csv")
+    )
+    _write_wines(known, new)
+    print("3. From a file to predictions, on the chemistry of Italian wines.")
+
+    print("\n$ kerceptron fit wines.csv -o wines.model")
+    report = fit_file(known, model).report
+    notes = "".join(f"\nNote: {notice}" for notice in report.notices)
+    print(f"{report}\n{notes}".replace(str(known), known.name).replace(str(model), model.name))
+
+    print("\n$ kerceptron predict wines.model new.csv --id bottle --probabilities")
+    predict_file(model, new, answers, id_columns=["bottle"], probabilities=True)
+    print(*answers.read_text(encoding="utf-8").splitlines()[:4], "...", sep="\n")
+
+    print("\n$ kerceptron evaluate wines.model new.csv --importance")
+    report = evaluate_file(model, new, importance=True)
+    leaders = ", ".join(list(report.importance or ())[:3])
+    print(f"{report.accuracy:.1%} of {report.rows} new bottles are right. What matters most: {leaders}.")
+    print("\nNow try a table of your own: kerceptron fit FILE -o MODEL")

@@ -1,0 +1,142 @@
+"""The options of `fit`, checked before any row is read."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from kerceptron._output import PathLike
+from kerceptron._reading import ReadOptions
+
+KERNELS = ("rbf", "linear", "poly", "sigmoid", "laplacian", "chi2")
+METRICS = ("accuracy", "balanced_accuracy", "auc", "f1")
+_METRIC_ALIASES = {"balanced": "balanced_accuracy", "roc_auc": "auc"}
+
+_KERNEL_OPTIONS = ("kernel", "gamma", "degree", "coef0")
+_STREAM_OPTIONS = ("budget", "half_life", "resume", "skip_seen", "checkpoint_every")
+_OPTIONS_OF_MODEL = {
+    "linear": ("group", "max_time"),
+    "kernel": (*_KERNEL_OPTIONS, "tune", "group", "max_time"),
+    "maxmargin": (*_KERNEL_OPTIONS, "C", "tune", "group", "max_time"),
+    "budget": (*_KERNEL_OPTIONS, "C", *_STREAM_OPTIONS),
+}
+_KERNELS_OF_OPTION = {
+    "gamma": tuple(name for name in KERNELS if name != "linear"),
+    "degree": ("poly",),
+    "coef0": ("poly", "sigmoid"),
+}
+
+
+def flag(name: str) -> str:
+    return "-C" if name == "C" else "--" + name.replace("_", "-")
+
+
+def metric_name(text: str) -> str:
+    name = text.lower().replace("-", "_")
+    name = _METRIC_ALIASES.get(name, name)
+    if name not in METRICS:
+        raise ValueError(f"--metric must be one of {', '.join(METRICS)}, not {text!r}.")
+    return name
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    """Each field is the `kerceptron fit` flag of the same name, and None is its default.
+
+    A column is a name or a number counted from 1. `class_weight` is "balanced" or a weight for each label.
+    """
+
+    target: str | int | None = None
+    drop: Sequence[str | int] = ()
+    keep: Sequence[str | int] = ()
+    categorical: Sequence[str | int] = ()
+    group: str | int | None = None
+    keep_case: bool = False
+    read: ReadOptions = field(default_factory=ReadOptions)
+
+    model: str | None = None
+    kernel: str | None = None
+    gamma: float | str | None = None
+    degree: int | None = None
+    coef0: float | None = None
+    C: float | None = None
+    max_time: float | None = None
+    seed: int = 0
+
+    tune: bool = False
+    metric: str | None = None
+    positive: str | None = None
+    threshold: float | None = None
+    class_weight: str | Mapping[str, float] | None = None
+
+    budget: int | None = None
+    half_life: float | None = None
+    resume: PathLike | None = None
+    skip_seen: bool = False
+    checkpoint_every: int | None = None
+
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("drop", "keep", "categorical"):
+            if isinstance(one := getattr(self, name), str | int):
+                object.__setattr__(self, name, (one,))
+        if self.model is None:
+            object.__setattr__(self, "model", "budget" if self.given(*_STREAM_OPTIONS) else "maxmargin")
+        if self.metric is not None:
+            object.__setattr__(self, "metric", metric_name(self.metric))
+        self._check_values()
+        self._check_combination()
+
+    def given(self, *names: str) -> list[str]:
+        """Those of the named options that are not at their default."""
+        values = {name: getattr(self, name) for name in names}
+        return [name for name, x in values.items() if x is not None and x is not False and x not in ((), [])]
+
+    def _check_values(self) -> None:
+        for name, choices in (("model", tuple(_OPTIONS_OF_MODEL)), ("kernel", KERNELS)):
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise ValueError(f"--{name} must be one of {', '.join(choices)}, not {value!r}.")
+        for name in self.given("gamma", "degree", "C", "max_time", "budget", "half_life", "checkpoint_every"):
+            value = getattr(self, name)
+            if name == "gamma" and value in ("scale", "auto"):
+                continue
+            if isinstance(value, str) or not 0 < value < math.inf:
+                raise ValueError(f"{flag(name)} must be a number above 0, not {value!r}.")
+        if self.threshold is not None and not 0 < self.threshold < 1:
+            raise ValueError(f"--threshold must be a probability between 0 and 1, not {self.threshold!r}.")
+        if not 0 <= self.seed < 2**32:
+            raise ValueError(f"--seed must be from 0 to {2**32 - 1}, not {self.seed}.")
+        if isinstance(self.class_weight, Mapping):
+            if not all(0 < weight < math.inf for weight in self.class_weight.values()):
+                raise ValueError(f"--class-weight needs weights above 0, not {dict(self.class_weight)}.")
+        elif self.class_weight not in (None, "balanced"):
+            raise ValueError(f"--class-weight must be balanced or LABEL=WEIGHT, not {self.class_weight!r}.")
+
+    def _check_combination(self) -> None:
+        """An option that would be ignored is refused."""
+        for name in self.given(*sorted(set().union(*_OPTIONS_OF_MODEL.values()))):
+            if name not in _OPTIONS_OF_MODEL[str(self.model)]:
+                models = " or ".join(model for model, names in _OPTIONS_OF_MODEL.items() if name in names)
+                raise ValueError(f"{flag(name)} does not apply to --model {self.model}, only to {models}.")
+        if self.resume is not None:
+            fixed = (
+                *_KERNEL_OPTIONS,
+                "C",
+                "budget",
+                "half_life",
+                "class_weight",
+                "drop",
+                "keep",
+                "categorical",
+            )
+            if changed := self.given(*fixed):
+                raise ValueError(f"--resume keeps the saved model's settings; leave out {flag(changed[0])}.")
+        elif self.skip_seen:
+            raise ValueError("--skip-seen needs --resume.")
+        for name in self.given(*_KERNELS_OF_OPTION):
+            if (kernel := self.kernel or "rbf") not in _KERNELS_OF_OPTION[name]:
+                raise ValueError(f"{flag(name)} does not apply to the {kernel} kernel.")
+        if self.model == "budget" and self.class_weight == "balanced":
+            raise ValueError(
+                "A stream's class sizes are not known in advance; use --class-weight LABEL=WEIGHT."
+            )
