@@ -1,6 +1,7 @@
 """How many threads the library may use, and on which device it computes."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,13 +10,21 @@ from typing import Any
 
 DEVICES = ("cpu", "cuda")
 
-_process: dict[str, Any] = {"threads": None, "device": "cpu"}
-_local: ContextVar[dict[str, Any] | None] = ContextVar("kerceptron_config", default=None)
+Settings = dict[str, Any]
+
+# From the weakest to the strongest: those sent by a parent process, `set_config`, a `config_context` of
+# the main thread (so that joblib's threads follow it), and one of the calling thread.
+_inherited: Settings = {}
+_process: Settings = {}
+_main_thread: Settings = {}
+_local: ContextVar[Settings | None] = ContextVar("kerceptron_config", default=None)
 
 
-def _checked(threads: int | None, device: str | None) -> dict[str, Any]:
+def _checked(threads: int | None, device: str | None) -> Settings:
     if threads is not None and (not isinstance(threads, Integral) or threads == 0):
-        raise ValueError(f"threads must be a whole number other than 0 (-1 is all cores), not {threads!r}.")
+        raise ValueError(
+            f"threads (or n_jobs) must be a whole number other than 0 (-1 is all cores), not {threads!r}."
+        )
     if device is not None and device not in DEVICES:
         raise ValueError(f"device must be one of {DEVICES}, not {device!r}.")
     return {name: value for name, value in (("threads", threads), ("device", device)) if value is not None}
@@ -34,7 +43,26 @@ def set_config(*, threads: int | None = None, device: str | None = None) -> None
 
 @contextmanager
 def config_context(*, threads: int | None = None, device: str | None = None) -> Iterator[None]:
-    """Change the settings of `set_config` for the calling thread, inside a `with` block."""
+    """Change the settings of `set_config` inside a `with` block.
+
+    In the main thread it also covers other threads and joblib's workers; elsewhere, only the calling thread.
+    """
+    global _main_thread
+    before = _main_thread
+    with own_config(threads=threads, device=device):
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        _main_thread = _local.get() or {}
+        try:
+            yield
+        finally:
+            _main_thread = before
+
+
+@contextmanager
+def own_config(*, threads: int | None = None, device: str | None = None) -> Iterator[None]:
+    """For one call and the pool threads that serve it, such as an estimator's `n_jobs`."""
     token = _local.set({**(_local.get() or {}), **_checked(threads, device)})
     try:
         yield
@@ -42,12 +70,27 @@ def config_context(*, threads: int | None = None, device: str | None = None) -> 
         _local.reset(token)
 
 
-def _setting(name: str) -> Any:
-    return (_local.get() or {}).get(name, _process[name])
+def _settings() -> Settings:
+    return {**_inherited, **_process, **_main_thread, **(_local.get() or {})}
+
+
+def settings_to_send() -> tuple[int, Settings] | None:
+    """What a pickled estimator carries, so that a worker process follows its parent's settings."""
+    return (os.getpid(), settings) if (settings := _settings()) else None
+
+
+def receive_settings(sent: tuple[int, Settings] | None) -> None:
+    """Only a child of the sender follows them: a model that is loaded later does not."""
+    global _inherited
+    if sent is None:
+        _inherited = {}
+    elif sent[0] == os.getppid():
+        # The parent's count is a limit here, never a reason to exceed this worker's share of the cores.
+        _inherited = {**sent[1], "threads": min(sent[1].get("threads", -1), available_cores())}
 
 
 def current_device() -> str:
-    return str(_setting("device"))
+    return str(_settings().get("device", "cpu"))
 
 
 def available_cores() -> int:
@@ -58,5 +101,5 @@ def available_cores() -> int:
 
 
 def thread_count() -> int:
-    threads = _setting("threads") or -1
+    threads = _settings().get("threads", -1)
     return int(threads) if threads > 0 else max(1, available_cores() + 1 + threads)

@@ -13,6 +13,10 @@ class MissingExtraError(ImportError):
     """A feature needs a package that an optional extra installs."""
 
 
+class KernelOverflowError(ValueError):
+    """A kernel's value is not finite in the precision at hand."""
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
@@ -25,7 +29,9 @@ def import_extra(module: str, extra: str) -> ModuleType:
 
 def memory_bytes() -> float:
     """The memory of this machine or its container; unbounded where the system does not say."""
-    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")
+    total = (
+        os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")
+    )
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
     return min(total, int(limit)) if limit.isdecimal() else total
 

@@ -1,0 +1,40 @@
+"""Checks of single arguments, each raising a ValueError that names the argument."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+
+def _refuse(name: str, wanted: str, value: Any) -> ValueError:
+    return ValueError(f"{name} must be {wanted}, not {value!r}.")
+
+
+def number(name: str, value: Any, *, at_least: float | None = None, above: float | None = None) -> float:
+    if not isinstance(value, (float, int, Real)) or not math.isfinite(value):
+        raise _refuse(name, "a finite number", value)
+    if at_least is not None and value < at_least:
+        raise _refuse(name, f"at least {at_least}", value)
+    if above is not None and value <= above:
+        raise _refuse(name, f"greater than {above}", value)
+    return float(value)
+
+
+def whole(name: str, value: Any, *, at_least: int) -> int:
+    if not isinstance(value, (int, Integral)) or isinstance(value, bool) or value < at_least:
+        raise _refuse(name, f"a whole number of at least {at_least}", value)
+    return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, (bool, np.bool_)):
+        raise _refuse(name, "True or False", value)
+    return bool(value)
+
+
+def choice(name: str, value: Any, options: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise _refuse(name, f"one of {', '.join(map(repr, options))}", value)
+    return value

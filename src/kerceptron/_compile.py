@@ -1,0 +1,87 @@
+"""The compile and cache policy for every Numba function."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+
+@cache
+def _source_digest(folder: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()
+
+
+@cache
+def _announce() -> None:
+    print("Kerceptron is compiling for this CPU. That takes a few seconds, once.", file=sys.stderr)
+
+
+class _Cache(FunctionCache):
+    """Numba's cache, mended in three ways.
+
+    Numba watches only the function's own file, where this watches its whole folder. It numbers the
+    signatures in one index, so two cold processes can swap each other's code, where this gives each
+    its own file. And a disk that is full or read-only costs a compile here, not an error.
+    """
+
+    def _select(self, signature: Any, codegen: Any) -> None:
+        variant = repr((signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK))
+        name = f"{self._impl.filename_base}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}"
+        folder = Path(self._py_func.__code__.co_filename).parent
+        self._cache_file = IndexDataCacheFile(self._cache_path, name, _source_digest(folder))
+
+    def _index_key(self, signature: Any, codegen: Any) -> str:
+        return "the only entry"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        self._select(tuple(signature), context.codegen())
+        with suppress(OSError):
+            if (found := super().load_overload(signature, context)) is not None:
+                return found
+        _announce()
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        self._select(tuple(signature), result.codegen)
+        with suppress(OSError):
+            super().save_overload(signature, result)
+
+
+class _NoCache(numba.core.caching.NullCache):
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce()
+
+
+def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Callable[..., Any]], Any]:
+    """Compile a serial function that releases the GIL; `_threads` runs several at once.
+
+    Numba's own `parallel=True` aborts after a fork or under two Python threads. A closure must name
+    what it closes over in `variant`. `reorder_sums` lets a reduction use vector registers.
+    """
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        if variant:
+            function.__qualname__ = f"{function.__name__}_{variant}"
+        fastmath = {"reassoc", "contract"} if reorder_sums else False
+        dispatcher = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath)
+        try:
+            dispatcher._cache = _Cache(function)
+        except RuntimeError:  # Numba found no folder that it may write to.
+            dispatcher._cache = _NoCache()
+        return dispatcher
+
+    return decorate
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A contiguous, read-only view: one type for Numba, whatever kind of array the caller holds."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

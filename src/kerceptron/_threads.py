@@ -1,0 +1,128 @@
+"""A thread pool for compiled code that has released the GIL."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from kerceptron._config import thread_count
+
+Item = TypeVar("Item")
+
+# Costs are rough nanoseconds on one core. Less work than this does not pay for waking a thread...
+_WORTH_A_THREAD = 150_000
+# ...and a longer piece than this would keep Ctrl-C waiting.
+_LONGEST_PIECE = 60_000_000
+
+_abandoned: ContextVar[threading.Event | None] = ContextVar("kerceptron_abandoned", default=None)
+
+
+class _AbandonedError(Exception):
+    """Unwinds a thread whose sibling has failed or been interrupted."""
+
+
+class _Shared:
+    """What the threads of one process share. A forked child starts afresh, as it inherits no threads."""
+
+    def __init__(self) -> None:
+        self.pool = ThreadPoolExecutor(max_workers=256, thread_name_prefix="kerceptron")
+        self.lock = threading.Lock()
+        self.blas_holders = 0
+        self.blas_limit: Any = None
+
+
+_shared = _Shared()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _Shared.__init__(_shared))
+
+
+def free_threads() -> int:
+    """How many threads the caller may use: one, if it is itself a piece of parallel work."""
+    return 1 if _abandoned.get() else thread_count()
+
+
+def leave_if_abandoned() -> None:
+    if (abandoned := _abandoned.get()) and abandoned.is_set():
+        raise _AbandonedError
+
+
+def for_each(work: Callable[[Item], object], items: Sequence[Item], threads: int | None = None) -> None:
+    """Call `work` on every item, on the calling thread and the pool. The first error ends them all."""
+    threads = min(free_threads() if threads is None else threads, len(items))
+    if threads <= 1:
+        for item in items:
+            leave_if_abandoned()
+            work(item)
+        return
+
+    waiting, abandoned = iter(range(len(items))), threading.Event()
+
+    def drain() -> None:
+        _abandoned.set(abandoned)
+        try:
+            for position in waiting:
+                leave_if_abandoned()
+                work(items[position])
+        except _AbandonedError:
+            pass
+        except BaseException:
+            abandoned.set()
+            raise
+
+    helpers = [_shared.pool.submit(copy_context().run, drain) for _ in range(threads - 1)]
+    try:
+        copy_context().run(drain)
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    finally:
+        abandoned.set()
+
+
+def for_ranges(
+    work: Callable[[int, int], object], count: int, cost: float, *, step: int = 1, most: int = 0
+) -> None:
+    """Call `work(start, stop)` over `range(count)`, whose items cost about `cost` nanoseconds each.
+
+    A range starts at a multiple of `step`, and holds about `most` items at most, where that is given.
+    """
+    total = count * cost
+    threads = min(free_threads(), int(total / _WORTH_A_THREAD) + 1) if total > _WORTH_A_THREAD else 1
+    # Several pieces a thread even out a core that wakes late or is shared.
+    pieces = threads * min(4, 1 + int(total / (4 * threads * _WORTH_A_THREAD))) if threads > 1 else 1
+    pieces = max(pieces, int(total / _LONGEST_PIECE) + 1, -(-count // most) if most else 1)
+    size = max(1, -(-count // (pieces * step))) * step
+    for_each(lambda start: work(start, min(start + size, count)), range(0, count, size), threads)
+
+
+@cache
+def _blas_libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be loaded to be found.
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, so that it does not fight the pool for cores.
+
+    The limit is the whole process's, so the first caller in sets it and the last one out lifts it.
+    """
+    shared = _shared
+    with shared.lock:
+        if shared.blas_holders == 0:
+            shared.blas_limit = _blas_libraries().limit(limits=1)
+        shared.blas_holders += 1
+    try:
+        yield
+    finally:
+        with shared.lock:
+            shared.blas_holders -= 1
+            if shared.blas_holders == 0:
+                shared.blas_limit.restore_original_limits()
