@@ -1,0 +1,53 @@
+"""Arrays in, arrays out: kernel matrices, their products with weights, and their diagonals."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from kerceptron._engine.blas import BlasRows, keeps_its_digits
+from kerceptron._engine.formulas import Formula
+from kerceptron._engine.indexed import SparseRows, row_sums
+from kerceptron._engine.rows import BLOCK_VALUES, Matrix, Rows, not_finite, stored_per_row
+from kerceptron._engine.tiled import TiledRows, pair_cost
+from kerceptron._threads import for_ranges
+
+__all__ = ["Formula", "Matrix", "Rows", "diagonal", "for_chunks", "prepare"]
+
+_BLAS_FEATURES = 256
+_BLAS_ROWS = 256
+
+
+def prepare(formula: Formula, X: Matrix) -> Rows:
+    """Arrange the rows for the back end that suits them."""
+    if sparse.issparse(X):
+        return SparseRows(formula, X)
+    if X.shape[1] >= _BLAS_FEATURES and len(X) >= _BLAS_ROWS and keeps_its_digits(formula, X):
+        return BlasRows(formula, X)
+    return TiledRows(formula, X)
+
+
+def for_chunks(work: Callable[[int, int], object], X: Matrix, others: int) -> None:
+    """Call `work(start, stop)` on chunks of X, each to be prepared and compared with `others` rows.
+
+    A prepared chunk is a copy, so its size bounds the memory that a whole comparison needs.
+    """
+    features = max(1.0, stored_per_row(X))
+    most = int(np.clip(BLOCK_VALUES / features, 256, 4096))
+    for_ranges(work, X.shape[0], others * pair_cost(features, X.dtype.itemsize), step=64, most=most)
+
+
+def diagonal(formula: Formula, X: Matrix) -> np.ndarray:
+    """k(x, x) for every row. NumPy is the back end: the work is only one pass over X."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not isinstance(X, np.ndarray):
+            totals = row_sums(X, formula.metric(np, X.data, X.data)).astype(X.dtype)
+        else:
+            totals, step = np.empty(len(X), X.dtype), max(1, BLOCK_VALUES // (8 * X.shape[1]))
+            for start in range(0, len(X), step):
+                chunk = X[start : start + step]
+                totals[start : start + step] = formula.metric(np, chunk, chunk).sum(axis=1)
+        values = formula.profile(np, totals, *formula.numbers)
+    if not np.isfinite(values).all():
+        raise not_finite(formula, X.dtype)
+    return np.asarray(values)

@@ -1,0 +1,192 @@
+"""Register tiles: the metric, the profile and the weighted sum, fused, for a few rows against one panel.
+
+A panel holds one tile's width of rows, transposed, so that each lane of a vector is a row of its own.
+No sum ever crosses lanes. So a row's result is the same to the last bit in any batch.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from kerceptron._engine import lanes
+from kerceptron._engine.cpu import TILE
+from kerceptron._engine.formulas import Metric, Profile
+from kerceptron._engine.lanes import Lanes
+
+Tile = list[list[Lanes]]
+
+
+class _Emitter:
+    """Addresses, loads and stores for the arguments of one intrinsic. Its first fixes the float type."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
+        self.context, self.builder = context, builder
+        self.arguments = [
+            context.make_array(kind)(context, builder, value) if isinstance(kind, types.Array) else value
+            for kind, value in zip(signature.args, values, strict=True)
+        ]
+        self.dtype = signature.args[0].dtype
+        self.itemsize = self.dtype.bitwidth // 8
+        self.vector = ir.VectorType(context.get_data_type(self.dtype), TILE.vector_bytes // self.itemsize)
+        self.width = TILE.width(self.itemsize)
+        self.index = context.get_value_type(types.intp)
+
+    def length(self, array: Any, axis: int) -> Any:
+        return self.builder.extract_value(array.shape, axis)
+
+    def advance(self, pointer: Any, count: Any, stride: Any = 1) -> Any:
+        count, stride = (self.index(n) if isinstance(n, int) else n for n in (count, stride))
+        return self.builder.gep(pointer, [self.builder.mul(count, stride)], inbounds=True)
+
+    def smaller(self, a: Any, b: Any) -> Any:
+        return self.builder.select(self.builder.icmp_signed("<", a, b), a, b)
+
+    def _vector_at(self, pointer: Any, position: int) -> Any:
+        return self.builder.bitcast(
+            self.advance(pointer, position * self.vector.count), self.vector.as_pointer()
+        )
+
+    def load(self, pointer: Any) -> list[Lanes]:
+        """One tile's width of values."""
+        places = (self._vector_at(pointer, position) for position in range(TILE.vectors))
+        return [Lanes(self.builder, self.builder.load(place, align=self.itemsize)) for place in places]
+
+    def store(self, line: list[Lanes], pointer: Any) -> None:
+        for position, vector in enumerate(line):
+            self.builder.store(vector.value, self._vector_at(pointer, position), align=self.itemsize)
+
+    def broadcast(self, pointer: Any) -> Lanes:
+        return Lanes.broadcast(self.builder, self.vector, self.builder.load(pointer))
+
+    def spare_line(self) -> Any:
+        return cgutils.alloca_once(self.builder, self.vector.element, size=self.width)
+
+    def rows_from(self, first: Any, Y: Any) -> list[Any]:
+        """Row numbers of a tile. Past the end, the last row stands in, so no edge needs code of its own."""
+        last = self.builder.sub(self.length(Y, 0), self.index(1))
+        return [self.smaller(self.builder.add(first, self.index(r)), last) for r in range(TILE.rows)]
+
+    def metric_tile(self, metric: Metric, panels: Any, panel: Any, Y: Any, rows: list[Any]) -> Tile:
+        builder, features = self.builder, self.length(Y, 1)
+        start = self.advance(panels.data, builder.mul(panel, features), self.width)
+        row_starts = [self.advance(Y.data, row, features) for row in rows]
+        zero = ir.Constant(self.vector, None)
+        totals = [[cgutils.alloca_once_value(builder, zero) for _ in range(TILE.vectors)] for _ in rows]
+        with cgutils.for_range(builder, features) as feature:
+            line = self.load(self.advance(start, feature.index, self.width))
+            for row_start, row_totals in zip(row_starts, totals, strict=True):
+                y = self.broadcast(self.advance(row_start, feature.index))
+                for total, x in zip(row_totals, line, strict=True):
+                    builder.store((Lanes(builder, builder.load(total)) + metric(lanes, x, y)).value, total)
+        return [[Lanes(builder, builder.load(total)) for total in row_totals] for row_totals in totals]
+
+    def profiled(self, profile: Profile, whole_degree: int | None, numbers: Any, tile: Tile) -> Tile:
+        builder = self.builder
+        scalars = (
+            self.context.cast(builder, n, types.float64, self.dtype)
+            for n in cgutils.unpack_tuple(builder, numbers)
+        )
+        gamma, coef0, degree = (Lanes.broadcast(builder, self.vector, scalar) for scalar in scalars)
+        return [
+            [profile(lanes, total, gamma, coef0, whole_degree or degree) for total in line] for line in tile
+        ]
+
+    def store_tile(self, tile: Tile, out: Any, rows: list[Any], column: Any) -> Any:
+        """Write what lies inside `out`, and return whether any value was infinite or NaN."""
+        builder, columns = self.builder, self.length(out, 1)
+        places = [self.advance(self.advance(out.data, row, columns), column) for row in rows]
+        room = builder.sub(columns, column)
+        with builder.if_else(builder.icmp_signed(">=", room, self.index(self.width)), likely=True) as (
+            whole,
+            ragged,
+        ):
+            with whole:
+                for line, place in zip(tile, places, strict=True):
+                    self.store(line, place)
+            with ragged:
+                spares = [self.spare_line() for _ in tile]
+                for line, spare in zip(tile, spares, strict=True):
+                    self.store(line, spare)
+                for spare, place in zip(spares, places, strict=True):
+                    cgutils.raw_memcpy(builder, place, spare, room, self.itemsize)
+        first, *others = (value * 0 for line in tile for value in line)  # NaN unless the value is finite
+        return sum(others, first).any_nan()
+
+
+def storing_tile(metric: Metric, profile: Profile, whole_degree: int | None) -> Any:
+    """An intrinsic that writes a tile of kernel values, and returns whether one was not finite."""
+
+    def emit(*arguments: Any) -> Any:
+        e = _Emitter(*arguments)
+        panels, panel, Y, row, numbers, out = e.arguments
+        rows = e.rows_from(row, Y)
+        tile = e.profiled(profile, whole_degree, numbers, e.metric_tile(metric, panels, panel, Y, rows))
+        return e.store_tile(tile, out, rows, e.builder.mul(panel, e.index(e.width)))
+
+    @intrinsic
+    def store(_typing: Any, panels: Any, panel: Any, Y: Any, row: Any, numbers: Any, out: Any) -> Any:
+        return types.boolean(panels, types.intp, Y, types.intp, numbers, out), emit
+
+    return store
+
+
+def weighing_tile(metric: Metric, profile: Profile, whole_degree: int | None) -> Any:
+    """An intrinsic that adds `weights[offset + r, c] * k(Y[row + r], lane)` to `sums[c, lane]`."""
+
+    def emit(*arguments: Any) -> Any:
+        e = _Emitter(*arguments)
+        panels, panel, Y, row, numbers, weights, offset, sums = e.arguments
+        totals = e.metric_tile(metric, panels, panel, Y, e.rows_from(row, Y))
+        tile = e.profiled(profile, whole_degree, numbers, totals)
+        outputs = e.length(weights, 1)
+        first_weights = e.advance(weights.data, offset, outputs)
+        with cgutils.for_range(e.builder, outputs) as output:
+            place = e.advance(sums.data, output.index, e.width)
+            running = e.load(place)
+            for r, line in enumerate(tile):
+                weight = e.broadcast(e.advance(e.advance(first_weights, r, outputs), output.index))
+                running = [total + weight * value for total, value in zip(running, line, strict=True)]
+            e.store(running, place)
+        return e.context.get_dummy_value()
+
+    @intrinsic
+    def weigh(
+        _typing: Any,
+        panels: Any,
+        panel: Any,
+        Y: Any,
+        row: Any,
+        numbers: Any,
+        weights: Any,
+        offset: Any,
+        sums: Any,
+    ) -> Any:
+        return types.none(panels, types.intp, Y, types.intp, numbers, weights, types.intp, sums), emit
+
+    return weigh
+
+
+def profiling_line(profile: Profile, whole_degree: int | None) -> Any:
+    """An intrinsic that turns one tile's width of metric totals into kernel values, in place."""
+
+    def emit(*arguments: Any) -> Any:
+        e = _Emitter(*arguments)
+        block, row, column, numbers = e.arguments
+        builder, columns = e.builder, e.length(block, 1)
+        place = e.advance(e.advance(block.data, row, columns), column)
+        room, spare = builder.sub(columns, column), e.spare_line()
+        ragged = builder.icmp_signed("<", room, e.index(e.width))
+        with builder.if_then(ragged, likely=False):
+            cgutils.memset(builder, spare, e.index(e.width * e.itemsize), 0)
+            cgutils.raw_memcpy(builder, spare, place, room, e.itemsize)
+        totals = e.load(builder.select(ragged, spare, place))
+        return e.store_tile(e.profiled(profile, whole_degree, numbers, [totals]), block, [row], column)
+
+    @intrinsic
+    def finish(_typing: Any, block: Any, row: Any, column: Any, numbers: Any) -> Any:
+        return types.boolean(block, types.intp, types.intp, numbers), emit
+
+    return finish
