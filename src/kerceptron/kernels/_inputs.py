@@ -1,0 +1,79 @@
+"""Turning what callers pass into the two layouts that the engine takes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from kerceptron._engine import Matrix
+from kerceptron._threads import for_ranges
+
+FLOATS = (np.float64, np.float32)
+
+
+def is_ready(X: Any) -> bool:
+    """Whether X is a finite float table already. scikit-learn's check costs more than a small fit."""
+    if type(X) is not np.ndarray or X.ndim != 2 or X.size == 0 or X.dtype not in FLOATS:
+        return False
+    if X.size < 2**16:
+        return bool(np.isfinite(X).all())
+    finite = []
+    for_ranges(
+        lambda a, b: finite.append(np.isfinite(X[a:b]).all()),
+        len(X),
+        X.shape[1] / 2,
+        most=2**20 // X.shape[1] + 1,
+    )
+    return all(finite)
+
+
+def canonical(X: Any) -> Matrix:
+    """The engine's layout of a checked matrix. The caller's own is never changed."""
+    if not sparse.issparse(X):
+        return np.ascontiguousarray(X)
+    # A new wrapper around the same arrays: asking about its format caches the answer on it.
+    X = sparse.csr_array((X.data, X.indices, X.indptr), shape=X.shape)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def as_rows(X: Any, name: str = "X") -> Matrix:
+    if not is_ready(X):
+        X = check_array(X, accept_sparse="csr", dtype=FLOATS, input_name=name)
+    return canonical(X)
+
+
+def cast(X: Matrix, dtype: Any) -> Matrix:
+    return X if X.dtype == dtype else X.astype(dtype)
+
+
+def same_layout(X: Matrix, Y: Matrix) -> tuple[Matrix, Matrix]:
+    """Both sparse if either is, so that nothing is ever made dense."""
+    if sparse.issparse(X) == sparse.issparse(Y):
+        return X, Y
+    return sparse.csr_array(X), sparse.csr_array(Y)
+
+
+def as_pair(X: Any, Y: Any) -> tuple[Matrix, Matrix]:
+    if Y is None or Y is X:
+        X = as_rows(X)
+        return X, X
+    X, Y = as_rows(X), as_rows(Y, "Y")
+    if X.shape[1] != Y.shape[1]:
+        raise ValueError(f"Incompatible dimension: X has {X.shape[1]} features and Y has {Y.shape[1]}.")
+    dtype = np.promote_types(X.dtype, Y.dtype)
+    return same_layout(cast(X, dtype), cast(Y, dtype))
+
+
+def stack(parts: Sequence[Matrix]) -> Matrix:
+    if any(sparse.issparse(part) for part in parts):
+        return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+    return np.concatenate(parts)
+
+
+def stored_values(X: Matrix) -> np.ndarray:
+    return np.asarray(X.data if sparse.issparse(X) else X)

@@ -1,0 +1,84 @@
+"""From SVC's kernel arguments to a kernel object."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kerceptron import _arguments, _engine
+from kerceptron._engine import Formula, Matrix, formulas
+from kerceptron.kernels._base import Kernel
+from kerceptron.kernels._foreign import CallableKernel, Precomputed
+from kerceptron.kernels._inputs import cast, stored_values
+from kerceptron.kernels._standard import BY_NAME, FormulaKernel
+
+
+def check_kernel_arguments(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> None:
+    if not callable(kernel) or isinstance(kernel, type):
+        _arguments.choice(
+            "kernel (unless a kernel object or a callable)", kernel, (*BY_NAME, "polynomial", "precomputed")
+        )
+    if isinstance(gamma, str):
+        _arguments.choice("gamma (unless a number)", gamma, ("scale", "auto"))
+    else:
+        _arguments.number("gamma", gamma, at_least=0)
+    _arguments.number("degree", degree, at_least=0)
+    _arguments.number("coef0", coef0)
+
+
+def resolve_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix) -> Kernel:
+    """The kernel that checked arguments mean on these rows. It shares nothing with the caller's."""
+    if isinstance(kernel, Kernel):
+        return deepcopy(kernel)
+    if callable(kernel):
+        return CallableKernel(kernel)
+    if kernel == "precomputed":
+        return Precomputed()
+    resolved = BY_NAME["poly" if kernel == "polynomial" else kernel]()
+    if hasattr(resolved, "gamma") and isinstance(gamma, str):
+        gamma = _scale(resolved, X) if gamma == "scale" else 1 / X.shape[1]
+    numbers = {"gamma": gamma, "degree": degree, "coef0": coef0}
+    vars(resolved).update({name: numbers[name] for name in vars(resolved)})
+    return resolved
+
+
+def has_spread(X: Matrix) -> bool:
+    """Whether any two rows differ."""
+    return bool((X[1:] != X[:-1]).sum())
+
+
+def _scale(kernel: FormulaKernel, X: Matrix) -> float:
+    """SVC's 1 / (features * variance) is 2 over the mean squared distance. Other distances get the same 2."""
+    metric = kernel._steps[0]
+    with np.errstate(over="ignore", invalid="ignore"):
+        if metric in (formulas.dot, formulas.squared_l2):
+            spread = X.shape[1] * _variance(X)
+        else:
+            spread = _mean_distance(Formula(metric, formulas.identity), X) / 2
+    if not np.isfinite(spread):
+        raise ValueError('The spread of X overflows, so gamma="scale" has no value. Scale the features.')
+    return 1 / spread if spread > 1e-300 else 1.0
+
+
+def _variance(X: Matrix) -> float:
+    """Of all values. Measured from one of them, it is exactly 0 for a constant, whose mean would round."""
+    values, size = stored_values(X).ravel(), X.shape[0] * X.shape[1]
+    origin = np.float64(0 if sparse.issparse(X) and len(values) < size else values[0])
+    total = squares = np.float64(0)
+    for start in range(0, len(values), 2**15):
+        offsets = values[start : start + 2**15] - origin
+        total, squares = total + offsets.sum(), squares + np.einsum("i,i", offsets, offsets)
+    return float(squares / size - (total / size) ** 2)
+
+
+def _mean_distance(distance: Formula, X: Matrix) -> float:
+    """From every row to a few, evenly spaced."""
+    few = cast(X[:: -(-X.shape[0] // 32)], np.float64)
+    shares, means = np.full((few.shape[0], 1), 1 / few.shape[0]), np.empty(X.shape[0])
+
+    def measure(start: int, stop: int) -> None:
+        means[start:stop] = _engine.prepare(distance, cast(X[start:stop], np.float64)).apply(few, shares)[0]
+
+    _engine.for_chunks(measure, X, few.shape[0])
+    return float(means.mean())
