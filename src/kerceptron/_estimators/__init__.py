@@ -1,0 +1,1 @@
+"""The estimators: validation, labels, stopping and progress around the rules."""

@@ -1,0 +1,219 @@
+"""The perceptron with the widest margin, which is the soft-margin support vector machine."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kerceptron import _arguments
+from kerceptron._engine import Matrix
+from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.kernel_model import KernelModel
+from kerceptron._rules import one_against_one
+from kerceptron._rules.all_pairs import AllPairs, Limits
+from kerceptron._rules.monitor import Monitor
+from kerceptron.kernels import Linear
+
+
+class MaxMarginPerceptron(KernelModel):
+    """The soft-margin SVM, with the arguments and fitted attributes of `sklearn.svm.SVC`.
+
+    Parameters
+    ----------
+    C : the cost of a margin violation, times the row's weight. A larger C fits the training rows closer.
+    kernel, degree, gamma, coef0 : as in `KernelPerceptron`.
+    shrinking : whether to set aside rows that are unlikely to move. The optimum is the same either way.
+    tol : the largest violation of the optimality conditions to accept.
+    cache_size : the most megabytes of kernel values to keep, over all threads.
+    max_iter : the most pair steps for each pair of classes. -1 is a limit that only a hopeless fit reaches.
+    decision_function_shape : "ovr" gives a score for each class, and "ovo" one for each pair.
+    break_ties : whether the top "ovr" score decides among classes with equally many wins, or else the first.
+    warm_start : whether to start from the last solution, as along a path of C on the same rows.
+
+    The other arguments are those of `Perceptron`.
+
+    Attributes
+    ----------
+    kernel_ : the kernel object in use, with gamma as a number.
+    stop_reason_ : "converged", "no_improvement" (rounding hides any further gain), "max_iter" or "max_time".
+
+    The other attributes are SVC's, with its shapes and signs.
+
+    Examples
+    --------
+    >>> model = MaxMarginPerceptron(kernel="linear", C=100).fit([[1], [2], [4]], ["no", "no", "yes"])
+    >>> model.support_.tolist(), model.coef_.tolist(), model.intercept_.tolist()
+    ([1, 2], [[1.0]], [-3.0])
+    """
+
+    _scores_have_units = True
+    # Dense, with the signs of `dual_coef_`.
+    _dual: np.ndarray
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Any = "rbf",
+        degree: float = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        probability: bool = False,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        class_weight: Any = None,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = True,
+        random_state: Any = None,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        max_time: float | None = None,
+    ) -> None:
+        self.C, self.kernel, self.degree, self.gamma, self.coef0 = C, kernel, degree, gamma, coef0
+        self.shrinking, self.probability, self.tol, self.cache_size = shrinking, probability, tol, cache_size
+        self.class_weight, self.verbose, self.max_iter = class_weight, verbose, max_iter
+        self.decision_function_shape, self.break_ties = decision_function_shape, break_ties
+        self.random_state, self.warm_start, self.n_jobs, self.max_time = (
+            random_state,
+            warm_start,
+            n_jobs,
+            max_time,
+        )
+
+    @property
+    def dual_coef_(self) -> Matrix:
+        """As in SVC, it is sparse when the training rows were."""
+        return sparse.csr_matrix(self._dual) if sparse.issparse(self.support_vectors_) else self._dual
+
+    @property
+    def fit_status_(self) -> int:
+        return int(self.stop_reason_ != "converged")
+
+    @property
+    def probA_(self) -> np.ndarray:
+        """With `probB_`, the sigmoid `1 / (1 + exp(A z + B))` that the calibration implies for each pair."""
+        return (
+            np.full(len(self.intercept_), -self._calibration.slope)
+            if self._calibration
+            else self.intercept_[:0]
+        )
+
+    @property
+    def probB_(self) -> np.ndarray:
+        if self._calibration is None:
+            return self.intercept_[:0]
+        first, second = np.triu_indices(len(self.classes_), 1)
+        return np.asarray(self._calibration.offsets[second] - self._calibration.offsets[first])
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        if np.inf != self.C:
+            _arguments.number("C", self.C, above=0)
+        _arguments.choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
+        _arguments.flag("break_ties", self.break_ties)
+        _arguments.flag("warm_start", self.warm_start)
+        self._limits()
+
+    def _limits(self) -> Limits:
+        most_steps = _arguments.whole("max_iter", self.max_iter, at_least=-1)
+        return Limits(
+            tolerance=_arguments.number("tol", self.tol, above=0),
+            most_steps=None if most_steps == -1 else most_steps,
+            cache_bytes=_arguments.number("cache_size", self.cache_size, above=0) * 2**20,
+            shrinking=_arguments.flag("shrinking", self.shrinking),
+        )
+
+    def _begin(self, batch: Batch) -> None:
+        super()._begin(batch)
+        self.class_weight_, self.shape_fit_ = batch.class_weights, (batch.rows_given, self.n_features_in_)
+
+    def _fit(self, batch: Batch, monitor: Monitor) -> None:
+        order, counts, weights = (
+            np.argsort(batch.labels, kind="stable"),
+            np.bincount(batch.labels),
+            batch.weights,
+        )
+        bounds = np.full(len(batch), float(self.C)) if weights is None else self.C * weights[order]
+        # A residual sums up to n kernel values, each times a weight of up to C, and must be good to `tol`.
+        X = self._choose_precision(
+            batch.X, allowed_error=self.tol / max(1.0, bounds.max()) / np.sqrt(len(batch))
+        )
+        pairs = AllPairs(
+            self.kernel_, X, order, counts, bounds, self._first_dual(batch, order), self._limits()
+        )
+        self.stop_reason_ = pairs.solve(monitor)
+
+        support = np.flatnonzero(pairs.dual.any(axis=0))
+        self._keep_support(batch, order[support])
+        self.support_ = self.support_.astype(np.int32)
+        self.n_support_ = np.bincount(batch.labels[order[support]], minlength=len(counts)).astype(np.int32)
+        self._dual, self.intercept_ = self._sign * pairs.dual[:, support], self._sign * pairs.biases
+        self.n_iter_ = pairs.steps
+
+    @property
+    def _sign(self) -> float:
+        """A pair's score is positive for its first class, but a lone score is positive for the second."""
+        return -1.0 if len(self.classes_) == 2 else 1.0
+
+    def _first_dual(self, batch: Batch, order: np.ndarray) -> np.ndarray:
+        """Zeros; or the last solution, if its support vectors are still there with the same labels."""
+        dual = np.zeros((len(self.classes_) - 1, len(batch)))
+        if self.warm_start and self.__sklearn_is_fitted__() and len(self.n_support_) == len(self.classes_):
+            rows = np.minimum(batch.numbers.searchsorted(self.support_), len(batch) - 1)
+            labels = np.repeat(np.arange(len(self.classes_)), self.n_support_)
+            if (batch.numbers[rows] == self.support_).all() and (batch.labels[rows] == labels).all():
+                dual[:, np.argsort(order)[rows]] = self._sign * self._dual
+        return dual
+
+    def _trouble(self, batch: Batch) -> str:
+        if self.stop_reason_ in ("max_iter", "no_improvement"):
+            limit = "raise max_iter or tol" if self.stop_reason_ == "max_iter" else "raise tol"
+            return (
+                f"has not converged to tol={self.tol} after {self.n_iter_.max():,} steps. Scale the features "
+                f"(with StandardScaler, say), lower C, or {limit}."
+            )
+        return super()._trouble(batch)
+
+    def _feature_weights(self) -> Matrix:
+        weights = one_against_one.by_pair(self._dual, self.n_support_)
+        return (
+            sparse.csr_matrix(weights) if sparse.issparse(self.support_vectors_) else weights
+        ) @ self.support_vectors_
+
+    def _scores(self, X: Matrix) -> np.ndarray:
+        # Collapsing a linear model to a weight for each feature costs about as much as scoring a few rows.
+        if isinstance(self.kernel_, Linear):
+            sums = X @ self.coef_.T
+            return np.asarray(sums.toarray() if sparse.issparse(sums) else sums) + self.intercept_
+        sums = self._against_support(
+            X,
+            lambda rows, support: one_against_one.pair_sums(
+                self.kernel_, rows, support, self._dual, self.n_support_
+            ),
+        )
+        sums += self.intercept_
+        return sums
+
+    def _decisions(self, scores: np.ndarray) -> np.ndarray:
+        if len(self.classes_) == 2 or self.decision_function_shape == "ovo":
+            return scores
+        return one_against_one.against_rest(scores, len(self.classes_))
+
+    def _labels(self, scores: np.ndarray) -> np.ndarray:
+        classes = len(self.classes_)
+        if classes > 2:
+            scores = (
+                one_against_one.against_rest(scores, classes)
+                if self.break_ties
+                else one_against_one.standings(scores, classes)[0]
+            )
+        return super()._labels(scores)
+
+    def _evidence(self, scores: np.ndarray) -> np.ndarray:
+        """A class's worst score against another says far more of its chances than its count of wins."""
+        if len(self.classes_) == 2:
+            return super()._evidence(scores)
+        return np.asarray(one_against_one.standings(scores, len(self.classes_))[2] / 2)

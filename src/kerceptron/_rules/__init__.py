@@ -1,0 +1,1 @@
+"""The learning rules and solvers, on checked arrays."""

@@ -1,0 +1,103 @@
+"""The widest margin between two classes, by solving one part of the rows after another.
+
+`pair_steps` states the problem. A part is either a working set, small enough to solve on its own matrix,
+or the rows still in contention, which are solved as a smaller problem of the same kind.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kerceptron._rules.gram import Gram
+from kerceptron._rules.monitor import Monitor
+from kerceptron._rules.pair_steps import take_pair_steps
+from kerceptron._rules.working_set import extremes, next_working_set
+
+WORKING_SET = 512
+# A call into compiled code must return in time for Ctrl-C.
+_STEPS_AT_ONCE = 50_000
+
+
+@dataclass
+class Problem:
+    gram: Gram
+    residual: np.ndarray
+    w: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+    @property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        return self.residual, self.w, self.lower, self.upper
+
+    def move(self, rows: np.ndarray, w: np.ndarray) -> np.ndarray:
+        """Give these rows new weights, update every residual, and return the rows that moved."""
+        changed = np.flatnonzero(w != self.w[rows])
+        moved = rows[changed]
+        if len(moved):
+            self.residual -= self.gram.times(moved, w[changed] - self.w[moved])
+            self.w[moved] = w[changed]
+        return moved
+
+    def start_from(self, w: np.ndarray) -> None:
+        """Start from another solution, scaled to fit these bounds. `residual` must still be y."""
+        if len(rows := np.flatnonzero(w)) == 0:
+            return
+        w, bounds = w[rows], np.where(w[rows] > 0, self.upper[rows], self.lower[rows])
+        sums, reach = self.gram.times(rows, w), float((bounds / w).min())
+        # After C has grown, rows that sat at the old bound mostly belong at the new one. Scale up if that gains.
+        gains = 1 < reach < np.inf and self.residual[rows] @ w > (1 + reach) / 2 * (sums[rows] @ w)
+        scale = reach if reach < 1 or gains else 1.0
+        self.w[rows] = np.where(scale * w / bounds > 1 - 1e-12, bounds, scale * w)
+        self.residual -= scale * sums
+
+    def bias(self) -> float:
+        free = (self.lower < self.w) & (self.w < self.upper)
+        return float(self.residual[free].mean() if free.any() else sum(extremes(*self.arrays)) / 2)
+
+
+@dataclass
+class Solver:
+    tolerance: float
+    most_steps: int
+    shrinking: bool
+    monitor: Monitor
+    on_gap: Callable[[float], None]
+    steps: int = 0
+    stop_reason: str = "converged"
+
+    def solve(self, problem: Problem) -> float:
+        self._descend(problem, self.tolerance)
+        return problem.bias()
+
+    def _must_stop(self) -> bool:
+        if self.steps >= self.most_steps:
+            self.stop_reason = "max_iter"
+        elif self.steps and self.monitor.out_of_time():
+            self.stop_reason = "max_time"
+        return self.stop_reason != "converged"
+
+    def _descend(self, problem: Problem, goal: float) -> None:
+        count, moved = len(problem.w), np.empty(0, np.intp)
+        while True:
+            top, bottom = extremes(*problem.arrays)
+            if top - bottom <= goal or self._must_stop():
+                return
+            self.on_gap(top - bottom)
+            if count <= WORKING_SET:
+                moved = self._improve(problem, np.arange(count), goal)
+            else:
+                rows = next_working_set(*problem.arrays, moved, WORKING_SET)
+                moved = self._improve(problem, rows, max(goal, (top - bottom) / 10))
+            if len(moved) == 0:
+                self.stop_reason = "no_improvement"
+
+    def _improve(self, problem: Problem, rows: np.ndarray, goal: float) -> np.ndarray:
+        residual, w, lower, upper = (array[rows] for array in problem.arrays)
+        allowed = min(_STEPS_AT_ONCE, self.most_steps - self.steps)
+        # The inner solver's gap is rounded, so it aims a little lower.
+        self.steps += take_pair_steps(
+            problem.gram.block(rows), residual, w, lower, upper, 0.95 * goal, allowed
+        )
+        return problem.move(rows, w)

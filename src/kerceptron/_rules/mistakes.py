@@ -1,0 +1,102 @@
+"""When a row is a mistake, and the weights that mistakes add up to. Both perceptrons share them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+
+class Rule(NamedTuple):
+    rate: float = 1.0
+    margin: float = 0.0
+    # The bias is a weight on this constant input: 1, or 0 for no intercept.
+    bias_input: float = 1.0
+    joint: bool = False
+    # Some textbooks update only on a wrong prediction, and a score of 0 predicts +1.
+    zero_is_positive: bool = False
+
+
+def output_count(classes: int) -> int:
+    """Two classes share one score, which is positive for the second. More classes have one each."""
+    return classes if classes > 2 else 1
+
+
+def first_label(outputs: int) -> int:
+    """The label for which output 0 should be positive."""
+    return 1 if outputs == 1 else 0
+
+
+def predicted_labels(scores: np.ndarray) -> np.ndarray:
+    """The label of each row of scores. A lone score of exactly 0 is positive."""
+    return (scores[:, 0] >= 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
+
+
+@register_jitable(inline="always")
+def judge(scores: np.ndarray, right: int, rule: Rule, signs: np.ndarray, position: int) -> bool:
+    """Whether a row is a mistake. `signs[position]` gets the y of each output to update, and 0 for the rest."""
+    if rule.joint:
+        rival = 1 if right == 0 else 0
+        for output in range(len(scores)):
+            if output != right and scores[output] > scores[rival]:
+                rival = output
+        if scores[right] - scores[rival] > rule.margin:
+            return False
+        signs[position, right], signs[position, rival] = 1, -1
+        return True
+
+    mistaken = False
+    for output in range(len(scores)):
+        y, z = 1 if output == right else -1, scores[output]
+        if y * z <= rule.margin and not (rule.zero_is_positive and y > 0 and z == rule.margin):
+            signs[position, output] = y
+            mistaken = True
+    return mistaken
+
+
+def overflow_error() -> ValueError:
+    return ValueError("The scores overflow float64. Scale the features, or lower eta0 or the weights.")
+
+
+@dataclass
+class Weights:
+    """A perceptron's state: one row of `w` and one `b` for each output.
+
+    The lags sum each update times the number of rows seen before it, which is the number of rows that it
+    was missing from. That gives the average over all rows without touching the weights on every row.
+    """
+
+    w: np.ndarray
+    b: np.ndarray
+    w_lag: np.ndarray
+    b_lag: np.ndarray
+    rows_seen: int = 0
+
+    @classmethod
+    def zeros(cls, outputs: int, width: int) -> "Weights":
+        return cls(
+            np.zeros((outputs, width)), np.zeros(outputs), np.zeros((outputs, width)), np.zeros(outputs)
+        )
+
+    def copy(self) -> "Weights":
+        return Weights(self.w.copy(), self.b.copy(), self.w_lag.copy(), self.b_lag.copy(), self.rows_seen)
+
+    def average(self) -> tuple[np.ndarray, np.ndarray]:
+        rows = max(1, self.rows_seen)
+        return self.w - self.w_lag / rows, self.b - self.b_lag / rows
+
+    def regrouped(self, mixing: np.ndarray) -> "Weights":
+        """With new outputs, each a signed copy of an old one or zeros: see `output_mixing`."""
+        return Weights(
+            mixing @ self.w, mixing @ self.b, mixing @ self.w_lag, mixing @ self.b_lag, self.rows_seen
+        )
+
+
+def output_mixing(places: np.ndarray, classes: int) -> np.ndarray:
+    """How old outputs make the new ones, when the old classes move to `places` among more classes."""
+    by_class = np.zeros((classes, output_count(len(places))))
+    if len(places) > 2:
+        by_class[places, np.arange(len(places))] = 1
+    else:  # A shared score speaks against the first class, and for the second if there is one.
+        by_class[places, 0] = (-1, 1)[: len(places)]
+    return by_class if classes > 2 else by_class[1:] - by_class[:1]

@@ -1,0 +1,90 @@
+"""Many classes from a boundary for each pair, in LIBSVM's layout.
+
+Pairs run (0, 1), (0, 2), ..., (1, 2), ..., and a score is positive for the first of its pair. Support
+vectors are grouped by class, and `dual` has a row for each other class that they face, in order.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from kerceptron._compile import compiled
+from kerceptron._engine import Matrix
+from kerceptron.kernels import Kernel
+
+
+@cache
+def class_pairs(classes: int) -> list[tuple[int, int]]:
+    return [(first, second) for first in range(classes) for second in range(first + 1, classes)]
+
+
+@cache
+def pairs_of_class(classes: int) -> np.ndarray:
+    """For each class, the number of the pair that each row of `dual` belongs to."""
+    numbers = np.zeros((classes, classes), np.intp)
+    numbers[np.triu_indices(classes, 1)] = np.arange(classes * (classes - 1) // 2)
+    return (numbers + numbers.T)[~np.eye(classes, dtype=bool)].reshape(classes, classes - 1)
+
+
+def class_ranges(counts: np.ndarray) -> list[slice]:
+    ends = np.cumsum(counts).tolist()
+    return [slice(start, end) for start, end in zip([0, *ends[:-1]], ends, strict=True)]
+
+
+def by_pair(dual: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """`dual` with a row for each pair, zero on the other classes' support vectors."""
+    weights = np.zeros((len(class_pairs(len(counts))), dual.shape[1]))
+    for pairs, members in zip(pairs_of_class(len(counts)), class_ranges(counts), strict=True):
+        weights[pairs, members] = dual[:, members]
+    return weights
+
+
+def pair_sums(kernel: Kernel, X: Matrix, support: Matrix, dual: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Each row's kernel sum for each pair. A kernel value is computed once, for all its class's pairs."""
+    if len(counts) == 2:
+        return kernel._apply(X, support, dual.T)
+    sums = np.zeros((len(class_pairs(len(counts))), X.shape[0]))
+    groups = [
+        (support[members], np.ascontiguousarray(dual[:, members].T)) for members in class_ranges(counts)
+    ]
+
+    def add(start: int, stop: int) -> None:
+        rows = kernel._prepare(X[start:stop])
+        for pairs, (vectors, weights) in zip(pairs_of_class(len(counts)), groups, strict=True):
+            sums[pairs, start:stop] += rows.apply(vectors, weights)
+
+    kernel._for_chunks(add, X, support.shape[0])
+    return sums.T
+
+
+@compiled()
+def _standings(scores: np.ndarray, classes: int) -> np.ndarray:
+    standings = np.zeros((3, classes, scores.shape[1]))
+    standings[2] = np.inf
+    pair = 0
+    for first in range(classes):
+        for second in range(first + 1, classes):
+            for side, sign in ((first, 1.0), (second, -1.0)):
+                wins, total, worst, line = (
+                    standings[0, side],
+                    standings[1, side],
+                    standings[2, side],
+                    scores[pair],
+                )
+                for row in range(len(line)):
+                    wins[row] += (line[row] >= 0) == (sign > 0)
+                    total[row] += sign * line[row]
+                    worst[row] = min(worst[row], sign * line[row])
+            pair += 1
+    return standings
+
+
+def standings(scores: np.ndarray, classes: int) -> np.ndarray:
+    """For each row and class: its wins, the sum of its scores, and its worst score."""
+    return np.asarray(_standings(np.ascontiguousarray(scores.T), classes).transpose(0, 2, 1))
+
+
+def against_rest(scores: np.ndarray, classes: int) -> np.ndarray:
+    """SVC's score for each class: its wins, with ties broken by a term that stays under a third."""
+    wins, total, _ = standings(scores, classes)
+    return np.asarray(wins + total / (3 * (np.abs(total) + 1)))
