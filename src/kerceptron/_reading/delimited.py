@@ -14,6 +14,7 @@ from kerceptron._reading.streams import Lines
 # A comma comes last, since it also occurs inside numbers and sentences.
 _SEPARATORS = "\t;|,"
 _WIDE_GAP = "  "
+_SPACED_NUMBER = re.compile(r"[0-9] | [-+.]?[0-9]")
 _WIDE_GAPS = re.compile(r"[ \t]{2,}")
 
 
@@ -76,7 +77,9 @@ def _most_regular(lines: list[str], separators: Iterable[str]) -> str | None:
         below_a_long_title = agreeing > 1 and len(rows[-1]) == width and not separator.startswith(" ")
         if widths.total() > len(rows) / 2 or below_a_long_title:
             stray_quotes = sum('"' in cell for row in rows[:5] for cell in row)
-            scores[separator] = (agreeing, -stray_quotes, width if separator.startswith(" ") else 0)
+            # Single spaces may join the words of one cell, but never two numbers.
+            joins_numbers = separator == _WIDE_GAP and any(map(_SPACED_NUMBER.search, rows[-1]))
+            scores[separator] = (agreeing, -stray_quotes, not joins_numbers)
     return max(scores, key=scores.__getitem__, default=None)
 
 

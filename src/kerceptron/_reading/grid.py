@@ -53,6 +53,10 @@ def _is_blank(cells: list[str]) -> bool:
     return all(map(_RULE.fullmatch, filled(cells)))
 
 
+def _is_empty(row: Row, column: int) -> bool:
+    return column >= len(row) or not write_cell(row[column]).strip()
+
+
 def _extent(cells: list[str]) -> int:
     return max((position + 1 for position, cell in enumerate(cells) if cell), default=0)
 
@@ -75,15 +79,14 @@ class _Grid:
                 self._note_row(top.numbers[positions[position]], rows[position], "above the data")
         if layout.start > _FOOTER_ROWS + 1:
             origin.notices.append(f"The data begins in row {top.numbers[positions[layout.start]]}.")
-        written = self._written_names(rows[layout.start :], len(expected))
+        below = top.rows[self.start :]
+        written = self._written_names(rows[layout.start :], below, len(expected))
         self._width = len(written)
         # A column with neither a name nor a value is a margin, or a separator at the end of each line.
         self._kept = [
             column
             for column, name in enumerate(written)
-            if name
-            or not self.header
-            or any(row[column:] and write_cell(row[column]).strip() for row in top.rows[self.start :])
+            if name or not self.header or not all(_is_empty(row, column) for row in below)
         ]
         self._margins = sorted(set(range(self._width)) - set(self._kept))
         self.names = name_columns([written[column] for column in self._kept], expected, origin.notices)
@@ -106,11 +109,20 @@ class _Grid:
             raise no_rows(self._origin.name)
         return positions, rows
 
-    def _written_names(self, body: list[list[str]], known: int) -> list[str]:
+    def _unnamed_width(self, rows: list[Row], width: int, known: int) -> int:
+        """Without a header, empty columns at the end are separators left over, unless a model knows them."""
+        used = width
+        while used > max(1, known) and all(_is_empty(row, used - 1) for row in rows):
+            used -= 1
+        if used < width:
+            self._origin.notices.append(f"Skipped the empty cells to the right of column {used}.")
+        return used
+
+    def _written_names(self, body: list[list[str]], below: list[Row], known: int) -> list[str]:
         width = usual_width(body)
         extent = max(_extent(row) for row in body if len(row) == width)
         if self.header is None:
-            return [""] * max(extent, min(width, known))
+            return [""] * self._unnamed_width(below, width, known)
         names = self.header[: max(_extent(self.header), min(extent, len(self.header)))]
         if names[0].startswith("# "):
             names = [names[0][2:], *names[1:]]

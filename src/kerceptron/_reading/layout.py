@@ -142,11 +142,12 @@ def find_layout(rows: Rows, options: ReadOptions, expected: Sequence[str], name:
 def _expected_header(head: _Head, candidates: range, expected: Sequence[str]) -> int | None:
     """The first row made mostly of the names that the model knows."""
     keys = set(map(name_key, expected))
-    # Names such as 0 and 1 are also data, so they count only when all of them are there.
+    # Names such as 0 and 1 are also data, so they count only when all but the label are there.
     words = {key for key in keys if not is_value(key)}
     for position in candidates if keys else ():
         cells = set(map(name_key, filled(head.rows[position])))
-        if keys <= cells or 2 * len(cells & words) > min(len(cells), len(keys)) >= min(2, head.width):
+        complete = keys <= cells or (cells < keys and len(cells) == len(keys) - 1 > 1)
+        if complete or 2 * len(cells & words) > min(len(cells), len(keys)) >= min(2, head.width):
             return position
         if position and head.valued and head.is_data(position):
             break

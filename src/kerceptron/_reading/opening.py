@@ -9,7 +9,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from kerceptron._reading import limits
 from kerceptron._reading.delimited import find_dialect, read_rows
 from kerceptron._reading.grid import has_enough, open_grid
 from kerceptron._reading.layout import HEAD_ROWS
@@ -24,6 +23,7 @@ _SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1\x15"
 _OTHER_FORMS = re.compile(
     r"""\s*(?:(?P<JSON>\[?\s*\{\s*"|\[\s*\[)|(?P<markup><(?:\?xml|!doctype|html|table)))""", re.I
 )
+_HEAD_BATCHES = 4
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
 
 
@@ -78,7 +78,7 @@ def _open_text(
         sample += filter(str.strip, batch.lines)
         if sample:
             head.append(batch)
-        if has_enough(len(sample), origin):
+        if has_enough(len(sample), origin) or len(head) == _HEAD_BATCHES:
             break
     del sample[HEAD_ROWS:]
     if not sample:
@@ -96,8 +96,6 @@ def _open_text(
         separator = separator or declared[1]
         head[0].lines[0] = sample[0] = ""
     dialect = find_dialect(sample, separator)
-    # Before a whole block is split, which for rows of millions of cells would be slow.
-    limits.check_columns(origin.name, max(map(len, dialect.split(sample[:2])), default=0))
     return open_grid(origin, read_rows(batches, dialect, origin.name), options, expected, dialect.separator)
 
 

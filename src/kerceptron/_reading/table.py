@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -139,9 +139,20 @@ class Table:
 
     def _marks_in(self, column: str) -> set[str]:
         """The decimal marks that the column proves, if it holds numbers."""
-        marked = {cell for cell in self._sample(column) if "." in cell or "," in cell}
-        found = [numerals.read_numeral(cell) for cell in marked if not numerals.is_numeric_gap(cell)]
-        return set(numerals.proven_marks(found)) if all(found) else set()
+        found = []
+        for cell in {cell for cell in self._sample(column) if "." in cell or "," in cell} - {"."}:
+            found.append(numerals.read_numeral(cell))
+            if found[-1] is None and not numerals.is_numeric_gap(cell):
+                return set()
+        return set(numerals.proven_marks(found))
+
+    @cached_property
+    def _marks_anywhere(self) -> frozenset[str]:
+        return frozenset(mark for column in self.cells for mark in self._marks_in(column))
+
+    @cached_property
+    def _date_order_anywhere(self) -> str | None:
+        return dates.proven_order(cell for column in self.cells for cell in self._sample(column))
 
     def _decimal_mark(self, column: str, stored: str | None, proven: set[str]) -> str | None:
         """The mark for values such as 1.234, from the nearest evidence; None if there is none."""
@@ -151,14 +162,14 @@ class Table:
         has_commas = any("," in cell for cell in self._sample(column))
         if not proven and not has_commas and self.separator in (",", None):
             return "."
-        proven = proven or {mark for other in self.cells for mark in self._marks_in(other)}
-        if proven:
-            return proven.pop() if len(proven) == 1 else None
-        return stored if has_commas or self.separator == ";" else stored or "."
+        if marks := proven or self._marks_anywhere:
+            return min(marks) if len(marks) == 1 else None
+        # The training file's mark counts only where it is also the usual one for this form of file.
+        if stored:
+            return stored if stored == ("," if self.separator == ";" else ".") else None
+        return None if has_commas or self.separator == ";" else "."
 
     def _date_order(self, column: str) -> str | None:
-        return (
-            self.options.date_order
-            or dates.proven_order(cell for t in (self, *self.context) for cell in as_text(t.cells[column]))
-            or dates.proven_order(cell for other in self.cells for cell in self._sample(other))
-        )
+        # The top of the file speaks first, so that every chunk is read in the same order.
+        cells = (cell for table in (*self.context[::-1], self) for cell in as_text(table.cells[column]))
+        return self.options.date_order or dates.proven_order(cells) or self._date_order_anywhere
