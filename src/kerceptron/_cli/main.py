@@ -16,7 +16,9 @@ from kerceptron._cli.export import export
 from kerceptron._cli.fit import fit
 from kerceptron._cli.inspect import inspect
 from kerceptron._cli.kernel import kernel
+from kerceptron._cli.plot import plot
 from kerceptron._cli.predict import predict
+from kerceptron._cli.watch import watch
 
 app = typer.Typer(
     add_completion=False,
@@ -24,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, fit, predict, evaluate, inspect, compress, export, kernel):
+for command in (demo, fit, predict, evaluate, inspect, compress, export, kernel, plot, watch):
     app.command()(plain_messages()(command))
 
 

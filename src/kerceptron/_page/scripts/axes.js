@@ -1,0 +1,47 @@
+// The square frame of a 2D picture, and the way from the data's units to its pixels.
+import { COLOURS, strokePaths, write } from "./pen.js";
+import { number } from "./words.js";
+
+export function frameOf(lesson, width) {
+  const [x0, x1, y0, y1] = lesson.bounds;
+  const [left, top, side] = [48, 6, width - 54];
+  const place = ([x, y]) => [left + (side * (x - x0)) / (x1 - x0), top + (side * (y1 - y)) / (y1 - y0)];
+  return { left, top, side, place };
+}
+
+function ticksBetween(low, high) {
+  const power = 10 ** Math.floor(Math.log10((high - low) / 6));
+  const gap = power * [1, 2, 5, 10, 20].find((multiple) => (high - low) / (power * multiple) <= 6.5);
+  const first = Math.ceil(low / gap);
+  return Array.from({ length: Math.floor(high / gap) - first + 1 }, (_, i) => (first + i) * gap);
+}
+
+function writeUpright(pen, text, [x, y], style) {
+  pen.save();
+  pen.translate(x, y);
+  pen.rotate(-Math.PI / 2);
+  write(pen, text, [0, 0], style);
+  pen.restore();
+}
+
+export function drawAxes(pen, lesson, { left, top, side, place }) {
+  const [x0, x1, y0, y1] = lesson.bounds;
+  const gridLine = (from, to, value) =>
+    strokePaths(pen, [[place(from), place(to)]], value === 0 ? "#1c233044" : "#1c233012");
+  for (const x of ticksBetween(x0, x1)) {
+    gridLine([x, y0], [x, y1], x);
+    write(pen, number(x, 12), [place([x, y0])[0], top + side + 12]);
+  }
+  for (const y of ticksBetween(y0, y1)) {
+    gridLine([x0, y], [x1, y], y);
+    const [text, height] = [number(y, 12), place([x0, y])[1]];
+    if (text.length > 4) writeUpright(pen, text, [left - 11, height]);
+    else write(pen, text, [left - 5, height], { align: "right" });
+  }
+  pen.strokeStyle = COLOURS.rule;
+  pen.lineWidth = 1;
+  pen.strokeRect(left, top, side, side);
+  const style = { colour: COLOURS.ink, font: "13px", fit: side };
+  write(pen, lesson.features[0], [left + side / 2, top + side + 33], style);
+  writeUpright(pen, lesson.features[1], [9, top + side / 2], style);
+}

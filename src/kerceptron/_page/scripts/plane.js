@@ -1,0 +1,119 @@
+// The 2D picture of one moment: the score as a field, the boundary before and after, and the points.
+import { drawAxes, frameOf } from "./axes.js";
+import { contourOf, fieldOf, GRID } from "./field.js";
+import {
+  arrow,
+  COLOURS,
+  largest,
+  mark,
+  markSize,
+  paintValues,
+  penFor,
+  ring,
+  strokePaths,
+  write,
+} from "./pen.js";
+import { supportOf } from "./record.js";
+import { say } from "./words.js";
+
+function contourPaths(frame, field, level) {
+  const cell = frame.side / (GRID - 1);
+  return contourOf(field, level).map((ends) =>
+    ends.map(([i, j]) => [frame.left + i * cell, frame.top + j * cell]),
+  );
+}
+
+/** A contour comes in pieces too short for a dash pattern, so half of each piece is left out. */
+const dotted = (paths) => paths.map(([from, to]) => [from, [(from[0] + to[0]) / 2, (from[1] + to[1]) / 2]]);
+
+function endsOf(straightPaths) {
+  const places = straightPaths.flat();
+  const spread = (axis) => largest(places.map((place) => place[axis] - places[0][axis]));
+  const axis = spread(0) > spread(1) ? 0 : 1;
+  places.sort((a, b) => a[axis] - b[axis]);
+  return [places[0], places.at(-1)];
+}
+
+/** Gives the place that lies `out` pixels to the +1 side of the visible line's middle, and `along` the line. */
+function normalOf(lesson, weights, [from, to]) {
+  const [x0, x1, y0, y1] = lesson.bounds;
+  const middle = [(from[0] + to[0]) / 2, (from[1] + to[1]) / 2];
+  const rise = [weights[0] * (x1 - x0), -weights[1] * (y1 - y0)];
+  const [dx, dy] = rise.map((part) => part / Math.hypot(...rise));
+  return (out, along = 0) => [middle[0] + out * dx - along * dy, middle[1] + out * dy + along * dx];
+}
+
+function drawNormal(pen, at, length) {
+  strokePaths(pen, [[at(10), at(10, 10), at(0, 10)]], COLOURS.ink);
+  arrow(pen, at(0), at(length), COLOURS.ink);
+  write(pen, "w", at(length + 11), { colour: COLOURS.ink, font: "italic bold 16px" });
+}
+
+function drawPoints(pen, frame, moment) {
+  const { lesson, run } = moment;
+  const size = markSize(lesson.points.length);
+  const support = run.kernel || run.widest ? supportOf(moment) : new Map();
+  const edge = size > 3 ? COLOURS.paper : null;
+  pen.globalAlpha = support.size ? 0.5 : 1;
+  lesson.points.forEach((point, row) => {
+    if (!support.has(row))
+      mark(pen, frame.place(point), lesson.signs[row], support.size ? 0.8 * size : size, edge);
+  });
+  pen.globalAlpha = 1;
+  // Areas are in proportion to α, on a scale that is fixed for the whole run.
+  const heaviest = largest([...supportOf({ run, done: run.rows.length }).values()]);
+  const scale = size * (run.widest ? 1.7 / Math.sqrt(heaviest) : Math.min(1.5, 3.2 / Math.sqrt(heaviest)));
+  for (const [row, alpha] of [...support].sort((a, b) => b[1] - a[1])) {
+    const radius = Math.max(0.8 * size, scale * Math.sqrt(alpha));
+    mark(pen, frame.place(lesson.points[row]), lesson.signs[row], radius, size > 3 ? COLOURS.ink : null);
+  }
+}
+
+function absence({ run, done }) {
+  const blank = run.weights ? run.weights[done].slice(0, -1).every((weight) => weight === 0) : done === 0;
+  return say(blank ? "plane.blank" : "plane.outside");
+}
+
+/** Returns the pen and the frame, and for a line the way to its normal, so that a view can add to the picture. */
+export function drawPlane(canvas, moment) {
+  const { lesson, run, done, missed } = moment;
+  const { pen, width } = penFor(canvas, say("plane.description", { count: lesson.points.length }));
+  const frame = frameOf(lesson, width);
+  const { left, top, side } = frame;
+  const field = fieldOf(moment);
+  const peak = largest(field);
+  paintValues(
+    pen,
+    field,
+    (size) => (size ? 0.05 + 0.3 * Math.sqrt(size / peak) : 0),
+    [left, top, side],
+    true,
+  );
+  drawAxes(pen, lesson, frame);
+  drawPoints(pen, frame, moment);
+
+  const isLine = run.weights?.[0].length === 3;
+  const reach = side / 8;
+  if (missed !== null) {
+    const before = contourPaths(frame, fieldOf({ ...moment, done: done - 1 }), 0);
+    const straight = isLine && before.length;
+    strokePaths(pen, straight ? [endsOf(before)] : dotted(before), COLOURS.faint, 2, straight ? [6, 5] : []);
+    if (straight) {
+      const at = normalOf(lesson, run.weights[done - 1], endsOf(before));
+      arrow(pen, at(0), at(reach), COLOURS.faint, 1.5, [4, 3]);
+    }
+  }
+  if (run.widest)
+    for (const level of [-1, 1]) strokePaths(pen, contourPaths(frame, field, level), COLOURS.accent);
+  const boundary = contourPaths(frame, field, 0);
+  pen.lineCap = "round";
+  strokePaths(pen, boundary, COLOURS.ink, 2.4);
+  const normal = isLine && boundary.length ? normalOf(lesson, run.weights[done], endsOf(boundary)) : null;
+  if (normal) drawNormal(pen, normal, reach);
+  if (!boundary.length) write(pen, absence(moment), [left + side / 2, top + 16], { font: "13px", fit: side });
+  if (missed !== null) {
+    ring(pen, frame.place(lesson.points[missed]), 13, COLOURS.paper, 6);
+    ring(pen, frame.place(lesson.points[missed]), 13, COLOURS.accent, 3);
+  }
+  return { pen, frame, normal };
+}

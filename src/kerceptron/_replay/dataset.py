@@ -1,0 +1,196 @@
+"""What the user wants drawn, from an example, a file, a data frame or arrays, as labelled numeric rows."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+
+from kerceptron._reading import (
+    Categories,
+    LibsvmSource,
+    ReadOptions,
+    SparseRows,
+    Table,
+    TableSource,
+    open_table,
+)
+from kerceptron._replay.examples import EXAMPLES, example
+from kerceptron._replay.sampling import Sample
+from kerceptron.tables._labels import check_labels
+from kerceptron.tables._matching import find_column
+from kerceptron.tables._words import is_number, listing
+
+Column = str | int
+Notice = dict[str, Any]
+"""The key of a sentence in the page's text, and the values that go into it."""
+
+_MAX_SPARSE_FEATURES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows in their own order with their raw values. `labels` holds positions in `classes`."""
+
+    X: np.ndarray
+    labels: np.ndarray
+    classes: list[str]
+    features: list[str]
+    numbers: np.ndarray
+    notices: list[Notice]
+    title: str | None
+    example: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Columns:
+    """The sampled rows, before the features are picked."""
+
+    name: str
+    names: list[str]
+    values: Callable[[str], np.ndarray]
+    labels: Categories
+    label_name: str = "y"
+    rows: Table | SparseRows | None = None
+
+
+def load_dataset(
+    data: Any,
+    y: Any = None,
+    *,
+    features: Sequence[Column] | None = None,
+    target: Column | None = None,
+    read: ReadOptions | None = None,
+    planar: bool = True,
+) -> Dataset:
+    """A `planar` dataset has at most two features: those named, or else the first two numeric columns."""
+    if isinstance(features, str):
+        features = features.split(",")
+    if features is not None and not 1 <= len(features) <= (2 if planar else np.inf):
+        raise ValueError(f"A picture has two axes, so --features takes two columns, not {len(features)}.")
+    is_path = isinstance(data, str | os.PathLike)
+    name = data if isinstance(data, str) and data in EXAMPLES and not Path(data).is_file() else None
+    if y is not None and is_path:
+        raise ValueError("A file or an example holds its own labels. Give y only with an array of points.")
+    if target is not None and (name or y is not None):
+        raise ValueError("--target names the label column of a file or a data frame, and this is neither.")
+    if isinstance(data, str) and not name and data.isalpha() and not Path(data).exists():
+        raise ValueError(f"{data!r} is neither a file nor an example. The examples are {listing(EXAMPLES)}.")
+
+    sample = Sample()
+    if name or y is not None:
+        columns = _from_arrays(*(example(name) if name else (data, y)), sample)
+    elif is_path or hasattr(data, "iloc"):
+        with open_table(data, read) as source:
+            if isinstance(source, LibsvmSource):
+                columns = _from_libsvm(source, target, sample)
+            else:
+                features = features and [find_column(wanted, source, "--features") for wanted in features]
+                columns = _from_table(source, target, sample)
+    else:
+        raise ValueError("An array of points needs its labels too: pass them as y.")
+    title = None if name else Path(data).name if is_path else "X, y"
+    return _assemble(columns, _pick(columns, features, planar), sample, title, name)
+
+
+def _sampled(chunks: Iterator[Any], labels_of: Callable[[Any], Categories], sample: Sample) -> Any:
+    kept = None
+    for chunk in chunks:
+        rows = chunk if kept is None else chunk.join([kept, chunk])
+        kept = rows.take(sample.admit(labels_of(chunk).strings()))
+    return kept
+
+
+def _from_table(source: TableSource, target: Column | None, sample: Sample) -> _Columns:
+    label = source.columns[-1] if target is None else find_column(target, source, "--target")
+    table = _sampled(source.chunks(), lambda chunk: chunk.categories(label), sample)
+    numeric = [name for name in table.columns if name != label and table.infer(name).kind == "number"]
+    return _Columns(source.name, numeric, table.numbers, table.categories(label).merge_case(), label, table)
+
+
+def _from_libsvm(source: LibsvmSource, target: Column | None, sample: Sample) -> _Columns:
+    if target is not None:
+        raise ValueError(f"{source.name} is a LIBSVM file, whose label comes first. Leave out --target.")
+    rows = _sampled(source.chunks(), lambda chunk: chunk.labels, sample)
+    if len(indices := np.unique(rows.written.indices)) > _MAX_SPARSE_FEATURES:
+        raise ValueError(
+            f"{source.name} has {len(indices):,} features, and the limit here is {_MAX_SPARSE_FEATURES:,}."
+        )
+    entries = rows.written.tocoo()
+
+    def values(index: str) -> np.ndarray:
+        return np.bincount(entries.row, entries.data * (entries.col == int(index)), minlength=len(rows))
+
+    return _Columns(source.name, [str(index) for index in indices], values, rows.labels, "label", rows)
+
+
+def _from_arrays(X: Any, y: Any, sample: Sample) -> _Columns:
+    values, y = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan"), np.asarray(y)
+    if y.shape != (len(values),):
+        raise ValueError(
+            f"y must hold one label for each of the {len(values)} rows, but its shape is {y.shape}."
+        )
+    subscripts = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+    numbered = (f"x{i + 1}".translate(subscripts) for i in range(values.shape[1]))
+    names = [str(name) for name in getattr(X, "columns", numbered)]
+    labels = Categories.from_cells(["" if label is None else str(label) for label in y.tolist()]).strings()
+    kept = sample.admit(labels)
+    return _Columns(
+        "X", names, lambda name: values[kept, names.index(name)], Categories.from_cells(labels[kept].tolist())
+    )
+
+
+def _pick(columns: _Columns, features: Sequence[Column] | None, planar: bool) -> list[str]:
+    names = columns.names
+    if not names:
+        raise ValueError(
+            f"{columns.name} has no numeric column to draw besides the label {columns.label_name!r}. "
+            "Write the features as numbers, or name another label with --target."
+        )
+    if features is None:
+        return names[:2] if planar else names
+    # A table's column numbers have become names already. Those of an array count from 1, as on the command line.
+    by_number = {} if columns.rows is not None else {str(i): name for i, name in enumerate(names, 1)}
+    picked = [text if text in names else by_number.get(text, text) for text in map(str, features)]
+    for name in picked:
+        if name not in names:
+            raise ValueError(
+                f"{name!r} is not a numeric feature of {columns.name}. Choose among {listing(names)}."
+            )
+    if len(set(picked)) < len(picked):
+        raise ValueError("--features names the same column twice. Choose different ones.")
+    return picked
+
+
+def _assemble(
+    columns: _Columns, picked: list[str], sample: Sample, title: str | None, name: str | None
+) -> Dataset:
+    X = np.column_stack([columns.values(feature) for feature in picked])
+    complete = (columns.labels.codes >= 0) & ~np.isnan(X).any(axis=1)
+    if not complete.any():
+        raise ValueError(f"No row of {columns.name} has a label and a value for each of {listing(picked)}.")
+    labels = Categories.from_cells(columns.labels.strings()[complete].tolist())
+    if len(labels.values) == 1:
+        raise ValueError(
+            f"{columns.name} has only one class, {listing(labels.values)}, in {columns.label_name!r}. "
+            "Add rows of a second class, or name another label with --target."
+        )
+    if columns.rows is not None:
+        check_labels(labels, columns.label_name, columns.rows, complete=True)
+    classes = sorted(labels.values, key=float if all(map(is_number, labels.values)) else str)
+
+    notices: list[Notice] = []
+    if sample.total > len(X):
+        notices.append({"key": "sampled", "count": len(X), "total": sample.total})
+    if not complete.all():
+        notices.append({"key": "incomplete", "count": int((~complete).sum())})
+    if len(picked) == 2 < len(columns.names):
+        notices.append(
+            {"key": "two_features", "count": len(columns.names), "first": picked[0], "second": picked[1]}
+        )
+    return Dataset(
+        X[complete], labels.recode(classes), classes, picked, sample.numbers[complete], notices, title, name
+    )

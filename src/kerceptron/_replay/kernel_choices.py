@@ -1,0 +1,67 @@
+"""The six kernels, each with settings that suit the points."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kerceptron._replay.examples import EXAMPLES
+from kerceptron._replay.exercise import Exercise
+from kerceptron._replay.scene import view_of
+from kerceptron.kernels import Kernel
+from kerceptron.kernels._resolve import resolve_kernel
+from kerceptron.kernels._standard import BY_NAME
+
+
+@dataclass(frozen=True, eq=False)
+class KernelChoice:
+    """The kernel sees `points + shift`."""
+
+    name: str
+    settings: dict[str, float]
+    shift: np.ndarray
+
+    @property
+    def kernel(self) -> Kernel:
+        return BY_NAME[self.name](**self.settings)
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": self.name, **self.settings, "shift": self.shift.tolist()}
+
+
+def choose_kernels(points: np.ndarray, example: str | None, exercise: Exercise) -> dict[str, KernelChoice]:
+    shift = _shift_for(points)
+    suited = EXAMPLES[example].kernels if example else _suited_to(points, shift)
+    given = {"gamma": exercise.gamma, "degree": exercise.degree}
+    return {
+        name: KernelChoice(
+            name,
+            {key: given.get(key) or value for key, value in settings.items()},
+            shift if name == "chi2" else np.zeros(2),
+        )
+        for name, settings in {"linear": {}, **suited}.items()
+    }
+
+
+def _shift_for(points: np.ndarray) -> np.ndarray:
+    """A round number for each column with a negative value, which makes the whole picture non-negative."""
+    needed = np.where(points.min(axis=0) < 0, -np.array(view_of(points)[0][::2]), 0)
+    return np.array([_round(1.05 * amount) for amount in needed])
+
+
+def _suited_to(points: np.ndarray, shift: np.ndarray) -> dict[str, dict[str, float]]:
+    """Bumps about half as wide as the cloud, and dot products of about 1."""
+    spread = float(points.var(axis=0).sum()) or 1.0
+    size = float((points**2).sum(axis=1).mean()) or 1.0
+    chi2_scale = vars(resolve_kernel("chi2", "scale", 3, 0, points + shift))["gamma"]
+    return {
+        "poly": {"degree": 3, "gamma": _round(1 / size), "coef0": 1},
+        "sigmoid": {"gamma": _round(1 / size), "coef0": -1},
+        "rbf": {"gamma": _round(2 / spread)},
+        "laplacian": {"gamma": _round(1.5 / spread**0.5)},
+        "chi2": {"gamma": _round(2 * chi2_scale)},
+    }
+
+
+def _round(value: float) -> float:
+    return float(f"{value:.2g}")

@@ -1,0 +1,65 @@
+"""A learning curve: accuracy against the number of training rows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+
+from kerceptron.plots import _drawing as drawing
+from kerceptron.plots._words import words
+from kerceptron.tables._folds import assign_folds, number_distinct_rows, number_distinct_sparse_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FOLDS = 5
+_SHARES = (0.1, 0.2, 0.35, 0.55, 0.75, 1.0)
+
+
+def held_out_splits(X: Any, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Training and test rows. A kernel model can memorise, so a row and its copies share a fold."""
+    codes = np.unique(y, return_inverse=True)[1]
+    copies = number_distinct_sparse_rows(X) if sparse.issparse(X) else number_distinct_rows(list(X.T))
+    folds = assign_folds(codes, copies, _FOLDS, 0)
+    splits = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
+    if any(len(np.unique(codes[train])) < 2 for train, _ in splits):
+        raise ValueError("There are too few rows to hold some out: two classes need two different rows each.")
+    return splits
+
+
+def plot_learning_curve(model: Any, X: Any, y: Any, *, ax: Axes | None = None, lang: str = "en") -> Axes:
+    """Fit copies of `model` on more and more rows, and draw their accuracy on those and on held-out rows.
+
+    The lines are means over five folds, and the bands one standard deviation.
+    """
+    text, X, y = words(lang), check_array(X, accept_sparse="csr"), column_or_1d(y)
+    check_consistent_length(X, y)
+    splits = held_out_splits(X, y)
+    ax = ax or drawing.new_figure(6.5, 4.5).add_subplot()
+    # For each fold and share: the training rows, and the accuracy on them and on the fold.
+    results = np.empty((len(splits), len(_SHARES), 3))
+    for fold, (train, test) in enumerate(splits):
+        shuffled = np.random.default_rng(fold).permutation(train)
+        by_class = [shuffled[y[shuffled] == label] for label in np.unique(y[train])]
+        for place, share in enumerate(_SHARES):
+            rows = shuffled[
+                np.isin(shuffled, np.concatenate([own[: int(np.ceil(share * len(own)))] for own in by_class]))
+            ]
+            fitted = clone(model).fit(X[rows], y[rows])
+            results[fold, place] = len(rows), fitted.score(X[rows], y[rows]), fitted.score(X[test], y[test])
+    (sizes, *means), spreads = results.mean(axis=0).T, results.std(axis=0).T[1:]
+    styles = (("seen", drawing.ORANGE, "s--"), ("unseen", drawing.BLUE, "o-"))
+    for mean, spread, (name, colour, style) in zip(means, spreads, styles, strict=True):
+        ax.plot(sizes, mean, style, color=colour, label=text[name])
+        ax.fill_between(
+            sizes, mean - spread, np.minimum(1, mean + spread), color=colour, alpha=0.15, linewidth=0
+        )
+    ax.set(title=text["curve"], xlabel=text["training_rows"], ylabel=text["accuracy"])
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(alpha=0.25)
+    ax.legend()
+    return ax

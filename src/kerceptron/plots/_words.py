@@ -1,0 +1,33 @@
+"""The plots' labels. Those that the page also uses come from its text."""
+
+from kerceptron._page import LANGUAGES, check_language, page_text
+
+_OWN = {
+    "boundary": ("Decision boundary", "Frontera de decisión"),
+    "rest": ("others", "otras"),
+    "flat": ("The data as it is", "Los datos tal cual"),
+    "raised": ("Lifted, with the perceptron's plane", "Elevados, con el plano del perceptrón"),
+    "right": ("{share:.0%} right", "{share:.0%} de aciertos"),
+    "shifted": ("data shifted by ({0:g}, {1:g})", "datos desplazados en ({0:g}, {1:g})"),
+    "by_class": ("Rows, grouped by class", "Filas, agrupadas por clase"),
+    "curve": ("Learning curve", "Curva de aprendizaje"),
+    "training_rows": ("Training rows", "Filas de entrenamiento"),
+    "accuracy": ("Accuracy", "Exactitud"),
+    "seen": ("on the training rows", "con las filas de entrenamiento"),
+    "unseen": ("on held-out rows", "con filas no vistas"),
+    "confusion": ("Confusion matrix", "Matriz de confusión"),
+    "true": ("True class", "Clase real"),
+    "predicted": ("Predicted class", "Clase predicha"),
+    "update": ("Update {0} of {1}, epoch {2}", "Corrección {0} de {1}, época {2}"),
+}
+
+
+def words(lang: str) -> dict[str, str]:
+    position = LANGUAGES.index(check_language(lang))
+    return {**page_text(lang), **{key: texts[position] for key, texts in _OWN.items()}}
+
+
+def literal(text: object) -> str:
+    """A user's text for matplotlib, which reads what lies between dollar signs as mathematics."""
+    shown = " ".join(str(text).split())
+    return (shown if len(shown) <= 40 else shown[:39] + "…").replace("$", r"\$")
