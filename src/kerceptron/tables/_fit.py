@@ -40,6 +40,8 @@ def fit_file(
         from kerceptron.distributed._folder import fit_folder
 
         result = fit_folder(data, scheduler, settings)
+    if settings.metric and not settings.tune:
+        result.report.notices.append("--metric steers --tune, and changes nothing without it.")
     if output is not None:
         kerceptron.save(result.model, output)
         result.report.notices.append(saved_notice(output))

@@ -33,13 +33,13 @@ def table_kernel(
     if not labelled and settings.target is not None:
         raise ValueError("--target names a label, and --no-label says that there is none.")
     with open_table(data, settings.read) as source:
-        chunks = []
+        chunks: list[Any] = []
         for chunk in source.chunks():
             chunks.append(chunk)
             if sum(map(len, chunks)) > MAX_MATRIX_ROWS:
                 raise ValueError(
-                    f"{source.name} has over {MAX_MATRIX_ROWS:,} rows, the limit for a written kernel matrix. "
-                    "In Python, a kernel's apply gives the matrix times weights without holding it."
+                    f"{source.name} has over {MAX_MATRIX_ROWS:,} rows, the limit for a kernel matrix. In "
+                    "Python, a kernel's apply gives the matrix times weights without holding it."
                 )
     rows, named, notices = chunks[0].join(chunks), name_columns(source, settings), list(source.notices)
     label = choose_label(source, named) if labelled and isinstance(rows, Table) else None

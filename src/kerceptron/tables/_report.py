@@ -126,7 +126,7 @@ class Report:
     def _per_class(self) -> str:
         numeric = all(map(is_number, self.classes))
         order = np.argsort([float(name) for name in self.classes]) if numeric else range(len(self.classes))
-        guesses = order if len(order) <= _WIDEST_CONFUSION else []
+        guesses: Any = order if len(order) <= _WIDEST_CONFUSION else []
         confusion, recall = self.scores.confusion, self.scores.recall
         table = [["Class", "Rows", "Recall", *(f"as {self.classes[j]}" for j in guesses)]]
         for i in order:

@@ -47,13 +47,14 @@ def open_model(
             break
     examples = gather_examples(source, opening[0].join(opening), settings, complete=False)
     encoding = examples.cells.learn_encoding(non_negative=settings.kernel == "chi2")
+    fixed = f"The scaling and the categories were fixed on the first {counted(len(examples.cells), 'row')}."
     overrides: dict[str, Any] = {}
     if settings.gamma in (None, "scale") and settings.kernel != "linear":
         overrides["gamma"] = scale_gamma(settings, next(encoded_blocks(encoding, examples.cells)))
     return (
         TableModel(make_estimator(settings, **overrides), examples.layout, encoding),
         opening,
-        examples.notices,
+        [*examples.notices, fixed],
     )
 
 

@@ -72,7 +72,7 @@ class Trial:
     def _scores(self, estimator: Any, X: Any, train: np.ndarray) -> np.ndarray:
         count = len(self.classes)
         if estimator is None:
-            commonest = np.bincount(self.truth[train]).argmax(keepdims=True)
+            commonest = np.array([np.bincount(self.truth[train]).argmax()])
             return widen_scores(np.zeros((X.shape[0], 1)), commonest, count)
         return widen_scores(class_scores(estimator, X), np.unique(self.truth[train]), count)
 

@@ -61,8 +61,6 @@ def fit_whole(source: Any, settings: FitSettings) -> FitResult:
     classes, truth = list(examples.labels.values), examples.labels.codes
     aim = Aim.resolve(settings, classes, class_counts(examples.labels))
     notices = [*source.notices, *examples.notices]
-    if settings.metric and not settings.tune:
-        notices.append("--metric steers --tune, and changes nothing without it.")
 
     copies = examples.cells.number_distinct()
     groups = choose_groups(examples, copies, notices)

@@ -1,0 +1,205 @@
+"""Which columns are used, how they are encoded, and how a later file is matched to them."""
+
+import re
+
+import numpy as np
+import pytest
+
+from kerceptron._reading import open_table
+from kerceptron.tables import evaluate_file, fit_file
+from kerceptron.tables._matching import Matcher
+from tests.tables.samples import HEADER, customers, rings, write_csv
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    path = write_csv(tmp_path_factory.mktemp("columns") / "t.csv", [HEADER, *customers()])
+    return path, fit_file(path)
+
+
+def features(model, path):
+    with open_table(path, expected=model.layout.columns) as source:
+        matcher = Matcher(model.layout, model.encoding, source)
+        return model.encoding.encode(matcher.cells(source.read())), matcher.notices()
+
+
+def text_file(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def test_what_was_read_is_reported(trained):
+    report = trained[1].report
+    assert (report.rows, report.label, report.classes) == (150, "left", ["no", "yes"])
+    assert (report.numeric, report.categorical) == (["age", "pay", "noise"], ["region"])
+    assert "ids, with a different value in most rows: 'customer'" in report.notices[0]
+
+
+def test_numeric_ids_are_set_aside_unless_kept(tmp_path):
+    rows = [[n + 1, 7919 * n % 10007, *row] for n, row in enumerate(rings(40)[1:])]
+    path = write_csv(tmp_path / "t.csv", [["line", "CustomerId", "x", "y", "ring"], *rows])
+    assert fit_file(path).report.numeric == ["x", "y"]
+    assert fit_file(path, keep=["1"]).report.numeric == ["line", "x", "y"]
+
+
+def test_a_lone_counting_column_is_an_input(tmp_path):
+    path = write_csv(tmp_path / "t.csv", [["x", "y"], *([x, "ab"[x > 10]] for x in range(20))])
+    assert fit_file(path).report.numeric == ["x"]
+
+
+def test_labels_differing_in_case_and_spaces_are_one_class_unless_told(tmp_path):
+    labels = ["sí", "no", "Sí ", "NO", "sí", "no", "sí", "no", ""]
+    path = write_csv(tmp_path / "t.csv", [["x", "y"], *([n * n, label] for n, label in enumerate(labels))])
+    report = fit_file(path).report
+    assert (report.classes, report.rows) == (["no", "sí"], 8)
+    assert "Skipped 1 row without a label." in report.notices
+    assert len(fit_file(path, keep_case=True).report.classes) == 4
+
+
+def test_dates_are_learned_as_time(tmp_path):
+    days = np.datetime64("2024-01-01") + 3 * np.arange(40)
+    rows = [[str(day), "late" if n >= 20 else "early"] for n, day in enumerate(days)]
+    model = fit_file(write_csv(tmp_path / "t.csv", [["when", "y"], *rows])).model
+    later = text_file(tmp_path / "later.csv", "when\n15/01/2024\n20/04/2024\n")
+    assert model.predict(later).tolist() == ["early", "late"]
+
+
+def test_gaps_and_new_categories_get_the_stated_values(trained, tmp_path):
+    model = trained[1].model
+    X, notices = features(
+        model, text_file(tmp_path / "n.csv", "age,pay,region,noise\n,1000,moon,0\n30,1,EAST,0\n")
+    )
+    ages = np.array([row[1] for row in customers()])
+    assert X[0, 0] == pytest.approx((np.median(ages) - ages.mean()) / ages.std(), abs=1e-3)
+    assert X[:, 3:].tolist() == [[0, 0, 0, 0], [1, 0, 0, 0]]
+    assert "'moon'" in notices[0]
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly", "sigmoid", "laplacian", "chi2"])
+def test_every_kernel_learns_and_predicts_below_the_training_range(trained, tmp_path, kernel):
+    result = fit_file(trained[0], kernel=kernel)
+    assert result.report.accuracy > 0.75
+    later = text_file(tmp_path / "n.csv", "age,pay,region,noise\n19,800,south,0\n")
+    assert result.model.predict(later).tolist() == ["no"]
+
+
+@pytest.mark.parametrize("model", ["linear", "kernel", "maxmargin", "budget"])
+def test_the_likeliest_class_is_the_predicted_one(trained, model):
+    fitted = fit_file(trained[0], model=model).model
+    assert (
+        np.array(fitted.classes)[fitted.predict_proba(trained[0]).argmax(1)] == fitted.predict(trained[0])
+    ).all()
+    assert evaluate_file(fitted, trained[0]).accuracy > 0.85
+
+
+def test_constant_and_huge_columns_give_finite_features(tmp_path):
+    rows = [[0.1, x * 1e300, y, ring] for x, y, ring in rings(60)[1:]]
+    path = write_csv(tmp_path / "t.csv", [[*"abcd"], *rows])
+    X, _ = features(fit_file(path).model, path)
+    assert X.std(axis=0) == pytest.approx([0, 1, 1])
+
+
+def test_columns_are_matched_by_name_and_a_missing_one_is_named(trained, tmp_path):
+    path, result = trained
+    shuffled = write_csv(
+        tmp_path / "n.csv", [[row[i] for i in (4, 2, 0, 3, 1)] for row in [HEADER, *customers()]]
+    )
+    assert (result.model.predict_proba(shuffled) == result.model.predict_proba(path)).all()
+    with pytest.raises(ValueError, match=r"short\.csv lacks 1 column that the model needs: 'pay'"):
+        result.model.predict(text_file(tmp_path / "short.csv", "age,region,noise\n30,east,0\n"))
+
+
+def test_files_without_a_header_match_by_position_wherever_the_label_was(tmp_path):
+    rows = rings(60)[1:]
+    path = write_csv(tmp_path / "t.csv", [[ring, x, y] for x, y, ring in rows])
+    model = fit_file(path, target=1).model
+    assert (
+        model.predict(write_csv(tmp_path / "n.csv", [row[:2] for row in rows])) == model.predict(path)
+    ).all()
+    with pytest.raises(ValueError, match="needs the model's 3, or 2 without the label"):
+        model.predict(write_csv(tmp_path / "n.csv", [[1, 2, 3, 4], [5, 6, 7, 8]]))
+
+
+@pytest.mark.parametrize(("target", "cause"), [("customer", "an id"), ("noise", "a continuous number")])
+def test_a_wrong_label_is_explained_with_likely_columns(trained, target, cause):
+    with pytest.raises(ValueError, match=f"looks like {cause}.*Likely columns: 'left', 'region'"):
+        fit_file(trained[0], target=target)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,y\n1,a\n2,a\n3,a\n", "only one class, 'a'"),
+        ("x,y\n1,a\n1,b\n1,a\n", "have the same inputs"),
+        ("y\na\nb\na\n", "no column to learn from"),
+        ('w,y\n11.5,a\n13,b\n"12,5 kg",a\n14,b\n15,a\n', "row 4, column 'w': '12,5 kg'"),
+    ],
+)
+def test_a_table_that_cannot_be_learned_is_refused(tmp_path, text, message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        fit_file(text_file(tmp_path / "t.csv", text))
+
+
+def test_evaluate_shows_both_spellings_of_unknown_labels(trained, tmp_path):
+    model = trained[1].model
+    dotted = write_csv(tmp_path / "n.csv", [HEADER, *([*row[:-1], row[-1] + "."] for row in customers())])
+    with pytest.raises(ValueError, match=re.escape("'no.', 'yes.', but the model's classes are 'no', 'yes'")):
+        evaluate_file(model, dotted)
+    report = evaluate_file(
+        model, write_csv(tmp_path / "n.csv", [HEADER, *customers(), ["C", 1, 1, "east", 0, "maybe"]])
+    )
+    assert report.as_dict()["recall"]["maybe"] == 0
+    assert "count as errors" in " ".join(report.notices)
+
+
+def test_importance_ranks_the_original_columns(trained, tmp_path):
+    later = write_csv(tmp_path / "n.csv", [HEADER, *customers(seed=1)])
+    ranking = evaluate_file(trained[1].model, later, importance=True).importance
+    assert set(list(ranking)[:2]) == {"age", "region"}
+    assert abs(ranking["noise"][0]) < 0.05 < ranking["age"][0]
+
+
+def test_libsvm_remembers_its_base_pads_and_ignores_new_indices(tmp_path):
+    model = fit_file(text_file(tmp_path / "t.svm", "0 0:1\n1 1:1\n")).model
+    X, notices = features(model, text_file(tmp_path / "n.svm", "1 1:7\n0 0:2 9:1\n0\n"))
+    assert X.tolist() == [[0, 7], [2, 0], [0, 0]]
+    assert notices == ["Ignored 1 value at indices that training never saw."]
+    assert features(model, text_file(tmp_path / "n.svm", "0 0:3\n"))[0].tolist() == [[3, 0]]
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "chi2"])
+def test_wide_libsvm_rows_stay_sparse_and_are_ranked_by_their_own_indices(tmp_path, kernel):
+    lines = [f"{n % 2} {50_000_000 + n % 2}:{1 + n / 1000} {1 + n}:0.5\n" for n in range(260)]
+    path = text_file(tmp_path / "t.svm", "".join(lines))
+    result = fit_file(path, kernel=kernel)
+    assert features(result.model, path)[0].nnz == 520
+    assert result.report.accuracy == 1
+
+
+def test_negative_libsvm_values_are_lifted_for_chi_squared(tmp_path):
+    path = text_file(tmp_path / "t.svm", "".join(f"{int(x > 0)} 3:{x} 7:{y}\n" for x, y, _ in rings(60)[1:]))
+    model = fit_file(path, kernel="chi2").model
+    assert features(model, path)[0].min() == 0
+    assert list(evaluate_file(model, path, importance=True).importance) == ["3", "7"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "linear", "kernel": "rbf"}, "--kernel does not apply to --model linear"),
+        ({"model": "budget", "tune": True}, "--tune does not apply"),
+        ({"degree": 2}, "--degree does not apply to the rbf kernel"),
+        ({"tune": True, "C": 1, "gamma": 1}, "neither of them free"),
+        ({"C": 0}, "-C must be a number above 0"),
+        ({"gamma": float("nan")}, "--gamma must be a number above 0"),
+        ({"threshold": 1.5}, "between 0 and 1"),
+        ({"positive": "maybe"}, "the classes are 'no', 'yes'"),
+        ({"target": "region", "threshold": 0.5}, "--threshold needs two classes"),
+        ({"target": 9}, "Give a number from 1 to 6"),
+        ({"target": "left", "drop": "left"}, "is the label"),
+        ({"metric": "luck"}, "--metric must be one of"),
+    ],
+)
+def test_a_bad_option_is_refused(trained, options, message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        fit_file(trained[0], **options)

@@ -1,0 +1,100 @@
+"""`--model budget`: running figures, checkpoints and resuming."""
+
+import warnings
+
+import numpy as np
+import pytest
+
+import kerceptron
+from kerceptron.tables import _stream, evaluate_file, fit_file
+from kerceptron.tables._running import LabelOrder, RunningScores
+from tests.tables.samples import lopsided, rings, write_csv
+
+
+@pytest.fixture(autouse=True)
+def _small_chunks(monkeypatch):
+    monkeypatch.setattr(_stream, "CHUNK_ROWS", 100)
+    monkeypatch.setattr(_stream, "OPENING_ROWS", 150)
+
+
+def test_a_stream_learns_within_its_budget(tmp_path):
+    with warnings.catch_warnings(action="error"):
+        result = fit_file(write_csv(tmp_path / "t.csv", rings(1000)), budget=30)
+    assert (result.report.rows, result.report.scores.rows) == (1000, 999)
+    assert result.report.accuracy > 0.85
+    assert len(result.model.estimator.support_vectors_) <= 30
+    assert evaluate_file(result.model, write_csv(tmp_path / "n.csv", rings(300, seed=1))).accuracy > 0.93
+
+
+def test_rows_are_scored_before_they_are_learned(tmp_path):
+    random = np.random.default_rng(0)
+    rows = [[*random.normal(size=3), random.choice(["a", "b"])] for _ in range(300)]
+    path = write_csv(tmp_path / "t.csv", [[*"abcy"], *rows])
+    result = fit_file(path, model="budget", gamma=50)
+    assert result.report.accuracy < 0.6 < 0.9 < evaluate_file(result.model, path).accuracy
+
+
+def test_a_sorted_file_is_warned_about_and_its_late_class_is_learned(tmp_path):
+    header, *rows = rings(500)
+    path = write_csv(tmp_path / "t.csv", [header, *sorted(rows, key=lambda row: row[2])])
+    with pytest.warns(UserWarning, match="sorted by label"):
+        assert fit_file(path, model="budget").model.classes == ["in", "out"]
+
+
+def test_a_rare_class_in_random_order_is_not_called_sorted():
+    order = LabelOrder()
+    order.add(np.where(np.random.default_rng(0).random(5000) < 0.002, "fraud", "fine"))
+    assert not order.is_sorted
+
+
+def test_late_spellings_join_their_class_and_late_categories_are_counted(tmp_path):
+    rows = [
+        [x, y, "a" if n < 200 else "b", ring if n < 200 else ring.upper()]
+        for n, (x, y, ring) in enumerate(rings(300)[1:])
+    ]
+    report = fit_file(write_csv(tmp_path / "t.csv", [[*"xycl"], *rows]), model="budget").report
+    assert report.classes == ["in", "out"]
+    assert "Column 'c' has 100 rows with a value that the model does not know" in " ".join(report.notices)
+
+
+def test_a_failed_run_resumes_from_its_checkpoint(tmp_path):
+    rows, saved = rings(600), tmp_path / "m.model"
+    damaged = write_csv(tmp_path / "bad.csv", [*rows[:450], ["oops", 1, "in"], *rows[451:]])
+    with pytest.raises(ValueError, match=r"row 451.*'oops'.*has seen 400 rows"):
+        fit_file(damaged, saved, budget=40, checkpoint_every=200)
+    assert kerceptron.load(saved).rows == 400
+
+    path = write_csv(tmp_path / "t.csv", rows)
+    with pytest.warns(UserWarning, match="had seen 400 rows"):
+        resumed = fit_file(path, saved, resume=saved, skip_seen=True)
+    assert (resumed.report.rows, resumed.report.rows_seen) == (200, 600)
+    unbroken = fit_file(path, budget=40).model
+    assert (kerceptron.load(saved).predict(path) == unbroken.predict(path)).mean() > 0.99
+
+
+def test_weights_and_a_cutoff_work_on_a_stream_and_survive_resuming(tmp_path):
+    path, saved = write_csv(tmp_path / "t.csv", lopsided(600)), tmp_path / "m.model"
+    plain = (fit_file(path, budget=20).model.predict(path) == "yes").mean()
+    assert (fit_file(path, budget=20, class_weight={"yes": 8}).model.predict(path) == "yes").mean() != plain
+    assert (fit_file(path, saved, budget=20, threshold=0.1).model.predict(path) == "yes").mean() > plain
+    with pytest.warns(UserWarning, match="Resuming"):
+        assert fit_file(path, resume=saved).model.cutoff.threshold == 0.1
+    with pytest.raises(ValueError, match="--class-weight names 'yep'"):
+        fit_file(path, budget=20, class_weight={"yep": 8})
+
+
+def test_only_a_budget_model_resumes_and_only_with_its_own_settings(tmp_path):
+    path, saved = write_csv(tmp_path / "t.csv", rings(50)), tmp_path / "m.model"
+    fit_file(path, saved)
+    with pytest.raises(ValueError, match="holds a MaxMarginPerceptron"):
+        fit_file(path, resume=saved)
+    with pytest.raises(ValueError, match="leave out --gamma"):
+        fit_file(path, resume=saved, gamma=2)
+
+
+def test_the_running_record_is_bounded():
+    running, classes = RunningScores(), np.array(["a", "b"])
+    for _ in range(40):
+        running.add(np.tile(classes, 1000), np.repeat(classes[:1], 2000), np.zeros((2000, 2)), classes)
+    assert running.scores(classes).confusion.tolist() == [[40_000, 0], [40_000, 0]]
+    assert sum(len(labels) for labels, _, _ in running._recent) == 10_000
