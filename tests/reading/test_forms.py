@@ -60,6 +60,7 @@ FORMS = {
     "export details": "Exported,2024-03-01\nRows,4\n" + CLEAN,
     "group names": "Person,Money,,Place,\n" + CLEAN,
     "units": f"{HEADER}\nyears,EUR,,,\n{BODY}",
+    "no units": f"{HEADER}\n-,-,,,\n{BODY}",
     "separator line": "sep=;\n" + SPANISH,
     "commented header": "# " + CLEAN,
     "comment": CLEAN.replace("no\n45", "no\n# checked\n45"),

@@ -22,6 +22,12 @@ UNNAMED = ("column_1", "column_2", "column_3")
         ("AAT_1   0.49  cp\nACEA_22 0.07  im\n", UNNAMED, 2),
         ("1,2,3\n4,5,6\n", UNNAMED, 2),
         ("1,2,3", UNNAMED, 1),
+        ("city\nNew York\nLos Angeles\nSan Jose\n", ("city",), 3),
+        ("# one, two\n# more, text\nx,y\n1,2\n3,4\n", ("x", "y"), 2),
+        ("# x y z\n1.0  2.0  a\n3.0  4.0  b\n", ("x", "y", "z"), 2),
+        ("Title of it\nx y\n1 2\n3 4\n", ("x", "y"), 2),
+        ("x,y\nabc,\n1,b\n2,a\n3,a\nabout 5,\n", ("x", "y"), 5),
+        ("x,y\n(kg),\n1,b\n2,a\n", ("x", "y"), 2),
         ("1 2.5  a\n3 4.5  b\n", UNNAMED, 2),
         ("red,big,no\nblue,big,yes\nred,small,no\nred,big,yes\n", UNNAMED, 4),
         ("colour,size,ok\nblue,big,yes\nred,small,no\nred,big,yes\n", ("colour", "size", "ok"), 3),
@@ -65,6 +71,7 @@ def test_a_models_columns_settle_a_later_file(tmp_path):
     assert values(write(tmp_path, "red,big\n"), UNNAMED) == {"column_1": ["red"], "column_2": ["big"]}
     assert read(write(tmp_path, "1,2,\n3,4,\n"), UNNAMED).columns == UNNAMED
     assert read(write(tmp_path, "400,410\n1,2\n"), ["400", "410", "kind"]).columns == ("400", "410")
+    assert values(write(tmp_path, "Net pay\n1,5\n2,25\n"), ["net_pay", "label"]) == {"net_pay": [1.5, 2.25]}
     with pytest.raises(ValueError, match="has no column 'age'"):
         read(write(tmp_path, "pay,id\n1,2\n")).numbers("age")
 

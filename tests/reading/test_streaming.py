@@ -57,6 +57,14 @@ def test_an_accent_far_down(tmp_path):
         read(write(tmp_path, ("ñ\n" + numbered(2000)).encode() + b"1,\xf1\n"))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_block_may_end_inside_a_character(tmp_path, monkeypatch, encoding):
+    path = write(tmp_path, ("x,y\r" + "1,🙂é\r" * 9).encode(encoding))
+    for size in range(16, 32):
+        monkeypatch.setattr(streams, "BLOCK_BYTES", size)
+        assert read(path).text("y") == ["🙂é"] * 9
+
+
 @pytest.mark.skipif(os.name != "posix", reason="only POSIX can wait on a pipe")
 @pytest.mark.parametrize(
     ("first", "later"), [(b"x,y\n1,a\n2,b\n", b"3,a\n"), (b"1 1:1\n0 1:2\n", b"1 2:1\n")]

@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+# A quarter of the memory that Python's strings take.
+TEXT = np.dtypes.StringDType()
+
 
 def is_numeric(cells: np.ndarray) -> bool:
     return cells.dtype.kind in "iuf"
@@ -41,25 +44,18 @@ def from_values(values: Sequence[Any]) -> np.ndarray:
     """The cells for Python values, with None for a gap."""
     types = set(map(type, values))
     if types <= {str}:
-        return np.array(values, dtype=object)
+        return np.array(values, dtype=TEXT)
     if types <= {float, type(None)}:
         return np.array(values, dtype=float)
     if types == {int} and (integers := np.array(values)).dtype.kind == "i":
         return integers
-    return np.array([write_among_text(value) for value in values], dtype=object)
+    return np.array([write_among_text(value) for value in values], dtype=TEXT)
 
 
 def join_cells(parts: list[np.ndarray]) -> np.ndarray:
     if len({part.dtype.kind for part in parts}) > 1:
         parts = [
-            np.array(
-                [write_among_text(value) for value in part.tolist()] if is_numeric(part) else part, object
-            )
+            np.array(list(map(write_among_text, part.tolist())), dtype=TEXT) if is_numeric(part) else part
             for part in parts
         ]
     return np.concatenate(parts)
-
-
-def compact(cells: np.ndarray) -> np.ndarray:
-    """The same cells in a quarter of the memory that Python's strings take."""
-    return cells if is_numeric(cells) else cells.astype(np.dtypes.StringDType())

@@ -47,7 +47,9 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     lines = [line for line in lines if not line.startswith(("# ", "```"))] or lines
     if separator is None:
         marked = _most_regular(lines, _SEPARATORS)
-        aligned = _most_regular(lines, [_WIDE_GAP, " "])
+        aligned = _most_regular(lines, [" ", _WIDE_GAP])
+        if aligned == " " and " " not in lines[0].strip() and not re.search("[0-9]", lines[-1]):
+            aligned = None  # One column of phrases.
         if aligned and (not marked or (marked == "," and _commas_are_decimal(lines, aligned))):
             marked = aligned
         separator = marked or ","
@@ -78,8 +80,9 @@ def _most_regular(lines: list[str], separators: Iterable[str]) -> str | None:
         if widths.total() > len(rows) / 2 or below_a_long_title:
             stray_quotes = sum('"' in cell for row in rows[:5] for cell in row)
             # Single spaces may join the words of one cell, but never two numbers.
-            joins_numbers = separator == _WIDE_GAP and any(map(_SPACED_NUMBER.search, rows[-1]))
-            scores[separator] = (agreeing, -stray_quotes, not joins_numbers)
+            joined = [cell for cell in rows[-1] if " " in cell] if separator == _WIDE_GAP else []
+            joins_words = bool(joined) and not any(map(_SPACED_NUMBER.search, joined))
+            scores[separator] = (agreeing, -stray_quotes, joins_words)
     return max(scores, key=scores.__getitem__, default=None)
 
 

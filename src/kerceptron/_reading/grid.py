@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from kerceptron._reading import limits
-from kerceptron._reading.cells import from_values, write_cell
+from kerceptron._reading.cells import TEXT, from_values, write_cell
 from kerceptron._reading.layout import HEAD_ROWS, Row, Rows, filled, find_layout, is_value, usual_width
 from kerceptron._reading.messages import quoted
 from kerceptron._reading.names import name_columns
@@ -19,6 +19,7 @@ from kerceptron._reading.table import Table
 _RULE = re.compile(r"```\w*|[-=+:|]*[-=]{3}[-=+:|]*")
 _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|totale?s?|total general|sum|suma|summe|gesamt):?", re.I)
 _FOOTER_ROWS = 5
+_HEAD_SIZE = 2**20  # Characters or cells.
 
 
 def open_grid(
@@ -33,16 +34,16 @@ def open_grid(
     for batch in batches:
         top.numbers.extend(batch.numbers)
         top.rows.extend(batch.rows)
-        if has_enough(sum(map(any, top.rows)), origin):
+        if has_enough(sum(map(any, top.rows)), sum(map(len, top.rows)), origin):
             break
     grid = _Grid(origin, top, options, expected, separator)
     parts = grid.tables(chain([Rows(top.numbers[grid.start :], top.rows[grid.start :])], batches))
     return TableSource(origin, "csv" if separator else "excel", parts, grid.names, grid.header is not None)
 
 
-def has_enough(rows: int, origin: Origin) -> bool:
+def has_enough(rows: int, size: int, origin: Origin) -> bool:
     """Whether this many top rows will do for judging a file; a slow pipe is not kept waiting for more."""
-    return rows >= (2 if origin.is_idle() else 20)
+    return rows >= (2 if origin.is_idle() or size > _HEAD_SIZE else HEAD_ROWS)
 
 
 def _written(row: Row) -> list[str]:
@@ -196,15 +197,17 @@ class _Grid:
         if others or len(self._kept) == 1 or " " not in first or is_value(first):
             return False
         parted = position > 0 and numbers[position] > numbers[position - 1] + 1
-        return parted or column in self._valued
+        return parted or (column in self._valued and (len(cells) < self._width or self._width > 2))
 
     def _table(self, numbers: list[int], rows: list[Row]) -> Table:
         if self._margins or set(map(len, rows)) != {self._width}:
             rows = [self._fitted(number, row) for number, row in zip(numbers, rows, strict=True)]
-        block = np.array(rows, dtype=object)
-        columns = [block[:, column] for column in self._kept]
+        cells_in_order = list(chain.from_iterable(rows))
+        written = (cells_in_order[column :: self._width] for column in self._kept)
         if self._separator is None:
-            columns = [from_values([None if cell == "" else cell for cell in column]) for column in columns]
+            columns = [from_values([None if cell == "" else cell for cell in column]) for column in written]
+        else:
+            columns = [np.array(column, dtype=TEXT) for column in written]
         cells = dict(zip(self.names, columns, strict=True))
         return Table(self._origin.name, cells, np.array(numbers), self._options, self._separator)
 
@@ -215,10 +218,11 @@ class _Grid:
             advice = "A cell that holds the separator needs quotes. See also --separator and --skip-rows."
         else:
             return row[: self._width]
+        found = len(row) - len(self._margins)
         line = (self._separator or " ").join(_written(row))
         raise ValueError(
-            f"{self._origin.name}, row {number}: found {len(row) - len(self._margins)} cells where the table "
-            f"has {len(self._kept)} columns, in {quoted(line)}. {advice}"
+            f"{self._origin.name}, row {number}: found {found} cell{'s' * (found != 1)} where the table "
+            f"has {len(self._kept)}, in {quoted(line)}. {advice}"
         )
 
     def _note_row(self, number: int, cells: list[str], where: str) -> None:

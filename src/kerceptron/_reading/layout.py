@@ -112,10 +112,20 @@ class _Head:
             return 2 * sum(recurs) < max(1, len(recurs))
         return words > 0 and (words > values or not any(recurs))
 
+    def header_rank(self, position: int) -> tuple[bool, bool, int]:
+        row = self.rows[position]
+        return not row[0].startswith("# "), len(row) <= self.width, len(set(filled(row)))
+
     def is_units(self, position: int) -> bool:
-        beside = [cell for cell in self.cells(position, self.worded) if not is_numeric_gap(cell)]
-        bracketed = all(cell[0] + cell[-1] in ("()", "[]") for cell in beside)
-        return bracketed and self.words(position) > 0 and not self.values(position)
+        def bare(columns: list[int]) -> int:
+            cells = [cell for cell in self.cells(position, columns) if not is_numeric_gap(cell)]
+            return sum(cell[0] + cell[-1] not in ("()", "[]") for cell in cells)
+
+        # One bare word could as well be a slip in a row of data.
+        if set(filled(self.rows[position])) == {"-"}:
+            return True
+        plausible = self.words(position) > 1 or (self.words(position) == 1 and not bare(self.valued))
+        return plausible and not self.values(position) and not bare(self.worded)
 
 
 def find_layout(rows: Rows, options: ReadOptions, expected: Sequence[str], name: str) -> Layout:
@@ -174,7 +184,7 @@ def _likely_header(head: _Head, candidates: range) -> int | None:
             above.append(position)
         if head.is_data(position):
             break
-    best = max(above, key=lambda position: len(set(filled(head.rows[position]))), default=None)
+    best = max(above, key=head.header_rank, default=None)
     # A stray word below rows of data with gaps is not a header.
     if best and any(head.values(position) and any(head.recurrences(position)) for position in range(best)):
         return None

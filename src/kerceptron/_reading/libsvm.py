@@ -69,9 +69,6 @@ class SparseRows:
         labels = Categories.from_cells(self.labels.strings()[rows].tolist())
         return replace(self, labels=labels, row_numbers=self.row_numbers[rows], written=self.written[rows])
 
-    def compact(self) -> "SparseRows":
-        return self
-
     @staticmethod
     def join(parts: Sequence["SparseRows"]) -> "SparseRows":
         from scipy.sparse import vstack

@@ -13,6 +13,7 @@ from kerceptron._reading.delimited import find_dialect, read_rows
 from kerceptron._reading.grid import has_enough, open_grid
 from kerceptron._reading.layout import HEAD_ROWS
 from kerceptron._reading.libsvm import LibsvmSource, looks_like_libsvm, parse_lines
+from kerceptron._reading.names import name_key
 from kerceptron._reading.options import ReadOptions
 from kerceptron._reading.source import Origin, TableSource
 from kerceptron._reading.streams import ByteStream, Lines, read_lines
@@ -21,9 +22,9 @@ from kerceptron._reading.workbook import read_sheet
 
 _SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1\x15": "parquet"}
 _OTHER_FORMS = re.compile(
-    r"""\s*(?:(?P<JSON>\[?\s*\{\s*"|\[\s*\[)|(?P<markup><(?:\?xml|!doctype|html|table)))""", re.I
+    r"""\s*(?:(?P<JSON>\[?\s*\{\s*"|\[\s*\[)|(?P<ARFF>@relation)|(?P<markup><(?:\?xml|!doctype|html|table)))""",
+    re.I,
 )
-_HEAD_BATCHES = 4
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
 
 
@@ -78,7 +79,7 @@ def _open_text(
         sample += filter(str.strip, batch.lines)
         if sample:
             head.append(batch)
-        if has_enough(len(sample), origin) or len(head) == _HEAD_BATCHES:
+        if has_enough(len(sample), sum(map(len, sample)), origin):
             break
     del sample[HEAD_ROWS:]
     if not sample:
@@ -95,8 +96,18 @@ def _open_text(
     if declared := _SEPARATOR_LINE.fullmatch(head[0].lines[0]):
         separator = separator or declared[1]
         head[0].lines[0] = sample[0] = ""
+    # In a file of one column, commas and spaces belong to the cells.
+    if separator is None and len(expected) == 2 and _is_one_column(sample, expected):
+        separator = "\t"
     dialect = find_dialect(sample, separator)
     return open_grid(origin, read_rows(batches, dialect, origin.name), options, expected, dialect.separator)
+
+
+def _is_one_column(sample: list[str], expected: Sequence[str]) -> bool:
+    """Whether the top line is one known name, and not a title above a header."""
+    keys = set(map(name_key, expected))
+    top, *below = (name_key(line.strip('"')) for line in sample[:2])
+    return top in keys and not any(keys & set(re.split(r'[,;|"]', line)) for line in below)
 
 
 def _after(skipped: int, batches: Iterator[Lines]) -> Iterator[Lines]:

@@ -8,10 +8,11 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 from kerceptron._errors import require_memory
 from kerceptron._reading.table import Table
 
-CHUNK_CELLS = 400_000
+_CHUNK_CELLS = 400_000
 _CHUNK_ROWS = 50_000
-# A part comes from about a megabyte of the file, so this bounds a chunk however long its rows are.
-_CHUNK_PARTS = 8
+PART_CELLS = 40_000
+# A part comes from one block of the file, so this bounds a chunk however long its rows are.
+_CHUNK_PARTS = 64
 # Joining the parts holds them twice, and their numbers come on top.
 _COPIES_IN_MEMORY = 3
 
@@ -21,7 +22,6 @@ class _Part(Protocol):
     @property
     def nbytes(self) -> int: ...
     def take(self, rows: slice) -> Self: ...
-    def compact(self) -> Self: ...
     @staticmethod
     def join(parts: Sequence[Any]) -> Any: ...
 
@@ -80,9 +80,9 @@ class Source(Generic[Part]):
     def read(self) -> Part:
         """All rows at once."""
         parts, size = [], 0
-        for part in self._filled_parts():
-            parts.append(part.compact())
-            size += _COPIES_IN_MEMORY * parts[-1].nbytes
+        for part in self.chunks():
+            parts.append(part)
+            size += _COPIES_IN_MEMORY * part.nbytes
             require_memory(size, f"Holding all of {self.name}", "`fit --model budget` reads it as a stream.")
         return parts[0].join(parts)
 
@@ -105,7 +105,7 @@ class TableSource(Source[Table]):
     ) -> None:
         super().__init__(origin, format, _with_context(parts))
         self.columns, self.has_header = tuple(columns), has_header
-        self._chunk_rows = min(_CHUNK_ROWS, CHUNK_CELLS // len(columns))
+        self._chunk_rows = min(_CHUNK_ROWS, _CHUNK_CELLS // len(columns))
 
 
 def _with_context(parts: Iterator[Table]) -> Iterator[Table]:

@@ -19,10 +19,11 @@ from typing import Any, NamedTuple
 
 from kerceptron._reading import limits
 
-BLOCK_BYTES = 2**20
+# Small enough for the cells of a block to stay in the processor's cache while they are split.
+BLOCK_BYTES = 2**17
 PATIENCE_SECONDS = 0.5
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, b"\xfd7zXZ": lzma.open}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "cp1252"]
 _UNUSED_CONTROLS = re.compile("[\x00-\x08\x0e-\x19]")
 
 
@@ -80,9 +81,9 @@ class ByteStream:
                     self.idle = True
                     break
                 block += (piece := self._content.read1(BLOCK_BYTES - len(block)))
-            # Finishing the line keeps a character's bytes together for the choice of an encoding.
-            if piece and not block.endswith((b"\n", b"\r")):
-                block += self._content.readline(BLOCK_BYTES)
+            # Ending on ASCII keeps a character's bytes together for the choice of an encoding.
+            while piece and not piece[-1:].isascii() and len(block) < 2 * BLOCK_BYTES:
+                block += (piece := self._content.read(1))
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise ValueError(f"{self.name} is damaged or cut short: {error}.") from None
         if self._packed is not None:
@@ -129,7 +130,8 @@ def read_lines(stream: ByteStream, encoding: str | None, notices: list[str]) -> 
         for text in _decode(stream, encoding, notices):
             # NULs pad fixed-width exports, Ctrl-Z ends DOS files, and joined files keep their BOMs.
             text = newlines.decode(text).replace("\0", "").replace("\x1a", "").replace("\ufeff", "")
-            lines = (unfinished + text).split("\n")
+            lines = text.split("\n")
+            lines[0] = unfinished + lines[0]
             if len(longest := max(lines, key=len)) > limits.MAX_LINE_CHARACTERS:
                 raise ValueError(
                     f"{stream.name}, row {first + lines.index(longest)}: the line is longer than the limit "
@@ -169,9 +171,10 @@ def _decode(stream: ByteStream, encoding: str | None, notices: list[str]) -> Ite
 def _encoding_of(block: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    sample = block[: len(block) & ~1] if block.startswith(codecs.BOM_UTF16_LE) else block
+    if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"  # A block of it may end in the middle of a character, and so fail any trial.
     # A table is not prose, so nothing is rejected for looking messy, and valid UTF-8 is always UTF-8.
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     possible = {encoding for match in matches for encoding in match.could_be_from_charset}
     if not possible:
         raise _not_text(name)

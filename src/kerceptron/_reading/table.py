@@ -10,7 +10,7 @@ import numpy as np
 
 from kerceptron._reading import dates, numerals
 from kerceptron._reading.categories import Categories, canonical
-from kerceptron._reading.cells import as_text, compact, is_numeric, join_cells, write_cell
+from kerceptron._reading.cells import as_text, is_numeric, join_cells, write_cell
 from kerceptron._reading.kinds import find_kind
 from kerceptron._reading.messages import CellError, quoted
 from kerceptron._reading.options import ReadOptions
@@ -54,16 +54,13 @@ class Table:
 
     @property
     def nbytes(self) -> int:
-        """The memory of compact cells, leaving out text longer than 15 bytes."""
+        """The memory of the cells, leaving out text longer than 15 bytes."""
         return sum(cells.nbytes for cells in self.cells.values())
 
     def take(self, rows: np.ndarray | slice) -> "Table":
         """Some of the rows, by positions, mask or slice."""
         cells = {column: values[rows] for column, values in self.cells.items()}
         return replace(self, cells=cells, row_numbers=self.row_numbers[rows], context=self.context or (self,))
-
-    def compact(self) -> "Table":
-        return replace(self, cells={name: compact(cells) for name, cells in self.cells.items()}, context=())
 
     @staticmethod
     def join(parts: Sequence["Table"]) -> "Table":

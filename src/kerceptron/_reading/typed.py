@@ -12,7 +12,7 @@ from kerceptron._reading import limits
 from kerceptron._reading.cells import from_values, write_cell
 from kerceptron._reading.names import name_columns
 from kerceptron._reading.options import ReadOptions
-from kerceptron._reading.source import CHUNK_CELLS, Origin, TableSource, no_rows
+from kerceptron._reading.source import PART_CELLS, Origin, TableSource, no_rows
 from kerceptron._reading.table import Table
 
 _DUCKDB_SETTINGS: dict[str, Any] = {
@@ -51,7 +51,7 @@ def open_parquet(path: Path, origin: Origin, options: ReadOptions, expected: Seq
     names = _names([column[0] for column in kept.values()], origin, expected)
     # Columns go by position, so that no name ever becomes part of a query.
     selection = ", ".join(_select(position, column[1]) for position, column in kept.items())
-    batches = fetch(f"SELECT {selection} FROM {_FILE}", CHUNK_CELLS // len(names))
+    batches = fetch(f"SELECT {selection} FROM {_FILE}", PART_CELLS // len(names))
     parts = ([from_values(values) for values in zip(*batch, strict=True)] for batch in batches)
     return TableSource(origin, "parquet", _tables(parts, names, origin, options), names, has_header=True)
 
@@ -68,7 +68,7 @@ def _select(position: int, sql_type: str) -> str:
 
 def open_frame(frame: Any, origin: Origin, options: ReadOptions, expected: Sequence[str]) -> TableSource:
     names = _names([write_cell(name) for name in frame.columns], origin, expected)
-    step = CHUNK_CELLS // len(names)
+    step = PART_CELLS // len(names)
     parts = (
         [_series_cells(series) for _, series in frame.iloc[start : start + step].items()]
         for start in range(0, len(frame), step)

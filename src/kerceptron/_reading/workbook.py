@@ -13,7 +13,7 @@ from kerceptron._reading import limits
 from kerceptron._reading.layout import Row, Rows
 from kerceptron._reading.messages import quoted
 from kerceptron._reading.options import ReadOptions
-from kerceptron._reading.source import CHUNK_CELLS, Origin, no_rows
+from kerceptron._reading.source import PART_CELLS, Origin, no_rows
 from kerceptron._reading.streams import BLOCK_BYTES
 
 _CELL_ADDRESS = re.compile(rb"""r\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["']""")
@@ -41,7 +41,7 @@ def read_sheet(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Row
     limits.check_columns(origin.name, sheet.width)
     first = 1 + (options.skip_rows or 0)
     rows = islice(_with_merged_cells(sheet), first - 1, None)
-    while batch := list(islice(rows, CHUNK_CELLS // sheet.width)):
+    while batch := list(islice(rows, PART_CELLS // sheet.width)):
         yield Rows(list(range(first, first + len(batch))), batch)
         first += len(batch)
 
