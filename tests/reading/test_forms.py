@@ -61,6 +61,7 @@ FORMS = {
     "group names": "Person,Money,,Place,\n" + CLEAN,
     "units": f"{HEADER}\nyears,EUR,,,\n{BODY}",
     "no units": f"{HEADER}\n-,-,,,\n{BODY}",
+    "a currency for a unit": f"{HEADER}\n,€,,,\n{BODY}",
     "separator line": "sep=;\n" + SPANISH,
     "commented header": "# " + CLEAN,
     "comment": CLEAN.replace("no\n45", "no\n# checked\n45"),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from kerceptron._reading.dates import read_date
 from kerceptron._reading.names import default_name, name_key
-from kerceptron._reading.numerals import is_numeric_gap, read_numeral
+from kerceptron._reading.numerals import is_formatting, is_numeric_gap, read_numeral
 from kerceptron._reading.options import ReadOptions
 
 HEAD_ROWS = 200
@@ -119,7 +119,7 @@ class _Head:
     def is_units(self, position: int) -> bool:
         def bare(columns: list[int]) -> int:
             cells = [cell for cell in self.cells(position, columns) if not is_numeric_gap(cell)]
-            return sum(cell[0] + cell[-1] not in ("()", "[]") for cell in cells)
+            return sum(cell[0] + cell[-1] not in ("()", "[]") and not is_formatting(cell) for cell in cells)
 
         # One bare word could as well be a slip in a row of data.
         if set(filled(self.rows[position])) == {"-"}:
