@@ -1,5 +1,6 @@
 """What the three classifiers with a kernel share: its arguments, its rows and its precision."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -30,6 +31,7 @@ class KernelModel(Classifier):
     kernel_: Kernel
     support_: np.ndarray
     support_vectors_: Matrix
+    agreement_: float  # Only on the result of `compress`.
     _precision = "float64"
     # Whether gamma="scale" still waits for a stream to show two different rows.
     _gamma_is_open = False
@@ -47,6 +49,17 @@ class KernelModel(Classifier):
     @property
     def _is_precomputed(self) -> bool:
         return isinstance(self.kernel, str) and self.kernel == "precomputed"
+
+    @abstractmethod
+    def _reduce_to(self, budget: int, kept: np.ndarray, dual: np.ndarray, intercept: np.ndarray) -> None:
+        """Keep only these support vectors, with a line of new weights for each output."""
+
+    def _drop_votes(self) -> None:
+        """Predict with `dual_coef_` from now on."""
+
+    def _forget(self) -> None:
+        super()._forget()
+        vars(self).pop("agreement_", None)
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
@@ -91,13 +104,15 @@ class KernelModel(Classifier):
         self._gamma_is_open = isinstance(self.kernel, str) and self.gamma == "scale" and not has_spread(X)
         self.support_, self.support_vectors_ = np.empty(0, np.intp), cast(X[:0], np.float64)
 
-    def _settle_gamma(self, X: Matrix) -> None:
-        """While every row so far is the same one, gamma="scale" has nothing to measure."""
-        if self._gamma_is_open:
-            rows = X if has_spread(X) else stack([self.support_vectors_[:1], X])
-            if has_spread(rows):
-                self._gamma_is_open = False
-                self._resolve_kernel(rows)
+    def _settle_gamma(self, X: Matrix) -> bool:
+        """While all rows so far are equal, gamma="scale" has nothing to measure. True once it changes."""
+        if not self._gamma_is_open:
+            return False
+        rows = X if has_spread(X) else stack([self.support_vectors_[:1], X])
+        if has_spread(rows):
+            self._gamma_is_open = False
+            self._resolve_kernel(rows)
+        return not self._gamma_is_open
 
     def _choose_precision(self, X: Matrix, allowed_error: float) -> Matrix:
         """X in float32, if its kernel values keep within `allowed_error` there, and else in float64."""

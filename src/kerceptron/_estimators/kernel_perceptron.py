@@ -131,3 +131,12 @@ class KernelPerceptron(KernelModel, MistakeDriven):
         return self._against_support(
             X, lambda rows, support: self._votes(voters, self.kernel_, rows, support, 0.0)
         )
+
+    def _drop_votes(self) -> None:
+        if self._voters:
+            self._voters, self.predictor = None, "average"
+
+    def _reduce_to(self, budget: int, kept: np.ndarray, dual: np.ndarray, intercept: np.ndarray) -> None:
+        self.support_, self.support_vectors_ = self.support_[kept], self.support_vectors_[kept]
+        self._weights = Weights(dual, intercept, np.zeros_like(dual), np.zeros_like(intercept), self._weights.rows_seen)
+        self._choose_predictor(separated=True)

@@ -49,6 +49,8 @@ class MaxMarginPerceptron(KernelModel):
     _scores_have_units = True
     # Dense, with the signs of `dual_coef_`.
     _dual: np.ndarray
+    # After `compress`, every pair weighs every support vector, and `_dual` has a line for each pair.
+    _is_compressed = False
 
     def __init__(
         self,
@@ -145,13 +147,18 @@ class MaxMarginPerceptron(KernelModel):
             self.kernel_, X, order, counts, bounds, self._first_dual(batch, order), self._limits()
         )
         self.stop_reason_ = pairs.solve(monitor)
+        self._keep_solution(batch, order, pairs.dual, pairs.biases, pairs.steps)
 
-        support = np.flatnonzero(pairs.dual.any(axis=0))
+    def _keep_solution(
+        self, batch: Batch, order: np.ndarray, dual: np.ndarray, biases: np.ndarray, steps: np.ndarray
+    ) -> None:
+        """`order` lists the batch's rows class by class, and `dual` is in the layout of `one_against_one`."""
+        support = np.flatnonzero(dual.any(axis=0))
         self._keep_support(batch, order[support])
         self.support_ = self.support_.astype(np.int32)
-        self.n_support_ = np.bincount(batch.labels[order[support]], minlength=len(counts)).astype(np.int32)
-        self._dual, self.intercept_ = self._sign * pairs.dual[:, support], self._sign * pairs.biases
-        self.n_iter_ = pairs.steps
+        self.n_support_ = np.bincount(batch.labels[order[support]], minlength=len(batch.classes)).astype(np.int32)
+        self._dual, self.intercept_ = self._sign * dual[:, support], self._sign * biases
+        self.n_iter_, self._is_compressed = steps, False
 
     @property
     def _sign(self) -> float:
@@ -161,7 +168,8 @@ class MaxMarginPerceptron(KernelModel):
     def _first_dual(self, batch: Batch, order: np.ndarray) -> np.ndarray:
         """Zeros; or the last solution, if its support vectors are still there with the same labels."""
         dual = np.zeros((len(self.classes_) - 1, len(batch)))
-        if self.warm_start and self.__sklearn_is_fitted__() and len(self.n_support_) == len(self.classes_):
+        solved = self.__sklearn_is_fitted__() and not self._is_compressed
+        if self.warm_start and solved and len(self.n_support_) == len(self.classes_):
             rows = np.minimum(batch.numbers.searchsorted(self.support_), len(batch) - 1)
             labels = np.repeat(np.arange(len(self.classes_)), self.n_support_)
             if (batch.numbers[rows] == self.support_).all() and (batch.labels[rows] == labels).all():
@@ -178,7 +186,7 @@ class MaxMarginPerceptron(KernelModel):
         return super()._trouble(batch)
 
     def _feature_weights(self) -> Matrix:
-        weights = one_against_one.by_pair(self._dual, self.n_support_)
+        weights = self._dual if self._is_compressed else one_against_one.by_pair(self._dual, self.n_support_)
         return (
             sparse.csr_matrix(weights) if sparse.issparse(self.support_vectors_) else weights
         ) @ self.support_vectors_
@@ -188,6 +196,8 @@ class MaxMarginPerceptron(KernelModel):
         if isinstance(self.kernel_, Linear):
             sums = X @ self.coef_.T
             return np.asarray(sums.toarray() if sparse.issparse(sums) else sums) + self.intercept_
+        if self._is_compressed:
+            return self._kernel_sums(X, self._dual) + self.intercept_
         sums = self._against_support(
             X,
             lambda rows, support: one_against_one.pair_sums(
@@ -217,3 +227,9 @@ class MaxMarginPerceptron(KernelModel):
         if len(self.classes_) == 2:
             return super()._evidence(scores)
         return np.asarray(one_against_one.standings(scores, len(self.classes_))[2] / 2)
+
+    def _reduce_to(self, budget: int, kept: np.ndarray, dual: np.ndarray, intercept: np.ndarray) -> None:
+        labels = np.repeat(np.arange(len(self.classes_)), self.n_support_)
+        self.n_support_ = np.bincount(labels[kept], minlength=len(self.classes_)).astype(np.int32)
+        self.support_, self.support_vectors_ = self.support_[kept], self.support_vectors_[kept]
+        self._dual, self.intercept_, self._is_compressed = dual, intercept, True

@@ -1,5 +1,7 @@
 """Explicit feature maps, after which a linear learner acts as a kernel one."""
 
+from kerceptron.features._fourier import Fourier
 from kerceptron.features._lift import Lift
+from kerceptron.features._nystroem import Nystroem
 
-__all__ = ["Lift"]
+__all__ = ["Fourier", "Lift", "Nystroem"]
