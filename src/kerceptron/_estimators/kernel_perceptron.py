@@ -138,5 +138,7 @@ class KernelPerceptron(KernelModel, MistakeDriven):
 
     def _reduce_to(self, budget: int, kept: np.ndarray, dual: np.ndarray, intercept: np.ndarray) -> None:
         self.support_, self.support_vectors_ = self.support_[kept], self.support_vectors_[kept]
-        self._weights = Weights(dual, intercept, np.zeros_like(dual), np.zeros_like(intercept), self._weights.rows_seen)
+        self._weights = Weights(
+            dual, intercept, np.zeros_like(dual), np.zeros_like(intercept), self._weights.rows_seen
+        )
         self._choose_predictor(separated=True)

@@ -156,7 +156,9 @@ class MaxMarginPerceptron(KernelModel):
         support = np.flatnonzero(dual.any(axis=0))
         self._keep_support(batch, order[support])
         self.support_ = self.support_.astype(np.int32)
-        self.n_support_ = np.bincount(batch.labels[order[support]], minlength=len(batch.classes)).astype(np.int32)
+        self.n_support_ = np.bincount(batch.labels[order[support]], minlength=len(batch.classes)).astype(
+            np.int32
+        )
         self._dual, self.intercept_ = self._sign * dual[:, support], self._sign * biases
         self.n_iter_, self._is_compressed = steps, False
 

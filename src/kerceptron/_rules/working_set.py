@@ -30,7 +30,8 @@ def _take_worst(
         merit = sign * residual[row]
         if (merit > least) & (w[row] != bound[row]) & (not taken[row]):
             place = 0
-            while (child := 2 * place + 1) < count:
+            while 2 * place + 1 < count:
+                child = 2 * place + 1
                 child += child + 1 < count and merits[child + 1] < merits[child]
                 if merits[child] >= merit:
                     break

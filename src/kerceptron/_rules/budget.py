@@ -1,0 +1,272 @@
+"""Passive-aggressive learning on a bounded number of support vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kerceptron._compile import compiled
+from kerceptron._engine import Matrix
+from kerceptron._rules.mistakes import first_label, overflow_error
+from kerceptron._rules.projection import Inverse, project
+from kerceptron._threads import serial_blas
+from kerceptron.kernels import Kernel
+from kerceptron.kernels._inputs import same_layout, stack
+
+# These four were chosen on rows held out from the training parts of letter and ijcnn1.
+_OVERSHOOT = 1.3  # A step goes this far past the margin, as projection will wear it down.
+_RECENCY = 4  # After T rows, the step at row t counts 1 - (t / T) ** 4 in the average.
+_CURRENT_SHARE = 0.7  # How much the current weights count beside the average, in choosing what to remove.
+_REMOVED_SHARE = 0.1  # Of the budget, at a time.
+
+_FRESH_INVERSE_EVERY = 24
+_MOST_BLOCK_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Support:
+    """A budget model's whole state. `w` and `lag` have a line for each output and a column for each row.
+
+    `lag` is the part of `w` that the average has not taken in yet. The intercept is `bias` plus `offset`
+    times the sum of the weights: a weight on a constant input, which kernels of dot products lack.
+    """
+
+    rows: Matrix
+    numbers: np.ndarray
+    w: np.ndarray
+    lag: np.ndarray
+    bias: np.ndarray
+    offset: float
+    rows_seen: int = 0
+    # The inverse for the rows that the last projection kept, and how many projections it has been through.
+    inverse: np.ndarray | None = None
+    inverse_age: int = 0
+
+    @classmethod
+    def empty(cls, rows: Matrix, outputs: int, offset: float) -> "Support":
+        return cls(
+            rows,
+            np.empty(0, np.intp),
+            np.empty((outputs, 0)),
+            np.empty((outputs, 0)),
+            np.zeros(outputs),
+            offset,
+        )
+
+    def average(self) -> tuple[np.ndarray, np.ndarray]:
+        w = self.w - self.lag
+        return w, self.intercept(w)
+
+    def intercept(self, w: np.ndarray) -> np.ndarray:
+        return self.bias + self.offset * w.sum(axis=1) if self.offset else self.bias
+
+    def regrouped(self, mixing: np.ndarray) -> "Support":
+        return replace(self, w=mixing @ self.w, lag=mixing @ self.lag, bias=mixing @ self.bias)
+
+    def without_inverse(self) -> "Support":
+        return replace(self, inverse=None)
+
+    def projected(self, kernel: Kernel, size: int) -> "Support":
+        """With at most `size` rows."""
+        if len(self.numbers) <= size:
+            return self
+        with serial_blas():
+            prepared, inverse, age = kernel._prepare(self.rows), None, self.inverse_age + 1
+            if (
+                self.inverse is not None
+                and len(self.inverse) < len(self.numbers)
+                and age < _FRESH_INVERSE_EVERY
+            ):
+                inverse = Inverse.extended(
+                    self.inverse, prepared.matrix(self.rows[len(self.inverse) :]) + self.offset
+                )
+            if inverse is None:
+                inverse, age = Inverse.of(prepared.matrix(self.rows) + self.offset), 0
+            kept, both, held = project(inverse, np.vstack([self.w - self.lag, _CURRENT_SHARE * self.w]), size)
+        if not np.isfinite(both).all():
+            raise overflow_error()
+        average, w = both[: len(self.w)], both[len(self.w) :] / _CURRENT_SHARE
+        return Support(
+            self.rows[kept],
+            self.numbers[kept],
+            w,
+            w - average,
+            self.bias,
+            self.offset,
+            self.rows_seen,
+            held,
+            age,
+        )
+
+
+def mixed(parts: Sequence[Support], shares: Sequence[float], rows_seen: int) -> Support:
+    """The weighted sum of several models, on all their rows. Project it to get back within a budget."""
+    w, lag = (
+        np.hstack([share * getattr(part, name) for part, share in zip(parts, shares, strict=True)])
+        for name in ("w", "lag")
+    )
+    rows, numbers = stack([part.rows for part in parts]), np.concatenate([part.numbers for part in parts])
+    bias = np.asarray(shares) @ np.array([part.bias for part in parts])
+    return Support(rows, numbers, w, lag, bias, parts[0].offset, rows_seen)
+
+
+@compiled()
+def _step(scores: np.ndarray, right: int, margin: float, steps: np.ndarray) -> float:
+    """The least change of scores that gives the right class its margin. Returns that class's rise."""
+    if len(scores) == 1:
+        y = 1 if right == 0 else -1
+        steps[0] = y * max(0.0, margin - y * scores[0])
+        return abs(steps[0])
+    # The right class rises by as much as its rivals fall in all. Each round drops rivals that need not fall.
+    rise, rivals = 0.0, len(scores)
+    while True:
+        total, count = 0.0, 0
+        for output in range(len(scores)):
+            loss = margin - scores[right] + scores[output]
+            if output != right and loss > rise:
+                total, count = total + loss, count + 1
+        if count == 0 or count >= rivals:
+            break
+        rise, rivals = total / (count + 1), count
+    for output in range(len(scores)):
+        steps[output] = rise if output == right else -max(0.0, margin - scores[right] + scores[output] - rise)
+    return rise
+
+
+@compiled()
+def _walk(
+    K: np.ndarray,
+    sums: np.ndarray,
+    intercept: np.ndarray,
+    rights: np.ndarray,
+    margins: np.ndarray,
+    offset: float,
+    C: float,
+    decay: float,
+    steps: np.ndarray,
+    stepped: np.ndarray,
+) -> tuple[int, int]:
+    """Until the block ends or `steps` is full. Returns the rows walked (-1 on overflow) and the steps taken.
+
+    Forgetting shrinks all weights on every row. It is cheaper to grow the later steps instead.
+    """
+    scores, taken, faded = np.empty(len(sums)), 0, 1.0
+    for row in range(len(rights)):
+        for output in range(len(sums)):
+            scores[output] = faded * (sums[output, row] + intercept[output])
+            if not abs(scores[output]) < np.inf:
+                return -1, taken
+        rise, own = _step(scores, rights[row], margins[row], steps[taken]), abs(K[row, row] + offset)
+        if rise > 0 and own > 0:
+            size = min(_OVERSHOOT / own, C * margins[row] / rise) / faded
+            for output in range(len(sums)):
+                steps[taken, output] *= size
+                step = steps[taken, output]
+                if step != 0:
+                    for later in range(np.uintp(row + 1), np.uintp(len(rights))):
+                        sums[output, later] += step * (K[row, later] + offset)
+            stepped[taken], taken = row, taken + 1
+            if taken == len(steps):
+                return row + 1, taken
+        faded *= decay
+    return len(rights), taken
+
+
+@compiled()
+def _advance(
+    w: np.ndarray,
+    lag: np.ndarray,
+    steps: np.ndarray,
+    stepped: np.ndarray,
+    seen: int,
+    walked: int,
+    decay: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weights and their lag, `walked` rows later and with a column for each step."""
+    outputs, count = w.shape
+    new_w, new_lag = np.empty((outputs, count + len(steps))), np.empty((outputs, count + len(steps)))
+    faded = decay ** float(walked)
+    for column in range(-1, len(steps)):
+        # When the model forgets, its average must catch up well within a half-life.
+        row = 0 if column < 0 else stepped[column]
+        lagging = faded * ((seen + row) / (seen + walked) * decay ** (2.0 * (walked - row))) ** _RECENCY
+        for output in range(outputs):
+            if column < 0:
+                for old in range(count):
+                    new_w[output, old], new_lag[output, old] = (
+                        faded * w[output, old],
+                        lagging * lag[output, old],
+                    )
+            else:
+                new_w[output, count + column] = faded * steps[column, output]
+                new_lag[output, count + column] = lagging * steps[column, output]
+    return new_w, new_lag
+
+
+@dataclass
+class BudgetLearner:
+    """Replaces `support` as it learns. The result does not depend on how the rows are cut into calls."""
+
+    kernel: Kernel
+    support: Support
+    budget: int
+    C: float
+    half_life: float | None
+    steps_taken: int = 0
+
+    def visit(self, X: Matrix, labels: np.ndarray, margins: np.ndarray, numbers: np.ndarray) -> None:
+        """A row's weight is the margin that it asks for. A larger step would only overshoot."""
+        rights, start, size = labels - first_label(len(self.support.bias)), 0, _MOST_BLOCK_ROWS
+        while start < len(rights):
+            block, before = slice(start, start + size), self.steps_taken
+            walked = self._visit_block(
+                X if size >= len(rights) and not start else X[block],
+                rights[block],
+                margins[block],
+                numbers[block],
+            )
+            # A block ends where the budget overflows, and scores beyond that are wasted.
+            room = self.budget + 1 - len(self.support.numbers)
+            start, size = (
+                start + walked,
+                min(_MOST_BLOCK_ROWS, 16 + 5 * room * walked // (4 * (self.steps_taken - before) + 1)),
+            )
+
+    def _visit_block(self, X: Matrix, rights: np.ndarray, margins: np.ndarray, numbers: np.ndarray) -> int:
+        old = self.support
+        X, rows = same_layout(X, old.rows)
+        prepared, decay = self.kernel._prepare(X), 0.5 ** (1 / self.half_life) if self.half_life else 1.0
+        room = max(1, min(len(rights), self.budget + 1 - len(old.numbers)))
+        steps, stepped = np.empty((room, len(old.bias))), np.empty(room, np.intp)
+        sums = prepared.apply(rows, old.w.T)
+        walked, taken = _walk(
+            prepared.matrix(X),
+            sums,
+            old.intercept(old.w),
+            rights,
+            margins,
+            old.offset,
+            self.C,
+            decay,
+            steps,
+            stepped,
+        )
+        if walked < 0:
+            raise overflow_error()
+        stepped = stepped[:taken]
+        w, lag = _advance(old.w, old.lag, steps[:taken], stepped, old.rows_seen, walked, decay)
+        rows, numbers = (
+            (stack([rows, X[stepped]]), np.concatenate([old.numbers, numbers[stepped]]))
+            if taken
+            else (rows, old.numbers)
+        )
+        bias = old.bias * decay**walked if self.half_life else old.bias
+        self.support = Support(
+            rows, numbers, w, lag, bias, old.offset, old.rows_seen + walked, old.inverse, old.inverse_age
+        )
+        self.steps_taken += taken
+        if len(numbers) > self.budget:
+            self.support = self.support.projected(
+                self.kernel, self.budget - int(_REMOVED_SHARE * self.budget)
+            )
+        return int(walked)

@@ -1,0 +1,52 @@
+"""A few support vectors, with new weights, that give nearly the scores of many."""
+
+import numpy as np
+from scipy.linalg import lstsq
+
+from kerceptron._engine import Matrix
+from kerceptron._rules.projection import RIDGE
+from kerceptron.kernels import Kernel
+
+_CHUNK_ROWS = 2048
+
+
+def choose_vectors(kernel: Kernel, vectors: Matrix, sums: np.ndarray, size: int) -> np.ndarray:
+    """One at a time, the vector whose direction holds the most of what the chosen ones leave unexplained.
+
+    This is a Cholesky factorisation with pivots led by `sums`, each vector's kernel sums under the model.
+    Time and memory grow only in proportion to the number of vectors.
+    """
+    prepared, unexplained = kernel._prepare(vectors), np.array(sums.T, order="C")
+    novelty = kernel._diagonal(vectors).copy()
+    ridges = RIDGE * np.abs(novelty) + np.finfo(np.float64).tiny ** 0.25
+    factor, chosen = np.zeros((size, len(novelty))), np.zeros(len(novelty), bool)
+    for step in range(size):
+        # Only a kernel that is not positive semi-definite can make a novelty negative.
+        gains = np.einsum("ij,ij->j", unexplained, unexplained) / (np.abs(novelty) + ridges)
+        pivot = int(np.where(chosen, -1, gains).argmax())
+        chosen[pivot] = True
+        line = prepared.matrix(vectors[pivot : pivot + 1])[0] - factor[:step, pivot] @ factor[:step]
+        own = line[pivot] + ridges[pivot]
+        if own > 0 and (line * line <= 4 * own * (np.abs(novelty) + ridges)).all():
+            factor[step] = line / np.sqrt(own)
+            unexplained -= np.outer(unexplained[:, pivot] / np.sqrt(own), factor[step])
+            novelty -= factor[step] ** 2
+    return np.flatnonzero(chosen)
+
+
+def refit(
+    kernel: Kernel, vectors: Matrix, scores: np.ndarray, kept: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weights on the kept vectors and the intercepts that best give `scores` on all the vectors."""
+    prepared, width = kernel._prepare(vectors[kept]), len(kept) + 1
+    normal, moments = np.zeros((width, width)), np.zeros((width, scores.shape[1]))
+    for start in range(0, len(scores), _CHUNK_ROWS):
+        K = prepared.matrix(vectors[start : start + _CHUNK_ROWS])
+        design = np.column_stack([K, np.ones(len(K))])
+        normal += design.T @ design
+        moments += design.T @ scores[start : start + _CHUNK_ROWS]
+    sizes = np.sqrt(normal.diagonal())[:, None]
+    sizes[sizes == 0] = 1
+    # A slight ridge keeps the weights from growing huge and cancelling.
+    solution = lstsq(normal / sizes / sizes.T + 1e-10 * np.eye(width), moments / sizes)[0] / sizes
+    return np.ascontiguousarray(solution[:-1].T), solution[-1]

@@ -1,0 +1,22 @@
+"""What the approximate feature maps share."""
+
+from typing import Any
+
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from kerceptron._engine import Matrix
+from kerceptron.kernels._inputs import FLOATS, canonical
+
+
+class KernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    def _rows(self, X: Any, *, reset: bool) -> Matrix:
+        if not reset:
+            check_is_fitted(self, "kernel_")
+        return canonical(validate_data(self, X, reset=reset, accept_sparse="csr", dtype=FLOATS))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

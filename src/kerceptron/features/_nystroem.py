@@ -1,0 +1,156 @@
+"""Features from a kernel's values at a few landmarks."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import eigh, qr
+from sklearn.utils import check_random_state
+
+from kerceptron import _arguments
+from kerceptron._engine import Matrix
+from kerceptron._errors import require_memory
+from kerceptron._threads import serial_blas
+from kerceptron.features._kernel_map import KernelMap
+from kerceptron.kernels._inputs import as_rows, cast, same_layout
+from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
+
+_BLOCK_ROWS = 512
+_BLOCK_COLUMNS = 64
+
+
+class Nystroem(KernelMap):
+    """Features whose dot products approximate any kernel, and equal it on the landmarks.
+
+    Parameters
+    ----------
+    kernel, gamma, degree, coef0 : as in `KernelPerceptron`, but never "precomputed".
+    n_components : how many landmarks to choose, and so how many features. At most the number of rows.
+    landmarks : "random" rows, "kmeans" centres, or a table of your own, which sets the number.
+    random_state : seeds the choice.
+
+    Attributes
+    ----------
+    components_ : the landmarks.
+    normalization_ : the features are `kernel_(X, components_) @ normalization_.T`.
+    kernel_ : the kernel object in use.
+
+    Examples
+    --------
+    >>> features = Nystroem(gamma=1, n_components=2).fit_transform([[0], [1]])
+    >>> (features @ features.T).round(3).tolist()
+    [[1.0, 0.368], [0.368, 1.0]]
+    """
+
+    def __init__(
+        self,
+        kernel: Any = "rbf",
+        *,
+        gamma: float | str = "scale",
+        degree: float = 3,
+        coef0: float = 0,
+        n_components: int = 100,
+        landmarks: Any = "random",
+        random_state: Any = None,
+    ) -> None:
+        self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
+        self.n_components, self.landmarks, self.random_state = n_components, landmarks, random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the landmarks."""
+        check_kernel_arguments(self.kernel, self.gamma, self.degree, self.coef0)
+        if self.kernel == "precomputed":
+            raise ValueError(
+                "Nystroem cannot use a precomputed kernel: it must compare new rows with its landmarks."
+            )
+        X = self._rows(X, reset=True)
+        kernel = resolve_kernel(self.kernel, self.gamma, self.degree, self.coef0, X)
+        kernel._check_rows(X)
+        landmarks = cast(self._landmarks(X), np.float64).copy()
+        require_memory(
+            4 * 8 * landmarks.shape[0] ** 2, f"The matrix of {landmarks.shape[0]:,} landmarks", "Use fewer."
+        )
+        self.normalization_ = _whitening(kernel(landmarks))
+        self.kernel_, self.components_ = kernel, landmarks
+        return self
+
+    def _landmarks(self, X: Matrix) -> Matrix:
+        count = _arguments.whole("n_components", self.n_components, at_least=1)
+        if not isinstance(self.landmarks, str):
+            landmarks = as_rows(self.landmarks, "landmarks")
+            if landmarks.shape[1] != X.shape[1]:
+                raise ValueError(f"The landmarks have {landmarks.shape[1]} features, but X has {X.shape[1]}.")
+            return landmarks
+        _arguments.choice("landmarks (unless a table)", self.landmarks, ("random", "kmeans"))
+        if count > X.shape[0]:
+            warnings.warn(
+                f"n_components={count} exceeds the {X.shape[0]} rows, so there are only that many.",
+                stacklevel=3,
+            )
+            count = X.shape[0]
+        order = check_random_state(self.random_state).permutation(X.shape[0])
+        if self.landmarks == "random":
+            return X[order[:count]]
+
+        from sklearn.cluster import KMeans
+
+        # Landmarks only need to be spread well, which a sample and a few rounds achieve.
+        sample = X[order[: 50 * count]]
+        if sparse.issparse(sample):
+            sample = sparse.csr_matrix(
+                (sample.data, sample.indices, sample.indptr), sample.shape
+            )  # Narrows the indices.
+        centres = (
+            KMeans(count, n_init=1, max_iter=20, random_state=self.random_state).fit(sample).cluster_centers_
+        )
+        # Rounding can put a centre of non-negative rows just below 0, which chi-squared refuses.
+        return centres.clip(min=sample.min())
+
+    def transform(self, X: Any) -> np.ndarray:
+        """A dense table with one feature for each landmark, in the precision of X."""
+        X = self._rows(X, reset=False)
+        self.kernel_._check_rows(X)
+        X, landmarks = same_layout(X, cast(self.components_, X.dtype))
+        width, factor = landmarks.shape[0], self.normalization_.astype(X.dtype, copy=False)
+        require_memory(
+            X.shape[0] * width * X.dtype.itemsize, "The table of features", "Transform it in batches."
+        )
+        prepared, features = self.kernel_._prepare(landmarks), np.empty((X.shape[0], width), X.dtype)
+
+        def fill(start: int, stop: int) -> None:
+            for row in range(start, stop, _BLOCK_ROWS):
+                rows = slice(row, min(row + _BLOCK_ROWS, stop))
+                K = prepared.matrix(X[rows])
+                for column in range(0, width, _BLOCK_COLUMNS):
+                    columns = slice(column, column + _BLOCK_COLUMNS)
+                    np.matmul(K[:, column:], factor[columns, column:].T, out=features[rows, columns])
+
+        with serial_blas():
+            self.kernel_._for_chunks(fill, X, width + width**2 // 32)
+        return features
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.components_.shape[0])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = self.kernel == "chi2"
+        return tags
+
+
+def _whitening(K: np.ndarray) -> np.ndarray:
+    """An upper triangle R such that R.T @ R inverts K on its positive directions. Its zeros halve the work."""
+    values, vectors = eigh(K)
+    noise = np.abs(values).max() * len(K) * 1e-14
+    if (negative := np.count_nonzero(values < -noise)) > 0:
+        warnings.warn(
+            f"The kernel is not positive semi-definite on these landmarks: {negative} negative eigenvalues "
+            "were dropped, so the features only approximate the rest.",
+            stacklevel=3,
+        )
+    kept, triangle = values > noise, np.zeros_like(K)
+    if kept.any():
+        triangle[: kept.sum()] = qr((vectors[:, kept] / np.sqrt(values[kept])).T, mode="r")[0]
+    return triangle
