@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
+from kerceptron._config import current_device
+from kerceptron._engine import cuda
 from kerceptron._engine.blas import BlasRows, keeps_its_digits
 from kerceptron._engine.formulas import Formula
 from kerceptron._engine.indexed import SparseRows, row_sums
@@ -20,6 +22,8 @@ _BLAS_ROWS = 256
 
 def prepare(formula: Formula, X: Matrix) -> Rows:
     """Arrange the rows for the back end that suits them."""
+    if current_device() == "cuda":
+        return cuda.prepare(formula, X)
     if sparse.issparse(X):
         return SparseRows(formula, X)
     if X.shape[1] >= _BLAS_FEATURES and len(X) >= _BLAS_ROWS and keeps_its_digits(formula, X):
@@ -32,6 +36,9 @@ def for_chunks(work: Callable[[int, int], object], X: Matrix, others: int) -> No
 
     A prepared chunk is a copy, so its size bounds the memory that a whole comparison needs.
     """
+    if current_device() == "cuda":
+        cuda.for_chunks(work, X)
+        return
     features = max(1.0, stored_per_row(X))
     most = int(np.clip(BLOCK_VALUES / features, 256, 4096))
     for_ranges(work, X.shape[0], others * pair_cost(features, X.dtype.itemsize), step=64, most=most)

@@ -1,0 +1,58 @@
+"""What cannot run on the GPU is an error, and never a silent run on the CPU."""
+
+import sys
+import threading
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from kerceptron import KernelPerceptron, MaxMarginPerceptron, _engine, config_context
+from kerceptron.kernels import RBF
+from tests.cuda.cases import needs_extra
+
+X, y = np.eye(4), [0, 1, 0, 1]
+USES = pytest.mark.parametrize(
+    "use",
+    [
+        lambda X: RBF()(X),
+        lambda X: RBF().apply(X, X, y),
+        lambda X: KernelPerceptron().fit(X, y),
+        lambda X: MaxMarginPerceptron().fit(X, y),
+    ],
+    ids=["matrix", "apply", "KernelPerceptron", "MaxMarginPerceptron"],
+)
+
+
+@needs_extra
+@USES
+def test_no_card(use):
+    from numba import cuda
+
+    if cuda.is_available():
+        pytest.skip("there is a GPU")
+    with config_context(device="cuda"), pytest.raises(ValueError, match="needs an NVIDIA GPU"):
+        use(X)
+
+
+@USES
+def test_a_missing_extra_is_named(monkeypatch, use):
+    monkeypatch.setitem(sys.modules, "numba_cuda", None)
+    with config_context(device="cuda"), pytest.raises(ImportError, match=r"\.\[cuda\]"):
+        use(X)
+
+
+@USES
+def test_sparse_rows(use):
+    with config_context(device="cuda"), pytest.raises(ValueError, match="dense rows only"):
+        use(sparse.csr_array(X))
+
+
+def test_chunks_are_large_and_come_from_the_calling_thread():
+    calls, rows = [], np.broadcast_to(0.0, (600_000, 3))
+    with config_context(device="cuda", threads=4):
+        _engine.for_chunks(lambda *span: calls.append((*span, threading.get_ident())), rows, 10**6)
+    starts, stops, threads = zip(*calls, strict=True)
+    assert (*starts, len(rows)) == (0, *stops)
+    assert len(calls) == 3
+    assert set(threads) == {threading.get_ident()}
