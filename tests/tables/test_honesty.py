@@ -28,7 +28,7 @@ def test_metrics_equal_scikit_learns():
     random = np.random.default_rng(0)
     truth = (random.random(200) < 0.3).astype(int)
     score = (truth + random.normal(size=200) - 0.5).round(1)
-    scores, predicted = measure(truth, np.column_stack([-score, score])), score > 0
+    scores, predicted = measure(truth, np.column_stack([-score, score])), score >= 0
     assert scores.accuracy == pytest.approx(metrics.accuracy_score(truth, predicted))
     assert scores.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(truth, predicted))
     assert scores.auc == pytest.approx(metrics.roc_auc_score(truth, score))

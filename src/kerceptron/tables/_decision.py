@@ -28,6 +28,11 @@ def class_scores(estimator: Any, X: Any) -> np.ndarray:
     return scores if scores.ndim == 2 else np.column_stack([-scores, scores])
 
 
+def top_classes(scores: np.ndarray) -> np.ndarray:
+    """As in the estimators, a tie between two classes goes to the second."""
+    return (scores[:, 1] >= scores[:, 0]).astype(np.intp) if scores.shape[1] == 2 else scores.argmax(axis=1)
+
+
 def widen_scores(scores: np.ndarray, known: np.ndarray, class_count: int) -> np.ndarray:
     """Put the scores of the `known` classes in their columns, and rank the other classes last."""
     wide = np.repeat(scores.min(axis=1, keepdims=True) - 1, class_count, axis=1)

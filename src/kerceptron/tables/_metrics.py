@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
+from kerceptron.tables._decision import top_classes
+
 
 @dataclass(frozen=True, eq=False)
 class Scores:
@@ -70,7 +72,7 @@ def area_under_roc(truth: np.ndarray, scores: np.ndarray) -> float | None:
 
 def measure(truth: np.ndarray, scores: np.ndarray, predicted: np.ndarray | None = None) -> Scores:
     """Judge one column of scores per class. The prediction is the top score unless it is given."""
-    predicted = scores.argmax(axis=1) if predicted is None else predicted
+    predicted = top_classes(scores) if predicted is None else predicted
     return Scores(count_confusion(truth, predicted, scores.shape[1]), area_under_roc(truth, scores))
 
 

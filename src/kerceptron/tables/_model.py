@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from kerceptron._estimators.labels import places
 from kerceptron._reading import ReadOptions, open_table
 from kerceptron._rules.calibration import Calibration
 from kerceptron.tables._cells import Cells
-from kerceptron.tables._decision import Cutoff, class_scores
+from kerceptron.tables._decision import Cutoff, class_scores, top_classes
 from kerceptron.tables._encoding import Encoding, SparseEncoding
 from kerceptron.tables._matching import Layout, Matcher
 
@@ -85,7 +86,7 @@ def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
 
 
 def _decide(model: TableModel, calibration: Calibration, scores: np.ndarray) -> Prediction:
-    top = scores.argmax(axis=1)
+    top = top_classes(scores)
     # Class weights and a cut-off move the decision on purpose; otherwise the likeliest class is predicted.
     agree = model.cutoff is None and model.estimator.class_weight is None
     probabilities = calibration.probabilities(scores, top if agree else None)
@@ -97,7 +98,7 @@ def _ask_estimator(estimator: Any, X: Any) -> Prediction:
     """For an estimator fitted in Python, whose own settings say how scores become labels."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")  # They are matched already.
-        classes = np.searchsorted(estimator.classes_, estimator.predict(X))
+        classes = places(estimator.classes_, estimator.predict(X))
         probabilities = estimator.predict_proba(X) if hasattr(estimator, "predict_proba") else None
         count = len(estimator.classes_)
         scores = class_scores(estimator, X) if count == 2 else np.eye(count)[classes]

@@ -14,7 +14,7 @@ from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
 from kerceptron._reading import Categories, canonical
 from kerceptron.tables._cells import Cells
-from kerceptron.tables._decision import class_scores
+from kerceptron.tables._decision import class_scores, top_classes
 from kerceptron.tables._examples import gather_examples, unlabelled_notice
 from kerceptron.tables._labels import MAX_CLASSES, Aim
 from kerceptron.tables._learners import describe_estimator, make_estimator, scale_gamma
@@ -120,7 +120,7 @@ class Stream:
         estimator = self.model.estimator
         if self.rows_seen:
             known, scores = estimator.classes_.copy(), class_scores(estimator, X)
-            chosen = scores.argmax(axis=1)
+            chosen = top_classes(scores)
             if len(known) == 2 and (cutoff := self.aim().cutoff):
                 probabilities = self.running.calibration(known).probabilities(scores, None)
                 chosen = cutoff.decide(probabilities, self.model.classes)
