@@ -137,7 +137,7 @@ class CudaRows(Rows):
                     x_count, y_count = xs.stop - xs.start, ys.stop - ys.start
                     is_resident = Y is self._X and y_count == len(Y) and self._resident is not None
                     y_rows = self._resident if is_resident else card.upload(Y[ys])
-                    arguments = (x_rows, first, x_count, y_rows, y_count, features, *self._numbers)
+                    arguments = (x_rows, y_rows, (first, x_count, y_count, features), self._numbers)
                     work(xs, ys, self._grid(x_count, y_count), arguments)
                     del y_rows, arguments  # Before their successors are allocated.
                 del x_rows

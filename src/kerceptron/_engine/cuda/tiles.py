@@ -15,6 +15,9 @@ from numba.cuda.extending import register_jitable
 from kerceptron._engine.cuda import ops
 from kerceptron._engine.formulas import Metric, Profile
 
+# X's first row and its count of rows, Y's count, and the features.
+Sizes = tuple[int, int, int, int]
+
 # It spreads a transposing store over the banks of shared memory, and keeps each line 16-byte aligned.
 _PADDING = 4
 
@@ -59,9 +62,9 @@ class Variant:
     shape: TileShape
 
     def signature(self, *own_arguments: str) -> str:
-        """X, its first row and count, Y, its count, the features, the formula's numbers, and the rest."""
-        rows, real = f"{self.precision}[::1]", self.precision
-        shared = (rows, "int64", "int64", rows, "int64", "int64", real, real, real)
+        """X, Y, their sizes, the formula's numbers, and then a program's own arguments."""
+        rows = f"{self.precision}[::1]"
+        shared = (rows, rows, "UniTuple(int64, 4)", f"UniTuple({self.precision}, 3)")
         return f"void({', '.join(shared + own_arguments)})"
 
 
@@ -127,22 +130,12 @@ def storing_program(variant: Variant) -> tuple[Any, str]:
     lanes, warps, thread_rows = shape.lanes, shape.warps, shape.thread_rows
     width, height = shape.width, shape.height
 
-    def store(
-        X: Any,
-        first: int,
-        count: int,
-        Y: Any,
-        rows: int,
-        features: int,
-        gamma: Any,
-        coef0: Any,
-        degree: Any,
-        out: Any,
-    ) -> None:
+    def store(X: Any, Y: Any, sizes: Sizes, numbers: Any, out: Any) -> None:
+        first, count, rows, features = sizes
         values = cuda.local.array((thread_rows, warps), real)
         lane, warp, left = cuda.threadIdx.x % lanes, cuda.threadIdx.x // lanes, cuda.blockIdx.x * width
         for top in range(cuda.blockIdx.y * height, rows, cuda.gridDim.y * height):
-            fill(X, (first + left, first + count), Y, (top, rows), features, (gamma, coef0, degree), values)
+            fill(X, (first + left, first + count), Y, (top, rows), features, numbers, values)
             for r in range(thread_rows):
                 for c in range(warps):
                     row, column = top + warp * thread_rows + r, left + c * lanes + lane
@@ -162,27 +155,15 @@ def weighing_program(variant: Variant) -> tuple[Any, str]:
     lanes, warps, thread_rows = shape.lanes, shape.warps, shape.thread_rows
     width, height = shape.width, shape.height
 
-    def weigh(
-        X: Any,
-        first: int,
-        count: int,
-        Y: Any,
-        rows: int,
-        features: int,
-        gamma: Any,
-        coef0: Any,
-        degree: Any,
-        weights: Any,
-        outputs: int,
-        sums: Any,
-    ) -> None:
+    def weigh(X: Any, Y: Any, sizes: Sizes, numbers: Any, weights: Any, outputs: int, sums: Any) -> None:
+        first, count, rows, features = sizes
         values = cuda.local.array((thread_rows, warps), real)
         # Outputs take turns at the two halves, so that one barrier serves each.
         by_warp = cuda.shared.array((2, warps, width), real)
         thread, left, share = cuda.threadIdx.x, cuda.blockIdx.x * width, cuda.blockIdx.y
         lane, warp, padded = thread % lanes, thread // lanes, (rows + height - 1) // height * height
         for top in range(share * height, rows, cuda.gridDim.y * height):
-            fill(X, (first + left, first + count), Y, (top, rows), features, (gamma, coef0, degree), values)
+            fill(X, (first + left, first + count), Y, (top, rows), features, numbers, values)
             for output in range(outputs):
                 half, start = output & 1, output * padded + top + warp * thread_rows
                 for c in range(warps):
