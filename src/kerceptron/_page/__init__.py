@@ -25,8 +25,10 @@ def page_text(lang: str) -> dict[str, str]:
 
 
 def notice_text(notice: Notice, lang: str) -> str:
+    """A notice for whoever makes the page, who unlike its readers can act on the advice."""
     text, key = page_text(lang), f"notice.{notice['key']}"
-    return text.get(f"{key}.one" if notice.get("count") == 1 else key, text[key]).format_map(notice)
+    sentence = text.get(f"{key}.one" if notice.get("count") == 1 else key, text[key]).format_map(notice)
+    return f"{sentence} {text.get(f'{key}.advice', '')}".rstrip()
 
 
 def render_page(lessons: Mapping[str, Lesson], story: Mapping[str, Lesson], lang: str) -> str:

@@ -82,7 +82,8 @@ def load_dataset(
 
     sample = Sample()
     if name or y is not None:
-        columns = _from_arrays(*(example(name) if name else (data, y)), sample)
+        X, labels = example(name) if name else (data, y)
+        columns = _from_arrays(X, labels, sample)
     elif is_path or hasattr(data, "iloc"):
         with open_table(data, read) as source:
             if isinstance(source, LibsvmSource):

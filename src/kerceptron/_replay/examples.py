@@ -37,8 +37,8 @@ def _settings(degree: int, sigmoid: tuple[float, float], rbf: float, laplacian: 
 
 EXAMPLES = {
     "blobs": Example(
-        lambda: make_blobs(60, centers=[(0.9, 0.5), (2.7, 2.3)], cluster_std=0.42, random_state=39),
-        _settings(degree=2, sigmoid=(0.1, -1), rbf=0.5, laplacian=0.5, chi2=1),
+        lambda: make_blobs(60, centers=[(1.6, 0.2), (1.0, 2.4)], cluster_std=0.42, random_state=65),
+        _settings(degree=2, sigmoid=(0.2, -1), rbf=0.5, laplacian=0.5, chi2=1),
     ),
     "circles": Example(
         lambda: make_circles(200, factor=0.3, noise=0.05, random_state=0),
@@ -48,7 +48,7 @@ EXAMPLES = {
     "xor": Example(_xor, _settings(degree=2, sigmoid=(0.5, -1), rbf=1, laplacian=1, chi2=3)),
     "moons": Example(
         lambda: make_moons(150, noise=0.1, random_state=0),
-        _settings(degree=3, sigmoid=(0.5, -1), rbf=2, laplacian=1.5, chi2=6),
+        _settings(degree=3, sigmoid=(0.5, -3), rbf=2, laplacian=1.5, chi2=6),
     ),
     "overlap": Example(
         lambda: make_blobs(120, centers=[(-0.7, -0.5), (0.7, 0.5)], cluster_std=0.8, random_state=2),

@@ -29,11 +29,11 @@ class Scene:
     title: str | None
 
 
-def view_of(points: np.ndarray) -> tuple[Bounds, bool]:
+def view_of(points: np.ndarray, most_unequal: float = _MOST_UNEQUAL) -> tuple[Bounds, bool]:
     """The left, right, bottom and top of a square picture, and whether its axes share one scale."""
     low, high = points.min(axis=0), points.max(axis=0)
     middle, spans = (low + high) / 2, high - low
-    equal = bool(spans.min() == 0 or spans.max() <= _MOST_UNEQUAL * spans.min())
+    equal = bool(spans.min() == 0 or spans.max() <= most_unequal * spans.min())
     if equal:
         spans = np.full(2, spans.max() or 1)
     # A handful of points, as in an exercise, sends its lines further afield.

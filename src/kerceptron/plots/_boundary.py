@@ -26,7 +26,7 @@ def plot_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None, lang: s
     """Draw the points over the regions of any classifier that was fitted on their two features."""
     text = words(lang)
     points, labels, features = drawing.planar(X, y)
-    bounds = view_of(points)[0]
+    bounds = view_of(points, most_unequal=1.5)[0]
     ax = ax or drawing.new_figure(5.5, 5.5).add_subplot()
 
     def as_fitted(grid: np.ndarray) -> Any:

@@ -29,7 +29,9 @@ def matplotlib(module: str) -> ModuleType:
 
 
 def new_figure(width: float, height: float) -> Any:
-    return matplotlib("pyplot").figure(figsize=(width, height), layout="constrained")
+    figure = matplotlib("pyplot").figure(figsize=(width, height), layout="constrained")
+    figure.get_layout_engine().set(w_pad=0.1, h_pad=0.1)
+    return figure
 
 
 def class_colour(index: int) -> str:

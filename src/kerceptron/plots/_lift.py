@@ -53,6 +53,8 @@ def draw_lift(scene: Scene, axes: Any, lang: str) -> tuple[Axes, Axes]:
     flat.set_title(text["flat"])
 
     drawing.draw_points(space, lifted, scene.signs, [-1, 1], legend=False)
+    for marks in space.collections[-2:]:
+        marks.set_depthshade(False)
     low, high = lifted[:, 2].min(), lifted[:, 2].max()
     heights = (low - 0.1 * (high - low or 1), high + 0.1 * (high - low or 1))
     if outline := _plane_outline(weights, np.array([scene.bounds[:2], scene.bounds[2:], heights])):
@@ -63,8 +65,8 @@ def draw_lift(scene: Scene, axes: Any, lang: str) -> tuple[Axes, Axes]:
     space.set(xlabel=literal(scene.features[0]), ylabel=literal(scene.features[1]), title=text["raised"])
     space.locator_params(nbins=4)
     space.tick_params(labelcolor=drawing.GREY)
-    space.set_box_aspect((1, 1, 0.9), zoom=0.92)
-    space.view_init(elev=12, azim=-60)
+    space.set_box_aspect((1, 1, 0.9), zoom=1.05)
+    space.view_init(elev=10, azim=-125)
     return flat, space
 
 

@@ -76,7 +76,7 @@ def _check_class_count(classes: Any) -> None:
 def _draw_matrix(ax: Axes, values: np.ndarray, style: str) -> Any:
     peak = np.abs(values).max() or 1
     if len(values) <= _MOST_WITH_NUMBERS:
-        size = "large" if len(values) <= 4 else "x-small"
+        size = "large" if len(values) <= 4 else "medium" if len(values) <= 8 else "x-small"
         for (row, column), value in np.ndenumerate(values):
             colour = "white" if abs(value) > 0.65 * peak else drawing.INK
             ax.text(column, row, style.format(value), ha="center", va="center", color=colour, size=size)

@@ -48,7 +48,7 @@ function choose({ dataset: { field }, value, type }) {
 
 function onKey(event) {
   if (event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input")) return;
-  if (event.key === " " && !event.target.matches("button, select")) togglePlay();
+  if (event.key === " " && !event.target.matches('button:not([aria-pressed="true"]), select')) togglePlay();
   else if (event.key in KEYS) goTo(MOVES[KEYS[event.key]](), { streaming: event.repeat });
   else return;
   event.preventDefault();

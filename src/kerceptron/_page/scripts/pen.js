@@ -64,7 +64,7 @@ export function arrow(pen, from, to, colour, width = 2.5, dash = []) {
   const angle = Math.atan2(to[1] - from[1], to[0] - from[0]);
   const back = (turn, by) => [to[0] - by * Math.cos(angle + turn), to[1] - by * Math.sin(angle + turn)];
   strokePaths(pen, [[from, back(0, 7)]], colour, width, dash);
-  trace(pen, [[to, back(0.4, 11), back(-0.4, 11)]]);
+  trace(pen, [[to, back(0.4, 6 + 2.6 * width), back(-0.4, 6 + 2.6 * width)]]);
   pen.fillStyle = colour;
   pen.fill();
 }

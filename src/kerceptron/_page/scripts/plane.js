@@ -62,7 +62,10 @@ function drawPoints(pen, frame, moment) {
   pen.globalAlpha = 1;
   // Areas are in proportion to α, on a scale that is fixed for the whole run.
   const heaviest = largest([...supportOf({ run, done: run.rows.length }).values()]);
-  const scale = size * (run.widest ? 1.7 / Math.sqrt(heaviest) : Math.min(1.5, 3.2 / Math.sqrt(heaviest)));
+  const scale =
+    size *
+    Math.min(1, frame.side / 400) *
+    (run.widest ? 1.7 / Math.sqrt(heaviest) : Math.min(1.5, 3.2 / Math.sqrt(heaviest)));
   for (const [row, alpha] of [...support].sort((a, b) => b[1] - a[1])) {
     const radius = Math.max(0.8 * size, scale * Math.sqrt(alpha));
     mark(pen, frame.place(lesson.points[row]), lesson.signs[row], radius, size > 3 ? COLOURS.ink : null);

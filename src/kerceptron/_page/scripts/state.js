@@ -22,7 +22,7 @@ const FIELDS = {
   left: { initial: "line", parse: oneOf(RUN_NAMES) },
   right: { initial: "margin", parse: oneOf(RUN_NAMES) },
   turn: { initial: 30, parse: between(-180, 180) },
-  tilt: { initial: 15, parse: between(0, 90) },
+  tilt: { initial: 24, parse: between(0, 90) },
   speed: { initial: 2, parse: oneOf(SPEEDS) },
   menus: { initial: "on", parse: oneOf(["on", "off"]) },
 };

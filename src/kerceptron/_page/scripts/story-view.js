@@ -16,7 +16,7 @@ const ringsAfter = (name) => endOf(record.story.rings, record.story.rings.runs[n
 
 function markTwoPoints({ pen, frame, normal }) {
   const reach = frame.side / 4;
-  arrow(pen, normal(0, -reach), normal(0, reach), COLOURS.accent, 3.5);
+  arrow(pen, normal(0, -reach), normal(0, reach - 5), COLOURS.accent, 3);
   for (const [name, along] of [
     ["p", reach],
     ["q", -reach],

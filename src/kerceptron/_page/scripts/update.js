@@ -77,7 +77,11 @@ function mistakeCard(moment) {
       {},
       say("update.title", { update: done, epoch: run.epochs[done - 1], row: lesson.numbers[missed] }),
     ),
-    element("p", { class: "quiet" }, say(passed ? "update.passed" : "update.next", { count: passed })),
+    element(
+      "p",
+      { class: "quiet" },
+      say(passed ? "update.passed" : done > 1 ? "update.next" : "update.first", { count: passed }),
+    ),
     sheet(
       line("update.point", sum("x = ", named("x", vector(x)), `, y = ${signed(lesson.signs[missed])}`)),
       ...(run.weights ? weightLines(moment, x) : kernelLines(moment)),

@@ -1,0 +1,113 @@
+"""The numbers on the page are those of the Python estimators."""
+
+import numpy as np
+import pytest
+
+from kerceptron import KernelPerceptron, MaxMarginPerceptron, Perceptron
+from kerceptron._replay.lesson import example_lesson
+from kerceptron.features import Lift
+from kerceptron.plots import example, watch
+from tests.page.reader import numbers_in
+
+KERNELS = ["linear", "poly", "sigmoid", "rbf", "laplacian", "chi2"]
+
+
+def updates_of(model, X, y, count):
+    """Feed rows one by one. Yields each missed row, with its score beforehand, once the model has learned it."""
+    for visit in range(20 * len(X)):
+        row = visit % len(X)
+        score = model.decision_function(X[[row]])[0] if visit else 0.0
+        if y[row] * score <= 0:
+            model.partial_fit(X[[row]], y[[row]], classes=[-1, 1])
+            yield row, score
+            if (count := count - 1) == 0:
+                return
+    raise AssertionError("The model made fewer mistakes than the page shows.")
+
+
+@pytest.mark.parametrize(("view", "run", "data"), [("run", "line", "blobs"), ("lift", "lift", "circles")])
+def test_every_update_is_the_estimators(reader, view, run, data):
+    X, y = example(data)
+    X = Lift().fit_transform(X) if view == "lift" else X
+    model = Perceptron(predictor="last")
+    reader.open(f"view={view}&data={data}")
+    for row, score in updates_of(model, X, y, len(example_lesson(data).runs[run].rows)):
+        reader.press("ArrowRight")
+        shown = reader.numbers(f"{view}-update")
+        assert f"row {row + 1} is missed" in reader.text(f"#{view}-update")
+        expected = [*X[row], score, *model.coef_[0], *model.intercept_]
+        assert shown["x"] + shown["score"] + shown["w"] + shown["b"] == pytest.approx(expected, rel=1e-5)
+    reader.press("ArrowRight")
+    assert model.score(X, y) == 1
+    assert "The data was separated" in reader.text()
+
+
+def test_the_circle_is_where_the_lifted_model_scores_zero(reader):
+    X, y = example("circles")
+    model = Perceptron(shuffle=False).fit(Lift().fit_transform(X), y)
+    reader.open("view=lift&data=circles&step=end")
+    circle = reader.numbers("lift-circle")
+    rim = circle["centre"] + circle["radius"][0] * np.array([[1, 0], [0, 1], [-0.6, -0.8]])
+    assert model.decision_function(Lift().fit_transform(rim)) == pytest.approx(0, abs=0.01)
+
+
+def test_each_kernels_scores_and_terms_are_the_estimators(reader):
+    X, y = example("moons")
+    reader.open()
+    for name in KERNELS:
+        settings = dict(example_lesson("moons").runs[name].kernel)
+        shifted = X + settings.pop("shift")
+        model = KernelPerceptron(kernel=settings.pop("name"), predictor="last", **settings)
+        *_, (row, score) = updates_of(model, shifted, y, 12)
+        reader.go(f"view=kernel&data=moons&kernel={name}&step=12&point=40")
+        update, terms = reader.numbers("kernel-update"), reader.numbers("kernel-terms")
+        assert f"row {row + 1} is missed" in reader.text("#kernel-update")
+        assert update["score"] + update["b"] == pytest.approx([score, *model.intercept_], rel=1e-4, abs=1e-5)
+        assert terms["total"] == pytest.approx(model.decision_function(shifted[[39]]), rel=1e-3)
+        assert sum(terms["term"]) == pytest.approx(terms["total"][0], abs=1e-3 * np.abs(terms["term"]).sum())
+        assert ("shifted by" in reader.text("#kernel-about")) == (name == "chi2")
+
+
+def test_the_field_has_the_colour_of_the_estimators_prediction(reader):
+    X, y = example("xor")
+    lesson = example_lesson("xor")
+    model = KernelPerceptron(gamma=lesson.runs["rbf"].kernel["gamma"], shuffle=False).fit(X, y)
+    shares = np.random.default_rng(0).uniform(0.02, 0.98, (300, 2))
+    left, right, bottom, top = lesson.bounds
+    places = (left, top) + shares * (right - left, bottom - top)
+    scores = model.decision_function(places)
+    clear = (np.abs(scores) > 0.1) & (np.linalg.norm(places[:, None] - X, axis=2).min(axis=1) > 0.2)
+    reader.open("view=compare&data=xor&left=rbf&step=end")
+    script = """shares => {
+        const canvas = document.getElementById('left-plane'), side = canvas.width - 54, pen = canvas.getContext('2d');
+        return shares.map(([x, y]) => [...pen.getImageData(48 + x * side, 6 + y * side, 1, 1).data]);
+    }"""
+    red, _, blue, _ = np.array(reader.tab.evaluate(script, shares[clear].tolist())).T
+    assert clear.sum() > 50
+    assert ((blue > red) == (scores[clear] > 0)).all()
+
+
+def test_the_widest_margin_is_the_estimators(reader):
+    model = MaxMarginPerceptron(kernel="linear", C=1e6, tol=1e-6).fit(*example("blobs"))
+    reader.open("view=compare")
+    shown = reader.numbers("right-update")
+    expected = [*model.coef_[0], *model.intercept_, 2 / np.linalg.norm(model.coef_)]
+    assert shown["w"] + shown["b"] + shown["width"] == pytest.approx(expected, rel=0.01)
+
+
+def test_the_epoch_chart_counts_the_estimators_mistakes(reader):
+    model = Perceptron(shuffle=False).fit(*example("blobs"))
+    reader.open()
+    counts = numbers_in(reader.tab.get_attribute("#run-epochs", "aria-label"))
+    assert (sum(counts), len(counts), counts[-1]) == (model.n_mistakes_, model.n_iter_, 0)
+
+
+def test_a_teachers_exercise_reads_as_it_does_by_hand(reader, tmp_path):
+    gate = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    watch(gate, [0, 0, 0, 1], start=[0.3, -0.1, -0.2], rate=0.1, tie="positive").save(tmp_path / "and.html")
+    reader.open("step=1", tmp_path / "and.html")
+    card = reader.text("#run-update")
+    assert "z = w·x + b = 0.3·1 + (−0.1)·0 + (−0.2) = 0.1" in card
+    assert "z ≥ 0 → ŷ = +1 ≠ y" in card
+    assert "w ← w + η·y·x = (0.3, −0.1) + 0.1·(−1)·(1, 0) = (0.2, −0.1)" in card
+    assert "b ← b + η·y = −0.2 + 0.1·(−1) = −0.3" in card

@@ -1,0 +1,154 @@
+"""The page in a reader's hands."""
+
+import re
+
+import numpy as np
+
+from kerceptron.plots import example, watch
+
+VIEWS = ["story", "run", "lift", "kernel", "compare"]
+
+
+def test_stepping_back_restores_each_view(reader):
+    reader.open()
+    # Step 16 is where a kernel's field starts from a new snapshot.
+    for view, step in [("story", 3), ("run", 0), ("lift", 5), ("kernel", 15), ("compare", 2)]:
+        reader.go(f"view={view}&data=moons&step={step}")
+        before = reader.everything()
+        reader.press("ArrowRight", "ArrowRight")
+        assert all(now != then for now, then in zip(reader.everything(), before, strict=True))
+        reader.press("ArrowLeft", "ArrowLeft")
+        assert reader.everything() == before
+
+
+def test_the_address_brings_back_the_same_page(reader):
+    reader.open()
+    reader.tab.get_by_role("button", name="Kernel trick").click()
+    reader.tab.select_option("#data", "xor")
+    reader.tab.get_by_role("button", name="Laplacian").click()
+    reader.tab.get_by_role("button", name="Español").click()
+    reader.tab.click("#kernel-plane", position={"x": 150, "y": 100})
+    reader.press("Home", "ArrowRight", "ArrowRight")
+    before, address = reader.everything(), reader.address()
+    assert address.items() >= {"view": "kernel", "step": "2", "kernel": "laplacian", "lang": "es"}.items()
+    assert np.sign(example("xor")[0][int(address["point"]) - 1]).tolist() == [-1, 1]
+    reader.tab.reload()
+    assert reader.everything() == before
+
+
+def test_a_damaged_address_opens_the_first_view(reader):
+    reader.open("view=constructor&step=-4&data=__proto__&lang=fr&point=1e9&speed=0")
+    assert reader.address() == {"view": "run", "step": "0"}
+
+
+def test_play_pause_scrub_and_rewind(reader):
+    reader.open("data=circles&speed=15")
+    reader.press("Space")
+    reader.tab.wait_for_function("() => document.getElementById('scrub').value > 2")
+    reader.tab.get_by_role("button", name="Pause").click()
+    paused = reader.text("#position")
+    reader.tab.wait_for_timeout(200)
+    assert reader.text("#position") == paused
+    assert paused.startswith(reader.address()["step"] + " /")
+
+    reader.tab.fill("#scrub", str(int(reader.tab.get_attribute("#scrub", "max")) - 5))
+    reader.tab.select_option("#speed", "60")
+    reader.tab.get_by_role("button", name="Play").click()
+    reader.tab.wait_for_selector("#run-update [data-outcome]")
+    assert "The data was not separated" in reader.text()
+    assert "No straight line splits these classes" in reader.text()
+    assert reader.text("#play").strip() == "Play"
+    reader.tab.click("#rewind")
+    assert "Before the first update" in reader.text()
+
+
+def test_the_keyboard_alone_reaches_the_lift_and_rotates_it(reader):
+    reader.open()
+    reader.press("Tab", "Tab", "Tab", "Enter", "End")
+    assert reader.address()["view"] == "lift"
+    flat, space, _ = reader.pictures()
+    reader.press(*["Tab"] * 6, "PageUp")
+    assert reader.tab.evaluate("document.activeElement.dataset.field") == "turn"
+    assert reader.pictures()[0] == flat
+    assert reader.pictures()[1] != space
+
+
+def test_dragging_rotates_the_lift(reader):
+    reader.open("view=lift&turn=0&tilt=10")
+    box = reader.tab.locator("#lift-space").bounding_box()
+    mouse = reader.tab.mouse
+    mouse.move(box["x"] + 100, box["y"] + 100)
+    mouse.down()
+    mouse.move(box["x"] + 180, box["y"] + 140)
+    mouse.up()
+    mouse.move(box["x"], box["y"])
+    assert [reader.tab.input_value(f"[data-field={name}]") for name in ("turn", "tilt")] == ["40", "30"]
+
+
+def test_every_view_fits_a_phone_in_both_languages(reader):
+    places = [f"view={view}&data=overlap&step={step}" for view in VIEWS[1:] for step in (30, "end")]
+    places += [f"view=story&step={chapter}" for chapter in range(10)]
+    spilling = """[...document.querySelectorAll('html, .card, button')]
+        .filter(node => node.scrollWidth > node.clientWidth + 1).map(node => node.id || node.innerText)"""
+    reader.tab.set_viewport_size({"width": 390, "height": 800})
+    reader.open()
+    for place in places:
+        texts = []
+        for lang in ("en", "es"):
+            reader.go(f"{place}&lang={lang}")
+            assert reader.tab.evaluate(spilling) == [], place
+            texts.append(reader.text("main"))
+        assert texts[0] != texts[1]
+        assert not re.search(r"undefined|NaN|\bnull\b|false|[{}]", "".join(texts)), place
+
+
+def test_the_story_shows_a_mistake_of_each_sign_and_links_onward(reader):
+    reader.open("view=story&step=4")
+    assert "y = +1" in reader.text("#story-text .card")
+    reader.press("ArrowRight")
+    assert "y = −1" in reader.text("#story-text .card")
+    reader.press("End")
+    reader.tab.get_by_role("link").click()
+    assert reader.address().items() >= {"view": "kernel", "data": "circles"}.items()
+
+
+def test_users_text_stays_text(reader, tmp_path):
+    first, second = (
+        "</script><script>alert(1)</script>",
+        "<!-- scripts --><img src=x onerror=alert(2)>{count}$&",
+    )
+    (tmp_path / "<b>.csv").write_text(f"{first},{second},c,y\n1,2,0,{first}\n2,1,0,{second}\n3,3,1,{first}\n")
+    watch(tmp_path / "<b>.csv", lang="es").save(tmp_path / "page.html")
+    reader.open(path=tmp_path / "page.html")
+    assert f"«{first}» y «{second}»" in reader.text("#notices")
+    assert first in reader.text("#run-legend")
+    assert reader.text("#data option") == "<b>.csv"
+    assert reader.tab.locator("img, script").count() == 2
+
+
+def test_a_large_file_and_a_long_run_get_notices(reader, tmp_path):
+    random = np.random.default_rng(0)
+    watch(random.normal(size=(2500, 2)), random.integers(2, size=2500)).save(tmp_path / "large.html")
+    assert (tmp_path / "large.html").stat().st_size < 3e6
+    reader.open("step=end", tmp_path / "large.html")
+    assert "2500 rows. This is a sample of 2000" in reader.text("#notices")
+    assert "cut after 2000 updates" in reader.text("#notices")
+
+
+def test_rows_at_one_place_are_drawn_and_explained(reader, tmp_path):
+    watch([[0, 0], [0, 0]], ["a", "b"]).save(tmp_path / "one.html")
+    reader.open(path=tmp_path / "one.html")
+    for view in VIEWS[1:]:
+        reader.go(f"view={view}&step=end")
+        assert "at the same place with opposite labels" in reader.text()
+        assert "NaN" not in reader.text()
+
+
+def test_it_works_inside_a_notebook(reader, tmp_path):
+    (tmp_path / "notebook.html").write_text(
+        f"<meta charset=utf-8>{watch('xor')._repr_html_()}", encoding="utf-8"
+    )
+    reader.open(path=tmp_path / "notebook.html")
+    frame = reader.tab.frame_locator("iframe")
+    frame.locator("#forward").click()
+    assert "Update 1" in frame.locator("#run-update").inner_text()
