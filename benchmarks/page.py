@@ -16,7 +16,7 @@ POINTS, SECONDS = 2000, 3.0
 VIEWS = (
     "view=run",
     "view=lift",
-    "view=kernel&kernel=rbf",
+    "view=kernel&kernel=poly", "view=kernel&kernel=sigmoid", "view=kernel&kernel=rbf",
     "view=kernel&kernel=chi2",
     "view=compare&right=rbf",
 )
@@ -47,7 +47,7 @@ def run(data: Path | None) -> None:
         print(
             f"{POINTS:,} points: {path.stat().st_size / 1e6:.2f} MB (target: under 3); chromium {browser.version}"
         )
-        print(f"{'':26}{'opens, s':>10}{'at its last step, s':>21}{'frames a second':>17}")
+        print(f"{'':28}{'opens, s':>10}{'at its last step, s':>21}{'frames a second':>17}")
         for view in VIEWS:
             figures = []
             for step, script in ((0, _OPENED), ("end", _OPENED), (1000, _FRAME_RATE)):
@@ -55,5 +55,5 @@ def run(data: Path | None) -> None:
                 tab.goto(f"{path.as_uri()}#{view}&step={step}&speed=60")
                 figures.append(tab.evaluate(script, SECONDS))
                 tab.close()
-            print(f"{view:26}{figures[0] / 1000:10.2f}{figures[1] / 1000:21.2f}{figures[2]:17.0f}")
-        print(f"{'target':26}{'under 1':>10}{'under 1':>21}{'at least 30':>17}")
+            print(f"{view:28}{figures[0] / 1000:10.2f}{figures[1] / 1000:21.2f}{figures[2]:17.0f}")
+        print(f"{'target':28}{'under 1':>10}{'under 1':>21}{'at least 30':>17}")

@@ -11,7 +11,7 @@ VIEWS = ["story", "run", "lift", "kernel", "compare"]
 
 def test_stepping_back_restores_each_view(reader):
     reader.open()
-    # Step 16 is where a kernel's field starts from a new snapshot.
+    # Step 16 is one where a kernel's field starts from a new snapshot.
     for view, step in [("story", 3), ("run", 0), ("lift", 5), ("kernel", 15), ("compare", 2)]:
         reader.go(f"view={view}&data=moons&step={step}")
         before = reader.everything()

@@ -65,8 +65,8 @@ def draw_lift(scene: Scene, axes: Any, lang: str) -> tuple[Axes, Axes]:
     space.set(xlabel=literal(scene.features[0]), ylabel=literal(scene.features[1]), title=text["raised"])
     space.locator_params(nbins=4)
     space.tick_params(labelcolor=drawing.GREY)
-    space.set_box_aspect((1, 1, 0.9), zoom=1.05)
-    space.view_init(elev=10, azim=-125)
+    space.set_box_aspect((1, 1, 0.9), zoom=0.98)
+    space.view_init(elev=19, azim=-125)
     return flat, space
 
 

@@ -30,7 +30,8 @@ export function drawAxes(pen, lesson, { left, top, side, place }) {
     strokePaths(pen, [[place(from), place(to)]], value === 0 ? "#1c233044" : "#1c233012");
   for (const x of ticksBetween(x0, x1)) {
     gridLine([x, y0], [x, y1], x);
-    write(pen, number(x, 12), [place([x, y0])[0], top + side + 12]);
+    const [text, across] = [number(x, 12), place([x, y0])[0]];
+    write(pen, text, [Math.min(across, left + side + 5 - 4 * text.length), top + side + 12]);
   }
   for (const y of ticksBetween(y0, y1)) {
     gridLine([x0, y], [x1, y], y);

@@ -7,8 +7,10 @@ export function drawEpochs(canvas, { run, done, ended }) {
   const { pen, width, height } = penFor(canvas, `${say("epochs.title")}: ${mistakes.join(", ")}`);
   const [left, top, floor] = [34, 16, height - 20];
   const most = largest(mistakes) || 1;
-  const slot = Math.min(44, (width - left - 4) / mistakes.length);
-  const labelEvery = [1, 2, 5, 10, 20, 50, 100, 200, 500].find((every) => every * slot >= 22);
+  const slot = Math.min(44, (width - left - 14) / mistakes.length);
+  const labelEvery = [1, 2, 5, 10, 20, 50, 100, 200, 500].find(
+    (every) => every * slot >= 14 + 6 * String(mistakes.length).length,
+  );
   const bar = (epoch, count, colour) => {
     const tall = ((floor - top) * count) / most;
     pen.fillStyle = colour;

@@ -3,7 +3,7 @@ import { supportOf } from "./record.js";
 import { flatScore, kernelOf } from "./scores.js";
 
 export const GRID = 81;
-const SNAPSHOT_EVERY = 16;
+const SNAPSHOT_EVERY = 8;
 const snapshots = new WeakMap();
 
 const spaced = (from, to) =>
@@ -18,21 +18,29 @@ export function flatField(lesson, weights) {
   return field;
 }
 
-function withTerms(base, lesson, run, terms) {
-  const [xs, ys] = gridAxes(lesson);
-  const kernel = kernelOf(run);
-  const field = base.slice();
-  for (const [row, alpha] of terms) {
-    const [a, b] = lesson.points[row];
-    const weight = alpha * lesson.signs[row];
-    for (let j = 0; j < GRID; j++) {
-      for (let i = 0; i < GRID; i++) field[j * GRID + i] += weight * kernel(a, b, xs[i], ys[j]);
-    }
+function addTerm(field, [xs, ys], kernel, [a, b], weight) {
+  for (let j = 0; j < GRID; j++) {
+    for (let i = 0; i < GRID; i++) field[j * GRID + i] += weight * kernel(a, b, xs[i], ys[j]);
   }
+}
+
+/** exp(−γ (u + v)) is a product, so one row and one column of exponentials fill the whole grid. */
+function addProductTerm(field, [xs, ys], kernel, [a, b], weight) {
+  const across = xs.map((x) => kernel(a, b, x, b));
+  for (let j = 0; j < GRID; j++) {
+    const down = weight * kernel(a, b, a, ys[j]);
+    for (let i = 0; i < GRID; i++) field[j * GRID + i] += down * across[i];
+  }
+}
+
+function withTerms(base, lesson, run, terms) {
+  const [axes, kernel, field] = [gridAxes(lesson), kernelOf(run), base.slice()];
+  const add = ["rbf", "laplacian", "chi2"].includes(run.kernel.name) ? addProductTerm : addTerm;
+  for (const [row, alpha] of terms) add(field, axes, kernel, lesson.points[row], alpha * lesson.signs[row]);
   return field;
 }
 
-/** Always summed forwards from a snapshot, so a step looks the same from whichever side it is reached. */
+/** Always summed forwards, so a step looks the same from whichever side it is reached. */
 function kernelSum(moment) {
   const { lesson, run, done } = moment;
   if (!snapshots.has(run)) {

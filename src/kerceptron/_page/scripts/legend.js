@@ -8,7 +8,7 @@ export function legendOf(lesson, marks) {
   const classes = [1, -1].map((sign) => {
     const name = className(lesson, sign);
     const isSign = Number(name) === sign;
-    return entry(sign > 0 ? "positive" : "negative", `y = ${signed(sign)}${isSign ? "" : `: ${name}`}`);
+    return entry(sign > 0 ? "positive" : "negative", `y = ${signed(sign)}${isSign ? "" : ` (${name})`}`);
   });
   return [...classes, ...marks.map((kind) => entry(kind, say(`legend.${kind}`)))];
 }

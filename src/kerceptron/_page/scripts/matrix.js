@@ -19,7 +19,11 @@ export function drawMatrix(canvas, { lesson, run }, chosen) {
   const { pen, width } = penFor(canvas, say("matrix.title"));
   const rows = rowsToShow(lesson, chosen);
   const kernel = kernelOf(run);
-  const values = rows.flatMap((i) => rows.map((j) => kernel(...lesson.points[i], ...lesson.points[j])));
+  const points = rows.map((row) => lesson.points[row]);
+  const values = new Float64Array(rows.length ** 2);
+  points.forEach(([a, b], i) =>
+    points.forEach(([x, y], j) => (values[i * rows.length + j] = kernel(a, b, x, y))),
+  );
   const [edge, side, peak] = [22, width - 24, largest(values)];
   const cell = side / rows.length;
   const numbered = rows.length <= MOST_ROWS_WITH_NUMBERS;

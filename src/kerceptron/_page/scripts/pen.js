@@ -13,18 +13,24 @@ const TINTS = { positive: [23, 101, 173], negative: [232, 132, 28] };
 
 export const classColour = (sign) => (sign > 0 ? COLOURS.positive : COLOURS.negative);
 
-/** A blank context whose units are CSS pixels. `description` is what a screen reader says. */
-export function penFor(canvas, description) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
-  canvas.setAttribute("role", "img");
-  canvas.setAttribute("aria-label", description);
+/** A blank context whose units are CSS pixels. */
+export function blankPen(canvas, width, height) {
+  const size = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
+  if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
   // A canvas in memory fills thousands of small marks faster than one on a weak or emulated GPU.
   const pen = canvas.getContext("2d", { willReadFrequently: true });
+  pen.reset();
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.lineJoin = "round";
-  return { pen, width, height };
+  return pen;
+}
+
+/** `description` is what a screen reader says of the picture. */
+export function penFor(canvas, description) {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  canvas.setAttribute("role", "img");
+  canvas.setAttribute("aria-label", description);
+  return { pen: blankPen(canvas, width, height), width, height };
 }
 
 export function trace(pen, paths) {
@@ -96,9 +102,11 @@ export function mark(pen, [x, y], sign, radius, edge = null) {
 export function paintValues(pen, values, strength, [left, top, side], smooth) {
   const count = Math.sqrt(values.length);
   const image = new ImageData(count, count);
+  const pixels = image.data;
   values.forEach((value, i) => {
-    image.data.set(value >= 0 ? TINTS.positive : TINTS.negative, 4 * i);
-    image.data[4 * i + 3] = 255 * strength(Math.abs(value));
+    const tint = value >= 0 ? TINTS.positive : TINTS.negative;
+    for (let channel = 0; channel < 3; channel++) pixels[4 * i + channel] = tint[channel];
+    pixels[4 * i + 3] = 255 * strength(Math.abs(value));
   });
   const tile = new OffscreenCanvas(count, count);
   tile.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);

@@ -3,6 +3,7 @@ import { drawAxes, frameOf } from "./axes.js";
 import { contourOf, fieldOf, GRID } from "./field.js";
 import {
   arrow,
+  blankPen,
   COLOURS,
   largest,
   mark,
@@ -49,17 +50,34 @@ function drawNormal(pen, at, length) {
   write(pen, "w", at(length + 11), { colour: COLOURS.ink, font: "italic bold 16px" });
 }
 
-function drawPoints(pen, frame, moment) {
-  const { lesson, run } = moment;
+const backdrops = new WeakMap();
+
+/** The axes and the points are the same at every step, so each canvas keeps them as a ready layer. */
+function drawBackdrop(pen, lesson, width, dimmed) {
+  const look = [width, dimmed, devicePixelRatio].join();
+  let kept = backdrops.get(pen);
+  if (kept?.lesson !== lesson || kept.look !== look) {
+    const layer = blankPen(new OffscreenCanvas(1, 1), width, width);
+    const [frame, size] = [frameOf(lesson, width), markSize(lesson.points.length)];
+    drawAxes(layer, lesson, frame);
+    layer.globalAlpha = dimmed ? 0.5 : 1;
+    lesson.points.forEach((point, row) => {
+      mark(
+        layer,
+        frame.place(point),
+        lesson.signs[row],
+        dimmed ? 0.8 * size : size,
+        size > 3 ? COLOURS.paper : null,
+      );
+    });
+    kept = { lesson, look, image: layer.canvas.transferToImageBitmap() };
+    backdrops.set(pen, kept);
+  }
+  pen.drawImage(kept.image, 0, 0, kept.image.width / devicePixelRatio, kept.image.height / devicePixelRatio);
+}
+
+function drawSupport(pen, frame, { lesson, run }, support) {
   const size = markSize(lesson.points.length);
-  const support = run.kernel || run.widest ? supportOf(moment) : new Map();
-  const edge = size > 3 ? COLOURS.paper : null;
-  pen.globalAlpha = support.size ? 0.5 : 1;
-  lesson.points.forEach((point, row) => {
-    if (!support.has(row))
-      mark(pen, frame.place(point), lesson.signs[row], support.size ? 0.8 * size : size, edge);
-  });
-  pen.globalAlpha = 1;
   // Areas are in proportion to α, on a scale that is fixed for the whole run.
   const heaviest = largest([...supportOf({ run, done: run.rows.length }).values()]);
   const scale =
@@ -92,8 +110,9 @@ export function drawPlane(canvas, moment) {
     [left, top, side],
     true,
   );
-  drawAxes(pen, lesson, frame);
-  drawPoints(pen, frame, moment);
+  const support = run.kernel || run.widest ? supportOf(moment) : new Map();
+  drawBackdrop(pen, lesson, width, support.size > 0);
+  if (support.size) drawSupport(pen, frame, moment, support);
 
   const isLine = run.weights?.[0].length === 3;
   const reach = side / 8;

@@ -1,6 +1,6 @@
 // Brings the whole page into line with the state. The same state always gives the same page.
 import { compareView } from "./compare-view.js";
-import { byId, element, fill } from "./dom.js";
+import { byId, fill } from "./dom.js";
 import { kernelView } from "./kernel-view.js";
 import { liftView } from "./lift-view.js";
 import { lastStep, record } from "./record.js";
@@ -35,10 +35,7 @@ function showNotices(lesson) {
     .filter((run) => run.outcome === "cut")
     .slice(0, 1);
   const notices = [...lesson.notices, ...cuts.map((run) => ({ key: "cut", count: run.rows.length }))];
-  fill(
-    "notices",
-    notices.map((notice) => element("li", {}, say(`notice.${notice.key}`, notice))),
-  );
+  fill("notices", notices.map((notice) => say(`notice.${notice.key}`, notice)).join(" "));
 }
 
 function showControls(last) {

@@ -17,7 +17,7 @@ export function drawVectors(canvas, { lesson, run, done, missed }) {
     (height - 20) / 2 - scale * (y - middle(ys)),
   ]);
   const key = (text, place, colour) =>
-    write(pen, text, [(width * place) / 6, height - 9], { colour, font: "bold 12px" });
+    write(pen, text, [(width * place) / 6, height - 9], { colour, font: "12px" });
   arrow(pen, origin, tip, COLOURS.ink);
   if (missed === null) return key("w", 3, COLOURS.ink);
   const colour = classColour(lesson.signs[missed]);

@@ -8,7 +8,10 @@ export function say(key, values = {}) {
   return template.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 }
 
-export function number(value, digits = 6) {
+/** A short decimal, such as hand arithmetic gives, is shown whole. Any other gets six digits. */
+const digitsFor = (value) => (Number(value.toPrecision(9)) === Number(value.toPrecision(14)) ? 9 : 6);
+
+export function number(value, digits = digitsFor(value)) {
   const rounded = Number(value.toPrecision(digits));
   const size = Math.abs(rounded);
   const text = size >= 1e9 || (size > 0 && size < 1e-4) ? rounded.toExponential() : String(rounded);
