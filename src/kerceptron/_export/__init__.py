@@ -1,0 +1,67 @@
+"""Writing a model and its preprocessing as ONNX. docs/onnx.md describes the graph."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from kerceptron._estimators.base import Classifier
+from kerceptron._export import decisions, preprocessing
+from kerceptron._export.graph import Graph, Value
+from kerceptron._export.scores import SCORES
+from kerceptron._output import PathLike, atomic_path
+from kerceptron.tables._model import TableModel
+
+
+def export_onnx(model: Any, path: PathLike) -> None:
+    """Write a fitted classifier, feature map, pipeline of those, or table model as an ONNX file.
+
+    The graph takes float64 and gives `prediction`, `scores` and, if the model has them, `probabilities`.
+    A feature map gives `features`. This needs the `onnx` extra.
+    """
+    graph = Graph()
+    try:
+        outputs = _table(graph, model) if isinstance(model, TableModel) else _steps(graph, _flat(model))
+        data = graph.finish(outputs)
+    except ValueError as error:
+        raise ValueError(f"Cannot export to {path}: {error}") from None
+    with atomic_path(path) as draft:
+        draft.write_bytes(data)
+
+
+def _flat(model: Any) -> list[Any]:
+    if type(model) is Pipeline:
+        return [
+            inner for _, step in model.steps if step not in (None, "passthrough") for inner in _flat(step)
+        ]
+    _check(model, SCORES | preprocessing.TRANSFORMS)
+    return [model]
+
+
+def _check(model: Any, known: Collection[type]) -> None:
+    if type(model) not in known:
+        raise ValueError(
+            f"there is no graph for a {type(model).__module__}.{type(model).__name__}. Only Kerceptron's own "
+            "models and feature maps, StandardScaler, MinMaxScaler and a Pipeline of those can be exported."
+        )
+    check_is_fitted(model)
+
+
+def _steps(graph: Graph, steps: list[Any]) -> dict[str, Value]:
+    if not steps or not hasattr(steps[0], "n_features_in_"):
+        raise ValueError("the model does not know its number of features yet. Call fit first.")
+    X = graph.input("X", "float64", steps[0].n_features_in_)
+    if hasattr(steps[0], "feature_names_in_"):
+        graph.metadata["features"] = json.dumps(steps[0].feature_names_in_.tolist())
+    for step in steps:
+        if isinstance(step, Classifier):
+            return decisions.outputs(step, X)
+        X = preprocessing.transform(step, X)
+    return {"features": X}
+
+
+def _table(graph: Graph, model: TableModel) -> dict[str, Value]:
+    _check(model.estimator, SCORES)
+    return decisions.table_outputs(model, preprocessing.encode(graph, model.encoding))

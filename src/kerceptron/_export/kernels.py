@@ -1,0 +1,46 @@
+"""A kernel matrix as ONNX nodes, from the engine's own formulas."""
+
+import numpy as np
+
+from kerceptron._engine import Formula, Matrix, formulas
+from kerceptron._export.graph import Value
+from kerceptron.kernels import Kernel
+from kerceptron.kernels._base import Product, Scaled, Sum
+from kerceptron.kernels._standard import BY_NAME
+
+# Up to this gamma times squared radius, a distance from dot products moves a kernel value by about 1e-12.
+_SAFE_REACH = 1e3
+
+
+def matrix(kernel: Kernel, X: Value, stored: Matrix) -> Value:
+    """k(x, z) for each row of the block and each stored row."""
+    if type(kernel) is Sum:
+        return matrix(kernel.k1, X, stored) + matrix(kernel.k2, X, stored)
+    if type(kernel) is Product:
+        return matrix(kernel.k1, X, stored) * matrix(kernel.k2, X, stored)
+    if type(kernel) is Scaled:
+        return float(kernel.scale) * matrix(kernel.kernel, X, stored)
+    if type(kernel) not in BY_NAME.values():
+        raise ValueError(
+            "its kernel is a Python callable, which ONNX cannot run. "
+            "Build the kernel from kerceptron.kernels with + and *."
+        )
+    formula = kernel._formula()  # type: ignore[attr-defined]
+    return formula.profile(X.graph, _totals(formula, X, X.graph.dense(stored)), *formula.numbers)
+
+
+def _totals(formula: Formula, X: Value, Z: np.ndarray) -> Value:
+    """The metric, summed over the features."""
+    graph = X.graph
+    graph.holds(len(Z))
+    if formula.metric is formulas.dot:
+        return X @ Z.T
+    if formula.metric is formulas.squared_l2:
+        # A matrix product is far faster, but cancels for rows far from the centre.
+        centre = Z.mean(axis=0)
+        norms = np.square(Z - centre).sum(axis=1)
+        if formula.gamma * norms.max() <= _SAFE_REACH:
+            X = X - centre
+            return graph.maximum(X @ (-2 * (Z - centre).T) + norms + (X * X).reduce("Sum", 1), 0.0)
+    graph.holds(Z.size)
+    return formula.metric(graph, X.with_axis(2), graph.constant(Z.T)).reduce("Sum", 1, keep=False)
