@@ -16,7 +16,9 @@ POINTS, SECONDS = 2000, 3.0
 VIEWS = (
     "view=run",
     "view=lift",
-    "view=kernel&kernel=poly", "view=kernel&kernel=sigmoid", "view=kernel&kernel=rbf",
+    "view=kernel&kernel=poly",
+    "view=kernel&kernel=sigmoid",
+    "view=kernel&kernel=rbf",
     "view=kernel&kernel=chi2",
     "view=compare&right=rbf",
 )
