@@ -1,0 +1,65 @@
+"""Dask arrays and data frames, as lists of blocks of whole rows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from kerceptron._errors import import_extra
+
+
+def is_lazy(data: Any) -> bool:
+    return bool(import_extra("dask", "dask").is_dask_collection(data))
+
+
+def in_whole_rows(X: Any, name: str = "X") -> Any:
+    if not is_lazy(X) or not hasattr(X, "ndim"):
+        raise ValueError(
+            f"{name} must be a Dask array or data frame, not {type(X).__name__}. For data in memory, "
+            "use the estimator's own methods or dask.array.from_array."
+        )
+    if X.ndim != 2:
+        raise ValueError(f"{name} must have rows and columns, but it has {X.ndim} dimension(s).")
+    return X.rechunk({1: -1}) if hasattr(X, "chunks") and X.numblocks[1] > 1 else X
+
+
+def blocks(data: Any) -> list[Any]:
+    delayed = data.to_delayed()
+    return list(delayed.ravel() if isinstance(delayed, np.ndarray) else delayed)
+
+
+def block_sizes(data: Any) -> tuple[float, ...]:
+    """NaN where Dask does not know."""
+    return tuple(data.chunks[0]) if hasattr(data, "chunks") else (np.nan,) * data.npartitions
+
+
+def blocks_beside(X: Any, column: Any, name: str) -> list[Any]:
+    """The blocks of a column, cut as the rows of X are."""
+    if column is None:
+        raise ValueError(f"A classifier requires {name} to be passed, but it is None.")
+    if not is_lazy(column):
+        column = import_extra("dask.array", "dask").from_array(np.asarray(column), chunks=-1)
+    if column.shape[1:] not in ((), (1,)) or column.ndim == 0:
+        raise ValueError(f"{name} must have one value for each row, in one column.")
+    wanted, given = block_sizes(X), block_sizes(column)
+    if np.isfinite([*wanted, *given]).all():
+        if sum(wanted) != sum(given):
+            raise ValueError(
+                f"X and {name} have inconsistent numbers of samples: {sum(wanted)} and {sum(given)}."
+            )
+        column = column.rechunk({0: wanted})
+    elif len(wanted) != len(given):
+        raise ValueError(
+            f"X has {len(wanted)} partitions and {name} has {len(given)}, and their sizes are not known. "
+            "Take both from one data frame, or call to_dask_array(lengths=True) on each."
+        )
+    return blocks(column)
+
+
+@contextmanager
+def blaming(partition: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{partition}: {error}") from error

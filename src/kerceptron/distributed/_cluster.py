@@ -1,0 +1,92 @@
+"""Running tasks on a cluster. Every task is pure, so Dask recomputes whatever a lost worker held."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kerceptron import _config
+from kerceptron._errors import import_extra
+
+CONNECT_SECONDS = 4
+
+
+def connect(address: str) -> Any:
+    distributed = import_extra("distributed", "dask")
+    try:
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ValueError(
+            f"Cannot reach a Dask scheduler at {address!r}: {error}. "
+            "Check that it is running, and that the address has the form tcp://HOST:PORT."
+        ) from error
+
+
+def running_client(client: Any) -> Any:
+    distributed = import_extra("distributed", "dask")
+    if client is None:
+        try:
+            client = distributed.get_client()
+        except ValueError:
+            raise ValueError(
+                "No Dask client is running. Start one with distributed.Client(), or pass client=."
+            ) from None
+    if not isinstance(client, distributed.Client):
+        raise ValueError(f"client must be a distributed.Client, not {client!r}.")
+    if client.status != "running":
+        raise ValueError(f"The Dask client cannot reach its scheduler: it is {client.status}.")
+    return client
+
+
+class Job:
+    """A function with its constant arguments first, which Dask does not search for keys and futures.
+
+    It runs on the caller's device, and on one thread unless told: Dask fills the cores with tasks.
+    """
+
+    def __init__(self, function: Callable[..., Any], *constants: Any, threads: int | None = None) -> None:
+        self.__name__ = function.__name__.strip("_")
+        self._function, self._constants = function, constants
+        self._threads, self._device = threads or 1, _config.current_device()
+
+    def __call__(self, *arguments: Any) -> Any:
+        with _config.own_config(threads=self._threads, device=self._device):
+            return self._function(*self._constants, *arguments)
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """`lanes` has a worker's address for each task that runs at a time. Task i prefers lane i."""
+
+    client: Any
+    threads: int | None
+    lanes: Sequence[str] = ()
+
+    def job(self, function: Callable[..., Any], *constants: Any) -> Job:
+        return Job(function, *constants, threads=self.threads)
+
+    def submit(self, place: int, job: Job, *arguments: Any, priority: int = 0) -> Any:
+        return self.client.submit(
+            job,
+            *arguments,
+            pure=False,
+            priority=priority,
+            workers=[self.lanes[place % len(self.lanes)]],
+            allow_other_workers=True,
+        )
+
+    def each(self, job: Job, *columns: Sequence[Any]) -> list[Any]:
+        return [self.submit(place, job, *row) for place, row in enumerate(zip(*columns, strict=True))]
+
+    def ask(self, job: Job, *columns: Sequence[Any]) -> list[Any]:
+        return list(self.client.gather(self.each(job, *columns)))
+
+    def share(self, value: Any) -> Any:
+        """Send a value once, for the workers to pass on. Unlike a scattered one, it survives their loss."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.submit(0, self.job(_same, value))

@@ -1,0 +1,105 @@
+"""Lazy Dask arrays, with one task for each block."""
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from kerceptron import pairwise
+from kerceptron._errors import import_extra
+from kerceptron._estimators.base import Classifier
+from kerceptron._estimators.kernel_model import KernelModel
+from kerceptron.distributed._blocks import blaming, block_sizes, blocks, in_whole_rows, is_lazy
+from kerceptron.distributed._cluster import Job
+from kerceptron.kernels._foreign import Precomputed
+
+
+def _array(name: str, shared: Any, tasks: dict[Any, Any], inputs: list[Any], chunks: Any, dtype: Any) -> Any:
+    """Each task is a job and the keys of its inputs. It also gets `shared`, which is sent only once."""
+    array, name = import_extra("dask.array", "dask"), f"{name}-{uuid4().hex}"
+    layer = {(name, *place): (job, f"shared-{name}", *keys) for place, (job, *keys) in tasks.items()}
+    layer[f"shared-{name}"] = (Job(copy.copy, shared),)  # type: ignore[index]
+    graph = import_extra("dask.highlevelgraph", "dask").HighLevelGraph.from_collections(name, layer, inputs)
+    return array.Array(graph, name, chunks, meta=np.empty((0,) * len(chunks), dtype))
+
+
+def _predict(number: int, dtype: Any, model: Any, X: Any) -> np.ndarray:
+    with blaming(f"Partition {number}"):
+        return model.predict(X) if X.shape[0] else np.empty(0, dtype)
+
+
+def predict(estimator: Any, X: Any) -> Any:
+    """The label of each row of a Dask array or data frame, as a lazy Dask array with the same partitions.
+
+    `estimator` is any fitted estimator of this package, or a model of `kerceptron fit` with a data frame.
+    """
+    fitted = estimator if isinstance(estimator, Classifier) else getattr(estimator, "estimator", estimator)
+    check_is_fitted(fitted)
+    X, dtype = in_whole_rows(X), fitted.classes_.dtype
+    rows = blocks(X)
+    tasks = {(number,): (Job(_predict, number, dtype), block.key) for number, block in enumerate(rows)}
+    # A copy, so that a later fit does not change what this array holds.
+    return _array("predict", copy.deepcopy(estimator), tasks, rows, (block_sizes(X),), dtype)
+
+
+def _block(name: str, dtype: Any, kernel: Callable[..., np.ndarray], X: Any, Y: Any = None) -> np.ndarray:
+    shape = X.shape[0], (X if Y is None else Y).shape[0]
+    if 0 in shape:
+        return np.empty(shape, dtype)
+    with blaming(name):
+        return np.asarray(kernel(X, X if Y is None else Y), dtype)
+
+
+def _as_function(kernel: Any, parameters: dict[str, Any]) -> Any:
+    if isinstance(kernel, str):
+        kernel = partial(pairwise.pairwise_kernels, metric=kernel, **parameters)
+        kernel(np.ones((1, 1)))  # A wrong name or parameter should not wait for compute().
+        return kernel
+    if parameters:
+        raise ValueError(
+            f"{', '.join(parameters)} can only follow a kernel's name. Set it on the kernel itself."
+        )
+    if isinstance(kernel, KernelModel):
+        check_is_fitted(kernel)
+        kernel = kernel.kernel_
+    if not callable(kernel) or isinstance(kernel, (type, Precomputed)):
+        raise ValueError(
+            f"kernel must be a kernel object, a name or a fitted model with a kernel, not {kernel!r}."
+        )
+    return copy.deepcopy(kernel)
+
+
+def kernel_matrix(kernel: Any, X: Any, Y: Any = None, **parameters: Any) -> Any:
+    """The matrix of k(x, y) as a lazy Dask array, with a block for each pair of partitions.
+
+    Parameters
+    ----------
+    kernel : a kernel object, a fitted model whose kernel to use, or a name as in `pairwise_kernels`.
+    X, Y : Dask arrays or data frames. Y defaults to X, and may also be a table in memory.
+    **parameters : those of a named kernel, such as `gamma`.
+    """
+    kernel, X = _as_function(kernel, parameters), in_whole_rows(X)
+    if Y is not None and not is_lazy(Y):
+        Y = import_extra("dask.array", "dask").from_array(
+            Y if hasattr(Y, "tocsr") else np.asarray(Y), chunks=-1
+        )
+    Y = X if Y is None or Y is X else in_whole_rows(Y, "Y")
+    if X.shape[1] != Y.shape[1] and not np.isnan(X.shape[1] + Y.shape[1]):
+        raise ValueError(f"Incompatible dimension: X has {X.shape[1]} features and Y has {Y.shape[1]}.")
+    single = all(
+        t == np.float32 for data in (X, Y) for t in ([data.dtype] if hasattr(data, "chunks") else data.dtypes)
+    )
+    dtype, rows = np.float32 if single else np.float64, blocks(X)
+    columns = rows if Y is X else blocks(Y)
+    tasks = {
+        (i, j): (Job(_block, f"Partition {i}", dtype), row.key)
+        if row is column
+        else (Job(_block, f"Partition {i} of X or {j} of Y", dtype), row.key, column.key)
+        for i, row in enumerate(rows)
+        for j, column in enumerate(columns)
+    }
+    return _array("kernel-matrix", kernel, tasks, rows + columns, (block_sizes(X), block_sizes(Y)), dtype)

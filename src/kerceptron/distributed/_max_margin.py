@@ -1,0 +1,153 @@
+"""The client's side of the widest margin: it solves working sets, and keeps the support vectors.
+
+In a round, the workers offer their worst rows for every pair of classes, the client improves those rows'
+weights, and the workers bring their residuals up to date.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from kerceptron._estimators.batch import Batch
+from kerceptron._rules.all_pairs import _WORST_FIRST
+from kerceptron._rules.gram import gram_for
+from kerceptron._rules.max_margin import Problem, Solver
+from kerceptron._rules.monitor import Monitor
+from kerceptron._rules.one_against_one import class_pairs
+from kerceptron.distributed._parts import Spread, joined
+from kerceptron.distributed._residuals import Candidates, Margin, Moves, Offer, advance, lines_in_pair, offer
+from kerceptron.kernels import Kernel
+from kerceptron.kernels._inputs import cast
+
+# A round trip costs as much as solving thousands of rows, so working sets are large.
+_MOST_ROWS_OF_PAIR = 4096
+_LEAST_ROWS_OF_PAIR = 64
+_MOST_ROWS_OF_ROUND = 32_768
+_LEAST_ROWS_OF_PART = 4
+# The scheduler remembers every move since the residuals were last computed afresh. Starting afresh once
+# they outnumber the support vectors this many times bounds that memory, at a like fraction of the work.
+_MOVES_PER_SUPPORT_VECTOR = 4
+
+
+def _float32_error(kernel: Kernel, part: Batch) -> float:
+    return kernel._float32_error(part.X) if len(part) else 0.0
+
+
+def _largest_weight(part: Batch) -> float:
+    return 1.0 if part.weights is None else float(part.weights.max(initial=0))
+
+
+def _precision(model: Any, spread: Spread) -> str:
+    """As on one machine: float32, if a residual stays good to `tol` in it."""
+    bound = max(1.0, model.C * max(spread.ask(_largest_weight)))
+    error = max(spread.ask(_float32_error, model.kernel_))
+    return "float32" if error * bound * math.sqrt(spread.rows) <= model.tol else "float64"
+
+
+def _bias(shares: list[Candidates], top: float, bottom: float) -> float:
+    if free := sum(share.free_count for share in shares):
+        return sum(share.free_total for share in shares) / free
+    return (top + bottom) / 2
+
+
+class _Descent:
+    def __init__(self, model: Any, spread: Spread, few: Batch, monitor: Monitor) -> None:
+        self.margin = Margin(model.kernel_, float(model.C), _precision(model, spread))
+        self.limits, self.monitor, self.pairs = model._limits(), monitor, class_pairs(len(few.classes))
+        counts = spread.counts.sum(axis=0)
+        self.pair_rows = [int(counts[first] + counts[second]) for first, second in self.pairs]
+        self.support, self.dual = few.take(np.arange(0)), np.zeros((len(counts) - 1, 0))
+        self.biases, self.steps = np.zeros(len(self.pairs)), np.zeros(len(self.pairs), np.int64)
+        self.reasons = [""] * len(self.pairs)
+        self.gaps = np.full(len(self.pairs), 2.0)
+
+    def sizes(self, parts: int) -> dict[int, int]:
+        """How many rows each part should offer, for each pair still at work."""
+        active = [pair for pair, reason in enumerate(self.reasons) if not reason]
+        most = min(_MOST_ROWS_OF_PAIR, _MOST_ROWS_OF_ROUND // max(1, len(active)))
+        totals = {pair: max(_LEAST_ROWS_OF_PAIR, min(most, self.pair_rows[pair] // 4)) for pair in active}
+        return {pair: max(_LEAST_ROWS_OF_PART, total // parts) for pair, total in totals.items()}
+
+    def improve(self, offers: list[Offer]) -> Moves:
+        rows, starts = (
+            joined([one.rows for one in offers]),
+            np.cumsum([0, *(len(one.rows) for one in offers)]),
+        )
+        held = np.isin(rows.numbers, self.support.numbers)
+        before = np.zeros((len(self.dual), len(rows)))
+        before[:, held] = self.dual[:, self.support.numbers.searchsorted(rows.numbers[held])]
+        dual, late = before.copy(), self.steps.any() and self.monitor.out_of_time()
+        for pair in offers[0].by_pair:
+            shares = [one.by_pair[pair] for one in offers]
+            top, bottom = max(share.top for share in shares), min(share.bottom for share in shares)
+            self.biases[pair], self.gaps[pair] = _bias(shares, top, bottom), top - bottom
+            steps_left = self.limits.steps_for(self.pair_rows[pair]) - int(self.steps[pair])
+            if top - bottom <= self.limits.tolerance:
+                self.reasons[pair] = "converged"
+            elif steps_left <= 0 or late:
+                self.reasons[pair] = "max_iter" if steps_left <= 0 else "max_time"
+            else:
+                members = np.concatenate(
+                    [start + share.places for start, share in zip(starts, shares, strict=False)]
+                )
+                residual = np.concatenate([share.residual for share in shares])
+                self._solve(pair, rows, members, residual, dual, steps_left)
+        moved = np.flatnonzero((dual != before).any(axis=0))
+        moved = moved[np.argsort(rows.numbers[moved])]
+        moves = Moves(rows.take(moved), dual[:, moved], dual[:, moved] - before[:, moved])
+        self._keep(moves)
+        return moves
+
+    def _solve(
+        self, pair: int, rows: Batch, members: np.ndarray, residual: np.ndarray, dual: np.ndarray, steps: int
+    ) -> None:
+        (first, second), limits = self.pairs[pair], self.limits
+        cells = lines_in_pair(rows.labels[members], first, second), members
+        gram = gram_for(self.margin.kernel, cast(rows.X[members], self.margin.precision), limits.cache_bytes)
+        problem = Problem(gram, residual, dual[cells], *self.margin.limits(rows, members, first))
+        # Rows outside the set are about to undo the last digits, so those wait until the end.
+        goal = max(limits.tolerance / 2, self.gaps[pair] / 30)
+        solver = Solver(goal, steps, limits.shrinking, self.monitor, lambda gap: None)
+        solver.solve(problem)
+        self.steps[pair] += solver.steps
+        if (problem.w == dual[cells]).all():
+            self.reasons[pair] = "no_improvement"
+        dual[cells] = problem.w
+
+    def _keep(self, moves: Moves) -> None:
+        rows, dual = joined([moves.rows, self.support]), np.hstack([moves.dual, self.dual])
+        latest = np.unique(rows.numbers, return_index=True)[1]
+        latest = latest[dual[:, latest].any(axis=0)]
+        self.support, self.dual = rows.take(latest), dual[:, latest]
+
+    def report(self, round: int) -> None:
+        """The gap starts at 2, and the bar counts the factors that are left to the tolerance."""
+        tolerance = self.limits.tolerance
+        left = np.log(np.maximum(self.gaps / tolerance, 1)) / math.log1p(2 / tolerance)
+        self.monitor.report(max(0, 1 - left.mean()), f"round {round}, gap {self.gaps.max():.2g}")
+
+
+def fit_max_margin(model: Any, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> None:
+    descent, cluster, parts = _Descent(model, spread, few, monitor), spread.cluster, spread.parts
+    moves, states = Moves(descent.support, descent.dual, descent.dual), [None] * len(parts)
+    remembered = round = 0
+    while sizes := descent.sizes(len(parts)):
+        remembered, round = remembered + len(moves.rows), round + 1
+        if remembered > _MOVES_PER_SUPPORT_VECTOR * len(descent.support):
+            moves, states, remembered = (
+                Moves(descent.support, descent.dual, descent.dual),
+                [None] * len(parts),
+                0,
+            )
+        states = cluster.each(
+            cluster.job(advance, descent.margin), parts, states, [cluster.share(moves)] * len(parts)
+        )
+        moves = descent.improve(cluster.ask(cluster.job(offer, descent.margin, sizes), parts, states))
+        descent.report(round)
+    order = np.argsort(descent.support.labels, kind="stable")
+    model._precision, model.stop_reason_ = (
+        descent.margin.precision,
+        min(descent.reasons, key=_WORST_FIRST.index),
+    )
+    model._keep_solution(descent.support, order, descent.dual[:, order], descent.biases, descent.steps)

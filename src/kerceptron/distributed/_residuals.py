@@ -1,0 +1,134 @@
+"""A worker's side of the widest margin: the residuals of its own rows, for every pair of classes.
+
+`_rules.pair_steps` states the problem. Weights and residuals are laid out as `dual` in `one_against_one`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kerceptron._estimators.batch import Batch
+from kerceptron._rules.one_against_one import class_pairs, class_ranges
+from kerceptron._rules.working_set import extremes, next_working_set
+from kerceptron.distributed._parts import class_counts
+from kerceptron.kernels import Kernel
+from kerceptron.kernels._inputs import cast, same_layout
+
+
+@dataclass(frozen=True)
+class Margin:
+    """What stays fixed through a fit."""
+
+    kernel: Kernel
+    C: float
+    precision: str
+
+    def limits(self, rows: Batch, members: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
+        """The least and greatest weight of these rows, in a pair whose positive class is `first`."""
+        labels = rows.labels[members]
+        bounds = self.C * rows.class_weights[labels]
+        if rows.sample_weights is not None:
+            bounds *= rows.sample_weights[members]
+        return np.where(labels == first, 0, -bounds), np.where(labels == first, bounds, 0)
+
+
+def lines_in_pair(labels: np.ndarray, first: int, second: int) -> np.ndarray:
+    """The line of `dual` on which each row of these two classes faces the other."""
+    return np.where(labels == first, second - 1, first)
+
+
+def _by_class(rows: Batch) -> Iterator[np.ndarray]:
+    order = np.argsort(rows.labels, kind="stable")
+    return (order[members] for members in class_ranges(class_counts(rows)))
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Rows in rising order of their numbers, with their new weights and how far those moved."""
+
+    rows: Batch
+    dual: np.ndarray
+    steps: np.ndarray
+
+
+@dataclass(frozen=True)
+class State:
+    residual: np.ndarray
+    dual: np.ndarray
+    moved: np.ndarray
+
+    def __sizeof__(self) -> int:
+        return self.residual.nbytes + self.dual.nbytes + self.moved.nbytes
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A part's share of one pair's working set, as places in an offer's rows, and its share of the bias."""
+
+    places: np.ndarray
+    residual: np.ndarray
+    top: float
+    bottom: float
+    free_total: float
+    free_count: int
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A row travels once, however many pairs want it."""
+
+    rows: Batch
+    by_pair: dict[int, Candidates]
+
+
+def _subtract(margin: Margin, part: Batch, moves: Moves, residual: np.ndarray) -> None:
+    X, moved = same_layout(cast(part.X, margin.precision), cast(moves.rows.X, margin.precision))
+    movers = list(_by_class(moves.rows))
+    for own, members in enumerate(_by_class(part)):
+        if len(members) == 0:
+            continue
+        rows, sums = X[members], np.zeros((len(residual), len(members)))
+        for other, theirs in enumerate(movers):
+            # A row's own class takes part in all its pairs, and any other class in just one.
+            line, their_line = other - (other > own), own - (own > other)
+            lines = slice(None) if other == own else slice(line, line + 1)
+            steps = moves.steps[:, theirs] if other == own else moves.steps[their_line, theirs][None]
+            if len(used := np.flatnonzero(steps.any(axis=0))):
+                weights = np.ascontiguousarray(steps[:, used].T)
+                sums[lines] += margin.kernel._apply(rows, moved[theirs[used]], weights).T
+        residual[:, members] -= sums
+
+
+def advance(margin: Margin, part: Batch, state: State | None, moves: Moves) -> State:
+    """With no `state`, the moves start from weights of zero."""
+    if state is None:
+        residual = np.where(np.arange(len(part.classes) - 1)[:, None] >= part.labels, 1.0, -1.0)
+        dual = np.zeros_like(residual)
+    else:
+        residual, dual = state.residual.copy(), state.dual.copy()
+    _subtract(margin, part, moves, residual)
+    own = np.flatnonzero(np.isin(part.numbers, moves.rows.numbers))
+    places, moved = moves.rows.numbers.searchsorted(part.numbers[own]), np.zeros(dual.shape, bool)
+    dual[:, own], moved[:, own] = moves.dual[:, places], moves.steps[:, places] != 0
+    return State(residual, dual, moved)
+
+
+def offer(margin: Margin, sizes: dict[int, int], part: Batch, state: State) -> Offer:
+    """Up to `sizes[pair]` rows for each pair that is still at work."""
+    pairs, groups, chosen, found = class_pairs(len(part.classes)), list(_by_class(part)), {}, {}
+    for pair, size in sizes.items():
+        first, second = pairs[pair]
+        members = np.concatenate([groups[first], groups[second]])
+        cells = lines_in_pair(part.labels[members], first, second), members
+        residual, w = state.residual[cells], state.dual[cells]
+        lower, upper = margin.limits(part, members, first)
+        # The classes come one after the other, and the rows carried over should not favour the first.
+        moved = np.flatnonzero(state.moved[cells])
+        moved = moved[np.argsort(members[moved])]
+        rows, free = next_working_set(residual, w, lower, upper, moved, size), (lower < w) & (w < upper)
+        chosen[pair] = members[rows]
+        found[pair] = (residual[rows], *extremes(residual, w, lower, upper), residual[free].sum(), free.sum())
+    wanted = np.unique(np.concatenate(list(chosen.values())))
+    by_pair = {pair: Candidates(wanted.searchsorted(rows), *found[pair]) for pair, rows in chosen.items()}
+    return Offer(part.take(wanted), by_pair)
