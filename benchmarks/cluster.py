@@ -1,0 +1,204 @@
+"""Fits on a local Dask cluster: accuracy, traffic, speed-up, little memory and a killed worker.
+
+Run one part alone with `python -m benchmarks.cluster PART [DATA]`.
+"""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cloudpickle
+import dask.array as da
+import numpy as np
+from distributed import Client, LocalCluster
+from sklearn.base import clone
+
+from kerceptron import BudgetPerceptron, MaxMarginPerceptron, Perceptron
+from kerceptron.distributed import fit
+from kerceptron.distributed._cluster import Cluster, Job
+
+MODELS = {"linear": Perceptron(), "budget": BudgetPerceptron(), "maxmargin": MaxMarginPerceptron(C=10)}
+SPEED_ROWS = 5_000_000
+WORKER_BYTES = 500_000_000
+BLOCK_BYTES = 16_000_000
+
+
+class CountingClient(Client):
+    """Counts the rounds, and the pickled bytes that the fit sends to the workers and gets back."""
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.counts = None
+
+    def submit(self, function, *arguments, **options):
+        if self.counts is not None and isinstance(function, Job):
+            self.counts["sent"] += len(cloudpickle.dumps(function))
+            self.counts["rounds"] += function.__name__ == "same"
+        return super().submit(function, *arguments, **options)
+
+    def gather(self, futures, *arguments, **options):
+        results = super().gather(futures, *arguments, **options)
+        if self.counts is not None:
+            self.counts["received"] += len(cloudpickle.dumps(results))
+        return results
+
+    def between_workers(self) -> int:
+        return sum(self.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
+
+
+@contextmanager
+def cluster_of(workers: int, memory_limit: int = 0) -> Iterator[CountingClient]:
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=workers, memory_limit=memory_limit, **options) as cluster,
+        CountingClient(cluster) as client,
+    ):
+        yield client
+
+
+def generated(rows: int, features: int, seed: int) -> np.ndarray:
+    """Normal rows. The last column is a noisy label: whether the first three lie outside a sphere."""
+    generator = np.random.default_rng(seed)
+    table = generator.standard_normal((rows, features + 1))
+    table[:, -1] = np.linalg.norm(table[:, :3], axis=1) + 0.05 * table[:, -1] > 1.54
+    return table
+
+
+def lazily_generated(rows: int, features: int, blocks: int) -> tuple[da.Array, da.Array]:
+    table = da.map_blocks(
+        lambda block_id: generated(rows // blocks, features, seed=1 + block_id[0]),
+        chunks=((rows // blocks,) * blocks, (features + 1,)),
+        meta=np.empty((0, 0)),
+    )
+    return table[:, :-1], table[:, -1]
+
+
+def generated_accuracy(model, features: int) -> float:
+    test = generated(50_000, features, seed=0)
+    return model.score(test[:, :-1], test[:, -1])
+
+
+def splits(data: Path | None) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
+    for name in ("skin", "magic", "letter") if data else ("generated",):
+        if data:
+            stored = np.load(data / f"{name}.npz")
+            X, y = stored["X"].astype(float), stored["y"]
+        else:
+            table = generated(40_000, 5, seed=0)
+            X, y = table[:, :-1], table[:, -1]
+        train, test = np.split(np.random.default_rng(0).permutation(len(y)), [3 * len(y) // 4])
+        X = (X - X[train].mean(axis=0)) / X[train].std(axis=0)
+        yield name, X[train], y[train], X[test], y[test]
+
+
+def accuracy(data: Path | None) -> None:
+    """Traffic is in megabytes. That of the workers is all that they serve: the shuffle, and results too."""
+    print("Two workers, eight partitions; mean accuracy of three seeds; traffic of the last, in MB")
+    print(
+        f"{'data':<10}{'order':<9}{'model':<10}{'one':>7}{'cluster':>8}{'agree':>8}"
+        f"{'rounds':>7}{'rows':>7}{'sent':>7}{'back':>7}{'served':>7}"
+    )
+    with cluster_of(2) as client:
+        for name, X, y, X_test, y_test in splits(data):
+            for kind, model in MODELS.items():
+                seeded = [clone(model).set_params(random_state=seed) for seed in range(3)]
+                here = np.array([clone(one).fit(X, y).predict(X_test) for one in seeded])
+                for order, rows in (
+                    ("shuffled", np.arange(len(y))),
+                    ("sorted", np.argsort(y, kind="stable")),
+                ):
+                    lazy = [da.from_array(a[rows], chunks=(-(-len(y) // 8), *a.shape[1:])) for a in (X, y)]
+                    there = []
+                    for one in seeded:
+                        client.counts, before = Counter(), client.between_workers()
+                        there.append(fit(clone(one), *lazy, client).predict(X_test))
+                    counts, served = client.counts, client.between_workers() - before
+                    print(
+                        f"{name:<10}{order:<9}{kind:<10}{(here == y_test).mean():>7.2%}"
+                        f"{(np.array(there) == y_test).mean():>8.2%}{(here == there).mean():>8.2%}"
+                        f"{counts['rounds']:>7}{X.nbytes / 1e6:>7.2f}{counts['sent'] / 1e6:>7.2f}"
+                        f"{counts['received'] / 1e6:>7.2f}{served / 1e6:>7.2f}",
+                        flush=True,
+                    )
+
+
+def speed(data: Path | None, rows: int = SPEED_ROWS) -> None:
+    seconds = {}
+    for workers in (1, 2):
+        with cluster_of(workers) as client:
+            fit(
+                BudgetPerceptron(), *lazily_generated(40_000, 10, blocks=4), client
+            )  # Imports and compiled code.
+            start = time.perf_counter()
+            model = fit(BudgetPerceptron(), *lazily_generated(rows, 10, blocks=20), client)
+            seconds[workers] = time.perf_counter() - start
+        print(
+            f"{workers} worker(s), {rows:,} rows: {seconds[workers]:.1f} s, {generated_accuracy(model, 10):.2%}"
+        )
+    print(f"Two workers against one: {seconds[1] / seconds[2]:.2f}x (target 1.6x)")
+
+
+def memory(data: Path | None, features: int = 250) -> None:
+    blocks = 4 * 2 * WORKER_BYTES // BLOCK_BYTES
+    X, y = lazily_generated(blocks * (BLOCK_BYTES // (8 * features)), features, blocks)
+    with cluster_of(2, WORKER_BYTES) as client:
+        workers = set(client.nthreads())
+        model = fit(BudgetPerceptron(budget=100, gamma=1e-3), X, y, client)
+        print(
+            f"{X.nbytes / 1e9:.1f} GB on two workers of {WORKER_BYTES / 1e9} GB each: completed "
+            f"{model.n_rows_seen_:,} rows, with {len(workers - set(client.nthreads()))} worker(s) lost"
+        )
+
+
+@contextmanager
+def killing_a_worker(client: Client, in_round: int) -> Iterator[None]:
+    """SIGKILL, just after that round's tasks have gone out."""
+    share, victim, rounds = Cluster.share, min(client.run(os.getpid).values()), []
+    killer = threading.Timer(0.01, os.kill, (victim, signal.SIGKILL))
+
+    def counted_share(cluster: Cluster, value: object) -> object:
+        rounds.append(None)
+        if len(rounds) == in_round:
+            killer.start()
+        return share(cluster, value)
+
+    Cluster.share = counted_share
+    try:
+        yield
+    finally:
+        Cluster.share = share
+    killer.join()
+
+
+def killed_worker(data: Path | None) -> None:
+    name, X, y, X_test, y_test = next(splits(data))
+    lazy = [da.from_array(a, chunks=(-(-len(y) // 8), *a.shape[1:])) for a in (X, y)]
+    with cluster_of(2) as client:
+        for kind, model in MODELS.items():
+            client.wait_for_workers(2)
+            workers, calm = set(client.nthreads()), fit(clone(model), *lazy, client)
+            with killing_a_worker(client, in_round=2):
+                shaken = fit(clone(model), *lazy, client)
+            print(
+                f"{name}, {kind}: {calm.score(X_test, y_test):.3%} undisturbed, "
+                f"{shaken.score(X_test, y_test):.3%} with {len(workers - set(client.nthreads()))} worker killed"
+            )
+
+
+PARTS = {part.__name__: part for part in (accuracy, speed, memory, killed_worker)}
+
+
+def run(data: Path | None) -> None:
+    for part in PARTS.values():
+        part(data)
+        print()
+
+
+if __name__ == "__main__":
+    PARTS[sys.argv[1]](Path(sys.argv[2]) if sys.argv[2:] else None)

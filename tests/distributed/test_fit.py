@@ -1,0 +1,203 @@
+import os
+import pickle
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+
+import kerceptron
+from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron
+from kerceptron.distributed import _max_margin, _shuffle, fit
+from kerceptron.distributed._cluster import Cluster
+from kerceptron.distributed._loading import spread_out
+from tests.distributed.samples import blobs, da, dd, lazy, moons
+
+MODELS = [Perceptron(), BudgetPerceptron(budget=60), MaxMarginPerceptron()]
+
+
+def name(model):
+    return type(model).__name__
+
+
+@pytest.mark.parametrize("data", [moons, blobs])
+@pytest.mark.parametrize(("model", "allowed"), [(Perceptron(), 0.02), (BudgetPerceptron(budget=100), 0.005)])
+def test_mixing_on_sorted_partitions_is_as_accurate_as_one_machine(client, data, model, allowed):
+    (X, y), test = data(), data(20_000, seed=1)
+    assert (
+        fit(clone(model), *lazy(X, y), client).score(*test) >= clone(model).fit(X, y).score(*test) - allowed
+    )
+
+
+@pytest.mark.parametrize("data", [moons, blobs])
+@pytest.mark.parametrize("afresh_after", [4, 0])
+def test_max_margin_reaches_the_same_optimum(client, monkeypatch, data, afresh_after):
+    monkeypatch.setattr(_max_margin, "_MOVES_PER_SUPPORT_VECTOR", afresh_after)
+    X, y = data()
+    weights = np.random.default_rng(0).integers(0, 3, len(y)).astype(float)
+    model = MaxMarginPerceptron(class_weight="balanced", decision_function_shape="ovo")
+    here = clone(model).fit(X, y, sample_weight=weights)
+    there = fit(model, *lazy(X, y), client, sample_weight=weights)
+    assert there.stop_reason_ == "converged"
+    assert there.kernel_.gamma == pytest.approx(here.kernel_.gamma, rel=1e-12)
+    np.testing.assert_allclose(there.class_weight_, here.class_weight_)
+    np.testing.assert_allclose(there.decision_function(X), here.decision_function(X), atol=0.01)
+    np.testing.assert_array_equal(X[there.support_], there.support_vectors_)
+
+
+@pytest.mark.parametrize("kernel", ["laplacian", "chi2", "poly"])
+def test_gamma_is_that_of_all_the_rows(client, kernel):
+    X, y = moons(400)
+    model, X = BudgetPerceptron(kernel=kernel, budget=10), X + 5
+    expected = clone(model).fit(X, y).kernel_.gamma
+    assert fit(model, *lazy(X, y), client).kernel_.gamma == pytest.approx(expected, rel=1e-9)
+
+
+def test_constant_rows_have_a_gamma_of_one(client):
+    assert fit(BudgetPerceptron(), *lazy(np.full((6, 1), 0.1), np.arange(6) % 2), client).kernel_.gamma == 1
+
+
+@pytest.mark.parametrize("model", MODELS, ids=name)
+def test_a_frame_with_empty_partitions_gives_an_ordinary_estimator(client, model, tmp_path):
+    X, y = moons(600)
+    frame = dd.from_dict({"a": X[:, 0], "b": X[:, 1], "label": np.array(["no", "yes"])[y]}, npartitions=6)
+    frame = frame.loc[frame.index // 100 % 3 != 0]
+    model = fit(clone(model), frame[["a", "b"]], frame["label"], client)
+    assert (model.feature_names_in_.tolist(), model.classes_.tolist()) == (["a", "b"], ["no", "yes"])
+    kerceptron.save(model, tmp_path / "model")
+    rows = frame.compute()
+    for twin in (kerceptron.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        np.testing.assert_array_equal(
+            twin.decision_function(rows[["a", "b"]]), model.decision_function(rows[["a", "b"]])
+        )
+    if hasattr(model, "partial_fit"):
+        assert model.partial_fit(rows[["a", "b"]][::40], rows["label"][::40]).n_rows_seen_ == 410
+    assert model.score(rows[["a", "b"]], rows["label"]) > 0.8
+
+
+def test_sparse_blocks_give_the_dense_model(client):
+    X, y = moons(500)
+    rows, labels = lazy(X, y)
+    blocks = rows.map_blocks(sparse.csr_matrix, meta=sparse.csr_matrix((0, 0)))
+    scores = fit(MaxMarginPerceptron(), blocks, labels, client).decision_function(X)
+    np.testing.assert_allclose(scores, MaxMarginPerceptron().fit(X, y).decision_function(X), atol=0.01)
+
+
+def test_the_seed_fixes_the_model(client):
+    data = lazy(*moons())
+    first, again, other = (fit(BudgetPerceptron(budget=20, random_state=s), *data, client) for s in (1, 1, 2))
+    np.testing.assert_array_equal(first.dual_coef_, again.dual_coef_)
+    assert first.support_.tolist() != other.support_.tolist()
+
+
+@pytest.mark.parametrize("widest", [32, 2])
+def test_the_shuffle_deals_every_row_once_and_evenly(client, monkeypatch, widest):
+    monkeypatch.setattr(_shuffle, "_WIDEST_SPLIT", widest)
+    monkeypatch.setattr("kerceptron.distributed._loading._PART_BYTES", 1)
+    X, y = moons(6000)
+    partitions = [(X[rows], y[rows], None) for rows in np.array_split(np.arange(6000), 5)]
+    parts = client.gather(spread_out(Perceptron(), partitions, client, seed=0).parts)
+    assert sorted(np.concatenate([part.numbers for part in parts])) == list(range(6000))
+    for part in parts:
+        np.testing.assert_array_equal(part.X, X[part.numbers])
+        assert (len(part), part.labels.mean()) == pytest.approx((1000, 0.5), rel=0.1)
+
+
+def test_without_shuffling_one_partition_follows_the_textbook(client):
+    X, y = np.array([[1.0], [2], [3], [4]]), np.array([0, 0, 0, 1])
+    model = fit(Perceptron(shuffle=False), *lazy(X, y, partitions=1), client)
+    assert (model.coef_.item(), model.intercept_.item()) == pytest.approx((3, -10))
+    with pytest.warns(UserWarning, match="only one class"):
+        fit(BudgetPerceptron(shuffle=False, budget=5), *lazy(*moons(100)), client)
+
+
+def test_the_pocket_is_no_worse_than_the_last_weights(client):
+    X, y = moons()
+    pocket, last = (fit(Perceptron(predictor=p), *lazy(X, y), client) for p in ("pocket", "last"))
+    assert pocket.score(X, y) >= max(last.score(X, y), 0.84)
+
+
+def test_class_weights_move_the_boundary_or_drop_a_class(client):
+    X, y = blobs()
+    plain, weighted = (
+        fit(BudgetPerceptron(budget=30, class_weight=w), *lazy(X, y), client) for w in ({3: 0}, {0: 5, 3: 0})
+    )
+    assert plain.classes_.tolist() == [0, 1, 2]
+    assert (weighted.predict(X) == 0).sum() > (plain.predict(X) == 0).sum()
+
+
+@pytest.mark.parametrize("model", MODELS[1:], ids=name)
+def test_probabilities_are_calibrated(client, model, monkeypatch):
+    monkeypatch.setattr("kerceptron.distributed._calibration._ENOUGH_ROWS", 1000)
+    model, (X, y) = fit(clone(model).set_params(probability=True), *lazy(*moons()), client), moons(seed=1)
+    assert model.predict_proba(X).max(axis=1).mean() == pytest.approx(model.score(X, y), abs=0.02)
+
+
+@pytest.mark.parametrize("model", MODELS, ids=name)
+def test_max_time_leaves_a_usable_model_and_verbose_shows_progress(client, model, capsys):
+    X, y = moons()
+    with pytest.warns(ConvergenceWarning, match="max_time"):
+        model = fit(clone(model).set_params(max_time=1e-6, verbose=True), *lazy(X, y), client)
+    assert np.isfinite(model.decision_function(X)).all()
+    assert name(model) in capsys.readouterr().err
+
+
+def test_max_iter_limits_the_pair_steps(client):
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        assert fit(MaxMarginPerceptron(max_iter=7), *lazy(*moons(500)), client).n_iter_.tolist() == [7]
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (KernelPerceptron(), "Use BudgetPerceptron"),
+        (Perceptron(predictor="vote"), "predictor='vote'"),
+        (BudgetPerceptron(half_life=10), "half_life"),
+        (MaxMarginPerceptron(warm_start=True), "warm_start"),
+        (MaxMarginPerceptron(kernel="precomputed"), "precomputed"),
+        (BudgetPerceptron(budget=0), "budget"),
+        (Perceptron(class_weight={"typo": 2}), "typo"),
+        (Perceptron(class_weight={0: 0}), "only one class"),
+    ],
+)
+def test_arguments_that_cannot_be_honoured_are_refused(client, model, message):
+    with pytest.raises(ValueError, match=message):
+        fit(model, *lazy(*moons(40)), client)
+
+
+def test_bad_data_is_refused_with_its_partition(client):
+    X, y = moons(40)
+    holed, halved, model = X.copy(), y.astype(float), Perceptron()
+    holed[25, 1], halved[12] = np.nan, 0.5
+    for data, message in [
+        (lazy(holed, y), "Partition 2: .*NaN"),
+        (lazy(X, halved), "Partition 1: .*continuous"),
+        (lazy(X, y[1:]), "40 and 39"),
+        ((X, y), "must be a Dask array"),
+        ((da.empty((0, 2)), da.empty(0)), "no rows"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            fit(model, *data, client)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+    with pytest.raises(ValueError, match="No Dask client"):
+        fit(model, *lazy(X, y))
+
+
+def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, monkeypatch):
+    model, (X, y) = MaxMarginPerceptron(), moons()
+    calm = fit(clone(model), *lazy(X, y), client)
+    share, rounds, victim = Cluster.share, [], min(client.run(os.getpid).items())
+
+    def share_then_kill(cluster, value):
+        rounds.append(value)
+        if len(rounds) == 3:
+            os.kill(victim[1], 9)
+        return share(cluster, value)
+
+    monkeypatch.setattr(Cluster, "share", share_then_kill)
+    shaken = fit(clone(model), *lazy(X, y), client)
+    client.wait_for_workers(2)
+    assert victim[0] not in client.nthreads()
+    np.testing.assert_array_equal(shaken.decision_function(X), calm.decision_function(X))
