@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kerceptron._config import current_device
 from kerceptron._engine import Matrix
 from kerceptron._engine.rows import BLOCK_VALUES, add_weighted_lines
 from kerceptron.kernels import Kernel
@@ -15,6 +16,11 @@ class Gram:
     def __init__(self, kernel: Kernel, X: Matrix) -> None:
         self.kernel, self.X = kernel, X
         self._rows = kernel._prepare(X)
+
+    @property
+    def has_room(self) -> bool:
+        """Whether a line, once computed, will stay at hand. Shrinking would then only cost."""
+        return False
 
     def block(self, rows: np.ndarray) -> np.ndarray:
         """K[rows, rows], for distinct rows in rising order."""
@@ -46,6 +52,10 @@ class CachedGram(Gram):
         self._row_in = np.full(slots, -1)
         self._last_used = np.zeros(slots, np.int64)
         self._clock = 0
+
+    @property
+    def has_room(self) -> bool:
+        return bool((self._row_in < 0).any())
 
     def block(self, rows: np.ndarray) -> np.ndarray:
         slots = self._slot_of[rows]
@@ -87,7 +97,7 @@ class CachedGram(Gram):
 
 
 def gram_for(kernel: Kernel, X: Matrix, cache_bytes: float) -> Gram:
-    """A cache pays only where a value costs more to compute than to store and fetch."""
-    if X.shape[0] > _SOLVED_WHOLE and kernel._is_costly(X):
+    """A cache pays only where a value costs more to compute than to store and fetch: never on a GPU."""
+    if X.shape[0] > _SOLVED_WHOLE and current_device() == "cpu" and kernel._is_costly(X):
         return CachedGram(kernel, X, cache_bytes)
     return Gram(kernel, X)

@@ -12,7 +12,7 @@ import numpy as np
 from kerceptron._rules.gram import Gram
 from kerceptron._rules.monitor import Monitor
 from kerceptron._rules.pair_steps import take_pair_steps
-from kerceptron._rules.working_set import extremes, next_working_set
+from kerceptron._rules.working_set import count_contenders, extremes, is_contender, next_working_set
 
 WORKING_SET = 512
 # A call into compiled code must return in time for Ctrl-C.
@@ -30,6 +30,10 @@ class Problem:
     @property
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         return self.residual, self.w, self.lower, self.upper
+
+    def among(self, rows: np.ndarray) -> "Problem":
+        """The same problem with all other rows held still."""
+        return Problem(self.gram.among(rows), *(array[rows] for array in self.arrays))
 
     def move(self, rows: np.ndarray, w: np.ndarray) -> np.ndarray:
         """Give these rows new weights, update every residual, and return the rows that moved."""
@@ -68,8 +72,8 @@ class Solver:
     stop_reason: str = "converged"
 
     def solve(self, problem: Problem) -> float:
-        self._descend(problem, self.tolerance)
-        return problem.bias()
+        """Improve `problem.w`, and return the bias. After an early stop, the residuals may be stale."""
+        return self._descend(problem, self.tolerance).bias()
 
     def _must_stop(self) -> bool:
         if self.steps >= self.most_steps:
@@ -78,18 +82,36 @@ class Solver:
             self.stop_reason = "max_time"
         return self.stop_reason != "converged"
 
-    def _descend(self, problem: Problem, goal: float) -> None:
+    def _descend(self, problem: Problem, goal: float) -> Problem:
+        """Returns the problem that it ended in, which after an early stop is the part at hand."""
         count, moved = len(problem.w), np.empty(0, np.intp)
+        sample_first = count > 4 * WORKING_SET and not problem.w.any()
         while True:
             top, bottom = extremes(*problem.arrays)
             if top - bottom <= goal or self._must_stop():
-                return
+                return problem
             self.on_gap(top - bottom)
+            near_goal, rows = max(goal, (top - bottom) / 10), None
+            if self.shrinking and count > WORKING_SET and not problem.gram.has_room:
+                if sample_first:
+                    # From zeros every row is a violator. A sample's rough solution clears most of them.
+                    rows, near_goal, sample_first = np.arange(0, count, 4), max(goal, 0.5), False
+                elif 2 * count_contenders(*problem.arrays, top, bottom) < count:
+                    rows = np.flatnonzero(is_contender(*problem.arrays, top, bottom))
+            if rows is not None:
+                part = problem.among(rows)
+                ended_in = self._descend(part, near_goal)
+                if self.stop_reason != "converged":
+                    problem.w[rows] = part.w  # Updating every residual would overrun the time limit.
+                    return ended_in
+                moved = problem.move(rows, part.w)
+                continue
             if count <= WORKING_SET:
                 moved = self._improve(problem, np.arange(count), goal)
             else:
-                rows = next_working_set(*problem.arrays, moved, WORKING_SET)
-                moved = self._improve(problem, rows, max(goal, (top - bottom) / 10))
+                moved = self._improve(
+                    problem, next_working_set(*problem.arrays, moved, WORKING_SET), near_goal
+                )
             if len(moved) == 0:
                 self.stop_reason = "no_improvement"
 

@@ -1,6 +1,9 @@
 """Choosing which rows of the widest-margin problem to improve next. `pair_steps` states the problem."""
 
+from typing import Any
+
 import numpy as np
+from numba.extending import register_jitable
 
 from kerceptron._compile import compiled
 
@@ -66,3 +69,19 @@ def next_working_set(
             rows[found] = row
             found += 1
     return rows[:found]
+
+
+@register_jitable
+def is_contender(residual: Any, w: Any, lower: Any, upper: Any, top: float, bottom: float) -> Any:
+    """Whether a row, or each of many, has a partner with which a pair step would gain."""
+    return ((w < upper) & (residual > bottom)) | ((w > lower) & (residual < top))
+
+
+@compiled()
+def count_contenders(
+    residual: np.ndarray, w: np.ndarray, lower: np.ndarray, upper: np.ndarray, top: float, bottom: float
+) -> int:
+    count = 0
+    for row in range(len(w)):
+        count += is_contender(residual[row], w[row], lower[row], upper[row], top, bottom)
+    return count
