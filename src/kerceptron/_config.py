@@ -93,6 +93,12 @@ def current_device() -> str:
     return str(_settings().get("device", "cpu"))
 
 
+def require_cpu(what: str) -> None:
+    """Work that cannot use a GPU is refused there, and never run silently on the CPU."""
+    if current_device() != "cpu":
+        raise ValueError(f'{what} does not run on a GPU. Use device="cpu".')
+
+
 def available_cores() -> int:
     """The cores of this process, capped by OMP_NUM_THREADS, which joblib and Dask set for their workers."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

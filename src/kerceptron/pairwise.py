@@ -15,7 +15,7 @@ from scipy import sparse
 from sklearn.metrics import pairwise as scikit_pairwise
 
 from kerceptron import _arguments, kernels
-from kerceptron._config import own_config
+from kerceptron._config import own_config, require_cpu
 from kerceptron.kernels._inputs import as_pair
 
 __all__ = [
@@ -39,6 +39,7 @@ def _matrix(kind: type[kernels.Kernel], X: Any, Y: Any, gamma: float | None, **n
 def linear_kernel(X: Any, Y: Any = None, dense_output: bool = True) -> Any:
     """`x·z`. With `dense_output=False`, two sparse inputs give a sparse result."""
     if not dense_output and sparse.issparse(X) and (Y is None or sparse.issparse(Y)):
+        require_cpu("A product of sparse rows")
         A, B = as_pair(X, Y)
         return sparse.csr_matrix(A @ B.T) if sparse.isspmatrix(X) else A @ B.T
     return kernels.Linear()(X, Y)
@@ -104,6 +105,7 @@ def pairwise_kernels(
         callable(metric)
         or _arguments.choice("metric", metric, (*_FUNCTIONS, *_LEFT_TO_SCIKIT_LEARN)) not in _FUNCTIONS
     ):
+        require_cpu(f"The metric {metric!r}")
         return scikit_pairwise.pairwise_kernels(
             X, Y, metric, filter_params=filter_params, n_jobs=n_jobs, **kwds
         )

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from kerceptron import KernelPerceptron, MaxMarginPerceptron, _engine, config_context
+from kerceptron import KernelPerceptron, MaxMarginPerceptron, Perceptron, _engine, config_context, pairwise
+from kerceptron._rules.gram import CachedGram, gram_for
 from kerceptron.kernels import RBF
 from tests.cuda.cases import needs_extra
 
@@ -46,6 +47,29 @@ def test_a_missing_extra_is_named(monkeypatch, use):
 def test_sparse_rows(use):
     with config_context(device="cuda"), pytest.raises(ValueError, match="dense rows only"):
         use(sparse.csr_array(X))
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda: Perceptron().fit(X, y),
+        lambda: Perceptron().partial_fit(X, y, classes=[0, 1]),
+        lambda: KernelPerceptron(kernel=lambda A, B: A @ B.T).fit(X, y),
+        lambda: MaxMarginPerceptron(kernel="precomputed").fit(X, y),
+        lambda: pairwise.pairwise_kernels(X, metric="cosine"),
+        lambda: pairwise.linear_kernel(sparse.csr_array(X), dense_output=False),
+    ],
+)
+def test_work_that_has_no_gpu_path(use):
+    with config_context(device="cuda"), pytest.raises(ValueError, match="does not run on a GPU"):
+        use()
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_only_the_cpu_caches_kernel_lines(monkeypatch, device):
+    monkeypatch.setattr(_engine.cuda, "prepare", lambda formula, X: None)
+    with config_context(device=device):
+        assert isinstance(gram_for(RBF(), np.zeros((600, 200)), 1e6), CachedGram) == (device == "cpu")
 
 
 def test_chunks_are_large_and_come_from_the_calling_thread():

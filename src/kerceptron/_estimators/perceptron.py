@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from kerceptron import _arguments
+from kerceptron._config import require_cpu
 from kerceptron._engine import Matrix
 from kerceptron._errors import require_memory
 from kerceptron._estimators.base import generator_from
@@ -83,6 +84,7 @@ class Perceptron(MistakeDriven):
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
+        require_cpu("The linear Perceptron")
         _arguments.choice("init", self.init, ("zeros", "random"))
 
     def _start(self, batch: Batch) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from kerceptron._config import require_cpu
 from kerceptron._engine import Matrix, Rows
 from kerceptron.kernels._base import Kernel
 
@@ -26,6 +27,7 @@ class _Foreign(Kernel):
         raise NotImplementedError
 
     def _prepare(self, X: Matrix) -> Rows:
+        require_cpu("A callable or precomputed kernel")
         return _ForeignRows(self, X)
 
     def _diagonal(self, X: Matrix) -> np.ndarray:
