@@ -1,0 +1,147 @@
+"""Other CPUs, threads, forks, cold caches and read-only installs."""
+
+import multiprocessing
+import platform
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info
+
+import kerceptron
+from kerceptron import KernelPerceptron, config_context
+from kerceptron._config import thread_count
+from kerceptron._engine.cpu import shape_for
+from kerceptron._threads import for_each, serial_blas
+from kerceptron.kernels import RBF
+from tests.oracles import finish, noisy_classes, start_python
+
+CHECK_VALUES = """
+import numpy as np
+from kerceptron._engine import cpu
+{prelude}
+from tests.engine import checks
+for name, dtype in {cases}:
+    checks.check_tile_edges(name, np.dtype(dtype))
+checks.check_guards(name, np.dtype(dtype))
+checks.check_sparse(name, np.dtype(dtype))
+print(cpu.TILE.vector_bytes)
+"""
+ONE_VALUE = """
+import numpy as np
+from kerceptron.kernels import RBF
+print(f"{{RBF()(np.array([[0]], '{dtype}'), np.array([[1]], '{dtype}'))[0, 0]:.5f}}")
+"""
+
+
+def test_the_tile_follows_the_cpu():
+    assert shape_for("+sse2,+avx2,+avx512f").vector_bytes == 64
+    assert shape_for("+sse2,+avx2,-avx512f").vector_bytes == 32
+    assert shape_for("+sse2,-avx2").vector_bytes == shape_for("+neon").vector_bytes == 16
+
+
+def test_values_on_a_generic_cpu_with_bounds_checks():
+    cases = [("sigmoid", "f4"), ("poly", "f8"), ("laplacian", "f8"), ("chi2", "f4"), ("rbf", "f4")]
+    code = CHECK_VALUES.format(prelude="", cases=cases)
+    assert finish(start_python(code, NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK="1"))[0].strip() == "16"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86 CPU")
+def test_values_with_the_avx512_shape():
+    """LLVM splits vectors that are too wide for the CPU, so any x86 machine can run this shape."""
+    code = CHECK_VALUES.format(prelude="cpu.TILE = cpu.shape_for('+avx512f')", cases=[("rbf", "f4")])
+    assert finish(start_python(code, NUMBA_CPU_NAME="nehalem", NUMBA_CPU_FEATURES=""))[0].strip() == "64"
+
+
+def test_four_cold_processes_agree_and_the_next_compiles_nothing(tmp_path):
+    def run(dtypes):
+        started = [
+            start_python(ONE_VALUE.format(dtype=dtype), NUMBA_CACHE_DIR=str(tmp_path)) for dtype in dtypes
+        ]
+        outs, errors = zip(*map(finish, started), strict=True)
+        assert set(outs) == {"0.36788\n"}
+        return "".join(errors)
+
+    assert "compiling" in run(["f4", "f8", "f4", "f8"])
+    written = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")}
+    assert run(["f4", "f8"]) == ""
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")} == written != {}
+
+
+def test_an_install_with_nowhere_to_write(tmp_path):
+    package = tmp_path / "kerceptron"
+    shutil.copytree(Path(kerceptron.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    # Files where the folders should be stop even the superuser.
+    blocked = tmp_path / "home"
+    for path in (blocked, *(folder / "__pycache__" for folder in package.glob("*/"))):
+        path.touch()
+    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
+    out, errors = finish(start_python(ONE_VALUE.format(dtype="f8"), PYTHONPATH=str(tmp_path), **places))
+    assert out == "0.36788\n"
+    assert "compiling" in errors
+
+
+def _threaded_matrix():
+    with config_context(threads=2):
+        return RBF()(np.random.default_rng(0).random((900, 8))).sum()
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_after_a_kernel_call():
+    expected = _threaded_matrix()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(_threaded_matrix).get(timeout=60) == expected
+
+
+def test_predict_from_four_threads():
+    X, y = noisy_classes(4000, 3)
+    model = KernelPerceptron(n_jobs=2).partial_fit(X, y)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(model.decision_function, [X] * 8))
+    assert all((result == model.decision_function(X)).all() for result in results)
+
+
+def test_work_runs_on_as_many_threads_as_asked():
+    meeting, names = threading.Barrier(3), set()
+    with config_context(threads=3):
+        for_each(lambda _: (meeting.wait(30), names.add(threading.current_thread().name)), range(3))
+    assert len(names) == 3
+
+
+def test_an_error_on_a_pool_thread_reaches_the_caller():
+    meeting = threading.Barrier(2)
+
+    def work(_):
+        meeting.wait(30)
+        if threading.current_thread().name.startswith("kerceptron"):
+            raise ValueError("from the pool")
+
+    with pytest.raises(ValueError, match="from the pool"):
+        for_each(work, range(2), threads=2)
+
+
+def test_omp_num_threads_caps_the_default(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert thread_count() == 1
+
+
+def test_blas_gets_its_threads_back():
+    def blas_threads():
+        return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+    before = blas_threads()
+    with serial_blas():
+        with serial_blas():
+            pass
+        assert set(blas_threads()) <= {1}
+    assert blas_threads() == before
+
+
+@pytest.mark.parametrize("settings", [{"threads": 0}, {"threads": 1.5}, {"device": "gpu"}])
+def test_bad_settings_are_named(settings):
+    with pytest.raises(ValueError, match=next(iter(settings))):
+        kerceptron.set_config(**settings)

@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.utils.estimator_checks import check_estimator
+
+from kerceptron.features import Fourier, Lift, Nystroem
+from tests.oracles import KERNELS, plain_matrix
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning", "ignore:n_components")
+@pytest.mark.parametrize("transformer", [Lift(), Nystroem(n_components=5), Fourier()], ids=repr)
+def test_check_estimator(transformer):
+    assert sum(result["status"] == "passed" for result in check_estimator(transformer)) > 35
+
+
+def test_the_lift_keeps_names_and_sparsity():
+    frame = Lift().set_output(transform="pandas").fit_transform(pd.DataFrame({"x": [3], "y": [4]}))
+    assert frame.to_dict("list") == {"x": [3], "y": [4], "squared_norm": [25]}
+    assert Lift().fit_transform(sparse.csr_array([[0, 2]])).toarray().tolist() == [[0, 2, 4]]
+
+
+@pytest.mark.parametrize("name", [name for name in KERNELS if name != "sigmoid"])
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("landmarks", ["random", "kmeans"])
+def test_nystroem_approximates_each_kernel(name, layout, landmarks, rng):
+    X = rng.random((600, 3))
+    nystroem = Nystroem(KERNELS[name][0], n_components=70, landmarks=landmarks, random_state=0)
+    features = nystroem.fit_transform(layout(X))
+    assert features.shape == (600, 70)
+    assert abs(features @ features.T - plain_matrix(name, X, X)).mean() < 0.005
+
+
+def test_nystroem_is_exact_on_the_users_own_repeated_landmarks(rng):
+    X = rng.random((20, 3))
+    nystroem = Nystroem(gamma=0.3, landmarks=X[[0, 1, 1, 2, 0]]).fit(X)
+    np.testing.assert_allclose(
+        nystroem.transform(X) @ nystroem.transform(X[:3]).T, plain_matrix("rbf", X, X[:3])
+    )
+
+
+def test_nystroem_drops_negative_eigenvalues_with_a_warning(rng):
+    X = rng.normal(size=(20, 3))
+    with pytest.warns(UserWarning, match="negative eigenvalues"):
+        features = Nystroem(KERNELS["sigmoid"][0], n_components=20).fit_transform(X)
+    values, vectors = np.linalg.eigh(plain_matrix("sigmoid", X, X))
+    np.testing.assert_allclose(features @ features.T, vectors * values.clip(0) @ vectors.T, atol=1e-8)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian"])
+def test_fouriers_error_falls_with_the_root_of_the_components(kernel):
+    def error(components):
+        maps = (Fourier(kernel, gamma=1, n_components=components, random_state=seed) for seed in range(40))
+        products = np.array([np.dot(*fourier.fit_transform([[0, 0], [1, 1]])) for fourier in maps])
+        return np.sqrt(np.mean((products - 0.135335) ** 2))
+
+    assert error(10_000) < 0.015
+    assert error(100) / error(10_000) == pytest.approx(10, rel=0.4)
+
+
+@pytest.mark.parametrize(
+    ("transformer", "cause"),
+    [
+        (Fourier("chi2"), "Use Nystroem"),
+        (Fourier(n_components=0), "n_components"),
+        (Nystroem("precomputed"), "precomputed"),
+        (Nystroem(landmarks="best"), "landmarks"),
+        (Nystroem(landmarks=[[1]]), "1 features"),
+    ],
+)
+def test_bad_arguments_name_their_cause(transformer, cause):
+    with pytest.raises(ValueError, match=cause):
+        transformer.fit(np.eye(2))
