@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint bench wheel-check oldest-check
+
+demo: .venv/.core
+	$(BIN)/kerceptron demo
+
+test: .venv/.test
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# make bench DATA=folder PARTS="engine max_margin"
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(PARTS)
+
+wheel-check:
+	PYTHON=$(PYTHON) bash .ci/check-installs
+
+oldest-check:
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/python -m pip install --quiet --constraint .ci/oldest.txt --editable ".[test]"
+	.venv-oldest/bin/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
+
+.venv/.core: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.test .venv/.lint .venv/.bench .venv/.cuda: .venv/.%: .venv/.core
+	$(INSTALL) --editable ".[$*]"
+	touch $@

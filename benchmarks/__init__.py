@@ -1,0 +1,1 @@
+"""Kerceptron beside its peers. `python -m benchmarks --help` lists the parts."""

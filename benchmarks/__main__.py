@@ -1,0 +1,27 @@
+import argparse
+import warnings
+from importlib import import_module
+from pathlib import Path
+
+from sklearn.exceptions import ConvergenceWarning
+
+from benchmarks.harness import describe_machine
+
+USUAL = ["engine", "ceilings", "perceptrons", "max_margin", "streams"]
+ON_REQUEST = ["scaling", "budgets", "files", "readers", "page", "cluster", "gpu"]
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Measure Kerceptron and its peers in one run.")
+    parser.add_argument(
+        "parts", nargs="*", help=f"by default {', '.join(USUAL)}; also {', '.join(ON_REQUEST)}"
+    )
+    parser.add_argument("--data", type=Path, help="a folder of benchmark sets; without it, data is generated")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - {*USUAL, *ON_REQUEST}:
+        parser.error(f"there is no part called {', '.join(sorted(unknown))}")
+    if arguments.data and not arguments.data.is_dir():
+        parser.error(f"{arguments.data} is not a folder")
+    warnings.simplefilter("ignore", ConvergenceWarning)  # Several parts stop after a set number of epochs.
+    print(describe_machine())
+    for part in arguments.parts or USUAL:
+        import_module(f"benchmarks.{part}").run(arguments.data)

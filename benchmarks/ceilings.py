@@ -1,0 +1,91 @@
+"""What one core can do at best, and each hot loop's share of that."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from benchmarks.harness import print_table, warm
+from kerceptron import Perceptron, config_context
+from kerceptron._engine import lanes
+from kerceptron._engine.cpu import TILE
+from kerceptron._engine.lanes import Lanes
+from kerceptron._engine.tiled import TiledRows
+from kerceptron.kernels import RBF, Chi2, Laplacian, Linear
+
+CHAINS = 12  # Independent, so that no operation waits for the one before it.
+ROUNDS = 10_000_000
+
+
+def rate(step: Callable[[Lanes, Lanes], Lanes], dtype: type) -> float:
+    """Lanes a second of `x = step(x, y)`, with everything in registers."""
+    count = TILE.vector_bytes // np.dtype(dtype).itemsize
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        y = Lanes.broadcast(builder, ir.VectorType(arguments[0].type, count), arguments[0])
+        chains = [cgutils.alloca_once_value(builder, (y + start).value) for start in range(CHAINS)]
+        with cgutils.for_range(builder, ir.IntType(64)(ROUNDS)):
+            for chain in chains:
+                builder.store(step(Lanes(builder, builder.load(chain)), y).value, chain)
+        total = sum((Lanes(builder, builder.load(chain)) for chain in chains), y).value
+        # Every lane is used, or the compiler would drop the vectors.
+        lane_total = builder.extract_element(total, ir.IntType(32)(0))
+        for lane in range(1, count):
+            lane_total = builder.fadd(lane_total, builder.extract_element(total, ir.IntType(32)(lane)))
+        return lane_total
+
+    spin = intrinsic(lambda _typing, y: (y(y), emit))
+    loop = numba.njit(lambda y: spin(y))
+    return ROUNDS * CHAINS * count / warm(lambda: loop(dtype(1)), repeats=5).seconds
+
+
+def tile_rows(dtype: type) -> Iterator[list]:
+    multiply_adds = rate(lambda x, y: x * y + y, dtype)
+    # Each metric's own operations, with nothing to load and no profile.
+    ceilings = {
+        Linear(): ("multiply-add", multiply_adds),
+        RBF(0.01): ("subtract, multiply-add", rate(lambda x, y: (y - x) * y + y, dtype)),
+        Laplacian(0.01): ("subtract, abs, add", rate(lambda x, y: lanes.abs(x - y) + y, dtype)),
+        Chi2(0.01): ("divide", rate(lambda x, y: y / x, dtype)),
+    }
+    X, Y = np.random.default_rng(0).random((2, 3072, 128)).astype(dtype)
+    for kernel, (operations, ceiling) in ceilings.items():
+        seconds = warm(
+            partial(TiledRows(kernel._formula(), X).apply, Y, np.ones((len(Y), 1))), repeats=7
+        ).seconds
+        achieved = len(X) * Y.size / seconds
+        yield [
+            f"{type(kernel).__name__} tile, {dtype.__name__}",
+            operations,
+            ceiling / 1e9,
+            achieved / 1e9,
+            f"{achieved / ceiling:.0%}",
+        ]
+
+
+def memory_row() -> list:
+    X = np.random.default_rng(0).standard_normal((1_000_000, 50))
+    y = X[:, 0] + 0.1 * X[:, 1] > 0
+    ceiling = X.nbytes / warm(lambda: X.view(np.int64).max()).seconds
+    one, five = (warm(partial(Perceptron(max_iter=n, shuffle=False).fit, X, y)) for n in (1, 5))
+    achieved = (five.result.n_iter_ - 1) * X.nbytes / (five.seconds - one.seconds)
+    return [
+        "Perceptron epoch, 50 features, in order",
+        "bytes read",
+        ceiling / 1e9,
+        achieved / 1e9,
+        f"{achieved / ceiling:.0%}",
+    ]
+
+
+def run(data: Path | None) -> None:
+    with config_context(threads=1):
+        rows = [*tile_rows(np.float32), *tile_rows(np.float64), memory_row()]
+    header = ["Loop", "Bound by", "Ceiling", "Reached", "Share"]
+    print_table("One core, in billions a second; the tiles run apply at 128 features", header, rows)
