@@ -18,8 +18,8 @@ from sklearn.preprocessing import StandardScaler
 from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron
 from kerceptron._export import export_onnx
 from kerceptron.features import Lift
+from kerceptron.kernels import RBF
 from kerceptron.kernels._standard import BY_NAME
-from kerceptron.tables import TableModel
 from tests.model_files.models import KINDS, fitted, frame, libsvm, rows, table_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -116,6 +116,11 @@ def test_labels_keep_their_type(classes, path):
     ]
 
 
+def test_a_precomputed_model_takes_the_kernel_matrix(path):
+    X, y = rows()
+    check(MaxMarginPerceptron(kernel="precomputed").fit(RBF()(X), y), path, RBF()(NEW_ROWS, X))
+
+
 @pytest.mark.parametrize("clusters", [[1e9, 1e9], [-1e7, 1e7]])
 def test_close_rows_far_from_the_origin_keep_their_digits(clusters, path):
     X, y = rows(60, 2)
@@ -198,7 +203,6 @@ def test_a_column_may_have_an_outputs_name(path):
 
 def test_libsvm_models_take_the_files_columns(path, tmp_path):
     model, X = fitted("table_libsvm"), np.zeros((len(NEW_ROWS), 5))
-    assert isinstance(model, TableModel)
     X[:, ::2] = NEW_ROWS - 0.25
     (file := tmp_path / "new.svm").write_text(libsvm(X[:, ::2], [0] * len(X)))
     assert_agree(run(model, path, {"X": X}), model, file)

@@ -25,7 +25,7 @@ def matrix(kernel: Kernel, X: Value, stored: Matrix) -> Value:
             "its kernel is a Python callable, which ONNX cannot run. "
             "Build the kernel from kerceptron.kernels with + and *."
         )
-    formula = kernel._formula()  # type: ignore[attr-defined]
+    formula = kernel._formula()
     return formula.profile(X.graph, _totals(formula, X, X.graph.dense(stored)), *formula.numbers)
 
 

@@ -1,17 +1,21 @@
-"""What must hold between a loaded model's fields, beyond axes of one name having one length."""
+"""What must hold between a loaded model's fields, beyond axes of one name having one length.
+
+Once those hold, the few attributes that only repeat other fields are filled in.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from kerceptron._model_files.fields import Sizes, require, within
+from kerceptron._model_files.fields import NUMBER, Sizes, Store, require, within
 from kerceptron._rules.mistakes import output_count
 from kerceptron.kernels._foreign import Precomputed
 
 
 def formula(kernel: Any, sizes: Sizes, at: str) -> None:
-    numbers = [getattr(kernel, name, 0) for name in ("gamma", "degree", "scale")]
-    require(min(numbers) >= 0, at, "has a negative gamma, degree or scale")
+    for name in vars(kernel).keys() - {"kernel"}:
+        number = NUMBER.read(getattr(kernel, name), Store({}), f"{at}.{name}")
+        require(number >= 0 or name == "coef0", f"{at}.{name}", "cannot be negative")
 
 
 def held_out(rows: Any, sizes: Sizes, at: str) -> None:

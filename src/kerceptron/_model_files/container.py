@@ -23,7 +23,7 @@ def _checksum(text: str, tensors: dict[str, np.ndarray]) -> bytes:
     digest = hashlib.sha256(text.encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(f"\n{name} {tensor.dtype.name} {list(tensor.shape)}\n".encode())
-        digest.update(tensor.reshape(-1))
+        digest.update(tensor.reshape(-1).data)
     return digest.digest()
 
 

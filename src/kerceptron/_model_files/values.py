@@ -15,6 +15,7 @@ from scipy import sparse
 from kerceptron._model_files.fields import TEXT, Rows, Several, Store, Type, require, require_keys
 from kerceptron.kernels._inputs import as_rows, cast
 
+_TICK = datetime.timedelta(microseconds=1)
 # What JSON lacks is {tag: text}: the class, its text, and the way back.
 _TAGGED: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
     "float": (float, repr, float),
@@ -24,6 +25,7 @@ _TAGGED: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
     "date": (datetime.date, datetime.date.isoformat, datetime.date.fromisoformat),
     "time": (datetime.time, datetime.time.isoformat, datetime.time.fromisoformat),
     "datetime": (datetime.datetime, datetime.datetime.isoformat, datetime.datetime.fromisoformat),
+    "microseconds": (datetime.timedelta, lambda span: str(span // _TICK), lambda text: int(text) * _TICK),
 }
 _LABEL_DTYPE = re.compile(
     r"object|bool|u?int(8|16|32|64)|float(16|32|64)|[US]\d{1,7}|T|(datetime|timedelta)64\[[a-zA-Z]{1,2}\]"
@@ -72,7 +74,7 @@ class _Scalar(Type):
             value = _TAGGED[tag][2](TEXT.read(text, store, at))
             hash(value)  # A signalling NaN could be no label.
         except _WRONG_VALUE:
-            raise ValueError(f"{at} is not a {tag}.") from None
+            raise ValueError(f"{at} is not valid as {tag}.") from None
         return value
 
 

@@ -1,0 +1,129 @@
+"""A damaged or inconsistent file is refused by name, before any of it reaches compiled code."""
+
+import pickle
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from kerceptron import load
+from tests.model_files.models import KINDS
+from tests.model_files.tampering import VERSION_1, opened, seal, slots
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "bad.model"
+
+
+def refused(path, reason=""):
+    with pytest.raises(ValueError, match=rf"bad\.model .*{reason}"):
+        load(path)
+
+
+def test_a_cut_or_a_changed_bit_anywhere_is_refused(path):
+    data = (VERSION_1 / "fourier.model").read_bytes()
+    for place in range(0, len(data), 3):
+        path.write_bytes(data[:place])
+        refused(path, "damaged")
+        path.write_bytes(data[:place] + bytes([data[place] ^ 1 << place % 8]) + data[place + 1 :])
+        refused(path)
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"a,b\n1,2\n", pickle.dumps([1]), safetensors.numpy.save({"w": np.ones(2)})]
+)
+def test_other_files_are_not_taken_for_models(data, path):
+    path.write_bytes(data)
+    refused(path, "not a Kerceptron model file")
+
+
+def test_a_newer_version_asks_for_an_upgrade(path):
+    refused(seal(path, {"kind": "yet to come"}, {}, version=2), "format version 2.*Upgrade")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_tensor_can_change_its_shape_or_type(kind, path):
+    model, tensors = opened(kind)
+    load(seal(path, model, tensors))
+    for name, tensor in tensors.items():
+        longer = [np.insert(tensor, 0, 0, axis) for axis in range(tensor.ndim)]
+        for changed in (*longer, tensor[None], tensor.astype(np.float16)):
+            # The next fit checks a parameter, and a spare empty row is one that no vote uses.
+            if name not in ("model.parameters.landmarks", "model.missed_rows.starts"):
+                refused(seal(path, model, tensors | {name: changed}), "not a valid model file")
+
+
+@pytest.mark.parametrize("value", [-1, 10**6])
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        ("perceptron", "held_out.labels"),
+        ("perceptron_vote", "vote.updates.rows"),
+        ("perceptron_vote", "missed_rows.columns"),
+        ("perceptron_vote", "missed_rows.starts"),
+        ("kernel_perceptron_vote", "vote.updates.rows"),
+        ("kernel_perceptron_precomputed", "support"),
+        ("max_margin", "support_counts"),
+        ("max_margin_hard", "support_vectors.columns"),
+        ("max_margin_precomputed", "support"),
+        ("budget_compressed", "state.support_vectors.starts"),
+        ("table_libsvm", "encoding.columns"),
+    ],
+)
+def test_no_index_can_leave_its_range(kind, name, value, path):
+    for place in (0, 1, -1):
+        model, tensors = opened(kind)
+        tensors[f"model.{name}"] = changed = tensors[f"model.{name}"].copy()
+        changed[place] = value
+        refused(seal(path, model, tensors), "not a valid model file")
+
+
+@pytest.mark.parametrize(
+    ("kind", "place", "value", "reason"),
+    [
+        ("max_margin", "classes.values", ["ant", "ant", "cow"], "distinct"),
+        ("max_margin", "classes.dtype", "U1", "does not fit"),
+        ("max_margin", "classes.dtype", "U999999999", "dtype"),
+        ("max_margin", "features", 4, "features"),
+        ("max_margin", "kernel.gamma", -1, "negative"),
+        ("max_margin", "kernel", {"kind": "precomputed"}, "another kind of kernel"),
+        ("max_margin", "support_vectors", None, "needs support vectors"),
+        ("max_margin", "kind", "os.system", "must be one of"),
+        ("max_margin_compressed", "compressed", False, "another number of classes"),
+        ("budget", "state.rows_seen", 2**64, "whole number"),
+        ("perceptron_vote", "first_w", None, "part of its vote"),
+        ("kernel_perceptron", "parameters.random_state.generator.state.pos", 10**6, "generators"),
+        ("table", "cutoff.positive", "perhaps", "cut-off"),
+        ("table", "encoding.categorical", [], "another number of features"),
+    ],
+)
+def test_fields_that_disagree_are_refused(kind, place, value, reason, path):
+    model, tensors = opened(kind)
+    holder = model
+    *parents, key = place.split(".")
+    for parent in parents:
+        holder = holder[parent]
+    holder[key] = value
+    refused(seal(path, model, tensors), reason)
+
+
+def test_an_inverse_of_more_rows_than_the_model_holds_is_refused(path):
+    model, tensors = opened("budget")
+    refused(seal(path, model, tensors | {"model.state.inverse": np.eye(50)}), "inverse")
+
+
+@pytest.mark.parametrize("kind", ["table", "pipeline", "kernel_perceptron_vote"])
+def test_a_stray_object_in_any_place_is_refused(kind, path):
+    model, tensors = opened(kind)
+    for holder, key in list(slots(model)):
+        before, holder[key] = holder[key], {"stray": []}
+        refused(seal(path, model, tensors), "not a valid model file")
+        holder[key] = before
+
+
+def test_endless_nesting_is_refused(path):
+    model, tensors = opened("fourier")
+    for _ in range(600):
+        model["kernel"] = {"kind": "scaled", "kernel": model["kernel"], "scale": 1}
+    refused(seal(path, model, tensors))

@@ -1,0 +1,45 @@
+"""Files that releases have written open for ever. If a test here fails, mend the code, never the file."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from kerceptron import load, save
+from kerceptron._model_files import container
+from kerceptron._model_files.schema import MODEL
+from tests.model_files.models import answers, state
+from tests.model_files.tampering import slots
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize(
+    "path", sorted(HERE.glob("version_*/*.model")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
+def test_a_recorded_file_gives_its_recorded_answers(path, tmp_path):
+    model, expected = load(path), json.loads(path.with_suffix(".json").read_text())
+    given = answers(model)
+    assert given.keys() == expected.keys()
+    for method, values in given.items():
+        if method == "predict":
+            assert values.tolist() == expected[method]
+        else:
+            np.testing.assert_allclose(values, expected[method], rtol=1e-9, atol=1e-12)
+    save(model, tmp_path / "again.model")
+    assert state(load(tmp_path / "again.model")) == state(model)
+
+
+def test_every_kind_has_a_recorded_file_in_the_current_version():
+    documents = [container.read(path)[1] for path in HERE.glob(f"version_{container.FORMAT_VERSION}/*.model")]
+    recorded = {holder[key] for holder, key in slots(documents) if key == "kind"}
+    assert {
+        *MODEL.kinds,
+        "sum",
+        "product",
+        "scaled",
+        "precomputed",
+        "columns",
+        "sparse",
+    } <= recorded
