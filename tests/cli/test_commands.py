@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -230,3 +231,21 @@ def test_the_demo_shows_a_line_failing_and_the_rest_succeeding():
     assert len(others) == 5
     assert min(others) > 90
     assert float(re.search(r"([\d.]+)% of 45 new bottles", shown)[1]) > 90
+
+
+def test_a_killed_stream_leaves_a_checkpoint_that_resumes(tmp_path):
+    path, saved = write_csv(tmp_path / "t.csv", rings(1500)), tmp_path / "m"
+    flags = ["--budget", "20", "--checkpoint-every", "1000", "-o", saved]
+    with subprocess.Popen(
+        [sys.executable, "-m", "kerceptron", "fit", "-", *flags], stdin=subprocess.PIPE
+    ) as fit:
+        fit.stdin.write(path.read_bytes())
+        fit.stdin.flush()
+        deadline = time.monotonic() + 120
+        while not saved.exists() and fit.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.05)
+        fit.kill()
+    seen = kerceptron.load(saved).rows
+    result = run("fit", path, "--resume", saved, "--json")
+    assert f"had seen {seen:,} rows" in result.stderr
+    assert json.loads(result.stdout)["rows_seen"] == seen + 1500

@@ -81,6 +81,8 @@ def fit(
     """
     from kerceptron.tables import fit_file
 
+    if str(output) == "-":
+        raise ValueError("A model cannot go to standard output; give -o a file name.")
     result = fit_file(
         file,
         output,

@@ -34,9 +34,10 @@ def kernel(
     from kerceptron._output import check_output
     from kerceptron.tables import FitSettings
     from kerceptron.tables._matrix import table_kernel, write_matrix
+    from kerceptron.tables._sources import paths_among
 
     if output is not None:
-        check_output(output, [file])
+        check_output(output, paths_among(file))
     columns: dict[str, Any] = {"drop": drop or (), "keep": keep or (), "categorical": categorical or ()}
     width = shared.number_or_word(gamma)
     settings = FitSettings(

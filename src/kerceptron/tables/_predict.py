@@ -1,5 +1,6 @@
 """Predicting on a file of any length, in its own order."""
 
+import os
 from collections.abc import Sequence
 from typing import Any, TextIO
 
@@ -34,8 +35,8 @@ def predict_file(
     probabilities : add a `probability_CLASS` column for each class.
     id_columns : columns of `data` to copy in front of the prediction.
     """
-    for path in paths_among(output):
-        check_output(path, paths_among(model, data))
+    if isinstance(output, str | os.PathLike):
+        check_output(output, paths_among(model, data))
     with (
         apply_to(model, data, read) as applied,
         open_sheet(output) as sheet,

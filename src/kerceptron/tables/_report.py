@@ -9,7 +9,7 @@ import numpy as np
 from kerceptron._terminal import printable
 from kerceptron.tables._metrics import Scores, majority_scores
 from kerceptron.tables._model import TableModel
-from kerceptron.tables._words import counted, is_number, listing
+from kerceptron.tables._words import column_listing, counted, is_number, listing
 
 _TOO_RARE = 10
 _WIDEST_CONFUSION = 12
@@ -99,7 +99,7 @@ class Report:
         facts = {
             "Read": f"{counted(self.rows, 'row')} of {self.file}{repeats}",
             "Label": f"{self.label!r}, with {len(self.classes)} classes",
-            "Numeric": listing(self.numeric, _LISTED_COLUMNS),
+            "Numeric": column_listing(self.numeric, _LISTED_COLUMNS),
             "Categorical": listing(self.categorical, _LISTED_COLUMNS),
             "Model": model_words(self.model),
             "Cut-off": self.threshold and f"{self.positive!r} from a probability of {self.threshold:g}",

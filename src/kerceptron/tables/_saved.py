@@ -9,7 +9,7 @@ from kerceptron.tables._encoding import SparseEncoding
 from kerceptron.tables._learners import describe_estimator
 from kerceptron.tables._model import TableModel
 from kerceptron.tables._report import fact_lines, model_words
-from kerceptron.tables._words import counted, listing
+from kerceptron.tables._words import column_listing, counted, listing
 
 
 def _stored(path: PathLike) -> Any:
@@ -73,7 +73,7 @@ def facts_text(facts: dict[str, Any]) -> str:
             "Model": model_words(facts["model"]),
             "Label": repr(facts["label"]) if "label" in facts else "not stored, as it was fitted in Python",
             "Classes": listing(facts["classes"], 100),
-            "Numeric": listing(facts["numeric"], 100),
+            "Numeric": column_listing(facts["numeric"], 100),
             "Categorical": listing(get("categorical", ()), 100),
             "Features": get("features"),
             "LIBSVM indices": "index_base" in facts and f"counted from {facts['index_base']}",

@@ -20,7 +20,9 @@ from kerceptron.tables._words import counted
 
 
 def paths_among(*things: Any) -> list[PathLike]:
-    return [thing for thing in things if isinstance(thing, str | os.PathLike) and thing != "-"]
+    """Standard input counts too, since a shell may have opened it on a file."""
+    paths = [thing for thing in things if isinstance(thing, str | os.PathLike)]
+    return ["/dev/stdin" if path == "-" else path for path in paths]
 
 
 def load_if_path(model: Any) -> Any:

@@ -20,6 +20,16 @@ def listing(names: Iterable[str], most: int = 12) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def column_listing(names: list[str], most: int) -> str:
+    """
+    >>> column_listing(["1", "2", "7"], most=2)
+    '3 numbered features, from 1 to 7'
+    """
+    if len(names) > most and all(map(str.isdecimal, names)):
+        return f"{len(names):,} numbered features, from {names[0]} to {names[-1]}"
+    return listing(names, most)
+
+
 def counted(count: int, noun: str) -> str:
     """
     >>> counted(1, "row"), counted(1200, "row")
