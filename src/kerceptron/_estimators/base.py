@@ -6,7 +6,6 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +26,7 @@ from kerceptron._rules.monitor import Monitor
 
 
 def generator_from(random_state: Any) -> np.random.Generator:
-    if isinstance(random_state, (Integral, np.random.Generator)):
+    if isinstance(random_state, (int, np.integer, np.random.Generator)):
         return np.random.default_rng(random_state)
     return np.random.default_rng(check_random_state(random_state).randint(2**31))
 

@@ -59,7 +59,8 @@ class KernelModel(Classifier):
 
     def _forget(self) -> None:
         super()._forget()
-        vars(self).pop("agreement_", None)
+        if hasattr(self, "agreement_"):
+            del self.agreement_
 
     def _check_arguments(self) -> None:
         super()._check_arguments()

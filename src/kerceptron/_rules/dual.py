@@ -68,7 +68,7 @@ class DualLearner(Learner):
         # `_kept_sums` are the kernel sums under `_kept_w`. Only the rows that differ from it cost time.
         self._kept_sums = np.zeros(weights.w.T.shape) if earlier is None else earlier
         self._kept_w = np.zeros(weights.w.shape)
-        self._changed = weights.w.any(axis=0)
+        self._changed = np.asarray(weights.w.any(axis=0))
         self._recent_mistakes = 0
 
     def visit(self, order: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ def run_epochs(
         while visited < count and not (visited and monitor.out_of_time()):
             rows = order[visited : visited + learner.stride]
             signs = learner.visit(rows)
-            mistakes += np.count_nonzero(signs) // (2 if learner.rule.joint else 1)
+            mistakes += int(np.count_nonzero(signs)) // (2 if learner.rule.joint else 1)
             visited += len(rows)
             if predictor in ("vote", "pocket"):
                 updates.append(Updates.of_visit(learner, rows, signs))
@@ -65,7 +65,7 @@ def run_epochs(
             reason = "max_time"
     return Run(
         epoch,
-        int(total),
+        total,
         reason,
         Updates.joined(updates) if updates else None,
         pocket.best if pocket else None,

@@ -106,6 +106,7 @@ class LinearLearner(Learner):
         row_weights: np.ndarray | None = None,
     ) -> None:
         super().__init__(X, labels, rule, weights, row_weights)
+        self._rows: Parts | np.ndarray
         self._visit, self._rows = (
             (_visit_sparse, csr_parts(X)) if sparse.issparse(X) else (_visit_dense, read_only(X))
         )

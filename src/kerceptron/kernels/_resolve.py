@@ -39,8 +39,7 @@ def resolve_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix) 
     if hasattr(resolved, "gamma") and isinstance(gamma, str):
         gamma = _scale(resolved, X) if gamma == "scale" else 1 / X.shape[1]
     numbers = {"gamma": gamma, "degree": degree, "coef0": coef0}
-    vars(resolved).update({name: numbers[name] for name in vars(resolved)})
-    return resolved
+    return type(resolved)(**{name: numbers[name] for name in vars(resolved)})
 
 
 def has_spread(X: Matrix) -> bool:
