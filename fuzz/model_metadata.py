@@ -77,6 +77,13 @@ def change_entry(data: atheris.FuzzedDataProvider, model: dict, tensors: dict) -
         tensor.flat[pick(data, range(tensor.size))] = pick(data, [*range(-1, 12), *extremes])
 
 
+def change_index(data: atheris.FuzzedDataProvider, model: dict, tensors: dict) -> None:
+    """To just outside the values in use, where a missing check would show."""
+    if indices := [tensor for tensor in tensors.values() if tensor.dtype.kind == "i" and tensor.size]:
+        tensor = pick(data, indices)
+        tensor.flat[pick(data, range(tensor.size))] = pick(data, [-1, tensor.max() + 1, 1000])
+
+
 def change_length(data: atheris.FuzzedDataProvider, model: dict, tensors: dict) -> None:
     """Of every axis that has some length, so that many shapes still agree."""
     lengths = sorted({length for tensor in tensors.values() for length in tensor.shape} | {1})
@@ -89,7 +96,7 @@ def check(raw: bytes) -> None:
     data, path = atheris.FuzzedDataProvider(raw), Path(SCRATCH.name, "fuzz.model")
     model, tensors = copy.deepcopy(pick(data, FILES))
     for _ in range(data.ConsumeIntInRange(1, 3)):
-        pick(data, [change_field, change_field, change_entry, change_length])(data, model, tensors)
+        pick(data, [change_field, change_index, change_entry, change_length])(data, model, tensors)
     try:
         loaded = load(seal(path, model, tensors))
     except ValueError as error:

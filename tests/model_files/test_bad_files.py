@@ -92,6 +92,7 @@ def test_no_index_can_leave_its_range(kind, name, value, path):
         ("max_margin", "kind", "os.system", "must be one of"),
         ("max_margin_compressed", "compressed", False, "another number of classes"),
         ("budget", "state.rows_seen", 2**64, "whole number"),
+        pytest.param("budget", "parameters.C", 10**400, "too large", id="beyond-float64"),
         ("perceptron_vote", "first_w", None, "part of its vote"),
         ("kernel_perceptron", "parameters.random_state.generator.state.pos", 10**6, "generators"),
         ("table", "cutoff.positive", "perhaps", "cut-off"),

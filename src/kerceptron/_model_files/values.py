@@ -3,6 +3,7 @@
 import datetime
 import math
 import re
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -66,6 +67,7 @@ class _Scalar(Type):
         )
 
     def read(self, stored: Any, store: Store, at: str) -> Any:
+        require(type(stored) is not int or abs(stored) <= sys.float_info.max, at, "is too large a number")
         if not isinstance(stored, dict):
             return Several(self).read(stored, store, at) if isinstance(stored, list) else stored
         require(_has_tag(stored, *_TAGGED), at, "is of an unknown type")
