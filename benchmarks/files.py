@@ -16,11 +16,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
+from benchmarks.harness import print_table
 from kerceptron._reading import open_table
 from kerceptron.tables import FitSettings, fit_file
 from kerceptron.tables._cells import SparseCells
 from kerceptron.tables._examples import gather_examples
-from kerceptron.tables._report import align
 from kerceptron.tables._whole import choose_groups, choose_splits
 
 TARGETS = {"penguins.csv": "species", "BankChurn2.csv": "TARGET"}
@@ -116,7 +116,7 @@ def _accuracy_row(path: Path) -> list[str]:
 
 def accuracy(paths: list[Path]) -> None:
     header = [
-        "Accuracy, same folds",
+        "File",
         "Rows",
         "Classes",
         "Kerceptron",
@@ -124,7 +124,7 @@ def accuracy(paths: list[Path]) -> None:
         "Boosting",
         "Points to SVC",
     ]
-    print(align([header, *map(_accuracy_row, paths)]), end="\n\n")
+    print_table("Accuracy of the default model, on the same folds", header, map(_accuracy_row, paths))
 
 
 def delays(table: Path, folder: Path, runs: int = 5) -> None:
@@ -138,7 +138,7 @@ def delays(table: Path, folder: Path, runs: int = 5) -> None:
         "scikit-learn script: the final fit alone": peer,
     }
     rows = [[name, f"{_measure(*command, runs=runs)[0]:.2f}"] for name, command in commands.items()]
-    print(align([[f"Whole processes, warm, median of {runs}", "Seconds"], *rows]), end="\n\n")
+    print_table(f"Whole processes, warm, median of {runs}", ["Command", "Seconds"], rows)
 
 
 def prediction_at_scale(folder: Path, rows: int = 5_000_000) -> None:
@@ -146,12 +146,12 @@ def prediction_at_scale(folder: Path, rows: int = 5_000_000) -> None:
     fit_file(_write_table(table, 2000), model)
     predict = [*KERCEPTRON, "predict", model, table, "--probabilities", "-o", answers]
     _measure(*predict)
-    lines = [["kerceptron predict --probabilities", "Seconds", "Peak MB"]]
+    lines = []
     for count in (rows // 10, rows):
         _write_table(table, count, seed=1)
         seconds, megabytes = _measure(*predict)
         lines.append([f"{count:,} rows", f"{seconds:.1f}", f"{megabytes:.0f}"])
-    print(align(lines))
+    print_table("kerceptron predict --probabilities", ["Input", "Seconds", "Peak MB"], lines)
 
 
 def run(data: Path | None) -> None:

@@ -72,7 +72,8 @@ def test_gaps_and_new_categories_get_the_stated_values(trained, tmp_path):
     ages = np.array([row[1] for row in customers()])
     assert X[0, 0] == pytest.approx((np.median(ages) - ages.mean()) / ages.std(), abs=1e-3)
     assert X[:, 3:].tolist() == [[0, 0, 0, 0], [1, 0, 0, 0]]
-    assert "'moon'" in notices[0]
+    assert "Found 1 gap, in 'age'" in notices[0]
+    assert "'moon'" in notices[1]
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear", "poly", "sigmoid", "laplacian", "chi2"])

@@ -49,6 +49,7 @@ class Matcher:
     ) -> None:
         self._layout, self._encoding, self._source = layout, encoding, source
         self._unseen: Counter[str] = Counter()
+        self._gaps: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self._by_position = False
         if isinstance(source, LibsvmSource) != isinstance(encoding, SparseEncoding):
@@ -109,14 +110,18 @@ class Matcher:
         numbers, categories = {}, {}
         for number in encoding.numeric:
             values = numbers[number.name] = chunk.numbers(self._names[number.name], number.type)
-            if np.isnan(number.fill) and (gaps := np.isnan(values)).any():
+            gaps = np.isnan(values)
+            self._gaps[number.name] += int(gaps.sum())
+            if np.isnan(number.fill) and gaps.any():
                 raise ValueError(
                     f"{chunk.name}, row {chunk.row_numbers[gaps.argmax()]}, column "
                     f"{self._names[number.name]!r} is empty, and a model fitted in Python cannot fill gaps."
                 )
         for column in encoding.categorical:
             cells = categories[column.name] = chunk.categories(self._names[column.name])
-            if (unseen := column.positions(cells) == -2).any():
+            positions = column.positions(cells)
+            self._gaps[column.name] += int((positions == -1).sum())
+            if (unseen := positions == -2).any():
                 self._unseen[column.name] += int(unseen.sum())
                 self._examples.setdefault(column.name, cells.values[cells.codes[unseen.argmax()]])
         return ColumnCells(numbers, categories, {number.name: number.type for number in encoding.numeric})
@@ -125,6 +130,11 @@ class Matcher:
         notices = [
             "Only one of the two files has a header, so columns were matched by position."
         ] * self._by_position
+        if gaps := +self._gaps:
+            notices.append(
+                f"Found {counted(gaps.total(), 'gap')}, in {listing(gaps)}. A missing number counts as the "
+                "training median, and a missing category as none of them."
+            )
         if self._unseen[""]:
             notices.append(
                 f"Ignored {counted(self._unseen[''], 'value')} at indices that training never saw."
