@@ -25,8 +25,9 @@ from kerceptron.distributed._cluster import Cluster, Job
 
 MODELS = {"linear": Perceptron(), "budget": BudgetPerceptron(), "maxmargin": MaxMarginPerceptron(C=10)}
 SPEED_ROWS = 5_000_000
-WORKER_BYTES = 500_000_000
-BLOCK_BYTES = 16_000_000
+# A worker's libraries alone take about 300 MB.
+WORKER_BYTES = 640_000_000
+BLOCK_BYTES = 20_000_000
 
 
 class CountingClient(Client):
@@ -55,6 +56,9 @@ class CountingClient(Client):
 @contextmanager
 def cluster_of(workers: int, memory_limit: int = 0) -> Iterator[CountingClient]:
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options["scheduler_kwargs"] = {
+        "dashboard_address": "127.0.0.1:0"
+    }  # Its health page would take port 8787.
     with (
         LocalCluster(n_workers=workers, memory_limit=memory_limit, **options) as cluster,
         CountingClient(cluster) as client,
@@ -147,12 +151,15 @@ def speed(data: Path | None, rows: int = SPEED_ROWS) -> None:
 def memory(data: Path | None, features: int = 250) -> None:
     blocks = 4 * 2 * WORKER_BYTES // BLOCK_BYTES
     X, y = lazily_generated(blocks * (BLOCK_BYTES // (8 * features)), features, blocks)
+    scales = np.where(np.arange(features) < 3, 1, 0.01)  # The other features are there for their bytes.
     with cluster_of(2, WORKER_BYTES) as client:
         workers = set(client.nthreads())
-        model = fit(BudgetPerceptron(budget=100, gamma=1e-3), X, y, client)
+        model = fit(BudgetPerceptron(budget=100), X * scales, y, client)
+        test = generated(20_000, features, seed=0)
         print(
             f"{X.nbytes / 1e9:.1f} GB on two workers of {WORKER_BYTES / 1e9} GB each: completed "
-            f"{model.n_rows_seen_:,} rows, with {len(workers - set(client.nthreads()))} worker(s) lost"
+            f"{model.n_rows_seen_:,} rows, with {len(workers - set(client.nthreads()))} worker(s) lost; "
+            f"accuracy {model.score(test[:, :-1] * scales, test[:, -1]):.2%}"
         )
 
 

@@ -11,6 +11,7 @@ def client():
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # Its health page would take port 8787.
             memory_limit=0,
             silence_logs=50,
         ) as cluster,

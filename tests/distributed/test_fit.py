@@ -84,6 +84,15 @@ def test_sparse_blocks_give_the_dense_model(client):
     np.testing.assert_allclose(scores, MaxMarginPerceptron().fit(X, y).decision_function(X), atol=0.01)
 
 
+def test_many_lanes_merge_in_a_tree_within_the_budget(client, monkeypatch):
+    monkeypatch.setattr(
+        "kerceptron.distributed._loading._lanes", lambda client, rows: [*client.nthreads()] * 3
+    )
+    model = fit(BudgetPerceptron(budget=30), *lazy(*moons()), client)
+    assert len(set(model.support_)) == len(model.support_) <= 30
+    assert model.score(*moons(seed=1)) > 0.93
+
+
 def test_the_seed_fixes_the_model(client):
     data = lazy(*moons())
     first, again, other = (fit(BudgetPerceptron(budget=20, random_state=s), *data, client) for s in (1, 1, 2))

@@ -54,9 +54,10 @@ def _chunks(source: Any) -> Iterator[Table]:
 
 def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> Sample | None:
     generator, counts, rows = np.random.default_rng([settings.seed, number]), Counter[str](), 0
-    kept, draws = [], np.empty(0)
+    kept: list[Table] = []
+    draws = np.empty(0)
+    source: Any
     with open_table(path, replace(settings.read, format="parquet")) as source:
-        assert hasattr(source, "columns")
         label = choose_label(source, name_columns(source, settings))
         for chunk in _chunks(source):
             labels = chunk.categories(label)

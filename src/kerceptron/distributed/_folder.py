@@ -33,11 +33,10 @@ _NEGLIGIBLE = 0.02
 _WORKER_SECONDS = 30
 
 
-def _parquet_files(folder: Any) -> list[Path]:
-    if not isinstance(folder, str | Path) or not (folder := Path(folder).resolve()).is_dir():
-        raise ValueError(
-            f"--scheduler needs a folder of Parquet files, and {str(folder)[:200]} is no folder."
-        )
+def _parquet_files(given: Any) -> list[Path]:
+    if not isinstance(given, str | Path) or not Path(given).is_dir():
+        raise ValueError(f"--scheduler needs a folder of Parquet files, and {str(given)[:200]} is no folder.")
+    folder = Path(given).resolve()
     files = sorted(
         path
         for path in folder.rglob("*")
