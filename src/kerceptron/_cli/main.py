@@ -1,5 +1,7 @@
 """The `kerceptron` program."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -53,4 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Piped results are the same bytes as written ones, whatever the locale.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    # Importing Numba and scikit-learn makes many objects and little garbage. Searching them for it, on
+    # the way in and again at exit, is a good part of a small command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     app(arguments, prog_name="kerceptron")
