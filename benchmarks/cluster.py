@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import cloudpickle
+import dask
 import dask.array as da
 import numpy as np
 from distributed import Client, LocalCluster
@@ -60,6 +61,8 @@ def cluster_of(workers: int, memory_limit: int = 0) -> Iterator[CountingClient]:
         "dashboard_address": "127.0.0.1:0"
     }  # Its health page would take port 8787.
     with (
+        # On a busy machine, LocalCluster would give up on a killed worker before it had restarted.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "5m"}),
         LocalCluster(n_workers=workers, memory_limit=memory_limit, **options) as cluster,
         CountingClient(cluster) as client,
     ):
@@ -188,7 +191,7 @@ def killed_worker(data: Path | None) -> None:
     lazy = [da.from_array(a, chunks=(-(-len(y) // 8), *a.shape[1:])) for a in (X, y)]
     with cluster_of(2) as client:
         for kind, model in MODELS.items():
-            client.wait_for_workers(2)
+            client.wait_for_workers(2, timeout=300)
             workers, calm = set(client.nthreads()), fit(clone(model), *lazy, client)
             with killing_a_worker(client, in_round=2):
                 shaken = fit(clone(model), *lazy, client)

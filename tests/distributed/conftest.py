@@ -5,7 +5,10 @@ import pytest
 def client():
     """Two real worker processes on loopback."""
     distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+    dask = pytest.importorskip("dask")
     with (
+        # On a busy machine, LocalCluster would give up on a killed worker before it had restarted.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "5m"}),
         distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=1,

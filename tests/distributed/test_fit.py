@@ -207,6 +207,6 @@ def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, monkeypatch
 
     monkeypatch.setattr(Cluster, "share", share_then_kill)
     shaken = fit(clone(model), *lazy(X, y), client)
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     assert victim[0] not in client.nthreads()
     np.testing.assert_array_equal(shaken.decision_function(X), calm.decision_function(X))
