@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PYTEST = pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
 
 .PHONY: demo test lint bench wheel-check oldest-check
 
@@ -8,7 +9,7 @@ demo: .venv/.core
 	$(BIN)/kerceptron demo
 
 test: .venv/.test
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
+	$(BIN)/$(PYTEST)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -23,10 +24,12 @@ bench: .venv/.bench
 wheel-check:
 	PYTHON=$(PYTHON) bash .ci/check-installs
 
+# River has no wheel for the oldest NumPy, so the page with its example is left out.
 oldest-check:
 	$(PYTHON) -m venv .venv-oldest
-	.venv-oldest/bin/python -m pip install --quiet --constraint .ci/oldest.txt --editable ".[test]"
-	.venv-oldest/bin/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
+	.venv-oldest/bin/python -m pip install --quiet --constraint .ci/oldest.txt --editable ".[plot,onnx,dask]" \
+		pytest pytest-xdist pandas openpyxl playwright
+	.venv-oldest/bin/$(PYTEST) -k "not streams.md"
 
 .venv/.core: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

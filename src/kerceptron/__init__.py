@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from kerceptron._estimators.kernel_perceptron import KernelPerceptron
     from kerceptron._estimators.max_margin import MaxMarginPerceptron
     from kerceptron._estimators.perceptron import Perceptron
+    from kerceptron._export import export_onnx
     from kerceptron._model_files import load, save
 
 __version__ = "0.1.0"
@@ -21,6 +22,7 @@ __all__ = [
     "Perceptron",
     "compress",
     "config_context",
+    "export_onnx",
     "load",
     "save",
     "set_config",
@@ -33,6 +35,7 @@ _HOMES = {
     "MaxMarginPerceptron": "_estimators.max_margin",
     "Perceptron": "_estimators.perceptron",
     "compress": "_estimators.compression",
+    "export_onnx": "_export",
     "load": "_model_files",
     "save": "_model_files",
 }

@@ -1,6 +1,6 @@
 """Checks of single arguments, each raising a ValueError that names the argument."""
 
-import math
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -13,7 +13,8 @@ def _refuse(name: str, wanted: str, value: Any) -> ValueError:
 
 
 def number(name: str, value: Any, *, at_least: float | None = None, above: float | None = None) -> float:
-    if not isinstance(value, (float, int, Real)) or not math.isfinite(value):
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, (float, int, Real)) or not abs(value) <= sys.float_info.max:
         raise _refuse(name, "a finite number", value)
     if at_least is not None and value < at_least:
         raise _refuse(name, f"at least {at_least}", value)

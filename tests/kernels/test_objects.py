@@ -72,6 +72,7 @@ def test_a_fitted_model_does_not_follow_later_changes_to_the_kernel():
         (lambda: RBF()([[1]], [[1, 2]]), "1 features and Y has 2"),
         (lambda: RBF()([1, 2]), "2D"),
         (lambda: RBF(gamma=-1)([[1]]), "gamma must be at least 0"),
+        (lambda: RBF(gamma=10**400)([[1]]), "gamma must be a finite number"),
         (lambda: RBF(gamma="wide")([[1]]), "gamma must be a finite number"),
         (lambda: (-1 * RBF())([[1]]), "scale must be at least 0"),
         (lambda: RBF().apply([[1]], [[1]], [1, 2]), "weights needs one row"),

@@ -68,13 +68,13 @@ def class_weights(class_weight: Any, classes: np.ndarray, labels: np.ndarray) ->
         return len(labels) / (len(classes) * np.bincount(labels))
     if not class_weight:
         return np.ones(len(classes))
-    return np.array([class_weight.get(label, 1.0) for label in classes.tolist()], np.float64)
+    return np.array([class_weight.get(label, 1.0) for label in classes], np.float64)
 
 
 def check_weighted_classes_exist(class_weight: Any, classes: np.ndarray) -> None:
     """A misspelt key would be ignored in silence. A fold may lack a class, so keys alone prove nothing."""
     if isinstance(class_weight, Mapping):
-        known = set(classes.tolist())
+        known = set(classes)
         if (unknown := [key for key in class_weight if key not in known]) and not known <= set(class_weight):
             raise ValueError(
                 f"class_weight names {unknown}, which are not among the classes {classes.tolist()}."
