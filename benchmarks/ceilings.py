@@ -19,7 +19,7 @@ from kerceptron._engine.lanes import Lanes
 from kerceptron._engine.tiled import TiledRows
 from kerceptron.kernels import RBF, Chi2, Laplacian, Linear
 
-CHAINS = 12  # Independent, so that no operation waits for the one before it.
+CHAINS = 14  # Independent, so that no operation waits for the one before it.
 ROUNDS = 10_000_000
 
 

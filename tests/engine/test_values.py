@@ -36,6 +36,20 @@ def test_wide_rows_on_two_threads(name, dtype, rng):
         assert_close(kernel.diagonal(X), plain_matrix(name, X, X).diagonal(), dtype)
 
 
+@each_kernel
+def test_a_wide_table_against_itself_is_mirrored(name, rng):
+    X = rng.random((600, 130)) / 10
+    assert_close(KERNELS[name][0](X), plain_matrix(name, X, X), np.float64)
+
+
+@each_precision
+def test_blas_dot_products(dtype, rng):
+    X = rng.random((70, 30)).astype(dtype)
+    assert_close(
+        BlasRows(KERNELS["poly"][0]._formula(), X).matrix(X[:9]), plain_matrix("poly", X[:9], X), dtype
+    )
+
+
 @each_precision
 def test_blas_mends_distances_that_cancel(dtype, rng):
     X = rng.random((40, 30)).astype(dtype)
@@ -90,7 +104,7 @@ def test_self_similarity_is_exactly_one(kernel, threads, layout, dtype, rng):
 def test_underflow_is_exactly_zero():
     assert RBF()(np.float32([[0]]), np.float32([[100]])) == 0
     assert RBF()([[0]], [[100]]) == 0
-    assert RBF()([[-1e300]], [[1e300]]) == 0
+    assert RBF()([[-1e300]], [[1e300]]) == RBF().apply([[-1e300]], [[1e300]], [1]) == 0
 
 
 def test_integers_do_not_wrap():

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 
 from kerceptron._config import current_device
 from kerceptron._engine import cuda
-from kerceptron._engine.blas import BlasRows, keeps_its_digits
+from kerceptron._engine.blas import BlasRows, blas_wins
 from kerceptron._engine.formulas import Formula
 from kerceptron._engine.indexed import SparseRows, row_sums
 from kerceptron._engine.rows import BLOCK_VALUES, Matrix, Rows, not_finite, stored_per_row
@@ -16,17 +15,14 @@ from kerceptron._threads import for_ranges
 
 __all__ = ["Formula", "Matrix", "Rows", "diagonal", "for_chunks", "prepare"]
 
-_BLAS_FEATURES = 256
-_BLAS_ROWS = 256
-
 
 def prepare(formula: Formula, X: Matrix) -> Rows:
     """Arrange the rows for the back end that suits them."""
     if current_device() == "cuda":
         return cuda.prepare(formula, X)
-    if sparse.issparse(X):
+    if not isinstance(X, np.ndarray):
         return SparseRows(formula, X)
-    if X.shape[1] >= _BLAS_FEATURES and len(X) >= _BLAS_ROWS and keeps_its_digits(formula, X):
+    if blas_wins(formula, X):
         return BlasRows(formula, X)
     return TiledRows(formula, X)
 

@@ -4,23 +4,29 @@ import numpy as np
 
 from kerceptron._compile import compiled, read_only
 from kerceptron._engine import formulas
+from kerceptron._engine.cpu import TILE
 from kerceptron._engine.formulas import Formula
 from kerceptron._engine.rows import Rows, apply_profile
 from kerceptron._engine.tiled import pair_cost
-from kerceptron._threads import for_ranges, serial_blas
+from kerceptron._threads import for_ranges, free_threads, serial_blas
 
 # |x|² + |y|² - 2 x·y is trusted while it keeps this share of |x|² + |y|²: it has lost four bits at most.
 _TRUSTED_SHARE = 1 / 16
+_LEAST_FEATURES = 256
+_LEAST_ROWS = 256
 
 
 def _squared_norms(X: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", X, X)
 
 
-def keeps_its_digits(formula: Formula, X: np.ndarray) -> bool:
-    """Whether dot products can serve. Far from the origin, nearly every distance would need mending."""
+def blas_wins(formula: Formula, X: np.ndarray) -> bool:
+    if X.shape[1] < _LEAST_FEATURES or len(X) < _LEAST_ROWS:
+        return False
     if formula.metric is not formulas.squared_l2:
-        return formula.metric is formulas.dot
+        # With 32-byte vectors the tile's dot products are as quick as BLAS's, and it packs its rows only once.
+        return formula.metric is formulas.dot and TILE.vector_bytes != 32
+    # Far from the origin, nearly every distance would need mending.
     sample = X[:: max(1, len(X) // 16)].astype(np.float64)
     with np.errstate(over="ignore", invalid="ignore"):
         return bool(sample.var(axis=0).sum() > 2 * _TRUSTED_SHARE * _squared_norms(sample).mean())
@@ -66,5 +72,6 @@ class BlasRows(Rows):
 
         with serial_blas():
             # BLAS repacks X for every call, which only a tall block pays for.
-            for_ranges(fill, len(Y), self.count * pair_cost(X.shape[1], X.itemsize), step=128)
+            tall = min(max(32, -(-len(Y) // free_threads())), 384)
+            for_ranges(fill, len(Y), self.count * pair_cost(X.shape[1], X.itemsize), step=tall)
         return out

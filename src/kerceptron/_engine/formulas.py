@@ -6,8 +6,7 @@ in: SIMD lanes, scalars, NumPy arrays, GPU threads or ONNX nodes.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 Metric = Callable[[Any, Any, Any], Any]
 Profile = Callable[[Any, Any, Any, Any, Any], Any]
@@ -48,8 +47,7 @@ def decay(ops: Any, total: Any, gamma: Any, coef0: Any, degree: Any) -> Any:
     return ops.exp(-gamma * total)
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(NamedTuple):
     """A metric, a profile and the profile's numbers: all that the engine knows of a kernel."""
 
     metric: Metric
@@ -65,4 +63,4 @@ class Formula:
     @property
     def whole_degree(self) -> int | None:
         """The degree, where it is small and whole: compiled in, it becomes a few multiplications."""
-        return int(self.degree) if self.degree in range(1, 17) else None
+        return int(self.degree) if 1 <= self.degree <= 16 and self.degree % 1 == 0 else None

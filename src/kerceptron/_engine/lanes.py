@@ -62,12 +62,12 @@ class Lanes:
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def call(self, name: str, *others: "Lanes") -> "Lanes":
+    def call(self, name: str, *others: "Lanes | float") -> "Lanes":
         kind = self.value.type
         symbol = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
         signature = ir.FunctionType(kind, [kind] * (1 + len(others)))
         function = cgutils.get_or_insert_function(self.builder.module, signature, symbol)
-        return Lanes(self.builder, self.builder.call(function, [self.value, *(o.value for o in others)]))
+        return Lanes(self.builder, self.builder.call(function, [self.value, *map(self.operand, others)]))
 
     def any_nan(self) -> Any:
         builder = self.builder
@@ -108,11 +108,11 @@ def _split_exp(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """`scale`, `r` and `series` such that exp(x) = scale * (1 + r * series), for x <= 0."""
     bits, mantissa, bias, terms = (32, 23, 127, 5) if x.is_single else (64, 52, 1023, 11)
     # At this floor the exponent's bits are all zero, so that underflow gives exactly 0.
-    exponent = maximum(x, -bias * math.log(2)) * (1 / math.log(2))
+    x, log2_e = maximum(x, -bias * math.log(2)), 1 / math.log(2)
     # Adding this rounds to a whole number, and leaves it, biased, in the lowest bits.
     rounder = 1.5 * 2**mantissa + bias
-    rounded = exponent + rounder
-    r = exponent - (rounded - rounder)
+    rounded = x.call("fmuladd", log2_e, rounder)
+    r = x.call("fmuladd", log2_e, rounder - rounded)
     *lower, second, highest = _series(terms)
     series = r * highest + second
     for coefficient in reversed(lower):

@@ -1,6 +1,6 @@
 """Dense rows on the fused SIMD tiles."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,8 @@ def _loops(metric: Metric, profile: Profile, whole_degree: int | None) -> tuple[
 
 def _aligned_empty(shape: tuple[int, int, int], dtype: np.dtype) -> np.ndarray:
     """A vector that straddles two cache lines costs two loads."""
+    if shape[0] == 1:  # Too little work to repay the arithmetic below.
+        return np.empty(shape, dtype)
     size = shape[0] * shape[1] * shape[2]
     buffer = np.empty(size + 64, dtype)
     skip = -buffer.ctypes.data % 64 // dtype.itemsize
@@ -103,8 +105,7 @@ class TiledRows(Rows):
         width, features = TILE.width(X.itemsize), X.shape[1]
         self._panels = panels = _aligned_empty((-(-len(X) // width), features, width), X.dtype)
         self._panel_cost = width * pair_cost(features, X.itemsize)
-        X = read_only(X)
-        for_ranges(lambda first, last: _pack(X, panels, first, last), len(panels), width * features)
+        for_ranges(partial(_pack, read_only(X), panels), len(panels), width * features)
 
     def _check(self, broken: bool) -> None:
         if broken:

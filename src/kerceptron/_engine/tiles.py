@@ -16,8 +16,6 @@ from kerceptron._engine.cpu import TILE
 from kerceptron._engine.formulas import Metric, Profile
 from kerceptron._engine.lanes import Lanes
 
-Tile = list[list[Lanes]]
-
 
 class _Emitter:
     """Addresses, loads and stores for the arguments of one intrinsic. Its first fixes the float type."""
@@ -61,18 +59,23 @@ class _Emitter:
     def broadcast(self, pointer: Any) -> Lanes:
         return Lanes.broadcast(self.builder, self.vector, self.builder.load(pointer))
 
-    def spare_line(self) -> Any:
-        return cgutils.alloca_once(self.builder, self.vector.element, size=self.width)
+    def spare_lines(self, count: int) -> Any:
+        spare = cgutils.alloca_once(self.builder, self.vector, size=count * TILE.vectors)
+        return self.builder.bitcast(spare, self.vector.element.as_pointer())
 
-    def rows_from(self, first: Any, Y: Any) -> list[Any]:
-        """Row numbers of a tile. Past the end, the last row stands in, so no edge needs code of its own."""
-        last = self.builder.sub(self.length(Y, 0), self.index(1))
-        return [self.smaller(self.builder.add(first, self.index(r)), last) for r in range(TILE.rows)]
+    def rows_inside(self, Y: Any, row: Any) -> Any:
+        return self.smaller(self.builder.sub(self.length(Y, 0), row), self.index(TILE.rows))
 
-    def metric_tile(self, metric: Metric, panels: Any, panel: Any, Y: Any, rows: list[Any]) -> Tile:
+    def metric_tile(self, metric: Metric, panels: Any, panel: Any, Y: Any, row: Any) -> Any:
+        """Sum the metric in registers, and return where on the stack the totals then lie.
+
+        The profile needs those registers for its constants. Past the end of Y its last row stands in.
+        """
         builder, features = self.builder, self.length(Y, 1)
         start = self.advance(panels.data, builder.mul(panel, features), self.width)
-        row_starts = [self.advance(Y.data, row, features) for row in rows]
+        last = builder.sub(self.length(Y, 0), self.index(1))
+        rows = [self.smaller(builder.add(row, self.index(r)), last) for r in range(TILE.rows)]
+        row_starts = [self.advance(Y.data, number, features) for number in rows]
         zero = ir.Constant(self.vector, None)
         totals = [[cgutils.alloca_once_value(builder, zero) for _ in range(TILE.vectors)] for _ in rows]
         with cgutils.for_range(builder, features) as feature:
@@ -81,39 +84,43 @@ class _Emitter:
                 y = self.broadcast(self.advance(row_start, feature.index))
                 for total, x in zip(row_totals, line, strict=True):
                     builder.store((Lanes(builder, builder.load(total)) + metric(lanes, x, y)).value, total)
-        return [[Lanes(builder, builder.load(total)) for total in row_totals] for row_totals in totals]
+        tile = self.spare_lines(TILE.rows)
+        for r, row_totals in enumerate(totals):
+            self.store(
+                [Lanes(builder, builder.load(total)) for total in row_totals],
+                self.advance(tile, r, self.width),
+            )
+        return tile
 
-    def profiled(self, profile: Profile, whole_degree: int | None, numbers: Any, tile: Tile) -> Tile:
+    def profiled(self, profile: Profile, whole_degree: int | None, numbers: Any, totals: Any) -> list[Lanes]:
+        """The kernel values of one line of totals."""
         builder = self.builder
         scalars = (
             self.context.cast(builder, n, types.float64, self.dtype)
             for n in cgutils.unpack_tuple(builder, numbers)
         )
         gamma, coef0, degree = (Lanes.broadcast(builder, self.vector, scalar) for scalar in scalars)
-        return [
-            [profile(lanes, total, gamma, coef0, whole_degree or degree) for total in line] for line in tile
-        ]
+        return [profile(lanes, total, gamma, coef0, whole_degree or degree) for total in self.load(totals)]
 
-    def store_tile(self, tile: Tile, out: Any, rows: list[Any], column: Any) -> Any:
-        """Write what lies inside `out`, and return whether any value was infinite or NaN."""
-        builder, columns = self.builder, self.length(out, 1)
-        places = [self.advance(self.advance(out.data, row, columns), column) for row in rows]
-        room = builder.sub(columns, column)
+    def store_inside(self, line: list[Lanes], place: Any, room: Any, probe: Any) -> None:
+        """Write at most `room` values. `probe` turns NaN if one of the line is not finite."""
+        builder = self.builder
         with builder.if_else(builder.icmp_signed(">=", room, self.index(self.width)), likely=True) as (
             whole,
             ragged,
         ):
             with whole:
-                for line, place in zip(tile, places, strict=True):
-                    self.store(line, place)
+                self.store(line, place)
             with ragged:
-                spares = [self.spare_line() for _ in tile]
-                for line, spare in zip(tile, spares, strict=True):
-                    self.store(line, spare)
-                for spare, place in zip(spares, places, strict=True):
-                    cgutils.raw_memcpy(builder, place, spare, room, self.itemsize)
-        first, *others = (value * 0 for line in tile for value in line)  # NaN unless the value is finite
-        return sum(others, first).any_nan()
+                self.store(line, spare := self.spare_lines(1))
+                cgutils.raw_memcpy(builder, place, spare, room, self.itemsize)
+        builder.store(sum((value * 0 for value in line), Lanes(builder, builder.load(probe))).value, probe)
+
+    def new_probe(self) -> Any:
+        return cgutils.alloca_once_value(self.builder, ir.Constant(self.vector, None))
+
+    def is_broken(self, probe: Any) -> Any:
+        return Lanes(self.builder, self.builder.load(probe)).any_nan()
 
 
 def storing_tile(metric: Metric, profile: Profile, whole_degree: int | None) -> Any:
@@ -122,9 +129,13 @@ def storing_tile(metric: Metric, profile: Profile, whole_degree: int | None) -> 
     def emit(*arguments: Any) -> Any:
         e = _Emitter(*arguments)
         panels, panel, Y, row, numbers, out = e.arguments
-        rows = e.rows_from(row, Y)
-        tile = e.profiled(profile, whole_degree, numbers, e.metric_tile(metric, panels, panel, Y, rows))
-        return e.store_tile(tile, out, rows, e.builder.mul(panel, e.index(e.width)))
+        tile, probe = e.metric_tile(metric, panels, panel, Y, row), e.new_probe()
+        columns, column = e.length(out, 1), e.builder.mul(panel, e.index(e.width))
+        corner, room = e.advance(e.advance(out.data, row, columns), column), e.builder.sub(columns, column)
+        with cgutils.for_range(e.builder, e.rows_inside(Y, row)) as r:
+            line = e.profiled(profile, whole_degree, numbers, e.advance(tile, r.index, e.width))
+            e.store_inside(line, e.advance(corner, r.index, columns), room, probe)
+        return e.is_broken(probe)
 
     @intrinsic
     def store(_typing: Any, panels: Any, panel: Any, Y: Any, row: Any, numbers: Any, out: Any) -> Any:
@@ -139,14 +150,25 @@ def weighing_tile(metric: Metric, profile: Profile, whole_degree: int | None) ->
     def emit(*arguments: Any) -> Any:
         e = _Emitter(*arguments)
         panels, panel, Y, row, numbers, weights, offset, sums = e.arguments
-        totals = e.metric_tile(metric, panels, panel, Y, e.rows_from(row, Y))
-        tile = e.profiled(profile, whole_degree, numbers, totals)
+        tile, inside = e.metric_tile(metric, panels, panel, Y, row), e.rows_inside(Y, row)
+        with cgutils.for_range(e.builder, inside) as r:
+            totals = e.advance(tile, r.index, e.width)
+            e.store(e.profiled(profile, whole_degree, numbers, totals), totals)
+        with e.builder.if_then(e.builder.icmp_signed("<", inside, e.index(TILE.rows)), likely=False):
+            outside = e.builder.sub(e.index(TILE.rows), inside)
+            cgutils.memset(
+                e.builder,
+                e.advance(tile, inside, e.width),
+                e.builder.mul(outside, e.index(e.width * e.itemsize)),
+                0,
+            )
+        lines = [e.load(e.advance(tile, r, e.width)) for r in range(TILE.rows)]
         outputs = e.length(weights, 1)
         first_weights = e.advance(weights.data, offset, outputs)
         with cgutils.for_range(e.builder, outputs) as output:
             place = e.advance(sums.data, output.index, e.width)
             running = e.load(place)
-            for r, line in enumerate(tile):
+            for r, line in enumerate(lines):
                 weight = e.broadcast(e.advance(e.advance(first_weights, r, outputs), output.index))
                 running = [total + weight * value for total, value in zip(running, line, strict=True)]
             e.store(running, place)
@@ -177,13 +199,14 @@ def profiling_line(profile: Profile, whole_degree: int | None) -> Any:
         block, row, column, numbers = e.arguments
         builder, columns = e.builder, e.length(block, 1)
         place = e.advance(e.advance(block.data, row, columns), column)
-        room, spare = builder.sub(columns, column), e.spare_line()
+        room, spare, probe = builder.sub(columns, column), e.spare_lines(1), e.new_probe()
         ragged = builder.icmp_signed("<", room, e.index(e.width))
         with builder.if_then(ragged, likely=False):
             cgutils.memset(builder, spare, e.index(e.width * e.itemsize), 0)
             cgutils.raw_memcpy(builder, spare, place, room, e.itemsize)
-        totals = e.load(builder.select(ragged, spare, place))
-        return e.store_tile(e.profiled(profile, whole_degree, numbers, [totals]), block, [row], column)
+        line = e.profiled(profile, whole_degree, numbers, builder.select(ragged, spare, place))
+        e.store_inside(line, place, room, probe)
+        return e.is_broken(probe)
 
     @intrinsic
     def finish(_typing: Any, block: Any, row: Any, column: Any, numbers: Any) -> Any:

@@ -10,9 +10,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
 from kerceptron import _arguments, _engine
+from kerceptron._config import current_device
 from kerceptron._engine import Matrix, Rows
 from kerceptron._errors import KernelOverflowError, require_memory
+from kerceptron._threads import for_each
 from kerceptron.kernels._inputs import as_pair, as_rows
+
+_MIRRORED_BLOCK = 272  # Not a power of two, whose transpose would thrash the cache.
 
 
 class Kernel(BaseEstimator, ABC):
@@ -30,6 +34,8 @@ class Kernel(BaseEstimator, ABC):
             f"A {X.shape[0]:,} x {Y.shape[0]:,} kernel matrix",
             "A kernel's apply(X, Y, weights) gives the matrix times weights without holding it.",
         )
+        if Y is X and self._mirroring_pays(X):
+            return self._mirrored_matrix(X)
         return self._prepare(Y).matrix(X)
 
     def apply(self, X: Any, Y: Any, weights: Any) -> np.ndarray:
@@ -67,6 +73,23 @@ class Kernel(BaseEstimator, ABC):
         if Y is not X:
             self._check_rows(Y)
         return X, Y
+
+    def _mirroring_pays(self, X: Matrix) -> bool:
+        wide = isinstance(X, np.ndarray) and X.shape[1] * X.itemsize >= 1000
+        return wide and len(X) > 2 * _MIRRORED_BLOCK and self._is_thread_safe and current_device() == "cpu"
+
+    def _mirrored_matrix(self, X: Matrix) -> np.ndarray:
+        K = np.empty((len(X), len(X)), X.dtype)
+        blocks = [slice(start, start + _MIRRORED_BLOCK) for start in range(0, len(X), _MIRRORED_BLOCK)]
+
+        def fill(last: int) -> None:
+            prepared = self._prepare(X[blocks[last]])
+            for block in blocks[: last + 1]:
+                K[block, blocks[last]] = values = prepared.matrix(X[block])
+                K[blocks[last], block] = values.T
+
+        for_each(fill, range(len(blocks))[::-1])  # The longest first, so that the threads end together.
+        return K
 
     # The learners check their rows once, then use the methods below.
 
