@@ -285,3 +285,11 @@ def test_callable_and_precomputed_kernels_give_the_same_model(kind):
         kind(kernel="precomputed").fit(X, y)
     with pytest.raises(ValueError, match="returned shape"):
         kind(kernel=lambda A, B: A).fit(X, y)
+
+
+@pytest.mark.parametrize("spelling", [list, np.ndarray.tolist])
+@pytest.mark.parametrize("unit", ["D", "ns"])
+def test_a_date_is_weighted_in_either_spelling(unit, spelling):
+    dates = np.array(["2020-01-01", "2021-01-01"], f"datetime64[{unit}]")
+    model = MaxMarginPerceptron(class_weight={spelling(dates)[1]: 3}).fit([[0], [1]], dates)
+    assert model.class_weight_.tolist() == [1, 3]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from kerceptron._estimators import labels as labelling
 from kerceptron.kernels._inputs import FLOATS, canonical, is_ready
 
 
-@dataclass(frozen=True)
+@dataclass
 class Batch:
     X: Matrix
     labels: np.ndarray  # Places in `classes`.
@@ -29,7 +30,7 @@ class Batch:
     @property
     def weights(self) -> np.ndarray | None:
         """Of each row, from both kinds of weight. None stands for all ones."""
-        if (self.class_weights == 1).all():
+        if set(self.class_weights.tolist()) <= {1}:
             return self.sample_weights
         by_class = self.class_weights[self.labels]
         return by_class if self.sample_weights is None else by_class * self.sample_weights
@@ -45,6 +46,12 @@ class Batch:
         )
 
 
+@lru_cache(8)
+def unit_weights(count: int) -> np.ndarray:
+    """Shared, so never to be written to or kept on a model."""
+    return np.ones(count)
+
+
 def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
     """X in the engine's layout, after scikit-learn's checks of its width and its column names."""
     if not hasattr(estimator, "feature_names_in_") and is_ready(X):
@@ -56,10 +63,12 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
 
 
 def check_class_weight(class_weight: Any) -> None:
+    if class_weight is None:
+        return
     if isinstance(class_weight, Mapping):
         for label, weight in class_weight.items():
             _arguments.number(f"class_weight[{label!r}]", weight, at_least=0)
-    elif class_weight is not None:
+    else:
         _arguments.choice("class_weight (unless None or a dict)", class_weight, ("balanced",))
 
 
@@ -68,13 +77,18 @@ def class_weights(class_weight: Any, classes: np.ndarray, labels: np.ndarray) ->
         return len(labels) / (len(classes) * np.bincount(labels))
     if not class_weight:
         return np.ones(len(classes))
-    return np.array([class_weight.get(label, 1.0) for label in classes], np.float64)
+    return np.array([class_weight.get(key, 1.0) for key in _keys_for(classes, class_weight)], np.float64)
+
+
+def _keys_for(classes: np.ndarray, class_weight: Mapping) -> list:
+    """A NumPy date and its Python twin are different keys, and a user may have written either."""
+    return [own if own in class_weight else twin for own, twin in zip(classes, classes.tolist(), strict=True)]
 
 
 def check_weighted_classes_exist(class_weight: Any, classes: np.ndarray) -> None:
     """A misspelt key would be ignored in silence. A fold may lack a class, so keys alone prove nothing."""
     if isinstance(class_weight, Mapping):
-        known = set(classes)
+        known = set(_keys_for(classes, class_weight))
         if (unknown := [key for key in class_weight if key not in known]) and not known <= set(class_weight):
             raise ValueError(
                 f"class_weight names {unknown}, which are not among the classes {classes.tolist()}."
