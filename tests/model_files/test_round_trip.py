@@ -82,7 +82,7 @@ def test_every_public_model_and_all_its_parameters_are_in_the_file(path):
         BudgetPerceptron(budget=20, probability=True),
         BudgetPerceptron(budget=20, kernel="poly", half_life=50),
     ],
-    ids=str,
+    ids=lambda value: type(value).__name__ if hasattr(value, "fit") else None,
 )
 def test_a_stream_goes_on_exactly_as_without_saving(learner, layout, path):
     X, y = rows(200, classes=4)

@@ -28,16 +28,13 @@ def test_chunks_are_the_same_in_every_form(tmp_path):
 
 @pytest.mark.usefixtures("small_blocks")
 def test_memory_does_not_grow_with_the_rows(tmp_path):
-    def peak(rows):
-        path = write(tmp_path, numbered(rows))
-        tracemalloc.start()
-        with open_table(path) as source:
-            assert sum(map(len, source.chunks(500))) == rows
-        size = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return size
-
-    assert peak(3000) * 1.5 > peak(30_000)
+    path = write(tmp_path, "x,y\n" + "".join(f"{row},{row:a>600}\n" for row in range(30_000)))
+    tracemalloc.start()
+    with open_table(path) as source:
+        assert sum(map(len, source.chunks(500))) == 30_000
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < path.stat().st_size / 2
 
 
 @pytest.mark.usefixtures("small_blocks")
