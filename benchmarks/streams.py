@@ -61,7 +61,8 @@ def one_row_at_a_time(split: Split, gamma: float) -> list:
     rows = np.random.default_rng(0).permutation(len(split.y))[:6000]
     X, y, rates = split.X[rows], split.y[rows], []
     for model, calls in ((BudgetPerceptron(gamma=gamma), 3000), (SGDClassifier(), 500)):
-        model.partial_fit(X[:3000], y[:3000])  # So that the budget is full.
+        model.partial_fit(X[:3000], y[:3000], np.unique(y))  # So that the budget is full.
+        model.partial_fit(X[:1], y[:1])
         start = time.perf_counter()
         for row in range(3000, 3000 + calls):
             model.partial_fit(X[row : row + 1], y[row : row + 1])

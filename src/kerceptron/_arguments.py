@@ -7,14 +7,18 @@ from typing import Any
 
 import numpy as np
 
+_PLAIN = (float, int)
+_LARGEST = sys.float_info.max
+
 
 def _refuse(name: str, wanted: str, value: Any) -> ValueError:
     return ValueError(f"{name} must be {wanted}, not {value!r}.")
 
 
 def number(name: str, value: Any, *, at_least: float | None = None, above: float | None = None) -> float:
-    value = value.item() if isinstance(value, np.generic) else value
-    if not isinstance(value, (float, int, Real)) or not abs(value) <= sys.float_info.max:
+    if type(value) not in _PLAIN and isinstance(value, np.generic):
+        value = value.item()
+    if not (type(value) in _PLAIN or isinstance(value, Real)) or not -_LARGEST <= value <= _LARGEST:
         raise _refuse(name, "a finite number", value)
     if at_least is not None and value < at_least:
         raise _refuse(name, f"at least {at_least}", value)

@@ -83,5 +83,5 @@ def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Call
 def read_only(array: np.ndarray) -> np.ndarray:
     """A contiguous, read-only view: one type for Numba, whatever kind of array the caller holds."""
     view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

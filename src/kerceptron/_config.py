@@ -71,7 +71,10 @@ def own_config(*, threads: int | None = None, device: str | None = None) -> Iter
 
 
 def _settings() -> Settings:
-    return {**_inherited, **_process, **_main_thread, **(_local.get() or {})}
+    local = _local.get()
+    if not (_inherited or _process or _main_thread or local):
+        return _process
+    return {**_inherited, **_process, **_main_thread, **(local or {})}
 
 
 def settings_to_send() -> tuple[int, Settings] | None:

@@ -93,7 +93,10 @@ def for_ranges(
     A range starts at a multiple of `step`, and holds about `most` items at most, where that is given.
     """
     total = count * cost
-    threads = min(free_threads(), int(total / _WORTH_A_THREAD) + 1) if total > _WORTH_A_THREAD else 1
+    if total <= _WORTH_A_THREAD and 0 < count <= (most or count):
+        work(0, count)
+        return
+    threads = min(free_threads(), int(total / _WORTH_A_THREAD) + 1)
     # Several pieces a thread even out a core that wakes late or is shared.
     pieces = threads * min(4, 1 + int(total / (4 * threads * _WORTH_A_THREAD))) if threads > 1 else 1
     pieces = max(pieces, int(total / _LONGEST_PIECE) + 1, -(-count // most) if most else 1)

@@ -74,7 +74,7 @@ def test_repeated_and_all_zero_rows_give_a_finite_model(kernel, budget, rng):
 
 
 def test_a_budget_beyond_memory_is_refused():
-    with pytest.raises(ValueError, match="budget of 10,000,000"):
+    with pytest.raises(ValueError, match=r"this budget needs 4,800,000\.0 GB"):
         BudgetPerceptron(budget=10**7).partial_fit([[0]], [0])
 
 

@@ -24,6 +24,8 @@ from kerceptron._rules.calibration import Calibration, typical_size
 from kerceptron._rules.mistakes import predicted_labels
 from kerceptron._rules.monitor import Monitor
 
+_RANDOM_SOURCES = (type(None), np.random.RandomState, np.random.Generator)
+
 
 def generator_from(random_state: Any) -> np.random.Generator:
     if isinstance(random_state, (int, np.integer, np.random.Generator)):
@@ -116,7 +118,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             _arguments.whole("verbose", self.verbose, at_least=0)
         if self.max_time is not None:
             _arguments.number("max_time", self.max_time, above=0)
-        if not isinstance(self.random_state, (type(None), np.random.RandomState, np.random.Generator)):
+        if not isinstance(self.random_state, _RANDOM_SOURCES):
             _arguments.whole("random_state", self.random_state, at_least=0)
 
     @contextmanager
@@ -125,6 +127,11 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self._check_arguments()
         before, deadline = dict(vars(self)), time.monotonic() + (self.max_time or np.inf)
         try:
+            if (
+                self.n_jobs is None and not self.verbose
+            ):  # Spares a stream of single rows two contexts a call.
+                yield Monitor(deadline)
+                return
             with (
                 _config.own_config(threads=self.n_jobs),
                 progress_bar(type(self).__name__, 1, bool(self.verbose)) as update,
@@ -144,7 +151,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self._set_classes(batch.classes, batch.class_weights)
 
     def _set_classes(self, classes: np.ndarray, class_weights: np.ndarray) -> None:
-        self.classes_, self._class_weighted = classes, bool(class_weights.min() != class_weights.max())
+        self.classes_, self._class_weighted = classes, len(set(class_weights.tolist())) > 1
 
     def _trouble(self, batch: Batch) -> str:
         """Why the fit should warn, if it should."""

@@ -8,12 +8,13 @@ from kerceptron import _arguments
 from kerceptron._engine import Matrix, formulas
 from kerceptron._errors import require_memory
 from kerceptron._estimators.base import generator_from
-from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.batch import Batch, unit_weights
 from kerceptron._estimators.kernel_model import KernelModel
 from kerceptron._estimators.online import OnlineClassifier
-from kerceptron._rules.budget import BudgetLearner, Support
+from kerceptron._rules.budget import BudgetLearner
 from kerceptron._rules.mistakes import output_count
 from kerceptron._rules.monitor import Monitor
+from kerceptron._rules.support import Support
 from kerceptron.kernels._inputs import cast
 from kerceptron.kernels._standard import FormulaKernel
 
@@ -99,7 +100,7 @@ class BudgetPerceptron(KernelModel, OnlineClassifier):
                 "rows that are yet to come. Pass the rows and a kernel."
             )
         budget = _arguments.whole("budget", self.budget, at_least=1)
-        require_memory(6 * 8 * budget**2, f"The kernel matrix of a budget of {budget:,}", "Lower the budget.")
+        require_memory(6 * 8 * budget**2, "The kernel matrix of this budget", "Lower the budget.")
         _arguments.number("C", self.C, above=0)
         _arguments.whole("max_iter", self.max_iter, at_least=1)
         _arguments.flag("shuffle", self.shuffle)
@@ -128,21 +129,24 @@ class BudgetPerceptron(KernelModel, OnlineClassifier):
         self, batch: Batch, shuffler: np.random.Generator | None, epochs: int, monitor: Monitor
     ) -> None:
         learner = BudgetLearner(self.kernel_, self._support, self.budget, float(self.C), self.half_life)
-        margins = np.ones(len(batch)) if (weights := batch.weights) is None else weights
+        count, margins = len(batch), batch.weights
+        if margins is None:
+            margins = unit_weights(1) if count == 1 else np.ones(count)
+        columns = (
+            cast(batch.X, np.float64),
+            batch.labels,
+            margins,
+            batch.numbers,
+        )
         self.n_iter_, self.stop_reason_ = 0, "max_iter"
         while self.n_iter_ < epochs and self.stop_reason_ == "max_iter":
-            order, steps_before = shuffler.permutation(len(batch)) if shuffler else None, learner.steps_taken
-            for start in range(0, len(batch), _STRIDE):
-                if learner.steps_taken and monitor.out_of_time():
-                    self.stop_reason_ = "max_time"
-                    break
-                rows = slice(start, start + _STRIDE) if order is None else order[start : start + _STRIDE]
-                learner.visit(
-                    cast(batch.X[rows], np.float64), batch.labels[rows], margins[rows], batch.numbers[rows]
-                )
-                monitor.report((self.n_iter_ + start / len(batch)) / epochs, f"{learner.steps_taken:,} steps")
-            else:
-                self.stop_reason_ = "max_iter" if learner.steps_taken > steps_before else "converged"
+            steps_before = learner.steps_taken
+            if count == 1:
+                learner.visit(*columns)
+            elif not _visit_in_strides(learner, columns, shuffler, monitor.within(self.n_iter_, epochs)):
+                self.stop_reason_ = "max_time"
+            if learner.steps_taken == steps_before and self.stop_reason_ == "max_iter":
+                self.stop_reason_ = "converged"
             self.n_iter_ += 1
         self._publish(learner.support)
 
@@ -164,3 +168,21 @@ class BudgetPerceptron(KernelModel, OnlineClassifier):
                 old.rows[kept], old.numbers[kept], dual, np.zeros_like(dual), bias, old.offset, old.rows_seen
             )
         )
+
+
+def _visit_in_strides(
+    learner: BudgetLearner,
+    columns: tuple[Matrix, ...],
+    shuffler: np.random.Generator | None,
+    monitor: Monitor,
+) -> bool:
+    """One pass. False if the time ran out."""
+    count = len(columns[1])
+    order = shuffler.permutation(count) if shuffler else None
+    for start in range(0, count, _STRIDE):
+        if learner.steps_taken and monitor.out_of_time():
+            return False
+        rows = slice(start, start + _STRIDE) if order is None else order[start : start + _STRIDE]
+        learner.visit(*(column[rows] for column in columns))
+        monitor.report(start / count, f"{learner.steps_taken:,} steps")
+    return True

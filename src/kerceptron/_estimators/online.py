@@ -5,9 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 
+from kerceptron._engine import Matrix
 from kerceptron._estimators import labels as labelling
 from kerceptron._estimators.base import Classifier
-from kerceptron._estimators.batch import Batch, check_weighted_classes_exist, class_weights, make_batch
+from kerceptron._estimators.batch import (
+    Batch,
+    check_weighted_classes_exist,
+    class_weights,
+    make_batch,
+    unit_weights,
+)
 from kerceptron._estimators.held_out import WINDOW, HeldOut
 from kerceptron._rules.mistakes import output_mixing
 from kerceptron._rules.monitor import Monitor
@@ -37,11 +44,12 @@ class OnlineClassifier(Classifier):
         first = not self.__sklearn_is_fitted__()
         with self._learning() as monitor:
             self._check_stream_arguments()
-            untouched = dict(vars(self))
-            batch = make_batch(
-                self._training_rows(X, reset=first), y, sample_weight, self.class_weight, all_classes=False
-            )
-            batch = self._among_all_classes(batch, classes, first)
+            untouched = dict(self.__dict__) if first else self.__dict__
+            X = self._training_rows(X, reset=first)
+            batch = None if first or sample_weight is not None else self._routine_batch(X, y, classes)
+            if batch is None:
+                batch = make_batch(X, y, sample_weight, self.class_weight, all_classes=False)
+                batch = self._among_all_classes(batch, classes, first)
             if len(batch) == 0:
                 self.__dict__ = untouched
                 return self
@@ -67,6 +75,21 @@ class OnlineClassifier(Classifier):
                 'partial_fit cannot use class_weight="balanced": one batch does not show how common each '
                 "class is. Pass a dict of weights."
             )
+
+    def _routine_batch(self, X: Matrix, y: Any, declared: Any) -> Batch | None:
+        """A short, unweighted batch of known classes. Sorting its labels would cost more than learning it."""
+        known, count = self.classes_, X.shape[0]
+        if (
+            count > 64
+            or self.class_weight is not None
+            or (declared is not None and list(declared) != list(known))
+        ):
+            return None
+        labels = labelling.places(known, labelling.as_labels(y))
+        if len(labels) != count or -1 in labels.tolist():
+            return None
+        numbers = np.arange(self.n_rows_seen_, self.n_rows_seen_ + count)
+        return Batch(X, labels, known, unit_weights(len(known)), None, numbers, count)
 
     def _among_all_classes(self, batch: Batch, declared: Any, first: bool) -> Batch:
         """Number the batch's labels among the classes known so far, declared and new."""

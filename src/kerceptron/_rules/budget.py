@@ -1,113 +1,22 @@
 """Passive-aggressive learning on a bounded number of support vectors."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from kerceptron._compile import compiled
 from kerceptron._engine import Matrix
 from kerceptron._rules.mistakes import first_label, overflow_error
-from kerceptron._rules.projection import Inverse, project
-from kerceptron._threads import serial_blas
+from kerceptron._rules.support import Support
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._inputs import same_layout, stack
 
-# These four were chosen on rows held out from the training parts of letter and ijcnn1.
+# These were chosen on rows held out from the training parts of letter and ijcnn1.
 _OVERSHOOT = 1.3  # A step goes this far past the margin, as projection will wear it down.
 _RECENCY = 4  # After T rows, the step at row t counts 1 - (t / T) ** 4 in the average.
-_CURRENT_SHARE = 0.7  # How much the current weights count beside the average, in choosing what to remove.
 _REMOVED_SHARE = 0.1  # Of the budget, at a time.
 
-_FRESH_INVERSE_EVERY = 24
 _MOST_BLOCK_ROWS = 256
-
-
-@dataclass(frozen=True)
-class Support:
-    """A budget model's whole state. `w` and `lag` have a line for each output and a column for each row.
-
-    `lag` is the part of `w` that the average has not taken in yet. The intercept is `bias` plus `offset`
-    times the sum of the weights: a weight on a constant input, which kernels of dot products lack.
-    """
-
-    rows: Matrix
-    numbers: np.ndarray
-    w: np.ndarray
-    lag: np.ndarray
-    bias: np.ndarray
-    offset: float
-    rows_seen: int = 0
-    # The inverse for the rows that the last projection kept, and how many projections it has been through.
-    inverse: np.ndarray | None = None
-    inverse_age: int = 0
-
-    @classmethod
-    def empty(cls, rows: Matrix, outputs: int, offset: float) -> "Support":
-        return cls(
-            rows,
-            np.empty(0, np.intp),
-            np.empty((outputs, 0)),
-            np.empty((outputs, 0)),
-            np.zeros(outputs),
-            offset,
-        )
-
-    def average(self) -> tuple[np.ndarray, np.ndarray]:
-        w = self.w - self.lag
-        return w, self.intercept(w)
-
-    def intercept(self, w: np.ndarray) -> np.ndarray:
-        return self.bias + self.offset * w.sum(axis=1) if self.offset else self.bias
-
-    def regrouped(self, mixing: np.ndarray) -> "Support":
-        return replace(self, w=mixing @ self.w, lag=mixing @ self.lag, bias=mixing @ self.bias)
-
-    def without_inverse(self) -> "Support":
-        return replace(self, inverse=None)
-
-    def projected(self, kernel: Kernel, size: int) -> "Support":
-        """With at most `size` rows."""
-        if len(self.numbers) <= size:
-            return self
-        with serial_blas():
-            prepared, inverse, age = kernel._prepare(self.rows), None, self.inverse_age + 1
-            if (
-                self.inverse is not None
-                and len(self.inverse) < len(self.numbers)
-                and age < _FRESH_INVERSE_EVERY
-            ):
-                inverse = Inverse.extended(
-                    self.inverse, prepared.matrix(self.rows[len(self.inverse) :]) + self.offset
-                )
-            if inverse is None:
-                inverse, age = Inverse.of(prepared.matrix(self.rows) + self.offset), 0
-            kept, both, held = project(inverse, np.vstack([self.w - self.lag, _CURRENT_SHARE * self.w]), size)
-        if not np.isfinite(both).all():
-            raise overflow_error()
-        average, w = both[: len(self.w)], both[len(self.w) :] / _CURRENT_SHARE
-        return Support(
-            self.rows[kept],
-            self.numbers[kept],
-            w,
-            w - average,
-            self.bias,
-            self.offset,
-            self.rows_seen,
-            held,
-            age,
-        )
-
-
-def mixed(parts: Sequence[Support], shares: Sequence[float], rows_seen: int) -> Support:
-    """The weighted sum of several models, on all their rows. Project it to get back within a budget."""
-    w, lag = (
-        np.hstack([share * getattr(part, name) for part, share in zip(parts, shares, strict=True)])
-        for name in ("w", "lag")
-    )
-    rows, numbers = stack([part.rows for part in parts]), np.concatenate([part.numbers for part in parts])
-    bias = np.asarray(shares) @ np.array([part.bias for part in parts])
-    return Support(rows, numbers, w, lag, bias, parts[0].offset, rows_seen)
 
 
 @compiled()
@@ -131,6 +40,20 @@ def _step(scores: np.ndarray, right: int, margin: float, steps: np.ndarray) -> f
     for output in range(len(scores)):
         steps[output] = rise if output == right else -max(0.0, margin - scores[right] + scores[output] - rise)
     return rise
+
+
+@compiled()
+def _all_have_their_margin(
+    sums: np.ndarray, intercept: np.ndarray, rights: np.ndarray, margins: np.ndarray, decay: float
+) -> bool:
+    scores, steps, faded = np.empty(len(sums)), np.empty(len(sums)), 1.0
+    for row in range(len(rights)):
+        for output in range(len(sums)):
+            scores[output] = faded * (sums[output, row] + intercept[output])
+        if _step(scores, rights[row], margins[row], steps) > 0:
+            return False
+        faded *= decay
+    return True
 
 
 @compiled()
@@ -216,41 +139,32 @@ class BudgetLearner:
 
     def visit(self, X: Matrix, labels: np.ndarray, margins: np.ndarray, numbers: np.ndarray) -> None:
         """A row's weight is the margin that it asks for. A larger step would only overshoot."""
-        rights, start, size = labels - first_label(len(self.support.bias)), 0, _MOST_BLOCK_ROWS
+        rights = labels - first_label(len(self.support.bias))
+        if len(rights) == 1:
+            self._visit_block(X, rights, margins, numbers)
+            return
+        start, size = 0, _MOST_BLOCK_ROWS
         while start < len(rights):
             block, before = slice(start, start + size), self.steps_taken
-            walked = self._visit_block(
-                X if size >= len(rights) and not start else X[block],
-                rights[block],
-                margins[block],
-                numbers[block],
-            )
+            walked = self._visit_block(X[block], rights[block], margins[block], numbers[block])
+            start += walked
             # A block ends where the budget overflows, and scores beyond that are wasted.
-            room = self.budget + 1 - len(self.support.numbers)
-            start, size = (
-                start + walked,
-                min(_MOST_BLOCK_ROWS, 16 + 5 * room * walked // (4 * (self.steps_taken - before) + 1)),
-            )
+            room, rate = self.budget + 1 - len(self.support.numbers), (self.steps_taken - before + 1) / walked
+            size = min(_MOST_BLOCK_ROWS, 16 + int(1.25 * room / rate))
 
     def _visit_block(self, X: Matrix, rights: np.ndarray, margins: np.ndarray, numbers: np.ndarray) -> int:
-        old = self.support
+        old, decay = self.support, 0.5 ** (1 / self.half_life) if self.half_life else 1.0
         X, rows = same_layout(X, old.rows)
-        prepared, decay = self.kernel._prepare(X), 0.5 ** (1 / self.half_life) if self.half_life else 1.0
+        prepared, intercept = self.kernel._prepare(X), old.intercept(old.w)
+        sums = prepared.apply(rows, old.w.T)
         room = max(1, min(len(rights), self.budget + 1 - len(old.numbers)))
         steps, stepped = np.empty((room, len(old.bias))), np.empty(room, np.intp)
-        sums = prepared.apply(rows, old.w.T)
-        walked, taken = _walk(
-            prepared.matrix(X),
-            sums,
-            old.intercept(old.w),
-            rights,
-            margins,
-            old.offset,
-            self.C,
-            decay,
-            steps,
-            stepped,
-        )
+        walked, taken = len(rights), 0
+        if not _all_have_their_margin(sums, intercept, rights, margins, decay):
+            K = prepared.matrix(X)
+            walked, taken = _walk(
+                K, sums, intercept, rights, margins, old.offset, self.C, decay, steps, stepped
+            )
         if walked < 0:
             raise overflow_error()
         stepped = stepped[:taken]

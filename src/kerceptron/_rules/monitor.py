@@ -1,13 +1,13 @@
 """The clock and the progress bar, as a running fit sees them."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kerceptron._progress import Update
 from kerceptron._threads import leave_if_abandoned
 
 
-@dataclass(frozen=True)
+@dataclass
 class Monitor:
     """This fit's deadline, and its stretch of a progress bar that runs from 0 to 1."""
 
@@ -24,10 +24,13 @@ class Monitor:
         if self.update:
             self.update(self.start + done * (self.stop - self.start), note)
 
+    def within(self, position: int, count: int) -> "Monitor":
+        """For one of `count` equal stretches of the bar."""
+        width = (self.stop - self.start) / count
+        return replace(self, start=self.start + position * width, stop=self.start + (position + 1) * width)
+
     def share(self, position: int, count: int, at_once: int = 1) -> "Monitor":
         """For one of `count` fits that start in turn: an even share of the bar and of the time left."""
-        now, width = time.monotonic(), (self.stop - self.start) / count
+        now = time.monotonic()
         deadline = now + (self.deadline - now) * min(1, at_once / (count - position))
-        return Monitor(
-            deadline, self.update, self.start + position * width, self.start + (position + 1) * width
-        )
+        return replace(self.within(position, count), deadline=deadline)

@@ -51,44 +51,57 @@ class Inverse:
 
 
 @compiled(reorder_sums=True)
+def _add_products(column: np.ndarray, lines: np.ndarray, used: int, i: int, sign: float) -> None:
+    """`column += sign * lines[:used, i] @ lines[:used]`, four lines to each pass over the column."""
+    for line in range(0, used - 3, 4):
+        a, b, c, d = lines[line], lines[line + 1], lines[line + 2], lines[line + 3]
+        ai, bi, ci, di = sign * a[i], sign * b[i], sign * c[i], sign * d[i]
+        for k in range(len(column)):
+            column[k] += ai * a[k] + bi * b[k] + ci * c[k] + di * d[k]
+    for line in range(used - used % 4, used):
+        share = sign * lines[line, i]
+        for k in range(len(column)):
+            column[k] += share * lines[line, k]
+
+
+@compiled(reorder_sums=True)
 def _remove(held: np.ndarray, growth: np.ndarray, weights: np.ndarray, removals: np.ndarray) -> np.ndarray:
     """Greedily, one vector for each line of `removals`. The inverse then lacks `removals.T @ removals`."""
     count = weights.shape[1]
     diagonal, harms, kept = np.zeros(count), np.zeros(count), np.ones(count, np.bool_)
     for k in range(len(held)):
         diagonal[k] = held[k, k]
-    for line in growth:
+    for line in range(len(growth)):
         for k in range(count):
-            diagonal[k] += line[k] * line[k]
-    for line in weights:
+            diagonal[k] += growth[line, k] * growth[line, k]
+    for line in range(len(weights)):
         for k in range(count):
-            harms[k] += line[k] * line[k]
+            harms[k] += weights[line, k] * weights[line, k]
 
+    column = np.empty(count)
     for done in range(len(removals)):
         i, least = -1, np.inf
         for k in range(count):
             if kept[k] and (i < 0 or harms[k] < least * diagonal[k]):
                 i, least = k, harms[k] / diagonal[k]
-        kept[i], column = False, removals[done]
+        kept[i] = False
+        column[:] = 0
         if i < len(held):
             for k in range(len(held)):
                 column[k] = held[min(i, k), max(i, k)]
-        for sign, lines in ((1.0, growth), (-1.0, removals[:done])):
-            for line in lines:
-                share = sign * line[i]
-                if share != 0:
-                    for k in range(count):
-                        column[k] += share * line[k]
+        _add_products(column, growth, len(growth), i, 1.0)
+        _add_products(column, removals, done, i, -1.0)
         root = 1 / np.sqrt(column[i]) if column[i] > 0 else 0.0
         for k in range(count):
             column[k] *= root
             diagonal[k] -= column[k] * column[k]
-            harms[k] = 0
-        for line in weights:
-            moved = line[i] * root
+            removals[done, k], harms[k] = column[k], 0
+        for line in range(len(weights)):
+            moved = weights[line, i] * root
             for k in range(count):
-                line[k] -= moved * column[k]
-                harms[k] += line[k] * line[k]
+                weight = weights[line, k] - moved * column[k]
+                weights[line, k] = weight
+                harms[k] += weight * weight
     return kept
 
 

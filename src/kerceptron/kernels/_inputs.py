@@ -18,7 +18,7 @@ def is_ready(X: Any) -> bool:
     if type(X) is not np.ndarray or X.ndim != 2 or X.size == 0 or X.dtype not in FLOATS:
         return False
     if X.size < 2**16:
-        return bool(np.isfinite(X).all())
+        return bool(np.count_nonzero(np.isfinite(X)) == X.size)
     finite = []
     for_ranges(
         lambda a, b: finite.append(np.isfinite(X[a:b]).all()),
@@ -31,7 +31,7 @@ def is_ready(X: Any) -> bool:
 
 def canonical(X: Any) -> Matrix:
     """The engine's layout of a checked matrix. The caller's own is never changed."""
-    if not sparse.issparse(X):
+    if isinstance(X, np.ndarray):
         return np.ascontiguousarray(X)
     # A new wrapper around the same arrays: asking about its format caches the answer on it.
     X = sparse.csr_array((X.data, X.indices, X.indptr), shape=X.shape)
@@ -53,7 +53,7 @@ def cast(X: Matrix, dtype: Any) -> Matrix:
 
 def same_layout(X: Matrix, Y: Matrix) -> tuple[Matrix, Matrix]:
     """Both sparse if either is, so that nothing is ever made dense."""
-    if sparse.issparse(X) == sparse.issparse(Y):
+    if isinstance(X, np.ndarray) == isinstance(Y, np.ndarray):
         return X, Y
     return sparse.csr_array(X), sparse.csr_array(Y)
 
@@ -70,7 +70,7 @@ def as_pair(X: Any, Y: Any) -> tuple[Matrix, Matrix]:
 
 
 def stack(parts: Sequence[Matrix]) -> Matrix:
-    if any(sparse.issparse(part) for part in parts):
+    if not all(isinstance(part, np.ndarray) for part in parts):
         return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
     return np.concatenate(parts)
 

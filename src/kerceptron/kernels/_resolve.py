@@ -15,7 +15,9 @@ from kerceptron.kernels._standard import BY_NAME, FormulaKernel
 
 
 def check_kernel_arguments(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> None:
-    if not callable(kernel) or isinstance(kernel, type):
+    if not (isinstance(kernel, str) and kernel in BY_NAME) and (
+        not callable(kernel) or isinstance(kernel, type)
+    ):
         _arguments.choice(
             "kernel (unless a kernel object or a callable)", kernel, (*BY_NAME, "polynomial", "precomputed")
         )

@@ -1,5 +1,6 @@
 """The six kernels. Each names a metric and a profile from `_engine.formulas`."""
 
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -15,6 +16,21 @@ _FLOAT32_ROUNDING = 2.0**-24
 BY_NAME: dict[str, type["FormulaKernel"]] = {}
 
 
+def _checked_formula(
+    steps: tuple[formulas.Metric, formulas.Profile], gamma: float, coef0: float, degree: float
+) -> Formula:
+    return Formula(
+        *steps,
+        gamma=_arguments.number("gamma", gamma, at_least=0),
+        coef0=_arguments.number("coef0", coef0),
+        degree=_arguments.number("degree", degree, at_least=0),
+    )
+
+
+# A stream of single rows asks for the same formula on every call.
+_remembered_formula = lru_cache(64)(_checked_formula)
+
+
 class FormulaKernel(Kernel):
     """A kernel that the engine computes in one pass. Its `name` is how `kernel=` and model files know it."""
 
@@ -27,12 +43,11 @@ class FormulaKernel(Kernel):
             cls._name, BY_NAME[name] = name, cls
 
     def _formula(self) -> Formula:
-        return Formula(
-            *self._steps,
-            gamma=_arguments.number("gamma", getattr(self, "gamma", 1), at_least=0),
-            coef0=_arguments.number("coef0", getattr(self, "coef0", 0)),
-            degree=_arguments.number("degree", getattr(self, "degree", 1), at_least=0),
-        )
+        numbers = getattr(self, "gamma", 1), getattr(self, "coef0", 0), getattr(self, "degree", 1)
+        try:
+            return _remembered_formula(self._steps, *numbers)
+        except TypeError:  # Unhashable, so no number: let the checks say which.
+            return _checked_formula(self._steps, *numbers)
 
     def _prepare(self, X: Matrix) -> Rows:
         return _engine.prepare(self._formula(), X)

@@ -32,10 +32,10 @@ from kerceptron._model_files.schema.common import (
     scalars,
 )
 from kerceptron._model_files.values import CLASS_WEIGHT, LABELS, RANDOM_STATE, SCALAR
-from kerceptron._rules.budget import Support
 from kerceptron._rules.calibration import Calibration
 from kerceptron._rules.history import Updates
 from kerceptron._rules.mistakes import Weights
+from kerceptron._rules.support import Support
 
 _VECTORS = "support vectors"
 
