@@ -138,7 +138,7 @@ def test_class_weights_move_the_boundary_or_drop_a_class(client):
 
 @pytest.mark.parametrize("model", MODELS[1:], ids=name)
 def test_probabilities_are_calibrated(client, model, monkeypatch):
-    monkeypatch.setattr("kerceptron.distributed._calibration._ENOUGH_ROWS", 1000)
+    monkeypatch.setattr("kerceptron.distributed._calibration.ENOUGH_ROWS", 1000)
     model, (X, y) = fit(clone(model).set_params(probability=True), *lazy(*moons()), client), moons(seed=1)
     assert model.predict_proba(X).max(axis=1).mean() == pytest.approx(model.score(X, y), abs=0.02)
 

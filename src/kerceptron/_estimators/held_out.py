@@ -6,19 +6,23 @@ import numpy as np
 
 from kerceptron._estimators.batch import Batch
 
-_FOLDS = 5
+FOLDS = 5
 # A slope and a few offsets need no more, so a large table is spared most of its folds.
-_ENOUGH_ROWS = 8000
+ENOUGH_ROWS = 8000
 # A stream is calibrated on its latest rows.
 WINDOW = 2000
+
+
+def folds_needed(rows: int) -> int:
+    return min(FOLDS, -(-ENOUGH_ROWS * FOLDS // rows))
 
 
 def calibration_folds(labels: np.ndarray, generator: np.random.Generator) -> list[np.ndarray]:
     """Rows to hold out in turn, with the classes spread evenly. A class's only row is never held out."""
     shuffled = generator.permutation(np.flatnonzero(np.bincount(labels)[labels] > 1))
     by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    needed = min(_FOLDS, len(by_class), -(-_ENOUGH_ROWS * _FOLDS // len(labels)))
-    return [generator.permutation(by_class[fold::_FOLDS]) for fold in range(needed)]
+    needed = min(len(by_class), folds_needed(len(labels)))
+    return [generator.permutation(by_class[fold::FOLDS]) for fold in range(needed)]
 
 
 @dataclass(frozen=True)

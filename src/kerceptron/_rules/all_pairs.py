@@ -13,7 +13,10 @@ from kerceptron._rules.one_against_one import class_pairs, class_ranges
 from kerceptron._threads import for_each, free_threads
 from kerceptron.kernels import Kernel
 
-_WORST_FIRST = ("max_time", "max_iter", "no_improvement", "converged")
+
+def worst_reason(reasons: list[str]) -> str:
+    """Why a whole fit stopped, given why each pair did."""
+    return min(reasons, key=("max_time", "max_iter", "no_improvement", "converged").index)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Limits:
     def steps_for(self, rows: int) -> int:
         """With no limit given, one far beyond what a sound problem needs, so that every fit ends."""
         return min(10**7, 10**5 * rows) + 200 * rows if self.most_steps is None else self.most_steps
+
+    def share_done(self, gap: float) -> float:
+        """The gap starts at 2, and a progress bar counts the factors that are left to the tolerance."""
+        return max(0, 1 - math.log(max(1, gap / self.tolerance)) / math.log1p(2 / self.tolerance))
 
 
 @dataclass
@@ -59,7 +66,7 @@ class AllPairs:
             self._sweep(waiting)
             if monitor.out_of_time():
                 break
-        return min(self._reasons, key=_WORST_FIRST.index)
+        return worst_reason(self._reasons)
 
     def _sweep(self, pairs: list[int]) -> None:
         # Threads take a pair each where there are pairs enough; otherwise they share each pair's kernel values.
@@ -100,10 +107,8 @@ class AllPairs:
             self._report(pair, limits.tolerance)
 
     def _report(self, pair: int, gap: float) -> None:
-        """The gap starts at 2, and the bar counts the factors that are left to the tolerance."""
         if self._monitor.update:
-            tolerance = self.limits.tolerance
-            self._progress[pair] = max(
-                self._progress[pair], 1 - math.log(gap / tolerance) / math.log1p(2 / tolerance)
+            self._progress[pair] = max(self._progress[pair], self.limits.share_done(gap))
+            self._monitor.report(
+                self._progress.mean(), f"gap {gap:.2g}, tolerance {self.limits.tolerance:.2g}"
             )
-            self._monitor.report(self._progress.mean(), f"gap {gap:.2g}, tolerance {tolerance:.2g}")

@@ -14,6 +14,36 @@ _PATIENCE_EPOCHS = 5
 _PATIENCE_ROWS = 20_000
 
 
+class Tally:
+    """Counts epochs and their mistakes, and says when there have been enough."""
+
+    def __init__(self, rows: int, max_epochs: int) -> None:
+        self.epochs = self.mistakes = 0
+        self._max_epochs, self._patience = max_epochs, max(_PATIENCE_EPOCHS, _PATIENCE_ROWS / rows)
+        self._fewest, self._fewest_at = np.inf, 0
+
+    def end_epoch(self, mistakes: int, *, whole: bool, monitor: Monitor) -> str:
+        """Returns the reason to stop, if there is one."""
+        self.epochs, self.mistakes = self.epochs + 1, self.mistakes + mistakes
+        if mistakes < self._fewest:
+            self._fewest, self._fewest_at = mistakes, self.epochs
+        if not whole:
+            return "max_time"
+        if mistakes == 0:
+            return "converged"
+        if self.epochs == self._max_epochs:
+            return "max_iter"
+        if self.epochs - self._fewest_at >= self._patience:
+            return "no_improvement"
+        return "max_time" if monitor.out_of_time() else ""
+
+    def report(self, share: float, mistakes: int, monitor: Monitor) -> None:
+        """`share` of the epoch at hand is done."""
+        monitor.report(
+            (self.epochs + share) / self._max_epochs, f"epoch {self.epochs + 1}, {mistakes:,} mistakes"
+        )
+
+
 @dataclass(frozen=True)
 class Run:
     epochs: int
@@ -27,10 +57,9 @@ def run_epochs(
     learner: Learner, max_epochs: int, shuffler: np.random.Generator | None, predictor: str, monitor: Monitor
 ) -> Run:
     count = len(learner.labels)
-    order, patience = np.arange(count), max(_PATIENCE_EPOCHS, _PATIENCE_ROWS / count)
+    order, tally, reason = np.arange(count), Tally(count, max_epochs), ""
     pocket = Pocket(learner) if predictor == "pocket" else None
     updates: list[Updates] = []
-    total, fewest, fewest_at, epoch, reason = 0, np.inf, 0, 0, ""
     while not reason:
         if shuffler:
             shuffler.shuffle(order)
@@ -43,29 +72,14 @@ def run_epochs(
             visited += len(rows)
             if predictor in ("vote", "pocket"):
                 updates.append(Updates.of_visit(learner, rows, signs))
-            monitor.report(
-                (epoch + visited / count) / max_epochs, f"epoch {epoch + 1}, {mistakes:,} mistakes"
-            )
+            tally.report(visited / count, mistakes, monitor)
         if pocket:
             pocket.review(Updates.joined(updates))
             updates.clear()
-        epoch, total = epoch + 1, total + mistakes
-        if mistakes < fewest:
-            fewest, fewest_at = mistakes, epoch
-
-        if visited < count:
-            reason = "max_time"
-        elif mistakes == 0:
-            reason = "converged"
-        elif epoch == max_epochs:
-            reason = "max_iter"
-        elif epoch - fewest_at >= patience:
-            reason = "no_improvement"
-        elif monitor.out_of_time():
-            reason = "max_time"
+        reason = tally.end_epoch(mistakes, whole=visited == count, monitor=monitor)
     return Run(
-        epoch,
-        total,
+        tally.epochs,
+        tally.mistakes,
         reason,
         Updates.joined(updates) if updates else None,
         pocket.best if pocket else None,

@@ -51,7 +51,7 @@ def _take_worst(
 def next_working_set(
     residual: np.ndarray, w: np.ndarray, lower: np.ndarray, upper: np.ndarray, moved: np.ndarray, size: int
 ) -> np.ndarray:
-    """Up to half from the rows that last `moved`, free ones first; the rest are the worst from both directions.
+    """Up to half from the rows that last `moved` and are free; the rest are the worst from both directions.
 
     Without the carried half the solver zigzags, and violators from one direction alone cannot be paired.
     """

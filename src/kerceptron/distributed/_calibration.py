@@ -1,14 +1,13 @@
 """Probabilities from held-out rows, of which only the scores leave the workers."""
 
 import copy
-import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.held_out import _ENOUGH_ROWS, _FOLDS, HeldOut
+from kerceptron._estimators.held_out import ENOUGH_ROWS, FOLDS, HeldOut, folds_needed
 from kerceptron._rules.calibration import typical_size
 from kerceptron._rules.monitor import Monitor
 from kerceptron.distributed._parts import Spread, class_counts
@@ -35,8 +34,8 @@ def _score(fold: int, folds: int, part: Batch, model: Any) -> HeldOut:
 def fit_with_calibration(
     model: Any, spread: Spread, learn: Callable[[Any, Spread, Monitor], None], monitor: Monitor
 ) -> None:
-    cluster, folds = spread.cluster, max(_FOLDS, spread.rows // _ENOUGH_ROWS)
-    needed = min(_FOLDS, math.ceil(_ENOUGH_ROWS * _FOLDS / spread.rows))
+    cluster, folds = spread.cluster, max(FOLDS, spread.rows // ENOUGH_ROWS)
+    needed = folds_needed(spread.rows)
 
     def scored(model: Any, fold: int) -> tuple[np.ndarray, ...]:
         found = cluster.ask(

@@ -22,7 +22,7 @@ from kerceptron.distributed._linear import fit_linear
 from kerceptron.distributed._loading import spread_out
 from kerceptron.distributed._max_margin import fit_max_margin
 from kerceptron.distributed._parts import Spread
-from kerceptron.distributed._scale import few_rows, scale_gamma
+from kerceptron.distributed._scale import few_rows, scale_gamma_over
 
 Model = TypeVar("Model", bound=Classifier)
 Method = Callable[[Any, Spread, Batch, int, Monitor], None]
@@ -99,7 +99,7 @@ def fit_partitions(estimator: Model, partitions: Sequence[tuple[Any, Any, Any]],
             and model.kernel != "linear"
             and model.gamma == "scale"
         ):
-            model.kernel_.gamma = scale_gamma(model.kernel_, spread, few.X)
+            model.kernel_.gamma = scale_gamma_over(model.kernel_, spread, few.X)
 
         def learn(model: Any, spread: Spread, monitor: Monitor) -> None:
             method(model, spread, few, seed, monitor)

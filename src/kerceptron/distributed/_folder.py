@@ -51,7 +51,7 @@ def _parquet_files(given: Any) -> list[Path]:
 
 
 def fit_folder(folder: Any, scheduler: str, settings: FitSettings) -> FitResult:
-    for name in settings.given("tune", "group", "half_life", "resume", "checkpoint_every"):
+    for name in settings._given("tune", "group", "half_life", "resume", "checkpoint_every"):
         raise ValueError(f"{flag(name)} cannot be used with --scheduler.")
     if settings.model == "kernel":
         raise ValueError(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
-from kerceptron._rules.epochs import _PATIENCE_EPOCHS, _PATIENCE_ROWS, run_epochs
+from kerceptron._rules.epochs import Tally, run_epochs
 from kerceptron._rules.linear import LinearLearner
 from kerceptron._rules.mistakes import Rule, Weights, predicted_labels
 from kerceptron._rules.monitor import Monitor
@@ -46,35 +46,28 @@ def _errors(candidates: list[tuple[np.ndarray, np.ndarray]], part: Batch) -> np.
 def fit_linear(model: Any, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> None:
     model._start(few)
     cluster, weights, waves = spread.cluster, model._weights, spread.waves()
-    patience = max(_PATIENCE_EPOCHS, _PATIENCE_ROWS / spread.rows)
+    tally, reason = Tally(spread.rows, model.max_iter), ""
     pocket, least_error = weights.average(), np.inf
-    fewest, fewest_at, epoch, reason = np.inf, 0, 0, ""
     while not reason:
-        mistakes = 0
-        for done, wave in enumerate(waves, 1):
+        mistakes, rows_left = 0, spread.rows
+        for wave in waves:
             seconds = monitor.deadline - time.monotonic()
-            job = cluster.job(_visit, model._rule(), [seed, epoch] if model.shuffle else None, seconds)
+            job = cluster.job(_visit, model._rule(), [seed, tally.epochs] if model.shuffle else None, seconds)
             ends, missed = zip(*cluster.ask(job, wave, [cluster.share(weights)] * len(wave)), strict=True)
+            rows_left -= sum(end.rows_seen - weights.rows_seen for end in ends)
             weights, mistakes = _mixed(weights, list(ends)), mistakes + sum(missed)
-            monitor.report(
-                (epoch + done / len(waves)) / model.max_iter, f"epoch {epoch + 1}, {mistakes:,} mistakes"
-            )
+            tally.report(1 - rows_left / spread.rows, mistakes, monitor)
             if monitor.out_of_time():
-                reason = "max_time"
                 break
-        epoch, model.n_mistakes_ = epoch + 1, model.n_mistakes_ + mistakes
         if model.predictor == "pocket":
             candidates = [(weights.w, weights.b), weights.average()]
             errors = np.sum(spread.ask(_errors, candidates), axis=0)
             if errors.min() <= least_error:
                 pocket, least_error = candidates[errors.argmin()], errors.min()
-        if mistakes < fewest:
-            fewest, fewest_at = mistakes, epoch
-        ends_by = {"converged": mistakes == 0, "max_iter": epoch == model.max_iter}
-        ends_by["no_improvement"] = epoch - fewest_at >= patience
-        reason = reason or next((name for name, holds in ends_by.items() if holds), "")
+        reason = tally.end_epoch(mistakes, whole=rows_left == 0, monitor=monitor)
     if model.predictor == "pocket":
         w, b = pocket
         weights = Weights(w, b, np.zeros_like(w), np.zeros_like(b), weights.rows_seen)
-    model._weights, model.n_iter_, model.stop_reason_ = weights, epoch, reason
+    model._weights, model.stop_reason_ = weights, reason
+    model.n_iter_, model.n_mistakes_ = tally.epochs, tally.mistakes
     model._choose_predictor(separated=reason == "converged")

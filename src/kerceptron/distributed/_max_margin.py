@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
-from kerceptron._rules.all_pairs import _WORST_FIRST
+from kerceptron._rules.all_pairs import worst_reason
 from kerceptron._rules.gram import gram_for
 from kerceptron._rules.max_margin import Problem, Solver
 from kerceptron._rules.monitor import Monitor
@@ -122,10 +122,8 @@ class _Descent:
         self.support, self.dual = rows.take(latest), dual[:, latest]
 
     def report(self, round: int) -> None:
-        """The gap starts at 2, and the bar counts the factors that are left to the tolerance."""
-        tolerance = self.limits.tolerance
-        left = np.log(np.maximum(self.gaps / tolerance, 1)) / math.log1p(2 / tolerance)
-        self.monitor.report(max(0, 1 - left.mean()), f"round {round}, gap {self.gaps.max():.2g}")
+        done = sum(map(self.limits.share_done, self.gaps)) / len(self.gaps)
+        self.monitor.report(done, f"round {round}, gap {self.gaps.max():.2g}")
 
 
 def fit_max_margin(model: Any, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> None:
@@ -146,8 +144,5 @@ def fit_max_margin(model: Any, spread: Spread, few: Batch, seed: int, monitor: M
         moves = descent.improve(cluster.ask(cluster.job(offer, descent.margin, sizes), parts, states))
         descent.report(round)
     order = np.argsort(descent.support.labels, kind="stable")
-    model._precision, model.stop_reason_ = (
-        descent.margin.precision,
-        min(descent.reasons, key=_WORST_FIRST.index),
-    )
+    model._precision, model.stop_reason_ = descent.margin.precision, worst_reason(descent.reasons)
     model._keep_solution(descent.support, order, descent.dual[:, order], descent.biases, descent.steps)

@@ -3,16 +3,11 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from kerceptron import _engine
-from kerceptron._engine import Formula, Matrix, formulas
+from kerceptron._engine import Matrix
 from kerceptron._estimators.batch import Batch
 from kerceptron.distributed._parts import Spread, joined
-from kerceptron.kernels._inputs import cast, same_layout, stored_values
-from kerceptron.kernels._resolve import _variance
-
-_LANDMARKS = 32
+from kerceptron.kernels._resolve import LANDMARKS, mean_distance, moments, scale_gamma
 
 
 def _landmarks(step: int, part: Batch) -> Batch:
@@ -20,45 +15,37 @@ def _landmarks(step: int, part: Batch) -> Batch:
 
 
 def _first_rows(part: Batch) -> Batch:
-    return part.take(np.arange(min(len(part), _LANDMARKS)))
+    return part.take(np.arange(min(len(part), LANDMARKS)))
 
 
 def few_rows(spread: Spread) -> Batch:
     """Rows evenly spaced through the table, unless zero weights leave too few of those."""
-    few = joined(spread.ask(_landmarks, -(-spread.rows // _LANDMARKS)))
-    if len(few) >= min(spread.rows, _LANDMARKS) // 2:
+    few = joined(spread.ask(_landmarks, -(-spread.rows // LANDMARKS)))
+    if len(few) >= min(spread.rows, LANDMARKS) // 2:
         return few
     fullest = spread.parts[spread.counts.sum(axis=1).argmax()]
     return spread.cluster.ask(spread.cluster.job(_first_rows), [fullest])[0]
 
 
 def _moments(part: Batch) -> tuple[float, float]:
-    """The mean and variance of all values. A constant's mean is exact, so its variance is 0 overall too."""
-    if len(part) == 0:
-        return 0.0, 0.0
-    values, size = stored_values(part.X).ravel(), part.X.shape[0] * part.X.shape[1]
-    origin = np.float64(0 if sparse.issparse(part.X) and len(values) < size else values[0])
-    return float(origin + (values - origin).sum() / size), _variance(part.X)
+    return moments(part.X) if len(part) else (0.0, 0.0)
 
 
-def _total_distance(metric: Any, few: Matrix, part: Batch) -> float:
-    if len(part) == 0:
-        return 0.0
-    X, few = same_layout(cast(part.X, np.float64), cast(few, np.float64))
-    shares = np.full((few.shape[0], 1), 1 / few.shape[0])
-    return float(_engine.prepare(Formula(metric, formulas.identity), X).apply(few, shares).sum())
+def _mean_distance(metric: Any, few: Matrix, part: Batch) -> float:
+    return mean_distance(metric, few, part.X) if len(part) else 0.0
 
 
-def scale_gamma(kernel: Any, spread: Spread, few: Matrix) -> float:
-    metric, sizes = kernel._steps[0], spread.counts.sum(axis=1)
-    with np.errstate(over="ignore", invalid="ignore"):
-        if metric in (formulas.dot, formulas.squared_l2):
-            means, variances = np.array(spread.ask(_moments)).T
-            means -= means[sizes.argmax()]
-            means -= np.average(means, weights=sizes)
-            width = few.shape[1] * np.average(variances + means**2, weights=sizes)
-        else:
-            width = sum(spread.ask(_total_distance, metric, few)) / spread.rows / 2
-    if not np.isfinite(width):
-        raise ValueError('The spread of X overflows, so gamma="scale" has no value. Scale the features.')
-    return float(1 / width) if width > 1e-300 else 1.0
+def scale_gamma_over(kernel: Any, spread: Spread, few: Matrix) -> float:
+    sizes = spread.counts.sum(axis=1)
+
+    def total_variance() -> float:
+        means, variances = np.array(spread.ask(_moments)).T
+        means -= means[sizes.argmax()]  # So that a constant's variance is exactly 0 overall too.
+        means -= np.average(means, weights=sizes)
+        return float(few.shape[1] * np.average(variances + means**2, weights=sizes))
+
+    return scale_gamma(
+        kernel,
+        total_variance,
+        lambda metric: float(np.average(spread.ask(_mean_distance, metric, few), weights=sizes)),
+    )

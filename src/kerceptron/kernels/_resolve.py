@@ -1,5 +1,6 @@
 """From SVC's kernel arguments to a kernel object."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
@@ -10,8 +11,11 @@ from kerceptron import _arguments, _engine
 from kerceptron._engine import Formula, Matrix, formulas
 from kerceptron.kernels._base import Kernel
 from kerceptron.kernels._foreign import CallableKernel, Precomputed
-from kerceptron.kernels._inputs import cast, stored_values
+from kerceptron.kernels._inputs import cast, same_layout, stored_values
 from kerceptron.kernels._standard import BY_NAME, FormulaKernel
+
+# A mean distance is measured from every row to this many.
+LANDMARKS = 32
 
 
 def check_kernel_arguments(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> None:
@@ -50,32 +54,39 @@ def has_spread(X: Matrix) -> bool:
 
 
 def _scale(kernel: FormulaKernel, X: Matrix) -> float:
+    return scale_gamma(
+        kernel,
+        lambda: X.shape[1] * moments(X)[1],
+        lambda metric: mean_distance(metric, X[:: -(-X.shape[0] // LANDMARKS)], X),
+    )
+
+
+def scale_gamma(
+    kernel: FormulaKernel, total_variance: Callable[[], float], distance: Callable[[formulas.Metric], float]
+) -> float:
     """SVC's 1 / (features * variance) is 2 over the mean squared distance. Other distances get the same 2."""
     metric = kernel._steps[0]
     with np.errstate(over="ignore", invalid="ignore"):
-        if metric in (formulas.dot, formulas.squared_l2):
-            spread = X.shape[1] * _variance(X)
-        else:
-            spread = _mean_distance(Formula(metric, formulas.identity), X) / 2
+        spread = total_variance() if metric in (formulas.dot, formulas.squared_l2) else distance(metric) / 2
     if not np.isfinite(spread):
         raise ValueError('The spread of X overflows, so gamma="scale" has no value. Scale the features.')
-    return 1 / spread if spread > 1e-300 else 1.0
+    return float(1 / spread) if spread > 1e-300 else 1.0
 
 
-def _variance(X: Matrix) -> float:
-    """Of all values. Measured from one of them, it is exactly 0 for a constant, whose mean would round."""
+def moments(X: Matrix) -> tuple[float, float]:
+    """The mean and variance of all values. Measured from one of them, both are exact for a constant."""
     values, size = stored_values(X).ravel(), X.shape[0] * X.shape[1]
     origin = np.float64(0 if sparse.issparse(X) and len(values) < size else values[0])
     total = squares = np.float64(0)
     for start in range(0, len(values), 2**15):
         offsets = values[start : start + 2**15] - origin
         total, squares = total + offsets.sum(), squares + np.einsum("i,i", offsets, offsets)
-    return float(squares / size - (total / size) ** 2)
+    return float(origin + total / size), float(squares / size - (total / size) ** 2)
 
 
-def _mean_distance(distance: Formula, X: Matrix) -> float:
-    """From every row to a few, evenly spaced."""
-    few = cast(X[:: -(-X.shape[0] // 32)], np.float64)
+def mean_distance(metric: formulas.Metric, few: Matrix, X: Matrix) -> float:
+    X, few = same_layout(X, cast(few, np.float64))
+    distance = Formula(metric, formulas.identity)
     shares, means = np.full((few.shape[0], 1), 1 / few.shape[0]), np.empty(X.shape[0])
 
     def measure(start: int, stop: int) -> None:

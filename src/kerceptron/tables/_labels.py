@@ -90,7 +90,9 @@ class Aim:
         if isinstance(weights, Mapping):
             weights = {find_class(name, classes, "--class-weight"): weights[name] for name in weights}
         if len(classes) != 2:
-            for name in settings.given("positive", "threshold") + ["metric auc"] * (settings.metric == "auc"):
+            for name in settings._given("positive", "threshold") + ["metric auc"] * (
+                settings.metric == "auc"
+            ):
                 raise ValueError(f"--{name} needs two classes, and these are {listing(classes)}.")
             return cls(None, None, weights)
         positive = classes[0 if counts[0] < counts[1] else 1]

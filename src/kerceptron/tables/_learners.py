@@ -4,7 +4,7 @@ from typing import Any
 
 import kerceptron
 from kerceptron.kernels._resolve import resolve_kernel
-from kerceptron.tables._settings import FitSettings
+from kerceptron.tables._settings import KERNELS_OF_OPTION, FitSettings
 
 _ESTIMATORS = {
     "linear": "Perceptron",
@@ -16,7 +16,7 @@ _PASSED_ON = ("kernel", "gamma", "degree", "coef0", "C", "max_time", "budget", "
 
 
 def make_estimator(settings: FitSettings, **overrides: Any) -> Any:
-    arguments = {name: getattr(settings, name) for name in settings.given(*_PASSED_ON)} | overrides
+    arguments = {name: getattr(settings, name) for name in settings._given(*_PASSED_ON)} | overrides
     return getattr(kerceptron, _ESTIMATORS[str(settings.model)])(random_state=settings.seed, **arguments)
 
 
@@ -29,10 +29,9 @@ def scale_gamma(settings: FitSettings, X: Any) -> float:
 def describe_estimator(estimator: Any) -> dict[str, Any]:
     """The estimator's name, and the parameters that shape its boundary, as JSON values."""
     parameters = estimator.get_params(deep=False)
-    kernel = parameters.get("kernel")
+    kernel = "poly" if parameters.get("kernel") == "polynomial" else parameters.get("kernel")
     names = ["kernel", "C", "budget", "half_life", "class_weight"]
-    names += ["gamma"] * (isinstance(kernel, str) and kernel not in ("linear", "precomputed"))
-    names += {"poly": ["degree", "coef0"], "sigmoid": ["coef0"]}.get(str(kernel), [])
+    names += [option for option, kernels in KERNELS_OF_OPTION.items() if kernel in kernels]
     shown = {name: parameters[name] for name in names if parameters.get(name) is not None}
     plain = {name: x if isinstance(x, str | int | float) else str(x) for name, x in shown.items()}
     return {"estimator": type(estimator).__name__, **plain}

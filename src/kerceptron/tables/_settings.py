@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from kerceptron._output import PathLike
 from kerceptron._reading import ReadOptions
+from kerceptron.kernels._standard import BY_NAME
 
-KERNELS = ("rbf", "linear", "poly", "sigmoid", "laplacian", "chi2")
+KERNELS = tuple(BY_NAME)
 METRICS = ("accuracy", "balanced_accuracy", "auc", "f1")
 _METRIC_ALIASES = {"balanced": "balanced_accuracy", "roc_auc": "auc"}
 
@@ -19,10 +20,9 @@ _OPTIONS_OF_MODEL = {
     "maxmargin": (*_KERNEL_OPTIONS, "C", "tune", "group", "max_time"),
     "budget": (*_KERNEL_OPTIONS, "C", *_STREAM_OPTIONS),
 }
-_KERNELS_OF_OPTION = {
-    "gamma": tuple(name for name in KERNELS if name != "linear"),
-    "degree": ("poly",),
-    "coef0": ("poly", "sigmoid"),
+KERNELS_OF_OPTION = {
+    option: [name for name, kind in BY_NAME.items() if hasattr(kind(), option)]
+    for option in ("gamma", "degree", "coef0")
 }
 
 
@@ -81,13 +81,13 @@ class FitSettings:
             if isinstance(one := getattr(self, name), str | int):
                 object.__setattr__(self, name, (one,))
         if self.model is None:
-            object.__setattr__(self, "model", "budget" if self.given(*_STREAM_OPTIONS) else "maxmargin")
+            object.__setattr__(self, "model", "budget" if self._given(*_STREAM_OPTIONS) else "maxmargin")
         if self.metric is not None:
             object.__setattr__(self, "metric", metric_name(self.metric))
         self._check_values()
         self._check_combination()
 
-    def given(self, *names: str) -> list[str]:
+    def _given(self, *names: str) -> list[str]:
         """Those of the named options that are not at their default."""
         values = {name: getattr(self, name) for name in names}
         return [name for name, x in values.items() if x is not None and x is not False and x not in ((), [])]
@@ -96,7 +96,9 @@ class FitSettings:
         for name, choices in (("model", tuple(_OPTIONS_OF_MODEL)), ("kernel", KERNELS)):
             if (value := getattr(self, name)) not in (None, *choices):
                 raise ValueError(f"--{name} must be one of {', '.join(choices)}, not {value!r}.")
-        for name in self.given("gamma", "degree", "C", "max_time", "budget", "half_life", "checkpoint_every"):
+        for name in self._given(
+            "gamma", "degree", "C", "max_time", "budget", "half_life", "checkpoint_every"
+        ):
             value = getattr(self, name)
             if name == "gamma" and value in ("scale", "auto"):
                 continue
@@ -114,7 +116,7 @@ class FitSettings:
 
     def _check_combination(self) -> None:
         """An option that would be ignored is refused."""
-        for name in self.given(*sorted(set().union(*_OPTIONS_OF_MODEL.values()))):
+        for name in self._given(*sorted(set().union(*_OPTIONS_OF_MODEL.values()))):
             if name not in _OPTIONS_OF_MODEL[str(self.model)]:
                 models = " or ".join(model for model, names in _OPTIONS_OF_MODEL.items() if name in names)
                 raise ValueError(f"{flag(name)} does not apply to --model {self.model}, only to {models}.")
@@ -129,12 +131,12 @@ class FitSettings:
                 "keep",
                 "categorical",
             )
-            if changed := self.given(*fixed):
+            if changed := self._given(*fixed):
                 raise ValueError(f"--resume keeps the saved model's settings; leave out {flag(changed[0])}.")
         elif self.skip_seen:
             raise ValueError("--skip-seen needs --resume.")
-        for name in self.given(*_KERNELS_OF_OPTION):
-            if (kernel := self.kernel or "rbf") not in _KERNELS_OF_OPTION[name]:
+        for name in self._given(*KERNELS_OF_OPTION):
+            if (kernel := self.kernel or "rbf") not in KERNELS_OF_OPTION[name]:
                 raise ValueError(f"{flag(name)} does not apply to the {kernel} kernel.")
         if self.model == "budget" and self.class_weight == "balanced":
             raise ValueError(
