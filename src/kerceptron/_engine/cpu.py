@@ -28,3 +28,4 @@ def shape_for(features: str) -> TileShape:
 
 _, CPU_NAME, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 TILE = shape_for(_FEATURES)
+HAS_AVX512 = "+avx512f" in _FEATURES.split(",")

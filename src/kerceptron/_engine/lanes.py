@@ -11,6 +11,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numpy.polynomial import Chebyshev, Polynomial
 
+from kerceptron._engine.cpu import HAS_AVX512
+
 _I32 = ir.IntType(32)
 
 
@@ -49,7 +51,9 @@ class Lanes:
         return self._emit("fmul", other)
 
     def __truediv__(self, other: "Lanes | float") -> "Lanes":
-        return self._emit("fdiv", other)
+        if not HAS_AVX512:
+            return self._emit("fdiv", other)
+        return self * _reciprocal(Lanes(self.builder, self.operand(other)))
 
     def __neg__(self) -> "Lanes":
         return Lanes(self.builder, self.builder.fneg(self.value))
@@ -75,6 +79,19 @@ class Lanes:
             builder.fcmp_unordered("uno", self.value, self.value), ir.IntType(self.value.type.count)
         )
         return builder.icmp_unsigned("!=", mask, mask.type(0))
+
+
+def _reciprocal(x: Lanes) -> Lanes:
+    """AVX-512's 14-bit estimate, refined by Newton's method: at that width, twice as quick as dividing."""
+    builder, kind, mask = x.builder, x.value.type, ir.IntType(x.value.type.count)
+    symbol = f"llvm.x86.avx512.rcp14.{'ps' if x.is_single else 'pd'}.512"
+    estimate = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(kind, [kind, kind, mask]), symbol
+    )
+    r = Lanes(builder, builder.call(estimate, [x.value, x.value, mask(-1)]))
+    for _ in range(1 if x.is_single else 2):
+        r = r.call("fma", (-x).call("fma", r, 1), r)
+    return r
 
 
 def abs(x: Lanes) -> Lanes:
