@@ -17,7 +17,7 @@ from kerceptron.kernels._inputs import as_rows, cast, same_layout
 from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
 
 _BLOCK_ROWS = 512
-_BLOCK_COLUMNS = 64
+_BLOCK_COLUMNS = 128
 
 
 class Nystroem(KernelMap):
