@@ -11,20 +11,21 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from benchmarks.harness import print_table, warm
+from benchmarks.harness import print_table, race, warm
 from kerceptron import Perceptron, config_context
 from kerceptron._engine import lanes
 from kerceptron._engine.cpu import TILE
+from kerceptron._engine.formulas import chi_squared
 from kerceptron._engine.lanes import Lanes
 from kerceptron._engine.tiled import TiledRows
 from kerceptron.kernels import RBF, Chi2, Laplacian, Linear
 
 CHAINS = 14  # Independent, so that no operation waits for the one before it.
-ROUNDS = 10_000_000
+ROUNDS = 2_000_000
 
 
-def rate(step: Callable[[Lanes, Lanes], Lanes], dtype: type) -> float:
-    """Lanes a second of `x = step(x, y)`, with everything in registers."""
+def spinner(step: Callable[[Lanes, Lanes], Lanes], dtype: type) -> Callable[[], float]:
+    """A loop of `x = step(x, y)`, with everything in registers."""
     count = TILE.vector_bytes // np.dtype(dtype).itemsize
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -42,24 +43,26 @@ def rate(step: Callable[[Lanes, Lanes], Lanes], dtype: type) -> float:
 
     spin = intrinsic(lambda _typing, y: (y(y), emit))
     loop = numba.njit(lambda y: spin(y))
-    return ROUNDS * CHAINS * count / warm(lambda: loop(dtype(1)), repeats=5).seconds
+    return partial(loop, dtype(1))
 
 
 def tile_rows(dtype: type) -> Iterator[list]:
-    multiply_adds = rate(lambda x, y: x * y + y, dtype)
     # Each metric's own operations, with nothing to load and no profile.
-    ceilings = {
-        Linear(): ("multiply-add", multiply_adds),
-        RBF(0.01): ("subtract, multiply-add", rate(lambda x, y: (y - x) * y + y, dtype)),
-        Laplacian(0.01): ("subtract, abs, add", rate(lambda x, y: lanes.abs(x - y) + y, dtype)),
-        Chi2(0.01): ("divide", rate(lambda x, y: y / x, dtype)),
+    steps = {
+        Linear(): ("multiply-add", lambda x, y: x * y + y),
+        RBF(0.01): ("subtract, multiply-add", lambda x, y: (y - x) * y + y),
+        Laplacian(0.01): ("subtract, abs, add", lambda x, y: lanes.abs(x - y) + y),
+        Chi2(0.01): ("subtract, add, maximum, multiply, divide", lambda x, y: chi_squared(lanes, x, y) + y),
     }
-    X, Y = np.random.default_rng(0).random((2, 3072, 128)).astype(dtype)
-    for kernel, (operations, ceiling) in ceilings.items():
-        seconds = warm(
-            partial(TiledRows(kernel._formula(), X).apply, Y, np.ones((len(Y), 1))), repeats=7
-        ).seconds
-        achieved = len(X) * Y.size / seconds
+    X, Y = np.random.default_rng(0).random((2, 1536, 128)).astype(dtype)
+    for kernel, (operations, step) in steps.items():
+        spin, tile = (
+            spinner(step, dtype),
+            partial(TiledRows(kernel._formula(), X).apply, Y, np.ones((len(Y), 1))),
+        )
+        spin_seconds, tile_seconds = race(spin, tile, rounds=20, patience=np.inf)
+        ceiling = ROUNDS * CHAINS * TILE.vector_bytes / X.itemsize / spin_seconds
+        achieved = len(X) * Y.size / tile_seconds
         yield [
             f"{type(kernel).__name__} tile, {dtype.__name__}",
             operations,

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import pairwise as scikit
 
-from benchmarks.harness import geometric_mean, measure, print_table, warm
+from benchmarks.harness import geometric_mean, measure, print_table, race, warm
 from kerceptron import pairwise
 from kerceptron.kernels import RBF
 
@@ -32,14 +32,13 @@ print(time.perf_counter() - start)
 def matrix_ratio(kernel: str, features: int, dtype: type) -> float:
     X, Y = np.random.default_rng(0).random((2, SIDE, features)).astype(dtype)
     numbers = {} if kernel == "linear" else {"gamma": 1 / features}
-    ours = warm(partial(pairwise.pairwise_kernels, X, Y, kernel, **numbers), repeats=5)
     # BLAS spreads the dot products over the cores; the other two need n_jobs for that.
     jobs = -1 if kernel in ("laplacian", "chi2") else None
-    theirs = measure(
-        partial(scikit.pairwise_kernels, X, Y, kernel, n_jobs=jobs, **numbers), repeats=5, patience=1
-    )
-    np.testing.assert_allclose(ours.result[:99], theirs.result[:99], rtol=1e-4)
-    return theirs.seconds / ours.seconds
+    ours = partial(pairwise.pairwise_kernels, Y=Y, metric=kernel, **numbers)
+    theirs = partial(scikit.pairwise_kernels, Y=Y, metric=kernel, n_jobs=jobs, **numbers)
+    np.testing.assert_allclose(ours(X)[:99], theirs(X[:99]), rtol=1e-4)
+    our_seconds, their_seconds = race(partial(ours, X), partial(theirs, X))
+    return their_seconds / our_seconds
 
 
 def matrix_rows(dtype: type) -> Iterator[list]:

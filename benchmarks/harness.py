@@ -52,6 +52,16 @@ def warm(work: Callable[[], Any], repeats: int = 3) -> Measured:
     return measure(work, repeats)
 
 
+def race(*works: Callable[[], Any], rounds: int = 7, patience: float = 3.0) -> list[float]:
+    """The best seconds of each. They take turns, so that a busy spell on a shared host slows all alike."""
+    times: list[list[float]] = [[] for _ in works]
+    for _ in range(rounds):
+        for work, own in zip(works, times, strict=True):
+            if sum(own) < patience:
+                own.append(measure(work, repeats=2, patience=0.2).seconds)
+    return [min(own) for own in times]
+
+
 def geometric_mean(ratios: Iterable[float]) -> float:
     return float(np.exp(np.mean(np.log(list(ratios)))))
 

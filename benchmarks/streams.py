@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks import datasets
 from benchmarks.datasets import Split
-from benchmarks.harness import measure, print_table, resident_megabytes, warm
+from benchmarks.harness import measure, print_table, race, resident_megabytes, warm
 from kerceptron import BudgetPerceptron, MaxMarginPerceptron, compress
 from kerceptron.features import Nystroem
 
@@ -123,11 +123,10 @@ def compress_rows(split: Split) -> Iterator[list]:
 
 def nystroem_row(split: Split, gamma: float) -> list:
     kinds = (Nystroem, kernel_approximation.Nystroem)
-    ours, theirs = (
-        warm(partial(kind(gamma=gamma, n_components=500).fit(split.X).transform, split.X), 5)
-        for kind in kinds
+    ours, theirs = race(
+        *(partial(kind(gamma=gamma, n_components=500).fit(split.X).transform, split.X) for kind in kinds)
     )
-    return [split.name, ours.seconds, theirs.seconds, theirs.seconds / ours.seconds]
+    return [split.name, ours, theirs, theirs / ours]
 
 
 def run(data: Path | None) -> None:
