@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-PYTEST = pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
+# The test processes fill the cores, which BLAS's idle threads would spin on.
+PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
 
 .PHONY: demo test lint bench wheel-check oldest-check
 
@@ -9,7 +10,7 @@ demo: .venv/.core
 	$(BIN)/kerceptron demo
 
 test: .venv/.test
-	$(BIN)/$(PYTEST)
+	$(PYTEST)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -25,11 +26,12 @@ wheel-check:
 	PYTHON=$(PYTHON) bash .ci/check-installs
 
 # River has no wheel for the oldest NumPy, so the page with its example is left out.
+oldest-check: BIN := .venv-oldest/bin
 oldest-check:
 	$(PYTHON) -m venv .venv-oldest
-	.venv-oldest/bin/python -m pip install --quiet --constraint .ci/oldest.txt --editable ".[plot,onnx,dask]" \
+	$(BIN)/python -m pip install --quiet --constraint .ci/oldest.txt --editable ".[plot,onnx,dask]" \
 		pytest pytest-xdist pandas openpyxl playwright
-	.venv-oldest/bin/$(PYTEST) -k "not streams.md"
+	$(PYTEST) -k "not streams.md"
 
 .venv/.core: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

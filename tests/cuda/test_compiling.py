@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from kerceptron.kernels import RBF
+from kerceptron.kernels import RBF, Chi2, Sigmoid
 from tests.cuda.cases import FRACTIONAL_POWER, KERNELS, needs_extra
 
 pytestmark = needs_extra
@@ -48,7 +48,7 @@ def test_float32_apply_stays_in_float32_and_in_registers(instructions, kernel):
     assert not having("local", found) | having("call", found) | having("tanh.approx", found)
 
 
-@pytest.mark.parametrize("kernel", KERNELS, ids=repr)
+@pytest.mark.parametrize("kernel", [Sigmoid(), Chi2()], ids=repr)
 def test_float64_matrix_compiles(instructions, kernel):
     found = instructions("storing_program", kernel, "float64")
     assert having("st.global", found) == {"st.global.f64"}

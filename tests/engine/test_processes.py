@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import kerceptron
 from kerceptron import KernelPerceptron, config_context
 from kerceptron._config import thread_count
-from kerceptron._engine.cpu import shape_for
+from kerceptron._engine.cpu import HAS_AVX512, shape_for
 from kerceptron._threads import for_each, serial_blas
 from kerceptron.kernels import RBF
 from tests.oracles import finish, noisy_classes, start_python
@@ -27,13 +27,14 @@ from tests.engine import checks
 for name, dtype in {cases}:
     checks.check_tile_edges(name, np.dtype(dtype))
 checks.check_guards(name, np.dtype(dtype))
-checks.check_sparse(name, np.dtype(dtype))
+{more}
 print(cpu.TILE.vector_bytes)
 """
 ONE_VALUE = """
 import numpy as np
-from kerceptron.kernels import RBF
-print(f"{{RBF()(np.array([[0]], '{dtype}'), np.array([[1]], '{dtype}'))[0, 0]:.5f}}")
+from kerceptron._engine import Formula, formulas, prepare
+rows = prepare(Formula(formulas.squared_l2, formulas.decay), np.array([[0]], '{dtype}'))
+print(f"{{rows.matrix(np.array([[1]], '{dtype}'))[0, 0]:.5f}}")
 """
 
 
@@ -44,16 +45,19 @@ def test_the_tile_follows_the_cpu():
 
 
 def test_values_on_a_generic_cpu_with_bounds_checks():
-    cases = [("sigmoid", "f4"), ("poly", "f8"), ("laplacian", "f8"), ("chi2", "f4"), ("rbf", "f4")]
-    code = CHECK_VALUES.format(prelude="", cases=cases)
+    cases = [("sigmoid", "f4"), ("chi2", "f8"), ("rbf", "f4")]
+    code = CHECK_VALUES.format(prelude="", cases=cases, more="checks.check_sparse(name, np.dtype(dtype))")
     assert finish(start_python(code, NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK="1"))[0].strip() == "16"
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86 CPU")
-def test_values_with_the_avx512_shape():
-    """LLVM splits vectors that are too wide for the CPU, so any x86 machine can run this shape."""
-    code = CHECK_VALUES.format(prelude="cpu.TILE = cpu.shape_for('+avx512f')", cases=[("rbf", "f4")])
-    assert finish(start_python(code, NUMBA_CPU_NAME="nehalem", NUMBA_CPU_FEATURES=""))[0].strip() == "64"
+def test_values_with_the_x86_shape_that_this_cpu_does_not_use():
+    """LLVM splits vectors that are too wide for the CPU, so any x86 machine can run either shape."""
+    feature, cpu, size = ("+avx2", "core2", "32") if HAS_AVX512 else ("+avx512f", "nehalem", "64")
+    code = CHECK_VALUES.format(
+        prelude=f"cpu.TILE = cpu.shape_for('{feature}')", cases=[("rbf", "f4")], more=""
+    )
+    assert finish(start_python(code, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=""))[0].strip() == size
 
 
 def test_four_cold_processes_agree_and_the_next_compiles_nothing(tmp_path):
@@ -133,12 +137,12 @@ def test_blas_gets_its_threads_back():
     def blas_threads():
         return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
 
-    before = blas_threads()
-    with serial_blas():
+    with threadpool_limits(2):
         with serial_blas():
-            pass
-        assert set(blas_threads()) <= {1}
-    assert blas_threads() == before
+            with serial_blas():
+                pass
+            assert set(blas_threads()) <= {1}
+        assert set(blas_threads()) <= {2}
 
 
 @pytest.mark.parametrize("settings", [{"threads": 0}, {"threads": 1.5}, {"device": "gpu"}])

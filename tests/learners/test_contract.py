@@ -4,6 +4,8 @@ import _thread
 import enum
 import pickle
 import warnings
+from contextlib import suppress
+from unittest import SkipTest
 
 import joblib
 import numpy as np
@@ -19,7 +21,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import check_estimator, estimator_checks_generator
 
 from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron, config_context
 from kerceptron._config import thread_count
@@ -48,10 +50,21 @@ def kernel_model(request):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("probability", [False, True])
-def test_check_estimator(model, probability):
-    results = check_estimator(model.set_params(probability=probability), expected_failed_checks=EXEMPT)
+def test_check_estimator(model):
+    results = check_estimator(model, expected_failed_checks=EXEMPT)
     assert sum(result["status"] == "passed" for result in results) > 50
+
+
+def test_check_estimator_with_probabilities(model):
+    # The check of class weights asks for 1,000 epochs, which every fold would repeat.
+    left_out = {*EXEMPT, "check_class_weight_classifiers"}
+    passed = 0
+    for estimator, check in estimator_checks_generator(model.set_params(probability=True)):
+        if check.func.__name__ not in left_out:
+            with suppress(SkipTest):
+                check(estimator)
+                passed += 1
+    assert passed > 50
 
 
 def test_inside_scikit_learns_tools(model):
