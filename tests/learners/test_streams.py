@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
 from kerceptron import BudgetPerceptron, KernelPerceptron, Perceptron
@@ -120,3 +121,39 @@ def test_a_streams_probabilities_are_calibrated(model):
     probabilities = model.predict_proba(new)
     assert probabilities.max(1).mean() == pytest.approx(model.score(new, truth), abs=0.05)
     assert log_loss(truth, probabilities) < 0.8 * np.log(3)
+
+
+@pytest.mark.parametrize("probability", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "rows"), [(Perceptron, 140_000), (KernelPerceptron, 1200), (BudgetPerceptron, 2200)]
+)
+def test_rows_skipped_for_max_time_are_not_skipped_in_silence(kind, rows, probability):
+    model = kind(max_time=1e-9, probability=probability)
+    with pytest.warns(ConvergenceWarning, match="skipped rows"):
+        model.partial_fit(*noisy_classes(rows))
+    assert model.stop_reason_ == "max_time"
+
+
+@pytest.mark.parametrize("units", [("D", "ns"), ("ns", "D")])
+def test_a_date_is_one_class_in_any_unit(units):
+    X, y = noisy_classes(60, 3)
+    dates, early = np.array(["2020", "2021", "2022"], "M8[D]"), y < 2
+    first, second = (dates.astype(f"M8[{unit}]") for unit in units)
+    model = Perceptron().partial_fit(X[early], first[y[early]]).partial_fit(X, second[y])
+    expected = Perceptron().partial_fit(X[early], y[early]).partial_fit(X, y)
+    assert (model.classes_ == dates).all()
+    assert (model.coef_ == expected.coef_).all()
+
+
+@pytest.mark.parametrize("later", [["a"], [b"a"], np.array(["2020"], "M8[D]")], ids=repr)
+def test_labels_of_another_type_do_not_convert_the_classes(later):
+    with pytest.raises(ValueError, match="another type"):
+        Perceptron().partial_fit([[0.0], [1.0]], [1, 2]).partial_fit([[2.0]], later)
+
+
+@pytest.mark.parametrize("kind", [KernelPerceptron, BudgetPerceptron])
+def test_a_stream_keeps_its_kernel_until_the_next_fit(kind):
+    X, y = noisy_classes(20)
+    model = kind(gamma=0.5).partial_fit(X, y).set_params(gamma=2)
+    assert model.partial_fit(X, y).kernel_.gamma == 0.5
+    assert model.fit(X, y).kernel_.gamma == 2

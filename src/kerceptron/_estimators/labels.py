@@ -71,14 +71,25 @@ def encode(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def places(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each label's place among `classes`, or -1."""
+    if classes.dtype.kind in "mM" and labels.dtype.kind == classes.dtype.kind:
+        # The same date in another unit becomes another Python object.
+        unit = np.promote_types(classes.dtype, labels.dtype)
+        classes, labels = classes.astype(unit), labels.astype(unit)
     place_of = {label: place for place, label in enumerate(classes.tolist())}
     return np.array([place_of.get(label, -1) for label in labels.tolist()], np.intp)
+
+
+def _kinds(labels: np.ndarray) -> set[str]:
+    """What NumPy would convert, or fail to, in joining these to other labels."""
+    if labels.dtype.kind in "mM":
+        return {labels.dtype.kind}
+    return {"U" if isinstance(label, str) else "S" if isinstance(label, bytes) else "" for label in labels}
 
 
 def union(known: np.ndarray, new: np.ndarray) -> np.ndarray:
     if (places(known, new) >= 0).all():
         return known
-    if len({isinstance(label, str) for label in (*known.tolist(), *new.tolist())}) > 1:
+    if len(_kinds(known) | _kinds(new)) > 1:
         raise ValueError(
             f"The labels {new.tolist()[:5]} are of another type than the classes so far, {known.tolist()[:5]}."
         )

@@ -1,9 +1,11 @@
 """`partial_fit`, for the classifiers that learn from a stream."""
 
+import warnings
 from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from kerceptron._engine import Matrix
 from kerceptron._estimators import labels as labelling
@@ -39,7 +41,7 @@ class OnlineClassifier(Classifier):
         """Go on learning, with one pass over these rows in their order.
 
         `classes` is optional: a class may also appear in any later batch. A batch that is refused
-        leaves the model as it was.
+        leaves the model as it was. The kernel and its numbers stay as the first batch or `fit` set them.
         """
         first = not self.__sklearn_is_fitted__()
         with self._learning() as monitor:
@@ -63,6 +65,13 @@ class OnlineClassifier(Classifier):
             else:
                 self._forget()
                 self._learn(batch, monitor)
+        if self.stop_reason_ == "max_time":
+            warnings.warn(
+                f"{type(self).__name__} stopped at max_time, and skipped rows of this batch. "
+                "Raise max_time, or pass smaller batches.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
         return self
 
     def _begin(self, batch: Batch) -> None:
@@ -118,15 +127,20 @@ class OnlineClassifier(Classifier):
     def _learn_with_calibration(self, batch: Batch, monitor: Monitor, first: bool) -> None:
         """Rows are held out by scoring them just before learning from them."""
         unscored = max(len(batch) - WINDOW, (len(batch) + 1) // 2 if first else 0)
+        calibration, earlier, cut_short = self._calibration, self._held_out, False
+        self._forget()
         if unscored:
             self._learn(batch.take(slice(unscored)), monitor)
+            cut_short = self.stop_reason_ == "max_time"
         scored = batch.take(slice(unscored, None))
         evidence = np.empty((0, len(self.classes_)))
         if len(scored):
             evidence = self._in_chunks(scored.X, self._evidence)
             self._learn(scored, monitor)
+        if cut_short:
+            self.stop_reason_ = "max_time"
         latest = HeldOut.of(evidence, scored)
-        self._held_out = self._held_out.followed_by(latest) if self._held_out else latest
+        self._calibration, self._held_out = calibration, earlier.followed_by(latest) if earlier else latest
         # Calibrating costs far more than learning one row, so it waits until a tenth of its rows are new.
         if self._calibration is None or 10 * self._held_out.fresh >= len(self._held_out.labels):
             self._calibrate(self._held_out)
