@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.metrics import log_loss
 
 from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron, compress
 from kerceptron._rules.projection import RIDGE, Inverse, project
@@ -104,6 +105,18 @@ def test_compress_gives_a_smaller_copy_that_agrees(model, classes):
     if hasattr(small, "partial_fit"):
         assert small.partial_fit(X[:50], y[:50]).score(X, y) > model.score(X, y) - 0.06
     assert not hasattr(small.fit(X, y), "agreement_")
+
+
+@pytest.mark.parametrize(("classes", "multi_class"), [(2, "ovr"), (3, "ovr"), (3, "joint")])
+def test_compress_carries_the_probabilities_of_a_vote_over_to_the_average(classes, multi_class):
+    X, y = noisy_classes(600, classes)
+    model = KernelPerceptron(predictor="vote", multi_class=multi_class, max_iter=20, probability=True)
+    small = compress(model.fit(X[:400], y[:400]), 30)
+    limit = log_loss(y[400:], model.predict_proba(X[400:])) + 0.03
+    assert log_loss(y[400:], small.predict_proba(X[400:])) < limit
+    small.partial_fit(X[:50], y[:50])
+    assert log_loss(y[400:], small.predict_proba(X[400:])) < limit
+    assert not hasattr(small, "agreement_")
 
 
 def test_a_model_within_the_budget_is_copied_as_it_is():

@@ -1,5 +1,7 @@
 """The kernel perceptron."""
 
+import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,14 @@ from kerceptron._estimators.base import generator_from
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.kernel_model import KernelModel
 from kerceptron._estimators.mistake_driven import MistakeDriven
+from kerceptron._rules.calibration import Calibration
 from kerceptron._rules.dual import DualLearner
 from kerceptron._rules.mistakes import Weights, output_count
 from kerceptron._rules.monitor import Monitor
 from kerceptron.kernels._inputs import cast, stack
+
+# Rows times classes, from which to carry a calibration over.
+_CALIBRATION_PAIRS = 20_000
 
 
 class KernelPerceptron(KernelModel, MistakeDriven):
@@ -133,8 +139,18 @@ class KernelPerceptron(KernelModel, MistakeDriven):
         )
 
     def _drop_votes(self) -> None:
-        if self._voters:
-            self._voters, self.predictor = None, "average"
+        if self._voters is None:
+            return
+        votes = copy.copy(self)
+        self._voters, self.predictor = None, "average"
+        if (old := self._calibration) is None:
+            return
+        # Shares of votes and averaged scores are on different scales.
+        rows = self.support_vectors_[:: -(-len(self.support_) * len(self.classes_) // _CALIBRATION_PAIRS)]
+        wanted = old.probabilities(votes._in_chunks(rows, votes._evidence), None)
+        self._calibration = new = Calibration.imitating(self._in_chunks(rows, self._evidence), wanted)
+        if self._held_out:
+            self._held_out = replace(self._held_out, evidence=self._held_out.evidence * old.slope / new.slope)
 
     def _reduce_to(self, budget: int, kept: np.ndarray, dual: np.ndarray, intercept: np.ndarray) -> None:
         self.support_, self.support_vectors_ = self.support_[kept], self.support_vectors_[kept]

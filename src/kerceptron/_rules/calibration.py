@@ -41,6 +41,13 @@ class Calibration:
         best = minimize(loss, np.append(1.0, np.zeros(classes)), jac=True, method="L-BFGS-B", bounds=bounds).x
         return cls(float(best[0] / size), best[1:])
 
+    @classmethod
+    def imitating(cls, evidence: np.ndarray, probabilities: np.ndarray) -> "Calibration":
+        """The one that comes closest to these probabilities: each row counts for each class by its chance."""
+        count, classes = evidence.shape
+        labels = np.tile(np.arange(classes), count)
+        return cls.fit(np.repeat(evidence, classes, axis=0), labels, probabilities.ravel())
+
     def probabilities(self, evidence: np.ndarray, predicted: np.ndarray | None) -> np.ndarray:
         """Where `predicted` is given, that class comes out on top in every row."""
         probabilities = softmax(self.slope * evidence + self.offsets, axis=1)
