@@ -127,9 +127,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self._check_arguments()
         before, deadline = dict(vars(self)), time.monotonic() + (self.max_time or np.inf)
         try:
-            if (
-                self.n_jobs is None and not self.verbose
-            ):  # Spares a stream of single rows two contexts a call.
+            # Spares a stream of single rows two contexts a call.
+            if self.n_jobs is None and not self.verbose:
                 yield Monitor(deadline)
                 return
             with (
@@ -188,9 +187,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return scores
 
     def _labels(self, scores: np.ndarray) -> np.ndarray:
-        return np.minimum(
-            predicted_labels(scores), len(self.classes_) - 1
-        )  # A stream may have shown one class.
+        # A stream may have shown only one class.
+        return np.minimum(predicted_labels(scores), len(self.classes_) - 1)
 
     def _evidence(self, scores: np.ndarray) -> np.ndarray:
         """What probabilities are calibrated from, with a column for each class."""

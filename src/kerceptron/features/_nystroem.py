@@ -98,9 +98,8 @@ class Nystroem(KernelMap):
         # Landmarks only need to be spread well, which a sample and a few rounds achieve.
         sample = X[order[: 50 * count]]
         if sparse.issparse(sample):
-            sample = sparse.csr_matrix(
-                (sample.data, sample.indices, sample.indptr), sample.shape
-            )  # Narrows the indices.
+            # KMeans takes only 32-bit indices, to which this narrows them.
+            sample = sparse.csr_matrix((sample.data, sample.indices, sample.indptr), sample.shape)
         centres = (
             KMeans(count, n_init=1, max_iter=20, random_state=self.random_state).fit(sample).cluster_centers_
         )
