@@ -13,6 +13,7 @@ from kerceptron._replay.examples import EXAMPLES
 from kerceptron._replay.exercise import Exercise
 from kerceptron._replay.lesson import example_lesson, record_lesson
 from kerceptron._replay.recording import record_flat
+from kerceptron._replay.widest import record_widest_line
 
 
 def by_hand(X, y, start, rate, tie, epochs):
@@ -84,6 +85,18 @@ def test_the_widest_margin_does_not_depend_on_units(scale, offset):
     ]
     assert (run.errors, run.widest["soft"]) == (0, False)
     assert run.widest["width"] == pytest.approx(width * scale, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("points", "signs", "expected"),
+    [
+        ([[1, 3], [4, 1], [2, 2], [3, 0]], [-1, 1, -1, 1], [2 / 3, -2 / 3, -1]),
+        ([[-1, 0], [1, 1], [1, -3]], [-1, 1, 1], [1, 0, 0]),
+    ],
+)
+def test_the_widest_line_of_an_exercise_has_the_digits_found_by_hand(points, signs, expected):
+    run = record_widest_line(np.array(points, float), np.array(signs))
+    assert run.weights[0].tolist() == pytest.approx(expected, rel=1e-7, abs=0)
 
 
 def test_a_seed_gives_its_own_start_every_time():
