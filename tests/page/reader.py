@@ -1,9 +1,17 @@
 """Reading the page as a person does: by what it shows."""
 
+import itertools
 import re
 from urllib.parse import parse_qsl
 
-_PICTURES = "[...document.querySelectorAll('canvas')].filter(c => c.clientWidth).map(c => c.toDataURL())"
+_VISITS = itertools.count()
+# A hash of each canvas, read from a copy: Chromium warns when one canvas is read again and again.
+_PICTURES = """[...document.querySelectorAll('canvas')].filter(c => c.clientWidth).map(canvas => {
+    const {width, height} = canvas, pen = new OffscreenCanvas(width, height).getContext('2d');
+    pen.drawImage(canvas, 0, 0);
+    const pixels = new Int32Array(pen.getImageData(0, 0, width, height).data.buffer);
+    return pixels.reduce((hash, pixel) => Math.imul(hash ^ (hash >>> 15) ^ pixel, 16777619), 1);
+})"""
 
 
 def numbers_in(text):
@@ -21,24 +29,36 @@ class Reader:
         )
 
     def open(self, address="", path=None):
-        self.path = path or self.path
-        self.tab.goto(f"{self.path.as_uri()}#{address}")
+        """Load the page afresh. A new query makes the browser do so, where a new address alone would not."""
+        self.tab.goto(f"{(path or self.path).as_uri()}?{next(_VISITS)}#{address}")
 
     def go(self, address):
         """Edit the address, as a link to another view of the same page does."""
-        script = """address => new Promise(done => {
-            if (location.hash === '#' + address) done();
-            addEventListener('hashchange', () => done(), {once: true});
-            location.hash = address;
-        })"""
-        self.tab.evaluate(script, address)
+        self.tour([address], "null")
+
+    def tour(self, addresses, expression):
+        """Go to each address in turn, and return the value of a JavaScript expression at each."""
+        script = """async addresses => {
+            const seen = [];
+            for (const address of addresses) {
+                await new Promise(done => {
+                    if (location.hash === '#' + address) done();
+                    addEventListener('hashchange', () => done(), {once: true});
+                    location.hash = address;
+                });
+                seen.push(EXPRESSION);
+            }
+            return seen;
+        }"""
+        return self.tab.evaluate(script.replace("EXPRESSION", expression), addresses)
 
     def press(self, *keys):
         for key in keys:
             self.tab.keyboard.press(key)
 
     def text(self, selector="body"):
-        return self.tab.evaluate("selector => document.querySelector(selector).innerText", selector)
+        text = self.tab.evaluate("selector => document.querySelector(selector).innerText", selector)
+        return text.replace("\N{NO-BREAK SPACE}", " ")
 
     def numbers(self, card):
         """The named numbers of a card. Those that share a name are listed together."""

@@ -41,6 +41,16 @@ def test_a_damaged_address_opens_the_first_view(reader):
     assert reader.address() == {"view": "run", "step": "0"}
 
 
+def test_a_new_address_wins_over_one_that_a_playing_run_writes(reader):
+    reader.open()
+    reader.tab.evaluate("""() => new Promise(done => {
+        addEventListener('hashchange', () => done(), {once: true});
+        location.hash = 'view=lift';
+        history.replaceState(null, '', '#view=run&step=1');
+    })""")
+    assert reader.address() == {"view": "lift", "step": "0"}
+
+
 def test_play_pause_scrub_and_rewind(reader):
     reader.open("data=circles&speed=15")
     reader.press("Space")
@@ -90,16 +100,16 @@ def test_every_view_fits_a_phone_in_both_languages(reader):
     places += [f"view=story&step={chapter}" for chapter in range(10)]
     spilling = """[...document.querySelectorAll('html, .card, button')]
         .filter(node => node.scrollWidth > node.clientWidth + 1).map(node => node.id || node.innerText)"""
+    look = f"[{spilling}, document.querySelector('main').innerText]"
     reader.tab.set_viewport_size({"width": 390, "height": 800})
     reader.open()
-    for place in places:
-        texts = []
-        for lang in ("en", "es"):
-            reader.go(f"{place}&lang={lang}")
-            assert reader.tab.evaluate(spilling) == [], place
-            texts.append(reader.text("main"))
-        assert texts[0] != texts[1]
-        assert not re.search(r"undefined|NaN|\bnull\b|false|[{}]", "".join(texts)), place
+    english, spanish = (
+        reader.tour([f"{place}&lang={lang}" for place in places], look) for lang in ("en", "es")
+    )
+    for place, (spilt, text), (spilt_too, translation) in zip(places, english, spanish, strict=True):
+        assert spilt + spilt_too == [], place
+        assert text != translation
+        assert not re.search(r"undefined|NaN|\bnull\b|false|[{}]", text + translation), place
 
 
 def test_the_story_shows_a_mistake_of_each_sign_and_links_onward(reader):
@@ -142,6 +152,7 @@ def test_rows_at_one_place_are_drawn_and_explained(reader, tmp_path):
         reader.go(f"view={view}&step=end")
         assert "at the same place with opposite labels" in reader.text()
         assert "NaN" not in reader.text()
+    assert "each pair of rows" in reader.text("#kernel-caption")
 
 
 def test_it_works_inside_a_notebook(reader, tmp_path):

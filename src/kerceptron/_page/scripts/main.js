@@ -14,7 +14,8 @@ function openAddress(address) {
 buildControls();
 listen();
 openAddress(location.hash);
-addEventListener("hashchange", () => openAddress(location.hash));
+// A run that is playing may write its own address over the new one before this event arrives.
+addEventListener("hashchange", (event) => openAddress(new URL(event.newURL).hash));
 addEventListener("resize", () => show({}, { streaming: true }));
 
 // In a notebook's frame a link would resolve against the notebook's address, so it is followed here.

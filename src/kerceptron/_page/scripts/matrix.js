@@ -57,5 +57,7 @@ export function drawMatrix(canvas, { lesson, run }, chosen) {
   pen.strokeStyle = COLOURS.ink;
   pen.strokeRect(edge - 2, edge + cell * rows.indexOf(chosen), side + 3, cell);
   const [low, high] = [Math.min(...values), Math.max(...values)].map((value) => number(value, 3));
-  return say("matrix.caption", { shown: rows.length, count: lesson.points.length, low, high });
+  const [shown, total] = [rows.length, lesson.points.length];
+  const which = shown < total ? say("matrix.some", { shown, total }) : say("matrix.all");
+  return `${which} ${say("matrix.caption", { low, high })}`;
 }

@@ -20,7 +20,8 @@ export function number(value, digits = digitsFor(value)) {
 
 export const signed = (value) => (value > 0 ? "+" : "") + number(value);
 export const factor = (value, digits) => (value < 0 ? `(${number(value, digits)})` : number(value, digits));
-export const vector = (values, digits) => `(${values.map((value) => number(value, digits)).join(", ")})`;
+/** With spaces that do not break, so that a long sum wraps between its vectors. */
+export const vector = (values, digits) => `(${values.map((value) => number(value, digits)).join(",\u00a0")})`;
 
 export const lessonName = (key) => record.lessons[key].title ?? say(`data.${key}`);
 export const className = (lesson, sign) => lesson.classes[sign > 0 ? 1 : 0] ?? say("legend.rest");
