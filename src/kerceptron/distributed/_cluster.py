@@ -1,7 +1,9 @@
 """Running tasks on a cluster. Every task is pure, so Dask recomputes whatever a lost worker held."""
 
+import asyncio
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +13,22 @@ from kerceptron._errors import import_extra
 CONNECT_SECONDS = 4
 
 
+async def _greet(distributed: Any, address: str) -> None:
+    """Dask's own timeout leaves out the greeting, so it would wait for ever on a port that stays silent."""
+    arguments = distributed.Security().get_connection_args("client")
+    try:
+        async with asyncio.timeout(CONNECT_SECONDS):
+            comm = await distributed.comm.connect(address, timeout=2 * CONNECT_SECONDS, **arguments)
+    except TimeoutError:
+        raise OSError(f"no answer in {CONNECT_SECONDS} s") from None
+    await comm.close()
+
+
 def connect(address: str) -> Any:
     distributed = import_extra("distributed", "dask")
     try:
+        with ThreadPoolExecutor(1) as thread:  # The caller's thread may have an event loop running.
+            thread.submit(asyncio.run, _greet(distributed, address)).result()
         return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(

@@ -50,6 +50,16 @@ def _parquet_files(given: Any) -> list[Path]:
     return files
 
 
+def _folder_keys(folder: str, files: list[Path]) -> set[str]:
+    """The columns that a writer may have moved out of the files, into folder names such as year=2024."""
+    names = {name for path in files for name in path.parent.relative_to(Path(folder).resolve()).parts}
+    return {name.partition("=")[0] for name in names if "=" in name}
+
+
+def _not_read(keys: set[str]) -> str:
+    return f"Folder names do not become columns: to use {listing(sorted(keys))}, write it inside the files."
+
+
 def fit_folder(folder: Any, scheduler: str, settings: FitSettings) -> FitResult:
     for name in settings._given("tune", "group", "half_life", "resume", "checkpoint_every"):
         raise ValueError(f"{flag(name)} cannot be used with --scheduler.")
@@ -138,7 +148,13 @@ def _learn(estimator: Any, encoded: list[Any], classes: list[str], client: Any, 
 
 
 def _fit(folder: str, files: list[Path], client: Any, settings: FitSettings) -> FitResult:
-    found = _samples(files, client, settings)
+    keys = _folder_keys(folder, files)
+    try:
+        found = _samples(files, client, settings)
+    except ValueError as error:
+        if settings.target in keys:
+            raise ValueError(f"{error} {_not_read({str(settings.target)})}") from None
+        raise
     samples = [sample for _, sample in found]
     counts = _classes(samples, settings.keep_case)
     if not (rows := counts.total()):
@@ -175,6 +191,8 @@ def _fit(folder: str, files: list[Path], client: Any, settings: FitSettings) -> 
         learned = rows
 
     notices = [*(notice for sample in samples for notice in sample.notices), *examples.notices]
+    if unread := keys - set(samples[0].columns):
+        notices.append(_not_read(unread))
     if len(pooled) < rows:
         notices.append(
             f"The scaling and the categories were fixed on a sample of {counted(len(pooled), 'row')}."
