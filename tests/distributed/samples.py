@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
 from sklearn.datasets import make_blobs, make_moons
+from typer.testing import CliRunner
+
+from kerceptron._cli.main import app
 
 da = pytest.importorskip("dask.array", reason="needs the dask extra")
 dd = pytest.importorskip("dask.dataframe", reason="needs the dask extra")
+pd = pytest.importorskip("pandas", reason="needs the dask extra")
 
 
 def sorted_by_label(X, y):
@@ -21,3 +25,15 @@ def blobs(rows=4500, seed=0):
 
 def lazy(*arrays, partitions=4):
     return [da.from_array(a, chunks=(-(-a.shape[0] // partitions), *a.shape[1:])) for a in arrays]
+
+
+def customers(seed=0):
+    X, y = moons(1200, seed)
+    town = np.where(np.arange(len(y)) < 1100, "Oslo", "Lima")
+    return pd.DataFrame(
+        {"pay": 1e4 * X[:, 0], "age": X[:, 1], "town": town, "left": np.array(["no", "yes"])[y]}
+    )
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["fit", *map(str, arguments)])

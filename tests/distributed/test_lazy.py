@@ -12,22 +12,20 @@ from tests.distributed.samples import blobs, da, dd, lazy
 @pytest.mark.parametrize(
     "model", [Perceptron(), KernelPerceptron(), BudgetPerceptron(), MaxMarginPerceptron()]
 )
-def test_predict_is_blockwise_and_keeps_the_model_as_it_was(client, model):
+def test_predict_is_blockwise_and_keeps_the_model_as_it_was(model):
     X, y = blobs(200)
     model = clone(model).fit(X, np.array(list("abcd"))[y])
     labels, expected = predict(model, da.from_array(X, chunks=((120, 0, 80), 1))), model.predict(X)
     model.fit(X, y)
     assert labels.chunks == ((120, 0, 80),)
-    np.testing.assert_array_equal(labels.compute(scheduler=client), expected)
+    np.testing.assert_array_equal(labels.compute(), expected)
 
 
-def test_a_frame_is_checked_by_its_column_names(client):
+def test_a_frame_is_checked_by_its_column_names():
     X, y = blobs(200)
     frame = dd.from_dict({"a": X[:, 0], "b": X[:, 1]}, npartitions=3)
     model = Perceptron().fit(frame.compute(), y)
-    np.testing.assert_array_equal(
-        predict(model, frame).compute(scheduler=client), model.predict(frame.compute())
-    )
+    np.testing.assert_array_equal(predict(model, frame).compute(), model.predict(frame.compute()))
     np.testing.assert_allclose(kernel_matrix("linear", frame, X[:3]).compute(), X @ X[:3].T)
     with pytest.raises(ValueError, match="feature names"):
         predict(model, frame[["b", "a"]]).compute()
@@ -42,12 +40,12 @@ def test_a_bad_value_waits_for_compute_and_names_its_partition():
             result.compute()
 
 
-def test_the_kernel_matrix_has_a_block_for_each_pair_of_partitions(client):
+def test_the_kernel_matrix_has_a_block_for_each_pair_of_partitions():
     X, y = blobs(60)
     rows, kernel = da.from_array(X, chunks=((25, 0, 35), 2)), RBF(gamma=2) + Linear()
     matrix = kernel_matrix(kernel, rows, *lazy(X[:9], partitions=3))
     assert matrix.chunks == ((25, 0, 35), (3, 3, 3))
-    np.testing.assert_allclose(matrix.compute(scheduler=client), kernel(X, X[:9]))
+    np.testing.assert_allclose(matrix.compute(), kernel(X, X[:9]))
     single = kernel_matrix("rbf", rows.astype(np.float32), gamma=2).compute()
     assert single.dtype == np.float32
     assert (single.diagonal() == 1).all()

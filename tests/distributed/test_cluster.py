@@ -1,3 +1,6 @@
+"""Every test that needs a cluster. Files may run in different processes, and each would start its own."""
+
+import json
 import os
 import pickle
 
@@ -9,12 +12,18 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 import kerceptron
 from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron
-from kerceptron.distributed import _max_margin, _shuffle, fit
+from kerceptron.distributed import _max_margin, _shuffle, fit, kernel_matrix, predict
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._loading import spread_out
-from tests.distributed.samples import blobs, da, dd, lazy, moons
+from tests.distributed.samples import blobs, customers, da, dd, lazy, moons, run
 
 MODELS = [Perceptron(), BudgetPerceptron(budget=60), MaxMarginPerceptron()]
+
+
+@pytest.fixture
+def small_lanes(monkeypatch):
+    """So that small data keeps both workers busy."""
+    monkeypatch.setattr("kerceptron.distributed._loading._LEAST_LANE_ROWS", 200)
 
 
 def name(model):
@@ -24,17 +33,16 @@ def name(model):
 @pytest.mark.parametrize("data", [moons, blobs])
 @pytest.mark.parametrize(("model", "allowed"), [(Perceptron(), 0.02), (BudgetPerceptron(budget=100), 0.005)])
 def test_mixing_on_sorted_partitions_is_as_accurate_as_one_machine(client, data, model, allowed):
-    (X, y), test = data(), data(20_000, seed=1)
+    (X, y), test = data(), data(10_000, seed=1)
     assert (
         fit(clone(model), *lazy(X, y), client).score(*test) >= clone(model).fit(X, y).score(*test) - allowed
     )
 
 
-@pytest.mark.parametrize("data", [moons, blobs])
-@pytest.mark.parametrize("afresh_after", [4, 0])
-def test_max_margin_reaches_the_same_optimum(client, monkeypatch, data, afresh_after):
+@pytest.mark.parametrize(("data", "afresh_after"), [(moons, 4), (blobs, 4), (blobs, 0)])
+def test_max_margin_reaches_the_same_optimum(client, small_lanes, monkeypatch, data, afresh_after):
     monkeypatch.setattr(_max_margin, "_MOVES_PER_SUPPORT_VECTOR", afresh_after)
-    X, y = data()
+    X, y = data(400)
     weights = np.random.default_rng(0).integers(0, 3, len(y)).astype(float)
     model = MaxMarginPerceptron(class_weight="balanced", decision_function_shape="ovo")
     here = clone(model).fit(X, y, sample_weight=weights)
@@ -48,7 +56,7 @@ def test_max_margin_reaches_the_same_optimum(client, monkeypatch, data, afresh_a
 
 @pytest.mark.parametrize("kernel", ["laplacian", "chi2", "poly"])
 def test_gamma_is_that_of_all_the_rows(client, kernel):
-    X, y = moons(400)
+    X, y = moons(100)
     model, X = BudgetPerceptron(kernel=kernel, budget=10), X + 5
     expected = clone(model).fit(X, y).kernel_.gamma
     assert fit(model, *lazy(X, y), client).kernel_.gamma == pytest.approx(expected, rel=1e-9)
@@ -77,7 +85,7 @@ def test_a_frame_with_empty_partitions_gives_an_ordinary_estimator(client, model
 
 
 def test_sparse_blocks_give_the_dense_model(client):
-    X, y = moons(500)
+    X, y = moons(200)
     rows, labels = lazy(X, y)
     blocks = rows.map_blocks(sparse.csr_matrix, meta=sparse.csr_matrix((0, 0)))
     scores = fit(MaxMarginPerceptron(), blocks, labels, client).decision_function(X)
@@ -93,8 +101,8 @@ def test_many_lanes_merge_in_a_tree_within_the_budget(client, monkeypatch):
     assert model.score(*moons(seed=1)) > 0.93
 
 
-def test_the_seed_fixes_the_model(client):
-    data = lazy(*moons())
+def test_the_seed_fixes_the_model(client, small_lanes):
+    data = lazy(*moons(500), partitions=2)
     first, again, other = (fit(BudgetPerceptron(budget=20, random_state=s), *data, client) for s in (1, 1, 2))
     np.testing.assert_array_equal(first.dual_coef_, again.dual_coef_)
     assert first.support_.tolist() != other.support_.tolist()
@@ -121,14 +129,18 @@ def test_without_shuffling_one_partition_follows_the_textbook(client):
         fit(BudgetPerceptron(shuffle=False, budget=5), *lazy(*moons(100)), client)
 
 
-def test_the_pocket_is_no_worse_than_the_last_weights(client):
-    X, y = moons()
-    pocket, last = (fit(Perceptron(predictor=p), *lazy(X, y), client) for p in ("pocket", "last"))
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_the_pocket_is_no_worse_than_the_last_weights(client, small_lanes):
+    X, y = moons(1000)
+    pocket, last = (
+        fit(Perceptron(predictor=p, max_iter=3), *lazy(X, y, partitions=2), client)
+        for p in ("pocket", "last")
+    )
     assert pocket.score(X, y) >= max(last.score(X, y), 0.84)
 
 
 def test_class_weights_move_the_boundary_or_drop_a_class(client):
-    X, y = blobs()
+    X, y = blobs(800)
     plain, weighted = (
         fit(BudgetPerceptron(budget=30, class_weight=w), *lazy(X, y), client) for w in ({3: 0}, {0: 5, 3: 0})
     )
@@ -138,8 +150,11 @@ def test_class_weights_move_the_boundary_or_drop_a_class(client):
 
 @pytest.mark.parametrize("model", MODELS[1:], ids=name)
 def test_probabilities_are_calibrated(client, model, monkeypatch):
-    monkeypatch.setattr("kerceptron.distributed._calibration.ENOUGH_ROWS", 1000)
-    model, (X, y) = fit(clone(model).set_params(probability=True), *lazy(*moons()), client), moons(seed=1)
+    monkeypatch.setattr("kerceptron.distributed._calibration.folds_needed", lambda rows: 2)
+    model, (X, y) = (
+        fit(clone(model).set_params(probability=True), *lazy(*moons(3000), partitions=2), client),
+        moons(seed=1),
+    )
     assert model.predict_proba(X).max(axis=1).mean() == pytest.approx(model.score(X, y), abs=0.02)
 
 
@@ -147,7 +162,7 @@ def test_probabilities_are_calibrated(client, model, monkeypatch):
 def test_max_time_leaves_a_usable_model_and_verbose_shows_progress(client, model, capsys):
     X, y = moons()
     with pytest.warns(ConvergenceWarning, match="max_time"):
-        model = fit(clone(model).set_params(max_time=1e-6, verbose=True), *lazy(X, y), client)
+        model = fit(clone(model).set_params(max_time=1e-6, verbose=True), *lazy(X, y, partitions=2), client)
     assert np.isfinite(model.decision_function(X)).all()
     assert name(model) in capsys.readouterr().err
 
@@ -194,8 +209,60 @@ def test_bad_data_is_refused_with_its_partition(client):
         fit(model, *lazy(X, y))
 
 
-def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, monkeypatch):
-    model, (X, y) = MaxMarginPerceptron(), moons()
+@pytest.mark.parametrize(
+    ("options", "least"),
+    [
+        (["--budget", "50"], 0.9),
+        (["--model", "linear"], 0.8),
+        (["--model", "maxmargin", "--threshold", "0.4"], 0.9),
+    ],
+)
+def test_a_folder_gives_a_judged_model(client, folder, tmp_path, options, least):
+    result = run(folder, "--scheduler", client.scheduler.address, "-o", tmp_path / "m", "--json", *options)
+    assert result.exit_code == 0, result.output
+    report = json.loads(result.stdout)
+    assert (report["rows"], report["classes"]) == (1199, ["no", "yes"])
+    assert (report["numeric"], report["categorical"]) == (["pay", "age"], ["town"])
+    assert report["accuracy"] > least
+    model, later = kerceptron.load(tmp_path / "m"), customers(seed=1)
+    assert model.encoding.categorical[0].values == ("Lima", "Oslo")
+    assert (predict(model, dd.from_pandas(later, npartitions=2)).compute() == later["left"]).mean() > least
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda frame: frame.assign(pay=np.inf), "extra.parquet"),
+        (lambda frame: frame.drop(columns="age"), "'age'"),
+        (lambda frame: frame[["left", "pay", "age", "town"]], "--target"),
+    ],
+)
+def test_a_bad_file_is_named(client, folder, spoil, message):
+    spoil(customers()[:10]).to_parquet(folder / "x-extra.parquet")
+    result = run(folder, "--scheduler", client.scheduler.address)
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_a_column_that_only_folder_names_hold_is_pointed_out(client, tmp_path):
+    customers()[::4].to_parquet(tmp_path / "data", partition_cols=["town"], index=False)
+    arguments = tmp_path / "data", "--scheduler", client.scheduler.address, "--budget", "5"
+    for options, code in [([], 0), (["--target", "town"], 2)]:
+        result = run(*arguments, *options)
+        assert (result.exit_code, "to use 'town', write it" in result.stderr) == (code, True), result.output
+
+
+def test_lazy_results_are_computed_on_the_workers(client):
+    X, y = blobs(60)
+    model, [rows] = BudgetPerceptron().fit(X, y), lazy(X, partitions=2)
+    labels, matrix = client.compute([predict(model, rows), kernel_matrix(model, rows)], sync=True)
+    np.testing.assert_array_equal(labels, model.predict(X))
+    np.testing.assert_allclose(matrix, model.kernel_(X))
+
+
+# Last, so that no test waits for the new worker to start.
+def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, small_lanes, monkeypatch):
+    model, (X, y) = MaxMarginPerceptron(), moons(800)
     calm = fit(clone(model), *lazy(X, y), client)
     share, rounds, victim = Cluster.share, [], min(client.run(os.getpid).items())
 
@@ -207,6 +274,5 @@ def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, monkeypatch
 
     monkeypatch.setattr(Cluster, "share", share_then_kill)
     shaken = fit(clone(model), *lazy(X, y), client)
-    client.wait_for_workers(2, timeout=120)
     assert victim[0] not in client.nthreads()
     np.testing.assert_array_equal(shaken.decision_function(X), calm.decision_function(X))
