@@ -230,3 +230,10 @@ def test_a_learner_finds_the_model_that_it_finds_on_the_cpu(memory, model):
     saved = pickle.dumps(model)
     assert b"cuda" not in saved
     np.testing.assert_allclose(pickle.loads(saved).decision_function(new), expected, atol=1e-7)
+
+
+def test_weights_in_long_runs_of_one_sign():
+    X, Y, weights = random_rows(3, 2, "float32"), random_rows(20, 2, "float32"), np.linspace(-1, 2, 20)
+    with on_gpu():
+        sums = RBF().apply(X, Y, weights)
+    np.testing.assert_allclose(sums, RBF()(X, Y) @ weights, rtol=1e-5)

@@ -16,7 +16,7 @@ def assert_close(actual, expected, dtype):
 
 def check_tile_edges(name, dtype):
     rng, kernel, width = np.random.default_rng(0), KERNELS[name][0], TILE.width(np.dtype(dtype).itemsize)
-    sizes = sorted({1, TILE.rows - 1, TILE.rows, TILE.rows + 1, width - 1, width, width + 1, 95, 96, 97})
+    sizes = sorted({1, TILE.rows - 1, TILE.rows, TILE.rows + 1, width - 1, width, width + 1, 191, 192, 193})
     for rows in sizes:
         for columns in sizes:
             features, outputs = rng.integers(1, 10), rng.integers(1, 4)
@@ -48,7 +48,7 @@ def check_guards(name, dtype):
     """A read outside an input would bring in NaN, and a write outside an output would change a guard."""
     rng, formula = np.random.default_rng(0), KERNELS[name][0]._formula()
     fill, accumulate = tiled._loops(formula.metric, formula.profile, formula.whole_degree)
-    for rows, columns in rng.integers(1, 110, (30, 2)):
+    for rows, columns in rng.integers(1, 220, (20, 2)):
         X, Y = rng.random((rows, 3)).astype(dtype), rng.random((columns, 3)).astype(dtype)
         weights, expected = rng.random((columns, 2)), plain_matrix(name, Y, X)
         panels = _guarded(tiled.TiledRows(formula, X)._panels, np.nan)[0]

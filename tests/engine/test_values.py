@@ -42,6 +42,13 @@ def test_a_wide_table_against_itself_is_mirrored(name, rng):
     assert_close(KERNELS[name][0](X), plain_matrix(name, X, X), np.float64)
 
 
+def test_float32_weights_that_cancel_late_keep_their_digits(rng):
+    X, Y = rng.random((50, 3), np.float32), rng.random((8000, 3), np.float32)
+    weights, kernel = np.repeat([10.0, -10.0], 4000), RBF(0.1)
+    exact = kernel(X.astype(float), Y.astype(float)) @ weights
+    assert abs(kernel.apply(X, Y, weights) - exact).max() < 3e-4
+
+
 @each_precision
 def test_blas_dot_products(dtype, rng):
     X = rng.random((70, 30)).astype(dtype)

@@ -16,7 +16,7 @@ _TILE_ROWS = TILE.rows
 # What one loop reuses should stay in the second-level cache.
 _RESIDENT_BYTES = 192 * 1024
 # Sums run in the tile's own precision over this many rows, and in float64 from there on.
-_SUMMED_ROWS = 96
+_SUMMED_ROWS = 192
 
 
 def pair_cost(features: float, itemsize: int) -> float:
@@ -66,7 +66,7 @@ def _loops(metric: Metric, profile: Profile, whole_degree: int | None) -> tuple[
         resident = min(_SUMMED_ROWS, _RESIDENT_BYTES // (Y.shape[1] * Y.itemsize))
         resident = max(1, resident // _TILE_ROWS) * _TILE_ROWS
         near_weights = np.empty((resident, outputs), panels.dtype)
-        sums = np.zeros((outputs, width), panels.dtype)
+        sums = np.zeros((outputs, 2, width), panels.dtype)
         broken = False
         for start in range(0, len(Y), resident):
             rows = min(resident, len(Y) - start)
@@ -79,10 +79,11 @@ def _loops(metric: Metric, profile: Profile, whole_degree: int | None) -> tuple[
                 offset = np.uintp(panel * width)
                 for output in range(outputs):
                     for lane in range(np.uintp(min(width, totals.shape[1] - panel * width))):
-                        totals[output, offset + lane] += sums[output, lane]
-                        broken |= not np.isfinite(sums[output, lane])
+                        total = np.float64(sums[output, 0, lane]) + sums[output, 1, lane]
+                        totals[output, offset + lane] += total
+                        broken |= not np.isfinite(total)
                     for spare in range(width):
-                        sums[output, spare] = 0
+                        sums[output, 0, spare] = sums[output, 1, spare] = 0
         return broken
 
     return fill, accumulate

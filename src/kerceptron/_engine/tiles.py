@@ -145,7 +145,11 @@ def storing_tile(metric: Metric, profile: Profile, whole_degree: int | None) -> 
 
 
 def weighing_tile(metric: Metric, profile: Profile, whole_degree: int | None) -> Any:
-    """An intrinsic that adds `weights[offset + r, c] * k(Y[row + r], lane)` to `sums[c, lane]`."""
+    """An intrinsic that adds `weights[offset + r, c] * k(Y[row + r], lane)` to `sums[c, 0, lane]`.
+
+    In float32, `sums[c, 1, lane]` carries what rounding dropped, as in Kahan's sum. A model's weights come in
+    long runs of one sign that cancel only at the end, and a plain sum of those misses a solver's tolerance.
+    """
 
     def emit(*arguments: Any) -> Any:
         e = _Emitter(*arguments)
@@ -166,12 +170,18 @@ def weighing_tile(metric: Metric, profile: Profile, whole_degree: int | None) ->
         outputs = e.length(weights, 1)
         first_weights = e.advance(weights.data, offset, outputs)
         with cgutils.for_range(e.builder, outputs) as output:
-            place = e.advance(sums.data, output.index, e.width)
-            running = e.load(place)
+            place = e.advance(sums.data, output.index, 2 * e.width)
+            small_place = e.advance(place, e.width) if e.itemsize == 4 else place
+            running = e.load(small_place)
             for r, line in enumerate(lines):
                 weight = e.broadcast(e.advance(e.advance(first_weights, r, outputs), output.index))
                 running = [total + weight * value for total, value in zip(running, line, strict=True)]
-            e.store(running, place)
+            if small_place is not place:
+                before = e.load(place)
+                after = [total + part for total, part in zip(before, running, strict=True)]
+                running = [part - (new - old) for part, new, old in zip(running, after, before, strict=True)]
+                e.store(after, place)
+            e.store(running, small_place)
         return e.context.get_dummy_value()
 
     @intrinsic

@@ -34,6 +34,11 @@ def _ranges(count: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
+def _has_long_runs(weights: np.ndarray) -> bool:
+    """Of one sign. A tile's sum would then be large, and its rounding would outlast the cancellation."""
+    return bool(8 * np.count_nonzero(np.diff(weights > 0, axis=0)) < weights.size)
+
+
 class CudaRows(Rows):
     """X stays on the card while this lives, if it leaves half the memory free. Else it is sent in pieces."""
 
@@ -66,6 +71,9 @@ class CudaRows(Rows):
     def apply(self, Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         outputs, dtype, height = weights.shape[1], self._X.dtype, self._shape.height
         totals = np.zeros((outputs, self.count))
+        if dtype == np.float32 and _has_long_runs(weights):
+            order = np.random.default_rng(0).permutation(len(Y))
+            Y, weights = Y[order], weights[order]
 
         def add(xs: slice, ys: slice, grid: tuple[int, int], arguments: tuple[Any, ...]) -> None:
             lines = np.zeros((outputs, _tiles(len(weights[ys]), height) * height), dtype)
