@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from kerceptron import MaxMarginPerceptron
+from kerceptron._rules.expanded import quickest_form
 from tests.oracles import KERNELS, noisy_classes, plain_matrix
 
 
@@ -39,6 +41,20 @@ def test_the_optimality_conditions(name, rows, rng):
 def test_the_solvers_options_reach_the_same_optimum(arguments, layout):
     X, y = noisy_classes(2200, noise=0.5)
     assert_optimal(MaxMarginPerceptron(C=5, gamma=0.3, **arguments).fit(layout(X), y), "rbf", X, y, 5)
+
+
+@pytest.mark.parametrize(("outlier", "is_expanded"), [(1, True), (60, False)])
+def test_float32_meets_the_tolerance_on_thousands_of_support_vectors(outlier, is_expanded):
+    X, y = noisy_classes(6000, features=8, noise=2.5)
+    X[0] *= outlier
+    model = MaxMarginPerceptron(C=20, gamma=0.01).fit(X, y)
+    form, _ = quickest_form(model.kernel_, X.astype(np.float32), model._limits().allowed_error(20, len(X)))
+    assert (model._precision, form is not model.kernel_) == ("float32", is_expanded)
+    signs, w = 2.0 * y - 1, np.zeros(len(y))
+    w[model.support_] = model.dual_coef_[0]
+    residual = signs - rbf_kernel(X, model.support_vectors_, 0.01) @ model.dual_coef_[0]
+    can_rise, can_fall = w < 20 * y, w > 20 * (y - 1)
+    assert residual[can_rise].max() - residual[can_fall].min() < 1.2 * model.tol
 
 
 def test_every_argument_of_svc_with_its_default():

@@ -139,13 +139,9 @@ class MaxMarginPerceptron(KernelModel):
             batch.weights,
         )
         bounds = np.full(len(batch), float(self.C)) if weights is None else self.C * weights[order]
-        # A residual sums up to n kernel values, each times a weight of up to C, and must be good to `tol`.
-        X = self._choose_precision(
-            batch.X, allowed_error=self.tol / max(1.0, bounds.max()) / np.sqrt(len(batch))
-        )
-        pairs = AllPairs(
-            self.kernel_, X, order, counts, bounds, self._first_dual(batch, order), self._limits()
-        )
+        limits = self._limits()
+        X = self._choose_precision(batch.X, limits.allowed_error(bounds.max(), len(batch)))
+        pairs = AllPairs(self.kernel_, X, order, counts, bounds, self._first_dual(batch, order), limits)
         self.stop_reason_ = pairs.solve(monitor)
         self._keep_solution(batch, order, pairs.dual, pairs.biases, pairs.steps)
 

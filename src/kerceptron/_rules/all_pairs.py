@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kerceptron._engine import Matrix
+from kerceptron._rules.expanded import quickest_form
 from kerceptron._rules.gram import gram_for
 from kerceptron._rules.max_margin import Problem, Solver
 from kerceptron._rules.monitor import Monitor
@@ -29,6 +30,10 @@ class Limits:
     def steps_for(self, rows: int) -> int:
         """With no limit given, one far beyond what a sound problem needs, so that every fit ends."""
         return min(10**7, 10**5 * rows) + 200 * rows if self.most_steps is None else self.most_steps
+
+    def allowed_error(self, bound: float, rows: int) -> float:
+        """In a kernel value. A residual sums `rows` of them, each times up to `bound`, and must meet the tolerance."""
+        return self.tolerance / max(1.0, bound) / math.sqrt(rows)
 
     def share_done(self, gap: float) -> float:
         """The gap starts at 2, and a progress bar counts the factors that are left to the tolerance."""
@@ -54,6 +59,8 @@ class AllPairs:
 
     def solve(self, monitor: Monitor) -> str:
         """Returns why it stopped."""
+        allowed_error = self.limits.allowed_error(self.bounds.max(), len(self.order))
+        self.kernel, self.X = quickest_form(self.kernel, self.X, allowed_error)
         self._pairs, self._ranges, self._monitor = (
             class_pairs(len(self.counts)),
             class_ranges(self.counts),

@@ -1,7 +1,7 @@
 """The widest margin between two classes, by solving one part of the rows after another.
 
 `pair_steps` states the problem. A part is either a working set, small enough to solve on its own matrix,
-or the rows still in contention, which are solved as a smaller problem of the same kind.
+or a smaller problem of the same kind: the rows still in contention, or else the worst quarter.
 """
 
 from collections.abc import Callable
@@ -98,6 +98,9 @@ class Solver:
                     rows, near_goal, sample_first = np.arange(0, count, 4), max(goal, 0.5), False
                 elif 2 * count_contenders(*problem.arrays, top, bottom) < count:
                     rows = np.flatnonzero(is_contender(*problem.arrays, top, bottom))
+                elif count > 8 * WORKING_SET:
+                    # A row moves many times before it settles, and each move here would cost every residual.
+                    rows = next_working_set(*problem.arrays, moved, count // 4)
             if rows is not None:
                 part = problem.among(rows)
                 ended_in = self._descend(part, near_goal)

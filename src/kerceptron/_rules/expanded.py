@@ -1,0 +1,47 @@
+"""The RBF kernel through `|x|² - 2 x·z + |z|²`, which takes half the arithmetic of `|x - z|²`.
+
+That form cancels for rows far from their centre. So only a solver uses it, and only within its allowed error.
+"""
+
+import numpy as np
+
+from kerceptron import _engine
+from kerceptron._config import current_device
+from kerceptron._engine import Formula, Matrix, Rows, formulas
+from kerceptron.kernels import RBF, Kernel
+
+# Below these, it would not repay its two extra columns, or compiling it.
+_LEAST_FEATURES = 8
+_LEAST_ROWS = 4000
+
+
+class _ExpandedRBF(Kernel):
+    """On rows `(x, |x|², 1)`, whose dot products with `(-2 z, 1, |z|²)` are the squared distances."""
+
+    def __init__(self, kernel: RBF) -> None:
+        self.kernel = kernel
+
+    def _prepare(self, X: Matrix) -> Rows:
+        partners = -2 * X
+        partners[:, -2], partners[:, -1] = 1, X[:, -2]
+        return _engine.prepare(Formula(formulas.dot, formulas.decay, float(self.kernel.gamma)), partners)
+
+    def _diagonal(self, X: Matrix) -> np.ndarray:
+        return np.ones(len(X), X.dtype)
+
+    def _is_costly(self, X: Matrix) -> bool:
+        return self.kernel._is_costly(X)
+
+
+def quickest_form(kernel: Kernel, X: Matrix, allowed_error: float) -> tuple[Kernel, Matrix]:
+    """A kernel and rows whose matrix is that of these, to within `allowed_error` for a typical value."""
+    if not (isinstance(kernel, RBF) and isinstance(X, np.ndarray) and current_device() == "cpu"):
+        return kernel, X
+    if len(X) < _LEAST_ROWS or X.shape[1] < _LEAST_FEATURES:
+        return kernel, X
+    rows = np.ones((len(X), X.shape[1] + 2), X.dtype)
+    with np.errstate(over="ignore", invalid="ignore"):
+        centred = np.subtract(X, X.mean(axis=0, dtype=np.float64).astype(X.dtype), out=rows[:, :-2])
+        rows[:, -2] = norms = np.einsum("ij,ij->i", centred, centred, dtype=np.float64)
+        error = np.finfo(X.dtype).eps * kernel.gamma * np.sqrt(np.mean(norms**2))
+    return (_ExpandedRBF(kernel), rows) if error <= allowed_error else (kernel, X)
