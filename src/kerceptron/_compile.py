@@ -2,8 +2,9 @@
 
 import hashlib
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,26 @@ class _NoCache(numba.core.caching.NullCache):
         _announce()
 
 
+@contextmanager
+def _keeping_interrupts() -> Iterator[None]:
+    """LLVM calls back into Python through ctypes, which would print a Ctrl-C that lands there and go on."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual_hook, interrupts = sys.unraisablehook, []
+
+    def hook(ignored: Any) -> None:
+        (interrupts.append if ignored.exc_type is KeyboardInterrupt else usual_hook)(ignored)
+
+    sys.unraisablehook = hook
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual_hook
+        if interrupts:
+            raise KeyboardInterrupt
+
+
 def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Callable[..., Any]], Any]:
     """Compile a serial function that releases the GIL; `_threads` runs several at once.
 
@@ -75,6 +96,7 @@ def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Call
             dispatcher._cache = _Cache(function)
         except RuntimeError:  # Numba found no folder that it may write to.
             dispatcher._cache = _NoCache()
+        dispatcher.compile = _keeping_interrupts()(dispatcher.compile)
         return dispatcher
 
     return decorate

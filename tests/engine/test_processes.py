@@ -1,5 +1,6 @@
 """Other CPUs, threads, forks, cold caches and read-only installs."""
 
+import ctypes
 import multiprocessing
 import platform
 import shutil
@@ -9,10 +10,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from numba import types
+from numba.core.caching import NullCache
+from numba.extending import intrinsic
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kerceptron
 from kerceptron import KernelPerceptron, config_context
+from kerceptron._compile import compiled
 from kerceptron._config import thread_count
 from kerceptron._engine.cpu import HAS_AVX512, shape_for
 from kerceptron._threads import for_each, serial_blas
@@ -86,6 +91,21 @@ def test_an_install_with_nowhere_to_write(tmp_path):
     out, errors = finish(start_python(ONE_VALUE.format(dtype="f8"), PYTHONPATH=str(tmp_path), **places))
     assert out == "0.36788\n"
     assert "compiling" in errors
+
+
+def test_an_interrupt_inside_a_callback_of_the_compiler_is_not_lost():
+    def interrupt():
+        raise KeyboardInterrupt
+
+    @intrinsic
+    def interrupted(_typing):
+        ctypes.CFUNCTYPE(None)(interrupt)()
+        return types.none(), lambda context, *_: context.get_dummy_value()
+
+    function = compiled()(lambda: interrupted())
+    function._cache = NullCache()
+    with pytest.raises(KeyboardInterrupt):
+        function()
 
 
 def _threaded_matrix():
