@@ -59,15 +59,20 @@ def one_pass_row(split: Split, gamma: float) -> list:
 
 def one_row_at_a_time(split: Split, gamma: float) -> list:
     rows = np.random.default_rng(0).permutation(len(split.y))[:6000]
-    X, y, rates = split.X[rows], split.y[rows], []
-    for model, calls in ((BudgetPerceptron(gamma=gamma), 3000), (SGDClassifier(), 500)):
+    X, y, seconds = split.X[rows], split.y[rows], np.zeros(2)
+    models, calls = (BudgetPerceptron(gamma=gamma), SGDClassifier()), np.array([300, 30])
+    for model in models:
         model.partial_fit(X[:3000], y[:3000], np.unique(y))  # So that the budget is full.
         model.partial_fit(X[:1], y[:1])
-        start = time.perf_counter()
-        for row in range(3000, 3000 + calls):
-            model.partial_fit(X[row : row + 1], y[row : row + 1])
-        rates.append(calls / (time.perf_counter() - start))
-    return [split.name, *map(round, rates), rates[0] / rates[1]]
+    turns = range(3000, 6000, 300)
+    for first in turns:
+        for position, model in enumerate(models):
+            start = time.perf_counter()
+            for row in range(first, first + calls[position]):
+                model.partial_fit(X[row : row + 1], y[row : row + 1])
+            seconds[position] += time.perf_counter() - start
+    ours, theirs = (len(turns) * calls / seconds).tolist()
+    return [split.name, round(ours), round(theirs), ours / theirs]
 
 
 def endless_rows(millions: int) -> Iterator[list]:
