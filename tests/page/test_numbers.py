@@ -95,6 +95,12 @@ def test_the_widest_margin_is_the_estimators(reader):
     assert shown["w"] + shown["b"] + shown["width"] == pytest.approx(expected, rel=0.01)
 
 
+def test_the_widest_margin_of_an_exercise_reads_as_it_does_by_hand(reader, tmp_path):
+    watch([[1, 3], [4, 1], [2, 2], [3, 0]], [0, 1, 0, 1]).save(tmp_path / "four.html")
+    reader.open("view=compare", tmp_path / "four.html")
+    assert "w = (0.666667, −0.666667), b = −1\n" in reader.text("#right-update")
+
+
 def test_the_epoch_chart_counts_the_estimators_mistakes(reader):
     model = Perceptron(shuffle=False).fit(*example("blobs"))
     reader.open()

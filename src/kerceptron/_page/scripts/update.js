@@ -17,7 +17,9 @@ function modelLine(moment) {
     return line("update.model", sum(support, ", b = ", result("b", number(run.biases[done]))));
   }
   const weights = run.weights[done];
-  const [w, b] = [result("w", vector(weights.slice(0, -1))), result("b", number(weights.at(-1)))];
+  const digits = run.widest ? 6 : undefined; // A solver's answer can look like a short decimal by chance.
+  const w = result("w", vector(weights.slice(0, -1), digits));
+  const b = result("b", number(weights.at(-1), digits));
   return line("update.model", sum("w = ", w, ", b = ", b));
 }
 
