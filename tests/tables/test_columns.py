@@ -204,3 +204,9 @@ def test_negative_libsvm_values_are_lifted_for_chi_squared(tmp_path):
 def test_a_bad_option_is_refused(trained, options, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         fit_file(trained[0], **options)
+
+
+def test_a_model_warns_of_the_rows_that_it_skips(trained, tmp_path):
+    path = write_csv(tmp_path / "n.csv", [HEADER, *customers(5), HEADER, *customers(5)])
+    with pytest.warns(UserWarning, match="Skipped 1 repeated header"):
+        assert len(trained[1].model.predict(path)) == 10

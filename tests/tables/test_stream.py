@@ -7,6 +7,7 @@ import pytest
 
 import kerceptron
 from kerceptron.tables import _stream, evaluate_file, fit_file
+from kerceptron.tables._decision import Cutoff
 from kerceptron.tables._running import LabelOrder, RunningScores
 from tests.tables.samples import lopsided, rings, write_csv
 
@@ -98,3 +99,31 @@ def test_the_running_record_is_bounded():
         running.add(np.tile(classes, 1000), np.repeat(classes[:1], 2000), np.zeros((2000, 2)), classes)
     assert running.scores(classes).confusion.tolist() == [[40_000, 0], [40_000, 0]]
     assert sum(len(labels) for labels, _, _ in running._recent) == 10_000
+
+
+@pytest.mark.filterwarnings("ignore:Resuming")
+@pytest.mark.parametrize(("bad_row", "left"), [(250, 100), (50, 300)])
+def test_only_the_rows_of_the_stopped_file_are_skipped(tmp_path, bad_row, left):
+    rows, saved = rings(300, seed=1), tmp_path / "m.model"
+    fit_file(write_csv(tmp_path / "may.csv", rings(150)), saved, budget=20)
+    june = write_csv(tmp_path / "june.csv", [*rows[:bad_row], ["oops", 1, "in"], *rows[bad_row:]])
+    with pytest.raises(ValueError, match="oops"):
+        fit_file(june, saved, resume=saved, checkpoint_every=100)
+    report = fit_file(write_csv(june, rows), saved, resume=saved, skip_seen=True).report
+    assert (report.rows, report.rows_seen) == (left, 450)
+
+
+@pytest.mark.filterwarnings("ignore:Resuming")
+def test_classes_that_differ_in_case_stay_apart_on_resuming(tmp_path):
+    rows = [[x, y, {"in": "a", "out": "A"}.get(ring, ring)] for x, y, ring in rings(200)]
+    path, saved = write_csv(tmp_path / "t.csv", rows), tmp_path / "m.model"
+    fit_file(path, saved, budget=20, keep_case=True)
+    assert (fit_file(path, resume=saved).model.predict(path) == [row[2] for row in rows[1:]]).mean() > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:Resuming")
+def test_resuming_changes_only_the_given_half_of_a_cutoff(tmp_path):
+    path, saved = write_csv(tmp_path / "t.csv", lopsided(100)), tmp_path / "m.model"
+    fit_file(path, saved, budget=20, positive="no", threshold=0.9)
+    assert fit_file(path, resume=saved, threshold=0.8).model.cutoff == Cutoff("no", 0.8)
+    assert fit_file(path, resume=saved, positive="yes").model.cutoff == Cutoff("yes", 0.9)

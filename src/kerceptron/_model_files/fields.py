@@ -196,12 +196,19 @@ Fields = Mapping[str, Type | tuple[str, Type]]
 
 
 class Record(Type):
-    """A JSON object with fixed fields, for a class whose constructor takes them."""
+    """A JSON object with fixed fields, for a class whose constructor takes them.
+
+    A field that has one of the `defaults` may be missing from a file.
+    """
 
     def __init__(
-        self, cls: Any, fields: Fields, check: Callable[[Any, Sizes, str], None] | None = None
+        self,
+        cls: Any,
+        fields: Fields,
+        check: Callable[[Any, Sizes, str], None] | None = None,
+        defaults: Mapping[str, Any] | None = None,
     ) -> None:
-        self.cls, self._check = cls, check
+        self.cls, self._check, self._defaults = cls, check, defaults or {}
         self.fields = {
             name: spec if isinstance(spec, tuple) else (name, spec) for name, spec in fields.items()
         }
@@ -218,6 +225,7 @@ class Record(Type):
         return self._checked(self.cls(**self.attributes(stored, store, at)), store, at)
 
     def attributes(self, stored: Any, store: Store, at: str) -> dict[str, Any]:
+        stored = {**self._defaults, **stored} if isinstance(stored, dict) else stored
         require_keys(stored, self.fields, at)
         return {
             attribute: kind.read(stored[name], store, f"{at}.{name}")

@@ -49,7 +49,9 @@ def fit_file(
 
 
 def _fit_here(data: Any, settings: FitSettings, output: PathLike | None) -> FitResult:
-    resumed = None if settings.resume is None else load_resumable(settings.resume)
+    resumed = (
+        None if settings.resume is None else load_resumable(settings.resume, same_file=settings.skip_seen)
+    )
     with open_table(data, settings.read, expected=resumed.layout.columns if resumed else ()) as source:
         if settings.model == "budget":
             return fit_stream(source, settings, resumed, output)

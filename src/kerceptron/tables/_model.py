@@ -49,6 +49,8 @@ class TableModel:
     cutoff: Cutoff | None = None
     rows: int | None = None
     accuracy: float | None = None
+    # Those of a stream's `rows` that came before its latest file, which --skip-seen must not count.
+    _earlier_rows: int = 0
 
     @property
     def classes(self) -> list[str]:
@@ -68,7 +70,7 @@ class TableModel:
             matcher = Matcher(self.layout, self.encoding, source)
             for chunk in source.chunks():
                 yield predict_cells(self, matcher.cells(chunk))
-        for notice in matcher.notices():
+        for notice in (*source.notices, *matcher.notices()):
             warnings.warn(notice, stacklevel=3)
 
 

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
 from kerceptron._reading import Categories, canonical
 from kerceptron.tables._cells import Cells
-from kerceptron.tables._decision import class_scores, top_classes
+from kerceptron.tables._decision import Cutoff, class_scores, top_classes
 from kerceptron.tables._examples import gather_examples, unlabelled_notice
 from kerceptron.tables._labels import MAX_CLASSES, Aim
 from kerceptron.tables._learners import describe_estimator, make_estimator, scale_gamma
@@ -58,14 +59,18 @@ def open_model(
     )
 
 
-def load_resumable(path: PathLike) -> TableModel:
+def load_resumable(path: PathLike, *, same_file: bool) -> TableModel:
     model = kerceptron.load(path)
     if not isinstance(model, TableModel):
         raise ValueError(f"{path} was fitted in Python and knows no columns; continue it with partial_fit.")
     if not isinstance(model.estimator, kerceptron.BudgetPerceptron):
         name = type(model.estimator).__name__
         raise ValueError(f"{path} holds a {name}. Only a model made with --model budget can be resumed.")
-    return model
+    return model if same_file else replace(model, _earlier_rows=_rows_seen(model))
+
+
+def _rows_seen(model: TableModel) -> int:
+    return int(getattr(model.estimator, "n_rows_seen_", 0))
 
 
 class Stream:
@@ -76,15 +81,17 @@ class Stream:
         self.running, self.order = RunningScores(), LabelOrder()
         self.classes = model.classes if self.rows_seen else []
         self.unlabelled = 0
-        self._to_skip = self.rows_seen if settings.skip_seen else 0
+        self.to_skip = self.rows_seen - model._earlier_rows
+        # A model that tells A from a must go on doing so when it is resumed.
+        self._keep_case = settings.keep_case or len(set(map(str.casefold, self.classes))) < len(self.classes)
 
     @property
     def rows_seen(self) -> int:
-        return int(getattr(self.model.estimator, "n_rows_seen_", 0))
+        return _rows_seen(self.model)
 
     def _spell(self, labels: Categories, file: str) -> np.ndarray:
         """Each row's class, in the spelling under which the stream first met it."""
-        if not self.settings.keep_case:
+        if not self._keep_case:
             known = {name.casefold(): name for name in self.classes}
             labels = labels.merge_case()
             spellings = [
@@ -106,7 +113,7 @@ class Stream:
     def learn(self, cells: Cells, labels: Categories, file: str) -> None:
         rows = np.flatnonzero(labels.codes >= 0)
         self.unlabelled += len(labels.codes) - len(rows)
-        rows, self._to_skip = rows[self._to_skip :], max(0, self._to_skip - len(rows))
+        rows, self.to_skip = rows[self.to_skip :], max(0, self.to_skip - len(rows))
         names = self._spell(labels, file)[rows]
         self.order.add(names)
         for X in encoded_blocks(self.model.encoding, cells.take(rows)):
@@ -131,8 +138,12 @@ class Stream:
         classes = self.model.classes
         counts = np.array([self.order.counts[name] for name in classes])
         aim = Aim.resolve(replace(self.settings, class_weight=None), classes, counts)
-        saved = self.model.cutoff if len(classes) == 2 and self.settings.threshold is None else None
-        return replace(aim, positive=saved.positive, cutoff=saved) if saved else aim
+        if len(classes) != 2 or not (saved := self.model.cutoff):
+            return aim
+        # Each half of a resumed model's cut-off stays, unless its own flag is given.
+        positive = saved.positive if self.settings.positive is None else str(aim.positive)
+        cutoff = Cutoff(positive, self.settings.threshold or saved.threshold)
+        return replace(aim, positive=positive, cutoff=cutoff)
 
     def snapshot(self) -> TableModel:
         """The model as it stands, with probabilities fitted to the recent rows."""
@@ -196,9 +207,13 @@ def fit_stream(
     model, opening, notices = (resumed, [], []) if resumed else open_model(source, chunks, settings)
     stream = Stream(model, settings)
     if resumed:
-        notices.append(f"Resuming {settings.resume}, which had seen {counted(stream.rows_seen, 'row')}.")
+        seen = counted(stream.rows_seen, "row")
+        skip = f" Skipping {counted(stream.to_skip, 'row')} of {source.name}." if settings.skip_seen else ""
+        notices.append(f"Resuming {settings.resume}, which had seen {seen}.{skip}")
         warnings.warn(notices[-1], stacklevel=3)
     matcher = Matcher(model.layout, model.encoding, source, settings.target if resumed else None)
+    if settings.resume and output and Path(output).resolve() == Path(settings.resume).resolve():
+        kerceptron.save(model, output)  # A run that stops before its first checkpoint has no rows to skip.
     _consume(stream, matcher, chain(opening, chunks), output)
 
     if len(stream.classes) < 2:

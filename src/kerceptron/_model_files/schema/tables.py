@@ -69,6 +69,8 @@ TABLE = Record(
         "cutoff": Maybe(Record(Cutoff, {"positive": TEXT, "threshold": NUMBER})),
         "rows": Maybe(COUNT),
         "accuracy": Maybe(NUMBER),
+        "earlier_rows": ("_earlier_rows", COUNT),
     },
     checks.table,
+    defaults={"earlier_rows": 0},
 )
