@@ -13,6 +13,8 @@ PathLike = str | os.PathLike[str]
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any long work, a place that cannot take the output or that holds an input."""
     target = Path(path)
+    if str(target) == "-":
+        raise ValueError("This output cannot go to standard output; name a file to write.")
     if target.is_dir():
         raise ValueError(f"{target} is a folder; name a file to write.")
     if not target.resolve().parent.is_dir():
@@ -40,6 +42,8 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         draft.replace(target)
     except OSError as error:
         if error.filename in (None, str(draft)):
+            # NumPy reports a short write without the system's reason.
+            error.strerror = error.strerror or f"The write failed, so the disk may be full ({error})"
             error.filename = str(path)
         raise
     finally:

@@ -249,3 +249,35 @@ def test_a_killed_stream_leaves_a_checkpoint_that_resumes(tmp_path):
     result = run("fit", path, "--resume", saved, "--json")
     assert f"had seen {seen:,} rows" in result.stderr
     assert json.loads(result.stdout)["rows_seen"] == seen + 1500
+
+
+def test_only_text_goes_to_a_dash(model, data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for arguments in (["fit", data], ["compress", model], ["export", model]):
+        assert "cannot go to standard output" in run(*arguments, "-o", "-", status=2).stderr
+    for arguments in (["predict", model, data], ["kernel", data]):
+        assert run(*arguments, "-o", "-").stdout == run(*arguments).stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_column_is_found_under_the_later_files_spelling(tmp_path):
+    may = write_csv(tmp_path / "may.csv", [["customer no", *HEADER[1:]], *customers(40)])
+    june = write_csv(tmp_path / "june.csv", [["CUSTOMER_NO", *HEADER[1:]], *customers(3)])
+    run("fit", may, "-o", tmp_path / "m")
+    assert (
+        predictions(run("predict", tmp_path / "m", june, "--id", "CUSTOMER_NO"))[2]["customer no"] == "C00002"
+    )
+
+
+def test_a_metric_without_importance_is_noted(model, data):
+    assert "changes nothing" in run("evaluate", model, data, "--metric", "f1").stderr
+
+
+def test_a_short_write_is_explained_and_leaves_the_earlier_file(data, tmp_path, monkeypatch):
+    def write_too_little(*_):
+        raise OSError("22500 requested and 46 written")
+
+    monkeypatch.setattr(np, "save", write_too_little)
+    (output := tmp_path / "k.npy").write_text("earlier")
+    assert "k.npy: The write failed" in run("kernel", data, "-o", output, status=2).stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

@@ -67,7 +67,7 @@ def fit(
     ] = None,
     resume: Annotated[Path | None, option(STREAM, "Go on learning from this model.", metavar="MODEL")] = None,
     skip_seen: Annotated[
-        bool, option(STREAM, "With --resume: skip as many rows as it has seen.", "--skip-seen")
+        bool, option(STREAM, "With --resume: skip the rows of FILE that it has seen.", "--skip-seen")
     ] = False,
     scheduler: Annotated[
         str | None, option(MACHINE, "Learn from the folder FILE on this Dask cluster.", metavar="ADDRESS")
@@ -81,8 +81,6 @@ def fit(
     """
     from kerceptron.tables import fit_file
 
-    if str(output) == "-":
-        raise ValueError("A model cannot go to standard output; give -o a file name.")
     result = fit_file(
         file,
         output,

@@ -36,13 +36,14 @@ def kernel(
     from kerceptron.tables._matrix import table_kernel, write_matrix
     from kerceptron.tables._sources import paths_among
 
-    if output is not None:
-        check_output(output, paths_among(file))
+    destination = shared.file_or_stdout(output)
+    if isinstance(destination, Path):
+        check_output(destination, paths_among(file))
     columns: dict[str, Any] = {"drop": drop or (), "keep": keep or (), "categorical": categorical or ()}
     width = shared.number_or_word(gamma)
     settings = FitSettings(
         target, kernel=kernel, gamma=width, degree=degree, coef0=coef0, read=read, **columns
     )
     matrix, notices = table_kernel(file, settings, labelled=not no_label, raw=raw)
-    write_matrix(matrix, shared.file_or_stdout(output))
+    write_matrix(matrix, destination)
     notify(notices)

@@ -18,6 +18,7 @@ Every fault in a file is a ValueError that names the file and, where there is on
 
 from kerceptron._reading.categories import Categories, canonical
 from kerceptron._reading.libsvm import LibsvmSource, SparseRows
+from kerceptron._reading.names import name_key
 from kerceptron._reading.opening import open_table
 from kerceptron._reading.options import ReadOptions
 from kerceptron._reading.source import TableSource
@@ -32,5 +33,6 @@ __all__ = [
     "Table",
     "TableSource",
     "canonical",
+    "name_key",
     "open_table",
 ]

@@ -58,6 +58,8 @@ def evaluate_file(
     if len(classes) == 2:
         positive = model.cutoff.positive if model.cutoff else classes[int(truth.mean() <= 0.5)]
     ranking = None
+    if metric != "accuracy" and not importance:
+        notices.append("--metric steers --importance, and changes nothing without it.")
     if importance:
         ranking = _rank_columns(
             model, cells, truth, len(classes), metric, int(positive == classes[-1]), progress

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._reading import Categories, LibsvmSource, SparseRows, Table
+from kerceptron._reading import Categories, LibsvmSource, SparseRows, Table, name_key
 from kerceptron.tables._cells import Cells, ColumnCells, SparseCells, sparse_cells
 from kerceptron.tables._encoding import ColumnEncoding, Encoding, SparseEncoding
 from kerceptron.tables._words import counted, listing
@@ -23,7 +23,7 @@ class Layout:
 
 
 def find_column(wanted: str | int, source: Any, flag: str) -> str:
-    """The column of a name, written in any case, or of a number counted from 1."""
+    """The column of a name, in any case or spacing, or of a number counted from 1."""
     if isinstance(source, LibsvmSource):
         raise ValueError(f"{flag} names a column, but {source.name} is a LIBSVM file, which has no names.")
     columns: Sequence[str] = source.columns
@@ -31,7 +31,7 @@ def find_column(wanted: str | int, source: Any, flag: str) -> str:
     if isinstance(wanted, str):
         if text in columns:
             return text
-        if len(alike := [name for name in columns if name.casefold() == text.casefold()]) == 1:
+        if len(alike := [name for name in columns if name_key(name) == name_key(text)]) == 1:
             return alike[0]
     if text.isdecimal() and 1 <= int(text) <= len(columns):
         return columns[int(text) - 1]
