@@ -26,12 +26,12 @@ def test_chunks_are_the_same_in_every_form(tmp_path):
         assert chunks == [list(range(start, min(start + 1000, 2500))) for start in (0, 1000, 2000)]
 
 
-@pytest.mark.usefixtures("small_blocks")
-def test_memory_does_not_grow_with_the_rows(tmp_path):
-    path = write(tmp_path, "x,y\n" + "".join(f"{row},{row:a>600}\n" for row in range(30_000)))
+def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 20_000)
+    path = write(tmp_path, "x,y\n" + "".join(f"{row},{row:a>2000}\n" for row in range(5000)))
     tracemalloc.start()
     with open_table(path) as source:
-        assert sum(map(len, source.chunks(500))) == 30_000
+        assert sum(map(len, source.chunks(50))) == 5000
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < path.stat().st_size / 2
