@@ -66,7 +66,8 @@ def _keeping_interrupts() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    usual_hook, interrupts = sys.unraisablehook, []
+    usual_hook = sys.unraisablehook
+    interrupts: list[Any] = []
 
     def hook(ignored: Any) -> None:
         (interrupts.append if ignored.exc_type is KeyboardInterrupt else usual_hook)(ignored)

@@ -48,6 +48,18 @@ def run(model, path, inputs):
     )
 
 
+def test_a_new_kernel_exports_from_its_formula_alone(path, monkeypatch):
+    def cauchy(ops, total, gamma, coef0, degree):
+        return -(1 / (-1 - gamma * total))
+
+    X, y = rows()
+    model = MaxMarginPerceptron(kernel=RBF()).fit(X, y > 0)
+    monkeypatch.setattr(RBF, "_steps", (RBF._steps[0], cauchy))
+    values = 1 / (1 + np.square(NEW_ROWS[:, None] - model.support_vectors_).sum(axis=2))
+    expected = values @ model.dual_coef_[0] + model.intercept_
+    np.testing.assert_allclose(run(model, path, {"X": NEW_ROWS})["scores"], expected, atol=1e-9)
+
+
 def metadata(path):
     return {entry.key: json.loads(entry.value) for entry in onnx.load(path).metadata_props}
 

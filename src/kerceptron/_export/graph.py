@@ -39,8 +39,12 @@ class Value:
     __add__, __radd__ = _operator("Add"), _operator("Add", reflected=True)
     __sub__, __rsub__ = _operator("Sub"), _operator("Sub", reflected=True)
     __mul__, __rmul__ = _operator("Mul"), _operator("Mul", reflected=True)
-    __truediv__, __matmul__ = _operator("Div"), _operator("MatMul")
+    __truediv__, __rtruediv__ = _operator("Div"), _operator("Div", reflected=True)
+    __matmul__ = _operator("MatMul")
     __ge__, __gt__ = _operator("GreaterOrEqual"), _operator("Greater")
+
+    def __neg__(self) -> "Value":
+        return self.then("Neg")
 
     def then(self, op: str, *others: Any, **attributes: Any) -> "Value":
         return self.graph.node(op, self, *others, **attributes)
