@@ -11,6 +11,13 @@ import kerceptron
 from kerceptron._cli.main import app
 
 RECORD = Path(__file__).with_name("public_surface.txt")
+# Only the library makes these, so the promise is what docs/api.md lists.
+RESULTS = {
+    "FitResult": ("model", "report"),
+    "TableModel": ("predict", "predict_proba", "classes", "estimator", "rows", "accuracy"),
+    "Report": ("accuracy", "notices", "as_dict"),
+    "Page": ("save", "html", "notices"),
+}
 
 
 def signature(function):
@@ -19,6 +26,10 @@ def signature(function):
 
 
 def own_members(kind):
+    if kind.__name__ in RESULTS:
+        there = {*dir(kind), *inspect.get_annotations(kind)}
+        yield from ((name, getattr(kind, name, None)) for name in RESULTS[kind.__name__] if name in there)
+        return
     for name in dir(kind):
         owner = next(base for base in kind.__mro__ if name in vars(base))
         # scikit-learn adds the request methods, and they vary with its version.
@@ -34,7 +45,7 @@ def python_surface():
     for module in (kerceptron, *(import_module(f"kerceptron.{name}") for name in public)):
         for name in module.__all__:
             thing = getattr(module, name)
-            yield f"{module.__name__}.{name}{signature(thing)}"
+            yield f"{module.__name__}.{name}{'' if name in RESULTS else signature(thing)}"
             for member, value in own_members(thing) if inspect.isclass(thing) else ():
                 yield f"{module.__name__}.{name}.{member}{signature(value) if inspect.isfunction(value) else ''}"
 
