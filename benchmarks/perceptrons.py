@@ -9,7 +9,7 @@ from sklearn import linear_model
 
 from benchmarks import datasets
 from benchmarks.datasets import Split
-from benchmarks.harness import geometric_mean, measure, print_table, warm
+from benchmarks.harness import geometric_mean, print_table, race, warm
 from benchmarks.peers import fitted_svc
 from kerceptron import KernelPerceptron, Perceptron
 
@@ -26,18 +26,11 @@ def million_rows() -> Split:
 
 
 def linear_row(split: Split) -> list:
-    ours = warm(lambda: Perceptron(max_iter=5).fit(split.X, split.y))
-    theirs = measure(lambda: linear_model.Perceptron(max_iter=5, tol=None, n_jobs=-1).fit(split.X, split.y))
-    accuracies = (split.accuracy(measured.result) for measured in (ours, theirs))
-    return [
-        split.name,
-        ours.result.n_iter_,
-        ours.seconds,
-        theirs.seconds,
-        theirs.seconds / ours.seconds,
-        *accuracies,
-        round(ours.megabytes),
-    ]
+    models = Perceptron(max_iter=5), linear_model.Perceptron(max_iter=5, tol=None, n_jobs=-1)
+    fits = [partial(model.fit, split.X, split.y) for model in models]
+    megabytes, (ours, theirs) = warm(fits[0], 1).megabytes, race(*fits, rounds=5, patience=np.inf)
+    accuracies = map(split.accuracy, models)
+    return [split.name, models[0].n_iter_, ours, theirs, theirs / ours, *accuracies, round(megabytes)]
 
 
 def kernel_rows(data: Path | None) -> Iterator[list]:
