@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -111,16 +111,21 @@ def _blas_libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def serial_blas() -> AbstractContextManager[None]:
+    """Hold BLAS to one thread, so that it does not fight the pool for cores."""
+    return blas_threads(1)
+
+
 @contextmanager
-def serial_blas() -> Iterator[None]:
-    """Hold BLAS to one thread, so that it does not fight the pool for cores.
+def blas_threads(count: int) -> Iterator[None]:
+    """Give BLAS this many threads.
 
     The limit is the whole process's, so the first caller in sets it and the last one out lifts it.
     """
     shared = _shared
     with shared.lock:
         if shared.blas_holders == 0:
-            shared.blas_limit = _blas_libraries().limit(limits=1)
+            shared.blas_limit = _blas_libraries().limit(limits=count)
         shared.blas_holders += 1
     try:
         yield

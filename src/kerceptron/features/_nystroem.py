@@ -5,19 +5,19 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import eigh, qr
+from scipy.linalg import eigh, get_blas_funcs, qr
 from sklearn.utils import check_random_state
 
 from kerceptron import _arguments
 from kerceptron._engine import Matrix
 from kerceptron._errors import require_memory
-from kerceptron._threads import serial_blas
+from kerceptron._threads import blas_threads, free_threads
 from kerceptron.features._kernel_map import KernelMap
 from kerceptron.kernels._inputs import as_rows, cast, same_layout
 from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
 
-_BLOCK_ROWS = 512
-_BLOCK_COLUMNS = 128
+# A call into BLAS must return in time for Ctrl-C.
+_WORK_AT_ONCE = 4 * 10**9
 
 
 class Nystroem(KernelMap):
@@ -113,20 +113,16 @@ class Nystroem(KernelMap):
         X, landmarks = same_layout(X, cast(self.components_, X.dtype))
         width, factor = landmarks.shape[0], self.normalization_.astype(X.dtype, copy=False)
         require_memory(
-            X.shape[0] * width * X.dtype.itemsize, "The table of features", "Transform it in batches."
+            self.kernel_._matrices_held * X.shape[0] * width * X.dtype.itemsize,
+            "The table of features",
+            "Transform it in batches.",
         )
-        prepared, features = self.kernel_._prepare(landmarks), np.empty((X.shape[0], width), X.dtype)
-
-        def fill(start: int, stop: int) -> None:
-            for row in range(start, stop, _BLOCK_ROWS):
-                rows = slice(row, min(row + _BLOCK_ROWS, stop))
-                K = prepared.matrix(X[rows])
-                for column in range(0, width, _BLOCK_COLUMNS):
-                    columns = slice(column, column + _BLOCK_COLUMNS)
-                    np.matmul(K[:, column:], factor[columns, column:].T, out=features[rows, columns])
-
-        with serial_blas():
-            self.kernel_._for_chunks(fill, X, width + width**2 // 32)
+        features = np.ascontiguousarray(self.kernel_._prepare(landmarks).matrix(X), X.dtype)
+        multiply, step = get_blas_funcs("trmm", (factor,)), max(1, _WORK_AT_ONCE // width**2)
+        with blas_threads(free_threads()):
+            for start in range(0, len(features), step):
+                block = features[start : start + step].T  # BLAS reads columns first, and works in place.
+                block[...] = multiply(1.0, factor.T, block, lower=True, trans_a=True, overwrite_b=True)
         return features
 
     @property
