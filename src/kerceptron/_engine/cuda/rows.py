@@ -35,8 +35,8 @@ def _ranges(count: int, step: int) -> list[slice]:
 
 
 def _has_long_runs(weights: np.ndarray) -> bool:
-    """Of one sign. A tile's sum would then be large, and its rounding would outlast the cancellation."""
-    return bool(8 * np.count_nonzero(np.diff(weights > 0, axis=0)) < weights.size)
+    """Of each sign. A tile's sum would then be large, and its rounding would outlast the cancellation."""
+    return bool(0 < 8 * np.count_nonzero(np.diff(weights < 0, axis=0)) < weights.size)
 
 
 class CudaRows(Rows):
