@@ -65,7 +65,7 @@ def _probabilities(calibration: Calibration, evidence: Value, place: Value | Non
 
 
 def _labels(classes: np.ndarray, place: Value) -> Value:
-    """Whole numbers, floats and booleans stay what they are. Any other label becomes its text."""
+    """The places in `graph.labels`. Whole numbers, floats and booleans stay so; any other label becomes text."""
     labels = (
         np.array(classes.tolist())
         if all(type(x) in (int, bool, float) for x in classes.tolist())
@@ -74,7 +74,8 @@ def _labels(classes: np.ndarray, place: Value) -> Value:
     if labels.dtype.kind not in "ibf" or classes.dtype.kind in "mM":
         labels = np.array([x.decode() if isinstance(x, bytes) else str(x) for x in classes], object)
     place.graph.metadata["classes"] = json.dumps(labels.tolist())
-    return place.graph.node("Gather", labels, place.columns(0)).shaped(dtype=labels.dtype.name)
+    place.graph.labels = labels
+    return place.columns(0).shaped(dtype="int64")
 
 
 def outputs(model: Any, X: Value) -> dict[str, Value]:

@@ -72,6 +72,7 @@ class Value:
 class Graph:
     def __init__(self) -> None:
         self._onnx = import_extra("onnx", "onnx")
+        self.labels = np.empty(0)
         self.metadata: dict[str, str] = {}
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
@@ -183,7 +184,10 @@ class Graph:
         self.node("Loop", blocks, np.True_, outputs=len(results), body=body)
         for name, stacked, result in zip(outputs, list(self._nodes[-1].output), results, strict=True):
             merged = Value(self, stacked).then("Reshape", np.array([-1, *result.shape], np.int64))
-            merged.then("Slice", np.array([0]), end)
+            merged = merged.then("Slice", np.array([0]), end)
+            if name == "prediction":  # Older runtimes crash on text that leaves a loop, so places do.
+                self.node("Gather", self.labels, merged)
+                result.dtype = self.labels.dtype.name
             self._nodes[-1].output[0] = result.name = name
         graph = helper.make_graph(
             before + self._take_nodes(),
