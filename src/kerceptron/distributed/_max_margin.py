@@ -4,7 +4,6 @@ In a round, the workers offer their worst rows for every pair of classes, the cl
 weights, and the workers bring their residuals up to date.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -40,9 +39,8 @@ def _largest_weight(part: Batch) -> float:
 
 def _precision(model: Any, spread: Spread) -> str:
     """As on one machine: float32, if a residual stays good to `tol` in it."""
-    bound = max(1.0, model.C * max(spread.ask(_largest_weight)))
-    error = max(spread.ask(_float32_error, model.kernel_))
-    return "float32" if error * bound * math.sqrt(spread.rows) <= model.tol else "float64"
+    allowed = model._limits().allowed_error(model.C * max(spread.ask(_largest_weight)), spread.rows)
+    return "float32" if max(spread.ask(_float32_error, model.kernel_)) <= allowed else "float64"
 
 
 def _bias(shares: list[Candidates], top: float, bottom: float) -> float:
