@@ -14,7 +14,7 @@ from kerceptron import KernelPerceptron, MaxMarginPerceptron, config_context
 from kerceptron._engine.cuda import card, tiles
 from kerceptron._engine.cuda import rows as cuda_rows
 from kerceptron._errors import KernelOverflowError
-from kerceptron._rules.gram import Gram
+from kerceptron._solvers.smo.gram import Gram
 from kerceptron.kernels import RBF, Laplacian, Linear, Polynomial
 from tests.cuda.cases import FRACTIONAL_POWER, KERNELS
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from kerceptron import KernelPerceptron, MaxMarginPerceptron, Perceptron, _engine, config_context, pairwise
-from kerceptron._rules.gram import CachedGram, gram_for
+from kerceptron._solvers.smo.gram import CachedGram, gram_for
 from kerceptron.kernels import RBF
 from tests.cuda.cases import needs_extra
 

@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.metrics import log_loss
 
 from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron, compress
-from kerceptron._rules.projection import RIDGE, Inverse, project
+from kerceptron._solvers.projection import RIDGE, Inverse, project
 from tests.oracles import KERNELS, noisy_classes, plain_matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -25,7 +25,7 @@ from sklearn.utils.estimator_checks import check_estimator, estimator_checks_gen
 
 from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron, config_context
 from kerceptron._config import thread_count
-from kerceptron._rules.monitor import Monitor
+from kerceptron._solvers.monitor import Monitor
 from tests.oracles import noisy_classes
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -9,7 +9,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from kerceptron import MaxMarginPerceptron
-from kerceptron._rules.expanded import quickest_form
+from kerceptron._solvers.smo.expanded import quickest_form
 from tests.oracles import KERNELS, noisy_classes, plain_matrix
 
 

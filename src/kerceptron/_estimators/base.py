@@ -18,11 +18,11 @@ from sklearn.utils.validation import check_is_fitted
 from kerceptron import _arguments, _config
 from kerceptron._engine import Matrix
 from kerceptron._estimators.batch import Batch, check_class_weight, checked_rows, make_batch
+from kerceptron._estimators.calibration import Calibration, typical_size
 from kerceptron._estimators.held_out import HeldOut, calibration_folds
 from kerceptron._progress import progress_bar
-from kerceptron._rules.calibration import Calibration, typical_size
-from kerceptron._rules.mistakes import predicted_labels
-from kerceptron._rules.monitor import Monitor
+from kerceptron._solvers.mistakes import predicted_labels
+from kerceptron._solvers.monitor import Monitor
 
 _RANDOM_SOURCES = (type(None), np.random.RandomState, np.random.Generator)
 

@@ -11,10 +11,10 @@ from kerceptron._estimators.base import generator_from
 from kerceptron._estimators.batch import Batch, unit_weights
 from kerceptron._estimators.kernel_model import KernelModel
 from kerceptron._estimators.online import OnlineClassifier
-from kerceptron._rules.budget import BudgetLearner
-from kerceptron._rules.mistakes import output_count
-from kerceptron._rules.monitor import Monitor
-from kerceptron._rules.support import Support
+from kerceptron._solvers.budget import BudgetLearner
+from kerceptron._solvers.mistakes import output_count
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.support import Support
 from kerceptron.kernels._inputs import cast
 from kerceptron.kernels._standard import FormulaKernel
 

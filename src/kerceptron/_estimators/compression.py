@@ -10,7 +10,7 @@ from kerceptron import _arguments
 from kerceptron._config import own_config
 from kerceptron._errors import require_memory
 from kerceptron._estimators.kernel_model import KernelModel
-from kerceptron._rules.reduction import choose_vectors, refit
+from kerceptron._solvers.reduction import choose_vectors, refit
 from kerceptron._threads import serial_blas
 from kerceptron.kernels._foreign import Precomputed
 

@@ -9,12 +9,12 @@ import numpy as np
 from kerceptron._engine import Matrix
 from kerceptron._estimators.base import generator_from
 from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.calibration import Calibration
 from kerceptron._estimators.kernel_model import KernelModel
 from kerceptron._estimators.mistake_driven import MistakeDriven
-from kerceptron._rules.calibration import Calibration
-from kerceptron._rules.dual import DualLearner
-from kerceptron._rules.mistakes import Weights, output_count
-from kerceptron._rules.monitor import Monitor
+from kerceptron._solvers.kernel_perceptron import DualLearner
+from kerceptron._solvers.mistakes import Weights, output_count
+from kerceptron._solvers.monitor import Monitor
 from kerceptron.kernels._inputs import cast, stack
 
 # Rows times classes, from which to carry a calibration over.

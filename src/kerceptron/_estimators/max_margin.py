@@ -9,9 +9,9 @@ from kerceptron import _arguments
 from kerceptron._engine import Matrix
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.kernel_model import KernelModel
-from kerceptron._rules import one_against_one
-from kerceptron._rules.all_pairs import AllPairs, Limits
-from kerceptron._rules.monitor import Monitor
+from kerceptron._functions import one_against_one
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.smo.all_pairs import AllPairs, Limits
 from kerceptron.kernels import Linear
 
 

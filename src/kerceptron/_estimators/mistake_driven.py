@@ -9,11 +9,11 @@ from kerceptron import _arguments
 from kerceptron._engine import Matrix
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.online import OnlineClassifier
-from kerceptron._rules.epochs import Run, run_epochs
-from kerceptron._rules.history import Updates, vote
-from kerceptron._rules.learner import Learner
-from kerceptron._rules.mistakes import Rule, Weights
-from kerceptron._rules.monitor import Monitor
+from kerceptron._solvers.epochs import Run, run_epochs
+from kerceptron._solvers.history import Updates, vote
+from kerceptron._solvers.learner import Learner
+from kerceptron._solvers.mistakes import Rule, Weights
+from kerceptron._solvers.monitor import Monitor
 from kerceptron.kernels import Kernel
 
 PREDICTORS = ("auto", "last", "average", "vote", "pocket")

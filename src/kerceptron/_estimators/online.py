@@ -18,8 +18,8 @@ from kerceptron._estimators.batch import (
     unit_weights,
 )
 from kerceptron._estimators.held_out import WINDOW, HeldOut
-from kerceptron._rules.mistakes import output_mixing
-from kerceptron._rules.monitor import Monitor
+from kerceptron._solvers.mistakes import output_mixing
+from kerceptron._solvers.monitor import Monitor
 
 
 class OnlineClassifier(Classifier):

@@ -11,9 +11,9 @@ from kerceptron._errors import require_memory
 from kerceptron._estimators.base import generator_from
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.mistake_driven import MistakeDriven
-from kerceptron._rules.linear import LinearLearner
-from kerceptron._rules.mistakes import Weights, output_count
-from kerceptron._rules.monitor import Monitor
+from kerceptron._solvers.mistakes import Weights, output_count
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.perceptron import LinearLearner
 from kerceptron.kernels import Linear
 from kerceptron.kernels._inputs import cast, same_layout, stack
 

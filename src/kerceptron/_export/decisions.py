@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from kerceptron._estimators.calibration import NUDGE, Calibration
 from kerceptron._estimators.max_margin import MaxMarginPerceptron
 from kerceptron._export.graph import Value
 from kerceptron._export.scores import SCORES
-from kerceptron._rules.calibration import NUDGE, Calibration
-from kerceptron._rules.one_against_one import pairs_of_class
+from kerceptron._functions.one_against_one import pairs_of_class
 from kerceptron.tables._model import TableModel
 
 

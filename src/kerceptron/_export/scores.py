@@ -12,7 +12,7 @@ from kerceptron._estimators.max_margin import MaxMarginPerceptron
 from kerceptron._estimators.perceptron import Perceptron
 from kerceptron._export import kernels
 from kerceptron._export.graph import Value
-from kerceptron._rules.one_against_one import class_ranges, pairs_of_class
+from kerceptron._functions.one_against_one import class_ranges, pairs_of_class
 from kerceptron.kernels import Linear
 from kerceptron.kernels._foreign import Precomputed
 

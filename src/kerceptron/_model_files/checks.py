@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kerceptron._model_files.fields import NUMBER, Sizes, Store, require, within
-from kerceptron._rules.mistakes import output_count
+from kerceptron._solvers.mistakes import output_count
 from kerceptron.kernels._foreign import Precomputed
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from kerceptron._replay.exercise import DEFAULT_EPOCHS, Exercise
 from kerceptron._replay.kernel_choices import KernelChoice
 from kerceptron._replay.reasons import why_not_flat, why_not_kernel
-from kerceptron._rules.dual import DualLearner
-from kerceptron._rules.learner import Learner
-from kerceptron._rules.linear import LinearLearner
-from kerceptron._rules.mistakes import Rule, Weights
+from kerceptron._solvers.kernel_perceptron import DualLearner
+from kerceptron._solvers.learner import Learner
+from kerceptron._solvers.mistakes import Rule, Weights
+from kerceptron._solvers.perceptron import LinearLearner
 
 MAX_UPDATES = 2000
 _MOST_DECIMALS = 8

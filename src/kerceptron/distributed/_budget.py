@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
-from kerceptron._rules.budget import BudgetLearner
-from kerceptron._rules.monitor import Monitor
-from kerceptron._rules.support import Support, mixed
+from kerceptron._solvers.budget import BudgetLearner
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.support import Support, mixed
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._parts import Spread
 from kerceptron.kernels import Kernel

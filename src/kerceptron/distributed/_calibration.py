@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.calibration import typical_size
 from kerceptron._estimators.held_out import ENOUGH_ROWS, FOLDS, HeldOut, folds_needed
-from kerceptron._rules.calibration import typical_size
-from kerceptron._rules.monitor import Monitor
+from kerceptron._solvers.monitor import Monitor
 from kerceptron.distributed._parts import Spread, class_counts
 
 

@@ -13,7 +13,7 @@ from kerceptron._estimators.budget import BudgetPerceptron
 from kerceptron._estimators.kernel_perceptron import KernelPerceptron
 from kerceptron._estimators.max_margin import MaxMarginPerceptron
 from kerceptron._estimators.perceptron import Perceptron
-from kerceptron._rules.monitor import Monitor
+from kerceptron._solvers.monitor import Monitor
 from kerceptron.distributed._blocks import blocks, blocks_beside, in_whole_rows
 from kerceptron.distributed._budget import fit_budget
 from kerceptron.distributed._calibration import fit_with_calibration

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
-from kerceptron._rules.epochs import Tally, run_epochs
-from kerceptron._rules.linear import LinearLearner
-from kerceptron._rules.mistakes import Rule, Weights, predicted_labels
-from kerceptron._rules.monitor import Monitor
+from kerceptron._solvers.epochs import Tally, run_epochs
+from kerceptron._solvers.mistakes import Rule, Weights, predicted_labels
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.perceptron import LinearLearner
 from kerceptron.distributed._parts import Spread
 
 

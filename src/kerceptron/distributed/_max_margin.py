@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
-from kerceptron._rules.all_pairs import worst_reason
-from kerceptron._rules.gram import gram_for
-from kerceptron._rules.max_margin import Problem, Solver
-from kerceptron._rules.monitor import Monitor
-from kerceptron._rules.one_against_one import class_pairs
+from kerceptron._functions.one_against_one import class_pairs
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.smo.all_pairs import worst_reason
+from kerceptron._solvers.smo.gram import gram_for
+from kerceptron._solvers.smo.solver import Problem, Solver
 from kerceptron.distributed._parts import Spread, joined
 from kerceptron.distributed._residuals import Candidates, Margin, Moves, Offer, advance, lines_in_pair, offer
 from kerceptron.kernels import Kernel

@@ -1,6 +1,6 @@
 """A worker's side of the widest margin: the residuals of its own rows, for every pair of classes.
 
-`_rules.pair_steps` states the problem. Weights and residuals are laid out as `dual` in `one_against_one`.
+`_solvers.smo.pair_steps` states the problem. Weights and residuals are laid out as `dual` in `one_against_one`.
 """
 
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
-from kerceptron._rules.one_against_one import class_pairs, class_ranges
-from kerceptron._rules.working_set import extremes, next_working_set
+from kerceptron._functions.one_against_one import class_pairs, class_ranges
+from kerceptron._solvers.smo.working_set import extremes, next_working_set
 from kerceptron.distributed._parts import class_counts
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._inputs import cast, same_layout

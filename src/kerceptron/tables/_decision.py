@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._rules.calibration import Calibration
+from kerceptron._estimators.calibration import Calibration
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from kerceptron._estimators.calibration import Calibration
 from kerceptron._estimators.labels import places
 from kerceptron._reading import ReadOptions, open_table
-from kerceptron._rules.calibration import Calibration
 from kerceptron.tables._cells import Cells
 from kerceptron.tables._decision import Cutoff, class_scores, top_classes
 from kerceptron.tables._encoding import Encoding, SparseEncoding

@@ -4,7 +4,7 @@ from collections import Counter, deque
 
 import numpy as np
 
-from kerceptron._rules.calibration import Calibration
+from kerceptron._estimators.calibration import Calibration
 from kerceptron.tables._decision import calibrate, widen_scores
 from kerceptron.tables._metrics import Scores, area_under_roc
 

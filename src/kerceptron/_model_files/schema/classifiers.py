@@ -3,6 +3,7 @@
 from typing import Any
 
 from kerceptron._estimators.budget import BudgetPerceptron
+from kerceptron._estimators.calibration import Calibration
 from kerceptron._estimators.held_out import HeldOut
 from kerceptron._estimators.kernel_perceptron import KernelPerceptron
 from kerceptron._estimators.max_margin import MaxMarginPerceptron
@@ -32,10 +33,9 @@ from kerceptron._model_files.schema.common import (
     scalars,
 )
 from kerceptron._model_files.values import CLASS_WEIGHT, LABELS, RANDOM_STATE, SCALAR
-from kerceptron._rules.calibration import Calibration
-from kerceptron._rules.history import Updates
-from kerceptron._rules.mistakes import Weights
-from kerceptron._rules.support import Support
+from kerceptron._solvers.history import Updates
+from kerceptron._solvers.mistakes import Weights
+from kerceptron._solvers.support import Support
 
 _VECTORS = "support vectors"
 

@@ -10,9 +10,9 @@ from kerceptron._compile import compiled, read_only
 from kerceptron._engine import Matrix
 from kerceptron._engine.indexed import Parts, csr_parts
 from kerceptron._engine.rows import stored_per_row
-from kerceptron._rules.learner import Learner
-from kerceptron._rules.mistakes import Rule, Weights, first_label, judge, overflow_error
-from kerceptron._rules.prefetch import prefetch
+from kerceptron._solvers.learner import Learner
+from kerceptron._solvers.mistakes import Rule, Weights, first_label, judge, overflow_error
+from kerceptron._solvers.prefetch import prefetch
 from kerceptron._threads import for_each, free_threads
 
 _ROWS_AHEAD = 8

@@ -6,8 +6,8 @@ import numpy as np
 
 from kerceptron._compile import compiled
 from kerceptron._engine import Matrix
-from kerceptron._rules.mistakes import first_label, overflow_error
-from kerceptron._rules.support import Support
+from kerceptron._solvers.mistakes import first_label, overflow_error
+from kerceptron._solvers.support import Support
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._inputs import same_layout, stack
 

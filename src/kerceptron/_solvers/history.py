@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kerceptron._compile import compiled
-from kerceptron._rules.learner import Learner
-from kerceptron._rules.mistakes import predicted_labels
+from kerceptron._solvers.learner import Learner
+from kerceptron._solvers.mistakes import predicted_labels
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kerceptron._rules.history import Pocket, Updates
-from kerceptron._rules.learner import Learner
-from kerceptron._rules.monitor import Monitor
+from kerceptron._solvers.history import Pocket, Updates
+from kerceptron._solvers.learner import Learner
+from kerceptron._solvers.monitor import Monitor
 
 # Stop once mistakes have not fallen for this long. It counts rows too: a tiny separable set can need
 # hundreds of epochs.

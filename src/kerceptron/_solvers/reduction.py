@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import lstsq
 
 from kerceptron._engine import Matrix
-from kerceptron._rules.projection import RIDGE
+from kerceptron._solvers.projection import RIDGE
 from kerceptron.kernels import Kernel
 
 _CHUNK_ROWS = 2048

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kerceptron._engine import Matrix
-from kerceptron._rules.expanded import quickest_form
-from kerceptron._rules.gram import gram_for
-from kerceptron._rules.max_margin import Problem, Solver
-from kerceptron._rules.monitor import Monitor
-from kerceptron._rules.one_against_one import class_pairs, class_ranges
+from kerceptron._functions.one_against_one import class_pairs, class_ranges
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.smo.expanded import quickest_form
+from kerceptron._solvers.smo.gram import gram_for
+from kerceptron._solvers.smo.solver import Problem, Solver
 from kerceptron._threads import for_each, free_threads
 from kerceptron.kernels import Kernel
 

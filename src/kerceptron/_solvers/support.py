@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kerceptron._engine import Matrix
-from kerceptron._rules.mistakes import overflow_error
-from kerceptron._rules.projection import Inverse, project
+from kerceptron._solvers.mistakes import overflow_error
+from kerceptron._solvers.projection import Inverse, project
 from kerceptron._threads import serial_blas
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._inputs import stack

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kerceptron._rules.gram import Gram
-from kerceptron._rules.monitor import Monitor
-from kerceptron._rules.pair_steps import take_pair_steps
-from kerceptron._rules.working_set import count_contenders, extremes, is_contender, next_working_set
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.smo.gram import Gram
+from kerceptron._solvers.smo.pair_steps import take_pair_steps
+from kerceptron._solvers.smo.working_set import count_contenders, extremes, is_contender, next_working_set
 
 WORKING_SET = 512
 # A call into compiled code must return in time for Ctrl-C.

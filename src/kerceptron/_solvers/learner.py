@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from kerceptron._engine import Matrix
-from kerceptron._rules.mistakes import Rule, Weights
+from kerceptron._solvers.mistakes import Rule, Weights
 
 
 class Learner(ABC):

@@ -10,8 +10,8 @@ import numpy as np
 
 from kerceptron._compile import compiled
 from kerceptron._engine import Matrix
-from kerceptron._rules.learner import Learner
-from kerceptron._rules.mistakes import Rule, Weights, first_label, judge, overflow_error
+from kerceptron._solvers.learner import Learner
+from kerceptron._solvers.mistakes import Rule, Weights, first_label, judge, overflow_error
 from kerceptron.kernels import Kernel
 
 _BLOCK_ROWS = 512

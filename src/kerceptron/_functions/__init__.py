@@ -1,0 +1,1 @@
+"""Fitted functions: scores from rows, with no labels and no task."""

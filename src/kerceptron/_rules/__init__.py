@@ -1,1 +1,0 @@
-"""The learning rules and solvers, on checked arrays."""

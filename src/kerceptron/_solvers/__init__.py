@@ -1,0 +1,1 @@
+"""The solvers: validated arrays in, weights out."""

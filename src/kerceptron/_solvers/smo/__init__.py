@@ -1,0 +1,1 @@
+"""Sequential minimal optimisation (SMO), the solver of every support vector machine here."""
