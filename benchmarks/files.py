@@ -18,10 +18,10 @@ from sklearn.svm import SVC
 
 from benchmarks.harness import print_table
 from kerceptron._reading import open_table
+from kerceptron._tables.cells import SparseCells
+from kerceptron._tables.examples import gather_examples
+from kerceptron._workflows.whole import choose_groups, choose_splits
 from kerceptron.tables import FitSettings, fit_file
-from kerceptron.tables._cells import SparseCells
-from kerceptron.tables._examples import gather_examples
-from kerceptron.tables._whole import choose_groups, choose_splits
 
 TARGETS = {"penguins.csv": "species", "BankChurn2.csv": "TARGET"}
 KERCEPTRON = [sys.executable, "-m", "kerceptron"]

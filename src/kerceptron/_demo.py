@@ -12,9 +12,9 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
 from kerceptron import KernelPerceptron, MaxMarginPerceptron, Perceptron
+from kerceptron._tables.report import align
 from kerceptron.features import Lift
 from kerceptron.tables import evaluate_file, fit_file, predict_file
-from kerceptron.tables._report import align
 
 
 def run_demo() -> None:

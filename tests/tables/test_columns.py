@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from kerceptron._reading import open_table
+from kerceptron._tables.matching import Matcher
 from kerceptron.tables import evaluate_file, fit_file
-from kerceptron.tables._matching import Matcher
 from tests.tables.samples import HEADER, customers, rings, write_csv
 
 

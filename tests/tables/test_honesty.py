@@ -9,9 +9,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
-from kerceptron.tables import _cells, _validation, _whole, fit_file
-from kerceptron.tables._folds import assign_folds, join_groups
-from kerceptron.tables._metrics import measure
+from kerceptron._tables import cells as _cells
+from kerceptron._tables import validation as _validation
+from kerceptron._tables.folds import assign_folds, join_groups
+from kerceptron._tables.metrics import measure
+from kerceptron._workflows import whole as _whole
+from kerceptron.tables import fit_file
 from tests.tables.samples import HEADER, customers, lopsided, rings, write_csv
 
 

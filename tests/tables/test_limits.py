@@ -5,8 +5,12 @@ import pandas as pd
 import pytest
 
 from kerceptron._reading import open_table
-from kerceptron.tables import FitSettings, _evaluate, _matrix, _stream, _whole, evaluate_file, fit_file
-from kerceptron.tables._examples import gather_examples
+from kerceptron._tables.examples import gather_examples
+from kerceptron._workflows import evaluate as _evaluate
+from kerceptron._workflows import matrix as _matrix
+from kerceptron._workflows import stream as _stream
+from kerceptron._workflows import whole as _whole
+from kerceptron.tables import FitSettings, evaluate_file, fit_file
 from tests.tables.samples import rings, write_csv
 
 

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import kerceptron
-from kerceptron.tables import _stream, evaluate_file, fit_file
-from kerceptron.tables._decision import Cutoff
-from kerceptron.tables._running import LabelOrder, RunningScores
+from kerceptron._tables.decision import Cutoff
+from kerceptron._tables.running import LabelOrder, RunningScores
+from kerceptron._workflows import stream as _stream
+from kerceptron.tables import evaluate_file, fit_file
 from tests.tables.samples import lopsided, rings, write_csv
 
 

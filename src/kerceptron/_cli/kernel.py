@@ -32,9 +32,9 @@ def kernel(
     Example: kerceptron kernel flowers.csv --kernel laplacian --gamma 0.5 -o matrix.csv
     """
     from kerceptron._output import check_output
+    from kerceptron._workflows.matrix import table_kernel, write_matrix
+    from kerceptron._workflows.sources import paths_among
     from kerceptron.tables import FitSettings
-    from kerceptron.tables._matrix import table_kernel, write_matrix
-    from kerceptron.tables._sources import paths_among
 
     destination = shared.file_or_stdout(output)
     if isinstance(destination, Path):

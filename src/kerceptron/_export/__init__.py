@@ -8,11 +8,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from kerceptron._estimators.base import Classifier
-from kerceptron._export import decisions, preprocessing
+from kerceptron._export import decisions, preprocessing, tables
 from kerceptron._export.graph import Graph, Value
 from kerceptron._export.scores import SCORES
 from kerceptron._output import PathLike, atomic_path
-from kerceptron.tables._model import TableModel
+from kerceptron._tables.model import TableModel
 
 
 def export_onnx(model: Any, path: PathLike) -> None:
@@ -64,4 +64,4 @@ def _steps(graph: Graph, steps: list[Any]) -> dict[str, Value]:
 
 def _table(graph: Graph, model: TableModel) -> dict[str, Value]:
     _check(model.estimator, SCORES)
-    return decisions.table_outputs(model, preprocessing.encode(graph, model.encoding))
+    return tables.table_outputs(model, tables.encode(graph, model.encoding))

@@ -11,7 +11,6 @@ from kerceptron._estimators.max_margin import MaxMarginPerceptron
 from kerceptron._export.graph import Value
 from kerceptron._export.scores import SCORES
 from kerceptron._functions.one_against_one import pairs_of_class
-from kerceptron.tables._model import TableModel
 
 
 @dataclass
@@ -85,23 +84,3 @@ def outputs(model: Any, X: Value) -> dict[str, Value]:
         place = None if model._class_weighted else verdict.place
         results["probabilities"] = _probabilities(model._calibration, verdict.evidence, place)
     return results
-
-
-def table_outputs(model: TableModel, X: Value) -> dict[str, Value]:
-    """A table model calibrates its estimator's `decision_function` itself, and may have a cut-off."""
-    if model.calibration is None:
-        return outputs(model.estimator, X)
-    verdict, cutoff = _verdict(model.estimator, X), model.cutoff
-    scores, place = (
-        (verdict.scores, _top(verdict.scores))
-        if len(model.classes) > 2
-        else (2 * verdict.evidence, verdict.place)
-    )
-    agree = cutoff is None and model.estimator.class_weight is None
-    probabilities = _probabilities(model.calibration, scores, place if agree else None)
-    if cutoff:
-        positive = model.classes.index(cutoff.positive)
-        is_positive = probabilities.columns([positive]) >= cutoff.threshold
-        place = is_positive.then("Where", np.int64(positive), np.int64(1 - positive))
-    prediction = _labels(model.estimator.classes_, place)
-    return {"prediction": prediction, "scores": verdict.scores, "probabilities": probabilities}

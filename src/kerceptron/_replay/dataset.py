@@ -20,9 +20,9 @@ from kerceptron._reading import (
 )
 from kerceptron._replay.examples import EXAMPLES, example
 from kerceptron._replay.sampling import Sample
-from kerceptron.tables._labels import check_labels
-from kerceptron.tables._matching import find_column
-from kerceptron.tables._words import is_number, listing
+from kerceptron._tables.labels import check_labels
+from kerceptron._tables.matching import find_column
+from kerceptron._tables.words import is_number, listing
 
 Column = str | int
 Notice = dict[str, Any]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kerceptron._replay.dataset import Dataset, Notice
-from kerceptron.tables._labels import find_class
+from kerceptron._tables.labels import find_class
 
 Bounds = tuple[float, float, float, float]
 

@@ -9,9 +9,9 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
+from kerceptron._tables.folds import assign_folds, number_distinct_rows, number_distinct_sparse_rows
 from kerceptron.plots import _drawing as drawing
 from kerceptron.plots._words import words
-from kerceptron.tables._folds import assign_folds, number_distinct_rows, number_distinct_sparse_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

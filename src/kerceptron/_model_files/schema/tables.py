@@ -17,10 +17,10 @@ from kerceptron._model_files.fields import (
 from kerceptron._model_files.schema.classifiers import CALIBRATION, CLASSIFIERS
 from kerceptron._model_files.schema.common import indices
 from kerceptron._reading import ColumnType
-from kerceptron.tables._decision import Cutoff
-from kerceptron.tables._encoding import CategoricalColumn, ColumnEncoding, NumericColumn, SparseEncoding
-from kerceptron.tables._matching import Layout
-from kerceptron.tables._model import TableModel
+from kerceptron._tables.decision import Cutoff
+from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn, SparseEncoding
+from kerceptron._tables.matching import Layout
+from kerceptron._tables.model import TableModel
 
 _COLUMN_TYPE: Fields = {
     "kind": choice("number", "date", "category", "empty"),

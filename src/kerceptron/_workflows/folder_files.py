@@ -11,11 +11,11 @@ import numpy as np
 from kerceptron._errors import import_extra
 from kerceptron._reading import Table, open_table
 from kerceptron._reading.source import no_rows
-from kerceptron.tables._decision import class_scores
-from kerceptron.tables._examples import choose_label, name_columns
-from kerceptron.tables._labels import MAX_CLASSES
-from kerceptron.tables._matching import Layout, Matcher
-from kerceptron.tables._settings import FitSettings
+from kerceptron._tables.decision import class_scores
+from kerceptron._tables.examples import choose_label, name_columns
+from kerceptron._tables.labels import MAX_CLASSES
+from kerceptron._tables.matching import Layout, Matcher
+from kerceptron._tables.settings import FitSettings
 
 
 @dataclass(frozen=True)

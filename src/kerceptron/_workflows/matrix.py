@@ -8,11 +8,11 @@ import numpy as np
 
 from kerceptron._output import atomic_path
 from kerceptron._reading import Table, open_table
+from kerceptron._tables.csv import open_sheet
+from kerceptron._tables.encoding import ColumnEncoding, Encoding
+from kerceptron._tables.examples import choose_label, name_columns, read_inputs
+from kerceptron._tables.settings import FitSettings
 from kerceptron.kernels._resolve import resolve_kernel
-from kerceptron.tables._csv import open_sheet
-from kerceptron.tables._encoding import ColumnEncoding, Encoding
-from kerceptron.tables._examples import choose_label, name_columns, read_inputs
-from kerceptron.tables._settings import FitSettings
 
 MAX_MATRIX_ROWS = 20_000
 

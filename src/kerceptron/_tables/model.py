@@ -10,10 +10,10 @@ import numpy as np
 from kerceptron._estimators.calibration import Calibration
 from kerceptron._estimators.labels import places
 from kerceptron._reading import ReadOptions, open_table
-from kerceptron.tables._cells import Cells
-from kerceptron.tables._decision import Cutoff, class_scores, top_classes
-from kerceptron.tables._encoding import Encoding, SparseEncoding
-from kerceptron.tables._matching import Layout, Matcher
+from kerceptron._tables.cells import Cells
+from kerceptron._tables.decision import Cutoff, class_scores, top_classes
+from kerceptron._tables.encoding import Encoding, SparseEncoding
+from kerceptron._tables.matching import Layout, Matcher
 
 _BLOCK_CELLS = 2_000_000
 

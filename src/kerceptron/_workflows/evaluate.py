@@ -6,16 +6,16 @@ import numpy as np
 
 from kerceptron._progress import progress_bar
 from kerceptron._reading import Categories, ReadOptions, canonical
-from kerceptron.tables._cells import Cells, take_categories
-from kerceptron.tables._examples import unlabelled_notice
-from kerceptron.tables._labels import MAX_CLASSES
-from kerceptron.tables._learners import describe_estimator
-from kerceptron.tables._metrics import Scores, area_under_roc, count_confusion
-from kerceptron.tables._model import TableModel, predict_cells
-from kerceptron.tables._report import Report, doubts
-from kerceptron.tables._settings import metric_name
-from kerceptron.tables._sources import apply_to
-from kerceptron.tables._words import counted, listing
+from kerceptron._tables.cells import Cells, take_categories
+from kerceptron._tables.examples import unlabelled_notice
+from kerceptron._tables.labels import MAX_CLASSES
+from kerceptron._tables.learners import describe_estimator
+from kerceptron._tables.metrics import Scores, area_under_roc, count_confusion
+from kerceptron._tables.model import TableModel, predict_cells
+from kerceptron._tables.report import Report, doubts
+from kerceptron._tables.settings import metric_name
+from kerceptron._tables.words import counted, listing
+from kerceptron._workflows.sources import apply_to
 
 MAX_RANKED_COLUMNS = 1000
 _IMPORTANCE_ROWS = 5000

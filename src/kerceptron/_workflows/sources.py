@@ -13,10 +13,10 @@ import numpy as np
 import kerceptron
 from kerceptron._output import PathLike
 from kerceptron._reading import ColumnType, LibsvmSource, ReadOptions, open_table
-from kerceptron.tables._encoding import ColumnEncoding, NumericColumn, SparseEncoding
-from kerceptron.tables._matching import Layout, Matcher, find_column
-from kerceptron.tables._model import TableModel
-from kerceptron.tables._words import counted
+from kerceptron._tables.encoding import ColumnEncoding, NumericColumn, SparseEncoding
+from kerceptron._tables.matching import Layout, Matcher, find_column
+from kerceptron._tables.model import TableModel
+from kerceptron._tables.words import counted
 
 
 def paths_among(*things: Any) -> list[PathLike]:

@@ -11,14 +11,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import ThreadpoolController
 
-from kerceptron.tables._cells import Cells
-from kerceptron.tables._decision import calibrate, class_scores, widen_scores
-from kerceptron.tables._encoding import Encoding
-from kerceptron.tables._folds import Split, make_splits
-from kerceptron.tables._labels import Aim
-from kerceptron.tables._learners import make_estimator, scale_gamma
-from kerceptron.tables._metrics import Scores, measure, pool
-from kerceptron.tables._settings import FitSettings
+from kerceptron._tables.cells import Cells
+from kerceptron._tables.decision import calibrate, class_scores, widen_scores
+from kerceptron._tables.encoding import Encoding
+from kerceptron._tables.folds import Split, make_splits
+from kerceptron._tables.labels import Aim
+from kerceptron._tables.learners import make_estimator, scale_gamma
+from kerceptron._tables.metrics import Scores, measure, pool
+from kerceptron._tables.settings import FitSettings
 
 TUNING_FOLDS = 3
 _TUNING_ROWS = 6000

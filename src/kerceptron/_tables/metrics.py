@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
-from kerceptron.tables._decision import top_classes
+from kerceptron._tables.decision import top_classes
 
 
 @dataclass(frozen=True, eq=False)

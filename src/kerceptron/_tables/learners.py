@@ -3,8 +3,8 @@
 from typing import Any
 
 import kerceptron
+from kerceptron._tables.settings import KERNELS_OF_OPTION, FitSettings
 from kerceptron.kernels._resolve import resolve_kernel
-from kerceptron.tables._settings import KERNELS_OF_OPTION, FitSettings
 
 _ESTIMATORS = {
     "linear": "Perceptron",

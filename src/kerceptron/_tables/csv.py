@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any, TextIO
 
 from kerceptron._output import PathLike, atomic_path
+from kerceptron._tables.words import spreadsheet_text
 from kerceptron._terminal import printable
-from kerceptron.tables._words import spreadsheet_text
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from kerceptron._progress import progress_bar
-from kerceptron.tables._decision import calibrate
-from kerceptron.tables._examples import Examples, gather_examples
-from kerceptron.tables._folds import Split, join_groups, make_splits
-from kerceptron.tables._labels import Aim, class_counts
-from kerceptron.tables._learners import describe_estimator
-from kerceptron.tables._model import TableModel
-from kerceptron.tables._report import FitResult, Report, doubts
-from kerceptron.tables._settings import FitSettings
-from kerceptron.tables._validation import TUNING_FOLDS, Trial, tuning_grid
-from kerceptron.tables._words import counted
+from kerceptron._tables.decision import calibrate
+from kerceptron._tables.examples import Examples, gather_examples
+from kerceptron._tables.folds import Split, join_groups, make_splits
+from kerceptron._tables.labels import Aim, class_counts
+from kerceptron._tables.learners import describe_estimator
+from kerceptron._tables.model import TableModel
+from kerceptron._tables.report import FitResult, Report, doubts
+from kerceptron._tables.settings import FitSettings
+from kerceptron._tables.validation import TUNING_FOLDS, Trial, tuning_grid
+from kerceptron._tables.words import counted
 
 FOLDS = 5
 MAX_CROSS_VALIDATED_ROWS = 20_000

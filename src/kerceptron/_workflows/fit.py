@@ -5,12 +5,12 @@ from typing import Any
 import kerceptron
 from kerceptron._output import PathLike, check_output
 from kerceptron._reading import open_table
-from kerceptron.tables._report import FitResult
-from kerceptron.tables._saved import saved_notice
-from kerceptron.tables._settings import FitSettings
-from kerceptron.tables._sources import paths_among
-from kerceptron.tables._stream import fit_stream, load_resumable
-from kerceptron.tables._whole import fit_whole
+from kerceptron._tables.report import FitResult
+from kerceptron._tables.settings import FitSettings
+from kerceptron._workflows.saved import saved_notice
+from kerceptron._workflows.sources import paths_among
+from kerceptron._workflows.stream import fit_stream, load_resumable
+from kerceptron._workflows.whole import fit_whole
 
 
 def fit_file(
@@ -37,7 +37,7 @@ def fit_file(
     if scheduler is None:
         result = _fit_here(data, settings, output)
     else:
-        from kerceptron.distributed._folder import fit_folder
+        from kerceptron._workflows.folder import fit_folder
 
         result = fit_folder(data, scheduler, settings)
     if settings.metric and not settings.tune:

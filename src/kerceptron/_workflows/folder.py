@@ -11,18 +11,18 @@ import numpy as np
 from kerceptron._errors import import_extra
 from kerceptron._progress import progress_bar
 from kerceptron._reading import Table
+from kerceptron._tables.decision import calibrate, widen_scores
+from kerceptron._tables.examples import gather_examples, unlabelled_notice
+from kerceptron._tables.labels import MAX_CLASSES, Aim
+from kerceptron._tables.learners import describe_estimator, make_estimator
+from kerceptron._tables.metrics import measure
+from kerceptron._tables.model import TableModel
+from kerceptron._tables.report import FitResult, Report, doubts
+from kerceptron._tables.settings import FitSettings, flag
+from kerceptron._tables.words import counted, listing
+from kerceptron._workflows.folder_files import Encoded, Sample, encode_file, sample_file, score_held_out
 from kerceptron.distributed._cluster import Cluster, Job, connect
-from kerceptron.distributed._files import Encoded, Sample, encode_file, sample_file, score_held_out
 from kerceptron.distributed._fit import fit_partitions
-from kerceptron.tables._decision import calibrate, widen_scores
-from kerceptron.tables._examples import gather_examples, unlabelled_notice
-from kerceptron.tables._labels import MAX_CLASSES, Aim
-from kerceptron.tables._learners import describe_estimator, make_estimator
-from kerceptron.tables._metrics import measure
-from kerceptron.tables._model import TableModel
-from kerceptron.tables._report import FitResult, Report, doubts
-from kerceptron.tables._settings import FitSettings, flag
-from kerceptron.tables._words import counted, listing
 
 _SAMPLE_ROWS = 20_000
 _LEAST_SAMPLE_OF_FILE = 20

@@ -5,11 +5,11 @@ from typing import Any
 
 import kerceptron
 from kerceptron._output import PathLike, check_output
-from kerceptron.tables._encoding import SparseEncoding
-from kerceptron.tables._learners import describe_estimator
-from kerceptron.tables._model import TableModel
-from kerceptron.tables._report import fact_lines, model_words
-from kerceptron.tables._words import column_listing, counted, listing
+from kerceptron._tables.encoding import SparseEncoding
+from kerceptron._tables.learners import describe_estimator
+from kerceptron._tables.model import TableModel
+from kerceptron._tables.report import fact_lines, model_words
+from kerceptron._tables.words import column_listing, counted, listing
 
 
 def _stored(path: PathLike) -> Any:

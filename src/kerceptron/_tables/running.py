@@ -5,8 +5,8 @@ from collections import Counter, deque
 import numpy as np
 
 from kerceptron._estimators.calibration import Calibration
-from kerceptron.tables._decision import calibrate, widen_scores
-from kerceptron.tables._metrics import Scores, area_under_roc
+from kerceptron._tables.decision import calibrate, widen_scores
+from kerceptron._tables.metrics import Scores, area_under_roc
 
 _RECENT_ROWS = 10_000
 

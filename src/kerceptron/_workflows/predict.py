@@ -9,10 +9,10 @@ import numpy as np
 from kerceptron._output import PathLike, check_output
 from kerceptron._progress import progress_bar
 from kerceptron._reading import ReadOptions
-from kerceptron.tables._csv import open_sheet
-from kerceptron.tables._matching import find_column
-from kerceptron.tables._model import predict_cells, require_probabilities
-from kerceptron.tables._sources import apply_to, paths_among
+from kerceptron._tables.csv import open_sheet
+from kerceptron._tables.matching import find_column
+from kerceptron._tables.model import predict_cells, require_probabilities
+from kerceptron._workflows.sources import apply_to, paths_among
 
 
 def predict_file(

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kerceptron._reading import Categories, SparseRows, Table, canonical
-from kerceptron.tables._decision import Cutoff
-from kerceptron.tables._settings import FitSettings
-from kerceptron.tables._words import is_number, listing
+from kerceptron._tables.decision import Cutoff
+from kerceptron._tables.settings import FitSettings
+from kerceptron._tables.words import is_number, listing
 
 MAX_CLASSES = 1000
 _FEW_CLASSES = 20

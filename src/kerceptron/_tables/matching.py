@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from kerceptron._reading import Categories, LibsvmSource, SparseRows, Table, name_key
-from kerceptron.tables._cells import Cells, ColumnCells, SparseCells, sparse_cells
-from kerceptron.tables._encoding import ColumnEncoding, Encoding, SparseEncoding
-from kerceptron.tables._words import counted, listing
+from kerceptron._tables.cells import Cells, ColumnCells, SparseCells, sparse_cells
+from kerceptron._tables.encoding import ColumnEncoding, Encoding, SparseEncoding
+from kerceptron._tables.words import counted, listing
 
 
 @dataclass(frozen=True)

@@ -14,17 +14,17 @@ import kerceptron
 from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
 from kerceptron._reading import Categories, canonical
-from kerceptron.tables._cells import Cells
-from kerceptron.tables._decision import Cutoff, class_scores, top_classes
-from kerceptron.tables._examples import gather_examples, unlabelled_notice
-from kerceptron.tables._labels import MAX_CLASSES, Aim
-from kerceptron.tables._learners import describe_estimator, make_estimator, scale_gamma
-from kerceptron.tables._matching import Matcher
-from kerceptron.tables._model import TableModel, encoded_blocks
-from kerceptron.tables._report import FitResult, Report, doubts
-from kerceptron.tables._running import LabelOrder, RunningScores
-from kerceptron.tables._settings import FitSettings
-from kerceptron.tables._words import counted, listing
+from kerceptron._tables.cells import Cells
+from kerceptron._tables.decision import Cutoff, class_scores, top_classes
+from kerceptron._tables.examples import gather_examples, unlabelled_notice
+from kerceptron._tables.labels import MAX_CLASSES, Aim
+from kerceptron._tables.learners import describe_estimator, make_estimator, scale_gamma
+from kerceptron._tables.matching import Matcher
+from kerceptron._tables.model import TableModel, encoded_blocks
+from kerceptron._tables.report import FitResult, Report, doubts
+from kerceptron._tables.running import LabelOrder, RunningScores
+from kerceptron._tables.settings import FitSettings
+from kerceptron._tables.words import counted, listing
 
 CHUNK_ROWS = 20_000
 OPENING_ROWS = 1000

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from kerceptron._reading import Categories, ColumnType, SparseRows, Table
-from kerceptron.tables._cells import Cells, ColumnCells, sparse_cells, take_categories
-from kerceptron.tables._encoding import MAX_CATEGORIES
-from kerceptron.tables._labels import check_labels, merge_label_case
-from kerceptron.tables._matching import Layout, find_column
-from kerceptron.tables._settings import FitSettings
-from kerceptron.tables._words import counted, listing
+from kerceptron._tables.cells import Cells, ColumnCells, sparse_cells, take_categories
+from kerceptron._tables.encoding import MAX_CATEGORIES
+from kerceptron._tables.labels import check_labels, merge_label_case
+from kerceptron._tables.matching import Layout, find_column
+from kerceptron._tables.settings import FitSettings
+from kerceptron._tables.words import counted, listing
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uid|row_?number)([\W_]|$))|[a-z](Id|ID)$")
 

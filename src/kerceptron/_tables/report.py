@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from kerceptron._tables.metrics import Scores, majority_scores
+from kerceptron._tables.model import TableModel
+from kerceptron._tables.words import column_listing, counted, is_number, listing
 from kerceptron._terminal import printable
-from kerceptron.tables._metrics import Scores, majority_scores
-from kerceptron.tables._model import TableModel
-from kerceptron.tables._words import column_listing, counted, is_number, listing
 
 _TOO_RARE = 10
 _WIDEST_CONFUSION = 12

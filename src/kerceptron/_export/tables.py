@@ -1,0 +1,72 @@
+"""The parts of a graph that only a table model has: its columns as inputs, and its cut-off."""
+
+import json
+
+import numpy as np
+
+from kerceptron._export.decisions import _labels, _probabilities, _top, _verdict, outputs
+from kerceptron._export.graph import Graph, Value
+from kerceptron._reading import Categories
+from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, Encoding, SparseEncoding
+from kerceptron._tables.model import TableModel
+
+
+def encode(graph: Graph, encoding: Encoding) -> Value:
+    graph.holds(encoding.feature_count)
+    X = _libsvm(graph, encoding) if isinstance(encoding, SparseEncoding) else _columns(graph, encoding)
+    return graph.maximum(X, 0.0) if encoding.non_negative else X
+
+
+def _libsvm(graph: Graph, encoding: SparseEncoding) -> Value:
+    graph.metadata["index_base"] = str(encoding.base)
+    X = graph.input("X", "float64", encoding.width).columns(encoding.columns)
+    return X / encoding.scale - encoding.offset / encoding.scale
+
+
+def _columns(graph: Graph, encoding: ColumnEncoding) -> Value:
+    parts = []
+    if numeric := encoding.numeric:
+        X = graph.node(
+            "Concat", *(graph.input(column.name, "float64").with_axis(1) for column in numeric), axis=1
+        )
+        fill, offset, scale = np.array([(column.fill, column.offset, column.scale) for column in numeric]).T
+        parts.append((X.then("IsNaN").then("Where", fill, X) - offset) / scale)
+    parts += [_one_hot(graph.input(column.name, "object"), column) for column in encoding.categorical]
+    kinds = [column.type.kind for column in numeric] + ["category"] * len(encoding.categorical)
+    columns = zip(graph.input_names, encoding.numeric_names + encoding.categorical_names, kinds, strict=True)
+    graph.metadata["columns"] = json.dumps([{"input": a, "column": b, "kind": c} for a, b, c in columns])
+    return graph.node("Concat", *parts, axis=1)
+
+
+def _one_hot(cells: Value, column: CategoricalColumn) -> Value:
+    # ONNX cannot fold case beyond ASCII without a locale, so the usual spellings are listed instead.
+    cases = (str, str.lower, str.upper, str.title, str.capitalize)
+    spellings = list(dict.fromkeys(case(value) for case in cases for value in column.values))
+    places = cells.then(
+        "LabelEncoder",
+        domain="ai.onnx.ml",
+        keys_strings=spellings,
+        values_int64s=column.positions(Categories.from_cells(spellings)).tolist(),
+        default_int64=-1,
+    )
+    return places.with_axis(1).is_each_of(len(column.values)).cast()
+
+
+def table_outputs(model: TableModel, X: Value) -> dict[str, Value]:
+    """A table model calibrates its estimator's `decision_function` itself, and may have a cut-off."""
+    if model.calibration is None:
+        return outputs(model.estimator, X)
+    verdict, cutoff = _verdict(model.estimator, X), model.cutoff
+    scores, place = (
+        (verdict.scores, _top(verdict.scores))
+        if len(model.classes) > 2
+        else (2 * verdict.evidence, verdict.place)
+    )
+    agree = cutoff is None and model.estimator.class_weight is None
+    probabilities = _probabilities(model.calibration, scores, place if agree else None)
+    if cutoff:
+        positive = model.classes.index(cutoff.positive)
+        is_positive = probabilities.columns([positive]) >= cutoff.threshold
+        place = is_positive.then("Where", np.int64(positive), np.int64(1 - positive))
+    prediction = _labels(model.estimator.classes_, place)
+    return {"prediction": prediction, "scores": verdict.scores, "probabilities": probabilities}
