@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from kerceptron._config import config_context, set_config
+from kerceptron._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from kerceptron._estimators.budget import BudgetPerceptron
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from kerceptron._export import export_onnx
     from kerceptron._model_files import load, save
 
-__version__ = "0.1.0"
+
 __all__ = [
     "BudgetPerceptron",
     "KernelPerceptron",
