@@ -1,7 +1,7 @@
 """How a table's cells become an estimator's features. Learned on training rows, stored in the model."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -25,6 +25,9 @@ class NumericColumn:
     fill: float
     offset: float
     scale: float
+    low: float | None = None
+    high: float | None = None
+    """The least and greatest value in training, where they are known."""
 
     @classmethod
     def learn(cls, name: str, type: ColumnType, values: np.ndarray, non_negative: bool) -> "NumericColumn":
@@ -33,13 +36,25 @@ class NumericColumn:
         values = np.where(gaps, fill, values)
         low, high = float(values.min()), float(values.max())
         if low == high:
-            return cls(name, type, fill, low, 1.0)
+            return cls(name, type, fill, low, 1.0, low, high)
         if non_negative:
-            return cls(name, type, fill, low, high - low)
+            return cls(name, type, fill, low, high - low, low, high)
         peak = max(-low, high)  # Squares of the raw values could overflow.
-        return cls(
-            name, type, fill, float((values / peak).mean() * peak), float((values / peak).std() * peak)
-        )
+        mean, deviation = float((values / peak).mean() * peak), float((values / peak).std() * peak)
+        return cls(name, type, fill, mean, deviation, low, high)
+
+    def count_far(self, values: np.ndarray) -> int:
+        """How many values lie outside the training range by more than its width."""
+        if self.low is None or self.high is None:
+            return 0
+        width = max(self.high - self.low, self.scale)
+        return int(np.count_nonzero((values < self.low - width) | (values > self.high + width)))
+
+    def range_words(self) -> str:
+        ends = np.array([self.low, self.high], float)
+        if self.type.kind == "date":
+            return " to ".join(map(str, np.floor(ends).astype(np.int64).astype("datetime64[D]")))
+        return " to ".join(f"{end:.6g}" for end in ends)
 
 
 @dataclass(frozen=True)
@@ -72,6 +87,7 @@ class ColumnEncoding:
     numeric: tuple[NumericColumn, ...]
     categorical: tuple[CategoricalColumn, ...]
     non_negative: bool = False
+    fills_gaps: ClassVar[bool] = True
 
     @property
     def feature_count(self) -> int:
@@ -84,6 +100,10 @@ class ColumnEncoding:
     @property
     def categorical_names(self) -> list[str]:
         return [column.name for column in self.categorical]
+
+    @property
+    def text_names(self) -> list[str]:
+        return []
 
     def encode(self, cells: Any) -> np.ndarray:
         """The features of `ColumnCells`."""
@@ -141,6 +161,10 @@ class SparseEncoding:
 
     @property
     def categorical_names(self) -> list[str]:
+        return []
+
+    @property
+    def text_names(self) -> list[str]:
         return []
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 
 from kerceptron._reading import Categories, LibsvmSource, SparseRows, Table, name_key
 from kerceptron._tables.cells import Cells, ColumnCells, SparseCells, sparse_cells
-from kerceptron._tables.encoding import ColumnEncoding, Encoding, SparseEncoding
+from kerceptron._tables.encoding import ColumnEncoding, Encoding, NumericColumn, SparseEncoding
 from kerceptron._tables.words import counted, listing
 
 
@@ -50,6 +50,7 @@ class Matcher:
         self._layout, self._encoding, self._source = layout, encoding, source
         self._unseen: Counter[str] = Counter()
         self._gaps: Counter[str] = Counter()
+        self._far: Counter[NumericColumn] = Counter()
         self._examples: dict[str, str] = {}
         self._by_position = False
         if isinstance(source, LibsvmSource) != isinstance(encoding, SparseEncoding):
@@ -65,7 +66,11 @@ class Matcher:
     def _match_names(self) -> dict[str, str]:
         """The file's name for each of the model's columns."""
         layout, source = self._layout, self._source
-        needed = [*self._encoding.numeric_names, *self._encoding.categorical_names]
+        needed = [
+            *self._encoding.numeric_names,
+            *self._encoding.categorical_names,
+            *self._encoding.text_names,
+        ]
         missing = [name for name in needed if name not in source.columns]
         if source.has_header and not missing:
             return {name: name for name in source.columns}
@@ -111,7 +116,8 @@ class Matcher:
         for number in encoding.numeric:
             values = numbers[number.name] = chunk.numbers(self._names[number.name], number.type)
             gaps = np.isnan(values)
-            self._gaps[number.name] += int(gaps.sum())
+            self._gaps[number.name] += int(gaps.sum()) * encoding.fills_gaps
+            self._far[number] += number.count_far(values)
             if np.isnan(number.fill) and gaps.any():
                 raise ValueError(
                     f"{chunk.name}, row {chunk.row_numbers[gaps.argmax()]}, column "
@@ -120,10 +126,11 @@ class Matcher:
         for column in encoding.categorical:
             cells = categories[column.name] = chunk.categories(self._names[column.name])
             positions = column.positions(cells)
-            self._gaps[column.name] += int((positions == -1).sum())
+            self._gaps[column.name] += int((positions == -1).sum()) * encoding.fills_gaps
             if (unseen := positions == -2).any():
                 self._unseen[column.name] += int(unseen.sum())
                 self._examples.setdefault(column.name, cells.values[cells.codes[unseen.argmax()]])
+        categories |= {name: chunk.categories(self._names[name]) for name in encoding.text_names}
         return ColumnCells(numbers, categories, {number.name: number.type for number in encoding.numeric})
 
     def notices(self) -> list[str]:
@@ -135,6 +142,11 @@ class Matcher:
                 f"Found {counted(gaps.total(), 'gap')}, in {listing(gaps)}. A missing number counts as the "
                 "training median, and a missing category as none of them."
             )
+        notices += [
+            f"Column {column.name!r} has {counted(count, 'row')} far outside its training range, "
+            f"{column.range_words()}. Trust those predictions less, or fit again with such rows or with --drop."
+            for column, count in (+self._far).items()
+        ]
         if self._unseen[""]:
             notices.append(
                 f"Ignored {counted(self._unseen[''], 'value')} at indices that training never saw."

@@ -7,7 +7,7 @@ import numpy as np
 from kerceptron._progress import progress_bar
 from kerceptron._reading import Categories, ReadOptions, canonical
 from kerceptron._tables.cells import Cells, take_categories
-from kerceptron._tables.examples import unlabelled_notice
+from kerceptron._tables.inputs import unlabelled_notice
 from kerceptron._tables.labels import MAX_CLASSES
 from kerceptron._tables.learners import describe_estimator
 from kerceptron._tables.metrics import Scores, area_under_roc, count_confusion

@@ -12,7 +12,8 @@ from kerceptron._errors import import_extra
 from kerceptron._progress import progress_bar
 from kerceptron._reading import Table
 from kerceptron._tables.decision import calibrate, widen_scores
-from kerceptron._tables.examples import gather_examples, unlabelled_notice
+from kerceptron._tables.examples import gather_examples
+from kerceptron._tables.inputs import unlabelled_notice
 from kerceptron._tables.labels import MAX_CLASSES, Aim
 from kerceptron._tables.learners import describe_estimator, make_estimator
 from kerceptron._tables.metrics import measure

@@ -10,7 +10,8 @@ from kerceptron._output import atomic_path
 from kerceptron._reading import Table, open_table
 from kerceptron._tables.csv import open_sheet
 from kerceptron._tables.encoding import ColumnEncoding, Encoding
-from kerceptron._tables.examples import choose_label, name_columns, read_inputs
+from kerceptron._tables.examples import choose_label, name_columns
+from kerceptron._tables.inputs import read_inputs
 from kerceptron._tables.settings import FitSettings
 from kerceptron.kernels._resolve import resolve_kernel
 

@@ -16,7 +16,8 @@ from kerceptron._progress import progress_bar
 from kerceptron._reading import Categories, canonical
 from kerceptron._tables.cells import Cells
 from kerceptron._tables.decision import Cutoff, class_scores, top_classes
-from kerceptron._tables.examples import gather_examples, unlabelled_notice
+from kerceptron._tables.examples import gather_examples
+from kerceptron._tables.inputs import unlabelled_notice
 from kerceptron._tables.labels import MAX_CLASSES, Aim
 from kerceptron._tables.learners import describe_estimator, make_estimator, scale_gamma
 from kerceptron._tables.matching import Matcher

@@ -36,8 +36,11 @@ _NUMERIC = Record(
         "fill": NUMBER,
         "offset": NUMBER,
         "scale": NUMBER,
+        "low": Maybe(NUMBER),
+        "high": Maybe(NUMBER),
     },
     checks.numeric_column,
+    defaults={"low": None, "high": None},
 )
 _CATEGORICAL = Record(CategoricalColumn, {"name": TEXT, "values": Several(TEXT)}, checks.categorical_column)
 _ENCODINGS = {
