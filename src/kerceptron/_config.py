@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Integral
 from typing import Any
+from weakref import WeakValueDictionary
 
 DEVICES = ("cpu", "cuda")
 
@@ -18,6 +19,8 @@ _inherited: Settings = {}
 _process: Settings = {}
 _main_thread: Settings = {}
 _local: ContextVar[Settings | None] = ContextVar("kerceptron_config", default=None)
+# The objects that brought `_inherited`. A worker outlives its task, and the settings must not.
+_carriers: WeakValueDictionary[int, object] = WeakValueDictionary()
 
 
 def _checked(threads: int | None, device: str | None) -> Settings:
@@ -74,22 +77,32 @@ def _settings() -> Settings:
     local = _local.get()
     if not (_inherited or _process or _main_thread or local):
         return _process
-    return {**_inherited, **_process, **_main_thread, **(local or {})}
+    return {**(_inherited if _carriers else {}), **_process, **_main_thread, **(local or {})}
 
 
-def settings_to_send() -> tuple[int, Settings] | None:
-    """What a pickled estimator carries, so that a worker process follows its parent's settings."""
-    return (os.getpid(), settings) if (settings := _settings()) else None
+class CarriesSettings:
+    """A mixin whose pickles carry the settings to a worker process. It goes before `BaseEstimator`.
 
+    Only a child of the sender follows them, and only while it holds the object: a model that is loaded
+    later, or a worker's next task, does not.
+    """
 
-def receive_settings(sent: tuple[int, Settings] | None) -> None:
-    """Only a child of the sender follows them: a model that is loaded later does not."""
-    global _inherited
-    if sent is None:
-        _inherited = {}
-    elif sent[0] == os.getppid():
-        # The parent's count is a limit here, never a reason to exceed this worker's share of the cores.
-        _inherited = {**sent[1], "threads": min(sent[1].get("threads", -1), available_cores())}
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())  # type: ignore[call-overload]
+        if settings := _settings():
+            state["_settings"] = os.getpid(), settings
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        global _inherited
+        sender, settings = state.pop("_settings", (None, {}))
+        if sender is None:
+            _inherited = {}
+        elif sender == os.getppid():
+            # The parent's count is a limit here, never a reason to exceed this worker's share of the cores.
+            _inherited = {**settings, "threads": min(settings.get("threads", -1), available_cores())}
+            _carriers[id(self)] = self
+        super().__setstate__(state)  # type: ignore[misc]
 
 
 def current_device() -> str:

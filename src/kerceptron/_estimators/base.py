@@ -39,7 +39,7 @@ def _has_probability(estimator: "Classifier") -> bool:
     return True
 
 
-class Classifier(ClassifierMixin, BaseEstimator, ABC):
+class Classifier(_config.CarriesSettings, ClassifierMixin, BaseEstimator, ABC):
     """A subclass supplies `_fit` and `_scores`. It never changes a fitted array in place, so that a
     shallow copy of its attributes can undo a call that fails."""
 
@@ -236,13 +236,3 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = dict(super().__getstate__())
-        if sent := _config.settings_to_send():
-            state["_settings"] = sent
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        _config.receive_settings(state.pop("_settings", None))
-        super().__setstate__(state)

@@ -19,7 +19,8 @@ class Fourier(KernelMap):
     Parameters
     ----------
     kernel : "rbf", "laplacian", or an object of either.
-    gamma : as in `KernelPerceptron`.
+    gamma : the kernel's inverse width: a number, "auto" (1 / features) or "scale", which suits the spread
+        of the rows. A kernel object carries its own.
     n_components : the number of features.
     random_state : seeds the waves.
 

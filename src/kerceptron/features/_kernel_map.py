@@ -5,11 +5,12 @@ from typing import Any
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from kerceptron._config import CarriesSettings
 from kerceptron._engine import Matrix
 from kerceptron.kernels._inputs import FLOATS, canonical
 
 
-class KernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class KernelMap(CarriesSettings, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _rows(self, X: Any, *, reset: bool) -> Matrix:
         if not reset:
             check_is_fitted(self, "kernel_")

@@ -7,14 +7,15 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from kerceptron._config import CarriesSettings
 from kerceptron.kernels import Linear
 from kerceptron.kernels._inputs import FLOATS
 
 
-class Lift(TransformerMixin, BaseEstimator):
+class Lift(CarriesSettings, TransformerMixin, BaseEstimator):
     """Append the squared norm: `(x1, x2) -> (x1, x2, x1² + x2²)`, for any number of features.
 
-    A plane there is a circle here. The lift's own kernel is `x·z + |x|²|z|²`.
+    A plane there is a circle here. The lift's own kernel is `x·z + |x|²|z|²`. It takes no arguments.
 
     >>> Lift().fit_transform([[3, 4]]).tolist()
     [[3.0, 4.0, 25.0]]

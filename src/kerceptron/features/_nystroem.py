@@ -25,7 +25,12 @@ class Nystroem(KernelMap):
 
     Parameters
     ----------
-    kernel, gamma, degree, coef0 : as in `KernelPerceptron`, but never "precomputed".
+    kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", a kernel object, or a callable that
+        takes two tables and returns their matrix. A kernel object carries its own numbers.
+    gamma : the factor on the kernel's distance or dot product: a number, "auto" (1 / features) or "scale",
+        which suits the spread of the rows.
+    degree : the power of the polynomial kernel.
+    coef0 : the constant term of the polynomial and sigmoid kernels.
     n_components : how many landmarks to choose, and so how many features. At most the number of rows.
     landmarks : "random" rows, "kmeans" centres, or a table of your own, which sets the number.
     random_state : seeds the choice.
