@@ -1,11 +1,12 @@
 """The compile and cache policy for every Numba function."""
 
 import hashlib
+import pickle
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
@@ -24,19 +25,42 @@ def _announce() -> None:
     print("Kerceptron is compiling for this CPU. That takes a few seconds, once.", file=sys.stderr)
 
 
+class _CheckedFile(IndexDataCacheFile):
+    """One compiled function, after a checksum of its code, its source and Numba's version.
+
+    A file that is stale or damaged counts as absent. Loading damaged machine code could crash the process.
+    """
+
+    def __init__(self, folder: str, name: str, source_digest: str) -> None:
+        super().__init__(folder, name, source_digest)
+        self._path, self._stamp = Path(folder, f"{name}.nbc"), f"{numba.__version__} {source_digest}".encode()
+
+    def _checksum(self, code: bytes) -> bytes:
+        return hashlib.sha256(self._stamp + code).hexdigest().encode()
+
+    def load(self, key: Any) -> Any:
+        checksum, _, code = self._path.read_bytes().partition(b"\n")
+        return pickle.loads(code) if checksum == self._checksum(code) else None
+
+    def save(self, key: Any, data: Any) -> None:
+        code = self._dump(data)
+        with self._open_for_write(self._path) as file:
+            file.write(self._checksum(code) + b"\n" + code)
+
+
 class _Cache(FunctionCache):
     """Numba's cache, mended in three ways.
 
     Numba watches only the function's own file, where this watches its whole folder. It numbers the
     signatures in one index, so two cold processes can swap each other's code, where this gives each
-    its own file. And a disk that is full or read-only costs a compile here, not an error.
+    its own file. And a damaged file, or a disk that is full or read-only, costs a compile and not an error.
     """
 
     def _select(self, signature: Any, codegen: Any) -> None:
         variant = repr((signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK))
         name = f"{self._impl.filename_base}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}"
         folder = Path(self._py_func.__code__.co_filename).parent
-        self._cache_file = IndexDataCacheFile(self._cache_path, name, _source_digest(folder))
+        self._cache_file = _CheckedFile(self._cache_path, name, _source_digest(folder))
 
     def _index_key(self, signature: Any, codegen: Any) -> str:
         return "the only entry"
@@ -81,6 +105,23 @@ def _keeping_interrupts() -> Iterator[None]:
             raise KeyboardInterrupt
 
 
+def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Under NUMBA_DISABLE_JIT, plain loops run as Python. Those that emit machine instructions cannot."""
+
+    @wraps(function)
+    def run(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            with np.errstate(all="ignore"):  # As in compiled code.
+                return function(*arguments, **keywords)
+        except NotImplementedError as error:
+            raise ValueError(
+                f"NUMBA_DISABLE_JIT is set, and {function.__module__}.{function.__name__} runs only when "
+                "compiled, as kernel values and the perceptron's loop do. Unset NUMBA_DISABLE_JIT."
+            ) from error
+
+    return run
+
+
 def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Callable[..., Any]], Any]:
     """Compile a serial function that releases the GIL; `_threads` runs several at once.
 
@@ -89,6 +130,8 @@ def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Call
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
+        if numba.config.DISABLE_JIT:
+            return _interpreted(function)
         if variant:
             function.__qualname__ = f"{function.__name__}_{variant}"
         fastmath = {"reassoc", "contract"} if reorder_sums else False

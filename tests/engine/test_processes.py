@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 from numba import types
@@ -22,7 +23,7 @@ from kerceptron._config import thread_count
 from kerceptron._engine.cpu import HAS_AVX512, shape_for
 from kerceptron._threads import for_each, serial_blas
 from kerceptron.kernels import RBF
-from tests.oracles import finish, noisy_classes, start_python
+from tests.oracles import KERNELS, finish, noisy_classes, start_python
 
 CHECK_VALUES = """
 import numpy as np
@@ -30,9 +31,8 @@ from kerceptron._engine import cpu
 {prelude}
 from tests.engine import checks
 for name, dtype in {cases}:
-    checks.check_tile_edges(name, np.dtype(dtype))
-checks.check_guards(name, np.dtype(dtype))
-{more}
+    for check in [checks.check_tile_edges, checks.check_guards, {more}]:
+        check(name, np.dtype(dtype))
 print(cpu.TILE.vector_bytes)
 """
 ONE_VALUE = """
@@ -40,6 +40,19 @@ import numpy as np
 from kerceptron._engine import Formula, formulas, prepare
 rows = prepare(Formula(formulas.squared_l2, formulas.decay), np.array([[0]], '{dtype}'))
 print(f"{{rows.matrix(np.array([[1]], '{dtype}'))[0, 0]:.5f}}")
+"""
+WITHOUT_JIT = """
+import importlib, pkgutil, kerceptron, numpy as np
+from scipy import sparse
+for module in pkgutil.walk_packages(kerceptron.__path__, "kerceptron."):
+    if ".cuda." not in module.name and "__main__" not in module.name:
+        importlib.import_module(module.name)
+print(kerceptron._compile.compiled()(lambda x: 2 * x)(21))
+for layout in (sparse.csr_array, np.array):
+    try:
+        print(f"{kerceptron.kernels.RBF()(layout([[2.0]]), layout([[1.0]]))[0, 0]:.5f}")
+    except ValueError as error:
+        print("refused" if "Unset NUMBA_DISABLE_JIT" in str(error) else error)
 """
 
 
@@ -49,9 +62,10 @@ def test_the_tile_follows_the_cpu():
     assert shape_for("+sse2,-avx2").vector_bytes == shape_for("+neon").vector_bytes == 16
 
 
-def test_values_on_a_generic_cpu_with_bounds_checks():
-    cases = [("sigmoid", "f4"), ("chi2", "f8"), ("rbf", "f4")]
-    code = CHECK_VALUES.format(prelude="", cases=cases, more="checks.check_sparse(name, np.dtype(dtype))")
+@pytest.mark.slow
+@pytest.mark.parametrize("name", KERNELS)
+def test_values_on_a_generic_cpu_with_bounds_checks(name):
+    code = CHECK_VALUES.format(prelude="", cases=[(name, "f4"), (name, "f8")], more="checks.check_sparse")
     assert finish(start_python(code, NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK="1"))[0].strip() == "16"
 
 
@@ -78,6 +92,34 @@ def test_four_cold_processes_agree_and_the_next_compiles_nothing(tmp_path):
     written = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")}
     assert run(["f4", "f8"]) == ""
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")} == written != {}
+
+
+DAMAGES = {
+    "emptied": lambda content: b"",
+    "cut short": lambda content: content[: len(content) // 2],
+    "zeroed": lambda content: bytes(len(content)),
+    "other machine code": lambda content: content.replace(b"\x7fELF", b"\x7fELG") + b"\0",
+    "one bit flipped": lambda content: content[:-900] + bytes([content[-900] ^ 1]) + content[-899:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_cache_file_is_compiled_again(damage, tmp_path, monkeypatch):
+    def compiles():
+        function = compiled()(lambda x: 2 * x)
+        assert function(21) == 42
+        return bool(function.stats.cache_misses)
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert [compiles(), compiles()] == [True, False]
+    for path in tmp_path.rglob("*.nb?"):
+        path.write_bytes(DAMAGES[damage](path.read_bytes()))
+    assert [compiles(), compiles()] == [True, False]
+
+
+def test_without_the_compiler_all_imports_and_kernels_say_that_they_cannot_run():
+    assert finish(start_python(WITHOUT_JIT, NUMBA_DISABLE_JIT="1"))[0].split() == ["42", "refused", "refused"]
 
 
 def test_an_install_with_nowhere_to_write(tmp_path):
