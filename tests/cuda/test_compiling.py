@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from kerceptron.kernels import RBF, Chi2, Sigmoid
 from tests.cuda.cases import FRACTIONAL_POWER, KERNELS, needs_extra
 
 pytestmark = needs_extra
@@ -48,14 +47,17 @@ def test_float32_apply_stays_in_float32_and_in_registers(instructions, kernel):
     assert not having("local", found) | having("call", found) | having("tanh.approx", found)
 
 
-@pytest.mark.parametrize("kernel", [Sigmoid(), Chi2()], ids=repr)
-def test_float64_matrix_compiles(instructions, kernel):
-    found = instructions("storing_program", kernel, "float64")
+@pytest.mark.slow
+@pytest.mark.parametrize("program", ["storing_program", "weighing_program"])
+@pytest.mark.parametrize("kernel", KERNELS, ids=repr)
+def test_float64_stays_in_float64_and_in_registers(instructions, kernel, program):
+    found = instructions(program, kernel, "float64")
     assert having("st.global", found) == {"st.global.f64"}
-    assert not having("local", found)
+    assert not having("local", found) | having("f32.f64", found)
 
 
-@pytest.mark.parametrize("kernel", [RBF(), FRACTIONAL_POWER], ids=repr)
+@pytest.mark.slow
+@pytest.mark.parametrize("kernel", [*KERNELS, FRACTIONAL_POWER], ids=repr)
 def test_float32_matrix_has_no_float64(instructions, kernel):
     found = instructions("storing_program", kernel, "float32")
     assert "st.global.f32" in found
