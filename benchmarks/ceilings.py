@@ -19,6 +19,7 @@ from kerceptron._engine.formulas import chi_squared
 from kerceptron._engine.lanes import Lanes
 from kerceptron._engine.tiled import TiledRows
 from kerceptron.kernels import RBF, Chi2, Laplacian, Linear
+from kerceptron.kernels._split import LaplacianTimesRBF
 
 CHAINS = 14  # Independent, so that no operation waits for the one before it.
 ROUNDS = 2_000_000
@@ -46,22 +47,32 @@ def spinner(step: Callable[[Lanes, Lanes], Lanes], dtype: type) -> Callable[[], 
     return partial(loop, dtype(1))
 
 
+def squared_step(x: Lanes, y: Lanes) -> Lanes:
+    return (y - x) * y + y
+
+
+def absolute_step(x: Lanes, y: Lanes) -> Lanes:
+    return lanes.abs(x - y) + y
+
+
 def tile_rows(dtype: type) -> Iterator[list]:
     # Each metric's own operations, with nothing to load and no profile.
     steps = {
         Linear(): ("multiply-add", lambda x, y: x * y + y),
-        RBF(0.01): ("subtract, multiply-add", lambda x, y: (y - x) * y + y),
-        Laplacian(0.01): ("subtract, abs, add", lambda x, y: lanes.abs(x - y) + y),
+        RBF(0.01): ("subtract, multiply-add", squared_step),
+        Laplacian(0.01): ("subtract, abs, add", absolute_step),
         Chi2(0.01): ("subtract, add, maximum, multiply, divide", lambda x, y: chi_squared(lanes, x, y) + y),
+        LaplacianTimesRBF(64): ("half as Laplacian, half as RBF", absolute_step, squared_step),
     }
     X, Y = np.random.default_rng(0).random((2, 1536, 128)).astype(dtype)
-    for kernel, (operations, step) in steps.items():
-        spin, tile = (
-            spinner(step, dtype),
-            partial(TiledRows(kernel._formula(), X).apply, Y, np.ones((len(Y), 1))),
-        )
-        spin_seconds, tile_seconds = race(spin, tile, rounds=20, patience=np.inf)
-        ceiling = ROUNDS * CHAINS * TILE.vector_bytes / X.itemsize / spin_seconds
+    for kernel, (operations, *own_steps) in steps.items():
+        # The product's halves run one after the other, so its ceiling comes from their mean time.
+        is_product = isinstance(kernel, LaplacianTimesRBF)
+        prepared = kernel._prepare(X) if is_product else TiledRows(kernel._formula(), X)
+        tile = partial(prepared.apply, Y, np.ones((len(Y), 1)))
+        spins = [spinner(step, dtype) for step in own_steps]
+        *spin_seconds, tile_seconds = race(*spins, tile, rounds=20, patience=np.inf)
+        ceiling = ROUNDS * CHAINS * TILE.vector_bytes / X.itemsize / np.mean(spin_seconds)
         achieved = len(X) * Y.size / tile_seconds
         yield [
             f"{type(kernel).__name__} tile, {dtype.__name__}",

@@ -47,7 +47,7 @@ def _guarded(values, guard):
 def check_guards(name, dtype):
     """A read outside an input would bring in NaN, and a write outside an output would change a guard."""
     rng, formula = np.random.default_rng(0), KERNELS[name][0]._formula()
-    fill, accumulate = tiled._loops(formula.metric, formula.profile, formula.whole_degree)
+    fill, accumulate = tiled._loops((formula.metric,), formula.profile, formula.whole_degree)
     for rows, columns in rng.integers(1, 220, (20, 2)):
         X, Y = rng.random((rows, 3)).astype(dtype), rng.random((columns, 3)).astype(dtype)
         weights, expected = rng.random((columns, 2)), plain_matrix(name, Y, X)

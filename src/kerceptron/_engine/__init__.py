@@ -7,13 +7,13 @@ import numpy as np
 from kerceptron._config import current_device
 from kerceptron._engine import cuda
 from kerceptron._engine.blas import BlasRows, blas_wins
-from kerceptron._engine.formulas import Formula
+from kerceptron._engine.formulas import Formula, Metric, decay
 from kerceptron._engine.indexed import SparseRows, row_sums
 from kerceptron._engine.rows import BLOCK_VALUES, Matrix, Rows, not_finite, stored_per_row
 from kerceptron._engine.tiled import TiledRows, pair_cost
 from kerceptron._threads import for_ranges
 
-__all__ = ["Formula", "Matrix", "Rows", "diagonal", "for_chunks", "prepare"]
+__all__ = ["Formula", "Matrix", "Rows", "diagonal", "for_chunks", "prepare", "prepare_product"]
 
 
 def prepare(formula: Formula, X: Matrix) -> Rows:
@@ -25,6 +25,16 @@ def prepare(formula: Formula, X: Matrix) -> Rows:
     if blas_wins(formula, X):
         return BlasRows(formula, X)
     return TiledRows(formula, X)
+
+
+def prepare_product(first: Metric, second: Metric, split: int, X: Matrix) -> Rows | None:
+    """Arrange the rows for `exp(-first(x[:split]) - second(x[split:]))` in one tile.
+
+    Return None for sparse rows and on a GPU, which have no such tile.
+    """
+    if current_device() == "cuda" or not isinstance(X, np.ndarray):
+        return None
+    return TiledRows(Formula(first, decay), X, then=(split, second))
 
 
 def for_chunks(work: Callable[[int, int], object], X: Matrix, others: int) -> None:

@@ -9,7 +9,7 @@ from kerceptron._compile import compiled, read_only
 from kerceptron._engine.cpu import TILE
 from kerceptron._engine.formulas import Formula, Metric, Profile
 from kerceptron._engine.rows import Rows, not_finite
-from kerceptron._engine.tiles import storing_tile, weighing_tile
+from kerceptron._engine.tiles import Metrics, storing_tile, weighing_tile
 from kerceptron._threads import for_ranges
 
 _TILE_ROWS = TILE.rows
@@ -37,10 +37,10 @@ def _pack(X: np.ndarray, panels: np.ndarray, first: int, last: int) -> None:
 
 
 @cache
-def _loops(metric: Metric, profile: Profile, whole_degree: int | None) -> tuple[Any, Any]:
+def _loops(metrics: Metrics, profile: Profile, whole_degree: int | None) -> tuple[Any, Any]:
     """One formula's two loops. Each compiles when first called, so a program pays only for its kernels."""
-    variant = f"{metric.__name__}_{profile.__name__}_{whole_degree}"
-    store, weigh = storing_tile(metric, profile, whole_degree), weighing_tile(metric, profile, whole_degree)
+    variant = "_".join([*(step.__name__ for step in (*metrics, profile)), str(whole_degree)])
+    store, weigh = storing_tile(metrics, profile, whole_degree), weighing_tile(metrics, profile, whole_degree)
 
     @compiled(variant=variant)
     def fill(panels: np.ndarray, first: int, last: int, Y: np.ndarray, numbers: Any, out: np.ndarray) -> bool:
@@ -100,9 +100,13 @@ def _aligned_empty(shape: tuple[int, int, int], dtype: np.dtype) -> np.ndarray:
 
 
 class TiledRows(Rows):
-    def __init__(self, formula: Formula, X: np.ndarray) -> None:
+    """`then=(split, metric)` sums another metric over the features from `split` on, into the same total."""
+
+    def __init__(self, formula: Formula, X: np.ndarray, then: tuple[int, Metric] | None = None) -> None:
         self.formula, self.count = formula, len(X)
-        self._fill, self._accumulate = _loops(formula.metric, formula.profile, formula.whole_degree)
+        metrics = (formula.metric, then[1]) if then else (formula.metric,)
+        self._numbers = (*formula.numbers, then[0]) if then else formula.numbers
+        self._fill, self._accumulate = _loops(metrics, formula.profile, formula.whole_degree)
         width, features = TILE.width(X.itemsize), X.shape[1]
         self._panels = panels = _aligned_empty((-(-len(X) // width), features, width), X.dtype)
         self._panel_cost = width * pair_cost(features, X.itemsize)
@@ -113,7 +117,7 @@ class TiledRows(Rows):
             raise not_finite(self.formula, self._panels.dtype)
 
     def matrix(self, Y: np.ndarray) -> np.ndarray:
-        panels, numbers, Y = self._panels, self.formula.numbers, read_only(Y)
+        panels, numbers, Y = self._panels, self._numbers, read_only(Y)
         out = np.empty((len(Y), self.count), panels.dtype)
 
         def fill_rows(start: int, stop: int) -> None:
@@ -130,7 +134,7 @@ class TiledRows(Rows):
         return out
 
     def apply(self, Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        panels, numbers, Y, weights = self._panels, self.formula.numbers, read_only(Y), read_only(weights)
+        panels, numbers, Y, weights = self._panels, self._numbers, read_only(Y), read_only(weights)
         totals = np.zeros((weights.shape[1], self.count))
 
         def accumulate(first: int, last: int) -> None:

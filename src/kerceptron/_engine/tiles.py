@@ -4,6 +4,7 @@ A panel holds one tile's width of rows, transposed, so that each lane of a vecto
 No sum ever crosses lanes. So a row's result is the same to the last bit in any batch.
 """
 
+from itertools import pairwise
 from typing import Any
 
 from llvmlite import ir
@@ -15,6 +16,10 @@ from kerceptron._engine import lanes
 from kerceptron._engine.cpu import TILE
 from kerceptron._engine.formulas import Metric, Profile
 from kerceptron._engine.lanes import Lanes
+
+# Each metric takes a run of features. A tile's `numbers` are the profile's, then where each later run starts.
+Metrics = tuple[Metric, ...]
+_PROFILE_NUMBERS = 3
 
 
 class _Emitter:
@@ -66,8 +71,8 @@ class _Emitter:
     def rows_inside(self, Y: Any, row: Any) -> Any:
         return self.smaller(self.builder.sub(self.length(Y, 0), row), self.index(TILE.rows))
 
-    def metric_tile(self, metric: Metric, panels: Any, panel: Any, Y: Any, row: Any) -> Any:
-        """Sum the metric in registers, and return where on the stack the totals then lie.
+    def metric_tile(self, metrics: Metrics, numbers: Any, panels: Any, panel: Any, Y: Any, row: Any) -> Any:
+        """Sum the metrics in registers, and return where on the stack the totals then lie.
 
         The profile needs those registers for its constants. Past the end of Y its last row stands in.
         """
@@ -78,12 +83,15 @@ class _Emitter:
         row_starts = [self.advance(Y.data, number, features) for number in rows]
         zero = ir.Constant(self.vector, None)
         totals = [[cgutils.alloca_once_value(builder, zero) for _ in range(TILE.vectors)] for _ in rows]
-        with cgutils.for_range(builder, features) as feature:
-            line = self.load(self.advance(start, feature.index, self.width))
-            for row_start, row_totals in zip(row_starts, totals, strict=True):
-                y = self.broadcast(self.advance(row_start, feature.index))
-                for total, x in zip(row_totals, line, strict=True):
-                    builder.store((Lanes(builder, builder.load(total)) + metric(lanes, x, y)).value, total)
+        bounds = [self.index(0), *cgutils.unpack_tuple(builder, numbers)[_PROFILE_NUMBERS:], features]
+        for metric, (first, stop) in zip(metrics, pairwise(bounds), strict=True):
+            with cgutils.for_range(builder, stop, start=first) as feature:
+                line = self.load(self.advance(start, feature.index, self.width))
+                for row_start, row_totals in zip(row_starts, totals, strict=True):
+                    y = self.broadcast(self.advance(row_start, feature.index))
+                    for total, x in zip(row_totals, line, strict=True):
+                        summed = Lanes(builder, builder.load(total)) + metric(lanes, x, y)
+                        builder.store(summed.value, total)
         tile = self.spare_lines(TILE.rows)
         for r, row_totals in enumerate(totals):
             self.store(
@@ -97,7 +105,7 @@ class _Emitter:
         builder = self.builder
         scalars = (
             self.context.cast(builder, n, types.float64, self.dtype)
-            for n in cgutils.unpack_tuple(builder, numbers)
+            for n in cgutils.unpack_tuple(builder, numbers)[:_PROFILE_NUMBERS]
         )
         gamma, coef0, degree = (Lanes.broadcast(builder, self.vector, scalar) for scalar in scalars)
         return [profile(lanes, total, gamma, coef0, whole_degree or degree) for total in self.load(totals)]
@@ -123,13 +131,13 @@ class _Emitter:
         return Lanes(self.builder, self.builder.load(probe)).any_nan()
 
 
-def storing_tile(metric: Metric, profile: Profile, whole_degree: int | None) -> Any:
+def storing_tile(metrics: Metrics, profile: Profile, whole_degree: int | None) -> Any:
     """An intrinsic that writes a tile of kernel values, and returns whether one was not finite."""
 
     def emit(*arguments: Any) -> Any:
         e = _Emitter(*arguments)
         panels, panel, Y, row, numbers, out = e.arguments
-        tile, probe = e.metric_tile(metric, panels, panel, Y, row), e.new_probe()
+        tile, probe = e.metric_tile(metrics, numbers, panels, panel, Y, row), e.new_probe()
         columns, column = e.length(out, 1), e.builder.mul(panel, e.index(e.width))
         corner, room = e.advance(e.advance(out.data, row, columns), column), e.builder.sub(columns, column)
         with cgutils.for_range(e.builder, e.rows_inside(Y, row)) as r:
@@ -144,7 +152,7 @@ def storing_tile(metric: Metric, profile: Profile, whole_degree: int | None) -> 
     return store
 
 
-def weighing_tile(metric: Metric, profile: Profile, whole_degree: int | None) -> Any:
+def weighing_tile(metrics: Metrics, profile: Profile, whole_degree: int | None) -> Any:
     """An intrinsic that adds `weights[offset + r, c] * k(Y[row + r], lane)` to `sums[c, 0, lane]`.
 
     In float32, `sums[c, 1, lane]` carries what rounding dropped, as in Kahan's sum. A model's weights come in
@@ -154,7 +162,7 @@ def weighing_tile(metric: Metric, profile: Profile, whole_degree: int | None) ->
     def emit(*arguments: Any) -> Any:
         e = _Emitter(*arguments)
         panels, panel, Y, row, numbers, weights, offset, sums = e.arguments
-        tile, inside = e.metric_tile(metric, panels, panel, Y, row), e.rows_inside(Y, row)
+        tile, inside = e.metric_tile(metrics, numbers, panels, panel, Y, row), e.rows_inside(Y, row)
         with cgutils.for_range(e.builder, inside) as r:
             totals = e.advance(tile, r.index, e.width)
             e.store(e.profiled(profile, whole_degree, numbers, totals), totals)

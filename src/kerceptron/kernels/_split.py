@@ -1,0 +1,58 @@
+"""The learned kernel's formula: a Laplacian kernel on some columns, times an RBF kernel on the others."""
+
+import numpy as np
+
+from kerceptron import _arguments, _engine
+from kerceptron._engine import Matrix, Rows, formulas
+from kerceptron.kernels._base import Kernel
+from kerceptron.kernels._inputs import canonical
+from kerceptron.kernels._standard import RBF, FormulaKernel, Laplacian
+
+
+class LaplacianTimesRBF(Kernel):
+    """`exp(-‖g - g'‖₁ - ‖h - h'‖₂²)` for rows `[g | h]`, whose first `split` columns are `g`.
+
+    Either part may have no columns.
+    """
+
+    _matrices_held = 2
+
+    def __init__(self, split: int) -> None:
+        self.split = split
+
+    def factors(self, features: int) -> list[tuple[FormulaKernel, slice]]:
+        """Return the kernels whose product this is, each with its columns of rows that are this wide."""
+        split = _arguments.whole("split", self.split, at_least=0)
+        if split > features:
+            raise ValueError(f"split is {split}, but the rows have only {features} features.")
+        both = (Laplacian(), slice(0, split)), (RBF(), slice(split, features))
+        return [(kernel, columns) for kernel, columns in both if columns.start < columns.stop]
+
+    def _prepare(self, X: Matrix) -> Rows:
+        factors = self.factors(X.shape[1])
+        if len(factors) == 1:
+            return factors[0][0]._prepare(X)
+        fused = _engine.prepare_product(formulas.l1, formulas.squared_l2, int(self.split), X)
+        return fused or _FactorRows(factors, X)
+
+    def _diagonal(self, X: Matrix) -> np.ndarray:
+        return np.ones(X.shape[0], X.dtype)
+
+    def _is_costly(self, X: Matrix) -> bool:
+        return RBF()._is_costly(X)
+
+    def _float32_error(self, X: Matrix) -> float:
+        return max(kernel._float32_error(X[:, columns]) for kernel, columns in self.factors(X.shape[1]))
+
+
+class _FactorRows(Rows):
+    """Each factor apart, for the back ends that have no tile for the product."""
+
+    def __init__(self, factors: list[tuple[FormulaKernel, slice]], X: Matrix) -> None:
+        self.count = X.shape[0]
+        self._parts = [(kernel._prepare(canonical(X[:, columns])), columns) for kernel, columns in factors]
+
+    def matrix(self, Y: Matrix) -> np.ndarray:
+        first, second = (part.matrix(canonical(Y[:, columns])) for part, columns in self._parts)
+        first *= second
+        return first
