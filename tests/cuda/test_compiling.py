@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from kerceptron.kernels import Sigmoid
 from tests.cuda.cases import FRACTIONAL_POWER, KERNELS, needs_extra
 
 pytestmark = needs_extra
@@ -53,7 +54,9 @@ def test_float32_apply_stays_in_float32_and_in_registers(instructions, kernel):
 def test_float64_stays_in_float64_and_in_registers(instructions, kernel, program):
     found = instructions(program, kernel, "float64")
     assert having("st.global", found) == {"st.global.f64"}
-    assert not having("local", found) | having("f32.f64", found)
+    assert not having("local", found)
+    # NVIDIA's float64 tanh finds a whole exponent in float32. Nothing else may round to it.
+    assert isinstance(kernel, Sigmoid) or not having("f32.f64", found)
 
 
 @pytest.mark.slow
