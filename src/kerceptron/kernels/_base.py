@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
 from kerceptron import _arguments, _engine
-from kerceptron._config import current_device
+from kerceptron._config import CarriesSettings, current_device
 from kerceptron._engine import Matrix, Rows
 from kerceptron._errors import KernelOverflowError, require_memory
 from kerceptron._threads import for_each
@@ -19,7 +19,7 @@ from kerceptron.kernels._inputs import as_pair, as_rows
 _MIRRORED_BLOCK = 272  # Not a power of two, whose transpose would thrash the cache.
 
 
-class Kernel(BaseEstimator, ABC):
+class Kernel(CarriesSettings, BaseEstimator, ABC):
     """The base of all kernels, for `isinstance` and annotations. For a kernel of your own, pass a callable."""
 
     __array_ufunc__ = None  # So that a NumPy scalar times a kernel comes to __rmul__.

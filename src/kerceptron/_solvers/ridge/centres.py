@@ -1,0 +1,119 @@
+"""Kernel ridge on a bounded number of centres, fitted to all the rows in time proportional to their number.
+
+It minimises `‖S (C x + intercept - Y)‖² + alpha x' K x`, where C holds the kernel between rows and centres,
+and K that among centres. Conjugate gradients solve the normal equations. The same equations for a sample of
+the rows precondition them, so a few passes suffice.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kerceptron._errors import require_memory
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.ridge.cholesky import BLOCK, Cholesky
+from kerceptron._solvers.ridge.conjugate_gradients import conjugate_gradients, dots
+from kerceptron._solvers.ridge.exact import QUICK_ROWS, solve_exactly
+from kerceptron._solvers.ridge.system import OutOfTimeError, RidgeFit, System, blocks, check_time
+
+_SAMPLE_ROWS_PER_CENTRE = 4
+_CHUNK_ROWS = 4096
+# A penalty on the weights' own size, against the kernel's diagonal. It keeps close centres from taking huge
+# weights that cancel, which float32 could not score.
+_JITTER = 1e-4
+
+
+class _NormalEquations:
+    """The centres are the system's leading rows. The unknowns are their weights, then the intercept."""
+
+    def __init__(self, system: System, centres: int, monitor: Monitor) -> None:
+        self._system, self._centres, self._monitor = system, centres, monitor
+        self._prepared = system.prepare(slice(0, centres))
+        self._penalty = np.zeros((centres + 1, centres + 1))
+
+        def fill(rows: slice) -> None:
+            self._penalty[rows, :-1] = self._prepared.matrix(system.X[rows])
+
+        system.map(fill, blocks(centres, BLOCK))
+        self._penalty.flat[:: centres + 2] *= 1 + _JITTER
+        self._penalty *= system.alpha
+
+    def project(self, targets: np.ndarray | None, unknowns: np.ndarray | None = None) -> np.ndarray:
+        """In one pass, return the design's transpose times the weighted targets, or scores of `unknowns`."""
+        system, dtype = self._system, self._system.X.dtype
+
+        def chunk_total(chunk: slice) -> np.ndarray:
+            total = np.zeros((system.Y.shape[1], self._centres + 1))
+            for start in range(chunk.start, chunk.stop, BLOCK):
+                check_time(self._monitor)
+                rows = slice(start, start + BLOCK)
+                values = self._prepared.matrix(system.X[rows])
+                if unknowns is not None:
+                    pulls = values @ unknowns[:-1].astype(dtype) + unknowns[-1]
+                elif targets is not None:
+                    pulls = targets[rows]
+                pulls = pulls * system.roots[rows, None] ** 2
+                total[:, :-1] += pulls.T.astype(dtype) @ values
+                total[:, -1] += pulls.sum(axis=0) * system.fit_intercept
+            return total
+
+        chunks = blocks(system.count, _CHUNK_ROWS)
+        # In groups, so that the chunks' totals never take much memory.
+        return np.asarray(
+            sum(sum(system.map(chunk_total, chunks[part])) for part in blocks(len(chunks), 64))
+        ).T
+
+    def multiply(self, unknowns: np.ndarray) -> np.ndarray:
+        return np.asarray(self.project(None, unknowns) + self._penalty @ unknowns)
+
+    def sampled(self) -> Cholesky:
+        """Return the factor of the equations as the leading rows estimate them."""
+        system = self._system
+        sample = min(system.count, _SAMPLE_ROWS_PER_CENTRE * self._centres)
+        roots = system.roots[:sample] * np.linalg.norm(system.roots) / np.linalg.norm(system.roots[:sample])
+        design = np.empty((sample, self._centres + 1))
+        design[:, -1] = roots * system.fit_intercept
+
+        def fill(rows: slice) -> None:
+            design[rows, :-1] = self._prepared.matrix(system.X[rows]) * roots[rows, None]
+
+        def entries(rows: slice, columns: slice) -> np.ndarray:
+            check_time(self._monitor)
+            block = design[:, rows].T @ design[:, columns] + self._penalty[rows, columns]
+            if rows == columns:  # Safely definite, even with repeated centres, no ridge or no intercept.
+                np.fill_diagonal(block, np.where(block.diagonal() > 0, block.diagonal() * (1 + 1e-10), 1))
+            return np.asarray(block)
+
+        system.map(fill, blocks(sample, BLOCK))
+        bar = replace(self._monitor.within(0, 5), deadline=np.inf)
+        return Cholesky(system, entries, self._centres + 1, np.float64, bar)
+
+
+def solve_normal_equations(
+    system: System, centres: int, tol: float, max_iter: int, monitor: Monitor
+) -> RidgeFit:
+    """Return the fit once further steps could lower each output's loss by only about `tol` of itself."""
+    size = 8 * (_SAMPLE_ROWS_PER_CENTRE + 1.5) * centres**2
+    require_memory(size, f"A fit on {centres:,} centres", "Use fewer.")
+    targets = system.Y - system.offset()
+    peaks = np.abs(targets).max(axis=0) + np.finfo(np.float64).tiny
+    targets /= peaks
+    total = dots(targets, targets * system.roots[:, None] ** 2)
+    unknowns, steps, reason = None, 0, "max_iter"
+    try:
+        equations = _NormalEquations(system, centres, monitor)
+        factor, sides = equations.sampled(), equations.project(targets)
+        for unknowns, _, excess in conjugate_gradients(equations.multiply, factor.solve, sides):
+            loss = np.maximum(total - dots(unknowns, sides), 1e-6 * total)
+            steps += 1
+            monitor.report(1 - 0.8 ** (steps + 1), f"pass {steps}")
+            if (excess <= tol * loss).all():
+                reason = "converged"
+            if reason == "converged" or steps == max_iter:
+                break
+    except OutOfTimeError:
+        reason = "max_time"
+    if unknowns is None:
+        return replace(solve_exactly(system.head(QUICK_ROWS), Monitor()), stop_reason=reason)
+    unknowns = unknowns * peaks
+    return RidgeFit(system.numbers[:centres], unknowns[:-1], unknowns[-1] + system.offset(), reason, steps)

@@ -1,0 +1,71 @@
+"""The system's matrix times a few vectors: from its stored half where that is small, and else by `apply`."""
+
+from functools import partial
+
+import numpy as np
+
+from kerceptron._config import current_device
+from kerceptron._errors import memory_bytes
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.ridge.conjugate_gradients import Operator
+from kerceptron._solvers.ridge.system import System, blocks, check_time
+
+_MOST_STORED_BYTES = 1.25 * 2**30
+_TILE = 512
+
+
+def is_stored(system: System) -> bool:
+    size = system.count**2 / 2 * system.X.dtype.itemsize
+    return current_device() == "cpu" and size <= min(_MOST_STORED_BYTES, memory_bytes() / 4)
+
+
+def multiplier(system: System, monitor: Monitor) -> Operator:
+    """Return the function that multiplies by `S K S + alpha I`. Both raise OutOfTimeError."""
+    by_kernel = _Stored(system, monitor) if is_stored(system) else partial(_applied, system, monitor)
+    return lambda vectors: by_kernel(vectors) + system.alpha * vectors
+
+
+def _applied(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarray:
+    weights = vectors * system.roots[:, None]
+
+    def apply(rows: slice) -> np.ndarray:
+        check_time(monitor)
+        return system.prepare(rows).apply(system.X, weights).T
+
+    size = _TILE if current_device() == "cpu" else 2**16  # A card needs many rows to be busy.
+    return np.asarray(np.vstack(system.map(apply, blocks(system.count, size))) * system.roots[:, None])
+
+
+class _Stored:
+    """The tiles on and under the diagonal. Each serves its mirror image too while it is in the cache."""
+
+    def __init__(self, system: System, monitor: Monitor) -> None:
+        self._system, self._monitor, self._blocks = system, monitor, blocks(system.count, _TILE)
+        self._tiles = system.map(self._column, range(len(self._blocks)))
+
+    def _column(self, column: int) -> list[np.ndarray]:
+        columns, tiles = self._blocks[column], []
+        prepared = self._system.prepare(columns)
+        # Eight at a time: the system maps an array of that size in large pages, which are quicker to fill.
+        for start in range(columns.start, self._system.count, 8 * _TILE):
+            check_time(self._monitor)
+            values = self._system.block(slice(start, start + 8 * _TILE), columns, prepared)
+            tiles += [values[rows] for rows in blocks(len(values), _TILE)]
+        return tiles
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        check_time(self._monitor)
+        narrow = np.ascontiguousarray(vectors, self._system.X.dtype)
+
+        def share(columns: range) -> np.ndarray:
+            total = np.zeros(vectors.shape)
+            for column in columns:
+                own = self._blocks[column]
+                for rows, tile in zip(self._blocks[column:], self._tiles[column], strict=True):
+                    total[rows] += tile @ narrow[own]
+                    if rows != own:
+                        total[own] += (narrow[rows].T @ tile).T
+            return total
+
+        shares = [range(first, len(self._blocks), 16) for first in range(min(16, len(self._blocks)))]
+        return np.asarray(sum(self._system.map(share, shares)))

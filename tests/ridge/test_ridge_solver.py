@@ -1,0 +1,201 @@
+import itertools
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from kerceptron import config_context
+from kerceptron._solvers import ridge
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.ridge import products, solve_on_centres, solve_ridge
+from kerceptron.kernels import RBF, Laplacian, Linear, Sigmoid
+from kerceptron.kernels._split import LaplacianTimesRBF
+
+with_and_without_intercept = pytest.mark.parametrize("fit_intercept", [False, True])
+
+
+@pytest.fixture(params=["exact", "stored", "applied"])
+def method(request, monkeypatch):
+    """Sends a small problem down each path. With `max_iter`, no exact solve can rescue the iterative ones."""
+    if request.param == "exact":
+        return {}
+    monkeypatch.setattr(ridge, "EXACT_ROWS", 0)
+    monkeypatch.setattr(ridge, "_FEWEST_STEPS", 0)
+    if request.param == "applied":
+        monkeypatch.setattr(products, "_MOST_STORED_BYTES", 0)
+    return {"max_iter": 400}
+
+
+def table(rows, features=4):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((rows, features))
+    Y = np.column_stack([np.sin(X[:, 0]) + 3, X[:, 1] * X[:, 2]]) + 0.1 * rng.standard_normal((rows, 2))
+    return X, Y, rng.uniform(0.2, 3, rows)
+
+
+def textbook(kernel, X, Y, alpha, weights, fit_intercept, new):
+    A = kernel(X) + np.diag(alpha / weights)
+    if not fit_intercept:
+        return kernel(new, X) @ np.linalg.solve(A, Y)
+    ones = np.ones((len(X), 1))
+    solved = np.linalg.solve(np.block([[A, ones], [ones.T, 0]]), np.vstack([Y, 0 * Y[:1]]))
+    return kernel(new, X) @ solved[:-1] + solved[-1]
+
+
+def scores(kernel, X, fit, new):
+    return kernel.apply(new, X[fit.support], fit.dual) + fit.intercept
+
+
+class Countdown(Monitor):
+    """Runs out of time after `start` looks at the clock."""
+
+    def __init__(self, looks=None, **fields):
+        super().__init__(**fields)
+        self.looks = itertools.count(looks or 0, -1)
+
+    def out_of_time(self):
+        return next(self.looks) <= 0
+
+    def within(self, position, count):
+        return self
+
+
+@with_and_without_intercept
+@pytest.mark.parametrize("kernel", [RBF(0.3), Laplacian(0.3), Linear(), Sigmoid(0.1, 1)], ids=repr)
+def test_every_path_gives_the_textbook_fit(kernel, fit_intercept, method):
+    X, Y, weights = table(600)
+    fit = solve_ridge(kernel, X, Y, 0.5, weights=weights, fit_intercept=fit_intercept, **method)
+    assert (fit.stop_reason, fit.n_iter > 0) == ("converged", bool(method))
+    expected = textbook(kernel, X, Y, 0.5, weights, fit_intercept, X[:50] + 0.1)
+    np.testing.assert_allclose(scores(kernel, X, fit, X[:50] + 0.1), expected, atol=1e-4)
+
+
+def test_sparse_rows_and_rows_of_no_weight(method):
+    X, Y, weights = table(600)
+    X[X < 0], weights[::3] = 0, 0
+    fit, kept = solve_ridge(RBF(0.3), sparse.csr_array(X), Y, 0.1, weights=weights, **method), weights > 0
+    assert fit.support.tolist() == np.flatnonzero(kept).tolist()
+    expected = textbook(RBF(0.3), X[kept], Y[kept], 0.1, weights[kept], False, X)
+    np.testing.assert_allclose(scores(RBF(0.3), X, fit, X), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("scale", [0, 1e-150, 1e150])
+def test_float32_rows_with_targets_of_any_scale(scale, method):
+    X, Y, weights = table(600)
+    kernel = LaplacianTimesRBF(2)
+    fit = solve_ridge(kernel, np.float32(X), Y * scale, 0.1, fit_intercept=True, tol=1e-4, **method)
+    expected = textbook(kernel, X, Y, 0.1, np.ones_like(weights), True, X)
+    np.testing.assert_allclose(scores(kernel, X, fit, X), expected * scale, atol=2e-3 * scale)
+
+
+def test_no_ridge_interpolates(method):
+    X, Y, _ = table(600)
+    fit = solve_ridge(Laplacian(0.3), X, Y, 0, **method)
+    np.testing.assert_allclose(scores(Laplacian(0.3), X, fit, X), Y, atol=1e-4)
+
+
+@with_and_without_intercept
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("exact_rows", [0, 4000])
+def test_no_ridge_on_a_singular_kernel_is_least_squares(fit_intercept, dtype, exact_rows, monkeypatch):
+    monkeypatch.setattr(ridge, "EXACT_ROWS", exact_rows)
+    monkeypatch.setattr(ridge, "_FEWEST_STEPS", 0)
+    X, Y, weights = table(300)
+    X, roots = (X + 1).astype(dtype), np.sqrt(weights)[:, None]
+    fit = solve_ridge(Linear(), X, Y, 0, weights=weights, fit_intercept=fit_intercept)
+    design = np.column_stack([X, np.full(300, float(fit_intercept))])
+    expected = design @ np.linalg.lstsq(design * roots, Y * roots)[0]
+    np.testing.assert_allclose(scores(Linear(), np.float64(X), fit, np.float64(X)), expected, atol=1e-6)
+
+
+@with_and_without_intercept
+@pytest.mark.parametrize("kernel", [RBF(0.3), Sigmoid(0.25, 1)], ids=repr)
+def test_leave_one_out_equals_refitting(kernel, fit_intercept):
+    X, Y, weights = table(300)
+    weights[7], rows = 0, [299, 7, 0, 150, 0]
+    fit = solve_ridge(kernel, X, Y, 0.2, weights=weights, fit_intercept=fit_intercept, leave_one_out=rows)
+    for row, held_out in zip(rows, fit.held_out, strict=True):
+        rest = (weights > 0) & (np.arange(300) != row)
+        expected = textbook(kernel, X[rest], Y[rest], 0.2, weights[rest], fit_intercept, X[[row]])
+        np.testing.assert_allclose(held_out, expected[0], atol=1e-7)
+
+
+def test_leave_one_out_variances_are_a_gaussian_process_s():
+    X, Y, weights = table(600)
+    fit = solve_ridge(RBF(0.3), X, Y, 0.2, weights=weights, leave_one_out=np.arange(600))
+    expected = 1 / np.linalg.inv(RBF(0.3)(X) + np.diag(0.2 / weights)).diagonal() - 0.2 / weights
+    np.testing.assert_allclose(fit.variances, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("features", [4, 300])
+def test_threads_change_no_bit(features, method):
+    X, Y, weights = table(1100, features)
+    duals, limit = [], {"max_iter": 3} if method else {}
+    for threads in (1, 3):
+        with config_context(threads=threads):
+            duals.append(solve_ridge(RBF(1 / features), X, Y, 0.1, weights=weights, **limit).dual)
+    assert (duals[0] == duals[1]).all()
+
+
+@pytest.mark.parametrize("looks", [0, 2])
+def test_a_fit_out_of_time_is_still_a_model(looks, method):
+    X, Y, _ = table(1500)
+    X, Y = X[np.argsort(X[:, 0])], Y[np.argsort(X[:, 0])]
+    fit = solve_ridge(RBF(0.2), X, Y, 0.1, fit_intercept=True, monitor=Countdown(looks), **method)
+    assert fit.stop_reason == "max_time"
+    assert ((scores(RBF(0.2), X, fit, X) - Y).std(axis=0) < 0.5 * Y.std(axis=0)).all()
+
+
+def test_progress_rises_to_the_end(method):
+    X, Y, _ = table(1100)
+    seen = []
+    solve_ridge(RBF(0.3), X, Y, 0.1, monitor=Monitor(update=lambda done, note: seen.append(done)), **method)
+    assert seen == sorted(seen)
+    assert 0.8 < seen[-1] <= 1
+
+
+def test_conjugate_gradients_on_apply_never_hold_the_matrix(monkeypatch):
+    monkeypatch.setattr(products, "_MOST_STORED_BYTES", 0)
+    X, Y, _ = table(8000)
+    solve_ridge(RBF(0.1), X[:9], Y[:9], 1)
+    RBF(0.1).apply(X[:9], X[:9], Y[:9])
+    tracemalloc.start()
+    fit = solve_ridge(RBF(0.1), X, Y, 1, max_iter=2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert fit.n_iter == 2
+    assert peak < 8000 * 8000 * 8 / 6
+
+
+@with_and_without_intercept
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_centres_reach_the_least_loss_that_they_can(fit_intercept, dtype):
+    X, Y, weights = table(5000)
+    X[2500:] = X[:2500]  # So that some centres repeat.
+    kernel, fits = LaplacianTimesRBF(2), []
+    X = (X / 3).astype(dtype)
+    for threads in (1, 3):
+        with config_context(threads=threads):
+            fits.append(
+                solve_on_centres(kernel, X, Y, 0.1, 300, weights=weights, fit_intercept=fit_intercept)
+            )
+    fit, X = fits[0], np.float64(X)
+    assert (fit.stop_reason, len(fit.support)) == ("converged", 300)
+    assert (fit.dual == fits[1].dual).all()
+
+    design = np.column_stack([kernel(X, X[fit.support]), np.full(5000, float(fit_intercept))])
+    penalty = 0.1 * np.pad(kernel(X[fit.support]), (0, 1))
+    best = np.linalg.lstsq(design.T * weights @ design + penalty, design.T * weights @ Y)[0]
+
+    def loss(x):
+        return weights @ (design @ x - Y) ** 2 + (x * (penalty @ x)).sum(axis=0)
+
+    assert (loss(np.vstack([fit.dual, fit.intercept])) < 1.01 * loss(best)).all()
+
+
+def test_centres_out_of_time_are_still_a_model():
+    X, Y, _ = table(3000)
+    fit = solve_on_centres(RBF(0.2), X, Y, 0.1, 300, fit_intercept=True, monitor=Monitor(deadline=0))
+    assert fit.stop_reason == "max_time"
+    assert ((scores(RBF(0.2), X, fit, X) - Y).std(axis=0) < 0.5 * Y.std(axis=0)).all()
