@@ -9,9 +9,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
+from kerceptron._solvers.folds import assign_folds, join_groups
 from kerceptron._tables import cells as _cells
 from kerceptron._tables import validation as _validation
-from kerceptron._tables.folds import assign_folds, join_groups
 from kerceptron._tables.metrics import measure
 from kerceptron._workflows import whole as _whole
 from kerceptron.tables import fit_file

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from kerceptron._reading import Categories, ColumnType
+from kerceptron._solvers.folds import number_distinct_rows, number_distinct_sparse_rows
 from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn, SparseEncoding
-from kerceptron._tables.folds import number_distinct_rows, number_distinct_sparse_rows
 
 Rows = np.ndarray | slice
 

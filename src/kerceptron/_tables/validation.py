@@ -11,10 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import ThreadpoolController
 
+from kerceptron._solvers.folds import Split, make_splits
 from kerceptron._tables.cells import Cells
 from kerceptron._tables.decision import calibrate, class_scores, widen_scores
 from kerceptron._tables.encoding import Encoding
-from kerceptron._tables.folds import Split, make_splits
 from kerceptron._tables.labels import Aim
 from kerceptron._tables.learners import make_estimator, scale_gamma
 from kerceptron._tables.metrics import Scores, measure, pool

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from kerceptron._progress import progress_bar
+from kerceptron._solvers.folds import Split, join_groups, make_splits
 from kerceptron._tables.decision import calibrate
 from kerceptron._tables.examples import Examples, gather_examples
-from kerceptron._tables.folds import Split, join_groups, make_splits
 from kerceptron._tables.labels import Aim, class_counts
 from kerceptron._tables.learners import describe_estimator
 from kerceptron._tables.model import TableModel

@@ -1,0 +1,85 @@
+"""Which rows are held out together.
+
+A kernel model can memorise, so a row and its copies share a fold, as do the rows of one group.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+FOLDS = 5
+# A slope and a few offsets need no more, so a large table is spared most of its calibration folds.
+CALIBRATION_ROWS = 8000
+
+Split = tuple[np.ndarray, np.ndarray]
+
+
+def number_distinct_rows(columns: list[np.ndarray]) -> np.ndarray:
+    """Number the rows from 0, so that two share a number only if they are equal in every column."""
+    numbers = np.zeros(len(columns[0]), dtype=np.int64)
+    for column in columns:
+        levels, codes = np.unique(column, return_inverse=True)
+        numbers = np.unique(numbers * len(levels) + codes, return_inverse=True)[1]
+    return numbers
+
+
+def number_distinct_sparse_rows(rows: sparse.csr_array) -> np.ndarray:
+    """`number_distinct_rows` for rows with sorted indices and no stored zeros."""
+    seen: dict[tuple[bytes, bytes], int] = {}
+    spans = map(slice, rows.indptr[:-1], rows.indptr[1:])
+    keys = ((rows.indices[span].tobytes(), rows.data[span].tobytes()) for span in spans)
+    return np.array([seen.setdefault(key, len(seen)) for key in keys])
+
+
+def join_groups(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The finest grouping that keeps together the rows that either grouping does."""
+    shift = first.max() + 1
+    size = shift + second.max() + 1
+    links = sparse.coo_array((np.ones(len(first)), (first, second + shift)), shape=(size, size))
+    return connected_components(links, directed=False)[1][first]
+
+
+def assign_folds(
+    strata: np.ndarray, groups: np.ndarray | None, count: int, seed: int | np.random.Generator
+) -> np.ndarray:
+    """Return each row's fold. Groups stay whole, and each stratum (a class, say) is spread as evenly as they allow.
+
+    scikit-learn's StratifiedGroupKFold takes longer than the fits when nearly every row is its own group.
+    """
+    rows = np.arange(len(strata))
+    _, first_rows, groups, sizes = np.unique(
+        rows if groups is None else groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    group_strata = strata[first_rows]
+    order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), group_strata, -sizes))
+    folds = np.empty(len(sizes), dtype=np.intp)
+    if len(sizes) == len(rows):
+        folds[order] = rows % count
+        return folds[groups]
+    stratum_loads = [[0] * count for _ in range(strata.max() + 1)]
+    loads = [0] * count
+    for group, stratum, size in zip(order, group_strata[order].tolist(), sizes[order].tolist(), strict=True):
+        fold = folds[group] = min(zip(stratum_loads[stratum], loads, range(count), strict=True))[-1]
+        stratum_loads[stratum][fold] += size
+        loads[fold] += size
+    return folds[groups]
+
+
+def make_splits(
+    rows: np.ndarray, strata: np.ndarray, groups: np.ndarray, count: int, seed: int
+) -> list[Split]:
+    """Return (training rows, held-out rows) for each of up to `count` folds of `rows`."""
+    folds = assign_folds(strata[rows], groups[rows], count, seed)
+    used = np.unique(folds)
+    return [(rows[folds != fold], rows[folds == fold]) for fold in used] if len(used) > 1 else []
+
+
+def calibration_plan(rows: int) -> tuple[int, int]:
+    """Return into how many folds to cut this many rows for calibration, and how many of them to hold out."""
+    return max(FOLDS, rows // CALIBRATION_ROWS), min(FOLDS, -(-CALIBRATION_ROWS * FOLDS // rows))
+
+
+def calibration_split(labels: np.ndarray, count: int, seed: int, fold: int) -> Split:
+    """Return (training rows, held-out rows) of one fold. A class's only row is never held out."""
+    is_held = (assign_folds(labels, None, count, seed) == fold) & (np.bincount(labels)[labels] > 1)
+    return np.flatnonzero(~is_held), np.flatnonzero(is_held)
