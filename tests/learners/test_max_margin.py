@@ -60,7 +60,9 @@ def test_float32_meets_the_tolerance_on_thousands_of_support_vectors(outlier, is
 def test_every_argument_of_svc_with_its_default():
     ours, theirs = (inspect.signature(kind).parameters for kind in (MaxMarginPerceptron, SVC))
     different = {name: ours[name].default for name in theirs if ours[name].default != theirs[name].default}
-    assert different | {"probability": False} == {"probability": False, "break_ties": True}
+    assert ours["probability"].default is False
+    assert theirs["probability"].default in (False, "deprecated")  # Both mean no probabilities.
+    assert {name: different[name] for name in different.keys() - {"probability"}} == {"break_ties": True}
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -139,7 +141,7 @@ def test_max_iter_stops_and_warns(max_iter):
     assert np.isfinite(model.decision_function(X)).all()
 
 
-@pytest.mark.parametrize(("scale", "C"), [(1e5, 1), (1, 1e12), (1, np.inf)])
+@pytest.mark.parametrize(("scale", "C"), [(1e8, 1), (1, 1e16), (1, np.inf)])
 def test_unscaled_features_and_a_huge_c_end_with_advice(scale, C):
     X, y = noisy_classes(24, features=2, noise=2)
     with pytest.warns(ConvergenceWarning, match="Scale the features.*lower C"):

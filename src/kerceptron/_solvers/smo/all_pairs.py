@@ -1,4 +1,4 @@
-"""The widest margin for every pair of classes, within one limit on time and one on the cache."""
+"""A classifier for every pair of classes (one against one), within one limit on time and one on the cache."""
 
 import math
 from dataclasses import dataclass, field
@@ -6,45 +6,32 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kerceptron._engine import Matrix
-from kerceptron._functions.one_against_one import class_pairs, class_ranges
+from kerceptron._functions.one_against_one import class_pairs, class_ranges, pairs_of_class
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.smo.expanded import quickest_form
 from kerceptron._solvers.smo.gram import gram_for
-from kerceptron._solvers.smo.solver import Problem, Solver
+from kerceptron._solvers.smo.limits import Limits, worst_reason
+from kerceptron._solvers.smo.pair_steps import MOST_ROWS
+from kerceptron._solvers.smo.problem import Problem
+from kerceptron._solvers.smo.small_pairs import bands_of, solve_small_pairs
+from kerceptron._solvers.smo.solver import WORKING_SET, Solver
 from kerceptron._threads import for_each, free_threads
 from kerceptron.kernels import Kernel
+from kerceptron.kernels import _validated as validated
 
-
-def worst_reason(reasons: list[str]) -> str:
-    """Why a whole fit stopped, given why each pair did."""
-    return min(reasons, key=("max_time", "max_iter", "no_improvement", "converged").index)
-
-
-@dataclass(frozen=True)
-class Limits:
-    tolerance: float
-    most_steps: int | None
-    cache_bytes: float
-    shrinking: bool
-
-    def steps_for(self, rows: int) -> int:
-        """With no limit given, one far beyond what a sound problem needs, so that every fit ends."""
-        return min(10**7, 10**5 * rows) + 200 * rows if self.most_steps is None else self.most_steps
-
-    def allowed_error(self, bound: float, rows: int) -> float:
-        """In a kernel value. A residual sums `rows` of them, each times up to `bound`, and must meet the tolerance."""
-        return self.tolerance / max(1.0, bound) / math.sqrt(rows)
-
-    def share_done(self, gap: float) -> float:
-        """The gap starts at 2, and a progress bar counts the factors that are left to the tolerance."""
-        return max(0, 1 - math.log(max(1, gap / self.tolerance)) / math.log1p(2 / self.tolerance))
+# However late it is, this many pairs get a first round, so that a model of ten classes knows them all.
+_PAIRS_ALWAYS_STARTED = 45
+# Fewer pairs than these classes make would never repay compiling the loop over pairs.
+_LEAST_CLASSES_TO_COMPILE = 4
 
 
 @dataclass
 class AllPairs:
     """`order` lists the rows of X class by class, `counts` to a class. `bounds` and `dual` follow that order.
 
-    `dual`, in the layout of `one_against_one`, holds the start and then the solution.
+    `dual`, in the layout of `one_against_one`, holds the start and then the solution. With a feasible `nu`, it
+    solves the nu form, and `bounds` are the rows' weights. Each pair's solution is then divided by its margin, so
+    that scores are ±1 there, as with C.
     """
 
     kernel: Kernel
@@ -54,26 +41,82 @@ class AllPairs:
     bounds: np.ndarray
     dual: np.ndarray
     limits: Limits
+    nu: float = 0.0
     biases: np.ndarray = field(init=False)
+    margins: np.ndarray = field(init=False)
     steps: np.ndarray = field(init=False)
 
     def solve(self, monitor: Monitor) -> str:
-        """Returns why it stopped."""
+        """Fill in `dual`, and each pair's bias, margin and steps. Return the stop reason."""
         allowed_error = self.limits.allowed_error(self.bounds.max(), len(self.order))
         self.kernel, self.X = quickest_form(self.kernel, self.X, allowed_error)
-        self._pairs, self._ranges, self._monitor = (
-            class_pairs(len(self.counts)),
-            class_ranges(self.counts),
-            monitor,
-        )
-        self.biases, self.steps = np.zeros(len(self._pairs)), np.zeros(len(self._pairs), np.int64)
-        self._progress, self._reasons = np.zeros(len(self._pairs)), ["max_time"] * len(self._pairs)
+        self._ranges, self._monitor, self._reasons = class_ranges(self.counts), monitor, {"converged"}
+        count = math.comb(len(self.counts), 2)
+        self.biases, self.margins, self.steps = np.zeros(count), np.zeros(count), np.zeros(count, np.int64)
+        self._progress, self._finished, self._started = np.zeros(count), np.zeros(count, bool), 0
+        self._solve_small_pairs()
         # A pair that used up its share of the time goes on with what the others have left.
-        while waiting := [pair for pair, reason in enumerate(self._reasons) if reason == "max_time"]:
-            self._sweep(waiting)
+        while len(waiting := np.flatnonzero(~self._finished)):
+            self._sweep(waiting.tolist())
             if monitor.out_of_time():
                 break
-        return worst_reason(self._reasons)
+        if self.nu:
+            self._divide_by_margins()
+        return worst_reason(self._reasons) if self._finished.all() else "max_time"
+
+    def _is_too_late(self) -> bool:
+        return self._monitor.out_of_time() and self._started >= _PAIRS_ALWAYS_STARTED
+
+    def _solve_small_pairs(self) -> None:
+        # The compiled loop cannot share out a time limit, so under one it takes only pairs that end at once.
+        most_rows = MOST_ROWS if self._monitor.deadline == math.inf else WORKING_SET
+        bands = bands_of(self.counts, most_rows // 2)
+        if sum(map(len, bands)) < _LEAST_CLASSES_TO_COMPILE:
+            return
+        rows = [np.concatenate([self.order[self._ranges[label]] for label in band]) for band in bands]
+        edges, kept = np.concatenate([[0], np.cumsum(self.counts)]), {}
+        threads = free_threads() if len(bands) > 2 and validated.is_thread_safe(self.kernel) else 1
+        self.dual, self.bounds = (
+            np.ascontiguousarray(self.dual),
+            np.ascontiguousarray(self.bounds, np.float64),
+        )
+
+        def block(first: int, second: int) -> np.ndarray:
+            if first == second and first in kept:
+                return kept[first]
+            return validated.prepare(self.kernel, self.X[rows[second]]).matrix(self.X[rows[first]])
+
+        def keep(band: int) -> None:
+            if not self._monitor.out_of_time():
+                kept[band] = block(band, band)
+
+        def solve(job: tuple[int, int]) -> None:
+            if self._is_too_late():
+                return
+            first, second = job
+            own = block(first, first)
+            matrices = (own, own, own) if first == second else (own, block(second, second), block(*job))
+            solve_small_pairs(
+                (bands[first], bands[second]),
+                matrices,
+                edges,
+                self.bounds,
+                self.dual,
+                float(self.nu),
+                self.limits.tolerance,
+                self.limits.steps_for(2),
+                (self.biases, self.margins, self.steps, self._finished),
+            )
+            self._started += int(np.less.outer(bands[first], bands[second]).sum())
+            if self._monitor.update:
+                self._monitor.report(self._finished.mean(), f"{self._finished.sum():,} pairs of classes")
+
+        if len(bands) > 1:
+            sizes = np.cumsum([len(members) ** 2 * self.X.dtype.itemsize for members in rows])
+            for_each(keep, range(sizes.searchsorted(self.limits.cache_bytes)), threads)
+        jobs = [(a, b) for b in range(len(bands)) for a in range(b + 1) if a < b or len(bands[a]) > 1]
+        for_each(solve, jobs, threads)
+        self._progress[self._finished] = 1
 
     def _sweep(self, pairs: list[int]) -> None:
         # Threads take a pair each where there are pairs enough; otherwise they share each pair's kernel values.
@@ -81,41 +124,58 @@ class AllPairs:
         if (
             len(pairs) < 2 * threads
             or len(self.order) < 100 * len(self.counts)
-            or not self.kernel._is_thread_safe
+            or not validated.is_thread_safe(self.kernel)
         ):
             threads = 1
-        for_each(
-            lambda turn: self._solve_pair(
-                pairs[turn], self._monitor.share(turn, len(pairs), threads), threads
-            ),
-            range(len(pairs)),
-            threads,
-        )
+
+        def solve(turn: int) -> None:
+            if not self._is_too_late():
+                self._started += 1
+                self._solve_pair(pairs[turn], self._monitor.share(turn, len(pairs), threads), threads)
+
+        if not self._is_too_late():
+            for_each(solve, range(len(pairs)), threads)
 
     def _solve_pair(self, pair: int, monitor: Monitor, threads: int) -> None:
-        first, second = self._pairs[pair]
+        first, second = class_pairs(len(self.counts))[pair]
         ups, downs, limits = self._ranges[first], self._ranges[second], self.limits
-        rows, split = np.concatenate([self.order[ups], self.order[downs]]), self.counts[first]
+        rows, split = np.concatenate([self.order[ups], self.order[downs]]), int(self.counts[first])
         y, lower, upper = np.ones(len(rows)), np.zeros(len(rows)), np.zeros(len(rows))
         y[split:], upper[:split], lower[split:] = -1, self.bounds[ups], -self.bounds[downs]
-        gram = gram_for(self.kernel, self.X[rows], limits.cache_bytes / threads)
-        problem = Problem(gram, y, np.zeros(len(rows)), lower, upper)
-        problem.start_from(np.concatenate([self.dual[second - 1, ups], self.dual[first, downs]]))
+        gram, tolerance = gram_for(self.kernel, self.X[rows], limits.cache_bytes / threads), limits.tolerance
+        start = np.concatenate([self.dual[second - 1, ups], self.dual[first, downs]])
+        if self.nu:
+            total = self.nu * (upper - lower).sum() / 2
+            problem = Problem(gram, np.zeros(len(rows)), np.zeros(len(rows)), lower, upper, split)
+            problem.start_with_totals(start, [total, -total])
+            tolerance *= min(
+                1.0, total
+            )  # With a tiny nu the whole gradient is tiny, and any start would pass.
+        else:
+            problem = Problem(gram, y, np.zeros(len(rows)), lower, upper)
+            problem.start_from(start)
 
         steps_left = limits.steps_for(len(rows)) - int(self.steps[pair])
         solver = Solver(
-            limits.tolerance, steps_left, limits.shrinking, monitor, lambda gap: self._report(pair, gap)
+            tolerance, steps_left, limits.shrinking, monitor, lambda violation: self._report(pair, violation)
         )
-        self.biases[pair] = solver.solve(problem)
+        self.biases[pair], self.margins[pair] = solver.solve(problem), solver.margin
         self.dual[second - 1, ups], self.dual[first, downs] = problem.w[:split], problem.w[split:]
         self.steps[pair] += solver.steps
-        self._reasons[pair] = solver.stop_reason
+        if solver.stop_reason != "max_time":
+            self._finished[pair] = True
+            self._reasons.add(solver.stop_reason)
         if solver.stop_reason == "converged":
             self._report(pair, limits.tolerance)
 
-    def _report(self, pair: int, gap: float) -> None:
+    def _divide_by_margins(self) -> None:
+        # A margin that is not positive is lost in the tolerance. The estimator warns of it.
+        scales = np.where(self.margins == 0, 1, np.abs(self.margins))
+        self.biases /= scales
+        for pairs, members in zip(pairs_of_class(len(self.counts)), self._ranges, strict=True):
+            self.dual[:, members] /= scales[pairs, None]
+
+    def _report(self, pair: int, violation: float) -> None:
         if self._monitor.update:
-            self._progress[pair] = max(self._progress[pair], self.limits.share_done(gap))
-            self._monitor.report(
-                self._progress.mean(), f"gap {gap:.2g}, tolerance {self.limits.tolerance:.2g}"
-            )
+            self._progress[pair] = max(self._progress[pair], self.limits.share_done(violation))
+            self._monitor.report(self._progress.mean(), self.limits.describe(violation))

@@ -9,6 +9,7 @@ from kerceptron import _engine
 from kerceptron._config import current_device
 from kerceptron._engine import Formula, Matrix, Rows, formulas
 from kerceptron.kernels import RBF, Kernel
+from kerceptron.kernels import _validated as validated
 
 # Below these, it would not repay its two extra columns, or compiling it.
 _LEAST_FEATURES = 8
@@ -30,11 +31,11 @@ class _ExpandedRBF(Kernel):
         return np.ones(len(X), X.dtype)
 
     def _is_costly(self, X: Matrix) -> bool:
-        return self.kernel._is_costly(X)
+        return validated.is_costly(self.kernel, X)
 
 
 def quickest_form(kernel: Kernel, X: Matrix, allowed_error: float) -> tuple[Kernel, Matrix]:
-    """A kernel and rows whose matrix is that of these, to within `allowed_error` for a typical value."""
+    """Return a kernel and rows with the same matrix as these, to within `allowed_error` for a typical value."""
     if not (isinstance(kernel, RBF) and isinstance(X, np.ndarray) and current_device() == "cpu"):
         return kernel, X
     if len(X) < _LEAST_ROWS or X.shape[1] < _LEAST_FEATURES:

@@ -1,4 +1,4 @@
-"""The kernel matrix among a problem's rows, computed a few lines at a time."""
+"""The Gram matrix K of a problem's rows, computed a few lines at a time."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from kerceptron._config import current_device
 from kerceptron._engine import Matrix
 from kerceptron._engine.rows import BLOCK_VALUES, add_weighted_lines
 from kerceptron.kernels import Kernel
+from kerceptron.kernels import _validated as validated
 
 _SOLVED_WHOLE = 512
 
@@ -15,7 +16,7 @@ class Gram:
 
     def __init__(self, kernel: Kernel, X: Matrix) -> None:
         self.kernel, self.X = kernel, X
-        self._rows = kernel._prepare(X)
+        self._rows = validated.prepare(kernel, X)
 
     @property
     def has_room(self) -> bool:
@@ -23,20 +24,22 @@ class Gram:
         return False
 
     def block(self, rows: np.ndarray) -> np.ndarray:
-        """K[rows, rows], for distinct rows in rising order."""
+        """Return K[rows, rows], for distinct rows in rising order."""
         if len(rows) == self.X.shape[0]:
             return self._rows.matrix(self.X)
-        return self._fresh_block(rows)
+        return self.fresh_block(rows)
 
-    def _fresh_block(self, rows: np.ndarray) -> np.ndarray:
+    def fresh_block(self, rows: np.ndarray) -> np.ndarray:
+        """Compute K[rows, rows], for any rows."""
         X = self.X[rows]
-        return self.kernel._prepare(X).matrix(X)
+        return validated.prepare(self.kernel, X).matrix(X)
 
     def times(self, rows: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """K[:, rows] @ steps."""
+        """Return K[:, rows] @ steps, in float64."""
         return self._rows.apply(self.X[rows], steps[:, None])[0]
 
     def among(self, rows: np.ndarray) -> "Gram":
+        """Return the Gram matrix of these rows alone."""
         return Gram(self.kernel, self.X[rows])
 
 
@@ -66,7 +69,7 @@ class CachedGram(Gram):
         block[held] = known = self._lines[np.ix_(slots[held], rows)]
         if len(missing):
             lines = np.empty((len(missing), len(rows)), block.dtype)
-            lines[:, held], lines[:, missing] = known[:, missing].T, self._fresh_block(rows[missing])
+            lines[:, held], lines[:, missing] = known[:, missing].T, self.fresh_block(rows[missing])
             block[missing] = lines
         return block
 
@@ -96,8 +99,46 @@ class CachedGram(Gram):
         self._slot_of[rows] = slots
 
 
+class RepeatedGram:
+    """The matrix of a problem in which weights share rows, as in regression. A row's values are computed once.
+
+    `row_of` gives each weight's row in `gram`.
+    """
+
+    def __init__(self, gram: Gram, row_of: np.ndarray) -> None:
+        self._gram, self._row_of = gram, row_of
+
+    @property
+    def has_room(self) -> bool:
+        return self._gram.has_room
+
+    def block(self, rows: np.ndarray) -> np.ndarray:
+        if not isinstance(self._gram, CachedGram):
+            return self._gram.fresh_block(
+                self._row_of[rows]
+            )  # Quicker than reordering the distinct rows' block.
+        distinct, places = np.unique(self._row_of[rows], return_inverse=True)
+        return self._gram.block(distinct).take(places, axis=0).take(places, axis=1)
+
+    def times(self, rows: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        distinct, places = np.unique(self._row_of[rows], return_inverse=True)
+        steps = np.bincount(places, steps)
+        if not steps.any():
+            return np.zeros(len(self._row_of))
+        return self._gram.times(distinct[steps != 0], steps[steps != 0]).take(self._row_of)
+
+    def among(self, rows: np.ndarray) -> "Gram | RepeatedGram":
+        distinct, places = np.unique(self._row_of[rows], return_inverse=True)
+        if len(distinct) > 0.9 * len(rows):  # Too few repeats to repay the bookkeeping.
+            return self._gram.among(self._row_of[rows])
+        return RepeatedGram(self._gram.among(distinct), places)
+
+
 def gram_for(kernel: Kernel, X: Matrix, cache_bytes: float) -> Gram:
-    """A cache pays only where a value costs more to compute than to store and fetch: never on a GPU."""
-    if X.shape[0] > _SOLVED_WHOLE and current_device() == "cpu" and kernel._is_costly(X):
+    """Return the Gram matrix of X, with a cache if that pays.
+
+    It pays only where a value costs more to compute than to store and fetch: never on a GPU.
+    """
+    if X.shape[0] > _SOLVED_WHOLE and current_device() == "cpu" and validated.is_costly(kernel, X):
         return CachedGram(kernel, X, cache_bytes)
     return Gram(kernel, X)
