@@ -6,7 +6,7 @@ from dataclasses import asdict
 import pandas as pd
 import pytest
 
-from kerceptron._reading import Categories, ColumnType
+from kerceptron._reading import ColumnType
 from tests.reading.files import column_values, read, write, write_workbook
 
 
@@ -153,7 +153,7 @@ def test_labels_stay_text(column):
     assert column(*cells).categories("x").strings().tolist() == cells
 
 
-def test_case_is_merged_on_request():
-    found = Categories.from_cells(["sí", "Sí ", "NO", "no", "sí", "", "maybe"])
+def test_case_is_merged_on_request(column):
+    found = column(*["sí", "Sí ", "NO", "no", "sí", "", "maybe"]).categories("x")
     assert found.merge_case().strings().tolist() == ["sí", "sí", "no", "no", "sí", "", "maybe"]
     assert found.recode(["NO", "no", "sí"]).tolist() == [2, 2, 0, 1, 2, -1, -2]

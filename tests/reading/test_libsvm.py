@@ -8,7 +8,7 @@ from sklearn.datasets import dump_svmlight_file
 
 from kerceptron._reading import open_table
 from kerceptron._reading.libsvm import parse_lines
-from kerceptron._reading.streams import Lines
+from kerceptron._reading.lines import Lines
 from tests.reading.files import read, write
 
 
@@ -75,7 +75,7 @@ def test_any_line_is_read_or_refused_with_a_reason():
     for _ in range(1500):
         try:
             parse_lines(
-                Lines(1, ["".join(rng.choices(pieces, k=rng.randrange(8)))]), "f"
+                Lines(1, "".join(rng.choices(pieces, k=rng.randrange(8)))), "f"
             ).written.check_format()
         except ValueError as error:
             refusals.append(str(error))

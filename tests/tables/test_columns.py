@@ -3,12 +3,16 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from kerceptron._reading import open_table
+import kerceptron
+from kerceptron._reading import Categories, ReadOptions, open_table
+from kerceptron._tables.csv import open_sheet
+from kerceptron._tables.examples import gather_examples
 from kerceptron._tables.matching import Matcher
-from kerceptron.tables import evaluate_file, fit_file
-from tests.tables.samples import HEADER, customers, rings, write_csv
+from kerceptron.tables import FitSettings, evaluate_file, fit_file
+from tests.tables.samples import HEADER, customers, read_csv, rings, write_csv
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +46,109 @@ def test_numeric_ids_are_set_aside_unless_kept(tmp_path):
     assert fit_file(path, keep=["1"]).report.numeric == ["line", "x", "y"]
 
 
+def inputs(path, **settings):
+    with open_table(path) as source:
+        found = gather_examples(source, source.read(), FitSettings(**settings), complete=True)
+    return found.layout.label, [*found.cells.numbers, *found.cells.categories]
+
+
+def beside_noise(folder, name, values):
+    noise = np.random.default_rng(0).normal(size=len(values)).round(3)
+    rows = zip(values, noise, np.arange(len(values)) >= len(values) / 2, strict=True)
+    return write_csv(folder / "t.csv", [[name, "x", "y"], *rows])
+
+
+def drawn(count, span):
+    return np.random.default_rng(1).choice(span, count, replace=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("", np.delete(np.arange(60), 17)),
+        ("", drawn(45, 100_000)),
+        ("", np.tile(np.arange(20), 3)),
+        ("Unnamed: 0", np.tile(np.arange(20), 3)),
+        ("row.names", drawn(45, 100_000)),
+        ("Customer No.", drawn(45, 100_000)),
+        ("line", drawn(45, 60)),
+        ("line", 70_001 + drawn(60, 60)),
+        ("line", 10 * drawn(50, 60)),
+        ("customer", np.sort(drawn(60, 10**7))),
+        ("customer", np.sort(drawn(60, 10**7))[::-1]),
+        ("customer", np.roll(np.sort(drawn(60, 10**7)), 30)),
+    ],
+)
+def test_an_index_of_any_shape_is_set_aside(tmp_path, name, values):
+    assert inputs(beside_noise(tmp_path, name, values)) == ("y", ["x"])
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("pay", drawn(60, 90_000)),
+        ("age", np.sort(np.random.default_rng(0).integers(18, 90, 60))),
+        ("hour", np.tile(np.arange(24), 3)),
+        ("floor number", np.tile(np.arange(24), 3)),
+        ("weight", np.sort(drawn(60, 1000)) / 10),
+    ],
+)
+def test_a_measurement_is_not_taken_for_an_index(tmp_path, name, values):
+    assert inputs(beside_noise(tmp_path, name, values)) == ("y", [name, "x"])
+
+
+def test_a_file_can_name_its_label_and_what_is_no_input(tmp_path):
+    text = "y\tx\tnote\nd\tc\tc\nclass\t\tmeta\n" + "a\t1\t5\nb\t2\t6\n" * 3
+    assert inputs(path := text_file(tmp_path / "t.tab", text)) == ("y", ["x"])
+    assert inputs(path, keep=["note"]) == ("y", ["x", "note"])
+
+
+def test_the_class_na_is_named_kept_on_request_and_then_remembered(tmp_path):
+    rows = [[n % 3 + n / 100, ["AS", "NA", ""][n % 3], ["AS", "EU", "NA"][n % 3]] for n in range(30)]
+    path = write_csv(tmp_path / "t.csv", [["x", "origin", "region"], *rows])
+    said = " ".join(fit_file(path).report.notices)
+    assert "10 rows without a label. A label of 'NA' counts as missing" in said
+    assert "--keep-na" in said
+    model = fit_file(path, read=ReadOptions(keep_na=True)).model
+    assert model.predict(path).tolist() == [row[2] for row in rows]
+    assert features(model, path)[0][:3, 1:].tolist() == [[0, 1, 0], [0, 0, 1], [1, 0, 0]]
+
+
+def test_many_categories_stay_sparse(tmp_path):
+    codes = np.random.default_rng(0).integers(150, size=(600, 3))
+    frame = pd.DataFrame(np.char.add("v", codes.astype(str))).assign(x=codes[:, 0] / 7, y=codes[:, 0] > 70)
+    model = fit_file(frame).model
+    X, _ = features(model, frame)
+    assert X[:, 1:].toarray().tolist() == pd.get_dummies(frame[[0, 1, 2]]).to_numpy(float).tolist()
+    assert X[:, :1].toarray().ravel() == pytest.approx((frame.x - frame.x.mean()) / frame.x.std(ddof=0))
+    kerceptron.save(model, tmp_path / "m")
+    assert (tmp_path / "m").stat().st_size < 100_000
+    assert (kerceptron.load(tmp_path / "m").predict(frame) == model.predict(frame)).all()
+
+
+def test_a_service_can_predict_on_dicts(trained):
+    rows = [dict(zip(HEADER[:-1], row, strict=False)) for row in customers(5)]
+    model = trained[1].model
+    expected = model.predict_proba(trained[0])[:5]
+    assert model.predict_proba(rows) == pytest.approx(expected)
+    assert model.predict_proba(rows[0]) == pytest.approx(expected[:1])
+    with pytest.raises(ValueError, match="lacks 1 column that the model needs: 'pay'"):
+        model.predict({"age": 30, "region": "east", "noise": 0})
+
+
+def test_written_columns_come_back_and_stay_text(tmp_path):
+    texts = ['a "b", c', "two\nlines", "=1+1", "", "ñ\r"]
+    numbers = np.array([0.1, -2, np.nan, 1e-7, 1 / 3])
+    columns = {"=t": texts, "n": numbers, "c": Categories(("+x", "y,z"), np.array([0, 1, -1, 0, 1]))}
+    with open_sheet(tmp_path / "out.csv") as sheet:
+        sheet.write_columns(columns)
+        sheet.write_columns(columns)
+    rows = read_csv(tmp_path / "out.csv")
+    assert [row["'=t"] for row in rows] == [*texts[:2], "'=1+1", *texts[3:]] * 2
+    assert [row["n"] and float(row["n"]) for row in rows] == [0.1, -2, "", 1e-7, 1 / 3] * 2
+    assert [row["c"] for row in rows] == ["'+x", "y,z", "", "'+x", "y,z"] * 2
+
+
 def test_a_lone_counting_column_is_an_input(tmp_path):
     path = write_csv(tmp_path / "t.csv", [["x", "y"], *([x, "ab"[x > 10]] for x in range(20))])
     assert fit_file(path).report.numeric == ["x"]
@@ -49,7 +156,9 @@ def test_a_lone_counting_column_is_an_input(tmp_path):
 
 def test_labels_differing_in_case_and_spaces_are_one_class_unless_told(tmp_path):
     labels = ["sí", "no", "Sí ", "NO", "sí", "no", "sí", "no", ""]
-    path = write_csv(tmp_path / "t.csv", [["x", "y"], *([n * n, label] for n, label in enumerate(labels))])
+    path = write_csv(
+        tmp_path / "t.csv", [["x", "y"], *([n * n % 7, label] for n, label in enumerate(labels))]
+    )
     report = fit_file(path).report
     assert (report.classes, report.rows) == (["no", "sí"], 8)
     assert "Skipped 1 row without a label." in report.notices
@@ -64,7 +173,7 @@ def test_dates_are_learned_as_time(tmp_path):
     assert model.predict(later).tolist() == ["early", "late"]
 
 
-def test_gaps_and_new_categories_get_the_stated_values(trained, tmp_path):
+def test_missing_values_and_new_categories_get_the_stated_values(trained, tmp_path):
     model = trained[1].model
     X, notices = features(
         model, text_file(tmp_path / "n.csv", "age,pay,region,noise\n,1000,moon,0\n30,1,EAST,0\n")
@@ -72,7 +181,7 @@ def test_gaps_and_new_categories_get_the_stated_values(trained, tmp_path):
     ages = np.array([row[1] for row in customers()])
     assert X[0, 0] == pytest.approx((np.median(ages) - ages.mean()) / ages.std(), abs=1e-3)
     assert X[:, 3:].tolist() == [[0, 0, 0, 0], [1, 0, 0, 0]]
-    assert "Found 1 gap, in 'age'" in notices[0]
+    assert "Found 1 missing value, in 'age'" in notices[0]
     assert "'moon'" in notices[1]
 
 

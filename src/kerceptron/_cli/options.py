@@ -56,6 +56,9 @@ _READING = {
     "sheet": Annotated[str | None, option(READING, "A workbook's sheet, by name or number.", metavar="NAME")],
     "date_order": Annotated[str | None, option(READING, "dmy, mdy or ymd.", metavar="ORDER")],
     "index_base": Annotated[int | None, option(READING, "The first LIBSVM index: 0 or 1.", metavar="N")],
+    "keep_na": Annotated[
+        bool | None, option(READING, "Take NA, null and ? as categories and labels.", "--keep-na")
+    ],
 }
 _MACHINE = {
     "threads": Annotated[int | None, option(MACHINE, "The most cores to use. Default: all.", metavar="N")],

@@ -6,7 +6,7 @@ import numpy as np
 
 from kerceptron._export.decisions import _labels, _probabilities, _top, _verdict, outputs
 from kerceptron._export.graph import Graph, Value
-from kerceptron._reading import Categories
+from kerceptron._reading import Categories, canonical
 from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, Encoding, SparseEncoding
 from kerceptron._tables.model import TableModel
 
@@ -42,11 +42,12 @@ def _one_hot(cells: Value, column: CategoricalColumn) -> Value:
     # ONNX cannot fold case beyond ASCII without a locale, so the usual spellings are listed instead.
     cases = (str, str.lower, str.upper, str.title, str.capitalize)
     spellings = list(dict.fromkeys(case(value) for case in cases for value in column.values))
+    values = [text if text in column.values else canonical(text) for text in spellings]
     places = cells.then(
         "LabelEncoder",
         domain="ai.onnx.ml",
         keys_strings=spellings,
-        values_int64s=column.positions(Categories.from_cells(spellings)).tolist(),
+        values_int64s=column.positions(Categories.from_spellings(values, np.arange(len(values)))).tolist(),
         default_int64=-1,
     )
     return places.with_axis(1).is_each_of(len(column.values)).cast()

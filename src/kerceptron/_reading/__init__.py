@@ -1,18 +1,6 @@
-"""Users' files, read as they were saved: delimited text, workbooks, Parquet, LIBSVM and data frames.
+"""Users' tables, read as they were saved. We judge the head of a file, and Arrow splits and types the bulk.
 
-`open_table` gives a `TableSource` (named columns) or a `LibsvmSource` (sparse rows with labels)::
-
-    with open_table("clientes.csv", ReadOptions()) as source:
-        if isinstance(source, TableSource):
-            table = source.read()                 # or: for table in source.chunks(): ...
-            kind = table.infer("ingresos")        # a ColumnType, to be stored in the model
-            values = table.numbers("ingresos", kind)
-            labels = table.categories("concedido").merge_case()
-        else:
-            rows = source.read()                  # or: for rows in source.chunks(): ...
-            X, unseen = rows.matrix(base=rows.base, width=rows.width(rows.base))
-        print(source.notices)
-
+`open_table` gives a `TableSource` of `Table` chunks, or a `LibsvmSource` of `SparseRows`.
 Every fault in a file is a ValueError that names the file and, where there is one, the row and column.
 """
 

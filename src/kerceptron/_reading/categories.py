@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+
+from kerceptron._reading.cells import TEXT, distinct
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060\u00ad"))
-_GAP_WORDS = frozenset(
-    {"", "?", "n/a", "n.a.", "null", "<na>", "\\n"}
+MISSING_WORDS = frozenset(
+    {"", "?", "n/a", "n.a.", "null", "<na>", "<null>", "\\n"}
     | {"#n/a", "#n/d", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 # Matched with their case, since Na is sodium and Nan and Nat are names.
-_GAP_SPELLINGS = frozenset({"NA", "na", "NaN", "nan", "NAN", "NaT"})
+MISSING_SPELLINGS = frozenset({"NA", "na", "NaN", "nan", "NAN", "NaT"})
 _BOOLEANS = {"true": "true", "false": "false"}
 # Leading zeros are left alone: they mark a code, and 01 may not be 1.
 _PLAIN_NUMBER = re.compile(r"(?:\+|(-))?(0|[1-9][0-9]*)(?:\.([0-9]*?)0*)?")
@@ -27,18 +30,18 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def is_gap(text: str) -> bool:
+def is_missing(text: str) -> bool:
     text = tidy(text)
-    return text in _GAP_SPELLINGS or text.lower() in _GAP_WORDS
+    return text in MISSING_SPELLINGS or text.lower() in MISSING_WORDS
 
 
-def canonical(text: str) -> str:
-    """The one spelling of a category, and "" for a gap. Use it on labels that a user types, too.
+def canonical(text: str, keep_na: bool = False) -> str:
+    """Return the one spelling of a category, or "" for a missing value. Use it on typed labels, too.
 
     >>> [canonical(text) for text in (" New  York ", "+1", "1.0", "2.50", "007", "TRUE", "N/A")]
     ['New York', '1', '1', '2.5', '007', 'true', '']
     """
-    if is_gap(text := tidy(text)):
+    if is_missing(text := tidy(text)) and not keep_na:
         return ""
     if _EXPONENT_NUMBER.fullmatch(text):
         text = np.format_float_positional(float(text))
@@ -51,26 +54,25 @@ def canonical(text: str) -> str:
 
 @dataclass(frozen=True)
 class Categories:
-    """A column as its distinct values, sorted, and each row's position among them; -1 is a gap."""
+    """A column as its distinct values, sorted, and each row's position among them; -1 is missing."""
 
     values: tuple[str, ...]
     codes: np.ndarray
 
     @classmethod
     def from_spellings(cls, spellings: Sequence[str], codes: np.ndarray) -> "Categories":
-        """Row i holds `spellings[codes[i]]`. Equal spellings become one value, and "" a gap."""
+        """Row i holds `spellings[codes[i]]`. Equal spellings become one value, and "" a missing one."""
         values = tuple(sorted(set(spellings) - {""}))
         position = {value: index for index, value in enumerate(values)}
         return cls(values, _translate(codes, [position.get(text, -1) for text in spellings]))
 
     @classmethod
-    def from_cells(cls, cells: list[str]) -> "Categories":
-        position = {cell: index for index, cell in enumerate(dict.fromkeys(cells))}
-        codes = np.fromiter(map(position.__getitem__, cells), np.intp, len(cells))
-        return cls.from_spellings([canonical(cell) for cell in position], codes)
+    def from_cells(cls, cells: list[str] | pa.Array) -> "Categories":
+        spellings, codes = distinct(pa.array(cells, TEXT))
+        return cls.from_spellings(list(map(canonical, spellings)), codes)
 
     def strings(self) -> np.ndarray:
-        """An object array of each row's text, with "" for a gap."""
+        """An object array of each row's text, with "" for a missing value."""
         return np.array([*self.values, ""], dtype=object)[self.codes]
 
     def merge_case(self) -> "Categories":
@@ -80,9 +82,13 @@ class Categories:
         return self.from_spellings([commonest[value.casefold()] for value in self.values], self.codes)
 
     def recode(self, known: Sequence[str]) -> np.ndarray:
-        """Each row's position in `known`, matched exactly or else without case; -1 a gap, -2 unknown."""
+        """Each row's position in `known`, matched exactly or else without case; -1 missing, -2 unknown."""
         exact = {value: index for index, value in enumerate(known)}
-        folded = {value.casefold(): index for value, index in exact.items()}
+        # Older models keep the quotes of a file that had single ones.
+        folded = {
+            canonical(v[1:-1]).casefold(): index for v, index in exact.items() if v[:1] == v[-1:] == "'"
+        }
+        folded |= {value.casefold(): index for value, index in exact.items()}
         found = [exact.get(value, folded.get(value.casefold(), -2)) for value in self.values]
         return _translate(self.codes, found)
 

@@ -1,23 +1,18 @@
-"""A column's cells: an array of numbers where the file typed them so, and of text otherwise."""
+"""A column's cells: an Arrow array of numbers where the file typed them so, else of text without nulls."""
 
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-# A quarter of the memory that Python's strings take.
-TEXT = np.dtypes.StringDType()
-
-
-def is_numeric(cells: np.ndarray) -> bool:
-    return cells.dtype.kind in "iuf"
+TEXT = pa.large_string()
 
 
 def write_cell(value: Any) -> str:
-    """A typed value as a clean CSV file would hold it."""
-    if isinstance(value, str):
-        return value
+    """Return a typed value as a clean CSV file would hold it."""
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, float | np.floating):
@@ -27,35 +22,55 @@ def write_cell(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def write_among_text(value: Any) -> str:
+def _write_among_text(value: Any) -> str:
     """As `write_cell`, but a typed 1.234 gets a fourth decimal, so that it is never taken for 1234."""
     text = write_cell(value)
     return text + "0" if isinstance(value, float) and text[-4:-3] == "." else text
 
 
-def as_text(cells: np.ndarray) -> list[str]:
-    if not is_numeric(cells):
-        return cells.tolist()
-    distinct, codes = np.unique(cells, return_inverse=True)
-    return np.array([write_cell(value) for value in distinct], dtype=object)[codes].tolist()
+def distinct(cells: pa.Array) -> tuple[list[str], np.ndarray]:
+    """Return the distinct cells as text, in order of appearance, and each row's position among them."""
+    encoded = cells.dictionary_encode(null_encoding="encode")
+    found = encoded.dictionary
+    # NumPy keeps the short spelling of a float32, and Python every digit of an integer beside nulls.
+    values = found.to_pylist() if pa.types.is_integer(found.type) else found.to_numpy(zero_copy_only=False)
+    return list(values if found.type == TEXT else map(write_cell, values)), encoded.indices.to_numpy()
 
 
-def from_values(values: Sequence[Any]) -> np.ndarray:
-    """The cells for Python values, with None for a gap."""
+def from_values(values: Sequence[Any]) -> pa.Array:
+    """Return the cells for Python values, of which None is a missing one."""
     types = set(map(type, values))
-    if types <= {str}:
-        return np.array(values, dtype=TEXT)
     if types <= {float, type(None)}:
-        return np.array(values, dtype=float)
-    if types == {int} and (integers := np.array(values)).dtype.kind == "i":
-        return integers
-    return np.array([write_among_text(value) for value in values], dtype=TEXT)
+        return pa.array(values, pa.float64())
+    if types == {int} and max(map(abs, values)) < 2**63:
+        return pa.array(values, pa.int64())
+    return pa.array(values if types == {str} else list(map(_write_among_text, values)), TEXT)
 
 
-def join_cells(parts: list[np.ndarray]) -> np.ndarray:
-    if len({part.dtype.kind for part in parts}) > 1:
+def from_arrow(values: pa.Array) -> pa.Array:
+    """Return the cells for an array of any type. A duration becomes seconds, and a zoned time UTC."""
+    kind = values.type
+    if pa.types.is_dictionary(kind):
+        return from_arrow(from_arrow(values.dictionary).take(values.indices))
+    if pa.types.is_integer(kind) or kind == pa.float64():
+        return values
+    if pa.types.is_floating(kind) or (pa.types.is_decimal(kind) and kind.scale):
+        return values.cast(TEXT).cast(pa.float64())  # So that a single-precision 5.1 is a CSV file's 5.1.
+    if pa.types.is_duration(kind):
+        return pa.array(values.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+    if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
+        text = (values if pa.types.is_time(kind) else values.cast(pa.timestamp(kind.unit))).cast(TEXT)
+        text = text if kind.unit == "s" else pc.ascii_rtrim(pc.ascii_rtrim(text, "0"), ".")
+        return pc.replace_substring_regex(text, " 00:00:00$", "").fill_null("")
+    try:
+        return values.cast(TEXT).fill_null("")
+    except pa.ArrowException:  # Lists, records and bytes.
+        return from_values(values.to_pylist())
+
+
+def join_cells(parts: list[pa.Array]) -> pa.Array:
+    if len({part.type for part in parts}) > 1:
         parts = [
-            np.array(list(map(write_among_text, part.tolist())), dtype=TEXT) if is_numeric(part) else part
-            for part in parts
+            p if p.type == TEXT else pa.array(map(_write_among_text, p.to_pylist()), TEXT) for p in parts
         ]
-    return np.concatenate(parts)
+    return pa.concat_arrays(parts)

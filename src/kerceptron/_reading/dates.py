@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kerceptron._reading.categories import tidy
 from kerceptron._reading.messages import CellError
-from kerceptron._reading.numerals import is_numeric_gap
+from kerceptron._reading.numerals import is_missing_number
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _SECONDS_A_DAY = 86_400
@@ -25,12 +28,12 @@ _MONTHS = {
     for spelling in (name, name[:3], name[:4])
 }
 _DATE = re.compile(
-    r"(?P<a>[0-9]{1,4}|[a-z]{3,10})(?P<gap>[-/. ]) ?(?P<b>[0-9]{1,2}|[a-z]{3,10}),?(?P=gap) ?"
+    r"(?P<a>[0-9]{1,4}|[a-z]{3,10})(?P<mark>[-/. ]) ?(?P<b>[0-9]{1,2}|[a-z]{3,10}),?(?P=mark) ?"
     r"(?P<c>[0-9]{1,4})"
-    r"(?:(?:t|,? )(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|(?P<side>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?"
+    r"(?:(?:[t_-]|,? )(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])"
+    r"(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))? ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:z|utc|gmt)?"
+    r" ?(?:(?P<side>[-+])(?P<zone_hour>[0-9]{1,2}?)(?::?(?P<zone_minute>[0-9]{2}))?)?)?"
 )
-_ISO_COLUMN = re.compile(r"(?:(?:[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:]{5,8})?)?\n)*+")
 # From 1927 to 2173: what a date becomes when its cell loses its format.
 _SERIAL = re.compile(r"[1-9][0-9]{4}(?:[.,][0-9]+)?")
 _ANY_ORDER = ""
@@ -50,14 +53,14 @@ def read_date(cell: str) -> WrittenDate | None:
         layouts = {_ANY_ORDER: (a, b, c)}
     elif a.isalpha() or b.isalpha():
         layouts = {_ANY_ORDER: (c, a, b) if a.isalpha() else (c, b, a)}
-    elif parts["gap"] == " " or (parts["gap"] == "." and len(a + b + c) < 6):
+    elif parts["mark"] == " " or (parts["mark"] == "." and len(a + b + c) < 6):
         return None  # More likely a telephone or version number.
     else:
         layouts = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
     time = _seconds(parts) / _SECONDS_A_DAY
     days = {order: _days(*fields) for order, fields in layouts.items()}
     readings = {order: day + time for order, day in days.items() if day is not None}
-    return WrittenDate(readings, parts["gap"] == ".") if readings else None
+    return WrittenDate(readings, parts["mark"] == ".") if readings else None
 
 
 def _days(year: str, month: str, day: str) -> int | None:
@@ -75,7 +78,7 @@ def _seconds(parts: re.Match[str]) -> float:
         float(parts[name] or 0) for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
     )
     if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"] == "pm")
+        hour = hour % 12 + 12 * (parts["half"] == "p")
     zone = (60 * zone_hour + zone_minute) * (-1 if parts["side"] == "-" else 1)
     return 60 * (60 * hour + minute - zone) + second
 
@@ -83,7 +86,7 @@ def _seconds(parts: re.Match[str]) -> float:
 def proven_order(cells: Iterable[str]) -> str | None:
     """The order of the first date that shows one, or else day first if the dates have dots."""
     order = None
-    for written in filter(None, map(read_date, dict.fromkeys(cells))):
+    for written in filter(None, map(read_date, cells)):
         orders = written.readings.keys() & {"dmy", "mdy"}
         if len(orders) == 1:
             return orders.pop()
@@ -92,26 +95,19 @@ def proven_order(cells: Iterable[str]) -> str | None:
     return order
 
 
-def parse_iso(cells: list[str]) -> np.ndarray | None:
-    """The whole column at once, if it holds only empty cells and dates like 2024-01-31."""
-    if not _ISO_COLUMN.fullmatch("\n".join(cells) + "\n"):
-        return None
-    try:
-        moments = np.array(cells, dtype="datetime64[s]")
-    except ValueError:
-        return None
-    days, seconds = np.divmod(moments.astype(np.int64), _SECONDS_A_DAY)
-    return np.where(np.isnat(moments), np.nan, days + seconds / _SECONDS_A_DAY)
+def parse_iso(cells: pa.Array) -> np.ndarray | None:
+    """Return the whole column at once, if it holds only empty cells and dates like 2024-01-31 12:00."""
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            moments = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.timestamp("us", zone))
+            days = (moments := moments.to_numpy(zero_copy_only=False)).astype("datetime64[D]")
+            return days.astype(float) + (moments - days) / np.timedelta64(1, "s") / _SECONDS_A_DAY
+    return None
 
 
-def parse_written(cells: list[str], order: str | None) -> np.ndarray:
-    days = {cell: _day(cell, order) for cell in dict.fromkeys(cells)}
-    return np.fromiter(map(days.__getitem__, cells), float, len(cells))
-
-
-def _day(cell: str, order: str | None) -> float:
+def parse_date(cell: str, order: str | None) -> float:
     if (written := read_date(cell)) is None:
-        if is_numeric_gap(cell):
+        if is_missing_number(cell):
             return np.nan
         if _SERIAL.fullmatch(cell.strip()):
             return float(cell.replace(",", ".")) + _SPREADSHEET_EPOCH

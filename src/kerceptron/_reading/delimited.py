@@ -1,37 +1,42 @@
-"""Splitting lines of text into cells."""
+"""Splitting lines into cells: by Arrow where each line is one whole row, and else by the csv module."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from kerceptron._reading.layout import Row, Rows
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from kerceptron._config import thread_count
+from kerceptron._reading.cells import TEXT
+from kerceptron._reading.layout import RawRows, Row
+from kerceptron._reading.lines import Lines
 from kerceptron._reading.numerals import read_numeral
-from kerceptron._reading.streams import Lines
 
 # A comma comes last, since it also occurs inside numbers and sentences.
 _SEPARATORS = "\t;|,"
-_WIDE_GAP = "  "
+_TWO_SPACES = "  "
 _SPACED_NUMBER = re.compile(r"[0-9] | [-+.]?[0-9]")
-_WIDE_GAPS = re.compile(r"[ \t]{2,}")
+_BLANK_RUNS = re.compile(r"[ \t]{2,}")
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(NamedTuple):
     separator: str
     """A character; one space for any run of blanks; two for columns whose cells hold single spaces."""
-    quotes: bool = True
+    quote: str | None = '"'
+    escape: str | None = None
 
     def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
         delimiter = self.separator
         if delimiter == " ":
             lines = (line.replace("\t", " ").strip(" ") for line in lines)
-        elif delimiter == _WIDE_GAP:
-            lines, delimiter = (_WIDE_GAPS.sub("\t", line.strip(" \t")) for line in lines), "\t"
-        quoting: Any = csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE
-        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, quoting=quoting, strict=strict)
+        elif delimiter == _TWO_SPACES:
+            lines, delimiter = (_BLANK_RUNS.sub("\t", line.strip(" \t")) for line in lines), "\t"
+        rules: Any = {"delimiter": delimiter, "quotechar": self.quote, "escapechar": self.escape}
+        return csv.reader((line + "\n" for line in lines), skipinitialspace=True, strict=strict, **rules)
 
     def split(self, lines: list[str], strict: bool = False) -> list[Row]:
         """The lines' rows, or none if their quotes do not suit this dialect."""
@@ -47,18 +52,24 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     lines = [line for line in lines if not line.startswith(("# ", "```"))] or lines
     if separator is None:
         marked = _most_regular(lines, _SEPARATORS)
-        aligned = _most_regular(lines, [" ", _WIDE_GAP])
+        aligned = _most_regular(lines, [" ", _TWO_SPACES])
         if aligned == " " and " " not in lines[0].strip() and not re.search("[0-9]", lines[-1]):
             aligned = None  # One column of phrases.
         if aligned and (not marked or (marked == "," and _commas_are_decimal(lines, aligned))):
             marked = aligned
         separator = marked or ","
-    return Dialect(separator)
+    return Dialect(separator, "'" if _has_single_quotes(lines, separator) else '"')
+
+
+def _has_single_quotes(lines: list[str], separator: str) -> bool:
+    """Whether cells stand in single quotes: each that opens one closes it, and none has double quotes."""
+    openings = {cell[:1] for row in Dialect(separator, None).split(lines) for cell in row}
+    return openings & {"'", '"'} == {"'"} and len(Dialect(separator, "'").split(lines, True)) == len(lines)
 
 
 def _has_loose_quotes(lines: list[str]) -> bool:
     """Databases and scripts write tabs with no quoting, so a cell may open a quote and never close it."""
-    if not any('"' in line for line in lines) or len({line.count("\t") for line in lines if line}) > 1:
+    if len({line.count("\t") for line in lines if line}) > 1:
         return False
     # The closing quote excuses a cell that goes on in the next batch.
     tabs = Dialect("\t")
@@ -71,7 +82,7 @@ def _most_regular(lines: list[str], separators: Iterable[str]) -> str | None:
         dialect = Dialect(separator)
         rows = dialect.split(lines)
         if len(rows) < len(lines) / 2 and not dialect.split(lines, strict=True):
-            rows = Dialect(separator, quotes=False).split(lines)  # An open quote is reported later.
+            rows = Dialect(separator, None).split(lines)  # An open quote is reported later.
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             continue
@@ -80,7 +91,7 @@ def _most_regular(lines: list[str], separators: Iterable[str]) -> str | None:
         if widths.total() > len(rows) / 2 or below_a_long_title:
             stray_quotes = sum('"' in cell for row in rows[:5] for cell in row)
             # Single spaces may join the words of one cell, but never two numbers.
-            joined = [cell for cell in rows[-1] if " " in cell] if separator == _WIDE_GAP else []
+            joined = [cell for cell in rows[-1] if " " in cell] if separator == _TWO_SPACES else []
             joins_words = bool(joined) and not any(map(_SPACED_NUMBER.search, joined))
             scores[separator] = (agreeing, -stray_quotes, joins_words)
     return max(scores, key=scores.__getitem__, default=None)
@@ -91,46 +102,69 @@ def _commas_are_decimal(lines: list[str], separator: str) -> bool:
     return all((numeral := read_numeral(cell)) and not numeral.unit for cell in cells)
 
 
-def read_rows(batches: Iterable[Lines], dialect: Dialect, name: str) -> Iterator[Rows]:
-    open_record = Lines(1, [])
-    for first, lines in batches:
-        if open_record.lines:
-            first, lines = open_record.first, open_record.lines + lines
-        elif dialect == Dialect("\t") and _has_loose_quotes(lines):
-            dialect = Dialect("\t", quotes=False)
-        # The extra line comes back as a row of its own unless a quote is still open.
-        rows = dialect.split([*lines, ""])
-        if len(rows) == len(lines) + 1:
-            open_record = Lines(1, [])
-            yield Rows(list(range(first, first + len(lines))), rows[:-1])
-        else:
-            complete, open_record = _split_with_line_breaks(Lines(first, lines), dialect, name)
-            yield complete
-    if open_record.lines:
-        raise _open_quote(name, open_record.first)
+def read_rows(blocks: Iterable[Lines], dialect: Dialect, name: str) -> Iterator[RawRows]:
+    open_record = None
+    for block in blocks:
+        if open_record:
+            block = Lines(open_record.first, f"{open_record.text}\n{block.text}")
+        elif dialect == Dialect("\t") and '"' in block.text and _has_loose_quotes(block.split()):
+            dialect = Dialect("\t", None)
+        regular = split_regular(block, dialect)
+        rows, open_record = (regular, None) if regular else split_any(block, dialect, name)
+        yield rows
+    if open_record:
+        raise _open_quote(name, open_record.first, dialect)
 
 
-def _split_with_line_breaks(batch: Lines, dialect: Dialect, name: str) -> tuple[Rows, Lines]:
-    """The whole records among these lines, and the lines of one that goes on in the next batch."""
-    complete, start = Rows([], []), 0
-    reader = dialect.reader(line + "\n" for line in [*batch.lines, ""])
+def split_regular(block: Lines, dialect: Dialect) -> RawRows | None:
+    """Return the rows as an Arrow table, if each line is one row and all have the same number of cells."""
+    text, (separator, quote, escape) = block.text.rstrip("\n"), dialect
+    has_quotes = quote is not None and quote in text
+    # Arrow knows no runs of blanks, and takes a quote after a space for part of the cell.
+    if separator == " " and any(blanks in f"\n{text}\n" for blanks in ("  ", "\t", "\n ", " \n")):
+        return None
+    if has_quotes and re.search(rf"{quote}(?<=[ \n{re.escape(separator)}] {quote})", f"\n{text}"):
+        return None
+    names = [str(j) for row in dialect.split([text.partition("\n")[0]]) for j in range(len(row))]
+    # A quote that the last line leaves open swallows the extra row.
+    characters = f"{text}\n{separator.join(names)}".encode()
+    signs = {"delimiter": separator, "quote_char": quote or False, "escape_char": escape or False}
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(characters),
+            pyarrow.csv.ReadOptions(use_threads=thread_count() > 1, block_size=2**19, column_names=names),
+            pyarrow.csv.ParseOptions(**signs, newlines_in_values=has_quotes or bool(escape)),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
+        )
+    except ValueError:
+        return None
+    ends = np.flatnonzero(np.frombuffer(characters, np.uint8) == ord("\n"))
+    if not names or len(table) != len(ends) + 1 or np.diff(ends, prepend=0).max() > csv.field_size_limit():
+        return None
+    return RawRows(block.first + np.arange(len(ends)), table[:-1])
+
+
+def split_any(block: Lines, dialect: Dialect, name: str) -> tuple[RawRows, Lines | None]:
+    """Return the whole records among these lines, and the lines of one that goes on in the next block."""
+    complete, start, lines = RawRows([], []), 0, block.split()
+    reader = dialect.reader([*lines, ""])
     try:
         for row in reader:
-            if (end := reader.line_num) > len(batch.lines):
+            if (end := reader.line_num) > len(lines):
                 break
             # A stray quote swallows rows up to the next quote, which is seldom at the end of a cell.
-            if end - start > 1 and not dialect.split(batch.lines[start:end], strict=True):
-                raise _open_quote(name, batch.first + start)
-            complete.numbers.append(batch.first + start)
+            if end - start > 1 and not dialect.split(lines[start:end], strict=True):
+                raise _open_quote(name, block.first + start, dialect)
+            complete.numbers.append(block.first + start)
             complete.rows.append(row)
             start = end
     except csv.Error:
         raise ValueError(
-            f"{name}, row {batch.first + start}: a cell is longer than the limit of "
+            f"{name}, row {block.first + start}: a cell is longer than the limit of "
             f"{csv.field_size_limit():,} characters, or a quote is never closed."
         ) from None
-    return complete, Lines(batch.first + start, batch.lines[start:])
+    return complete, Lines(block.first + start, "\n".join(lines[start:])) if lines[start:] else None
 
 
-def _open_quote(name: str, row: int) -> ValueError:
-    return ValueError(f'{name}, row {row}: a cell opens a quote (") and does not close it.')
+def _open_quote(name: str, row: int, dialect: Dialect) -> ValueError:
+    return ValueError(f"{name}, row {row}: a cell opens a quote ({dialect.quote}) and does not close it.")

@@ -2,43 +2,38 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kerceptron._reading import limits
-from kerceptron._reading.cells import TEXT, from_values, write_cell
-from kerceptron._reading.layout import HEAD_ROWS, Row, Rows, filled, find_layout, is_value, usual_width
+from kerceptron._reading.cells import from_values, write_cell
+from kerceptron._reading.layout import HEAD_ROWS, RawRows, Row, filled, find_layout, is_value, usual_width
 from kerceptron._reading.messages import quoted
 from kerceptron._reading.names import name_columns
-from kerceptron._reading.options import ReadOptions
-from kerceptron._reading.source import Origin, TableSource, no_rows
-from kerceptron._reading.table import Table
+from kerceptron._reading.source import NumberedColumns, Origin, TableSource, no_rows
 
 _RULE = re.compile(r"```\w*|[-=+:|]*[-=]{3}[-=+:|]*")
+_NO_DATA = r"^(?:[-=+:|]*$|```)"
 _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|totale?s?|total general|sum|suma|summe|gesamt):?", re.I)
 _FOOTER_ROWS = 5
 _HEAD_SIZE = 2**20  # Characters or cells.
 
 
-def open_grid(
-    origin: Origin,
-    batches: Iterator[Rows],
-    options: ReadOptions,
-    expected: Sequence[str],
-    separator: str | None,
-) -> TableSource:
+def open_grid(origin: Origin, batches: Iterator[RawRows], separator: str | None) -> TableSource:
     """`separator` is None for a sheet, whose cells may be typed values rather than text."""
-    top = Rows([], [])
-    for batch in batches:
+    top = RawRows([], [])
+    for batch in map(RawRows.as_lists, batches):
         top.numbers.extend(batch.numbers)
         top.rows.extend(batch.rows)
         if has_enough(sum(map(any, top.rows)), sum(map(len, top.rows)), origin):
             break
-    grid = _Grid(origin, top, options, expected, separator)
-    parts = grid.tables(chain([Rows(top.numbers[grid.start :], top.rows[grid.start :])], batches))
-    return TableSource(origin, "csv" if separator else "excel", parts, grid.names, grid.header is not None)
+    grid = _Grid(origin, top, separator)
+    parts = grid.parts(chain([RawRows(top.numbers[grid.start :], top.rows[grid.start :])], batches))
+    return TableSource(origin, grid.names, parts, separator, grid.header is not None)
 
 
 def has_enough(rows: int, size: int, origin: Origin) -> bool:
@@ -63,13 +58,11 @@ def _extent(cells: list[str]) -> int:
 
 
 class _Grid:
-    def __init__(
-        self, origin: Origin, top: Rows, options: ReadOptions, expected: Sequence[str], separator: str | None
-    ) -> None:
-        self._origin, self._options, self._separator = origin, options, separator
+    def __init__(self, origin: Origin, top: RawRows, separator: str | None) -> None:
+        self._origin, self._separator, expected = origin, separator, origin.expected
         self._skipped: Counter[str] = Counter()
         positions, rows = self._head(top)
-        layout = find_layout(Rows([top.numbers[p] for p in positions], rows), options, expected, origin.name)
+        layout = find_layout(RawRows([top.numbers[p] for p in positions], rows), origin)
         if layout.start >= len(rows):
             raise no_rows(origin.name)
         self._valued = layout.valued
@@ -92,7 +85,7 @@ class _Grid:
         self._margins = sorted(set(range(self._width)) - set(self._kept))
         self.names = name_columns([written[column] for column in self._kept], expected, origin.notices)
 
-    def _head(self, top: Rows) -> tuple[list[int], list[list[str]]]:
+    def _head(self, top: RawRows) -> tuple[list[int], list[list[str]]]:
         positions: list[int] = []
         rows: list[list[str]] = []
         for position, row in enumerate(top.rows):
@@ -139,26 +132,48 @@ class _Grid:
             counted or (0 not in self._valued and len(set(cells)) == len(cells))
         )
 
-    def tables(self, batches: Iterator[Rows]) -> Iterator[Table]:
-        footer = Rows([], [])
+    def parts(self, batches: Iterator[RawRows]) -> Iterator[NumberedColumns]:
+        footer = RawRows([], [])
         for batch in batches:
+            if isinstance(batch.rows, pa.Table) and not footer.rows and self._is_all_data(batch):
+                yield batch.numbers, [batch.rows[column].combine_chunks() for column in self._kept]
+                continue
+            batch = batch.as_lists()
             # What looked like a footer is data after all if more rows follow.
             numbers, rows = self._without_clutter(
-                Rows(footer.numbers + batch.numbers, footer.rows + batch.rows)
+                RawRows(footer.numbers + batch.numbers, footer.rows + batch.rows)
             )
             end = len(rows)
             while end > max(0, len(rows) - _FOOTER_ROWS) and self._is_footer(numbers, rows, end - 1):
                 end -= 1
-            footer = Rows(numbers[end:], rows[end:])
+            footer = RawRows(numbers[end:], rows[end:])
             if end:
-                yield self._table(numbers[:end], rows[:end])
+                yield np.array(numbers[:end]), self._columns(numbers[:end], rows[:end])
         for number, row in zip(*footer, strict=True):
             self._note_row(number, _written(row), "below the data")
         self._origin.notices.extend(
             f"Skipped {count:,} {what}{'s' * (count > 1)}." for what, count in self._skipped.items()
         )
 
-    def _without_clutter(self, batch: Rows) -> Rows:
+    def _is_all_data(self, batch: RawRows) -> bool:
+        """Whether Arrow's rows fit the table, and none of them could be clutter or a footer."""
+        suspects = table = batch.rows
+        unused = (table[column] for column in [*self._margins, *range(self._width, table.num_columns)])
+        if table.num_columns < self._width or any(
+            pc.max(pc.binary_length(cells)).as_py() for cells in unused
+        ):
+            return False
+        for column in self._kept:
+            name = self.header[column] if self.header and column < len(self.header) else ""
+            cells = pc.utf8_trim_whitespace(suspects[column])
+            suspects = suspects.filter(
+                pc.or_(pc.equal(cells, name), pc.match_substring_regex(cells, _NO_DATA))
+            )
+            if not len(suspects):
+                return not self._is_footer(*RawRows(batch.numbers[-1:], table[-1:]).as_lists(), 0)
+        return False
+
+    def _without_clutter(self, batch: RawRows) -> RawRows:
         first_name = self.header[0] if self.header else ""
         # Only these few rows need a closer look, which keeps the rest at the speed of the CSV parser.
         suspects = [
@@ -172,7 +187,7 @@ class _Grid:
         if not clutter:
             return batch
         kept = [position for position in range(len(batch.rows)) if position not in clutter]
-        return Rows([batch.numbers[p] for p in kept], [batch.rows[p] for p in kept])
+        return RawRows([batch.numbers[p] for p in kept], [batch.rows[p] for p in kept])
 
     def _skip(self, row: Row) -> bool:
         cells = _written(row)
@@ -199,17 +214,13 @@ class _Grid:
         parted = position > 0 and numbers[position] > numbers[position - 1] + 1
         return parted or (column in self._valued and (len(cells) < self._width or self._width > 2))
 
-    def _table(self, numbers: list[int], rows: list[Row]) -> Table:
+    def _columns(self, numbers: list[int], rows: list[Row]) -> list[pa.Array]:
         if self._margins or set(map(len, rows)) != {self._width}:
             rows = [self._fitted(number, row) for number, row in zip(numbers, rows, strict=True)]
-        cells_in_order = list(chain.from_iterable(rows))
-        written = (cells_in_order[column :: self._width] for column in self._kept)
+        cells = list(chain.from_iterable(rows))
         if self._separator is None:
-            columns = [from_values([None if cell == "" else cell for cell in column]) for column in written]
-        else:
-            columns = [np.array(column, dtype=TEXT) for column in written]
-        cells = dict(zip(self.names, columns, strict=True))
-        return Table(self._origin.name, cells, np.array(numbers), self._options, self._separator)
+            cells = [None if cell == "" else cell for cell in cells]
+        return [from_values(cells[column :: self._width]) for column in self._kept]
 
     def _fitted(self, number: int, row: Row) -> Row:
         if len(row) < self._width:

@@ -2,19 +2,18 @@
 
 from collections import Counter
 
-from kerceptron._reading.categories import is_gap
+from kerceptron._reading.categories import is_missing
 from kerceptron._reading.dates import not_a_date, read_date
-from kerceptron._reading.numerals import is_formatting, is_numeric_gap, not_a_number, read_numeral
+from kerceptron._reading.numerals import is_formatting, is_missing_number, not_a_number, read_numeral
 
 _WORD, _DATE = "word", "date"
 
 
-def find_kind(cells: list[str]) -> tuple[str, str | None]:
-    """The column's kind, and the unit that its numbers carry."""
-    counts = Counter(cells)
-    forms = {cell: _form(cell) for cell in counts if not is_numeric_gap(cell)}
+def find_kind(counts: dict[str, int]) -> tuple[str, str | None]:
+    """Return a column's kind and the unit of its numbers, given how many rows hold each distinct cell."""
+    forms = {cell: _form(cell) for cell in counts if not is_missing_number(cell)}
     if not forms:
-        return ("empty" if all(map(is_gap, counts)) else "category"), None
+        return ("empty" if all(map(is_missing, counts)) else "category"), None
     rows: Counter[str] = Counter()
     for cell, form in forms.items():
         rows[form] += counts[cell]

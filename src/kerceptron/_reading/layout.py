@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from kerceptron._reading.dates import read_date
 from kerceptron._reading.names import default_name, name_key
-from kerceptron._reading.numerals import is_formatting, is_numeric_gap, read_numeral
-from kerceptron._reading.options import ReadOptions
+from kerceptron._reading.numerals import is_formatting, is_missing_number, read_numeral
+from kerceptron._reading.source import Origin
 
 HEAD_ROWS = 200
 # Enough columns to tell a header from data, however wide the table.
@@ -19,13 +20,20 @@ _JUDGED_COLUMNS = 40
 Row = list[Any]
 
 
-class Rows(NamedTuple):
-    numbers: list[int]
-    rows: list[Row]
+class RawRows(NamedTuple):
+    """Rows as the file has them, with their numbers: lists of cells, or a table if Arrow has split them."""
+
+    numbers: Any
+    rows: Any
+
+    def as_lists(self) -> "RawRows":
+        if not isinstance(self.rows, pa.Table):
+            return self
+        columns = (column.to_numpy().tolist() for column in self.rows.columns)
+        return RawRows(self.numbers.tolist(), list(map(list, zip(*columns, strict=True))))
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     header: int | None
     """The header's position among the rows."""
     start: int
@@ -43,7 +51,7 @@ def is_value(cell: str) -> bool:
 
 
 def _is_word(cell: str) -> bool:
-    return not is_numeric_gap(cell) and not is_value(cell)
+    return not is_missing_number(cell) and not is_value(cell)
 
 
 def usual_width(rows: list[Row]) -> int:
@@ -54,7 +62,7 @@ def usual_width(rows: list[Row]) -> int:
 class _Head:
     """The top rows, none of them empty, with what their lower half says about each column."""
 
-    def __init__(self, head: Rows) -> None:
+    def __init__(self, head: RawRows) -> None:
         self.numbers, self.rows = head
         body = self.rows[len(self.rows) // 2 :]
         self.width = usual_width(body)
@@ -64,7 +72,7 @@ class _Head:
         self.valued: list[int] = []
         self.worded: list[int] = []
         for column in (j for j in range(self.width) if j < half or j >= self.width - half):
-            cells = [row[column] for row in body if not is_numeric_gap(row[column])]
+            cells = [row[column] for row in body if not is_missing_number(row[column])]
             if cells:
                 mostly_values = 2 * sum(map(is_value, cells)) >= len(cells)
                 (self.valued if mostly_values else self.worded).append(column)
@@ -118,7 +126,7 @@ class _Head:
 
     def is_units(self, position: int) -> bool:
         def bare(columns: list[int]) -> int:
-            cells = [cell for cell in self.cells(position, columns) if not is_numeric_gap(cell)]
+            cells = [cell for cell in self.cells(position, columns) if not is_missing_number(cell)]
             return sum(cell[0] + cell[-1] not in ("()", "[]") and not is_formatting(cell) for cell in cells)
 
         # One bare word could as well be a slip in a row of data.
@@ -128,8 +136,8 @@ class _Head:
         return plausible and not self.values(position) and not bare(self.worded)
 
 
-def find_layout(rows: Rows, options: ReadOptions, expected: Sequence[str], name: str) -> Layout:
-    head = _Head(rows)
+def find_layout(rows: RawRows, origin: Origin) -> Layout:
+    head, options, expected = _Head(rows), origin.options, origin.expected
     everywhere = range(len(head.rows))
     top = 0
     if options.skip_rows is None:
@@ -141,7 +149,7 @@ def find_layout(rows: Rows, options: ReadOptions, expected: Sequence[str], name:
         learned_without = bool(expected) and all(name == default_name(j) for j, name in enumerate(expected))
         if header is None and (head.valued or not learned_without):
             header = _likely_header(head, candidates)
-        if header is None and (options.header or _is_numbered_header(head, top, name)):
+        if header is None and (options.header or _is_numbered_header(head, top, origin.name)):
             header = top
     if header is None:
         return Layout(None, top, frozenset(head.valued))
@@ -185,7 +193,7 @@ def _likely_header(head: _Head, candidates: range) -> int | None:
         if head.is_data(position):
             break
     best = max(above, key=head.header_rank, default=None)
-    # A stray word below rows of data with gaps is not a header.
+    # A stray word below rows of data with missing values is not a header.
     if best and any(head.values(position) and any(head.recurrences(position)) for position in range(best)):
         return None
     return best

@@ -1,32 +1,34 @@
 """LIBSVM files: a label, then index:value pairs."""
 
-import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_matrix, vstack
 
 from kerceptron._reading import limits
 from kerceptron._reading.categories import Categories
+from kerceptron._reading.cells import TEXT
+from kerceptron._reading.lines import Lines
 from kerceptron._reading.messages import quoted
 from kerceptron._reading.source import Source
-from kerceptron._reading.streams import Lines
 
-_PAIR = r"[0-9]{1,30}+:[-+.0-9eE]++"
-_LINE = re.compile(rf"\s*+(?:([^\s:,]++)(?:\s++|$))?(?:qid:\S++\s*+)?((?:{_PAIR}(?:\s++|$))*+)")
+_PAIR = re.compile(r"([0-9]{1,30}):([-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)")
 _LINE_START = re.compile(r"\s*+(?:(?:[^\s:;,]++|[0-9,]++)\s++)?(?:qid:\S++\s++)?[0-9]++:[^\s:;,]++(?:\s|$)")
 _LABEL_ALONE = re.compile(r"\s*+[-+.0-9]++\s*+")
 
 
 @dataclass(frozen=True, eq=False)
 class SparseRows:
-    """Rows with their indices as written. A model stores `base` and `width` from its training file."""
+    """RawRows with their indices as written. A model stores `base` and `width` from its training file."""
 
     name: str
-    labels: Categories
-    """A line without a label has a gap."""
+    written_labels: pa.Array
     row_numbers: np.ndarray
     written: Any
     """A CSR matrix in which each value's column is its index in the file."""
@@ -34,6 +36,10 @@ class SparseRows:
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    @cached_property
+    def labels(self) -> Categories:
+        return Categories.from_cells(self.written_labels)
 
     @property
     def nbytes(self) -> int:
@@ -61,26 +67,19 @@ class SparseRows:
                 "If they start at 0, train with --index-base 0."
             )
         kept = indices < width
-        starts = np.concatenate([[0], np.cumsum(kept)])[starts]
-        return _csr(self.written.data[kept], indices[kept], starts, width), int((~kept).sum())
+        entries = (self.written.data[kept], indices[kept], np.concatenate([[0], np.cumsum(kept)])[starts])
+        return csr_matrix(entries, shape=(len(self), width)), int((~kept).sum())
 
     def take(self, rows: np.ndarray | slice) -> "SparseRows":
         """Some of the rows, by positions, mask or slice."""
-        labels = Categories.from_cells(self.labels.strings()[rows].tolist())
-        return replace(self, labels=labels, row_numbers=self.row_numbers[rows], written=self.written[rows])
+        labels = self.written_labels.take(np.arange(len(self))[rows])
+        return SparseRows(self.name, labels, self.row_numbers[rows], self.written[rows], self.given_base)
 
     @staticmethod
     def join(parts: Sequence["SparseRows"]) -> "SparseRows":
-        from scipy.sparse import vstack
-
-        return replace(
-            parts[0],
-            labels=Categories.from_cells(
-                [label for part in parts for label in part.labels.strings().tolist()]
-            ),
-            row_numbers=np.concatenate([part.row_numbers for part in parts]),
-            written=vstack([part.written for part in parts], format="csr"),
-        )
+        labels = pa.concat_arrays([part.written_labels for part in parts])
+        numbers, written = np.concatenate([p.row_numbers for p in parts]), vstack([p.written for p in parts])
+        return SparseRows(parts[0].name, labels, numbers, written, parts[0].given_base)
 
 
 class LibsvmSource(Source[SparseRows]):
@@ -93,65 +92,53 @@ def looks_like_libsvm(lines: list[str]) -> bool:
     return 2 * with_pairs >= max(1, sum(1 for line in lines if not _LABEL_ALONE.fullmatch(line)))
 
 
-def parse_lines(batch: Lines, name: str, base: int | None = None) -> SparseRows:
-    numbers, labels, bodies = [], [], []
-    for number, line in enumerate(batch.lines, batch.first):
-        line = line.partition("#")[0]
-        if not line or line.isspace() or line.startswith("```"):
-            continue
-        if not (parts := _LINE.fullmatch(line)):
-            raise _fault(name, number, line)
-        numbers.append(number)
-        labels.append(parts[1] or "")
-        bodies.append(parts[2])
-    starts = np.cumsum([0, *(body.count(":") for body in bodies)])
+def parse_lines(block: Lines, name: str, base: int | None = None) -> SparseRows:
+    lines = pc.split_pattern(pa.array([block.text], TEXT), "\n").values
+    if any(sign in block.text for sign in "#`q"):
+        lines = pc.replace_substring_regex(lines, r"#.*|^```.*|(?:^|\s)qid:[^\s#]+", "")
+    lines = pc.utf8_trim_whitespace(lines)
+    filled = np.flatnonzero(pc.binary_length(lines))
+    tokens, numbers = pc.utf8_split_whitespace(lines.take(filled)), block.first + filled
     try:
-        fields = np.fromiter(map(float, " ".join(bodies).replace(":", " ").split()), float, 2 * starts[-1])
-        indices, values = fields[::2], fields[1::2].copy()
-        if indices.max(initial=0) > limits.MAX_FEATURE_INDEX or not np.isfinite(values).all():
-            raise ValueError
-        written = _csr(values, indices.astype(np.int32), starts, limits.MAX_FEATURE_INDEX + 1)
-        written.sum_duplicates()
-        if written.nnz < len(indices):
-            raise ValueError
+        labels, written = _labels_and_pairs(tokens)
     except ValueError:
         # The block is checked at once for speed, so only now is the line at fault looked for.
-        number, body = next(line for line in zip(numbers, bodies, strict=True) if _problem(line[1].split()))
-        raise _fault(name, number, body) from None
-    return SparseRows(name, Categories.from_cells(labels), np.array(numbers, dtype=np.intp), written, base)
+        problems = zip(numbers, map(_problem, tokens.to_pylist()), strict=True)
+        raise ValueError(
+            next(f"{name}, row {row}: {problem}." for row, problem in problems if problem)
+        ) from None
+    return SparseRows(name, labels, numbers, written, base)
 
 
-def _fault(name: str, number: int, line: str) -> ValueError:
-    tokens = line.split()
-    if ":" not in tokens[0] and "," in (label := tokens.pop(0)):
-        problem = f"{quoted(label)} is a list of labels, and a row can have only one"
-    else:
-        problem = _problem(tokens[1:] if tokens and re.fullmatch(r"qid:\S+", tokens[0]) else tokens)
-    return ValueError(f"{name}, row {number}: {problem}.")
+def _labels_and_pairs(tokens: pa.ListArray) -> tuple[pa.Array, Any]:
+    halves, starts = pc.split_pattern(tokens.values, ":"), tokens.offsets.to_numpy()
+    places, sizes = halves.offsets.to_numpy(), halves.value_lengths().to_numpy()
+    labelled = sizes[starts[:-1]] == 1
+    labels = pc.if_else(labelled, tokens.values.take(starts[:-1]), "")
+    pairs = places[:-1][sizes == 2]
+    digits, values = halves.values.take(pairs), halves.values.take(pairs + 1).cast(pa.float64())
+    wrong = np.any(pc.match_substring(labels, ",")) or not np.all(pc.ascii_is_decimal(digits))
+    indices = np.array(digits.cast(pa.int32()))
+    if wrong or len(pairs) + labelled.sum() < len(sizes) or indices.max(initial=0) > limits.MAX_FEATURE_INDEX:
+        raise ValueError
+    entries = (np.array(values), indices, starts - np.concatenate([[0], np.cumsum(labelled)]))
+    written = csr_matrix(entries, shape=(len(labels), limits.MAX_FEATURE_INDEX + 1))
+    written.sum_duplicates()
+    if written.nnz < len(pairs) or not np.isfinite(written.data).all():
+        raise ValueError
+    return labels, written
 
 
 def _problem(tokens: list[str]) -> str:
+    if ":" not in tokens[0] and "," in (label := tokens.pop(0)):
+        return f"{quoted(label)} is a list of labels, and a row can have only one"
     seen = set()
     for token in tokens:
-        digits, _, value = token.partition(":")
-        if not re.fullmatch(_PAIR, token) or not _is_finite(value):
+        if not (pair := _PAIR.fullmatch(token)) or not np.isfinite(float(pair[2])):
             return f"{quoted(token)} is not an index and a finite number, such as 3:0.5"
-        if (index := int(digits)) > limits.MAX_FEATURE_INDEX:
+        if (index := int(pair[1])) > limits.MAX_FEATURE_INDEX:
             return f"the index {index} is above the limit of {limits.MAX_FEATURE_INDEX:,}"
         if index in seen:
             return f"the index {index} is repeated"
         seen.add(index)
     return ""
-
-
-def _is_finite(text: str) -> bool:
-    try:
-        return math.isfinite(float(text))
-    except ValueError:
-        return False
-
-
-def _csr(values: np.ndarray, indices: np.ndarray, starts: np.ndarray, width: int) -> Any:
-    from scipy.sparse import csr_matrix
-
-    return csr_matrix((values, indices, starts), shape=(len(starts) - 1, width))

@@ -24,3 +24,11 @@ def check_packing(name: str, packed: int, unpacked: int) -> None:
             f"{name} unpacks to more than {MAX_PACKING_RATIO} times its size, which is the limit. "
             "If it really is a table, save it as plain CSV."
         )
+
+
+def check_lines(name: str, first: int, text: str) -> None:
+    for row, line in enumerate(text.split("\n") if len(text) > MAX_LINE_CHARACTERS else (), first):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise ValueError(
+                f"{name}, row {row}: the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters."
+            )

@@ -3,11 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from kerceptron._reading.categories import is_gap, tidy
+from kerceptron._reading.categories import MISSING_SPELLINGS, MISSING_WORDS, is_missing, tidy
 from kerceptron._reading.messages import CellError
 
 _CURRENCY = r"(?:US|R|A|C)?\$|[€£¥₹₩₽₺]"
@@ -20,15 +23,18 @@ _LONGEST_NUMERAL = 400
 _LOOKALIKES = str.maketrans("−–’", "--'")
 _DIGITS = {
     mark: re.compile(
-        rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<gap>[{other}' ])(?:[0-9]{{2,3}}(?P=gap))*[0-9]{{3}})"
+        rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<mark>[{other}' ])(?:[0-9]{{2,3}}(?P=mark))*[0-9]{{3}})"
         rf"(?:[{mark}](?P<fraction>[0-9]*))?"
     )
     for mark, other in (".,", ",.")
 }
-_THREE_DECIMALS = {mark: re.compile(rf"[{mark}][0-9]{{3}}(?![0-9])") for mark in ".,"}
 # Among categories these may be real values, such as the sign "-" or the answer "none".
-_NUMERIC_GAPS = frozenset({"-", "--", "–", "—", ".", "none", "missing"})
-_COMMON_GAPS = dict.fromkeys(["", "?", "NA", "N/A", "NULL", "null"], "nan")
+_MISSING_NUMBERS = frozenset({"-", "--", "–", "—", ".", "none", "missing"})
+_MISSING = [
+    *MISSING_SPELLINGS,
+    *(case(w) for w in MISSING_WORDS | _MISSING_NUMBERS for case in (str, str.upper)),
+]
+_PROOF_ROWS = 50
 
 ChooseMark = Callable[[set[str]], str | None]
 """Given the decimal marks that a column proves, the one for its values that could be read either way."""
@@ -44,8 +50,8 @@ class Numeral(NamedTuple):
         return len(set(self.readings.values())) > 1
 
 
-def is_numeric_gap(cell: str) -> bool:
-    return is_gap(cell) or cell.strip().lower() in _NUMERIC_GAPS
+def is_missing_number(cell: str) -> bool:
+    return is_missing(cell) or cell.strip().lower() in _MISSING_NUMBERS
 
 
 def read_numeral(cell: str) -> Numeral | None:
@@ -62,7 +68,7 @@ def read_numeral(cell: str) -> Numeral | None:
     readings = {}
     for mark, pattern in _DIGITS.items():
         if digits := pattern.fullmatch(parts["digits"]):
-            whole = digits["whole"].replace(digits["gap"] or " ", "")
+            whole = digits["whole"].replace(digits["mark"] or " ", "")
             value = float(f"{whole}.{digits['fraction'] or 0}{parts['exponent'] or ''}")
             readings[mark] = (-value if minuses else value) / (100 if unit == "%" else 1)
     if len(readings) == 2 and parts["exponent"]:  # Nobody groups the digits before an exponent.
@@ -85,44 +91,51 @@ def proven_marks(numerals: Iterable[Numeral | None]) -> Iterator[str]:
     return (next(iter(numeral.readings)) for numeral in numerals if numeral and len(numeral.readings) == 1)
 
 
-def parse_plain(cells: list[str], choose_mark: ChooseMark) -> np.ndarray | None:
-    """The whole column at once, if it holds only gaps and finite numbers with no grouping or units."""
-    joined = "\n".join(cells)
-    mark = "," if "," in joined else "."
-    if "_" in joined or (mark == "," and "." in joined):  # Python would read 1_2 as 12.
+def parse_plain(cells: pa.Array, choose_mark: ChooseMark | None = None) -> np.ndarray | None:
+    """Return the whole column at once, if it holds only missing values and finite numbers without grouping."""
+    plain = pa.concat_arrays([cells])  # A copy, whose buffer holds these cells and no others.
+    _, offsets, buffer = plain.buffers()
+    characters = buffer.to_pybytes()
+    if (mark := "," if b"," in characters else ".") == ",":
+        if b"." in characters:
+            return None
+        plain = pa.LargeStringArray.from_buffers(
+            len(plain), offsets, pa.py_buffer(characters.replace(b",", b"."))
+        )
+    values = _floats(plain)
+    if values is None:
+        plain = pc.ascii_trim_whitespace(plain)
+        values = _floats(pc.if_else(pc.is_in(plain, pa.array(_MISSING, plain.type)), None, plain))
+    if values is None or np.isinf(values).any():
         return None
-    plain = joined.replace(",", ".").split("\n") if mark == "," else cells
-    if len(plain) != len(cells):
-        return None
-    try:
-        values = np.fromiter(map(float, map(_COMMON_GAPS.get, plain, plain)), float, len(plain))
-    except ValueError:
-        return None
-    if np.isinf(values).any():
-        return None
-    if _THREE_DECIMALS[mark].search(joined):
-        proof = next(proven_marks(read_numeral(cell) for cell in cells if mark in cell), None)
-        if proof is None and choose_mark(set()) != mark:
+    if choose_mark and mark.encode() in characters:
+        proofs = proven_marks(read_numeral(cell) for cell in cells[:_PROOF_ROWS].to_pylist() if mark in cell)
+        if choose_mark(set(islice(proofs, 1))) != mark:
             return None
     return values
 
 
-def parse_written(cells: list[str], choose_mark: ChooseMark, unit: str | None) -> np.ndarray:
-    """Any column of numbers, one distinct spelling at a time. Only `unit` may stand beside them."""
-    numerals = {cell: read_numeral(cell) for cell in dict.fromkeys(cells)}
-    ambiguous = any(numeral and numeral.is_ambiguous for numeral in numerals.values())
-    mark = choose_mark(set(proven_marks(numerals.values()))) if ambiguous else None
-    values = {}
-    for cell, numeral in numerals.items():
-        if numeral is None and is_numeric_gap(cell):
-            values[cell] = np.nan
-            continue
+def _floats(cells: pa.Array) -> np.ndarray | None:
+    try:
+        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    except pa.ArrowInvalid:
+        return None
+
+
+def parse_written(spellings: list[str], choose_mark: ChooseMark, unit: str | None) -> np.ndarray:
+    """Return the number for each distinct cell of any column. Only `unit` may stand beside them."""
+    numerals = list(map(read_numeral, spellings))
+    ambiguous = any(numeral and numeral.is_ambiguous for numeral in numerals)
+    mark = choose_mark(set(proven_marks(numerals))) if ambiguous else None
+    values = np.full(len(spellings), np.nan)
+    for position, (cell, numeral) in enumerate(zip(spellings, numerals, strict=True)):
         if numeral and not unit and is_formatting(numeral.unit):
             unit = numeral.unit
-        if numeral is None or numeral.unit not in ("", unit):
+        if numeral and numeral.unit in ("", unit):
+            values[position] = _value(cell, numeral, mark)
+        elif not is_missing_number(cell):
             raise not_a_number(cell)
-        values[cell] = _value(cell, numeral, mark)
-    return np.fromiter(map(values.__getitem__, cells), float, len(cells))
+    return values
 
 
 def _value(cell: str, numeral: Numeral, mark: str | None) -> float:

@@ -2,28 +2,28 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from kerceptron._config import thread_count
+from kerceptron._reading.declared import ARFF_START, is_orange, open_arff, open_orange
 from kerceptron._reading.delimited import find_dialect, read_rows
 from kerceptron._reading.grid import has_enough, open_grid
 from kerceptron._reading.layout import HEAD_ROWS
 from kerceptron._reading.libsvm import LibsvmSource, looks_like_libsvm, parse_lines
+from kerceptron._reading.lines import Lines, after_line, read_lines
 from kerceptron._reading.names import name_key
 from kerceptron._reading.options import ReadOptions
 from kerceptron._reading.source import Origin, TableSource
-from kerceptron._reading.streams import ByteStream, Lines, read_lines
-from kerceptron._reading.typed import open_frame, open_parquet
+from kerceptron._reading.streams import open_stream
+from kerceptron._reading.typed import open_json_lines, open_object, open_parquet
 from kerceptron._reading.workbook import read_sheet
 
 _SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1\x15": "parquet"}
 _OTHER_FORMS = re.compile(
-    r"""\s*(?:(?P<JSON>\[?\s*\{\s*"|\[\s*\[)|(?P<ARFF>@relation)|(?P<markup><(?:\?xml|!doctype|html|table)))""",
-    re.I,
+    r"""\s*(?:(?P<JSON>\[?\s*\{\s*"|\[\s*\[)|(?P<markup><(?:\?xml|!doctype|html|table)))""", re.I
 )
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
 
@@ -31,76 +31,69 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
 def open_table(
     data: Any, options: ReadOptions | None = None, *, expected: Sequence[str] = ()
 ) -> TableSource | LibsvmSource:
-    """Open a path, "-" for standard input, or a pandas DataFrame. Use the result in a `with` block.
+    """Open a path, "-" for standard input, a data frame, a dict or a list of dicts, for a `with` block.
 
     `expected` is `source.columns` of the file that a model learned from. It settles whether a later file
     has a header, even one of a single row, and columns that differ from those names only in case or
     spacing take the expected spelling.
     """
-    options = options or ReadOptions()
-    cleanup = ExitStack()
+    name = "the data frame" if hasattr(data, "columns") else "the data"
+    origin = Origin(name, options or ReadOptions(), expected)
+    if not isinstance(data, str | os.PathLike):
+        return open_object(data, origin)
     try:
-        if hasattr(data, "iloc") and hasattr(data, "columns"):
-            return open_frame(data, Origin("the data frame", [], cleanup), options, expected)
-        if not isinstance(data, str | os.PathLike):
-            raise ValueError(f"A table is a path or a pandas DataFrame, not {type(data).__name__}.")
-        stream = ByteStream(os.fspath(data), cleanup)
-        origin = Origin(stream.name, [], cleanup, lambda: stream.idle)
+        stream = open_stream(os.fspath(data), origin.cleanup).unzipped()
+        origin.name, origin.is_idle = stream.name, lambda: stream.idle
+        # A thread that waits on a pipe could not be stopped.
+        origin.reads_ahead = not stream.is_pipe and thread_count() > 1
         signed = (form for signature, form in _SIGNATURES.items() if stream.start.startswith(signature))
-        form = options.format or next(signed, None)
+        form = origin.options.format or next(signed, None)
         if form == "parquet":
-            return open_parquet(_on_disk(stream, cleanup), origin, options, expected)
+            return open_parquet(stream.on_disk(), origin)
         if form == "excel":
-            rows = read_sheet(_on_disk(stream, cleanup), origin, options)
-            return open_grid(origin, rows, options, expected, separator=None)
-        return _open_text(stream, origin, options, expected)
+            return open_grid(origin, read_sheet(stream.on_disk(), origin), separator=None)
+        return _open_text(
+            after_line(origin.options.skip_rows or 0, read_lines(stream.blocks(), origin)), origin
+        )
     except BaseException:
-        cleanup.close()
+        origin.cleanup.close()
         raise
 
 
-def _on_disk(stream: ByteStream, cleanup: ExitStack) -> Path:
-    """Workbooks and Parquet files keep their index at the end, so a pipe or a packed one is copied out."""
-    if stream.path:
-        return stream.path
-    copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kerceptron-"))) / "table"
-    with copy.open("wb") as file:
-        file.writelines(stream.blocks())
-    return copy
-
-
-def _open_text(
-    stream: ByteStream, origin: Origin, options: ReadOptions, expected: Sequence[str]
-) -> TableSource | LibsvmSource:
-    rest = _after(options.skip_rows or 0, read_lines(stream, options.encoding, origin.notices))
+def _open_text(rest: Iterator[Lines], origin: Origin) -> TableSource | LibsvmSource:
+    options, separator = origin.options, origin.options.separator
     head: list[Lines] = []
     sample: list[str] = []
-    for batch in rest:
-        sample += filter(str.strip, batch.lines)
+    for block in rest:
+        sample += filter(str.strip, block.split())
         if sample:
-            head.append(batch)
+            head.append(block)
         if has_enough(len(sample), sum(map(len, sample)), origin):
             break
     del sample[HEAD_ROWS:]
     if not sample:
         raise ValueError(f"{origin.name} is empty{' after --skip-rows' if options.skip_rows else ''}.")
-    batches: Iterator[Lines] = chain(head, rest)
-    undecided = options.format is None and options.separator is None
+    blocks: Iterator[Lines] = chain(head, rest)
+    top = head[0].text.split("\n", 3)
+    undecided = options.format is None and separator is None
+    if undecided and ARFF_START.match("\n".join(block.text for block in head)):
+        return open_arff(blocks, origin)
+    if undecided and is_orange(top):
+        return open_orange(top, head[0].first, blocks, origin)
+    if undecided and re.match(r'\s*\{\s*"', sample[0]):
+        return open_json_lines(blocks, origin)
     named_libsvm = {".svm", ".libsvm"} & set(Path(origin.name.lower()).suffixes)
     if options.format == "libsvm" or (undecided and (named_libsvm or looks_like_libsvm(sample))):
-        parts = (parse_lines(batch, origin.name, options.index_base) for batch in batches)
-        return LibsvmSource(origin, "libsvm", parts)
+        return LibsvmSource(origin, (parse_lines(block, origin.name, options.index_base) for block in blocks))
     if undecided and (other := _OTHER_FORMS.match("".join(line[:100] for line in sample[:3]))):
-        raise ValueError(f"{origin.name} holds {other.lastgroup}, not a table. Save it as CSV or xlsx.")
-    separator = options.separator
-    if declared := _SEPARATOR_LINE.fullmatch(head[0].lines[0]):
-        separator = separator or declared[1]
-        head[0].lines[0] = sample[0] = ""
+        raise ValueError(f"{origin.name} holds {other.lastgroup}. Save it as CSV, xlsx or JSON Lines.")
+    if declared := _SEPARATOR_LINE.fullmatch(top[0]):
+        separator, sample[0], blocks = separator or declared[1], "", after_line(head[0].first, blocks)
     # In a file of one column, commas and spaces belong to the cells.
-    if separator is None and len(expected) == 2 and _is_one_column(sample, expected):
+    if separator is None and len(origin.expected) == 2 and _is_one_column(sample, origin.expected):
         separator = "\t"
     dialect = find_dialect(sample, separator)
-    return open_grid(origin, read_rows(batches, dialect, origin.name), options, expected, dialect.separator)
+    return open_grid(origin, read_rows(blocks, dialect, origin.name), dialect.separator)
 
 
 def _is_one_column(sample: list[str], expected: Sequence[str]) -> bool:
@@ -108,9 +101,3 @@ def _is_one_column(sample: list[str], expected: Sequence[str]) -> bool:
     keys = set(map(name_key, expected))
     top, *below = (name_key(line.strip('"')) for line in sample[:2])
     return top in keys and not any(keys & set(re.split(r'[,;|"]', line)) for line in below)
-
-
-def _after(skipped: int, batches: Iterator[Lines]) -> Iterator[Lines]:
-    for first, lines in batches:
-        if lines := lines[max(0, skipped + 1 - first) :]:
-            yield Lines(max(first, skipped + 1), lines)

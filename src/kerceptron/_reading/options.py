@@ -34,6 +34,8 @@ class ReadOptions:
     """--date-order dmy|mdy|ymd"""
     index_base: int | None = None
     """--index-base 0|1: the index of the first LIBSVM feature."""
+    keep_na: bool = False
+    """--keep-na: NA, null, ? and the like are ordinary values in categories and labels."""
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

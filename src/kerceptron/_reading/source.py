@@ -1,32 +1,28 @@
 """An open file, read once: whole or in chunks."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from typing import Any, Generic, Protocol, Self, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+import pyarrow as pa
 
 from kerceptron._errors import require_memory
+from kerceptron._reading.options import ReadOptions
 from kerceptron._reading.table import Table
 
-_CHUNK_CELLS = 400_000
+CHUNK_CELLS = 400_000
 _CHUNK_ROWS = 50_000
-PART_CELLS = 40_000
 # A part comes from one block of the file, so this bounds a chunk however long its rows are.
-_CHUNK_PARTS = 64
+_CHUNK_PARTS = 8
 # Joining the parts holds them twice, and their numbers come on top.
 _COPIES_IN_MEMORY = 3
 
-
-class _Part(Protocol):
-    def __len__(self) -> int: ...
-    @property
-    def nbytes(self) -> int: ...
-    def take(self, rows: slice) -> Self: ...
-    @staticmethod
-    def join(parts: Sequence[Any]) -> Any: ...
-
-
-Part = TypeVar("Part", bound=_Part)
+Part = TypeVar("Part", bound=Any)
+NumberedColumns = tuple[np.ndarray, list[pa.Array]]
+"""The number of each row in the file, and the cells of each column."""
 
 
 @dataclass
@@ -34,23 +30,24 @@ class Origin:
     """What every form of file has in common while it is read."""
 
     name: str
-    notices: list[str]
-    cleanup: ExitStack
+    options: ReadOptions
+    expected: Sequence[str] = ()
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    notices: list[str] = field(default_factory=list)
     is_idle: Callable[[], bool] = lambda: False
+    reads_ahead: bool = False
+
+
+def no_rows(name: str) -> ValueError:
+    return ValueError(f"{name} has no rows of data.")
 
 
 class Source(Generic[Part]):
-    name: str
-    """The file, as messages name it."""
-    format: str
-    """csv, excel, parquet, libsvm or frame."""
-    notices: list[str]
-    """Sentences on what was skipped or assumed. Complete once the last row has been read."""
+    """`name` is the file as messages name it. `notices`, on what was skipped or assumed, grow as it is read."""
 
-    def __init__(self, origin: Origin, format: str, parts: Iterator[Part]) -> None:
-        self.name, self.notices, self.format = origin.name, origin.notices, format
-        self._origin, self._parts = origin, parts
-        self._chunk_rows = _CHUNK_ROWS
+    def __init__(self, origin: Origin, parts: Iterator[Part]) -> None:
+        self.name, self.notices = origin.name, origin.notices
+        self._origin, self._parts, self._chunk_rows = origin, parts, _CHUNK_ROWS
 
     def __enter__(self) -> Self:
         return self
@@ -59,13 +56,13 @@ class Source(Generic[Part]):
         self._origin.cleanup.close()
 
     def chunks(self, rows: int | None = None) -> Iterator[Part]:
-        """Chunks of 1 to `rows` rows, in bounded memory. A slow pipe gives what has arrived so far.
+        """Yield chunks of 1 to `rows` rows, in bounded memory. A slow pipe gives what has arrived so far.
 
         Empty rows are left out. A file without any data row is a ValueError.
         """
-        rows = rows or self._chunk_rows
+        rows, part = rows or self._chunk_rows, None
         waiting: list[Part] = []
-        for part in self._filled_parts():
+        for part in filter(len, self._read_ahead() if self._origin.reads_ahead else self._parts):
             waiting.append(part)
             flush = self._origin.is_idle() or len(waiting) >= _CHUNK_PARTS
             if flush or sum(map(len, waiting)) >= rows:
@@ -74,11 +71,13 @@ class Source(Generic[Part]):
                 waiting = [joined.take(slice(end, None))] if end < len(joined) else []
                 for start in range(0, end, rows):
                     yield joined.take(slice(start, start + rows))
+        if part is None:
+            raise no_rows(self._origin.name)
         if waiting:
-            yield waiting[0].join(waiting)
+            yield part.join(waiting)
 
     def read(self) -> Part:
-        """All rows at once."""
+        """Return all rows at once."""
         parts, size = [], 0
         for part in self.chunks():
             parts.append(part)
@@ -86,34 +85,40 @@ class Source(Generic[Part]):
             require_memory(size, f"Holding all of {self.name}", "`fit --model budget` reads it as a stream.")
         return parts[0].join(parts)
 
-    def _filled_parts(self) -> Iterator[Part]:
-        empty = True
-        for part in filter(len, self._parts):
-            empty = False
+    def _read_ahead(self) -> Iterator[Part]:
+        """Split the next part on another thread while the caller works on this one."""
+        worker = self._origin.cleanup.enter_context(ThreadPoolExecutor(1))
+        part: Any = next(self._parts, None)
+        while part is not None:
+            coming = worker.submit(next, self._parts, None)
             yield part
-        if empty:
-            raise no_rows(self.name)
+            part = coming.result()
 
 
 class TableSource(Source[Table]):
-    columns: tuple[str, ...]
-    """Distinct names; column_1, column_2... where the file gives none."""
-    has_header: bool
+    """`columns` holds distinct names: column_1, column_2... where the file gives none.
+
+    `declared` holds the kinds that a file states for its columns, and `label` the one that it calls the class.
+    """
 
     def __init__(
-        self, origin: Origin, format: str, parts: Iterator[Table], columns: Sequence[str], has_header: bool
+        self,
+        origin: Origin,
+        columns: Sequence[str],
+        parts: Iterator[NumberedColumns],
+        separator: str | None = None,
+        has_header: bool = True,
     ) -> None:
-        super().__init__(origin, format, _with_context(parts))
+        super().__init__(origin, self._tables(parts, separator))
         self.columns, self.has_header = tuple(columns), has_header
-        self._chunk_rows = min(_CHUNK_ROWS, _CHUNK_CELLS // len(columns))
+        self.declared: dict[str, str] = {}
+        self.label: str | None = None
+        self._chunk_rows = min(_CHUNK_ROWS, CHUNK_CELLS // len(columns))
 
-
-def _with_context(parts: Iterator[Table]) -> Iterator[Table]:
-    first = None
-    for part in filter(len, parts):
-        yield replace(part, context=(part,) if first is None else (part, first))
-        first = first or part
-
-
-def no_rows(name: str) -> ValueError:
-    return ValueError(f"{name} has no rows of data.")
+    def _tables(self, parts: Iterator[NumberedColumns], separator: str | None) -> Iterator[Table]:
+        first = None
+        for numbers, columns in parts:
+            cells = dict(zip(self.columns, columns, strict=True))
+            table = Table(self.name, cells, numbers, self._origin.options, separator, self.declared)
+            yield replace(table, context=(table, first) if first else (table,))
+            first = first or table

@@ -1,7 +1,6 @@
-"""From a path or a pipe to blocks of bytes, and from those to numbered lines."""
+"""From a path or a pipe to blocks of bytes, unpacked."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -10,109 +9,116 @@ import re
 import select
 import stat
 import sys
+import tempfile
 import time
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from kerceptron._reading import limits
+from kerceptron._reading.messages import quoted
 
-# Small enough for the cells of a block to stay in the processor's cache while they are split.
 BLOCK_BYTES = 2**17
+"""Of the first block, which Python splits. Later ones double, since Arrow is quicker on large ones."""
+_LARGEST_BLOCK_RATIO = 16
 PATIENCE_SECONDS = 0.5
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, b"\xfd7zXZ": lzma.open}
-_ENCODINGS = ["utf_8", "cp1252"]
-_UNUSED_CONTROLS = re.compile("[\x00-\x08\x0e-\x19]")
-
-
-class Lines(NamedTuple):
-    first: int
-    """The number of the first of them, counted from 1."""
-    lines: list[str]
-
-
-class _Metered:
-    """The packed side of a stream: counts its bytes, and never waits for more than have arrived."""
-
-    def __init__(self, file: Any) -> None:
-        self._file, self.consumed = file, 0
-
-    def read(self, size: int) -> bytes:
-        data = self._file.read1(size)
-        self.consumed += len(data)
-        return data
+_NOT_A_TABLE = re.compile(r"(^|/)(\.|__MACOSX/|readme|licen[cs]e)|(/|\.(md|names|pdf|docx?|html?))$", re.I)
 
 
 class ByteStream:
-    """The unpacked content of a file, or of standard input for "-"."""
+    """The unpacked content of an open file. `path` is where the same bytes lie on disk, if they do."""
 
-    def __init__(self, path: str, cleanup: ExitStack) -> None:
-        self.name = "standard input" if path == "-" else path
+    def __init__(self, name: str, file: Any, cleanup: ExitStack, path: Path | None = None) -> None:
+        self.name, self._file, self._content, self._cleanup, self._path = name, file, file, cleanup, path
         self.idle = False
         """Whether the last block was cut short because a pipe had no more for now."""
-        self._file = self._content = _open(path, cleanup)
-        self._can_wait = os.name == "posix" and _is_pipe(self._file)
-        self._packed: _Metered | None = None
-        self._unpacked = 0
+        self.is_pipe = _is_pipe(file)
+        self._packed = self._unpacked = 0
         for signature, unpacker in _UNPACKERS.items():
-            if re.match(signature, self._file.peek(8)):
-                self._packed = _Metered(self._file)
-                self._content = cleanup.enter_context(unpacker(self._packed))
-        plain = path != "-" and self._packed is None and Path(path).is_file()
-        self.path = Path(path) if plain else None
-        """Where the same bytes lie on disk, if they do."""
-        self.start = self._read_block()
+            if re.match(signature, file.peek(8)):
+                self._content, self._path = cleanup.enter_context(unpacker(self)), None
+        self.start = self._read_block(BLOCK_BYTES)
+
+    def read(self, size: int) -> bytes:
+        """Feed the unpacker: count the packed bytes, and never wait for more than have arrived."""
+        data = self._file.read1(size)
+        self._packed += len(data)
+        return data
 
     def blocks(self) -> Iterator[bytes]:
         block = self.start
         while block:
             yield block
-            block = self._read_block()
+            block = self._read_block(BLOCK_BYTES + min(self._unpacked, _LARGEST_BLOCK_RATIO * BLOCK_BYTES))
 
-    def _read_block(self) -> bytes:
+    def on_disk(self) -> Path:
+        """Zip and Parquet files keep their index at the end, so a pipe or a packed one is copied out."""
+        if self._path is None:
+            self._path = Path(
+                self._cleanup.enter_context(tempfile.TemporaryDirectory("-kerceptron")), "table"
+            )
+            with self._path.open("wb") as file:
+                file.writelines(self.blocks())
+        return self._path
+
+    def unzipped(self) -> "ByteStream":
+        """Return the one table of a zip archive; or this stream, if it is a workbook or no archive."""
+        if not self.start.startswith(b"PK\x03\x04") or not zipfile.is_zipfile(path := self.on_disk()):
+            return self
         try:
-            block = bytearray(piece := self._content.read1(BLOCK_BYTES))
+            archive = self._cleanup.enter_context(zipfile.ZipFile(path))
+            if {"[Content_Types].xml", "xl/workbook.xml", "content.xml"} & set(archive.namelist()):
+                return self
+            if len(tables := [name for name in archive.namelist() if not _NOT_A_TABLE.search(name)]) != 1:
+                listed = ", ".join(map(quoted, tables[:20])) or "no table"
+                raise ValueError(f"{self.name} is a zip archive of {listed}. Unpack it, and name one table.")
+            limits.check_packing(self.name, path.stat().st_size, archive.getinfo(tables[0]).file_size)
+            return ByteStream(self.name, self._cleanup.enter_context(archive.open(tables[0])), self._cleanup)
+        except DAMAGE as error:
+            raise ValueError(f"{self.name} is damaged, or protected by a password: {error}.") from None
+
+    def _read_block(self, size: int) -> bytes:
+        try:
+            block = bytearray(piece := self._content.read1(size))
             deadline = time.monotonic() + PATIENCE_SECONDS
             self.idle = False
-            while piece and len(block) < BLOCK_BYTES:
-                if not self._arrives_by(deadline):
+            while piece and len(block) < size and not self.idle:
+                wait = max(0.0, deadline - time.monotonic())
+                if self.is_pipe and os.name == "posix" and not select.select([self._file], [], [], wait)[0]:
                     self.idle = True
-                    break
-                block += (piece := self._content.read1(BLOCK_BYTES - len(block)))
+                else:
+                    block += (piece := self._content.read1(size - len(block)))
             # Ending on ASCII keeps a character's bytes together for the choice of an encoding.
-            while piece and not piece[-1:].isascii() and len(block) < 2 * BLOCK_BYTES:
+            while piece and not piece[-1:].isascii() and len(block) < 2 * size:
                 block += (piece := self._content.read(1))
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        except DAMAGE as error:
             raise ValueError(f"{self.name} is damaged or cut short: {error}.") from None
-        if self._packed is not None:
-            self._unpacked += len(block)
-            limits.check_packing(self.name, self._packed.consumed, self._unpacked)
+        self._unpacked += len(block)
+        if self._packed:
+            limits.check_packing(self.name, self._packed, self._unpacked)
         return bytes(block)
 
-    def _arrives_by(self, deadline: float) -> bool:
-        if not self._can_wait:
-            return True
-        return bool(select.select([self._file], [], [], max(0.0, deadline - time.monotonic()))[0])
 
-
-def _open(path: str, cleanup: ExitStack) -> Any:
+def open_stream(path: str, cleanup: ExitStack) -> ByteStream:
     if path == "-":
-        if isinstance(sys.stdin.buffer, io.BufferedReader):
-            return sys.stdin.buffer
-        stand_in: Any = sys.stdin.buffer
-        buffered = io.BufferedReader(stand_in)
-        cleanup.callback(buffered.detach)
-        return buffered
+        file: Any = sys.stdin.buffer
+        if not isinstance(file, io.BufferedReader):
+            cleanup.callback((file := io.BufferedReader(file)).detach)
+        return ByteStream("standard input", file, cleanup)
     try:
-        return cleanup.enter_context(Path(path).open("rb"))
+        file = cleanup.enter_context(Path(path).open("rb"))  # noqa: SIM115
     except FileNotFoundError:
         raise ValueError(f"{path} does not exist.") from None
     except IsADirectoryError:
         raise ValueError(f"{path} is a folder; name a file in it.") from None
     except OSError as error:
         raise ValueError(f"Cannot read {path}: {error.strerror}.") from None
+    return ByteStream(path, file, cleanup, None if _is_pipe(file) else Path(path))
 
 
 def _is_pipe(file: Any) -> bool:
@@ -120,69 +126,3 @@ def _is_pipe(file: Any) -> bool:
         return not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
     except io.UnsupportedOperation:
         return False
-
-
-def read_lines(stream: ByteStream, encoding: str | None, notices: list[str]) -> Iterator[Lines]:
-    """Batches of whole lines, without their line ends."""
-    first, unfinished = 1, ""
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    try:
-        for text in _decode(stream, encoding, notices):
-            # NULs pad fixed-width exports, Ctrl-Z ends DOS files, and joined files keep their BOMs.
-            text = newlines.decode(text).replace("\0", "").replace("\x1a", "").replace("\ufeff", "")
-            lines = text.split("\n")
-            lines[0] = unfinished + lines[0]
-            if len(longest := max(lines, key=len)) > limits.MAX_LINE_CHARACTERS:
-                raise ValueError(
-                    f"{stream.name}, row {first + lines.index(longest)}: the line is longer than the limit "
-                    f"of {limits.MAX_LINE_CHARACTERS:,} characters."
-                )
-            unfinished = lines.pop()
-            if lines:
-                yield Lines(first, lines)
-                first += len(lines)
-    except UnicodeError as error:
-        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-        row = first + before.count(b"\n")
-        raise ValueError(
-            f"{stream.name}, row {row}: the text is not valid {getattr(error, 'encoding', encoding)}. "
-            "Name its encoding with --encoding, or save the file as UTF-8."
-        ) from None
-    if unfinished:
-        yield Lines(first, [unfinished])
-
-
-def _decode(stream: ByteStream, encoding: str | None, notices: list[str]) -> Iterator[str]:
-    decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
-    for block in stream.blocks():
-        # ASCII says nothing about the encoding, and the first accent may come a million rows down.
-        if decoder is None and not block.isascii():
-            decoder = codecs.getincrementaldecoder(encoding := _encoding_of(block, stream.name))()
-            if encoding == "cp1252":
-                notices.append("Read the text as Windows-1252. If its letters look wrong, use --encoding.")
-        text = decoder.decode(block) if decoder else block.decode("ascii")
-        if block is stream.start and len(_UNUSED_CONTROLS.findall(text, 0, 1000)) > 3 + len(text[:1000]) / 20:
-            raise _not_text(stream.name)
-        yield text
-    if decoder:
-        yield decoder.decode(b"", final=True)
-
-
-def _encoding_of(block: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
-
-    if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf_16"  # A block of it may end in the middle of a character, and so fail any trial.
-    # A table is not prose, so nothing is rejected for looking messy, and valid UTF-8 is always UTF-8.
-    matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    possible = {encoding for match in matches for encoding in match.could_be_from_charset}
-    if not possible:
-        raise _not_text(name)
-    return min(possible, key=_ENCODINGS.index)
-
-
-def _not_text(name: str) -> ValueError:
-    return ValueError(
-        f"{name} is not a workbook, a Parquet file, or text in UTF-8, UTF-16 or Windows-1252. "
-        "If it is text in another encoding, name that with --encoding."
-    )

@@ -1,22 +1,25 @@
-"""Rows of a file, and their columns as numbers, dates or categories."""
+"""RawRows of a file, and their columns as numbers, dates or categories."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kerceptron._reading import dates, numerals
 from kerceptron._reading.categories import Categories, canonical
-from kerceptron._reading.cells import as_text, is_numeric, join_cells, write_cell
+from kerceptron._reading.cells import TEXT, distinct, join_cells, write_cell
 from kerceptron._reading.kinds import find_kind
 from kerceptron._reading.messages import CellError, quoted
 from kerceptron._reading.options import ReadOptions
 
 _SAMPLE_ROWS = 1000
 _COMMA_NUMBER = re.compile(r"-?[0-9]+(?:,[0-9]+)?")
+_EITHER_MARK = r"^ *-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,13 @@ class ColumnType:
 class Table:
     name: str
     """The file, as messages name it."""
-    cells: dict[str, np.ndarray]
+    cells: dict[str, pa.Array]
     row_numbers: np.ndarray
     """Each row's line in the file, as an editor or a spreadsheet shows it."""
     options: ReadOptions = field(default_factory=ReadOptions)
     separator: str | None = None
+    declared: dict[str, str] = field(default_factory=dict)
+    """What the file says that a column is: number, category, or ignored for one that is no input."""
     context: tuple["Table", ...] = ()
     """More rows of the same file, which may show how it writes numbers and dates where these do not."""
 
@@ -54,12 +59,12 @@ class Table:
 
     @property
     def nbytes(self) -> int:
-        """The memory of the cells, leaving out text longer than 15 bytes."""
         return sum(cells.nbytes for cells in self.cells.values())
 
     def take(self, rows: np.ndarray | slice) -> "Table":
-        """Some of the rows, by positions, mask or slice."""
-        cells = {column: values[rows] for column, values in self.cells.items()}
+        """Return some of the rows, by positions, mask or slice."""
+        rows = rows if isinstance(rows, slice) else np.arange(len(self))[rows]
+        cells = {name: c[rows] if isinstance(rows, slice) else c.take(rows) for name, c in self.cells.items()}
         return replace(self, cells=cells, row_numbers=self.row_numbers[rows], context=self.context or (self,))
 
     @staticmethod
@@ -68,56 +73,68 @@ class Table:
         return replace(parts[-1], cells=cells, row_numbers=np.concatenate([p.row_numbers for p in parts]))
 
     def infer(self, column: str) -> ColumnType:
-        """The column's type. Numbers with a few stray words are a ValueError, not categories."""
-        if is_numeric(cells := self._column(column)):
-            return ColumnType("empty" if np.isnan(cells).all() else "number")
-        text = cells.tolist()
-        unit = None
-        if (values := numerals.parse_plain(text, lambda _: "," if "," in "".join(text) else ".")) is not None:
-            kind = "empty" if np.isnan(values).all() else "number"
-        elif (values := dates.parse_iso(text)) is not None:
-            kind = "date"
+        """Return the column's type. Numbers with a few stray words are a ValueError, not categories."""
+        cells, declared = self._column(column), self.declared.get(column)
+        if cells.type != TEXT:
+            return ColumnType("empty" if pc.all(cells.is_null(nan_is_null=True)).as_py() else "number")
+        if (values := numerals.parse_plain(cells)) is not None and not np.isnan(values).all():
+            kind, unit = "number", None
+        elif values is None and declared != "category" and dates.parse_iso(cells) is not None:
+            return ColumnType("date")
+        elif values is None and declared in ("number", "category"):
+            kind, unit = declared, None
         else:
+            spellings, codes = distinct(cells)
             with self._locating(column):
-                kind, unit = find_kind(text)
+                kind, unit = find_kind(dict(zip(spellings, np.bincount(codes).tolist(), strict=True)))
+        if declared == "category" and kind != "empty":
+            return ColumnType("category")
         if kind == "date":
-            return ColumnType(kind, date_order=self._date_order(column) if values is None else None)
+            return ColumnType(kind, date_order=self._date_order(column))
         # A point is what any program writes, so it says nothing about the user's next spreadsheet.
-        if kind == "number" and (self.separator == ";" or "," in "".join(text)):
-            return ColumnType(kind, self._decimal_mark(column, None, self._marks_in(column)), unit=unit)
+        if kind == "number" and (self.separator == ";" or _has_commas(cells)):
+            return ColumnType(kind, self._decimal_mark(column, None, set()), unit=unit)
         return ColumnType(kind, unit=unit)
 
     def numbers(self, column: str, stored: ColumnType | None = None) -> np.ndarray:
-        """Float64, with NaN for gaps. Under a date type, days since 1970-01-01 with their fraction."""
-        cells = self._column(column)
-        stored = stored or self.infer(column)
+        """Return float64, NaN where missing. A date is days since 1970, with the time of day as a fraction."""
+        cells, stored = self._column(column), stored or self.infer(column)
         with self._locating(column):
             if stored.kind == "date":
-                if (days := dates.parse_iso(text := as_text(cells))) is not None:
+                if cells.type == TEXT and (days := dates.parse_iso(cells)) is not None:
                     return days
-                return dates.parse_written(text, self._date_order(column) or stored.date_order)
-            if is_numeric(cells):
-                if (infinite := np.isinf(cells)).any():
-                    raise numerals.not_a_number(write_cell(cells[infinite][0]))
-                return cells.astype(float)
+                order, (spellings, codes) = self._date_order(column) or stored.date_order, distinct(cells)
+                return np.array([dates.parse_date(cell, order) for cell in spellings])[codes]
+            if cells.type != TEXT:
+                if (infinite := np.isinf(typed := cells.to_numpy(zero_copy_only=False).astype(float))).any():
+                    raise numerals.not_a_number(write_cell(typed[infinite][0]))
+                return typed
             choose_mark = partial(self._decimal_mark, column, stored.decimal)
-            if (values := numerals.parse_plain(text := cells.tolist(), choose_mark)) is not None:
+            if (values := numerals.parse_plain(cells, choose_mark)) is not None:
                 return values
-            return numerals.parse_written(text, choose_mark, stored.unit)
+            spellings, codes = distinct(cells)
+            return numerals.parse_written(spellings, choose_mark, stored.unit)[codes]
 
-    def categories(self, column: str) -> Categories:
-        """Any column as canonical text, for categories, labels and groups."""
-        found = Categories.from_cells(as_text(self._column(column)))
+    def categories(self, column: str, known: Collection[str] = ()) -> Categories:
+        """Return any column as canonical text. A word such as NA is a value if a model has it as `known`."""
+        spellings, codes = distinct(self._column(column))
+        words = (canonical(cell) or self._kept_word(cell, known) for cell in spellings)
+        found = Categories.from_spellings(list(words), codes)
         numeric = all(map(_COMMA_NUMBER.fullmatch, found.values))
         if numeric and any("," in value for value in found.values) and "," in self._marks_in(column):
             return found.from_spellings([canonical(v.replace(",", ".")) for v in found.values], found.codes)
         return found
 
     def text(self, column: str) -> list[str]:
-        """The cells as written, trimmed, to carry an id to the output: 007 stays 007."""
-        return list(map(str.strip, as_text(self._column(column))))
+        """Return the cells as written, trimmed, for free text and for ids: 007 stays 007."""
+        spellings, codes = distinct(self._column(column))
+        return np.array(list(map(str.strip, spellings)), dtype=object)[codes].tolist()
 
-    def _column(self, column: str) -> np.ndarray:
+    def _kept_word(self, cell: str, known: Collection[str]) -> str:
+        word = canonical(cell, keep_na=True)
+        return word if self.options.keep_na or word in known else ""
+
+    def _column(self, column: str) -> pa.Array:
         if column not in self.cells:
             raise ValueError(f"{self.name} has no column {quoted(column)}.")
         return self.cells[column]
@@ -127,19 +144,22 @@ class Table:
         try:
             yield
         except CellError as error:
-            row = self.row_numbers[as_text(self.cells[column]).index(error.cell)]
+            row = self.row_numbers[self.text(column).index(error.cell.strip())]
             raise ValueError(f"{self.name}, row {row}, column {quoted(column)}: {error}") from None
 
-    def _sample(self, column: str) -> list[str]:
-        texts = (table.cells[column] for table in (self, *self.context))
-        return [cell for cells in texts if not is_numeric(cells) for cell in cells[:_SAMPLE_ROWS].tolist()]
+    def _sample(self, column: str) -> pa.Array:
+        parts = (table.cells[column][:_SAMPLE_ROWS] for table in (self, *self.context))
+        return pa.chunked_array([cells for cells in parts if cells.type == TEXT], TEXT).unique()
 
     def _marks_in(self, column: str) -> set[str]:
-        """The decimal marks that the column proves, if it holds numbers."""
-        found = []
-        for cell in {cell for cell in self._sample(column) if "." in cell or "," in cell} - {"."}:
+        """Return the decimal marks that the column proves, if it holds numbers."""
+        cells, found = self._sample(column), []
+        telling = pc.and_not(
+            pc.match_substring_regex(cells, "[.,]"), pc.match_substring_regex(cells, _EITHER_MARK)
+        )
+        for cell in cells.filter(telling).to_pylist():
             found.append(numerals.read_numeral(cell))
-            if found[-1] is None and not numerals.is_numeric_gap(cell):
+            if found[-1] is None and not numerals.is_missing_number(cell):
                 return set()
         return set(numerals.proven_marks(found))
 
@@ -149,17 +169,17 @@ class Table:
 
     @cached_property
     def _date_order_anywhere(self) -> str | None:
-        return dates.proven_order(cell for column in self.cells for cell in self._sample(column))
+        return dates.proven_order(cell for column in self.cells for cell in self._sample(column).to_pylist())
 
     def _decimal_mark(self, column: str, stored: str | None, proven: set[str]) -> str | None:
         """The mark for values such as 1.234, from the nearest evidence; None if there is none."""
         if self.options.decimal:
             return self.options.decimal
-        proven = proven or self._marks_in(column)
-        has_commas = any("," in cell for cell in self._sample(column))
-        if not proven and not has_commas and self.separator in (",", None):
+        if proven := proven or self._marks_in(column):
+            return min(proven) if len(proven) == 1 else None
+        if not (has_commas := _has_commas(self._sample(column))) and self.separator in (",", None):
             return "."
-        if marks := proven or self._marks_anywhere:
+        if marks := self._marks_anywhere:
             return min(marks) if len(marks) == 1 else None
         # The training file's mark counts only where it is also the usual one for this form of file.
         if stored:
@@ -168,5 +188,9 @@ class Table:
 
     def _date_order(self, column: str) -> str | None:
         # The top of the file speaks first, so that every chunk is read in the same order.
-        cells = (cell for table in (*self.context[::-1], self) for cell in as_text(table.cells[column]))
+        cells = (cell for table in (*self.context[::-1], self) for cell in distinct(table.cells[column])[0])
         return self.options.date_order or dates.proven_order(cells) or self._date_order_anywhere
+
+
+def _has_commas(cells: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring(cells, ",")).as_py())

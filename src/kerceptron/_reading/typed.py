@@ -1,100 +1,127 @@
-"""Tables whose columns come with names and types: Parquet files and data frames."""
+"""Tables that come with names and types: Parquet, Arrow, Polars, pandas, dicts and JSON Lines."""
 
-import glob
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from kerceptron._reading import limits
-from kerceptron._reading.cells import from_values, write_cell
+from kerceptron._reading.cells import from_arrow, from_values, write_cell
+from kerceptron._reading.lines import Lines
+from kerceptron._reading.messages import quoted
 from kerceptron._reading.names import name_columns
-from kerceptron._reading.options import ReadOptions
-from kerceptron._reading.source import PART_CELLS, Origin, TableSource, no_rows
-from kerceptron._reading.table import Table
+from kerceptron._reading.source import CHUNK_CELLS, NumberedColumns, Origin, TableSource, no_rows
 
-_DUCKDB_SETTINGS: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "temp_directory": "",
-    "threads": 1,
-}
-_FILE = "read_parquet($path, hive_partitioning = false)"
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def open_parquet(path: Path, origin: Origin, options: ReadOptions, expected: Sequence[str]) -> TableSource:
-    import duckdb
+def open_parquet(path: Path, origin: Origin) -> TableSource:
+    from pyarrow.parquet import ParquetFile
 
-    connection = origin.cleanup.enter_context(duckdb.connect(config=_DUCKDB_SETTINGS))
-    # DuckDB takes every path as a pattern. Being absolute, this one cannot be taken for a URL.
-    parameters = {"path": glob.escape(str(path.resolve()))}
-
-    def fetch(query: str, rows: int) -> Iterator[list[tuple[Any, ...]]]:
+    def schema_then_batches() -> Iterator[Any]:
         try:
-            connection.execute(query, parameters)
-            while batch := connection.fetchmany(rows):
+            handle = origin.cleanup.enter_context(pa.OSFile(str(path)))  # Never taken for a URL.
+            file = ParquetFile(handle, buffer_size=2**16, pre_buffer=False)
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            limits.check_packing(origin.name, handle.size(), sum(group.total_byte_size for group in groups))
+            yield file.schema_arrow
+            for batch in file.iter_batches(CHUNK_CELLS // len(file.schema_arrow)):
+                batch.validate(full=True)
                 yield batch
-        except (duckdb.Error, UnicodeDecodeError) as error:
-            reason = str(error).splitlines()[0]
-            raise ValueError(f"{origin.name} cannot be read as a Parquet file: {reason}") from None
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise ValueError(
+                f"{origin.name} cannot be read as a Parquet file: {quoted(str(error))}"
+            ) from None
 
-    connection.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
-    [(unpacked,)] = next(fetch("SELECT sum(total_uncompressed_size) FROM parquet_metadata($path)", 1))
-    limits.check_packing(origin.name, path.stat().st_size, unpacked or 0)
-    described = [column for batch in fetch(f"DESCRIBE FROM {_FILE}", 1000) for column in batch]
-    kept = {j: column for j, column in enumerate(described, 1) if not _PANDAS_INDEX.fullmatch(column[0])}
-    if len(kept) < len(described):
-        origin.notices.append("Skipped the row index that pandas saved with the table.")
-    names = _names([column[0] for column in kept.values()], origin, expected)
-    # Columns go by position, so that no name ever becomes part of a query.
-    selection = ", ".join(_select(position, column[1]) for position, column in kept.items())
-    batches = fetch(f"SELECT {selection} FROM {_FILE}", PART_CELLS // len(names))
-    parts = ([from_values(values) for values in zip(*batch, strict=True)] for batch in batches)
-    return TableSource(origin, "parquet", _tables(parts, names, origin, options), names, has_header=True)
+    batches = schema_then_batches()
+    return _open_batches(next(batches), batches, origin)
 
 
-def _select(position: int, sql_type: str) -> str:
-    if re.fullmatch(r"DOUBLE|U?(TINY|SMALL|BIG)INT|U?INTEGER", sql_type):
-        return f"#{position}"
-    if re.fullmatch(r"FLOAT|DECIMAL\(\d+, ?[1-9]\d*\)", sql_type):
-        return f"#{position}::VARCHAR::DOUBLE"  # So that a single-precision 5.1 is the 5.1 of a CSV file.
-    if sql_type.startswith("TIMESTAMP") and not sql_type.endswith(("]", "ZONE")):
-        return f"coalesce(replace(#{position}::VARCHAR, ' 00:00:00', ''), '')"
-    return f"coalesce(#{position}::VARCHAR, '')"
+def open_object(data: Any, origin: Origin) -> TableSource:
+    """Open a data frame, an Arrow table, a dict (one row, or else columns) or a list of dicts."""
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        step = CHUNK_CELLS // max(1, len(data.columns))
+        frames = (data.iloc[start : start + step] for start in range(0, len(data), step))
+        return _source(
+            data.columns, _numbered([_from_series(s) for _, s in f.items()] for f in frames), origin
+        )
+    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
+        batches = pa.RecordBatchReader.from_stream(data)
+        return _open_batches(batches.schema, batches, origin)
+    if isinstance(data, Mapping) and all(hasattr(v, "__len__") and np.ndim(v) == 1 for v in data.values()):
+        if len(set(map(len, data.values()))) > 1:
+            raise ValueError("The dict's columns differ in length.")
+        return _source(data, _numbered([[from_values(list(values)) for values in data.values()]]), origin)
+    rows = [data] if isinstance(data, Mapping) else data
+    if not isinstance(rows, list | tuple) or not all(isinstance(row, Mapping) for row in rows):
+        kind = type(data).__name__
+        raise ValueError(
+            f"A table is a path, a data frame, a dict or a list of dicts, and this {kind} is not."
+        )
+    return _open_records(iter([dict(enumerate(rows, 1))]), origin)
 
 
-def open_frame(frame: Any, origin: Origin, options: ReadOptions, expected: Sequence[str]) -> TableSource:
-    names = _names([write_cell(name) for name in frame.columns], origin, expected)
-    step = PART_CELLS // len(names)
-    parts = (
-        [_series_cells(series) for _, series in frame.iloc[start : start + step].items()]
-        for start in range(0, len(frame), step)
+def open_json_lines(blocks: Iterable[Lines], origin: Origin) -> TableSource:
+    def record(number: int, line: str) -> dict[str, Any]:
+        try:
+            if isinstance(parsed := json.loads(line), dict):
+                return parsed
+        except (ValueError, RecursionError):
+            pass
+        raise ValueError(f"{origin.name}, row {number}: {quoted(line)} is not a JSON object on one line.")
+
+    numbered = (enumerate(block.split(), block.first) for block in blocks)
+    return _open_records(
+        ({n: record(n, line) for n, line in lines if line.strip()} for lines in numbered), origin
     )
-    return TableSource(origin, "frame", _tables(parts, names, origin, options), names, has_header=True)
 
 
-def _series_cells(series: Any) -> np.ndarray:
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
-        return series.to_numpy()
-    gaps = series.isna().tolist()
-    return from_values([None if gap else value for value, gap in zip(series.tolist(), gaps, strict=True)])
+def _open_records(batches: Iterator[dict[int, Any]], origin: Origin) -> TableSource:
+    """The keys of the first batch are the columns. Each batch maps the numbers of its rows to dicts."""
+    head = next(batches)
+    keys = dict.fromkeys(chain.from_iterable(head.values()))
+
+    def parts() -> Iterator[NumberedColumns]:
+        seen = set(keys)
+        for rows in chain([head], batches):
+            late = set().union(*rows.values()) - seen
+            seen |= late
+            origin.notices.extend(f"Skipped the key {quoted(k)}: the top rows lack it." for k in sorted(late))
+            yield np.array(list(rows)), [from_values([row.get(key) for row in rows.values()]) for key in keys]
+
+    return _source(keys, parts(), origin)
 
 
-def _names(written: list[str], origin: Origin, expected: Sequence[str]) -> list[str]:
-    if not written:
-        raise no_rows(origin.name)
-    limits.check_columns(origin.name, len(written))
-    return name_columns(written, expected, origin.notices)
+def _open_batches(schema: pa.Schema, batches: Iterable[pa.RecordBatch], origin: Origin) -> TableSource:
+    kept = {j: name for j, name in enumerate(schema.names) if not _PANDAS_INDEX.fullmatch(name)}
+    if len(kept) < len(schema):
+        origin.notices.append("Skipped the row index that pandas saved with the table.")
+    return _source(
+        kept.values(), _numbered([from_arrow(batch[j]) for j in kept] for batch in batches), origin
+    )
 
 
-def _tables(
-    parts: Iterator[list[np.ndarray]], names: list[str], origin: Origin, options: ReadOptions
-) -> Iterator[Table]:
+def _from_series(series: Any) -> pa.Array:
+    if isinstance(series.dtype, np.dtype) and series.dtype.char in "bBhHiIlLqQfd":
+        return pa.array(series.to_numpy(series.dtype.char))
+    if series.dtype.kind in "Mm" or series.dtype.name in ("str", "string"):
+        return from_arrow(pa.chunked_array(series).combine_chunks())
+    return from_values(series.astype(object).where(series.notna(), None).tolist())
+
+
+def _numbered(parts: Iterable[Sequence[pa.Array]]) -> Iterator[NumberedColumns]:
     first = 1
     for columns in parts:
-        numbers = np.arange(first, first + len(columns[0]))
-        yield Table(origin.name, dict(zip(names, columns, strict=True)), numbers, options)
-        first += len(numbers)
+        yield np.arange(first, first := first + len(columns[0])), list(columns)
+
+
+def _source(keys: Iterable[Any], parts: Iterator[NumberedColumns], origin: Origin) -> TableSource:
+    if not (written := list(map(write_cell, keys))):
+        raise no_rows(origin.name)
+    limits.check_columns(origin.name, len(written))
+    return TableSource(origin, name_columns(written, origin.expected, origin.notices), parts)

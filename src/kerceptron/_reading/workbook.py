@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,17 +9,16 @@ from typing import IO, Any
 
 from kerceptron._errors import require_memory
 from kerceptron._reading import limits
-from kerceptron._reading.layout import Row, Rows
+from kerceptron._reading.layout import RawRows, Row
 from kerceptron._reading.messages import quoted
-from kerceptron._reading.options import ReadOptions
-from kerceptron._reading.source import PART_CELLS, Origin, no_rows
-from kerceptron._reading.streams import BLOCK_BYTES
+from kerceptron._reading.source import CHUNK_CELLS, Origin, no_rows
+from kerceptron._reading.streams import BLOCK_BYTES, DAMAGE
 
 _CELL_ADDRESS = re.compile(rb"""r\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["']""")
 _BYTES_A_CELL = 32
 
 
-def read_sheet(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Rows]:
+def read_sheet(path: Path, origin: Origin) -> Iterator[RawRows]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -30,19 +28,17 @@ def read_sheet(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Row
             file.seek(0)
             # From the content, since the library would trust a path's extension.
             with CalamineWorkbook.from_filelike(file) as workbook:
-                sheet = _choose_sheet(workbook, options.sheet, origin)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
-        raise ValueError(
-            f"{origin.name} cannot be read as a workbook ({error}). It may be damaged, protected by a "
-            "password, or a zip archive that must be unpacked first."
-        ) from None
+                sheet = _choose_sheet(workbook, origin.options.sheet, origin)
+    except (CalamineError, *DAMAGE) as error:
+        cause = f"({error}). It may be damaged, or protected by a password."
+        raise ValueError(f"{origin.name} cannot be read as a workbook {cause}") from None
     if not sheet.height:
         raise no_rows(origin.name)
     limits.check_columns(origin.name, sheet.width)
-    first = 1 + (options.skip_rows or 0)
+    first = 1 + (origin.options.skip_rows or 0)
     rows = islice(_with_merged_cells(sheet), first - 1, None)
-    while batch := list(islice(rows, PART_CELLS // sheet.width)):
-        yield Rows(list(range(first, first + len(batch))), batch)
+    while batch := list(islice(rows, CHUNK_CELLS // sheet.width)):
+        yield RawRows(list(range(first, first + len(batch))), batch)
         first += len(batch)
 
 

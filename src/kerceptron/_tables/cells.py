@@ -9,16 +9,16 @@ from kerceptron._reading import Categories, ColumnType
 from kerceptron._solvers.folds import number_distinct_rows, number_distinct_sparse_rows
 from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn, SparseEncoding
 
-Rows = np.ndarray | slice
+Selection = np.ndarray | slice
 
 
-def take_categories(cells: Categories, rows: Rows) -> Categories:
+def take_categories(cells: Categories, rows: Selection) -> Categories:
     return Categories(cells.values, cells.codes[rows])
 
 
 @dataclass(frozen=True)
 class ColumnCells:
-    """Named columns. `numbers` holds NaN for a gap, and `types` says which of them are dates."""
+    """Named columns. `numbers` holds NaN for a missing value, and `types` says which of them are dates."""
 
     numbers: dict[str, np.ndarray]
     categories: dict[str, Categories]
@@ -30,7 +30,7 @@ class ColumnCells:
     def _arrays(self) -> list[np.ndarray]:
         return [*self.numbers.values(), *(cells.codes for cells in self.categories.values())]
 
-    def take(self, rows: Rows) -> "ColumnCells":
+    def take(self, rows: Selection) -> "ColumnCells":
         numbers = {name: values[rows] for name, values in self.numbers.items()}
         categories = {name: take_categories(cells, rows) for name, cells in self.categories.items()}
         return ColumnCells(numbers, categories, self.types)
@@ -61,7 +61,7 @@ class SparseCells:
     def __len__(self) -> int:
         return int(self.matrix.shape[0])
 
-    def take(self, rows: Rows) -> "SparseCells":
+    def take(self, rows: Selection) -> "SparseCells":
         return SparseCells(self.matrix[np.arange(len(self))[rows]], self.base)
 
     def shuffle_column(self, name: str, order: np.ndarray) -> "SparseCells":

@@ -2,24 +2,61 @@
 
 import csv
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from typing import Any, TextIO
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from kerceptron._output import PathLike, atomic_path
+from kerceptron._reading import Categories
 from kerceptron._tables.words import spreadsheet_text
 from kerceptron._terminal import printable
 
 
-@dataclass(frozen=True)
 class Sheet:
-    write_rows: Callable[[Iterable[Iterable[Any]]], None]
-    is_terminal: bool
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self.is_terminal, self._has_header = stream, stream.isatty(), False
 
     def texts(self, cells: Iterable[str]) -> list[str]:
-        """Users' text, made safe for where it is going."""
+        """Return users' text, made safe for where it is going."""
         return list(map(spreadsheet_text, map(printable, cells) if self.is_terminal else cells))
+
+    def write_rows(self, rows: Iterable[Iterable[Any]]) -> None:
+        csv.writer(self._stream, lineterminator="\n").writerows(rows)
+        self._stream.flush()
+
+    def write_columns(self, columns: Mapping[str, np.ndarray | Categories | list[str]]) -> None:
+        """Write named columns of numbers, categories or users' text. The first call writes the header.
+
+        A number is written in the fewest digits that give it back, and a missing value as an empty cell.
+        """
+        if not self._has_header:
+            self._stream.write(",".join(self._cells(list(columns)).to_pylist()) + "\n")
+            self._has_header = True
+        lines = pc.binary_join_element_wise(*map(self._cells, columns.values()), _text(","))
+        lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # Readers skip an empty line.
+        if len(lines):
+            whole = pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), _text("\n"))
+            self._stream.write(whole[0].as_py() + "\n")
+        self._stream.flush()
+
+    def _cells(self, column: np.ndarray | Categories | list[str]) -> pa.Array:
+        if isinstance(column, Categories):
+            return self._cells(["", *column.values]).take(column.codes + 1)
+        if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
+            return pa.array(column, from_pandas=True).cast(pa.large_string()).fill_null("")
+        cells = pa.array(self.texts(column), pa.large_string())
+        quoted = pc.binary_join_element_wise(
+            _text('"'), pc.replace_substring(cells, '"', '""'), _text('"'), _text("")
+        )
+        return pc.if_else(pc.match_substring_regex(cells, '[",\r\n]'), quoted, cells)
+
+
+def _text(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.large_string())
 
 
 @contextmanager
@@ -28,11 +65,4 @@ def open_sheet(output: PathLike | TextIO) -> Iterator[Sheet]:
         if isinstance(output, str | os.PathLike):
             draft = stack.enter_context(atomic_path(output))
             output = stack.enter_context(draft.open("w", encoding="utf-8", newline=""))
-        stream = output
-        writer = csv.writer(stream, lineterminator="\n")
-
-        def write_rows(rows: Iterable[Iterable[Any]]) -> None:
-            writer.writerows(rows)
-            stream.flush()
-
-        yield Sheet(write_rows, stream.isatty())
+        yield Sheet(output)

@@ -13,12 +13,14 @@ MAX_CATEGORIES = 500
 """A column's commonest values get a feature each; rarer ones count as unseen."""
 _NARROW = 256
 """Up to this many features, dense rows are faster than sparse ones."""
+_SPARSITY = 4
+"""Sparse rows pay where at most one feature in this many holds a value."""
 _SMALLER = "Use --drop, or --model budget, which reads the file in chunks."
 
 
 @dataclass(frozen=True)
 class NumericColumn:
-    """One feature, `(x - offset) / scale`, where a gap is `fill` and a date is days since 1970."""
+    """One feature, `(x - offset) / scale`, where a missing value is `fill` and a date is days since 1970."""
 
     name: str
     type: ColumnType
@@ -31,9 +33,9 @@ class NumericColumn:
 
     @classmethod
     def learn(cls, name: str, type: ColumnType, values: np.ndarray, non_negative: bool) -> "NumericColumn":
-        gaps = np.isnan(values)
-        fill = 0.0 if gaps.all() else float(np.median(values[~gaps]))
-        values = np.where(gaps, fill, values)
+        missing = np.isnan(values)
+        fill = 0.0 if missing.all() else float(np.median(values[~missing]))
+        values = np.where(missing, fill, values)
         low, high = float(values.min()), float(values.max())
         if low == high:
             return cls(name, type, fill, low, 1.0, low, high)
@@ -59,7 +61,7 @@ class NumericColumn:
 
 @dataclass(frozen=True)
 class CategoricalColumn:
-    """One feature for each of `values`, 1 where the cell equals it. "" stands for a gap."""
+    """One feature for each of `values`, 1 where the cell equals it. "" stands for a missing value."""
 
     name: str
     values: tuple[str, ...]
@@ -72,7 +74,7 @@ class CategoricalColumn:
         return cls(name, tuple(spellings[index] for index in commonest if counts[index]))
 
     def positions(self, cells: Categories) -> np.ndarray:
-        """Each cell's place in `values`; -1 for a gap and -2 for a value that has none."""
+        """Each cell's place in `values`; -1 for a missing value and -2 for a value that has none."""
         codes = cells.recode(self.values)
         return np.where(codes == -1, 0, codes) if self.values[0] == "" else codes
 
@@ -105,22 +107,43 @@ class ColumnEncoding:
     def text_names(self) -> list[str]:
         return []
 
-    def encode(self, cells: Any) -> np.ndarray:
-        """The features of `ColumnCells`."""
+    @property
+    def stays_sparse(self) -> bool:
+        """Whether `encode` gives a CSR matrix, as it does where categories make wide rows of zeros."""
+        return self.feature_count > max(_NARROW, _SPARSITY * (len(self.numeric) + len(self.categorical)))
+
+    def encode(self, cells: Any) -> Any:
+        """Return the features of `ColumnCells`, of shape (n_rows, feature_count)."""
         shape = (len(cells), self.feature_count)
+        numbers = np.empty((len(self.numeric), len(cells)))
+        for scaled, number in zip(numbers, self.numeric, strict=True):
+            np.copyto(scaled, cells.numbers[number.name])
+            scaled[np.isnan(scaled)] = number.fill
+            scaled -= number.offset
+            scaled /= number.scale
+        if self.non_negative:
+            np.maximum(numbers, 0, out=numbers)
+        rows, features = self._ones(cells)
+        if self.stays_sparse:
+            ones = sparse.csr_array(
+                (np.ones(len(rows)), (rows, features)), (shape[0], shape[1] - len(numbers))
+            )
+            return sparse.hstack([sparse.csr_array(numbers.T), ones], format="csr")
         require_memory(8 * shape[0] * shape[1], f"A table of {shape[0]:,} x {shape[1]:,} features", _SMALLER)
         X = np.zeros(shape)
-        for feature, number in enumerate(self.numeric):
-            values = cells.numbers[number.name]
-            scaled = (np.where(np.isnan(values), number.fill, values) - number.offset) / number.scale
-            X[:, feature] = np.maximum(scaled, 0) if self.non_negative else scaled
-        start = len(self.numeric)
+        X[:, : len(numbers)] = numbers.T
+        X[rows, len(numbers) + features] = 1
+        return X
+
+    def _ones(self, cells: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return the row of each 1, and its place among the features of the categories."""
+        rows, features, start = [np.empty(0, np.intp)], [np.empty(0, np.intp)], 0
         for column in self.categorical:
             positions = column.positions(cells.categories[column.name])
-            rows = np.flatnonzero(positions >= 0)
-            X[rows, start + positions[rows]] = 1
+            rows.append(np.flatnonzero(positions >= 0))
+            features.append(start + positions[rows[-1]])
             start += len(column.values)
-        return X
+        return np.concatenate(rows, dtype=np.int32), np.concatenate(features, dtype=np.int32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from kerceptron._reading import Categories, SparseRows, Table
 from kerceptron._tables.cells import Cells, take_categories
 from kerceptron._tables.inputs import read_inputs, unlabelled_notice
 from kerceptron._tables.labels import check_labels, merge_label_case
-from kerceptron._tables.matching import Layout, find_column
+from kerceptron._tables.matching import Layout, find_column, missing_label_advice
 from kerceptron._tables.settings import FitSettings
 
 
@@ -38,7 +38,7 @@ def choose_label(source: Any, named: dict[str, list[str]]) -> str:
     remaining = [name for name in source.columns if name not in (*named["drop"], *named["group"])]
     if not remaining:
         raise ValueError(f"No column of {source.name} is left to be the label.")
-    label = (named["target"] or remaining)[-1]
+    label = (named["target"] or [name for name in remaining if name == source.label] or remaining)[-1]
     if label not in remaining:
         raise ValueError(f"{label!r} is the label, so it cannot also be given to --drop or --group.")
     return label
@@ -56,6 +56,8 @@ def gather_examples(
         labels = rows.categories(layout.label)
     labelled = np.flatnonzero(labels.codes >= 0)
     notices = unlabelled_notice(len(rows) - len(labelled)) if complete else []
+    if complete and isinstance(rows, Table):
+        notices += missing_label_advice(rows, layout.label, labels)
     labels = labels if settings.keep_case else merge_label_case(labels, notices)
     check_labels(labels, layout.label, rows, complete=complete)
 

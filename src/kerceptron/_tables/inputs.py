@@ -1,16 +1,13 @@
 """Which columns of a training file are inputs, and of what type. Ids and empty columns are set aside."""
 
-import re
-
 import numpy as np
 
 from kerceptron._reading import Categories, ColumnType, SparseRows, Table
 from kerceptron._tables.cells import Cells, ColumnCells, sparse_cells
 from kerceptron._tables.encoding import MAX_CATEGORIES
+from kerceptron._tables.ids import is_numeric_id, is_text_id, unnamed_index
 from kerceptron._tables.settings import FitSettings
 from kerceptron._tables.words import counted, listing
-
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uid|row_?number)([\W_]|$))|[a-z](Id|ID)$")
 
 
 def unlabelled_notice(count: int) -> list[str]:
@@ -31,9 +28,12 @@ def read_inputs(
             raise ValueError(f"{rows.name} has no value other than 0 to learn from.")
         return values
     cells = ColumnCells({}, {}, {})
-    empty = []
+    empty, ignored = [], []
     for name in rows.columns:
         if name in (label, *named["drop"], *named["group"]):
+            continue
+        if rows.declared.get(name) == "ignored" and name not in (*named["keep"], *named["categorical"]):
+            ignored.append(name)
             continue
         type = ColumnType("category") if name in named["categorical"] else _infer(rows, name)
         if type.kind == "empty":
@@ -43,11 +43,15 @@ def read_inputs(
             cells.categories[name] = found if settings.keep_case else found.merge_case()
         else:
             cells.numbers[name], cells.types[name] = rows.numbers(name, type), type
+    if ignored:
+        notices.append(f"Set aside, as the file marks them: {listing(ignored)}. --keep uses one.")
     if empty:
         notices.append(f"Set aside as empty: {listing(empty)}.")
     kept = [*named["keep"], *named["categorical"]]
     prose = [name for name, values in cells.categories.items() if name not in kept and is_free_text(values)]
-    cells = _set_aside_ids(cells, kept + prose * (settings.model == "auto"), notices)
+    cells = _set_aside_ids(
+        cells, kept + prose * (settings.model == "auto"), unnamed_index(rows.columns), notices
+    )
     if unused := [name for name in prose if name not in cells.categories]:
         notices.append(f"`kerceptron auto` learns from free text, such as {listing(unused)}.")
     if not cells.numbers and not cells.categories:
@@ -66,31 +70,18 @@ def _infer(table: Table, name: str) -> ColumnType:
         ) from None
 
 
-def _is_numeric_id(name: str, values: np.ndarray) -> bool:
-    """Whole numbers that are named as an id, or that count the rows."""
-    values = values[~np.isnan(values)]
-    if len(values) < 5 or (values != np.round(values)).any():
-        return False
-    distinct = np.unique(values)
-    counts_rows = len(values) >= 10 and len(distinct) == len(values) == distinct[-1] - distinct[0] + 1
-    return counts_rows or (_ID_NAME.search(name) is not None and len(distinct) > len(values) / 2)
-
-
 def is_free_text(cells: Categories) -> bool:
-    return _is_text_id(cells) and np.mean([value.count(" ") for value in cells.values[:2000]]) >= 1.5
+    return is_text_id(cells) and np.mean([value.count(" ") for value in cells.values[:2000]]) >= 1.5
 
 
-def _is_text_id(cells: Categories) -> bool:
-    distinct, filled = len(cells.values), int((cells.codes >= 0).sum())
-    return distinct == filled >= 5 or distinct > max(20, filled / 2)
-
-
-def _set_aside_ids(cells: ColumnCells, kept: list[str], notices: list[str]) -> ColumnCells:
-    texts = [name for name, values in cells.categories.items() if _is_text_id(values)]
+def _set_aside_ids(
+    cells: ColumnCells, kept: list[str], unnamed: str | None, notices: list[str]
+) -> ColumnCells:
+    texts = [name for name, values in cells.categories.items() if is_text_id(values)]
     numbers = [
         name
         for name, x in cells.numbers.items()
-        if cells.types[name].kind == "number" and _is_numeric_id(name, x)
+        if cells.types[name].kind == "number" and is_numeric_id(name, x, name == unnamed)
     ]
     if len(texts) + len(numbers) == len(cells.categories) + len(cells.numbers):
         numbers = []  # A table of 1, 2, 3... and a label is an exercise, not a list of ids.
@@ -108,9 +99,11 @@ def _set_aside_ids(cells: ColumnCells, kept: list[str], notices: list[str]) -> C
 
 def _encoding_notices(cells: ColumnCells) -> list[str]:
     notices = []
-    gaps = {name: np.isnan(values).sum() for name, values in cells.numbers.items()}
-    if filled := [name for name, count in gaps.items() if count]:
-        notices.append(f"Filled {counted(sum(gaps.values()), 'gap')} with the median, in {listing(filled)}.")
+    missing = {name: np.isnan(values).sum() for name, values in cells.numbers.items()}
+    if filled := [name for name, count in missing.items() if count]:
+        notices.append(
+            f"Filled {counted(sum(missing.values()), 'missing value')} with the median, in {listing(filled)}."
+        )
     if dates := [name for name in cells.numbers if cells.types[name].kind == "date"]:
         notices.append(f"Dates count as numbers of days: {listing(dates)}.")
     if wide := [name for name, values in cells.categories.items() if len(values.values) > MAX_CATEGORIES]:

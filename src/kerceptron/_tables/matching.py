@@ -41,6 +41,13 @@ def find_column(wanted: str | int, source: Any, flag: str) -> str:
     )
 
 
+def missing_label_advice(table: Table, column: str, labels: Categories) -> list[str]:
+    """Return a notice that names the words, such as NA, that left rows without a label; or none."""
+    unlabelled = table.take(labels.codes < 0).text(column) if (labels.codes < 0).any() else []
+    words = [word for word in dict.fromkeys(unlabelled) if word]
+    return [f"A label of {listing(words)} counts as missing. If it is a class, use --keep-na."] * bool(words)
+
+
 class Matcher:
     """Reads the chunks of one file as a model's training file was read, and counts what is new in them."""
 
@@ -49,10 +56,11 @@ class Matcher:
     ) -> None:
         self._layout, self._encoding, self._source = layout, encoding, source
         self._unseen: Counter[str] = Counter()
-        self._gaps: Counter[str] = Counter()
+        self._missing: Counter[str] = Counter()
         self._far: Counter[NumericColumn] = Counter()
         self._examples: dict[str, str] = {}
         self._by_position = False
+        self._label_advice: list[str] = []
         if isinstance(source, LibsvmSource) != isinstance(encoding, SparseEncoding):
             learned, given = "a LIBSVM file", "a table"
             if isinstance(source, LibsvmSource):
@@ -90,14 +98,16 @@ class Matcher:
             f"or {len(unlabelled)} without the label."
         )
 
-    def labels(self, chunk: Table | SparseRows) -> Categories:
+    def labels(self, chunk: Table | SparseRows, classes: Sequence[str] = ()) -> Categories:
         if isinstance(chunk, SparseRows):
             return chunk.labels
         if self._label is None:
             raise ValueError(
                 f"{chunk.name} has no label column {self._layout.label!r}. Name its label with --target."
             )
-        return chunk.categories(self._label)
+        labels = chunk.categories(self._label, classes)
+        self._label_advice = self._label_advice or missing_label_advice(chunk, self._label, labels)
+        return labels
 
     def cells(self, chunk: Any) -> Cells:
         if isinstance(self._encoding, SparseEncoding):
@@ -115,18 +125,18 @@ class Matcher:
         numbers, categories = {}, {}
         for number in encoding.numeric:
             values = numbers[number.name] = chunk.numbers(self._names[number.name], number.type)
-            gaps = np.isnan(values)
-            self._gaps[number.name] += int(gaps.sum()) * encoding.fills_gaps
+            missing = np.isnan(values)
+            self._missing[number.name] += int(missing.sum()) * encoding.fills_gaps
             self._far[number] += number.count_far(values)
-            if np.isnan(number.fill) and gaps.any():
+            if np.isnan(number.fill) and missing.any():
                 raise ValueError(
-                    f"{chunk.name}, row {chunk.row_numbers[gaps.argmax()]}, column "
-                    f"{self._names[number.name]!r} is empty, and a model fitted in Python cannot fill gaps."
+                    f"{chunk.name}, row {chunk.row_numbers[missing.argmax()]}, column "
+                    f"{self._names[number.name]!r} is empty, and a model fitted in Python cannot fill it in."
                 )
         for column in encoding.categorical:
-            cells = categories[column.name] = chunk.categories(self._names[column.name])
+            cells = categories[column.name] = chunk.categories(self._names[column.name], column.values)
             positions = column.positions(cells)
-            self._gaps[column.name] += int((positions == -1).sum()) * encoding.fills_gaps
+            self._missing[column.name] += int((positions == -1).sum()) * encoding.fills_gaps
             if (unseen := positions == -2).any():
                 self._unseen[column.name] += int(unseen.sum())
                 self._examples.setdefault(column.name, cells.values[cells.codes[unseen.argmax()]])
@@ -137,14 +147,16 @@ class Matcher:
         notices = [
             "Only one of the two files has a header, so columns were matched by position."
         ] * self._by_position
-        if gaps := +self._gaps:
+        notices += self._label_advice
+        if missing := +self._missing:
             notices.append(
-                f"Found {counted(gaps.total(), 'gap')}, in {listing(gaps)}. A missing number counts as the "
+                f"Found {counted(missing.total(), 'missing value')}, in {listing(missing)}. A missing number counts as the "
                 "training median, and a missing category as none of them."
             )
         notices += [
             f"Column {column.name!r} has {counted(count, 'row')} far outside its training range, "
-            f"{column.range_words()}. Trust those predictions less, or fit again with such rows or with --drop."
+            f"{column.range_words()}. Trust those predictions less, "
+            "or fit again with such rows or with --drop."
             for column, count in (+self._far).items()
         ]
         if self._unseen[""]:

@@ -12,7 +12,7 @@ from kerceptron._estimators.labels import places
 from kerceptron._reading import ReadOptions, open_table
 from kerceptron._tables.cells import Cells
 from kerceptron._tables.decision import Cutoff, class_scores, top_classes
-from kerceptron._tables.encoding import Encoding, SparseEncoding
+from kerceptron._tables.encoding import Encoding
 from kerceptron._tables.matching import Layout, Matcher
 
 _BLOCK_CELLS = 2_000_000
@@ -81,8 +81,7 @@ def require_probabilities(model: TableModel) -> None:
 
 def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
     """A few megabytes of features at a time, however many categories there are."""
-    is_sparse = isinstance(encoding, SparseEncoding) and encoding.stays_sparse
-    step = max(1, len(cells) if is_sparse else _BLOCK_CELLS // encoding.feature_count)
+    step = max(1, len(cells) if encoding.stays_sparse else _BLOCK_CELLS // encoding.feature_count)
     for start in range(0, len(cells), step):
         yield encoding.encode(cells.take(slice(start, start + step)))
 

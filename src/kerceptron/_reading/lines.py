@@ -1,0 +1,75 @@
+"""From blocks of bytes to numbered blocks of whole lines."""
+
+import codecs
+import io
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import chardet
+
+from kerceptron._reading import limits
+from kerceptron._reading.source import Origin
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_ADVICE = "Name its encoding with --encoding, or save the file as UTF-8."
+
+
+class Lines(NamedTuple):
+    first: int
+    """The number of the first of them, counted from 1."""
+    text: str
+    """The lines, with a line feed between each two."""
+
+    def split(self) -> list[str]:
+        return self.text.split("\n")
+
+
+def read_lines(blocks: Iterable[bytes], origin: Origin) -> Iterator[Lines]:
+    first, unfinished, decoder, encoding = 1, "", None, origin.options.encoding
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    for block in chain(blocks, [b""]):
+        # ASCII says nothing about the encoding, and the first accent may come a million rows down.
+        if not encoding and not block.isascii():
+            encoding = chardet.detect(block, max_bytes=len(block), include_encodings=_ENCODINGS)["encoding"]
+            if encoding is None:
+                raise ValueError(f"{origin.name} is not a workbook, a Parquet file or known text. {_ADVICE}")
+            if encoding == "Windows-1252":
+                stray = first + block.decode("utf-8", "replace").partition("\ufffd")[0].count("\n")
+                origin.notices.append(
+                    "Read the text as Windows-1252. If its letters look wrong, use --encoding."
+                )
+        if encoding == "Windows-1252" and not origin.options.encoding and _is_mostly_utf8(block):
+            raise ValueError(
+                f"{origin.name}, row {stray}: a byte is not valid utf-8, as the rest is. {_ADVICE}"
+            )
+        decoder = decoder or (codecs.getincrementaldecoder(encoding)() if encoding else None)
+        try:
+            text = newlines.decode(decoder.decode(block, not block) if decoder else block.decode(), not block)
+        except UnicodeError as error:
+            row = first + block.count(b"\n", 0, getattr(error, "start", 0))
+            raise ValueError(
+                f"{origin.name}, row {row}: the text is not valid {encoding}. {_ADVICE}"
+            ) from None
+        # NULs pad fixed-width exports, Ctrl-Z ends DOS files, and joined files keep their BOMs.
+        text = unfinished + text.replace("\0", "").replace("\x1a", "").replace("\ufeff", "")
+        limits.check_lines(origin.name, first, text)
+        whole, line_feed, unfinished = text.rpartition("\n")
+        if line_feed:
+            yield Lines(first, whole)
+            first += whole.count("\n") + 1
+    if unfinished:
+        yield Lines(first, unfinished)
+
+
+def _is_mostly_utf8(block: bytes) -> bool:
+    """Whether more of the accents are UTF-8 than not, so that Windows-1252 would garble them."""
+    text = block.decode("utf-8", "ignore")
+    return len(text) - len(text.encode("ascii", "ignore")) >= max(1, len(block) - len(text.encode()))
+
+
+def after_line(skipped: int, blocks: Iterable[Lines]) -> Iterator[Lines]:
+    for first, text in blocks:
+        count = max(0, skipped + 1 - first)
+        if rest := text.split("\n", count)[count:]:
+            yield Lines(first + count, rest[0])
