@@ -71,6 +71,14 @@ def test_every_path_gives_the_textbook_fit(kernel, fit_intercept, method):
     np.testing.assert_allclose(scores(kernel, X, fit, X[:50] + 0.1), expected, atol=1e-4)
 
 
+def test_many_outputs(method):
+    X, Y, weights = table(600)
+    Y = Y @ np.arange(20).reshape(2, 10)
+    expected = textbook(RBF(0.3), X, Y, 1, np.ones_like(weights), False, X)
+    fit = solve_ridge(RBF(0.3), X, Y, 1, **method)
+    np.testing.assert_allclose(scores(RBF(0.3), X, fit, X), expected, atol=1e-3)
+
+
 def test_sparse_rows_and_rows_of_no_weight(method):
     X, Y, weights = table(600)
     X[X < 0], weights[::3] = 0, 0

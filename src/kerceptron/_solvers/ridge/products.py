@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from kerceptron._compile import compiled
 from kerceptron._config import current_device
 from kerceptron._errors import memory_bytes
 from kerceptron._solvers.monitor import Monitor
@@ -12,6 +13,7 @@ from kerceptron._solvers.ridge.system import System, blocks, check_time
 
 _MOST_STORED_BYTES = 1.25 * 2**30
 _TILE = 512
+_FEW_VECTORS = 8
 
 
 def is_stored(system: System) -> bool:
@@ -36,6 +38,34 @@ def _applied(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarra
     return np.asarray(np.vstack(system.map(apply, blocks(system.count, size))) * system.roots[:, None])
 
 
+def _add_many(total: np.ndarray, tile: np.ndarray, lines: np.ndarray, top: int, left: int) -> None:
+    """Add to `total` the product of `lines` with the tile at (top, left) and with its mirror image."""
+    rows, columns = slice(top, top + len(tile)), slice(left, left + tile.shape[1])
+    total[:, rows] += lines[:, columns] @ tile.T
+    if top != left:
+        total[:, columns] += lines[:, rows] @ tile
+
+
+@compiled(reorder_sums=True)
+def _add_few(total: np.ndarray, tile: np.ndarray, lines: np.ndarray, top: int, left: int) -> None:
+    """As `_add_many`, in one reading of the tile, which is what takes the time with few lines."""
+    height, width = tile.shape
+    mirrored = np.zeros((len(lines), width), tile.dtype)
+    for row in range(height):
+        values = tile[row]
+        for output in range(len(lines)):
+            line, sums = lines[output, left : left + width], mirrored[output]
+            own, dot = lines[output, top + row], tile.dtype.type(0)
+            for column in range(width):
+                dot += values[column] * line[column]
+                sums[column] += values[column] * own
+            total[output, top + row] += dot
+    if top != left:
+        for output in range(len(lines)):
+            for column in range(width):
+                total[output, left + column] += mirrored[output, column]
+
+
 class _Stored:
     """The tiles on and under the diagonal. Each serves its mirror image too while it is in the cache."""
 
@@ -55,17 +85,16 @@ class _Stored:
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         check_time(self._monitor)
-        narrow = np.ascontiguousarray(vectors, self._system.X.dtype)
+        lines = np.ascontiguousarray(vectors.T, self._system.X.dtype)
+        add = _add_few if len(lines) <= _FEW_VECTORS else _add_many
 
         def share(columns: range) -> np.ndarray:
-            total = np.zeros(vectors.shape)
+            total = np.zeros(lines.shape)
             for column in columns:
                 own = self._blocks[column]
                 for rows, tile in zip(self._blocks[column:], self._tiles[column], strict=True):
-                    total[rows] += tile @ narrow[own]
-                    if rows != own:
-                        total[own] += (narrow[rows].T @ tile).T
+                    add(total, tile, lines, rows.start, own.start)
             return total
 
         shares = [range(first, len(self._blocks), 16) for first in range(min(16, len(self._blocks)))]
-        return np.asarray(sum(self._system.map(share, shares)))
+        return np.asarray(sum(self._system.map(share, shares))).T
