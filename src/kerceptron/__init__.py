@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from kerceptron._config import config_context, set_config
+from kerceptron._estimators.registry import ESTIMATORS as _ESTIMATORS
 from kerceptron._version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -19,10 +20,14 @@ if TYPE_CHECKING:
 __all__ = [
     "BudgetPerceptron",
     "KernelPerceptron",
+    "KernelRidge",
+    "LearnedKernelClassifier",
+    "LearnedKernelRegressor",
     "MaxMarginPerceptron",
     "Perceptron",
     "compress",
     "config_context",
+    "explain",
     "export_onnx",
     "load",
     "save",
@@ -31,10 +36,8 @@ __all__ = [
 
 # Imported on first use, so that `kerceptron --help` does not wait for Numba and scikit-learn.
 _HOMES = {
-    "BudgetPerceptron": "_estimators.budget",
-    "KernelPerceptron": "_estimators.kernel_perceptron",
-    "MaxMarginPerceptron": "_estimators.max_margin",
-    "Perceptron": "_estimators.perceptron",
+    **{entry.name: f"_estimators.{entry.module}" for entry in _ESTIMATORS.values()},
+    "explain": "_explain",
     "compress": "_estimators.compression",
     "export_onnx": "_export",
     "load": "_model_files",
@@ -43,7 +46,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _HOMES or name not in __all__:
         raise AttributeError(f"module 'kerceptron' has no attribute {name!r}")
     return getattr(import_module(f"kerceptron.{_HOMES[name]}"), name)
 

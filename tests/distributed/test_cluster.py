@@ -148,9 +148,9 @@ def test_class_weights_move_the_boundary_or_drop_a_class(client):
     assert (weighted.predict(X) == 0).sum() > (plain.predict(X) == 0).sum()
 
 
-@pytest.mark.parametrize("model", MODELS[1:], ids=name)
+@pytest.mark.parametrize("model", MODELS, ids=name)
 def test_probabilities_are_calibrated(client, model, monkeypatch):
-    monkeypatch.setattr("kerceptron.distributed._calibration.folds_needed", lambda rows: 2)
+    monkeypatch.setattr("kerceptron.distributed._calibration.calibration_plan", lambda rows: (5, 2))
     model, (X, y) = (
         fit(clone(model).set_params(probability=True), *lazy(*moons(3000), partitions=2), client),
         moons(seed=1),

@@ -3,7 +3,7 @@
 import tempfile
 import warnings
 from dataclasses import is_dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -134,6 +134,10 @@ def answers(model):
         return {"predict": model.predict(path), "predict_proba": model.predict_proba(path)}
 
 
+def _is_cached(cls, name):
+    return isinstance(getattr(cls, name, None), cached_property)
+
+
 def state(value):
     """Every attribute, all the way down, as plain values that compare with ==."""
     if sparse.issparse(value):
@@ -145,12 +149,8 @@ def state(value):
     if isinstance(value, np.random.Generator):
         return state(value.bit_generator.state)
     if isinstance(value, (BaseEstimator, Pipeline)) or is_dataclass(value):
-        # An attribute that equals its class's default may as well be left unset.
-        own = {name: state(part) for name, part in vars(value).items()}
-        default = {
-            name for name in own if hasattr(type(value), name) and getattr(type(value), name) == own[name]
-        }
-        return type(value).__name__, {name: own[name] for name in own.keys() - default}
+        own = {name: part for name, part in vars(value).items() if not _is_cached(type(value), name)}
+        return type(value).__name__, state(own)
     if isinstance(value, dict):
         return {name: state(part) for name, part in value.items()}
     return [state(part) for part in value] if isinstance(value, (list, tuple)) else value

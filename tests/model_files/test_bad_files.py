@@ -39,7 +39,7 @@ def test_other_files_are_not_taken_for_models(data, path):
 
 
 def test_a_newer_version_asks_for_an_upgrade(path):
-    refused(seal(path, {"kind": "yet to come"}, {}, version=2), "format version 2.*Upgrade")
+    refused(seal(path, {"kind": "yet to come"}, {}, version=99), "format version 99.*Upgrade")
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -87,7 +87,8 @@ def test_no_index_can_leave_its_range(kind, name, value, path):
         ("max_margin", "classes.dtype", "U999999999", "dtype"),
         ("max_margin", "features", 4, "features"),
         ("max_margin", "kernel.gamma", -1, "negative"),
-        ("max_margin", "kernel", {"kind": "precomputed"}, "another kind of kernel"),
+        ("max_margin", "kernel", {"kind": "precomputed"}, "or a precomputed kernel"),
+        ("max_margin", "parameters.kernel", "precomputed", "another kind of kernel"),
         ("max_margin", "support_vectors", None, "needs support vectors"),
         ("max_margin", "kind", "os.system", "must be one of"),
         ("max_margin_compressed", "compressed", False, "another number of classes"),

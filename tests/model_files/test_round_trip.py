@@ -28,6 +28,7 @@ from kerceptron import (
     load,
     save,
 )
+from kerceptron._estimators.base import fitted_state
 from kerceptron._model_files import container, describe
 from kerceptron.features import Nystroem
 from kerceptron.kernels import RBF
@@ -58,7 +59,7 @@ def test_every_attribute_comes_back(kind, path):
 
 def test_the_comparison_notices_state_that_is_not_carried(path):
     model = copy.deepcopy(fitted("budget"))
-    vars(model._support)["momentum"] = 0.5
+    vars(fitted_state(model).solution.memory)["momentum"] = 0.5
     assert state(reloaded(model, path)) != state(model)
 
 
@@ -104,7 +105,7 @@ def test_a_warm_start_goes_on_from_the_saved_solution(path):
 def test_a_model_that_learned_in_float32_scores_as_before(path):
     X, y = rows(1200)
     model = KernelPerceptron(max_iter=1).fit(X, y)
-    assert model._precision == "float32"
+    assert fitted_state(model).function.precision == "float32"
     assert state(answers(reloaded(model, path))) == state(answers(model))
 
 
@@ -180,7 +181,7 @@ def test_a_pipeline_keeps_its_output_setting_and_learns_on(path):
 def test_describe_counts_the_training_rows_in_the_file(path):
     counts = {
         "perceptron": 0,
-        "perceptron_vote": fitted("perceptron_vote")._missed_rows.shape[0],
+        "perceptron_vote": fitted_state(fitted("perceptron_vote")).function.voters.missed_rows.shape[0],
         "max_margin": len(fitted("max_margin").support_),
         "max_margin_precomputed": 0,
         "max_margin_compressed": 6,
@@ -190,7 +191,10 @@ def test_describe_counts_the_training_rows_in_the_file(path):
     }
     for kind, count in counts.items():
         save(fitted(kind), path)
-        assert (describe(path).format_version, describe(path).training_rows) == (1, count)
+        assert (describe(path).format_version, describe(path).training_rows) == (
+            container.FORMAT_VERSION,
+            count,
+        )
 
 
 def test_saving_twice_gives_the_same_bytes(path):
@@ -216,7 +220,7 @@ Colour = enum.IntEnum("Colour", "red green blue")
         (lambda: Mine(max_iter=1).fit(X, y), "cannot rebuild a .*Mine"),
         (lambda: make_pipeline(PCA(2), Perceptron(max_iter=1)).fit(X, y), "cannot rebuild a .*PCA"),
         (lambda: GridSearchCV(Perceptron(), {"max_iter": [1]}, cv=2).fit(X, y), "best_estimator_"),
-        (lambda: Perceptron(max_iter=1).fit(X, objects(*Colour)[y]), r"classes\.0 is a Colour"),
+        (lambda: Perceptron(max_iter=1).fit(X, objects(*Colour)[y]), r"labels\.0 is a Colour"),
         (lambda: "model.bin", "cannot rebuild a builtins.str"),
     ],
 )

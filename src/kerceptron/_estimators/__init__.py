@@ -1,1 +1,1 @@
-"""The estimators: validation, labels, stopping and progress around the rules."""
+"""The estimators: validation, the task and the course of a fit, around a solver."""

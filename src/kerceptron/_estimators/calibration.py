@@ -1,62 +1,122 @@
-"""From scores to probabilities: a softmax with one slope and an offset for each class.
+"""From logits to probabilities: a softmax with one slope and an offset for each class.
 
 With two classes that is Platt's sigmoid.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+from kerceptron._solvers.mistakes import predicted_labels
+
 # What the predicted class gets over a rival with which it was levelled.
 NUDGE = 1e-7
+# Levelling may add this share to the held-out log loss, and this much in all, which chance alone could.
+_LEVELLING_SHARE, _LEVELLING_SLACK = 0.05, 2.0
 
 
-@dataclass(frozen=True)
+def spread(logits: np.ndarray) -> float:
+    """Return the typical size of logits, leaving out any constant of a row or of a class."""
+    return float(np.abs(_centred(logits)[0]).mean())
+
+
+def _centred(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return logits whose mean is 0 in each row and each class, and the classes' means."""
+    logits = logits - logits.mean(axis=1, keepdims=True)
+    means = logits.mean(axis=0)
+    return logits - means, means
+
+
+def fit_softmax(terms: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the slopes and offsets with which `softmax(terms @ slopes + offsets)` has the least log loss.
+
+    `terms` has shape (n_samples, n_classes, n_terms). Slopes are positive. The result is fitted in
+    standard units, so shifting or scaling a term does not change the probabilities.
+    """
+    count, classes, width = terms.shape
+    terms, means = _centred(terms)
+    sizes = np.abs(terms).mean(axis=(0, 1))
+    sizes[sizes <= 1e-14 * np.abs(means).max(axis=0)] = np.inf  # A constant term says nothing.
+    terms, weights = terms / sizes, weights / weights.mean()
+    # As in Platt's method, targets fall short of 1, so that a perfect split does not give certainty.
+    targets = np.full((count, classes), 1 / (count + classes))
+    targets[np.arange(count), labels] += count / (count + classes)
+    targets *= weights[:, None]
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax(np.einsum("ijk,k->ij", terms, parameters[:width]) + parameters[width:], axis=1)
+        excess = np.exp(logs) * weights[:, None] - targets
+        gradient = np.append(np.einsum("ij,ijk->k", excess, terms), excess.sum(axis=0))
+        return -(targets * logs).sum() / count, gradient / count
+
+    start = np.append(np.full(width, 1 / width), np.zeros(classes))
+    bounds = [(1e-3, None)] * width + [(None, None)] * classes
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9).x
+    slopes = best[:width] / sizes
+    return slopes, best[width:] - means @ slopes
+
+
+@dataclass(frozen=True, eq=False)
 class Calibration:
+    """`softmax(slope * logits + offsets)`.
+
+    Attributes
+    ----------
+    levelled : whether the predicted class is raised to the top probability, where another would have it.
+    on_votes : whether the logits of pairwise classifiers are their vote counts, as in tables of format 1.
+    """
+
     slope: float
     offsets: np.ndarray
+    levelled: bool = True
+    on_votes: bool = False
 
     @classmethod
-    def fit(cls, evidence: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> "Calibration":
-        """`evidence` has a column for each class, from a model that had not seen these rows."""
-        count, classes = evidence.shape
-        if count == 0 or (size := typical_size(evidence)) == 0:
-            return cls(1.0, np.zeros(classes))
-        evidence, weights = (evidence - evidence.mean(axis=1, keepdims=True)) / size, weights / weights.mean()
-        # As in Platt's method, targets fall short of 1, so that a perfect split does not give certainty.
-        targets = np.full((count, classes), 1 / (count + classes))
-        targets[np.arange(count), labels] += count / (count + classes)
-        targets *= weights[:, None]
+    def fit(
+        cls, logits: np.ndarray, labels: np.ndarray, weights: np.ndarray, levelled: bool = True
+    ) -> "Calibration":
+        """`logits` has shape (n_samples, n_classes), and comes from a model that had not seen these rows.
 
-        def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-            slope, offsets = parameters[0], parameters[1:]
-            logs = log_softmax(slope * evidence + offsets, axis=1)
-            excess = np.exp(logs) * weights[:, None] - targets
-            gradient = np.append((excess * evidence).sum(), excess.sum(axis=0) + offsets / 10)
-            return (offsets @ offsets / 20 - (targets * logs).sum()) / count, gradient / count
-
-        bounds = [(1e-3, None)] + [(None, None)] * classes
-        best = minimize(loss, np.append(1.0, np.zeros(classes)), jac=True, method="L-BFGS-B", bounds=bounds).x
-        return cls(float(best[0] / size), best[1:])
+        It is not levelled where that would spoil it, as when a model never predicts a rare class.
+        """
+        if len(labels) == 0 or logits.shape[1] == 1:
+            return cls(1.0, np.zeros(logits.shape[1]), levelled)
+        slopes, offsets = fit_softmax(logits[:, :, None], labels, weights)
+        calibration = cls(float(slopes[0]), offsets, levelled)
+        plain, level = (
+            -np.log(calibration.probabilities(logits, predicted)[np.arange(len(labels)), labels] + 1e-300)
+            @ (weights / weights.mean())
+            for predicted in (None, top_classes(logits))
+        )
+        return replace(calibration, levelled=False) if _spoils(plain, level) else calibration
 
     @classmethod
-    def imitating(cls, evidence: np.ndarray, probabilities: np.ndarray) -> "Calibration":
-        """The one that comes closest to these probabilities: each row counts for each class by its chance."""
-        count, classes = evidence.shape
+    def imitating(cls, logits: np.ndarray, probabilities: np.ndarray, levelled: bool) -> "Calibration":
+        """Return the one closest to these probabilities: each row counts for each class by its chance."""
+        count, classes = logits.shape
         labels = np.tile(np.arange(classes), count)
-        return cls.fit(np.repeat(evidence, classes, axis=0), labels, probabilities.ravel())
+        return cls.fit(np.repeat(logits, classes, axis=0), labels, probabilities.ravel(), levelled)
 
-    def probabilities(self, evidence: np.ndarray, predicted: np.ndarray | None) -> np.ndarray:
-        """Where `predicted` is given, that class comes out on top in every row."""
-        probabilities = softmax(self.slope * evidence + self.offsets, axis=1)
-        if predicted is not None:
+    def probabilities(self, logits: np.ndarray, predicted: np.ndarray | None) -> np.ndarray:
+        """Return shape (n_samples, n_classes). Levelling needs the position of each `predicted` class."""
+        probabilities = softmax(self.slope * logits + self.offsets, axis=1)
+        if self.levelled and predicted is not None:
             own = probabilities[np.arange(len(predicted)), predicted]
             beaten = np.flatnonzero((probabilities >= own[:, None]).sum(axis=1) > 1)
-            lead = self.slope * np.abs(evidence[beaten, predicted[beaten]])
+            lead = self.slope * np.abs(logits[beaten, predicted[beaten]])
             probabilities[beaten] = _levelled(probabilities[beaten], predicted[beaten], lead)
         return np.asarray(probabilities)
+
+
+def top_classes(logits: np.ndarray) -> np.ndarray:
+    """Return each row's position of the top logit. A tie between two classes goes to the second."""
+    return predicted_labels(logits[:, 1:] - logits[:, :1] if logits.shape[1] == 2 else logits)
+
+
+def _spoils(plain_loss: float, levelled_loss: float) -> bool:
+    return bool(levelled_loss - plain_loss > max(_LEVELLING_SHARE * plain_loss, _LEVELLING_SLACK))
 
 
 def _levelled(probabilities: np.ndarray, predicted: np.ndarray, lead: np.ndarray) -> np.ndarray:
@@ -69,7 +129,3 @@ def _levelled(probabilities: np.ndarray, predicted: np.ndarray, lead: np.ndarray
     # The nudge grows with the score, so that probabilities still rank rows as the scores do.
     levelled[rows, predicted] = level + NUDGE * (1 + lead)
     return levelled / levelled.sum(axis=1, keepdims=True)
-
-
-def typical_size(evidence: np.ndarray) -> float:
-    return float(np.abs(evidence - evidence.mean(axis=1, keepdims=True)).mean())

@@ -1,20 +1,29 @@
 """A smaller copy of a fitted kernel model."""
 
 import copy
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
+from sklearn.metrics import r2_score
 
 from kerceptron import _arguments
 from kerceptron._config import own_config
+from kerceptron._engine import Matrix
 from kerceptron._errors import require_memory
-from kerceptron._estimators.kernel_model import KernelModel
-from kerceptron._solvers.reduction import choose_vectors, refit
-from kerceptron._threads import serial_blas
+from kerceptron._estimators.base import Estimator, checked_rows, fitted_state
+from kerceptron._estimators.calibration import Calibration
+from kerceptron._estimators.classifier import Classifier, decision_of, function_logits
+from kerceptron._estimators.outlier import OutlierDetector
+from kerceptron._estimators.state import Fitted
+from kerceptron._functions.base import Function
+from kerceptron._functions.vote import Vote
+from kerceptron._solvers.reduction import reduce_expansion
 from kerceptron.kernels._foreign import Precomputed
 
-Model = TypeVar("Model", bound=KernelModel)
+Model = TypeVar("Model", bound=Estimator)
+# Rows times classes, from which to carry a calibration over.
+_CALIBRATION_PAIRS = 20_000
 
 
 def compress(model: Model, budget: int, *, X: Any = None) -> Model:
@@ -22,7 +31,8 @@ def compress(model: Model, budget: int, *, X: Any = None) -> Model:
 
     It keeps the vectors that explain most of the model, and refits their weights to the old scores. The
     copy's `agreement_` is the share of rows on which both give the same label: rows `X` if you pass some,
-    and otherwise the old support vectors, which are the hardest rows and so understate it.
+    and otherwise the old support vectors, which are the hardest rows and so understate it. For a
+    regressor it is the R² of the copy's predictions against the original's.
 
     >>> from sklearn.datasets import make_moons
     >>> from kerceptron import MaxMarginPerceptron
@@ -31,45 +41,57 @@ def compress(model: Model, budget: int, *, X: Any = None) -> Model:
     >>> len(small.support_), small.agreement_ > 0.99
     (30, True)
     """
-    if not isinstance(model, KernelModel):
+    if not isinstance(model, Estimator) or (expansion := fitted_state(model).function.expansion) is None:
         raise ValueError(
-            "compress takes a KernelPerceptron, a MaxMarginPerceptron or a BudgetPerceptron, "
-            f"and a {type(model).__name__} has no support vectors to remove."
+            f"compress takes one of Kerceptron's kernel models, and a {type(model).__name__} has no support "
+            "vectors to remove."
         )
-    check_is_fitted(model)
     budget = _arguments.whole("budget", budget, at_least=1)
-    if isinstance(model.kernel_, Precomputed):
+    if isinstance(expansion.kernel, Precomputed):
         raise ValueError(
             "compress cannot use a precomputed kernel: the model holds no rows to compare with each other. "
             "Fit it on the rows, with a kernel."
         )
-    small, vectors = copy.deepcopy(model), model.support_vectors_
+    small, count = copy.deepcopy(model), len(expansion.support)
+    old = new = fitted_state(small)
     with own_config(threads=model.n_jobs):
-        rows = vectors if X is None else model._checked_rows(X)
-        if vectors.shape[0] <= budget:
-            small.agreement_ = 1.0
-            return small
-        size = 8 * budget * (vectors.shape[0] + 4 * budget)
-        require_memory(size, f"Compressing to a budget of {budget:,}", "Lower the budget.")
-        _shrink(small, budget)
-        small.agreement_ = float(
-            np.mean(small._in_chunks(rows, small._labels) == model._in_chunks(rows, model._labels))
+        rows = expansion.vectors if X is None else checked_rows(model, X)
+        if count > budget:
+            size = 8 * budget * (count + 4 * budget)
+            require_memory(size, f"Compressing to a budget of {budget:,}", "Lower the budget.")
+            function = old.function.with_expansion(reduce_expansion(expansion, budget))
+            new = replace(
+                old, solution=small._after_compress(replace(old.solution, function=function), budget)
+            )
+            if isinstance(old.function, Vote) and old.task.calibration:
+                new = _with_calibration_of_vote(old, new)
+        small._fitted = replace(
+            new, agreement=1.0 if new is old else _agreement(model, old, new, rows, X is None)
         )
     return small
 
 
-def _shrink(model: KernelModel, budget: int) -> None:
-    kernel, vectors, was_single = model.kernel_, model.support_vectors_, model._precision == "float32"
-    model._precision = "float64"
-    model._drop_votes()
-    scores = model._in_chunks(vectors, np.asarray)
-    with serial_blas():
-        kept = choose_vectors(kernel, vectors, scores - model.intercept_, budget)
-    dual, intercept = refit(kernel, vectors, scores, kept)
-    model._reduce_to(budget, kept, dual, intercept)
-    # Refitted weights can be larger than the old ones, and rounding grows with them.
-    if (
-        was_single
-        and kernel._float32_error(vectors) * np.linalg.norm(dual, axis=1).max() < 1e-3 * scores.std()
-    ):
-        model._precision = "float32"
+def _with_calibration_of_vote(vote: Fitted, average: Fitted) -> Fitted:
+    """Shares of votes and averaged scores are on different scales."""
+    task, expansion = vote.task, vote.function.expansion
+    assert expansion is not None
+    rows = expansion.vectors[:: -(-len(expansion.support) * len(task.labels) // _CALIBRATION_PAIRS)]
+    before, after = (function_logits(fitted.function, len(task.labels), rows) for fitted in (vote, average))
+    old, held_out = task.calibration, task.held_out
+    new = Calibration.imitating(after, old.probabilities(before, None), old.levelled)
+    held_out = held_out and replace(held_out, logits=held_out.logits * old.slope / (new.slope or 1))
+    return replace(average, task=replace(task, calibration=new, held_out=held_out))
+
+
+def _agreement(model: Estimator, old: Fitted, new: Fitted, rows: Matrix, are_vectors: bool) -> float:
+    def scores(function: Function) -> np.ndarray:
+        return function.scores_of_features(rows) if are_vectors else function.map_scores(rows, np.asarray)
+
+    before, after = scores(old.function), scores(new.function)
+    if isinstance(model, Classifier):
+        return float(np.mean(decision_of(model).labels(before) == decision_of(model).labels(after)))
+    if isinstance(model, OutlierDetector):
+        return float(np.mean((before > 0) == (after > 0)))
+    return float(
+        r2_score(before[:, :1] if old.task.flat else before, after[:, :1] if old.task.flat else after)
+    )

@@ -1,52 +1,51 @@
-"""Scores of rows that the model had not learned from, on which probabilities are calibrated."""
+"""Logits of rows that a model had not learned from, on which its probabilities are calibrated."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.calibration import spread
 
-FOLDS = 5
-# A slope and a few offsets need no more, so a large table is spared most of its folds.
-ENOUGH_ROWS = 8000
 # A stream is calibrated on its latest rows.
 WINDOW = 2000
 
 
-def folds_needed(rows: int) -> int:
-    return min(FOLDS, -(-ENOUGH_ROWS * FOLDS // rows))
-
-
-def calibration_folds(labels: np.ndarray, generator: np.random.Generator) -> list[np.ndarray]:
-    """Rows to hold out in turn, with the classes spread evenly. A class's only row is never held out."""
-    shuffled = generator.permutation(np.flatnonzero(np.bincount(labels)[labels] > 1))
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    needed = min(len(by_class), folds_needed(len(labels)))
-    return [generator.permutation(by_class[fold::FOLDS]) for fold in range(needed)]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HeldOut:
-    evidence: np.ndarray
+    """`logits` has shape (n_samples, n_classes). `fresh` counts the rows that no calibration has seen yet."""
+
+    logits: np.ndarray
     labels: np.ndarray
     weights: np.ndarray
-    # How many of these rows the current calibration has not seen.
     fresh: int = 0
 
     @classmethod
-    def of(cls, evidence: np.ndarray, batch: Batch, rows: np.ndarray | slice = slice(None)) -> "HeldOut":
-        labels = batch.labels[rows]
-        weights = np.ones(len(labels)) if batch.sample_weights is None else batch.sample_weights[rows]
-        return cls(evidence, labels, weights, len(labels))
+    def of(cls, logits: np.ndarray, batch: Batch) -> "HeldOut":
+        weights = np.ones(len(batch)) if batch.sample_weights is None else batch.sample_weights
+        return cls(logits, batch.y, weights, len(batch))
 
-    def followed_by(self, later: "HeldOut") -> "HeldOut":
-        evidence, labels, weights = (
-            np.concatenate([getattr(self, name), getattr(later, name)])[-WINDOW:]
-            for name in ("evidence", "labels", "weights")
+    @classmethod
+    def joined(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
+        logits, labels, weights = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("logits", "labels", "weights")
         )
-        return HeldOut(evidence, labels, weights, self.fresh + later.fresh)
+        return cls(logits, labels, weights, sum(part.fresh for part in parts))
 
-    def settled(self) -> "HeldOut":
-        return HeldOut(
-            self.evidence[-WINDOW:].copy(), self.labels[-WINDOW:].copy(), self.weights[-WINDOW:].copy()
-        )
+    def take(self, rows: np.ndarray, fresh: int = 0) -> "HeldOut":
+        return HeldOut(self.logits[rows], self.labels[rows], self.weights[rows], fresh)
+
+    def latest(self, fresh: int = 0) -> "HeldOut":
+        return self.take(np.arange(len(self.labels))[-WINDOW:], fresh)
+
+
+def aligned(held_out: np.ndarray, fold: np.ndarray, final: np.ndarray) -> np.ndarray:
+    """Return a fold's `held_out` logits on the scale of the final model.
+
+    `fold` and `final` are the two models' logits on the same rows, which both have learned from. A
+    perceptron's scores grow as it learns, and those of a cautious SVM huddle around its own intercept.
+    """
+    scale = spread(final) / spread(fold) if spread(final) and spread(fold) else 1.0
+    return np.asarray((held_out - fold.mean(axis=0)) * scale + final.mean(axis=0))

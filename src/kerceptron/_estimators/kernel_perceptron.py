@@ -1,27 +1,29 @@
 """The kernel perceptron."""
 
-import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from kerceptron._engine import Matrix
-from kerceptron._estimators.base import generator_from
 from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.calibration import Calibration
-from kerceptron._estimators.kernel_model import KernelModel
-from kerceptron._estimators.mistake_driven import MistakeDriven
+from kerceptron._estimators.kernel_mixin import KernelMixin
+from kerceptron._estimators.mistake_driven import (
+    MistakeDriven,
+    PerceptronMemory,
+    rule_of,
+    solution_of,
+    voters_after,
+)
+from kerceptron._estimators.state import Solution
+from kerceptron._functions.expansion import KernelExpansion, as_vectors, choose_precision
+from kerceptron._solvers.epochs import Run, run_epochs
 from kerceptron._solvers.kernel_perceptron import DualLearner
 from kerceptron._solvers.mistakes import Weights, output_count
 from kerceptron._solvers.monitor import Monitor
 from kerceptron.kernels._inputs import cast, stack
 
-# Rows times classes, from which to carry a calibration over.
-_CALIBRATION_PAIRS = 20_000
 
-
-class KernelPerceptron(KernelModel, MistakeDriven):
+class KernelPerceptron(KernelMixin, MistakeDriven):
     """The perceptron after the kernel trick: `z = Σ αᵢ yᵢ k(xᵢ, x) + b`, where αᵢ counts the mistakes on row i.
 
     Parameters
@@ -30,16 +32,30 @@ class KernelPerceptron(KernelModel, MistakeDriven):
         callable that takes two tables and returns their matrix.
     gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
     degree, coef0 : of the polynomial and sigmoid kernels. A kernel object carries its own numbers.
-
-    The other arguments are those of `Perceptron`.
+    predictor : which weights predict. "last"; "average", their mean over all rows seen; "vote", every
+        past model by how long it survived; "pocket", those with the fewest training errors; or "auto",
+        the last once an epoch has no mistake and the average otherwise.
+    margin : a row is a mistake while `y·z` is at most this.
+    eta0 : the learning rate, which multiplies each update, as a row's weight does.
+    fit_intercept : whether to learn `b`.
+    multi_class : "ovr" learns each class against the rest; "joint" raises the right class and lowers
+        the best wrong one.
+    max_iter : the most epochs.
+    shuffle : whether each epoch takes the rows in a new order.
+    class_weight : None, "balanced" or a dict from label to weight.
+    random_state : seeds the shuffle and the calibration folds.
+    n_jobs : threads. None takes them from `set_config`, which defaults to all cores.
+    verbose : whether to show a progress bar.
+    max_time : seconds after which to stop with the model so far.
+    probability : whether to calibrate `predict_proba` on held-out rows, which costs up to five more fits.
 
     Attributes
     ----------
     support_, support_vectors_ : the numbers of the missed rows, and the rows.
     dual_coef_, intercept_ : the predictor's `αᵢ yᵢ` and `b`. The vote shows the average.
     kernel_ : the kernel object in use, with gamma as a number.
-
-    The other attributes are those of `Perceptron`.
+    n_iter_, n_mistakes_, n_rows_seen_ : epochs; updates over all outputs; rows given.
+    stop_reason_ : "converged", "no_improvement", "max_iter" or "max_time".
 
     Examples
     --------
@@ -47,8 +63,6 @@ class KernelPerceptron(KernelModel, MistakeDriven):
     >>> KernelPerceptron().fit(*xor).score(*xor)
     1.0
     """
-
-    dual_coef_: np.ndarray
 
     def __init__(
         self,
@@ -77,84 +91,44 @@ class KernelPerceptron(KernelModel, MistakeDriven):
         self.class_weight, self.random_state, self.n_jobs = class_weight, random_state, n_jobs
         self.verbose, self.max_time, self.probability = verbose, max_time, probability
 
-    def _check_stream_arguments(self) -> None:
-        super()._check_stream_arguments()
-        if self._is_precomputed:
-            raise ValueError(
-                "partial_fit cannot use a precomputed kernel: a batch's matrix does not compare it with "
-                "earlier batches. Pass the rows and a kernel."
-            )
+    def _start(self, batch: Batch) -> Solution:
+        weights = Weights.zeros(output_count(len(batch.classes)), 0)
+        empty = KernelExpansion(
+            batch.fixed_kernel, np.empty(0, np.intp), as_vectors(batch.X[:0]), weights.w, weights.b
+        )
+        return solution_of(self, empty, Run(weights, 0, 0, "max_iter"), self._first_voters(weights))
 
-    def _fit(self, batch: Batch, monitor: Monitor) -> None:
+    def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:
+        kernel, old, before = batch.fixed_kernel, start.memory.weights, start.function.expansion
+        assert before is not None
         # In a given order there is one right sequence of mistakes, which rounding must not change.
-        X = self._choose_precision(batch.X, allowed_error=1e-4 if self.shuffle else 0)
-        self._start_with(Weights.zeros(output_count(len(self.classes_)), 0))
-        shuffler = generator_from(self.random_state) if self.shuffle else None
-        self._keep_support(batch, self._go_on(batch, X, None, shuffler, self.max_iter, monitor))
-        self._choose_predictor(separated=self.stop_reason_ == "converged")
-
-    def _start(self, batch: Batch) -> None:
-        self._start_stream(batch.X)
-        self._start_with(Weights.zeros(output_count(len(self.classes_)), 0))
-
-    def _learn(self, batch: Batch, monitor: Monitor) -> None:
-        self._precision, X = "float64", cast(batch.X, np.float64)
-        self._settle_gamma(X)
-        missed = self._go_on(batch, X, self._kernel_sums(X, self._weights.w), None, 1, monitor)
-        if len(missed):
-            self.support_ = np.concatenate([self.support_, batch.numbers[missed]])
-            self.support_vectors_ = stack([self.support_vectors_, X[missed]])
-        self._choose_predictor(separated=False)
-
-    def _go_on(
-        self,
-        batch: Batch,
-        X: Matrix,
-        earlier: np.ndarray | None,
-        shuffler: np.random.Generator | None,
-        epochs: int,
-        monitor: Monitor,
-    ) -> np.ndarray:
-        """Learn, append weights for the rows that were missed, and return those rows."""
-        old = self._weights
-        shape = (len(old.b), len(batch))
+        precision = choose_precision(kernel, batch.X, 1e-4 if self.shuffle and not streaming else 0)
+        X, shape, earlier = cast(batch.X, precision), (len(old.b), len(batch)), None
+        if len(before.support):
+            earlier = KernelExpansion(
+                kernel, before.support, before.vectors, old.w, np.zeros_like(old.b)
+            ).scores(X)
         new = Weights(np.zeros(shape), old.b.copy(), np.zeros(shape), old.b_lag.copy(), old.rows_seen)
-        learner = DualLearner(self.kernel_, X, batch.labels, self._rule(), new, batch.weights, earlier)
-        run = self._run(learner, shuffler, epochs, monitor)
-        new = self._weights
-        missed = np.flatnonzero(new.w.any(axis=0))
-        self._record_votes(run, missed, old.w.shape[1])
+        learner = DualLearner(kernel, X, batch.y, rule_of(self), new, batch.weights, earlier)
+        run = run_epochs(learner, *self._passes(streaming), self.predictor, monitor, start.memory.mistakes)
+
+        new, support, vectors = run.weights, before.support, before.vectors
+        if len(missed := np.flatnonzero(new.w.any(axis=0))):
+            support = np.concatenate([support, batch.numbers[missed]])
+            vectors = stack([vectors, as_vectors(batch.X[missed])])
         w, w_lag = np.hstack([old.w, new.w[:, missed]]), np.hstack([old.w_lag, new.w_lag[:, missed]])
-        self._weights = Weights(w, new.b, w_lag, new.b_lag, new.rows_seen)
-        return missed
-
-    def _publish(self, w: np.ndarray) -> None:
-        self.dual_coef_ = w
-
-    def _scores(self, X: Matrix) -> np.ndarray:
-        if (voters := self._voters) is None:
-            return self._kernel_sums(X, self.dual_coef_) + self.intercept_
-        return self._against_support(
-            X, lambda rows, support: self._votes(voters, self.kernel_, rows, support, 0.0)
+        return solution_of(
+            self,
+            KernelExpansion(kernel, support, vectors, w, new.b, precision),
+            replace(run, weights=Weights(w, new.b, w_lag, new.b_lag, new.rows_seen)),
+            voters_after(start, run, missed, len(before.support)),
+            separated=not streaming and run.stop_reason == "converged",
         )
 
-    def _drop_votes(self) -> None:
-        if self._voters is None:
-            return
-        votes = copy.copy(self)
-        self._voters, self.predictor = None, "average"
-        if (old := self._calibration) is None:
-            return
-        # Shares of votes and averaged scores are on different scales.
-        rows = self.support_vectors_[:: -(-len(self.support_) * len(self.classes_) // _CALIBRATION_PAIRS)]
-        wanted = old.probabilities(votes._in_chunks(rows, votes._evidence), None)
-        self._calibration = new = Calibration.imitating(self._in_chunks(rows, self._evidence), wanted)
-        if self._held_out:
-            self._held_out = replace(self._held_out, evidence=self._held_out.evidence * old.slope / new.slope)
-
-    def _reduce_to(self, budget: int, kept: np.ndarray, dual: np.ndarray, intercept: np.ndarray) -> None:
-        self.support_, self.support_vectors_ = self.support_[kept], self.support_vectors_[kept]
-        self._weights = Weights(
-            dual, intercept, np.zeros_like(dual), np.zeros_like(intercept), self._weights.rows_seen
-        )
-        self._choose_predictor(separated=True)
+    def _after_compress(self, solution: Solution, budget: int) -> Solution:
+        small, memory = solution.function.expansion, solution.memory
+        assert small is not None
+        if self.predictor == "vote":
+            self.predictor = "average"
+        weights = Weights.settled(small.dual.copy(), small.intercept.copy(), memory.weights.rows_seen)
+        return replace(solution, memory=PerceptronMemory(weights, memory.mistakes))

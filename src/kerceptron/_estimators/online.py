@@ -1,82 +1,100 @@
 """`partial_fit`, for the classifiers that learn from a stream."""
 
-import warnings
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
+from kerceptron import _arguments
 from kerceptron._engine import Matrix
 from kerceptron._estimators import labels as labelling
-from kerceptron._estimators.base import Classifier
-from kerceptron._estimators.batch import (
-    Batch,
-    check_weighted_classes_exist,
-    class_weights,
-    make_batch,
-    unit_weights,
+from kerceptron._estimators.base import (
+    checked_rows,
+    generator_from,
+    learning,
+    training_rows,
+    warn_unconverged,
 )
+from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.class_weights import check_weighted_classes_exist, class_weights
+from kerceptron._estimators.classifier import Classes, Classifier, function_logits, labelled_batch
+from kerceptron._estimators.decision import Decision
 from kerceptron._estimators.held_out import WINDOW, HeldOut
+from kerceptron._estimators.kernel_mixin import is_precomputed
+from kerceptron._estimators.state import Fitted, FromState, Solution
 from kerceptron._solvers.mistakes import output_mixing
 from kerceptron._solvers.monitor import Monitor
+from kerceptron.kernels._inputs import stack
+from kerceptron.kernels._resolve import has_spread
 
 
 class OnlineClassifier(Classifier):
-    n_rows_seen_: int
+    """A subclass says how to start, how to learn on, and how to make room for a new class."""
+
+    max_iter: int
+    shuffle: bool
+
+    n_rows_seen_ = FromState("n_rows")
 
     @abstractmethod
-    def _start(self, batch: Batch) -> None:
-        """Become a model that has seen no rows."""
+    def _start(self, batch: Batch) -> Solution:
+        """Return a solution that has seen no rows, for rows like these."""
 
     @abstractmethod
-    def _learn(self, batch: Batch, monitor: Monitor) -> None:
-        """Go on with one pass over these rows, in their order."""
+    def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:
+        """Return the solution after one pass in order if `streaming`, and else after the epochs of `fit`."""
 
     @abstractmethod
-    def _regroup(self, mixing: np.ndarray) -> None:
-        """Make room for new classes: see `output_mixing`."""
+    def _regroup(self, solution: Solution, mixing: np.ndarray) -> Solution:
+        """Return the solution with outputs for new classes: see `output_mixing`."""
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Go on learning, with one pass over these rows in their order.
+        """Go on learning, with one pass over these rows in their order, and return the estimator.
 
         `classes` is optional: a class may also appear in any later batch. A batch that is refused
         leaves the model as it was. The kernel and its numbers stay as the first batch or `fit` set them.
         """
-        first = not self.__sklearn_is_fitted__()
-        with self._learning() as monitor:
+        with learning(self) as monitor:
             self._check_stream_arguments()
-            untouched = dict(self.__dict__) if first else self.__dict__
-            X = self._training_rows(X, reset=first)
-            batch = None if first or sample_weight is not None else self._routine_batch(X, y, classes)
-            if batch is None:
-                batch = make_batch(X, y, sample_weight, self.class_weight, all_classes=False)
-                batch = self._among_all_classes(batch, classes, first)
+            old = self._fitted
+            X, inputs = training_rows(self, X) if old is None else (checked_rows(self, X, old), old.inputs)
+            batch = self._stream_batch(old, X, y, classes, sample_weight)
             if len(batch) == 0:
-                self.__dict__ = untouched
                 return self
-            if first:
-                self._begin(batch)
-                self._start(batch)
+            gamma_is_open = self._set_kernel(old, batch)
+            if old is None:
+                solution, task = self._start(batch), Classes(batch.classes, batch.class_weights)
             else:
-                self._resume(batch)
+                solution, task = self._with_classes(old, batch)
             if self.probability:
-                self._learn_with_calibration(batch, monitor, first)
+                solution, task = self._learn_and_calibrate(solution, task, batch, monitor, old is None)
             else:
-                self._forget()
-                self._learn(batch, monitor)
-        if self.stop_reason_ == "max_time":
-            warnings.warn(
-                f"{type(self).__name__} stopped at max_time, and skipped rows of this batch. "
-                "Raise max_time, or pass smaller batches.",
-                ConvergenceWarning,
-                stacklevel=2,
+                solution, task = (
+                    self._learn(solution, batch, monitor, streaming=True),
+                    Classes(task.labels, task.weights),
+                )
+            self._fitted = Fitted(
+                inputs, solution, task, batch.rows_given + (old.n_rows if old else 0), gamma_is_open
             )
+        if solution.stop_reason == "max_time":
+            advice = "stopped at max_time, and skipped rows of this batch. Raise max_time, or pass smaller batches."
+            warn_unconverged(self, advice, stacklevel=2)
         return self
 
-    def _begin(self, batch: Batch) -> None:
-        super()._begin(batch)
-        self.n_rows_seen_ = batch.rows_given
+    def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
+        return self._learn(self._start(batch), batch, monitor, streaming=False)
+
+    def _passes(self, streaming: bool) -> tuple[int, np.random.Generator | None]:
+        """Return the most epochs, and what shuffles them."""
+        if streaming:
+            return 1, None
+        return self.max_iter, generator_from(self.random_state) if self.shuffle else None
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        _arguments.whole("max_iter", self.max_iter, at_least=1)
+        _arguments.flag("shuffle", self.shuffle)
 
     def _check_stream_arguments(self) -> None:
         if self.class_weight == "balanced":
@@ -84,24 +102,30 @@ class OnlineClassifier(Classifier):
                 'partial_fit cannot use class_weight="balanced": one batch does not show how common each '
                 "class is. Pass a dict of weights."
             )
+        if is_precomputed(self):
+            raise ValueError(
+                "partial_fit cannot use a precomputed kernel: a batch's matrix does not compare it with "
+                "earlier batches. Pass the rows and a kernel."
+            )
 
-    def _routine_batch(self, X: Matrix, y: Any, declared: Any) -> Batch | None:
-        """A short, unweighted batch of known classes. Sorting its labels would cost more than learning it."""
-        known, count = self.classes_, X.shape[0]
-        if (
-            count > 64
-            or self.class_weight is not None
-            or (declared is not None and list(declared) != list(known))
-        ):
-            return None
-        labels = labelling.places(known, labelling.as_labels(y))
-        if len(labels) != count or -1 in labels.tolist():
-            return None
-        numbers = np.arange(self.n_rows_seen_, self.n_rows_seen_ + count)
-        return Batch(X, labels, known, unit_weights(len(known)), None, numbers, count)
-
-    def _among_all_classes(self, batch: Batch, declared: Any, first: bool) -> Batch:
-        """Number the batch's labels among the classes known so far, declared and new."""
+    def _stream_batch(
+        self, old: Fitted | None, X: Matrix, y: Any, declared: Any, sample_weight: Any
+    ) -> Batch:
+        """Return the rows, numbered within the stream and labelled among the known, declared and new classes."""
+        count, seen = X.shape[0], old.n_rows if old else 0
+        if old and count <= 64 and sample_weight is None and self.class_weight is None:
+            # Sorting the labels of a short batch would cost more than learning it.
+            known = old.task.labels
+            labels = labelling.places(known, labelling.as_labels(y))
+            if (
+                len(labels) == count
+                and -1 not in labels.tolist()
+                and (declared is None or list(declared) == list(known))
+            ):
+                return Batch(
+                    X, labels, None, np.arange(seen, seen + count), count, known, np.ones(len(known))
+                )
+        batch = labelled_batch(X, y, sample_weight, self.class_weight, all_classes=False)
         classes = batch.classes
         if declared is not None:
             classes = labelling.encode(labelling.as_labels(declared, "classes"))[0]
@@ -110,37 +134,67 @@ class OnlineClassifier(Classifier):
                     f"y holds {strangers.tolist()}, which are not in classes={classes.tolist()}."
                 )
             check_weighted_classes_exist(self.class_weight, classes)
-        if not first:
-            classes = labelling.union(self.classes_, classes)
-        labels = labelling.places(classes, batch.classes)[batch.labels]
-        weights = class_weights(self.class_weight, classes, labels)
-        numbers = batch.numbers + (0 if first else self.n_rows_seen_)
-        return Batch(batch.X, labels, classes, weights, batch.sample_weights, numbers, batch.rows_given)
+        if old:
+            classes = labelling.union(old.task.labels, classes)
+        labels = labelling.places(classes, batch.classes)[batch.y]
+        weights = class_weights(self.class_weight, classes, np.ones(len(classes)))
+        return Batch(batch.X, labels, batch.sample_weights, batch.numbers + seen, count, classes, weights)
 
-    def _resume(self, batch: Batch) -> None:
-        if len(batch.classes) > len(self.classes_):
-            self._regroup(output_mixing(labelling.places(batch.classes, self.classes_), len(batch.classes)))
-            self._forget()
-        self._set_classes(batch.classes, batch.class_weights)
-        self.n_rows_seen_ += batch.rows_given
+    def _set_kernel(self, old: Fitted | None, batch: Batch) -> bool:
+        """Set `batch.kernel`. Return whether gamma="scale" still waits: equal rows give it nothing to measure."""
+        if old is None:
+            batch.kernel = self._kernel(batch.X)
+            scales = (
+                isinstance(getattr(self, "kernel", None), str) and getattr(self, "gamma", None) == "scale"
+            )
+            return scales and not has_spread(batch.X)
+        expansion = old.function.expansion
+        batch.kernel = expansion.kernel if expansion else None
+        if not (old.gamma_is_open and expansion):
+            return False
+        rows = batch.X if has_spread(batch.X) else stack([expansion.vectors[:1], batch.X])
+        if has_spread(rows):
+            batch.kernel = self._kernel(rows)
+        return batch.kernel is expansion.kernel
 
-    def _learn_with_calibration(self, batch: Batch, monitor: Monitor, first: bool) -> None:
+    def _with_classes(self, old: Fitted, batch: Batch) -> tuple[Solution, Classes]:
+        """Return the solution and the task with room for the batch's classes."""
+        task, count = old.task, len(batch.classes)
+        if count == len(task.labels):
+            return old.solution, Classes(task.labels, batch.class_weights, task.calibration, task.held_out)
+        places = labelling.places(batch.classes, task.labels)
+        mixing, held_out = output_mixing(places, count), task.held_out
+        if held_out:  # The window gets the logits that the wider model gives, so old classes stay calibrated.
+            scores = held_out.logits if len(places) > 2 else -2 * held_out.logits[:, :1]
+            held_out = replace(
+                held_out, logits=Decision(count).logits(scores @ mixing.T), labels=places[held_out.labels]
+            )
+        return self._regroup(old.solution, mixing), Classes(
+            batch.classes, batch.class_weights, None, held_out
+        )
+
+    def _learn_and_calibrate(
+        self, solution: Solution, task: Classes, batch: Batch, monitor: Monitor, first: bool
+    ) -> tuple[Solution, Classes]:
         """Rows are held out by scoring them just before learning from them."""
         unscored = max(len(batch) - WINDOW, (len(batch) + 1) // 2 if first else 0)
-        calibration, earlier, cut_short = self._calibration, self._held_out, False
-        self._forget()
         if unscored:
-            self._learn(batch.take(slice(unscored)), monitor)
-            cut_short = self.stop_reason_ == "max_time"
-        scored = batch.take(slice(unscored, None))
-        evidence = np.empty((0, len(self.classes_)))
+            solution = self._learn(solution, batch.take(slice(unscored)), monitor, streaming=True)
+        cut_short = unscored and solution.stop_reason == "max_time"
+        scored = batch.take(slice(unscored, None)) if unscored else batch
+        latest = HeldOut.of(function_logits(solution.function, len(task.labels), scored.X), scored)
         if len(scored):
-            evidence = self._in_chunks(scored.X, self._evidence)
-            self._learn(scored, monitor)
+            solution = self._learn(solution, scored, monitor, streaming=True)
         if cut_short:
-            self.stop_reason_ = "max_time"
-        latest = HeldOut.of(evidence, scored)
-        self._calibration, self._held_out = calibration, earlier.followed_by(latest) if earlier else latest
+            solution = replace(solution, stop_reason="max_time")
+        window = HeldOut.joined([task.held_out, latest]) if task.held_out else latest
+        window = window.latest(window.fresh)
         # Calibrating costs far more than learning one row, so it waits until a tenth of its rows are new.
-        if self._calibration is None or 10 * self._held_out.fresh >= len(self._held_out.labels):
-            self._calibrate(self._held_out)
+        if task.calibration is None or 10 * window.fresh >= len(window.labels):
+            return solution, task.calibrated(window, keep_rows=True)
+        return solution, replace(task, held_out=window)
+
+
+def first_solution(estimator: OnlineClassifier, batch: Batch) -> Solution:
+    """Return the solution from which the estimator starts on rows like these."""
+    return estimator._start(batch)

@@ -1,21 +1,23 @@
 """The linear perceptron."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kerceptron import _arguments
 from kerceptron._config import require_cpu
-from kerceptron._engine import Matrix
 from kerceptron._errors import require_memory
 from kerceptron._estimators.base import generator_from
 from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.mistake_driven import MistakeDriven
+from kerceptron._estimators.mistake_driven import MistakeDriven, rule_of, solution_of, voters_after
+from kerceptron._estimators.state import FromState, Solution
+from kerceptron._functions.vote import Vote
+from kerceptron._solvers.epochs import Run, run_epochs
 from kerceptron._solvers.mistakes import Weights, output_count
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.perceptron import LinearLearner
-from kerceptron.kernels import Linear
-from kerceptron.kernels._inputs import cast, same_layout, stack
+from kerceptron.kernels._inputs import cast, stack
 
 
 class Perceptron(MistakeDriven):
@@ -54,10 +56,8 @@ class Perceptron(MistakeDriven):
     ([[3.0]], [-10.0])
     """
 
-    coef_: np.ndarray
-    # Only the vote keeps these: its first model, and the rows that changed it.
-    _first_w: np.ndarray | None = None
-    _missed_rows: Matrix = None
+    coef_ = FromState("solution.weighted_sum.coef")
+    intercept_ = FromState("solution.weighted_sum.intercept")
 
     def __init__(
         self,
@@ -87,8 +87,8 @@ class Perceptron(MistakeDriven):
         require_cpu("The linear Perceptron")
         _arguments.choice("init", self.init, ("zeros", "random"))
 
-    def _start(self, batch: Batch) -> None:
-        outputs, features = output_count(len(self.classes_)), batch.X.shape[1]
+    def _start(self, batch: Batch) -> Solution:
+        outputs, features = output_count(len(batch.classes)), batch.X.shape[1]
         require_memory(
             6 * 8 * outputs * features,
             f"A weight for each of {features:,} features",
@@ -98,45 +98,20 @@ class Perceptron(MistakeDriven):
         if self.init == "random":
             drawn = generator_from(self.random_state).standard_normal((outputs, features + 1))
             weights.w[:], weights.b[:] = drawn[:, :-1], drawn[:, -1] * self.fit_intercept
-        self._start_with(weights)
-        voting = self._voters is not None
-        self._first_w, self._missed_rows = (
-            (weights.w, cast(batch.X[:0], np.float64)) if voting else (None, None)
+        if voters := self._first_voters(weights):
+            voters = replace(voters, first_w=weights.w, missed_rows=cast(batch.X[:0], np.float64))
+        return solution_of(self, None, Run(weights, 0, 0, "max_iter"), voters)
+
+    def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:
+        learner = LinearLearner(batch.X, batch.y, rule_of(self), start.memory.weights.copy(), batch.weights)
+        run, voters = (
+            run_epochs(learner, *self._passes(streaming), self.predictor, monitor, start.memory.mistakes),
+            None,
         )
-
-    def _fit(self, batch: Batch, monitor: Monitor) -> None:
-        self._start(batch)
-        self._go_on(
-            batch, generator_from(self.random_state) if self.shuffle else None, self.max_iter, monitor
+        if run.updates and isinstance(start.function, Vote):
+            missed, earlier = np.unique(run.updates.rows), start.function.voters.missed_rows
+            if voters := voters_after(start, run, missed, earlier.shape[0]):
+                voters = replace(voters, missed_rows=stack([earlier, batch.X[missed]]))
+        return solution_of(
+            self, None, run, voters, separated=not streaming and run.stop_reason == "converged"
         )
-        self._choose_predictor(separated=self.stop_reason_ == "converged")
-
-    def _learn(self, batch: Batch, monitor: Monitor) -> None:
-        self._go_on(batch, None, 1, monitor)
-        self._choose_predictor(separated=False)
-
-    def _go_on(
-        self, batch: Batch, shuffler: np.random.Generator | None, epochs: int, monitor: Monitor
-    ) -> None:
-        learner = LinearLearner(batch.X, batch.labels, self._rule(), self._weights.copy(), batch.weights)
-        run = self._run(learner, shuffler, epochs, monitor)
-        if run.updates:
-            missed = np.unique(run.updates.rows)
-            self._record_votes(run, missed, self._missed_rows.shape[0])
-            self._missed_rows = stack([self._missed_rows, batch.X[missed]])
-        else:
-            self._voters = self._first_w = self._missed_rows = None
-
-    def _publish(self, w: np.ndarray) -> None:
-        self.coef_ = w
-
-    def _regroup(self, mixing: np.ndarray) -> None:
-        super()._regroup(mixing)
-        if self._first_w is not None:
-            self._first_w = mixing @ self._first_w
-
-    def _scores(self, X: Matrix) -> np.ndarray:
-        if self._voters is None or self._first_w is None:
-            return np.asarray(X @ self.coef_.T + self.intercept_)
-        X, missed = same_layout(cast(X, np.float64), self._missed_rows)
-        return self._votes(self._voters, Linear(), X, missed, X @ self._first_w.T)

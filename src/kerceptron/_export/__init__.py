@@ -1,24 +1,23 @@
 """Writing a model and its preprocessing as ONNX. docs/onnx.md describes the graph."""
 
 import json
-from collections.abc import Collection
 from typing import Any
 
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from kerceptron._estimators.base import Classifier
+from kerceptron._estimators.base import Estimator
+from kerceptron._estimators.registry import kind_of
 from kerceptron._export import decisions, preprocessing, tables
 from kerceptron._export.graph import Graph, Value
-from kerceptron._export.scores import SCORES
 from kerceptron._output import PathLike, atomic_path
 from kerceptron._tables.model import TableModel
 
 
 def export_onnx(model: Any, path: PathLike) -> None:
-    """Write a fitted classifier, feature map, pipeline of those, or table model as an ONNX file.
+    """Write a fitted estimator, feature map, pipeline of those, or table model as an ONNX file.
 
-    The graph takes float64 and gives `prediction`, `scores` and, if the model has them, `probabilities`.
+    The graph takes float64 and gives `prediction` and, if the model has them, `scores` and `probabilities`.
     A feature map gives `features`. This needs the `onnx` extra.
     """
     graph = Graph()
@@ -36,12 +35,12 @@ def _flat(model: Any) -> list[Any]:
         return [
             inner for _, step in model.steps if step not in (None, "passthrough") for inner in _flat(step)
         ]
-    _check(model, SCORES | preprocessing.TRANSFORMS)
+    _check(model)
     return [model]
 
 
-def _check(model: Any, known: Collection[type]) -> None:
-    if type(model) not in known:
+def _check(model: object) -> None:
+    if not kind_of(model) and type(model) not in preprocessing.TRANSFORMS:
         raise ValueError(
             f"there is no graph for a {type(model).__module__}.{type(model).__name__}. Only Kerceptron's own "
             "models and feature maps, StandardScaler, MinMaxScaler and a Pipeline of those can be exported."
@@ -56,12 +55,12 @@ def _steps(graph: Graph, steps: list[Any]) -> dict[str, Value]:
     if hasattr(steps[0], "feature_names_in_"):
         graph.metadata["features"] = json.dumps(steps[0].feature_names_in_.tolist())
     for step in steps:
-        if isinstance(step, Classifier):
+        if isinstance(step, Estimator):
             return decisions.outputs(step, X)
         X = preprocessing.transform(step, X)
     return {"features": X}
 
 
 def _table(graph: Graph, model: TableModel) -> dict[str, Value]:
-    _check(model.estimator, SCORES)
+    _check(model.estimator)
     return tables.table_outputs(model, tables.encode(graph, model.encoding))

@@ -1,39 +1,40 @@
 """From raw scores to a graph's outputs: voting among pairs, probabilities, the cut-off and the labels."""
 
 import json
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from kerceptron._estimators.base import Estimator, fitted_state
 from kerceptron._estimators.calibration import NUDGE, Calibration
-from kerceptron._estimators.max_margin import MaxMarginPerceptron
+from kerceptron._estimators.classifier import Classifier, decision_of
+from kerceptron._estimators.decision import Decision
+from kerceptron._estimators.outlier import OutlierDetector
 from kerceptron._export.graph import Value
-from kerceptron._export.scores import SCORES
+from kerceptron._export.scores import function_scores
 from kerceptron._functions.one_against_one import pairs_of_class
 
 
-@dataclass
-class _Verdict:
-    """An estimator's `decision_function`, its label's place (as a column), and its `_evidence`."""
+class ClassOutputs(NamedTuple):
+    """The predicted class's position as a column, `decision_function`, and `predict_proba` if there is one."""
 
-    scores: Value
     place: Value
-    evidence: Value
+    scores: Value
+    probabilities: Value | None
 
 
 def _top(scores: Value) -> Value:
     return scores.then("ArgMax", axis=1)
 
 
-def _verdict(model: Any, X: Value) -> _Verdict:
-    raw, classes = SCORES[type(model)](model, X), len(model.classes_)
-    X.graph.holds(2 * len(model.intercept_))
+def _decide(decision: Decision, raw: Value) -> tuple[Value, Value, Value]:
+    """Return what `Decision` gives as labels, decisions and logits."""
+    classes = decision.classes
     if classes <= 2:
         place = (raw >= 0.0).cast("int64") * np.int64(classes - 1)
-        return _Verdict(raw.columns(0), place, raw * np.array([-0.5, 0.5])[:classes])
-    if not isinstance(model, MaxMarginPerceptron):
-        return _Verdict(raw.shaped(classes), _top(raw), raw)
+        return place, raw.columns(0), raw * np.array([-0.5, 0.5])[:classes]
+    if not decision.pairwise:
+        return _top(raw), raw.shaped(classes), raw
 
     faced = raw.columns(pairs_of_class(classes))
     is_first = np.arange(classes - 1) >= np.arange(classes)[:, None]
@@ -41,29 +42,30 @@ def _verdict(model: Any, X: Value) -> _Verdict:
     wins = (faced >= 0.0).then("Equal", is_first).cast().reduce("Sum", 2, keep=False)
     total = own.reduce("Sum", 2, keep=False)
     against_rest = (wins + total / (3 * (total.then("Abs") + 1))).shaped(classes)
-    return _Verdict(
-        raw.shaped(len(model.intercept_)) if model.decision_function_shape == "ovo" else against_rest,
-        _top(against_rest if model.break_ties else wins),
-        own.reduce("Min", 2, keep=False) / 2,
+    on_votes = decision.calibration and decision.calibration.on_votes
+    return (
+        _top(against_rest if decision.break_ties else wins),
+        raw.shaped(classes * (classes - 1) // 2) if decision.shows_pairs else against_rest,
+        against_rest if on_votes else own.reduce("Min", 2, keep=False) / 2,
     )
 
 
-def _probabilities(calibration: Calibration, evidence: Value, place: Value | None) -> Value:
-    """As `Calibration.probabilities`: where `place` is given, that class is levelled up to come first."""
+def _probabilities(calibration: Calibration, logits: Value, place: Value) -> Value:
+    """As `Calibration.probabilities`, where `place` is the predicted class's."""
     classes = len(calibration.offsets)
-    plain = (calibration.slope * evidence + calibration.offsets).then("Softmax", axis=1)
-    if place is None:
+    plain = (calibration.slope * logits + calibration.offsets).then("Softmax", axis=1)
+    if not calibration.levelled:
         return plain.shaped(classes)
     own = plain.then("GatherElements", place, axis=1)
     above = plain.then("TopK", np.array([classes]), outputs=2).then("Max", own)
     level = ((own + above.then("CumSum", np.int64(1))) / np.arange(2.0, classes + 2)).reduce("Max", 1)
-    lead = calibration.slope * evidence.then("GatherElements", place, axis=1).then("Abs")
+    lead = calibration.slope * logits.then("GatherElements", place, axis=1).then("Abs")
     levelled = place.is_each_of(classes).then("Where", level + NUDGE * (1 + lead), plain.then("Min", level))
     is_beaten = (plain >= own).cast().reduce("Sum", 1) > 1
     return is_beaten.then("Where", levelled / levelled.reduce("Sum", 1), plain).shaped(classes)
 
 
-def _labels(classes: np.ndarray, place: Value) -> Value:
+def labels_at(classes: np.ndarray, place: Value) -> Value:
     """The places in `graph.labels`. Whole numbers, floats and booleans stay so; any other label becomes text."""
     labels = (
         np.array(classes.tolist())
@@ -77,10 +79,25 @@ def _labels(classes: np.ndarray, place: Value) -> Value:
     return place.columns(0).shaped(dtype="int64")
 
 
-def outputs(model: Any, X: Value) -> dict[str, Value]:
-    verdict = _verdict(model, X)
-    results = {"prediction": _labels(model.classes_, verdict.place), "scores": verdict.scores}
-    if model.probability and model._calibration:
-        place = None if model._class_weighted else verdict.place
-        results["probabilities"] = _probabilities(model._calibration, verdict.evidence, place)
-    return results
+def class_outputs(estimator: Classifier, X: Value) -> ClassOutputs:
+    decision, function = decision_of(estimator), fitted_state(estimator).function
+    X.graph.holds(2 * len(function.intercept))
+    place, scores, logits = _decide(decision, function_scores(function, X))
+    calibration = decision.calibration if hasattr(estimator, "predict_proba") else None
+    return ClassOutputs(place, scores, _probabilities(calibration, logits, place) if calibration else None)
+
+
+def outputs(estimator: Estimator, X: Value) -> dict[str, Value]:
+    """Return the graph's outputs by name, for the estimator's task."""
+    if isinstance(estimator, Classifier):
+        place, scores, probabilities = class_outputs(estimator, X)
+        results = {"prediction": labels_at(estimator.classes_, place), "scores": scores}
+        return results | ({"probabilities": probabilities} if probabilities else {})
+    fitted = fitted_state(estimator)
+    raw = function_scores(fitted.function, X)
+    if isinstance(estimator, OutlierDetector):
+        return {
+            "prediction": labels_at(np.array([-1, 1]), (raw > 0.0).cast("int64")),
+            "scores": raw.columns(0),
+        }
+    return {"prediction": raw.columns(0) if fitted.task.flat else raw.shaped(len(fitted.function.intercept))}

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-import kerceptron
 from kerceptron._errors import import_extra
+from kerceptron._version import __version__
 
 _IR_VERSION, _OPSETS = 8, {"": 18, "ai.onnx.ml": 2}
 _OUTPUT_NAMES = ("prediction", "scores", "probabilities", "features")
@@ -185,7 +185,8 @@ class Graph:
         for name, stacked, result in zip(outputs, list(self._nodes[-1].output), results, strict=True):
             merged = Value(self, stacked).then("Reshape", np.array([-1, *result.shape], np.int64))
             merged = merged.then("Slice", np.array([0]), end)
-            if name == "prediction":  # Older runtimes crash on text that leaves a loop, so places do.
+            # Older runtimes crash on text that leaves a loop, so places do.
+            if name == "prediction" and len(self.labels):
                 self.node("Gather", self.labels, merged)
                 result.dtype = self.labels.dtype.name
             self._nodes[-1].output[0] = result.name = name
@@ -201,7 +202,7 @@ class Graph:
             ir_version=_IR_VERSION,
             opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
             producer_name="kerceptron",
-            producer_version=kerceptron.__version__,
+            producer_version=__version__,
         )
         helper.set_model_props(model, self.metadata)
         return bytes(model.SerializeToString())

@@ -5,6 +5,7 @@ import numpy as np
 from kerceptron._engine import Formula, Matrix, formulas
 from kerceptron._export.graph import Value
 from kerceptron.kernels import Kernel
+from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._base import Product, Scaled, Sum
 from kerceptron.kernels._standard import BY_NAME
 
@@ -20,12 +21,11 @@ def matrix(kernel: Kernel, X: Value, stored: Matrix) -> Value:
         return matrix(kernel.k1, X, stored) * matrix(kernel.k2, X, stored)
     if type(kernel) is Scaled:
         return float(kernel.scale) * matrix(kernel.kernel, X, stored)
-    if type(kernel) not in BY_NAME.values():
+    if type(kernel) not in BY_NAME.values() or (formula := validated.formula_of(kernel)) is None:
         raise ValueError(
             "its kernel is a Python callable, which ONNX cannot run. "
             "Build the kernel from kerceptron.kernels with + and *."
         )
-    formula = kernel._formula()
     return formula.profile(X.graph, _totals(formula, X, X.graph.dense(stored)), *formula.numbers)
 
 

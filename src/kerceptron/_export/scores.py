@@ -1,43 +1,83 @@
-"""Each classifier's raw scores, with a column for each `intercept_`."""
+"""The scores of each kind of fitted function, of shape (rows, n_outputs)."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import singledispatch
 
 import numpy as np
 
 from kerceptron._engine import Matrix
-from kerceptron._estimators.budget import BudgetPerceptron
-from kerceptron._estimators.kernel_perceptron import KernelPerceptron
-from kerceptron._estimators.max_margin import MaxMarginPerceptron
-from kerceptron._estimators.perceptron import Perceptron
 from kerceptron._export import kernels
 from kerceptron._export.graph import Value
+from kerceptron._functions.base import Function
+from kerceptron._functions.expansion import KernelExpansion
+from kerceptron._functions.linear import LinearFunction
 from kerceptron._functions.one_against_one import class_ranges, pairs_of_class
+from kerceptron._functions.pairwise import PairwiseExpansion
+from kerceptron._functions.vote import Vote
 from kerceptron.kernels import Linear
 from kerceptron.kernels._foreign import Precomputed
 
 
-def _linear(X: Value, weights: Matrix, intercept: np.ndarray) -> Value:
+@singledispatch
+def function_scores(function: Function, X: Value) -> Value:
+    raise ValueError(f"there is no graph for a {type(function).__name__}.")
+
+
+def _affine(X: Value, weights: Matrix, intercept: np.ndarray) -> Value:
     return X @ X.graph.dense(weights).T + intercept
 
 
-def _against_support(model: Any, X: Value) -> Value:
-    if isinstance(model.kernel_, Precomputed):
-        return X.columns(model.support_)
-    return kernels.matrix(model.kernel_, X, model.support_vectors_)
+def _constant(X: Value, intercept: np.ndarray) -> Value:
+    return _affine(X.columns([0]), np.zeros((len(intercept), 1)), intercept)
 
 
-def _kernel_sums(model: Any, X: Value) -> Value:
-    if len(model.support_) == 0:
-        return _linear(X, np.zeros((len(model.intercept_), model.n_features_in_)), model.intercept_)
-    if type(model.kernel_) is Linear:
-        return _linear(X, model.coef_, model.intercept_)
-    return _linear(_against_support(model, X), model.dual_coef_, model.intercept_)
+def _against_vectors(function: KernelExpansion, X: Value) -> Value:
+    if isinstance(function.kernel, Precomputed):
+        return X.columns(function.support)
+    return kernels.matrix(function.kernel, X, function.vectors)
 
 
-def _vote(model: Any, start: Value, K: Value) -> Value:
+@function_scores.register
+def _linear(function: LinearFunction, X: Value) -> Value:
+    return _affine(X, function.coef, function.intercept)
+
+
+@function_scores.register
+def _expansion(function: KernelExpansion, X: Value) -> Value:
+    if len(function.support) == 0:
+        return _constant(X, function.intercept)
+    if type(function.kernel) is Linear:
+        return _affine(X, function.coef, function.intercept)
+    return _affine(_against_vectors(function, X), function.dual, function.intercept)
+
+
+@function_scores.register
+def _pairwise(function: PairwiseExpansion, X: Value) -> Value:
+    if function.has_line_for_each_pair or type(function.kernel) is Linear or len(function.support) == 0:
+        return _expansion(function, X)
+    # Each class's support vectors add to its own pairs only, so a pair's score has two parts.
+    K = _against_vectors(function, X)
+    parts = [
+        K.then("Slice", np.array([own.start]), np.array([own.stop]), np.array([1])) @ function.dual[:, own].T
+        for own in class_ranges(function.counts)
+    ]
+    sums = X.graph.node("Concat", *parts, axis=1)
+    first, second = (
+        np.argsort(pairs_of_class(len(function.counts)), axis=None, kind="stable").reshape(-1, 2).T
+    )
+    return sums.columns(first) + sums.columns(second) + function.intercept
+
+
+@function_scores.register
+def _vote(function: Vote, X: Value) -> Value:
     """Running sums over the updates give the scores of every past model, the first included."""
-    voters, rows_seen = model._voters, model._weights.rows_seen
+    voters, rows_seen = function.voters, function.rows_seen
+    if function.expansion is None:
+        start, K = (
+            _affine(X, voters.first_w, voters.first_bias),
+            kernels.matrix(Linear(), X, voters.missed_rows),
+        )
+    else:
+        start, K = _constant(X, voters.first_bias), _against_vectors(function.expansion, X)
     updates, outputs = voters.updates, len(voters.first_bias)
     start.graph.holds((len(updates.rows) + 1) * outputs)
     changes = K.columns(updates.rows).with_axis(2) * updates.steps
@@ -49,40 +89,3 @@ def _vote(model: Any, start: Value, K: Value) -> Value:
         answers = (past >= 0.0).then("Where", 1.0, -1.0)
     survived = np.diff(updates.times, prepend=0, append=rows_seen).astype(np.float64)
     return (answers * survived[:, None]).reduce("Sum", 1, keep=False) / max(1, rows_seen)
-
-
-def _perceptron(model: Any, X: Value) -> Value:
-    if model._voters is None:
-        return _linear(X, model.coef_, model.intercept_)
-    start = _linear(X, model._first_w, model._voters.first_bias)
-    return _vote(model, start, kernels.matrix(Linear(), X, model._missed_rows))
-
-
-def _kernel_perceptron(model: Any, X: Value) -> Value:
-    if model._voters is None:
-        return _kernel_sums(model, X)
-    start = _linear(X, np.zeros((len(model.intercept_), model.n_features_in_)), model._voters.first_bias)
-    return _vote(model, start, _against_support(model, X))
-
-
-def _max_margin(model: Any, X: Value) -> Value:
-    classes = len(model.classes_)
-    if classes == 2 or model._is_compressed or type(model.kernel_) is Linear or len(model.support_) == 0:
-        return _kernel_sums(model, X)
-    # Each class's support vectors add to its own pairs only, so a pair's score has two parts.
-    K = _against_support(model, X)
-    parts = [
-        K.then("Slice", np.array([own.start]), np.array([own.stop]), np.array([1])) @ model._dual[:, own].T
-        for own in class_ranges(model.n_support_)
-    ]
-    sums = X.graph.node("Concat", *parts, axis=1)
-    first, second = np.argsort(pairs_of_class(classes), axis=None, kind="stable").reshape(-1, 2).T
-    return sums.columns(first) + sums.columns(second) + model.intercept_
-
-
-SCORES: dict[type, Callable[[Any, Value], Value]] = {
-    Perceptron: _perceptron,
-    KernelPerceptron: _kernel_perceptron,
-    MaxMarginPerceptron: _max_margin,
-    BudgetPerceptron: _kernel_sums,
-}

@@ -1,10 +1,11 @@
 """The parts of a graph that only a table model has: its columns as inputs, and its cut-off."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 
-from kerceptron._export.decisions import _labels, _probabilities, _top, _verdict, outputs
+from kerceptron._export.decisions import _probabilities, _top, class_outputs, labels_at, outputs
 from kerceptron._export.graph import Graph, Value
 from kerceptron._reading import Categories, canonical
 from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, Encoding, SparseEncoding
@@ -57,17 +58,16 @@ def table_outputs(model: TableModel, X: Value) -> dict[str, Value]:
     """A table model calibrates its estimator's `decision_function` itself, and may have a cut-off."""
     if model.calibration is None:
         return outputs(model.estimator, X)
-    verdict, cutoff = _verdict(model.estimator, X), model.cutoff
+    (place, decisions, _), cutoff = class_outputs(model.estimator, X), model.cutoff
+    many = len(model.classes) > 2
     scores, place = (
-        (verdict.scores, _top(verdict.scores))
-        if len(model.classes) > 2
-        else (2 * verdict.evidence, verdict.place)
+        (decisions, _top(decisions)) if many else (decisions.with_axis(1) * np.array([-1.0, 1.0]), place)
     )
     agree = cutoff is None and model.estimator.class_weight is None
-    probabilities = _probabilities(model.calibration, scores, place if agree else None)
+    probabilities = _probabilities(replace(model.calibration, levelled=agree), scores, place)
     if cutoff:
         positive = model.classes.index(cutoff.positive)
         is_positive = probabilities.columns([positive]) >= cutoff.threshold
         place = is_positive.then("Where", np.int64(positive), np.int64(1 - positive))
-    prediction = _labels(model.estimator.classes_, place)
-    return {"prediction": prediction, "scores": verdict.scores, "probabilities": probabilities}
+    prediction = labels_at(model.estimator.classes_, place)
+    return {"prediction": prediction, "scores": decisions, "probabilities": probabilities}

@@ -9,8 +9,6 @@ from functools import cache
 import numpy as np
 
 from kerceptron._compile import compiled
-from kerceptron._engine import Matrix
-from kerceptron.kernels import Kernel
 
 
 @cache
@@ -29,32 +27,6 @@ def pairs_of_class(classes: int) -> np.ndarray:
 def class_ranges(counts: np.ndarray) -> list[slice]:
     ends = np.cumsum(counts).tolist()
     return [slice(start, end) for start, end in zip([0, *ends[:-1]], ends, strict=True)]
-
-
-def by_pair(dual: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """`dual` with a row for each pair, zero on the other classes' support vectors."""
-    weights = np.zeros((len(class_pairs(len(counts))), dual.shape[1]))
-    for pairs, members in zip(pairs_of_class(len(counts)), class_ranges(counts), strict=True):
-        weights[pairs, members] = dual[:, members]
-    return weights
-
-
-def pair_sums(kernel: Kernel, X: Matrix, support: Matrix, dual: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Each row's kernel sum for each pair. A kernel value is computed once, for all its class's pairs."""
-    if len(counts) == 2:
-        return kernel._apply(X, support, dual.T)
-    sums = np.zeros((len(class_pairs(len(counts))), X.shape[0]))
-    groups = [
-        (support[members], np.ascontiguousarray(dual[:, members].T)) for members in class_ranges(counts)
-    ]
-
-    def add(start: int, stop: int) -> None:
-        rows = kernel._prepare(X[start:stop])
-        for pairs, (vectors, weights) in zip(pairs_of_class(len(counts)), groups, strict=True):
-            sums[pairs, start:stop] += rows.apply(vectors, weights)
-
-    kernel._for_chunks(add, X, support.shape[0])
-    return sums.T
 
 
 @compiled()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from kerceptron._model_files import container
+from kerceptron._model_files import container, migration
 from kerceptron._model_files.fields import Store
 from kerceptron._model_files.schema import MODEL
 from kerceptron._output import PathLike
@@ -44,7 +44,7 @@ def _open(path: PathLike) -> tuple[Any, Description]:
     version, document, tensors = container.read(path)
     store = Store(tensors)
     try:
-        model = MODEL.read(document, store, "model")
+        model = MODEL.read(migration.upgrade(document, tensors) if version == 1 else document, store, "model")
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not a valid model file: {error}") from None
     return model, Description(version, store.training_rows)

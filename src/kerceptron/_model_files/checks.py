@@ -7,8 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from kerceptron._estimators.base import Estimator, fitted_state
+from kerceptron._estimators.classifier import Classes, Classifier
+from kerceptron._estimators.kernel_mixin import KernelMixin, is_precomputed
+from kerceptron._estimators.mistake_driven import MistakeDriven, PerceptronMemory
+from kerceptron._estimators.online import OnlineClassifier
+from kerceptron._estimators.regressor import Regressor, Targets
+from kerceptron._estimators.state import Solution
+from kerceptron._functions.expansion import KernelExpansion
+from kerceptron._functions.linear import LinearFunction
+from kerceptron._functions.pairwise import PairwiseExpansion
+from kerceptron._functions.vote import Vote
 from kerceptron._model_files.fields import NUMBER, Sizes, Store, require, within
 from kerceptron._solvers.mistakes import output_count
+from kerceptron._solvers.support import Support
 from kerceptron.kernels._foreign import Precomputed
 
 
@@ -23,65 +35,70 @@ def held_out(rows: Any, sizes: Sizes, at: str) -> None:
     require((rows.weights > 0).all(), at, "has a weight that is not positive")
 
 
-def _one_output_a_class(sizes: Sizes, at: str) -> None:
-    require(
-        sizes["outputs"] == output_count(sizes["classes"]), at, "has weights for another number of classes"
-    )
-
-
-def _votes(model: Any, missed: int, at: str) -> None:
-    if model._voters:
-        require(within(model._voters.updates.rows, missed), at, "has a vote on a row that it does not hold")
-
-
-def _support(model: Any, sizes: Sizes, at: str) -> None:
+def expansion(function: KernelExpansion, sizes: Sizes, at: str) -> None:
     """Under a precomputed kernel there are no support vectors, only their columns in the matrix."""
-    is_precomputed = isinstance(model.kernel_, Precomputed)
-    require(
-        is_precomputed == model._is_precomputed, at, "was fitted with another kind of kernel than it names"
-    )
-    require(
-        is_precomputed != hasattr(model, "support_vectors_"),
-        at,
-        "needs support vectors or a precomputed kernel",
-    )
-    if is_precomputed:
-        require(within(model.support_, sizes["features"]), at, "has a support row beyond its matrix")
-        model.support_vectors_ = np.empty((0, 0))
+    has_matrix = isinstance(function.kernel, Precomputed)
+    require(has_matrix == (function.vectors is None), at, "needs support vectors or a precomputed kernel")
+    if has_matrix:
+        require(within(function.support, sizes.get("features", 0)), at, "has a support row beyond its matrix")
+        vars(function)["vectors"] = np.empty((0, 0))
 
 
-def perceptron(model: Any, sizes: Sizes, at: str) -> None:
-    _one_output_a_class(sizes, at)
-    missing = {part is None for part in (model._voters, model._first_w, model._missed_rows)}
-    require(len(missing) == 1, at, "has only part of its vote")
-    _votes(model, sizes.get("missed rows", 0), at)
-
-
-def kernel_perceptron(model: Any, sizes: Sizes, at: str) -> None:
-    _one_output_a_class(sizes, at)
-    _support(model, sizes, at)
-    _votes(model, sizes["support vectors"], at)
-
-
-def max_margin(model: Any, sizes: Sizes, at: str) -> None:
+def pairwise(function: PairwiseExpansion, sizes: Sizes, at: str) -> None:
     classes, vectors = sizes["classes"], sizes["support vectors"]
     pairs = classes * (classes - 1) // 2
     require(0 < pairs == sizes["outputs"], at, "has intercepts for another number of classes")
-    lines = pairs if model._is_compressed else classes - 1
-    require(len(model._dual) == lines, at, "has weights for another number of classes")
-    counts_fit = within(model.n_support_, vectors + 1) and model.n_support_.sum() == vectors
+    lines = pairs if function.compressed else classes - 1
+    require(len(function.dual) == lines, at, "has weights for another number of classes")
+    counts_fit = within(function.counts, vectors + 1) and function.counts.sum() == vectors
     require(counts_fit, at, "has counts that do not add up to its support vectors")
-    _support(model, sizes, at)
+    expansion(function, sizes, at)
 
 
-def budget(model: Any, sizes: Sizes, at: str) -> None:
-    _one_output_a_class(sizes, at)
-    inverse = model._support.inverse
+def vote(function: Vote, sizes: Sizes, at: str) -> None:
+    voters, has_kernel = function.voters, function.expansion is not None
+    missing = {has_kernel, voters.first_w is None, voters.missed_rows is None}
+    require(len(missing) == 1, at, "has only part of its vote")
+    missed = sizes["support vectors" if has_kernel else "missed rows"]
+    require(within(voters.updates.rows, missed), at, "has a vote on a row that it does not hold")
+
+
+def estimator(model: Estimator, sizes: Sizes, at: str) -> None:
+    fitted = fitted_state(model)
+    function, n_iter, kernel = fitted.function, fitted.solution.n_iter, getattr(model, "kernel_", None)
+    require(isinstance(n_iter, np.ndarray) or type(n_iter) is int, at, "must count its iterations")
     require(
-        inverse is None or 0 < len(inverse) <= sizes["support vectors"], at, "has an inverse of other rows"
+        isinstance(model, Classifier) == isinstance(fitted.task, Classes)
+        and isinstance(model, Regressor) == isinstance(fitted.task, Targets),
+        at,
+        "was fitted for another task",
     )
-    with np.errstate(over="ignore", invalid="ignore"):
-        model._publish(model._support)
+    if isinstance(model, KernelMixin):
+        same_kind = kernel is not None and isinstance(kernel, Precomputed) == is_precomputed(model)
+        require(same_kind, at, "was fitted with another kind of kernel than it names")
+    if isinstance(model, Classifier) and not isinstance(function, PairwiseExpansion):
+        outputs_fit = len(function.intercept) == output_count(sizes["classes"])
+        require(outputs_fit, at, "has weights for another number of classes")
+    if isinstance(model, OnlineClassifier):
+        _memory(model, fitted.solution, at)
+
+
+def _memory(model: OnlineClassifier, solution: Solution, at: str) -> None:
+    memory, function, fault = solution.memory, solution.weighted_sum, "has a learning state of another model"
+    require(
+        type(function) is (KernelExpansion if isinstance(model, KernelMixin) else LinearFunction), at, fault
+    )
+    require(isinstance(memory, PerceptronMemory if isinstance(model, MistakeDriven) else Support), at, fault)
+    if isinstance(memory, PerceptronMemory):
+        shown = function.expansion.dual if function.expansion else model.coef_
+        require(memory.weights.w.shape == shown.shape, at, fault)
+    elif function.expansion:
+        memory.rows, memory.numbers = function.expansion.vectors, function.expansion.support
+        require(
+            memory.inverse is None or 0 < len(memory.inverse) <= len(memory.numbers),
+            at,
+            "has an inverse of other rows",
+        )
 
 
 def components(feature_map: Any, sizes: Sizes, at: str) -> None:

@@ -9,10 +9,10 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-import kerceptron
 from kerceptron._output import PathLike, atomic_path
+from kerceptron._version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _KEY, _CHECKSUM = "kerceptron", "sha256"
 _LENGTH_BYTES = 8
@@ -33,7 +33,7 @@ def pack(text: str, tensors: dict[str, np.ndarray]) -> bytes:
 
 
 def write(path: PathLike, model: Any, tensors: dict[str, np.ndarray]) -> None:
-    document = {"format_version": FORMAT_VERSION, "written_by": kerceptron.__version__, "model": model}
+    document = {"format_version": FORMAT_VERSION, "written_by": __version__, "model": model}
     data = pack(json.dumps(document, allow_nan=False, separators=(",", ":")), tensors)
     with atomic_path(path) as draft:
         draft.write_bytes(data)

@@ -126,9 +126,12 @@ class Several(Type):
 
 
 class Array(Type):
-    """The name of a tensor. A value of none of the `dtypes` is stored as the first. A blank axis is free."""
+    """The name of a tensor. A value of none of the `dtypes` is stored as the first.
 
-    def __init__(self, *axes: str, dtypes: str = "float64", finite: bool = True) -> None:
+    A blank axis is free, and None for the axes leaves their number free too.
+    """
+
+    def __init__(self, *axes: str | None, dtypes: str = "float64", finite: bool = True) -> None:
         self.axes, self.dtypes, self.finite = axes, dtypes.split(), finite
 
     def write(self, value: Any, store: Store, at: str) -> str:
@@ -140,8 +143,8 @@ class Array(Type):
         require(isinstance(stored, str) and stored in store.tensors, at, "must name a tensor of its own")
         array = store.tensors.pop(stored)
         require(array.dtype.name in self.dtypes, at, f"must hold {' or '.join(self.dtypes)}")
-        require(array.ndim == len(self.axes), at, f"must have {len(self.axes)} axes")
-        for axis, length in zip(self.axes, array.shape, strict=True):
+        require(None in self.axes or array.ndim == len(self.axes), at, f"must have {len(self.axes)} axes")
+        for axis, length in zip(self.axes, array.shape, strict=False):
             if axis:
                 store.measure(axis, length, at)
         require(not self.finite or np.isfinite(array).all(), at, "holds NaN or infinity")
@@ -149,11 +152,12 @@ class Array(Type):
 
 
 @dataclass
-class Rows(Type):
+class RowMatrix(Type):
     """A table with a column for each feature: a tensor, or compressed sparse rows."""
 
     axis: str
     are_training_rows: bool = True
+    width: str = "features"
 
     def write(self, value: Any, store: Store, at: str) -> Any:
         if not sparse.issparse(value):
@@ -169,7 +173,7 @@ class Rows(Type):
             else Array("", "").read(stored, store, at)
         )
         store.measure(self.axis, rows.shape[0], at)
-        store.measure("features", rows.shape[1], at)
+        store.measure(self.width, rows.shape[1], at)
         store.training_rows += rows.shape[0] * self.are_training_rows
         return rows
 
@@ -198,7 +202,8 @@ Fields = Mapping[str, Type | tuple[str, Type]]
 class Record(Type):
     """A JSON object with fixed fields, for a class whose constructor takes them.
 
-    A field that has one of the `defaults` may be missing from a file.
+    A field that has one of the `defaults` may be missing from a file. Arguments that are `filled_in` by a
+    later check are not stored, and start as None.
     """
 
     def __init__(
@@ -207,8 +212,9 @@ class Record(Type):
         fields: Fields,
         check: Callable[[Any, Sizes, str], None] | None = None,
         defaults: Mapping[str, Any] | None = None,
+        filled_in: Collection[str] = (),
     ) -> None:
-        self.cls, self._check, self._defaults = cls, check, defaults or {}
+        self.cls, self._check, self._defaults, self._filled_in = cls, check, defaults or {}, filled_in
         self.fields = {
             name: spec if isinstance(spec, tuple) else (name, spec) for name, spec in fields.items()
         }
@@ -222,7 +228,8 @@ class Record(Type):
         return stored
 
     def read(self, stored: Any, store: Store, at: str) -> Any:
-        return self._checked(self.cls(**self.attributes(stored, store, at)), store, at)
+        arguments = dict.fromkeys(self._filled_in) | self.attributes(stored, store, at)
+        return self._checked(self.cls(**arguments), store, at)
 
     def attributes(self, stored: Any, store: Store, at: str) -> dict[str, Any]:
         stored = {**self._defaults, **stored} if isinstance(stored, dict) else stored
@@ -239,7 +246,7 @@ class Record(Type):
         return value
 
 
-class Estimator(Record):
+class Transformer(Record):
     """The constructor's `parameters`, beside the fields that fitting sets. It starts the axes afresh."""
 
     def __init__(

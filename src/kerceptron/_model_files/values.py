@@ -13,7 +13,7 @@ from uuid import UUID
 import numpy as np
 from scipy import sparse
 
-from kerceptron._model_files.fields import TEXT, Rows, Several, Store, Type, require, require_keys
+from kerceptron._model_files.fields import TEXT, RowMatrix, Several, Store, Type, require, require_keys
 from kerceptron.kernels._inputs import as_rows, cast
 
 _TICK = datetime.timedelta(microseconds=1)
@@ -188,7 +188,7 @@ class _RandomState(Type):
 class _Landmarks(Type):
     """The name of a method, or the user's own table."""
 
-    _TABLE = Rows("landmarks", are_training_rows=False)
+    _TABLE = RowMatrix("landmarks", are_training_rows=False)
 
     def write(self, value: Any, store: Store, at: str) -> Any:
         if isinstance(value, str):

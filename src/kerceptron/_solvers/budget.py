@@ -7,9 +7,11 @@ import numpy as np
 from kerceptron._compile import compiled
 from kerceptron._engine import Matrix
 from kerceptron._solvers.mistakes import first_label, overflow_error
+from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.support import Support
 from kerceptron.kernels import Kernel
-from kerceptron.kernels._inputs import same_layout, stack
+from kerceptron.kernels import _validated as validated
+from kerceptron.kernels._inputs import cast, same_layout, stack
 
 # These were chosen on rows held out from the training parts of letter and ijcnn1.
 _OVERSHOOT = 1.3  # A step goes this far past the margin, as projection will wear it down.
@@ -17,6 +19,8 @@ _RECENCY = 4  # After T rows, the step at row t counts 1 - (t / T) ** 4 in the a
 _REMOVED_SHARE = 0.1  # Of the budget, at a time.
 
 _MOST_BLOCK_ROWS = 256
+# Rows between looks at the clock.
+_STRIDE = 1024
 
 
 @compiled()
@@ -137,7 +141,30 @@ class BudgetLearner:
     half_life: float | None
     steps_taken: int = 0
 
-    def visit(self, X: Matrix, labels: np.ndarray, margins: np.ndarray, numbers: np.ndarray) -> None:
+    def run(
+        self,
+        X: Matrix,
+        labels: np.ndarray,
+        weights: np.ndarray | None,
+        numbers: np.ndarray,
+        order: np.ndarray | None,
+        monitor: Monitor,
+    ) -> bool:
+        """Visit the rows in this `order`, or else in their own. Return False if the time ran out."""
+        margins, count = (
+            np.ones(len(labels)) if weights is None else weights,
+            len(labels if order is None else order),
+        )
+        for start in range(0, count, _STRIDE):
+            if self.steps_taken and monitor.out_of_time():
+                return False
+            rows = slice(start, start + _STRIDE) if order is None else order[start : start + _STRIDE]
+            self._visit(cast(X[rows], np.float64), labels[rows], margins[rows], numbers[rows])
+            if monitor.update:
+                monitor.report(start / count, f"{self.steps_taken:,} steps")
+        return True
+
+    def _visit(self, X: Matrix, labels: np.ndarray, margins: np.ndarray, numbers: np.ndarray) -> None:
         """A row's weight is the margin that it asks for. A larger step would only overshoot."""
         rights = labels - first_label(len(self.support.bias))
         if len(rights) == 1:
@@ -155,7 +182,7 @@ class BudgetLearner:
     def _visit_block(self, X: Matrix, rights: np.ndarray, margins: np.ndarray, numbers: np.ndarray) -> int:
         old, decay = self.support, 0.5 ** (1 / self.half_life) if self.half_life else 1.0
         X, rows = same_layout(X, old.rows)
-        prepared, intercept = self.kernel._prepare(X), old.intercept(old.w)
+        prepared, intercept = validated.prepare(self.kernel, X), old.intercept(old.w)
         sums = prepared.apply(rows, old.w.T)
         room = max(1, min(len(rights), self.budget + 1 - len(old.numbers)))
         steps, stepped = np.empty((room, len(old.bias))), np.empty(room, np.intp)

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kerceptron._solvers.history import Pocket, Updates
+from kerceptron._functions.vote import Updates
 from kerceptron._solvers.learner import Learner
+from kerceptron._solvers.mistakes import Weights
 from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.pocket import Pocket
 
 # Stop once mistakes have not fallen for this long. It counts rows too: a tiny separable set can need
 # hundreds of epochs.
@@ -46,15 +48,22 @@ class Tally:
 
 @dataclass(frozen=True)
 class Run:
+    """`weights` are the last ones, or the pocket's. Only the vote keeps its `updates`."""
+
+    weights: Weights
     epochs: int
     mistakes: int
     stop_reason: str
-    updates: Updates | None
-    pocket: tuple[np.ndarray, np.ndarray] | None
+    updates: Updates | None = None
 
 
 def run_epochs(
-    learner: Learner, max_epochs: int, shuffler: np.random.Generator | None, predictor: str, monitor: Monitor
+    learner: Learner,
+    max_epochs: int,
+    shuffler: np.random.Generator | None,
+    predictor: str,
+    monitor: Monitor,
+    mistakes_before: int = 0,
 ) -> Run:
     count = len(learner.labels)
     order, tally, reason = np.arange(count), Tally(count, max_epochs), ""
@@ -71,16 +80,19 @@ def run_epochs(
             mistakes += int(np.count_nonzero(signs)) // (2 if learner.rule.joint else 1)
             visited += len(rows)
             if predictor in ("vote", "pocket"):
-                updates.append(Updates.of_visit(learner, rows, signs))
+                missed = np.flatnonzero(signs.any(axis=1))
+                steps = signs[missed] * learner.step_sizes(rows[missed])[:, None]
+                updates.append(Updates(learner.weights.rows_seen - len(rows) + missed, rows[missed], steps))
             tally.report(visited / count, mistakes, monitor)
         if pocket:
             pocket.review(Updates.joined(updates))
             updates.clear()
         reason = tally.end_epoch(mistakes, whole=visited == count, monitor=monitor)
+    weights = Weights.settled(*pocket.best, learner.weights.rows_seen) if pocket else learner.weights
     return Run(
+        weights,
         tally.epochs,
-        tally.mistakes,
+        mistakes_before + tally.mistakes,
         reason,
         Updates.joined(updates) if updates else None,
-        pocket.best if pocket else None,
     )

@@ -13,6 +13,7 @@ from kerceptron._engine import Matrix
 from kerceptron._solvers.learner import Learner
 from kerceptron._solvers.mistakes import Rule, Weights, first_label, judge, overflow_error
 from kerceptron.kernels import Kernel
+from kerceptron.kernels import _validated as validated
 
 _BLOCK_ROWS = 512
 
@@ -79,7 +80,7 @@ class DualLearner(Learner):
 
     def _visit_block(self, block: np.ndarray, signs: np.ndarray) -> None:
         weights, X = self.weights, self.X[block]
-        rows, sums = self.kernel._prepare(X), np.ascontiguousarray(self._kept_sums[block].T)
+        rows, sums = validated.prepare(self.kernel, X), np.ascontiguousarray(self._kept_sums[block].T)
         if len(changed := np.flatnonzero(self._changed)):
             sums += rows.apply(self.X[changed], (weights.w[:, changed] - self._kept_w[:, changed]).T)
         rights, state = (
@@ -114,7 +115,9 @@ class DualLearner(Learner):
         changed = np.flatnonzero((w != self._kept_w).any(axis=0))
         if len(changed) == 0:
             return self._kept_sums
-        return self._kept_sums + self.kernel._apply(self.X, self.X[changed], (w - self._kept_w)[:, changed].T)
+        return self._kept_sums + validated.apply(
+            self.kernel, self.X, self.X[changed], (w - self._kept_w)[:, changed].T
+        )
 
     def scores(self, w: np.ndarray, b: np.ndarray) -> np.ndarray:
         return self._sums(w) + b

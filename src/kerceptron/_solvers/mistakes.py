@@ -74,9 +74,12 @@ class Weights:
 
     @classmethod
     def zeros(cls, outputs: int, width: int) -> "Weights":
-        return cls(
-            np.zeros((outputs, width)), np.zeros(outputs), np.zeros((outputs, width)), np.zeros(outputs)
-        )
+        return cls.settled(np.zeros((outputs, width)), np.zeros(outputs))
+
+    @classmethod
+    def settled(cls, w: np.ndarray, b: np.ndarray, rows_seen: int = 0) -> "Weights":
+        """Return weights that are their own average."""
+        return cls(w, b, np.zeros(w.shape), np.zeros(b.shape), rows_seen)
 
     def copy(self) -> "Weights":
         return Weights(self.w.copy(), self.b.copy(), self.w_lag.copy(), self.b_lag.copy(), self.rows_seen)

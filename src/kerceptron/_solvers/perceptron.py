@@ -1,4 +1,24 @@
-"""The perceptron rule: on a mistake, `w += y * x` and `b += y`."""
+"""The perceptron rule. This loop is all of it:
+
+>>> X, labels = np.array([[2.0, 1], [1, 3], [3, 3], [4, 1], [0, 1]]), np.array([0, 1, 1, 1, 0])
+>>> w, b = np.zeros(2), 0.0
+>>> for epoch in range(30):
+...     for x, y in zip(X, 2 * labels - 1):  # y is -1 or +1
+...         if y * (w @ x + b) <= 0:  # a mistake
+...             w += y * x
+...             b += y
+>>> w.tolist(), float(b)
+([2.0, 5.0], -11.0)
+
+The rest of this file is the same loop, compiled. It also takes sparse rows, several classes and weights,
+and keeps the sums from which the average comes.
+
+>>> learner = LinearLearner(X, labels, Rule(), Weights.zeros(outputs=1, width=2))
+>>> for epoch in range(30):
+...     mistakes = learner.visit(np.arange(len(X)))
+>>> learner.weights.w[0].tolist() == w.tolist(), float(learner.weights.b[0]) == float(b)
+(True, True)
+"""
 
 from typing import Any
 

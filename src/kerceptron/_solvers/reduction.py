@@ -1,23 +1,42 @@
 """A few support vectors, with new weights, that give nearly the scores of many."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.linalg import lstsq
 
 from kerceptron._engine import Matrix
+from kerceptron._functions.expansion import KernelExpansion
 from kerceptron._solvers.projection import RIDGE
+from kerceptron._threads import serial_blas
 from kerceptron.kernels import Kernel
+from kerceptron.kernels import _validated as validated
+from kerceptron.kernels._inputs import cast
 
 _CHUNK_ROWS = 2048
 
 
-def choose_vectors(kernel: Kernel, vectors: Matrix, sums: np.ndarray, size: int) -> np.ndarray:
+def reduce_expansion(expansion: KernelExpansion, size: int) -> KernelExpansion:
+    """Return an expansion on `size` of the vectors, whose scores on all of them are nearly the same."""
+    kernel, vectors = expansion.kernel, cast(expansion.vectors, np.float64)
+    exact = replace(expansion, precision="float64")
+    scores = exact.map_scores(vectors, np.asarray)
+    with serial_blas():
+        kept = _choose_vectors(kernel, vectors, scores - expansion.intercept, size)
+    dual, intercept = _refit(kernel, vectors, scores, kept)
+    # Refitted weights can be larger than the old ones, and rounding grows with them.
+    rounding = validated.float32_error(kernel, vectors) * np.linalg.norm(dual, axis=1).max()
+    return (expansion if rounding < 1e-3 * scores.std() else exact).reduced(kept, dual, intercept)
+
+
+def _choose_vectors(kernel: Kernel, vectors: Matrix, sums: np.ndarray, size: int) -> np.ndarray:
     """One at a time, the vector whose direction holds the most of what the chosen ones leave unexplained.
 
     This is a Cholesky factorisation with pivots led by `sums`, each vector's kernel sums under the model.
     Time and memory grow only in proportion to the number of vectors.
     """
-    prepared, unexplained = kernel._prepare(vectors), np.array(sums.T, order="C")
-    novelty = kernel._diagonal(vectors).copy()
+    prepared, unexplained = validated.prepare(kernel, vectors), np.array(sums.T, order="C")
+    novelty = validated.diagonal(kernel, vectors).copy()
     ridges = RIDGE * np.abs(novelty) + np.finfo(np.float64).tiny ** 0.25
     factor, chosen = np.zeros((size, len(novelty))), np.zeros(len(novelty), bool)
     for step in range(size):
@@ -34,11 +53,11 @@ def choose_vectors(kernel: Kernel, vectors: Matrix, sums: np.ndarray, size: int)
     return np.flatnonzero(chosen)
 
 
-def refit(
+def _refit(
     kernel: Kernel, vectors: Matrix, scores: np.ndarray, kept: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weights on the kept vectors and the intercepts that best give `scores` on all the vectors."""
-    prepared, width = kernel._prepare(vectors[kept]), len(kept) + 1
+    prepared, width = validated.prepare(kernel, vectors[kept]), len(kept) + 1
     normal, moments = np.zeros((width, width)), np.zeros((width, scores.shape[1]))
     for start in range(0, len(scores), _CHUNK_ROWS):
         K = prepared.matrix(vectors[start : start + _CHUNK_ROWS])

@@ -10,6 +10,7 @@ from kerceptron._solvers.mistakes import overflow_error
 from kerceptron._solvers.projection import Inverse, project
 from kerceptron._threads import serial_blas
 from kerceptron.kernels import Kernel
+from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import stack
 
 _CURRENT_SHARE = 0.7  # How much the current weights count beside the average, in choosing what to remove.
@@ -64,7 +65,7 @@ class Support:
         if len(self.numbers) <= size:
             return self
         with serial_blas():
-            prepared, inverse, age = kernel._prepare(self.rows), None, self.inverse_age + 1
+            prepared, inverse, age = validated.prepare(kernel, self.rows), None, self.inverse_age + 1
             if (
                 self.inverse is not None
                 and len(self.inverse) < len(self.numbers)

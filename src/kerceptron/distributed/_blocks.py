@@ -25,7 +25,12 @@ def in_whole_rows(X: Any, name: str = "X") -> Any:
 
 
 def blocks(data: Any) -> list[Any]:
-    delayed = data.to_delayed()
+    """Return a delayed value for each partition, in a graph that is not optimised yet.
+
+    Optimised one by one, X and y would each run their own copy of a random step, and stop lining up.
+    Optimising also fuses partitions, so that there would be fewer than `npartitions`.
+    """
+    delayed = data.to_delayed(optimize_graph=False)
     return list(delayed.ravel() if isinstance(delayed, np.ndarray) else delayed)
 
 

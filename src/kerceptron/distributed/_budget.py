@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.budget import BudgetPerceptron, solution_of
+from kerceptron._estimators.online import first_solution
+from kerceptron._estimators.state import Solution
 from kerceptron._solvers.budget import BudgetLearner
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.support import Support, mixed
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._parts import Spread
 from kerceptron.kernels import Kernel
-from kerceptron.kernels._inputs import cast
 
 _LEAST_ROUNDS = 4
 # Projecting costs the cube of the rows, so many lanes are merged in a tree, a few at a time.
 _MERGED_AT_ONCE = 4
-_STRIDE = 1024
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,11 @@ class _Round:
 
 
 def _learn(kernel: Kernel, budget: int, C: float, this: _Round, part: Batch, start: Support) -> _Lesson:
-    deadline = time.monotonic() + this.seconds
+    monitor = Monitor(time.monotonic() + this.seconds)
     order = np.random.default_rng(this.seed).permutation(len(part)) if this.seed else np.arange(len(part))
     order = np.array_split(order, this.cuts)[this.cut]
     learner = BudgetLearner(kernel, start, budget, C, None)
-    margins = np.ones(len(part)) if (weights := part.weights) is None else weights
-    for first in range(0, len(order), _STRIDE):
-        rows = order[first : first + _STRIDE]
-        learner.visit(cast(part.X[rows], np.float64), part.labels[rows], margins[rows], part.numbers[rows])
-        if time.monotonic() >= deadline:
-            break
+    learner.run(part.X, part.y, part.weights, part.numbers, order, monitor)
     end = learner.support.without_inverse()
     return _Lesson(end, end.rows_seen - start.rows_seen, learner.steps_taken)
 
@@ -75,36 +71,36 @@ def _merge(kernel: Kernel, budget: int, lessons: list[_Lesson]) -> _Lesson:
     return _Lesson(support.without_inverse(), rows, sum(lesson.steps for lesson in lessons))
 
 
-def _merged(cluster: Cluster, model: Any, lessons: list[Any]) -> _Lesson:
-    job = cluster.job(_merge, model.kernel_, model.budget)
+def _merged(cluster: Cluster, kernel: Kernel, budget: int, lessons: list[Any]) -> _Lesson:
+    job = cluster.job(_merge, kernel, budget)
     while len(lessons) > 1:
         starts = range(0, len(lessons), _MERGED_AT_ONCE)
         lessons = [cluster.submit(start, job, lessons[start : start + _MERGED_AT_ONCE]) for start in starts]
     return cluster.client.gather(lessons)[0]
 
 
-def fit_budget(model: Any, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> None:
-    model._start(few)
-    cluster, support, waves = spread.cluster, model._support, spread.waves()
+def fit_budget(model: BudgetPerceptron, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> Solution:
+    cluster, waves = spread.cluster, spread.waves()
+    kernel, support = few.fixed_kernel, first_solution(model, few).memory
     cuts = math.ceil(_LEAST_ROUNDS / len(waves)) if len(cluster.lanes) > 1 else 1
     rounds = [(wave, cut) for wave in waves for cut in range(cuts)]
-    model.n_iter_, model.stop_reason_, model._gamma_is_open = 0, "max_iter", False
-    while model.n_iter_ < model.max_iter and model.stop_reason_ == "max_iter":
+    epoch, reason = 0, "max_iter"
+    while epoch < model.max_iter and reason == "max_iter":
         steps = 0
         # The shuffle across the workers has put the rows in order for the first pass.
-        order_seed = [seed, model.n_iter_] if model.shuffle and model.n_iter_ else None
+        order_seed = [seed, epoch] if model.shuffle and epoch else None
         for done, (wave, cut) in enumerate(rounds, 1):
             this = _Round(order_seed, cut, cuts, monitor.deadline - time.monotonic())
-            job = cluster.job(_learn, model.kernel_, model.budget, float(model.C), this)
-            lesson = _merged(cluster, model, cluster.each(job, wave, [cluster.share(support)] * len(wave)))
-            support, steps = lesson.support, steps + lesson.steps
-            monitor.report(
-                (model.n_iter_ + done / len(rounds)) / model.max_iter, f"round {done}, {steps:,} steps"
+            job = cluster.job(_learn, kernel, model.budget, float(model.C), this)
+            lesson = _merged(
+                cluster, kernel, model.budget, cluster.each(job, wave, [cluster.share(support)] * len(wave))
             )
+            support, steps = lesson.support, steps + lesson.steps
+            monitor.report((epoch + done / len(rounds)) / model.max_iter, f"round {done}, {steps:,} steps")
             if monitor.out_of_time():
-                model.stop_reason_ = "max_time"
+                reason = "max_time"
                 break
         else:
-            model.stop_reason_ = "max_iter" if steps else "converged"
-        model.n_iter_ += 1
-    model._publish(support)
+            reason = "max_iter" if steps else "converged"
+        epoch += 1
+    return solution_of(kernel, support, reason, epoch)

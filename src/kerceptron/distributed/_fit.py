@@ -1,31 +1,37 @@
 """The course of a fit on a cluster."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
-from kerceptron._estimators.base import Classifier, generator_from
+from kerceptron._estimators.base import (
+    convergence_warning,
+    generator_from,
+    learning,
+    set_state,
+    warn_unconverged,
+)
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.budget import BudgetPerceptron
+from kerceptron._estimators.classifier import Classes, Classifier, calibrated_classes
 from kerceptron._estimators.kernel_perceptron import KernelPerceptron
 from kerceptron._estimators.max_margin import MaxMarginPerceptron
 from kerceptron._estimators.perceptron import Perceptron
+from kerceptron._estimators.state import Fitted, Solution
 from kerceptron._solvers.monitor import Monitor
 from kerceptron.distributed._blocks import blocks, blocks_beside, in_whole_rows
 from kerceptron.distributed._budget import fit_budget
-from kerceptron.distributed._calibration import fit_with_calibration
+from kerceptron.distributed._calibration import solve_with_folds
 from kerceptron.distributed._cluster import running_client
 from kerceptron.distributed._linear import fit_linear
 from kerceptron.distributed._loading import spread_out
 from kerceptron.distributed._max_margin import fit_max_margin
 from kerceptron.distributed._parts import Spread
-from kerceptron.distributed._scale import few_rows, scale_gamma_over
+from kerceptron.distributed._scale import few_rows, kernel_over
 
 Model = TypeVar("Model", bound=Classifier)
-Method = Callable[[Any, Spread, Batch, int, Monitor], None]
+Method = Callable[[Any, Spread, Batch, int, Monitor], Solution]
 
 _METHODS: dict[type, Method] = {
     Perceptron: fit_linear,
@@ -59,7 +65,7 @@ def fit(estimator: Model, X: Any, y: Any, client: Any = None, *, sample_weight: 
     return fit_partitions(estimator, list(zip(rows, labels, weights, strict=True)), running_client(client))
 
 
-def method_for(estimator: Any) -> Method:
+def method_for(estimator: object) -> Method:
     """Refuses what a cluster cannot do."""
     if isinstance(estimator, KernelPerceptron):
         raise ValueError(
@@ -77,42 +83,35 @@ def method_for(estimator: Any) -> Method:
     return method
 
 
-def _trouble(model: Classifier, part: Batch) -> str:
-    return model._trouble(part)
-
-
-def fit_partitions(estimator: Model, partitions: Sequence[tuple[Any, Any, Any]], client: Any) -> Model:
+def fit_partitions(estimator: Model, partitions: Sequence[tuple[Any, ...]], client: Any) -> Model:
     """Each partition is a lazy X, y and weights or None."""
     method = method_for(estimator)
-    model: Any = estimator
-    with model._learning() as monitor:
-        model._forget()
+    with learning(estimator) as monitor:
         # As on one machine, the widest margin comes out the same each time, even with no seed.
-        unseeded = method is fit_max_margin and model.random_state is None
-        seed = 0 if unseeded else int(generator_from(model.random_state).integers(2**63))
+        unseeded = method is fit_max_margin and estimator.random_state is None
+        seed = 0 if unseeded else int(generator_from(estimator.random_state).integers(2**63))
         monitor.report(0, "reading and shuffling")
-        spread = spread_out(model, partitions, client, seed)
+        spread, inputs = spread_out(estimator, partitions, client, seed)
         few = few_rows(spread)
-        model._begin(few)
-        if (
-            isinstance(getattr(model, "kernel", None), str)
-            and model.kernel != "linear"
-            and model.gamma == "scale"
-        ):
-            model.kernel_.gamma = scale_gamma_over(model.kernel_, spread, few.X)
+        few.kernel = kernel_over(estimator, spread, few.X)
 
-        def learn(model: Any, spread: Spread, monitor: Monitor) -> None:
-            method(model, spread, few, seed, monitor)
+        def solve(spread: Spread, monitor: Monitor) -> Solution:
+            return method(estimator, spread, few, seed, monitor)
 
-        if model.probability:
-            fit_with_calibration(model, spread, learn, monitor)
+        task = Classes(few.classes, few.class_weights)
+        if estimator.probability:
+            solution, held_out = solve_with_folds(solve, spread, seed, monitor)
+            task = calibrated_classes(estimator, task, held_out)
         else:
-            learn(model, spread, monitor)
+            solution = solve(spread, monitor)
+        fitted = Fitted(inputs, solution, task, few.rows_given)
         if method is fit_linear:  # It tries the model on rows, and those stay where they are.
             fullest = spread.parts[int(np.argmax(spread.counts.sum(axis=1)))]
-            [trouble] = spread.cluster.ask(spread.cluster.job(_trouble, model), [fullest])
+            [warning] = spread.cluster.ask(
+                spread.cluster.job(convergence_warning, estimator, fitted), [fullest]
+            )
         else:
-            trouble = model._trouble(few)
-    if trouble:
-        warnings.warn(f"{type(model).__name__} {trouble}", ConvergenceWarning, stacklevel=3)
+            warning = convergence_warning(estimator, fitted, few)
+        set_state(estimator, fitted)
+    warn_unconverged(estimator, warning, stacklevel=3)
     return estimator

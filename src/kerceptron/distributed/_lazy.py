@@ -7,12 +7,13 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
+from sklearn.base import is_classifier, is_outlier_detector
 from sklearn.utils.validation import check_is_fitted
 
 from kerceptron import pairwise
 from kerceptron._errors import import_extra
-from kerceptron._estimators.base import Classifier
-from kerceptron._estimators.kernel_model import KernelModel
+from kerceptron._estimators.base import Estimator, fitted_state
+from kerceptron._estimators.kernel_mixin import KernelMixin
 from kerceptron.distributed._blocks import blaming, block_sizes, blocks, in_whole_rows, is_lazy
 from kerceptron.distributed._cluster import Job
 from kerceptron.kernels._foreign import Precomputed
@@ -27,23 +28,34 @@ def _array(name: str, shared: Any, tasks: dict[Any, Any], inputs: list[Any], chu
     return array.Array(graph, name, chunks, meta=np.empty((0,) * len(chunks), dtype))
 
 
-def _predict(number: int, dtype: Any, model: Any, X: Any) -> np.ndarray:
+def _predict(number: int, empty: np.ndarray, model: Any, X: Any) -> np.ndarray:
     with blaming(f"Partition {number}"):
-        return model.predict(X) if X.shape[0] else np.empty(0, dtype)
+        return model.predict(X) if X.shape[0] else empty
+
+
+def _no_predictions(model: Any) -> np.ndarray:
+    """Return what the model predicts for no rows, which has the type and the trailing shape of all its answers."""
+    estimator = getattr(model, "estimator", model)
+    check_is_fitted(estimator)
+    if is_classifier(estimator):
+        return np.asarray(getattr(model, "labels", estimator.classes_)[:0])
+    if is_outlier_detector(estimator):
+        return np.empty(0, np.int64)
+    several = isinstance(estimator, Estimator) and not (fitted := fitted_state(estimator)).task.flat
+    return np.empty((0, len(fitted.function.intercept)) if several else 0)
 
 
 def predict(estimator: Any, X: Any) -> Any:
-    """The label of each row of a Dask array or data frame, as a lazy Dask array with the same partitions.
+    """Return the prediction for each row of a Dask array or data frame, as a lazy Dask array.
 
     `estimator` is any fitted estimator of this package, or a model of `kerceptron fit` with a data frame.
     """
-    fitted = estimator if isinstance(estimator, Classifier) else getattr(estimator, "estimator", estimator)
-    check_is_fitted(fitted)
-    X, dtype = in_whole_rows(X), fitted.classes_.dtype
-    rows = blocks(X)
-    tasks = {(number,): (Job(_predict, number, dtype), block.key) for number, block in enumerate(rows)}
+    empty, X = _no_predictions(estimator), in_whole_rows(X)
+    rows, columns = blocks(X), empty.shape[1:]
+    tasks = {(i, *[0] * len(columns)): (Job(_predict, i, empty), block.key) for i, block in enumerate(rows)}
+    chunks = (block_sizes(X), *((width,) for width in columns))
     # A copy, so that a later fit does not change what this array holds.
-    return _array("predict", copy.deepcopy(estimator), tasks, rows, (block_sizes(X),), dtype)
+    return _array("predict", copy.deepcopy(estimator), tasks, rows, chunks, empty.dtype)
 
 
 def _block(name: str, dtype: Any, kernel: Callable[..., np.ndarray], X: Any, Y: Any = None) -> np.ndarray:
@@ -63,7 +75,7 @@ def _as_function(kernel: Any, parameters: dict[str, Any]) -> Any:
         raise ValueError(
             f"{', '.join(parameters)} can only follow a kernel's name. Set it on the kernel itself."
         )
-    if isinstance(kernel, KernelModel):
+    if isinstance(kernel, KernelMixin):
         check_is_fitted(kernel)
         kernel = kernel.kernel_
     if not callable(kernel) or isinstance(kernel, (type, Precomputed)):

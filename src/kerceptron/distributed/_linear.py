@@ -1,12 +1,15 @@
 """Iterative parameter mixing: every lane runs the perceptron from the same weights, which are then averaged."""
 
 import time
-from typing import Any
 
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
-from kerceptron._solvers.epochs import Tally, run_epochs
+from kerceptron._estimators.mistake_driven import rule_of, solution_of
+from kerceptron._estimators.online import first_solution
+from kerceptron._estimators.perceptron import Perceptron
+from kerceptron._estimators.state import Solution
+from kerceptron._solvers.epochs import Run, Tally, run_epochs
 from kerceptron._solvers.mistakes import Rule, Weights, predicted_labels
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.perceptron import LinearLearner
@@ -18,7 +21,7 @@ def _visit(
 ) -> tuple[Weights, int]:
     if len(part) == 0:
         return start, 0
-    learner = LinearLearner(part.X, part.labels, rule, start.copy(), part.weights)
+    learner = LinearLearner(part.X, part.y, rule, start.copy(), part.weights)
     shuffler = np.random.default_rng([*seed, part.numbers[0]]) if seed else None
     return learner.weights, run_epochs(
         learner, 1, shuffler, "last", Monitor(time.monotonic() + seconds)
@@ -39,20 +42,21 @@ def _mixed(start: Weights, ends: list[Weights]) -> Weights:
 
 
 def _errors(candidates: list[tuple[np.ndarray, np.ndarray]], part: Batch) -> np.ndarray:
-    wrong = np.array([predicted_labels(part.X @ w.T + b) != part.labels for w, b in candidates])
+    wrong = np.array([predicted_labels(part.X @ w.T + b) != part.y for w, b in candidates])
     return np.asarray(wrong.sum(axis=1) if part.weights is None else wrong @ part.weights)
 
 
-def fit_linear(model: Any, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> None:
-    model._start(few)
-    cluster, weights, waves = spread.cluster, model._weights, spread.waves()
+def fit_linear(model: Perceptron, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> Solution:
+    cluster, weights, waves = spread.cluster, first_solution(model, few).memory.weights, spread.waves()
     tally, reason = Tally(spread.rows, model.max_iter), ""
     pocket, least_error = weights.average(), np.inf
     while not reason:
         mistakes, rows_left = 0, spread.rows
         for wave in waves:
             seconds = monitor.deadline - time.monotonic()
-            job = cluster.job(_visit, model._rule(), [seed, tally.epochs] if model.shuffle else None, seconds)
+            job = cluster.job(
+                _visit, rule_of(model), [seed, tally.epochs] if model.shuffle else None, seconds
+            )
             ends, missed = zip(*cluster.ask(job, wave, [cluster.share(weights)] * len(wave)), strict=True)
             rows_left -= sum(end.rows_seen - weights.rows_seen for end in ends)
             weights, mistakes = _mixed(weights, list(ends)), mistakes + sum(missed)
@@ -66,8 +70,6 @@ def fit_linear(model: Any, spread: Spread, few: Batch, seed: int, monitor: Monit
                 pocket, least_error = candidates[errors.argmin()], errors.min()
         reason = tally.end_epoch(mistakes, whole=rows_left == 0, monitor=monitor)
     if model.predictor == "pocket":
-        w, b = pocket
-        weights = Weights(w, b, np.zeros_like(w), np.zeros_like(b), weights.rows_seen)
-    model._weights, model.stop_reason_ = weights, reason
-    model.n_iter_, model.n_mistakes_ = tally.epochs, tally.mistakes
-    model._choose_predictor(separated=reason == "converged")
+        weights = Weights.settled(*pocket, weights.rows_seen)
+    run = Run(weights, tally.epochs, tally.mistakes, reason)
+    return solution_of(model, None, run, separated=reason == "converged")

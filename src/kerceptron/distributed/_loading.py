@@ -12,7 +12,11 @@ from sklearn.base import clone
 
 from kerceptron._errors import import_extra
 from kerceptron._estimators import labels as labelling
-from kerceptron._estimators.batch import Batch, check_weighted_classes_exist, class_weights, make_batch
+from kerceptron._estimators.base import training_rows
+from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.class_weights import check_weighted_classes_exist, class_weights
+from kerceptron._estimators.classifier import Classifier, labelled_batch
+from kerceptron._estimators.state import Inputs
 from kerceptron.distributed._blocks import blaming
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._parts import Part, Spread, class_counts
@@ -29,23 +33,21 @@ class _Survey:
     size: int
     classes: np.ndarray
     counts: np.ndarray
-    columns: dict[str, Any]
+    inputs: Inputs
 
 
-def _check(template: Any, X: Any, y: Any, weights: Any) -> tuple[Part, dict[str, Any]] | None:
+def _check(template: Classifier, X: Any, y: Any, weights: Any) -> tuple[Part, Inputs] | None:
     if X.shape[0] == 0 == len(y):
         return None
-    model = clone(template)
-    batch = make_batch(model._training_rows(X, reset=True), y, weights, None, all_classes=False)
-    columns = {name: vars(model).get(name) for name in ("n_features_in_", "feature_names_in_")}
-    return Part(**vars(batch)), columns
+    X, inputs = training_rows(template, X)
+    return Part(**vars(labelled_batch(X, y, weights, None, all_classes=False))), inputs
 
 
-def _survey(checked: tuple[Part, dict[str, Any]] | None) -> _Survey | None:
+def _survey(checked: tuple[Part, Inputs] | None) -> _Survey | None:
     if checked is None:
         return None
-    part, columns = checked
-    return _Survey(part.rows_given, part.__sizeof__(), part.classes, class_counts(part), columns)
+    part, inputs = checked
+    return _Survey(part.rows_given, part.__sizeof__(), part.classes, class_counts(part), inputs)
 
 
 def _settle(
@@ -53,8 +55,8 @@ def _settle(
 ) -> Batch:
     """Number the rows and labels as in the whole table, and drop the classes of zero weight."""
     part = checked[0]
-    labels = labelling.places(classes, part.classes)[part.labels]
-    settled = Part(part.X, labels, classes, weights, part.sample_weights, part.numbers + start, rows)
+    labels = labelling.places(classes, part.classes)[part.y]
+    settled = Part(part.X, labels, part.sample_weights, part.numbers + start, rows, classes, weights)
     return settled if (labels >= 0).all() else settled.take(np.flatnonzero(labels >= 0))
 
 
@@ -73,11 +75,7 @@ def _classes(class_weight: Any, surveys: dict[str, _Survey]) -> tuple[np.ndarray
     counts = np.zeros(len(classes), np.int64)
     for survey in found.values():
         counts[labelling.places(classes, survey.classes)] += survey.counts
-    weights = (
-        counts.sum() / (len(classes) * counts)
-        if class_weight == "balanced"
-        else class_weights(class_weight, classes, counts[:0])
-    )
+    weights = class_weights(class_weight, classes, counts)
     if np.count_nonzero(weights) < 2:
         raise ValueError(
             f"y has only one class, or none, among the rows whose weight is not zero: "
@@ -86,13 +84,12 @@ def _classes(class_weight: Any, surveys: dict[str, _Survey]) -> tuple[np.ndarray
     return classes[weights > 0], weights[weights > 0], counts[weights > 0]
 
 
-def _adopt_columns(estimator: Any, surveys: dict[str, _Survey]) -> None:
-    first, columns = next((name, survey.columns) for name, survey in surveys.items())
+def _shared_inputs(surveys: dict[str, _Survey]) -> Inputs:
+    first, inputs = next((name, survey.inputs) for name, survey in surveys.items())
     for name, survey in surveys.items():
-        if not all(np.array_equal(value, survey.columns[key]) for key, value in columns.items()):
+        if survey.inputs.count != inputs.count or np.any(survey.inputs.names != inputs.names):
             raise ValueError(f"{name}: its columns differ from those of {first.lower()}.")
-    vars(estimator).pop("feature_names_in_", None)
-    vars(estimator).update({key: value for key, value in columns.items() if value is not None})
+    return inputs
 
 
 def _lanes(client: Any, rows: int) -> list[str]:
@@ -102,8 +99,10 @@ def _lanes(client: Any, rows: int) -> list[str]:
     return [address for turn in turns for address in turn if address][: max(1, rows // _LEAST_LANE_ROWS)]
 
 
-def spread_out(estimator: Any, partitions: Sequence[tuple[Any, Any, Any]], client: Any, seed: int) -> Spread:
-    """Each partition is a lazy X, y and weights or None. Tells `estimator` what columns they have."""
+def spread_out(
+    estimator: Classifier, partitions: Sequence[tuple[Any, ...]], client: Any, seed: int
+) -> tuple[Spread, Inputs]:
+    """Each partition is a lazy X, y and weights or None."""
     cluster, delayed = Cluster(client, estimator.n_jobs), import_extra("dask", "dask").delayed
     check = delayed(cluster.job(_check, clone(estimator)), pure=False)
     checked = client.compute([check(*partition) for partition in partitions])
@@ -114,7 +113,7 @@ def spread_out(estimator: Any, partitions: Sequence[tuple[Any, Any, Any]], clien
                 surveys[name] = survey
                 sources.append(checked[number])
     classes, weights, counts = _classes(estimator.class_weight, surveys)
-    _adopt_columns(estimator, surveys)
+    inputs = _shared_inputs(surveys)
 
     starts = np.cumsum([0, *(survey.rows_given for survey in surveys.values())]).tolist()
     settle = cluster.job(_settle, classes, weights, starts[-1])
@@ -131,4 +130,4 @@ def spread_out(estimator: Any, partitions: Sequence[tuple[Any, Any, Any]], clien
                 stacklevel=4,
             )
     del checked, sources  # So that the workers can let go of each partition once it is dealt.
-    return Spread.of(cluster, parts)
+    return Spread.of(cluster, parts), inputs

@@ -4,11 +4,13 @@ In a round, the workers offer their worst rows for every pair of classes, the cl
 weights, and the workers bring their residuals up to date.
 """
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.max_margin import MaxMarginPerceptron, limits_of, pairwise_expansion
+from kerceptron._estimators.state import Solution
 from kerceptron._functions.one_against_one import class_pairs
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.smo.all_pairs import worst_reason
@@ -17,6 +19,7 @@ from kerceptron._solvers.smo.solver import Problem, Solver
 from kerceptron.distributed._parts import Spread, joined
 from kerceptron.distributed._residuals import Candidates, Margin, Moves, Offer, advance, lines_in_pair, offer
 from kerceptron.kernels import Kernel
+from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import cast
 
 # A round trip costs as much as solving thousands of rows, so working sets are large.
@@ -30,17 +33,17 @@ _MOVES_PER_SUPPORT_VECTOR = 4
 
 
 def _float32_error(kernel: Kernel, part: Batch) -> float:
-    return kernel._float32_error(part.X) if len(part) else 0.0
+    return validated.float32_error(kernel, part.X) if len(part) else 0.0
 
 
 def _largest_weight(part: Batch) -> float:
     return 1.0 if part.weights is None else float(part.weights.max(initial=0))
 
 
-def _precision(model: Any, spread: Spread) -> str:
+def _precision(model: MaxMarginPerceptron, kernel: Kernel, spread: Spread) -> str:
     """As on one machine: float32, if a residual stays good to `tol` in it."""
-    allowed = model._limits().allowed_error(model.C * max(spread.ask(_largest_weight)), spread.rows)
-    return "float32" if max(spread.ask(_float32_error, model.kernel_)) <= allowed else "float64"
+    allowed = limits_of(model).allowed_error(model.C * max(spread.ask(_largest_weight)), spread.rows)
+    return "float32" if max(spread.ask(_float32_error, kernel)) <= allowed else "float64"
 
 
 def _bias(shares: list[Candidates], top: float, bottom: float) -> float:
@@ -50,9 +53,9 @@ def _bias(shares: list[Candidates], top: float, bottom: float) -> float:
 
 
 class _Descent:
-    def __init__(self, model: Any, spread: Spread, few: Batch, monitor: Monitor) -> None:
-        self.margin = Margin(model.kernel_, float(model.C), _precision(model, spread))
-        self.limits, self.monitor, self.pairs = model._limits(), monitor, class_pairs(len(few.classes))
+    def __init__(self, model: MaxMarginPerceptron, spread: Spread, few: Batch, monitor: Monitor) -> None:
+        self.margin = Margin(few.fixed_kernel, float(model.C), _precision(model, few.fixed_kernel, spread))
+        self.limits, self.monitor, self.pairs = limits_of(model), monitor, class_pairs(len(few.classes))
         counts = spread.counts.sum(axis=0)
         self.pair_rows = [int(counts[first] + counts[second]) for first, second in self.pairs]
         self.support, self.dual = few.take(np.arange(0)), np.zeros((len(counts) - 1, 0))
@@ -101,7 +104,7 @@ class _Descent:
         self, pair: int, rows: Batch, members: np.ndarray, residual: np.ndarray, dual: np.ndarray, steps: int
     ) -> None:
         (first, second), limits = self.pairs[pair], self.limits
-        cells = lines_in_pair(rows.labels[members], first, second), members
+        cells = lines_in_pair(rows.y[members], first, second), members
         gram = gram_for(self.margin.kernel, cast(rows.X[members], self.margin.precision), limits.cache_bytes)
         problem = Problem(gram, residual, dual[cells], *self.margin.limits(rows, members, first))
         # Rows outside the set are about to undo the last digits, so those wait until the end.
@@ -124,7 +127,9 @@ class _Descent:
         self.monitor.report(done, f"round {round}, gap {self.gaps.max():.2g}")
 
 
-def fit_max_margin(model: Any, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> None:
+def fit_max_margin(
+    model: MaxMarginPerceptron, spread: Spread, few: Batch, seed: int, monitor: Monitor
+) -> Solution:
     descent, cluster, parts = _Descent(model, spread, few, monitor), spread.cluster, spread.parts
     moves, states = Moves(descent.support, descent.dual, descent.dual), [None] * len(parts)
     remembered = round = 0
@@ -141,6 +146,9 @@ def fit_max_margin(model: Any, spread: Spread, few: Batch, seed: int, monitor: M
         )
         moves = descent.improve(cluster.ask(cluster.job(offer, descent.margin, sizes), parts, states))
         descent.report(round)
-    order = np.argsort(descent.support.labels, kind="stable")
-    model._precision, model.stop_reason_ = descent.margin.precision, worst_reason(descent.reasons)
-    model._keep_solution(descent.support, order, descent.dual[:, order], descent.biases, descent.steps)
+    order = np.argsort(descent.support.y, kind="stable")
+    support = replace(descent.support, kernel=few.kernel)
+    function = pairwise_expansion(
+        support, order, descent.dual[:, order], descent.biases, descent.margin.precision
+    )
+    return Solution(function, worst_reason(descent.reasons), descent.steps)

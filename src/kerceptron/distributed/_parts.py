@@ -13,7 +13,7 @@ from kerceptron.kernels._inputs import stack
 
 
 def class_counts(part: Batch) -> np.ndarray:
-    return np.bincount(part.labels, minlength=len(part.classes))
+    return np.bincount(part.y, minlength=len(part.classes))
 
 
 class Part(Batch):
@@ -31,7 +31,7 @@ def joined(parts: Sequence[Batch]) -> Batch:
     return replace(
         parts[0],
         X=stack([part.X for part in parts]),
-        labels=np.concatenate([part.labels for part in parts]),
+        y=np.concatenate([part.y for part in parts]),
         numbers=np.concatenate([part.numbers for part in parts]),
         sample_weights=np.concatenate(weights) if weights else None,
     )

@@ -13,6 +13,7 @@ from kerceptron._functions.one_against_one import class_pairs, class_ranges
 from kerceptron._solvers.smo.working_set import extremes, next_working_set
 from kerceptron.distributed._parts import class_counts
 from kerceptron.kernels import Kernel
+from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import cast, same_layout
 
 
@@ -26,7 +27,7 @@ class Margin:
 
     def limits(self, rows: Batch, members: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
         """The least and greatest weight of these rows, in a pair whose positive class is `first`."""
-        labels = rows.labels[members]
+        labels = rows.y[members]
         bounds = self.C * rows.class_weights[labels]
         if rows.sample_weights is not None:
             bounds *= rows.sample_weights[members]
@@ -39,7 +40,7 @@ def lines_in_pair(labels: np.ndarray, first: int, second: int) -> np.ndarray:
 
 
 def _by_class(rows: Batch) -> Iterator[np.ndarray]:
-    order = np.argsort(rows.labels, kind="stable")
+    order = np.argsort(rows.y, kind="stable")
     return (order[members] for members in class_ranges(class_counts(rows)))
 
 
@@ -96,14 +97,14 @@ def _subtract(margin: Margin, part: Batch, moves: Moves, residual: np.ndarray) -
             steps = moves.steps[:, theirs] if other == own else moves.steps[their_line, theirs][None]
             if len(used := np.flatnonzero(steps.any(axis=0))):
                 weights = np.ascontiguousarray(steps[:, used].T)
-                sums[lines] += margin.kernel._apply(rows, moved[theirs[used]], weights).T
+                sums[lines] += validated.apply(margin.kernel, rows, moved[theirs[used]], weights).T
         residual[:, members] -= sums
 
 
 def advance(margin: Margin, part: Batch, state: State | None, moves: Moves) -> State:
     """With no `state`, the moves start from weights of zero."""
     if state is None:
-        residual = np.where(np.arange(len(part.classes) - 1)[:, None] >= part.labels, 1.0, -1.0)
+        residual = np.where(np.arange(len(part.classes) - 1)[:, None] >= part.y, 1.0, -1.0)
         dual = np.zeros_like(residual)
     else:
         residual, dual = state.residual.copy(), state.dual.copy()
@@ -120,7 +121,7 @@ def offer(margin: Margin, sizes: dict[int, int], part: Batch, state: State) -> O
     for pair, size in sizes.items():
         first, second = pairs[pair]
         members = np.concatenate([groups[first], groups[second]])
-        cells = lines_in_pair(part.labels[members], first, second), members
+        cells = lines_in_pair(part.y[members], first, second), members
         residual, w = state.residual[cells], state.dual[cells]
         lower, upper = margin.limits(part, members, first)
         # The classes come one after the other, and the rows carried over should not favour the first.

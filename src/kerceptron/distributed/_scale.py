@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from kerceptron._engine import Matrix
+from kerceptron._estimators.base import Estimator, kernel_for
 from kerceptron._estimators.batch import Batch
 from kerceptron.distributed._parts import Spread, joined
+from kerceptron.kernels import Kernel
 from kerceptron.kernels._resolve import LANDMARKS, mean_distance, moments, scale_gamma
 
 
@@ -35,7 +37,16 @@ def _mean_distance(metric: Any, few: Matrix, part: Batch) -> float:
     return mean_distance(metric, few, part.X) if len(part) else 0.0
 
 
-def scale_gamma_over(kernel: Any, spread: Spread, few: Matrix) -> float:
+def kernel_over(estimator: Estimator, spread: Spread, few: Matrix) -> Kernel | None:
+    """Return the estimator's kernel, with gamma fixed on all the rows."""
+    kernel, name = kernel_for(estimator, few), getattr(estimator, "kernel", None)
+    if isinstance(name, str) and hasattr(kernel, "gamma") and estimator.get_params()["gamma"] == "scale":
+        assert kernel is not None
+        kernel.set_params(gamma=_scale_gamma(kernel, spread, few))
+    return kernel
+
+
+def _scale_gamma(kernel: Any, spread: Spread, few: Matrix) -> float:
     sizes = spread.counts.sum(axis=1)
 
     def total_variance() -> float:

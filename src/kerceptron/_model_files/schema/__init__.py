@@ -1,7 +1,7 @@
-"""Version 1 of the format: the one place where a file's names meet the classes and their attributes.
+"""The format's current version: the one place where a file's names meet the classes and their attributes.
 
 The names on the left are a promise. When an attribute is renamed, only its right side changes. A new
-field needs a new format version, and a step that gives earlier documents that field.
+field needs a new format version, and a step in `migration` that gives earlier documents that field.
 """
 
 from typing import Any
@@ -9,9 +9,10 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from kerceptron._estimators.registry import ESTIMATORS, kind_of
 from kerceptron._model_files import checks
-from kerceptron._model_files.fields import TEXT, OneOf, Record
-from kerceptron._model_files.schema.classifiers import CLASSIFIERS
+from kerceptron._model_files.fields import TEXT, OneOf, Record, Store
+from kerceptron._model_files.schema.estimators import ESTIMATOR
 from kerceptron._model_files.schema.tables import TABLE
 from kerceptron._model_files.schema.transformers import TRANSFORMERS
 from kerceptron._model_files.values import SCALAR, OrScalar, Pairs
@@ -27,7 +28,18 @@ def _why_not_model(model: Any) -> str:
     )
 
 
-_STEP = OneOf({**CLASSIFIERS, **TRANSFORMERS}, _why_not_model)
+class _Model(OneOf):
+    """An estimator of the registry, or one of `kinds`."""
+
+    def write(self, value: Any, store: Store, at: str) -> Any:
+        return (ESTIMATOR if kind_of(value) else super()).write(value, store, at)
+
+    def read(self, stored: Any, store: Store, at: str) -> Any:
+        is_estimator = isinstance(stored, dict) and stored.get("kind") in list(ESTIMATORS)
+        return (ESTIMATOR if is_estimator else super()).read(stored, store, at)
+
+
+_STEP = _Model(dict(TRANSFORMERS), _why_not_model)
 _STEPS = Pairs(TEXT, OrScalar("step", BaseEstimator, _STEP), list)
 _STEP.kinds["pipeline"] = Record(Pipeline, {"steps": _STEPS, "verbose": SCALAR}, checks.pipeline)
-MODEL = OneOf({**_STEP.kinds, "table": TABLE}, _why_not_model)
+MODEL = _Model({**_STEP.kinds, "table": TABLE}, _why_not_model)

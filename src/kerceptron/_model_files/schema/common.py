@@ -1,4 +1,4 @@
-"""What classifiers and transformers share: their input columns and their kernels."""
+"""What estimators and transformers share: their input columns and their kernels."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,19 +6,13 @@ from typing import Any
 import numpy as np
 
 from kerceptron._model_files import checks
-from kerceptron._model_files.fields import TEXT, Array, Fields, Maybe, OneOf, Record, Several, whole
+from kerceptron._model_files.fields import TEXT, Array, Fields, OneOf, Record, Several
 from kerceptron._model_files.values import SCALAR, OrScalar
 from kerceptron.kernels._base import Product, Scaled, Sum
 from kerceptron.kernels._foreign import Precomputed
 from kerceptron.kernels._standard import BY_NAME
 
-INPUT: Fields = {
-    "features": ("n_features_in_", whole(1, axis="features")),
-    "feature_names": (
-        "feature_names_in_",
-        Maybe(Several(TEXT, lambda names: np.array(names, object), axis="features"), absent=True),
-    ),
-}
+FEATURE_NAMES = Several(TEXT, lambda names: np.array(names, object), axis="features")
 
 
 def scalars(names: str) -> Fields:

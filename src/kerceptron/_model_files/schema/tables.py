@@ -14,8 +14,8 @@ from kerceptron._model_files.fields import (
     Several,
     choice,
 )
-from kerceptron._model_files.schema.classifiers import CALIBRATION, CLASSIFIERS
 from kerceptron._model_files.schema.common import indices
+from kerceptron._model_files.schema.estimators import CALIBRATION, ESTIMATOR
 from kerceptron._reading import ColumnType
 from kerceptron._tables.decision import Cutoff
 from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn, SparseEncoding
@@ -65,7 +65,7 @@ _ENCODINGS = {
 TABLE = Record(
     TableModel,
     {
-        "estimator": OneOf(CLASSIFIERS),  # First, as the later fields share its axes.
+        "estimator": ESTIMATOR,  # First, as the later fields share its axes.
         "layout": Record(Layout, {"label": TEXT, "columns": Several(TEXT), "has_header": FLAG}),
         "encoding": OneOf(_ENCODINGS),
         "calibration": CALIBRATION,

@@ -10,29 +10,33 @@ from kerceptron._model_files.fields import (
     COUNT,
     NUMBER,
     Array,
-    Estimator,
     Fields,
     Maybe,
     Record,
-    Rows,
+    RowMatrix,
     Several,
     Store,
+    Transformer,
     Type,
     choice,
     whole,
 )
-from kerceptron._model_files.schema.common import INPUT, KERNEL, KERNEL_PARAMETERS, scalars
+from kerceptron._model_files.schema.common import FEATURE_NAMES, KERNEL, KERNEL_PARAMETERS, scalars
 from kerceptron._model_files.values import LANDMARKS, RANDOM_STATE, SCALAR, Pairs
 from kerceptron.features import Fourier, Lift, Nystroem
 
 _OUTPUT = Pairs(choice("transform"), choice("default", "pandas", "polars"))
-_TRANSFORMER: Fields = {**INPUT, "output": ("_sklearn_output_config", Maybe(_OUTPUT, absent=True))}
+_TRANSFORMER: Fields = {
+    "features": ("n_features_in_", whole(1, axis="features")),
+    "feature_names": ("feature_names_in_", Maybe(FEATURE_NAMES, absent=True)),
+    "output": ("_sklearn_output_config", Maybe(_OUTPUT, absent=True)),
+}
 _MAP_PARAMETERS = {"n_components": SCALAR, "random_state": RANDOM_STATE}
 _BY_FEATURE = Array("features", dtypes="float64 float32", finite=False)
 
 
 class _RowCounts(Type):
-    """StandardScaler keeps one count, or one for each feature if it met gaps."""
+    """StandardScaler keeps one count, or one for each feature if it met missing values."""
 
     def write(self, value: Any, store: Store, at: str) -> Any:
         return (_BY_FEATURE if np.ndim(value) else NUMBER).write(value, store, at)
@@ -45,21 +49,21 @@ class _RowCounts(Type):
 
 TRANSFORMERS: dict[str, Record] = {
     # The lift has nothing to learn, so it may be unfitted.
-    "lift": Estimator(
+    "lift": Transformer(
         Lift, {}, {**_TRANSFORMER, "features": ("n_features_in_", Maybe(whole(1, "features"), absent=True))}
     ),
-    "nystroem": Estimator(
+    "nystroem": Transformer(
         Nystroem,
         {**_MAP_PARAMETERS, **KERNEL_PARAMETERS, "landmarks": LANDMARKS},
         {
             **_TRANSFORMER,
             "kernel": ("kernel_", KERNEL),
-            "landmarks": ("components_", Rows("components")),
+            "landmarks": ("components_", RowMatrix("components")),
             "normalization": ("normalization_", Array("components", "components")),
         },
         checks.components,
     ),
-    "fourier": Estimator(
+    "fourier": Transformer(
         Fourier,
         {**_MAP_PARAMETERS, "kernel": KERNEL_PARAMETERS["kernel"], "gamma": SCALAR},
         {
@@ -70,7 +74,7 @@ TRANSFORMERS: dict[str, Record] = {
         },
         checks.components,
     ),
-    "standard_scaler": Estimator(
+    "standard_scaler": Transformer(
         StandardScaler,
         scalars("copy with_mean with_std"),
         {
@@ -82,7 +86,7 @@ TRANSFORMERS: dict[str, Record] = {
         },
         checks.standard_scaler,
     ),
-    "min_max_scaler": Estimator(
+    "min_max_scaler": Transformer(
         MinMaxScaler,
         {"feature_range": Several(NUMBER), **scalars("copy clip")},
         {

@@ -1,0 +1,74 @@
+"""One record for each kind of fitted function."""
+
+from typing import Any
+
+from kerceptron._functions.expansion import KernelExpansion
+from kerceptron._functions.linear import LinearFunction
+from kerceptron._functions.pairwise import PairwiseExpansion
+from kerceptron._functions.vote import Updates, Vote, Voters
+from kerceptron._model_files import checks
+from kerceptron._model_files.fields import (
+    COUNT,
+    FLAG,
+    NUMBER,
+    Array,
+    Fields,
+    Maybe,
+    OneOf,
+    Record,
+    RowMatrix,
+    Store,
+    choice,
+)
+from kerceptron._model_files.schema.common import FITTED_KERNEL, indices
+
+VECTORS = "support vectors"
+
+
+class _SupportVectors(Maybe):
+    """A precomputed model has none, which SVC shows as an array of 0 x 0."""
+
+    def write(self, value: Any, store: Store, at: str) -> Any:
+        return super().write(value if value.shape[1] else None, store, at)
+
+
+def expansion_fields(width: str = "features") -> Fields:
+    """`width` names the axis of the vectors' columns."""
+    return {
+        "kernel": FITTED_KERNEL,
+        "support": Array(VECTORS, dtypes="int64 int32"),
+        "vectors": _SupportVectors(RowMatrix(VECTORS, width=width)),
+        "dual": Array("outputs", VECTORS),
+        "intercept": Array("outputs"),
+        "precision": choice("float64", "float32"),
+    }
+
+
+_WEIGHTED_SUMS = {
+    "linear": Record(LinearFunction, {"coef": Array("outputs", "features"), "intercept": Array("outputs")}),
+    "expansion": Record(KernelExpansion, expansion_fields(), checks.expansion),
+}
+_PAIRWISE: Fields = {
+    "dual": Array("", VECTORS),
+    "counts": Array("classes", dtypes="int32"),
+    "compressed": FLAG,
+}
+_UPDATES: Fields = {
+    "times": indices("updates"),
+    "rows": indices("updates"),
+    "steps": Array("updates", "outputs"),
+}
+_VOTERS: Fields = {
+    "updates": Record(Updates, _UPDATES),
+    "first_bias": Array("outputs"),
+    "bias_input": NUMBER,
+    "joint": FLAG,
+    "first_w": Maybe(Array("outputs", "features")),
+    "missed_rows": Maybe(RowMatrix("missed rows")),
+}
+_VOTE: Fields = {"average": OneOf(_WEIGHTED_SUMS), "voters": Record(Voters, _VOTERS), "rows_seen": COUNT}
+FUNCTIONS = {
+    **_WEIGHTED_SUMS,
+    "pairwise": Record(PairwiseExpansion, {**expansion_fields(), **_PAIRWISE}, checks.pairwise),
+    "vote": Record(Vote, _VOTE, checks.vote),
+}
