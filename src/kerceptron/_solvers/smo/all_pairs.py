@@ -9,12 +9,12 @@ from kerceptron._engine import Matrix
 from kerceptron._functions.one_against_one import class_pairs, class_ranges, pairs_of_class
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.smo.expanded import quickest_form
-from kerceptron._solvers.smo.gram import gram_for
+from kerceptron._solvers.smo.gram import WORKING_SET, gram_for
 from kerceptron._solvers.smo.limits import Limits, worst_reason
 from kerceptron._solvers.smo.pair_steps import MOST_ROWS
 from kerceptron._solvers.smo.problem import Problem
 from kerceptron._solvers.smo.small_pairs import bands_of, solve_small_pairs
-from kerceptron._solvers.smo.solver import WORKING_SET, Solver
+from kerceptron._solvers.smo.solver import Solver
 from kerceptron._threads import for_each, free_threads
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated

@@ -1,21 +1,28 @@
 """The Gram matrix K of a problem's rows, computed a few lines at a time."""
 
+import math
+
 import numpy as np
 
 from kerceptron._config import current_device
 from kerceptron._engine import Matrix
 from kerceptron._engine.rows import BLOCK_VALUES, add_weighted_lines
+from kerceptron._solvers.smo.pair_steps import MOST_ROWS
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 
-_SOLVED_WHOLE = 512
+# The rows of a working set, unless many weights are free.
+WORKING_SET = 512
 
 
 class Gram:
-    """Computes every value afresh, which on narrow rows is quicker than fetching it from memory."""
+    """Computes every value afresh, which on narrow rows is quicker than fetching it from memory.
 
-    def __init__(self, kernel: Kernel, X: Matrix) -> None:
-        self.kernel, self.X = kernel, X
+    `most_rows` is the size of the largest `block` that memory allows.
+    """
+
+    def __init__(self, kernel: Kernel, X: Matrix, most_rows: int = WORKING_SET) -> None:
+        self.kernel, self.X, self.most_rows = kernel, X, most_rows
         self._rows = validated.prepare(kernel, X)
 
     @property
@@ -40,14 +47,14 @@ class Gram:
 
     def among(self, rows: np.ndarray) -> "Gram":
         """Return the Gram matrix of these rows alone."""
-        return Gram(self.kernel, self.X[rows])
+        return Gram(self.kernel, self.X[rows], self.most_rows)
 
 
 class CachedGram(Gram):
     """Keeps the most recently used lines, within `size` bytes."""
 
-    def __init__(self, kernel: Kernel, X: Matrix, size: float) -> None:
-        super().__init__(kernel, X)
+    def __init__(self, kernel: Kernel, X: Matrix, most_rows: int, size: float) -> None:
+        super().__init__(kernel, X, most_rows)
         count = X.shape[0]
         slots = int(min(count, size // (count * X.dtype.itemsize)))
         self._lines = np.empty((slots, count), X.dtype)  # The system backs only the lines that get written.
@@ -106,7 +113,7 @@ class RepeatedGram:
     """
 
     def __init__(self, gram: Gram, row_of: np.ndarray) -> None:
-        self._gram, self._row_of = gram, row_of
+        self._gram, self._row_of, self.most_rows = gram, row_of, gram.most_rows
 
     @property
     def has_room(self) -> bool:
@@ -139,6 +146,7 @@ def gram_for(kernel: Kernel, X: Matrix, cache_bytes: float) -> Gram:
 
     It pays only where a value costs more to compute than to store and fetch: never on a GPU.
     """
-    if X.shape[0] > _SOLVED_WHOLE and current_device() == "cpu" and validated.is_costly(kernel, X):
-        return CachedGram(kernel, X, cache_bytes)
-    return Gram(kernel, X)
+    most_rows = min(MOST_ROWS, max(WORKING_SET, math.isqrt(int(cache_bytes / 5 / X.dtype.itemsize))))
+    if X.shape[0] > WORKING_SET and current_device() == "cpu" and validated.is_costly(kernel, X):
+        return CachedGram(kernel, X, most_rows, cache_bytes)
+    return Gram(kernel, X, most_rows)

@@ -12,7 +12,10 @@ from kerceptron._solvers.smo.working_set import next_working_set
 
 @dataclass
 class Problem:
-    """The weights before `split` keep their sum, and so do the rest. With `split=0` there is one sum."""
+    """The weights before `split` keep their sum, and so do the rest. With `split=0` there is one sum.
+
+    `is_cold` says that the weights, though not zeros, are an arbitrary start that has not moved yet.
+    """
 
     gram: Gram | RepeatedGram
     gradient: np.ndarray
@@ -20,6 +23,7 @@ class Problem:
     lower: np.ndarray
     upper: np.ndarray
     split: int = 0
+    is_cold: bool = False
 
     @property
     def groups(self) -> list[slice]:
@@ -35,7 +39,9 @@ class Problem:
 
     def among(self, rows: np.ndarray) -> "Problem":
         """Return the same problem with all other weights held still. `rows` must be in rising order."""
-        return Problem(self.gram.among(rows), *self.arrays(rows), int(rows.searchsorted(self.split)))
+        return Problem(
+            self.gram.among(rows), *self.arrays(rows), int(rows.searchsorted(self.split)), self.is_cold
+        )
 
     def move(self, rows: np.ndarray, w: np.ndarray) -> np.ndarray:
         """Give these rows new weights, update the whole gradient, and return the rows that moved."""
@@ -43,7 +49,7 @@ class Problem:
         moved = rows[changed]
         if len(moved):
             self.gradient -= self.gram.times(moved, w[changed] - self.w[moved])
-            self.w[moved] = w[changed]
+            self.w[moved], self.is_cold = w[changed], False
         return moved
 
     def start_from(self, w: np.ndarray) -> None:
@@ -58,6 +64,10 @@ class Problem:
         for group, total in zip(self.groups, totals, strict=True):
             fill_to_total(w[group], (self.upper if total > 0 else self.lower)[group], total)
         self.move(np.arange(len(w)), w)
+
+    def count_free(self) -> int:
+        """Return the number of weights strictly between their bounds."""
+        return int(np.count_nonzero((self.lower < self.w) & (self.w < self.upper)))
 
     def extremes(self) -> list[tuple[float, float]]:
         """Return `kkt.extremes` for each group."""

@@ -46,6 +46,7 @@ def solve_regression(
         if nu:
             total = nu * bounds.sum() / 2
             problem.start_with_totals(start, [total, -total])
+            problem.is_cold = not start.any()
         else:
             problem.start_from(start)
         solution = solve_problem(problem, limits, monitor.share(position, len(targets)))

@@ -11,14 +11,25 @@ import numpy as np
 
 from kerceptron._engine.rows import add_weighted_lines
 from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.smo.gram import WORKING_SET
 from kerceptron._solvers.smo.newton import take_newton_steps
 from kerceptron._solvers.smo.pair_steps import steps_before_newton, take_pair_steps
 from kerceptron._solvers.smo.problem import Problem
 
-WORKING_SET = 512
 # On one working set, between looks at the clock and at the other weights.
 _STEPS_AT_ONCE = 50_000
 _FLOAT64_ROUNDING = 2.0**-53
+
+
+def _working_set_sizes(problem: Problem) -> tuple[int, int]:
+    """Return the size of the next working set, and the size up to which a problem is solved whole instead.
+
+    Free weights settle only together. A set that cannot hold them all is visited again and again.
+    """
+    if len(problem.w) <= WORKING_SET or problem.gram.has_room:
+        return WORKING_SET, WORKING_SET
+    size = min(max(WORKING_SET, 3 * problem.count_free()), problem.gram.most_rows)
+    return size, min(2 * size, problem.gram.most_rows)
 
 
 @dataclass
@@ -52,7 +63,7 @@ class Solver:
     def _descend(self, problem: Problem, goal: float) -> Problem:
         """Bring the KKT violation down to `goal`. Return `problem` or, after an early stop, the part at hand."""
         count, moved = len(problem.w), np.empty(0, np.intp)
-        sample_first = count > 4 * WORKING_SET and not problem.w.any()
+        sample_first = count > 4 * WORKING_SET and (problem.is_cold or not problem.w.any())
         while True:
             extremes = problem.extremes()
             violation = max(top - bottom for top, bottom in extremes)
@@ -60,13 +71,14 @@ class Solver:
                 return problem
             self.on_violation(violation)
             near_goal, rows = max(goal, violation / 10), None
-            if self.shrinking and count > WORKING_SET and not problem.gram.has_room:
+            size, whole = _working_set_sizes(problem)
+            if self.shrinking and count > whole and not problem.gram.has_room:
                 if sample_first:
-                    # From zeros every row is a violator. A sample's rough solution clears most of them.
-                    rows, near_goal, sample_first = np.arange(0, count, 4), max(goal, violation / 4), False
-                elif 2 * np.count_nonzero(contenders := problem.contenders(extremes)) < count:
+                    # At first every row is a violator. A sample's rough solution clears most of them.
+                    rows, near_goal, sample_first = np.arange(0, count, 4), max(goal, violation / 16), False
+                elif np.count_nonzero(contenders := problem.contenders(extremes)) <= max(count // 2, whole):
                     rows = np.flatnonzero(contenders)
-                elif count > 8 * WORKING_SET:
+                elif count > 4 * size:
                     # A weight moves many times before it settles, and each move here costs the whole gradient.
                     rows = problem.working_set(moved, count // 4)
             if rows is not None:
@@ -77,10 +89,10 @@ class Solver:
                     return ended_in
                 moved = problem.move(rows, part.w)
                 continue
-            if count <= WORKING_SET:
+            if count <= whole:
                 moved = self._improve(problem, np.arange(count), goal)
             else:
-                moved = self._improve(problem, problem.working_set(moved, WORKING_SET), near_goal)
+                moved = self._improve(problem, problem.working_set(moved, size), near_goal)
             if len(moved) == 0:
                 self.stop_reason = "no_improvement"
 
