@@ -16,7 +16,7 @@ from kerceptron import pairwise
 from kerceptron.kernels import RBF
 
 KERNELS = ("linear", "poly", "sigmoid", "rbf", "laplacian", "chi2")
-WIDTHS = (16, 128, 784)
+WIDTHS = (16, 128, 900)
 SIDE = 3000
 
 FIRST_FIT = """
@@ -29,7 +29,7 @@ print(time.perf_counter() - start)
 """
 
 
-def matrix_ratio(kernel: str, features: int, dtype: type) -> float:
+def matrix_ratio(kernel: str, features: int, dtype: type, itself: bool = False) -> float:
     X, Y = np.random.default_rng(0).random((2, SIDE, features)).astype(dtype)
     numbers = {} if kernel == "linear" else {"gamma": 1 / features}
     # BLAS spreads the dot products over the cores; the other two need n_jobs for that.
@@ -37,7 +37,8 @@ def matrix_ratio(kernel: str, features: int, dtype: type) -> float:
     ours = partial(pairwise.pairwise_kernels, Y=Y, metric=kernel, **numbers)
     theirs = partial(scikit.pairwise_kernels, Y=Y, metric=kernel, n_jobs=jobs, **numbers)
     np.testing.assert_allclose(ours(X)[:99], theirs(X[:99]), rtol=1e-4)
-    our_seconds, their_seconds = race(partial(ours, X), partial(theirs, X))
+    other = None if itself else Y
+    our_seconds, their_seconds = race(partial(ours, X, Y=other), partial(theirs, X, Y=other))
     return their_seconds / our_seconds
 
 
@@ -45,8 +46,12 @@ def matrix_rows(dtype: type) -> Iterator[list]:
     ratios = []
     for kernel in KERNELS:
         ratios += [matrix_ratio(kernel, features, dtype) for features in WIDTHS]
-        yield [kernel, *ratios[-len(WIDTHS) :]]
-    yield [f"geometric mean {geometric_mean(ratios):.2f}, least {min(ratios):.2f}", *[""] * len(WIDTHS)]
+        # scikit-learn halves the work of a table against itself only for dot products, so that case is the hardest.
+        itself = (
+            "" if kernel in ("laplacian", "chi2") else matrix_ratio(kernel, WIDTHS[-1], dtype, itself=True)
+        )
+        yield [kernel, *ratios[-len(WIDTHS) :], itself]
+    yield [f"geometric mean {geometric_mean(ratios):.2f}, least {min(ratios):.2f}", *[""] * (len(WIDTHS) + 1)]
 
 
 def apply_row() -> list:
@@ -92,7 +97,8 @@ def start_up_row(learner: str) -> list:
 def run(data: Path | None) -> None:
     for dtype in (np.float32, np.float64):
         title = f"Times scikit-learn's speed on a {SIDE} x {SIDE} matrix, {dtype.__name__}"
-        print_table(title, ["Kernel", *(f"{features} features" for features in WIDTHS)], matrix_rows(dtype))
+        header = ["Kernel", *(f"{features} features" for features in WIDTHS), f"{WIDTHS[-1]}, against itself"]
+        print_table(title, header, matrix_rows(dtype))
     header = ["Ours, s", "Chunked scikit-learn, s", "Ratio", "Our MB", "Their MB", "Relative difference"]
     print_table("RBF apply, 20,000 x 20,000 x 16, float32", header, [apply_row()])
     learners = ("Perceptron", "KernelPerceptron", "MaxMarginPerceptron", "BudgetPerceptron")

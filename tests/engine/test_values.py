@@ -42,6 +42,18 @@ def test_a_wide_table_against_itself_is_mirrored(name, rng):
     assert_close(KERNELS[name][0](X), plain_matrix(name, X, X), np.float64)
 
 
+@pytest.mark.parametrize("name", ["linear", "poly", "sigmoid"])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_wide_dot_products_of_a_table_with_itself(name, threads, rng):
+    X = rng.random((401, 260)) / 10
+    with config_context(threads=threads):
+        K = KERNELS[name][0](X)
+        with pytest.raises(ValueError, match="overflows float64"):
+            Linear()(X * 1e200)
+    assert_close(K, plain_matrix(name, X, X), np.float64)
+    assert (K == K.T).all()
+
+
 def test_float32_weights_that_cancel_late_keep_their_digits(rng):
     X, Y = rng.random((50, 3), np.float32), rng.random((8000, 3), np.float32)
     weights, kernel = np.repeat([10.0, -10.0], 4000), RBF(0.1)

@@ -6,14 +6,14 @@ import numpy as np
 
 from kerceptron._config import current_device
 from kerceptron._engine import cuda
-from kerceptron._engine.blas import BlasRows, blas_wins
+from kerceptron._engine.blas import BlasRows, blas_wins, wide_dots
 from kerceptron._engine.formulas import Formula, Metric, decay
 from kerceptron._engine.indexed import SparseRows, row_sums
 from kerceptron._engine.rows import BLOCK_VALUES, Matrix, Rows, not_finite, stored_per_row
 from kerceptron._engine.tiled import TiledRows, pair_cost
 from kerceptron._threads import for_ranges
 
-__all__ = ["Formula", "Matrix", "Rows", "diagonal", "for_chunks", "prepare", "prepare_product"]
+__all__ = ["Formula", "Matrix", "Rows", "diagonal", "for_chunks", "prepare", "prepare_product", "wide_dots"]
 
 
 def prepare(formula: Formula, X: Matrix) -> Rows:

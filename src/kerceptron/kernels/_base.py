@@ -34,9 +34,7 @@ class Kernel(CarriesSettings, BaseEstimator, ABC):
             f"A {X.shape[0]:,} x {Y.shape[0]:,} kernel matrix",
             "A kernel's apply(X, Y, weights) gives the matrix times weights without holding it.",
         )
-        if Y is X and self._mirroring_pays(X):
-            return self._mirrored_matrix(X)
-        return self._prepare(Y).matrix(X)
+        return self._matrix(X, Y)
 
     def apply(self, X: Any, Y: Any, weights: Any) -> np.ndarray:
         """`k(X, Y) @ weights`, without holding the matrix. `weights` has one entry or row for each row of Y."""
@@ -73,6 +71,11 @@ class Kernel(CarriesSettings, BaseEstimator, ABC):
         if Y is not X:
             self._check_rows(Y)
         return X, Y
+
+    def _matrix(self, X: Matrix, Y: Matrix) -> np.ndarray:
+        if Y is X and self._mirroring_pays(X):
+            return self._mirrored_matrix(X)
+        return self._prepare(Y).matrix(X)
 
     def _mirroring_pays(self, X: Matrix) -> bool:
         wide = isinstance(X, np.ndarray) and X.shape[1] * X.itemsize >= 1000

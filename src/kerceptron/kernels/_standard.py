@@ -55,6 +55,10 @@ class FormulaKernel(Kernel):
     def _diagonal(self, X: Matrix) -> np.ndarray:
         return _engine.diagonal(self._formula(), X)
 
+    def _matrix(self, X: Matrix, Y: Matrix) -> np.ndarray:
+        by_blas = _engine.wide_dots(self._formula(), X, Y)
+        return super()._matrix(X, Y) if by_blas is None else by_blas
+
     def _is_costly(self, X: Matrix) -> bool:
         return sparse.issparse(X) or X.shape[1] * X.itemsize > 600
 
