@@ -10,6 +10,8 @@ from kerceptron._errors import memory_bytes
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.ridge.conjugate_gradients import Operator
 from kerceptron._solvers.ridge.system import System, blocks, check_time
+from kerceptron.kernels import Linear
+from kerceptron.kernels._inputs import stored_values
 
 _MOST_STORED_BYTES = 1.25 * 2**30
 _TILE = 512
@@ -23,8 +25,23 @@ def is_stored(system: System) -> bool:
 
 def multiplier(system: System, monitor: Monitor) -> Operator:
     """Return the function that multiplies by `S K S + alpha I`. Both raise OutOfTimeError."""
-    by_kernel = _Stored(system, monitor) if is_stored(system) else partial(_applied, system, monitor)
+    by_kernel: Operator
+    if _is_narrow_and_linear(system):
+        by_kernel = partial(_through_features, system, monitor)
+    else:
+        by_kernel = _Stored(system, monitor) if is_stored(system) else partial(_applied, system, monitor)
     return lambda vectors: by_kernel(vectors) + system.alpha * vectors
+
+
+def _is_narrow_and_linear(system: System) -> bool:
+    """Return whether a weight for each feature exists and takes no more room than the rows do."""
+    return type(system.kernel) is Linear and system.X.shape[1] <= stored_values(system.X).size
+
+
+def _through_features(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarray:
+    check_time(monitor)
+    roots = system.roots[:, None]
+    return np.asarray(system.X @ (system.X.T @ (vectors * roots)) * roots)
 
 
 def _applied(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarray:
