@@ -4,13 +4,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # The test processes fill the cores, which BLAS's idle threads would spin on.
 PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
 
-.PHONY: demo test lint bench wheel-check oldest-check
+.PHONY: demo test test-slow lint bench wheel-check oldest-check
 
 demo: .venv/.core
 	$(BIN)/kerceptron demo
 
 test: .venv/.test
-	$(PYTEST)
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/.test
+	$(PYTEST) -m slow
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -30,7 +33,7 @@ oldest-check: BIN := .venv-oldest/bin
 oldest-check:
 	$(PYTHON) -m venv .venv-oldest
 	$(BIN)/python -m pip install --quiet --constraint .ci/oldest.txt --editable ".[plot,onnx,dask]" \
-		pytest pytest-xdist pandas openpyxl playwright
+		pytest pytest-xdist pandas polars duckdb openpyxl playwright marionette-driver
 	$(PYTEST) -k "not streams.md"
 
 .venv/.core: pyproject.toml constraints.txt

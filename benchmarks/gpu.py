@@ -17,6 +17,7 @@ from sklearn.datasets import make_classification
 
 from kerceptron import MaxMarginPerceptron, config_context
 from kerceptron._config import thread_count
+from kerceptron._estimators.base import fitted_state
 from kerceptron.kernels import RBF, Kernel, Laplacian
 
 ROWS = 1_000_000
@@ -123,7 +124,13 @@ def compare_fit(data: Path | None) -> Table:
             results[device] = seconds, model.predict(X[split:])
         (cpu_seconds, cpu_labels), labels = results["cpu"], results[device][1]
         shares = (f"{np.mean(labels == other):.4f}" for other in (y[split:], cpu_labels))
-        table.add_row(device, f"{seconds:.2f}", f"{cpu_seconds / seconds:.1f}x", *shares, model._precision)
+        table.add_row(
+            device,
+            f"{seconds:.2f}",
+            f"{cpu_seconds / seconds:.1f}x",
+            *shares,
+            fitted_state(model).function.precision,
+        )
     return table
 
 

@@ -15,7 +15,7 @@ from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, 
 from kerceptron.distributed import _max_margin, _shuffle, fit, kernel_matrix, predict
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._loading import spread_out
-from tests.distributed.samples import blobs, customers, da, dd, lazy, moons, run
+from tests.distributed.samples import blobs, customers, da, dd, lazy, moons, pd, run
 
 MODELS = [Perceptron(), BudgetPerceptron(budget=60), MaxMarginPerceptron()]
 
@@ -39,7 +39,7 @@ def test_mixing_on_sorted_partitions_is_as_accurate_as_one_machine(client, data,
     )
 
 
-@pytest.mark.parametrize(("data", "afresh_after"), [(moons, 4), (blobs, 4), (blobs, 0)])
+@pytest.mark.parametrize(("data", "afresh_after"), [(moons, 4), (moons, 0), (blobs, 4), (blobs, 0)])
 def test_max_margin_reaches_the_same_optimum(client, small_lanes, monkeypatch, data, afresh_after):
     monkeypatch.setattr(_max_margin, "_MOVES_PER_SUPPORT_VECTOR", afresh_after)
     X, y = data(400)
@@ -276,3 +276,47 @@ def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, small_lanes
     shaken = fit(clone(model), *lazy(X, y), client)
     assert victim[0] not in client.nthreads()
     np.testing.assert_array_equal(shaken.decision_function(X), calm.decision_function(X))
+
+
+def labelled_frame(rows=1200):
+    """Each row's label is a function of its features, so any other row's label shows."""
+    x = np.random.default_rng(0).uniform(-1, 1, (rows, 2))
+    x[:, 0] += np.sign(x[:, 0]) / 4
+    return {"a": x[:, 0], "b": x[:, 1], "unused": "text", "y": x[:, 0] > 0, "w": 1.0 + (x[:, 0] > 0)}
+
+
+REORDERINGS = {
+    "sample": lambda frame: frame.map_partitions(lambda part: part.sample(frac=1)),
+    "disk shuffle": lambda frame: frame.shuffle("b", shuffle_method="disk"),
+    "task shuffle": lambda frame: frame.shuffle("b", shuffle_method="tasks"),
+    "random filter": lambda frame: frame.map_partitions(lambda part: part.sample(frac=0.7)),
+}
+
+
+@pytest.mark.parametrize("step", REORDERINGS)
+def test_rows_keep_their_labels_through_a_random_step(client, step):
+    frame = REORDERINGS[step](dd.from_dict(labelled_frame(), npartitions=4))
+    model = fit(
+        MaxMarginPerceptron(kernel="linear"), frame[["a", "b"]], frame.y, client, sample_weight=frame.w
+    )
+    rows = pd.DataFrame(labelled_frame())
+    assert model.score(rows[["a", "b"]], rows.y) == 1
+    assert len(model.support_) < 100
+
+
+def test_an_array_keeps_its_labels_through_a_random_step(client):
+    rows = pd.DataFrame(labelled_frame())[["a", "b", "y"]].to_numpy(float)
+    table = da.from_array(rows, chunks=(300, 3)).map_blocks(
+        lambda block: np.random.default_rng().permutation(block)
+    )
+    assert fit(Perceptron(), table[:, :2], table[:, 2], client).score(rows[:, :2], rows[:, 2]) == 1
+
+
+def test_partitions_that_dask_would_fuse_are_fitted_and_predicted(client, tmp_path):
+    rows = pd.DataFrame(labelled_frame()).assign(**{f"spare{k}": 0.5 for k in range(12)})
+    dd.from_pandas(rows, npartitions=8).to_parquet(tmp_path, compute_kwargs={"scheduler": "sync"})
+    frame = dd.read_parquet(tmp_path)
+    assert frame[["a", "b"]].optimize().npartitions < frame.npartitions
+    model = fit(Perceptron(), frame[["a", "b"]], frame.y, client)
+    assert client.compute(predict(model, frame[["a", "b"]].fillna(0))).result().tolist() == rows.y.tolist()
+    assert client.compute(kernel_matrix("linear", frame[["a", "b"]].fillna(0))).result().shape == (1200, 1200)

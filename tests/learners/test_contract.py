@@ -4,8 +4,6 @@ import _thread
 import enum
 import pickle
 import warnings
-from contextlib import suppress
-from unittest import SkipTest
 
 import joblib
 import numpy as np
@@ -21,7 +19,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator, estimator_checks_generator
+from sklearn.utils.estimator_checks import check_estimator
 
 from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron, config_context
 from kerceptron._config import thread_count
@@ -55,16 +53,12 @@ def test_check_estimator(model):
     assert sum(result["status"] == "passed" for result in results) > 50
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_check_estimator_with_probabilities(model):
-    # The check of class weights asks for 1,000 epochs, which every fold would repeat.
-    left_out = {*EXEMPT, "check_class_weight_classifiers"}
-    passed = 0
-    for estimator, check in estimator_checks_generator(model.set_params(probability=True)):
-        if check.func.__name__ not in left_out:
-            with suppress(SkipTest):
-                check(estimator)
-                passed += 1
-    assert passed > 50
+    results = check_estimator(model.set_params(probability=True), expected_failed_checks=EXEMPT)
+    assert "check_class_weight_classifiers" in [result["check_name"] for result in results]
+    assert sum(result["status"] == "passed" for result in results) > 50
 
 
 def test_inside_scikit_learns_tools(model):
@@ -276,6 +270,14 @@ def test_chi_squared_names_the_negative_column(kernel_model):
 def test_rows_far_from_the_origin_keep_their_digits(kernel_model):
     X, y = noisy_classes(1500, noise=0.3)
     assert kernel_model.fit(X + 1.7e9, y).score(X + 1.7e9, y) > 0.9
+
+
+def test_fitted_attributes_can_be_set_by_hand(model):
+    X, y = noisy_classes(60)
+    scores = model.fit(X, y).decision_function(X)
+    model.intercept_, model.classes_ = model.intercept_ + 100, np.array(["a", "b"])
+    np.testing.assert_allclose(model.decision_function(X), scores + 100)
+    assert set(model.predict(X)) == {"b"}
 
 
 def test_overflow_is_an_error(model):

@@ -1,0 +1,67 @@
+"""Rules of the architecture that import-linter cannot check."""
+
+import ast
+import inspect
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+import kerceptron
+from kerceptron import features
+from kerceptron._estimators.registry import ESTIMATORS
+
+SOURCE = Path(kerceptron.__file__).parent
+CLASSES = [
+    *(entry.load() for entry in ESTIMATORS.values()),
+    *(getattr(features, name) for name in features.__all__),
+]
+
+
+def nodes_by_layer():
+    for path in SOURCE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            yield path.relative_to(SOURCE).parts[0], path, node
+
+
+def test_no_layer_reads_the_private_attributes_of_another():
+    owners, reaches = defaultdict(set), []
+    for layer, path, node in nodes_by_layer():
+        if isinstance(node, ast.ClassDef):
+            for member in node.body:
+                for target in getattr(member, "targets", [getattr(member, "target", member)]):
+                    owners[getattr(target, "id", getattr(target, "name", ""))].add(layer)
+        elif isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr):
+            if ast.unparse(node.value) not in ("self", "cls", "super()"):
+                reaches.append((node.attr, layer, f"{path.relative_to(SOURCE)}:{node.lineno} {node.attr}"))
+            elif isinstance(node.ctx, ast.Store):
+                owners[node.attr].add(layer)
+    assert "_estimators" in owners["_fitted"]
+    assert [place for name, layer, place in reaches if owners[name] and layer not in owners[name]] == []
+
+
+def test_no_module_goes_round_the_layers_by_way_of_the_package():
+    for layer, path, node in nodes_by_layer():
+        if isinstance(node, ast.Import):
+            assert "kerceptron" not in [alias.name for alias in node.names], path
+        elif (
+            isinstance(node, ast.ImportFrom)
+            and node.module == "kerceptron"
+            and layer not in ("_demo.py", "_cli")
+        ):
+            assert not {alias.name for alias in node.names} & set(kerceptron.__all__), path
+
+
+@pytest.mark.parametrize("cls", CLASSES)
+def test_no_class_inherits_through_a_diamond(cls):
+    parents = [
+        base for kind in cls.__mro__ for base in kind.__bases__ if base.__module__.startswith("kerceptron")
+    ]
+    assert len(parents) == len(set(parents))
+
+
+@pytest.mark.parametrize("cls", CLASSES)
+def test_help_lists_every_argument(cls):
+    listed = re.findall(r"\w+", " ".join(re.findall(r"^ *([\w, ]+) : ", cls.__doc__, re.MULTILINE)))
+    assert set(inspect.signature(cls).parameters) <= set(listed)
