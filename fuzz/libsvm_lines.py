@@ -11,7 +11,7 @@ import atheris
 
 with atheris.instrument_imports(include=["kerceptron._reading"]):
     from kerceptron._reading.libsvm import looks_like_libsvm, parse_lines
-    from kerceptron._reading.streams import Lines
+    from kerceptron._reading.lines import Lines
 
 # Coverage does not see inside a regular expression, so half of all bytes stand for pieces of the format.
 PIECES = [
@@ -37,7 +37,7 @@ def check(data: bytes) -> None:
     lines = "".join(chr(byte) if byte < 128 else PIECES[byte % len(PIECES)] for byte in data).split("\n")
     looks_like_libsvm(lines)
     try:
-        rows = parse_lines(Lines(1, lines), "fuzz")
+        rows = parse_lines(Lines(1, "\n".join(lines)), "fuzz")
     except ValueError as error:
         if not re.fullmatch(r"fuzz, row \d+: .{10,}", str(error)):
             raise

@@ -1,5 +1,8 @@
 """Small files of every form, and what is read from them."""
 
+import io
+import zipfile
+
 import duckdb
 import openpyxl
 
@@ -10,6 +13,13 @@ def write(folder, content, name="table.csv"):
     path = folder / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def zipped(members):
+    with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return saved.getvalue()
 
 
 def write_workbook(folder, name="table.xlsx", **sheets):
@@ -41,7 +51,7 @@ def notices(path, **options):
 
 
 def values(path, expected=(), **options):
-    """Each column as numbers or canonical text, with None for a gap."""
+    """Each column as numbers or canonical text, with None for a missing value."""
     table = read(path, expected, **options)
     return {column: column_values(table, column) for column in table.columns}
 

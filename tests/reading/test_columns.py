@@ -105,7 +105,7 @@ def test_levels_and_codes_are_categories(column, cells):
     assert column(*cells).infer("x").kind == "category"
 
 
-def test_a_column_of_gaps_is_empty(column):
+def test_a_column_of_missing_values_is_empty(column):
     assert column("", "NA").infer("x").kind == "empty"
 
 
@@ -118,6 +118,9 @@ def test_a_column_of_gaps_is_empty(column):
         ("1/31/24", "2/1/24 6:00 PM"),
         ("31.01.2024", "1.2.2024 18:00"),
         ("31 Jan 2024", "February 1, 2024 18:00"),
+        ("2024/01/31 1:00:00 AM GMT+1", "2024/02/01 8:00:00 p. m. GMT+2"),
+        ("2024-01-31-00:00:00", "2024-02-01_23:30 UTC+0530"),
+        ("2024-01-31T00:00Z", "2024-02-01T15:00:00-03:00"),
         ("31-ene-24", "01-feb-24 18:00"),
     ],
 )
@@ -157,3 +160,13 @@ def test_case_is_merged_on_request(column):
     found = column(*["sí", "Sí ", "NO", "no", "sí", "", "maybe"]).categories("x")
     assert found.merge_case().strings().tolist() == ["sí", "sí", "no", "no", "sí", "", "maybe"]
     assert found.recode(["NO", "no", "sí"]).tolist() == [2, 2, 0, 1, 2, -1, -2]
+
+
+def test_a_model_that_kept_single_quotes_still_matches(tmp_path):
+    names, known = ["'n'", "'it'", "'y'"], ["'?'", "'a, b'", "'1.50'"]
+    table = read(write(tmp_path, "'n','it'\n1,'a, b'\n2,'1.50'\n3,'?'\n"), names)
+    assert table.categories("'it'", known).recode(known).tolist() == [1, 2, 0]
+
+
+def test_an_apostrophe_is_not_a_quote(tmp_path):
+    assert read(write(tmp_path, "x,y\n1,'007\n2,O'Neil\n3,'008\n")).text("y") == ["'007", "O'Neil", "'008"]

@@ -3,18 +3,22 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
 import sys
 import tempfile
 import unicodedata
-from datetime import date
+from datetime import date, datetime, time, timedelta
 
 import openpyxl
 import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from kerceptron._reading import ReadOptions, open_table
-from tests.reading.files import notices, read, values, write, write_parquet, write_workbook
+from tests.reading.files import notices, read, values, write, write_parquet, write_workbook, zipped
 
 CLEAN = """años,pay,since,town,paid
 23,1150.5,2024-01-31,León,no
@@ -36,7 +40,24 @@ TYPED = [HEADER.split(",")] + [
     for age, pay, since, town, paid in (line.split(",") for line in LINES[1:])
 ]
 SPANISH = CLEAN.replace(",", ";").replace(".", ",").replace("1150", "1.150").replace("3200", "3.200")
+RECORDS = [dict(zip(TYPED[0], row, strict=True)) for row in TYPED[1:]]
+ATTRIBUTES = """@relation clients
+@attribute 'años' integer [0, 99]
+@ATTRIBUTE pay REAL
+@attribute since date "yyyy-MM-dd"
+@attribute town string
+@attribute paid{no, sí}
+"""
 FORMS = {
+    "arff": "% By town, age\n%\n" * 150 + f"{ATTRIBUTES}\n@data\n% a, b, c, d, e\n{BODY}%\n",
+    "arff with quotes": f"{ATTRIBUTES}@data\n" + BODY.replace("León", "'León'"),
+    "arff with double quotes": f"{ATTRIBUTES}@data\n" + BODY.replace("León", '"León"'),
+    "keel": f"{ATTRIBUTES}@inputs pay, town\n@outputs paid\n@data\n" + BODY.replace(",", ", "),
+    "orange": f"{HEADER}\nc,continuous,t,León Aragón,d\n,,,,class\n{BODY}".replace(",", "\t"),
+    "json lines": "\n\n".join(json.dumps(record, default=str) for record in RECORDS),
+    "json lines in a fence": "\n".join(["```", *(json.dumps(r, default=str) for r in RECORDS), "```"]),
+    "zip": zipped({"d/": "", "d/t.csv": CLEAN, "__MACOSX/d/._t.csv": "x", "README.txt": "Clients"}),
+    "single quotes": "\n".join("'" + line.replace(",", "','") + "'" for line in LINES),
     "clean": CLEAN,
     "semicolons": CLEAN.replace(",", ";"),
     "decimal commas": SPANISH,
@@ -112,7 +133,82 @@ def test_data_frame(frame):
     assert values(frame.astype({"town": "category"})) == VALUES
 
 
-def test_gaps_and_types_in_parquet(tmp_path):
+def test_tables_from_python(frame):
+    polars = pl.DataFrame(RECORDS).cast({"town": pl.Categorical})
+    for data in (pa.table(frame), polars, RECORDS, frame.to_dict("list"), frame.to_dict("records")):
+        assert values(data) == VALUES
+    assert values(RECORDS[0]) == {name: column[:1] for name, column in VALUES.items()}
+    assert values([{"a": 1}, {"b": "x", "a": None}]) == {"a": [1, None], "b": [None, "x"]}
+    for wrong, cause in (([], "no rows"), ([[1, 2]], "list of dicts"), ({"a": [1], "b": [1, 2]}, "length")):
+        with pytest.raises(ValueError, match=cause):
+            read(wrong)
+
+
+def test_every_pandas_type_is_read():
+    frame = pd.DataFrame(
+        {
+            "half": pd.Series([0.5, None], dtype="float16"),
+            "whole": pd.Series([7, None], dtype="Int64"),
+            "flag": pd.Series([True, None], dtype="boolean"),
+            "bin": pd.cut([1, 5], [0, 2]),
+            "month": pd.PeriodIndex(["2024-01", None], freq="M"),
+            "wait": pd.to_timedelta(["90s", None]),
+            "when": pd.to_datetime(["1970-01-02 13:00+01:00", None]),
+        }
+    )
+    first = dict(zip(frame, [0.5, 7, "true", "(0, 2]", "2024-01", 90, 1.5], strict=True))
+    assert values(frame) == {name: [value, None] for name, value in first.items()}
+
+
+@pytest.mark.parametrize("unit", ["ms", "us", "ns"])
+def test_times_in_parquet_have_one_value_in_any_unit(tmp_path, unit):
+    moments = [datetime(1970, 1, 2, 0, 0, 0, 250_000), datetime(1970, 1, 11), None]
+    columns = {
+        "plain": pa.array(moments, pa.timestamp(unit)),
+        "zoned": pa.array(moments, pa.timestamp(unit, "Asia/Tokyo")),
+        "wait": pa.array([timedelta(seconds=0.25), timedelta(days=1), None], pa.duration(unit)),
+        "clock": pa.array([time(10), time(0, 0, 0, 250_000), None], pa.time64("us")),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "t")
+    days, clock = [1 + 0.25 / 86_400, 10, None], ["10:00:00", "00:00:00.25", None]
+    assert values(tmp_path / "t") == {
+        "plain": days,
+        "zoned": days,
+        "wait": [0.25, 86_400, None],
+        "clock": clock,
+    }
+
+
+def test_declared_types_beat_the_look_of_a_column(tmp_path):
+    header = (
+        "@relation r\n@attribute grade {1,2}\n@attribute x real\n@attribute s string\n@outputs grade\n@data\n"
+    )
+    path = write(tmp_path, header + "1,1.234,'it\\'s, ok'\n2,?,<null>\n")
+    assert values(path) == {"grade": ["1", "2"], "x": [1.234, None], "s": ["it's, ok", None]}
+    with open_table(path) as source:
+        assert source.label == "grade"
+    with pytest.raises(ValueError, match="row 7, column 'x': 'low'"):
+        values(write(tmp_path, header + "1,low,a\n2,high,b\n"))
+
+
+def test_letters_between_tabs_are_not_oranges_types(tmp_path):
+    assert len(read(write(tmp_path, "x\ty\nc\td\nm\tc\nd\td\n"))) == 3
+
+
+def test_a_zip_holds_one_table_of_any_form(tmp_path, parquet):
+    for table in (parquet, write_workbook(tmp_path, Data=TYPED)):
+        assert values(write(tmp_path, zipped({table.name: table.read_bytes()}))) == VALUES
+    with pytest.raises(ValueError, match=r"zip archive of 'may.csv', 'june.csv'"):
+        read(write(tmp_path, zipped({"may.csv": CLEAN, "june.csv": CLEAN})))
+
+
+@pytest.mark.parametrize("rest", ["2,Málaga\n", "2,Lugo\n" * 30_000 + "2,Málaga\n"], ids=["near", "far"])
+def test_a_stray_byte_in_utf8_is_named(tmp_path, rest):
+    with pytest.raises(ValueError, match="row 2: the text is not valid utf-8"):
+        read(write(tmp_path, b"x,y\n1,a\xa0\n" + rest.encode()))
+
+
+def test_missing_values_and_types_in_parquet(tmp_path):
     query = """FROM (VALUES (1, 5.1::FLOAT, 2.50::DECIMAL(5, 2), true, TIMESTAMPTZ '1970-01-02 12:00:00+00', 7),
         (NULL, NULL, NULL, NULL, NULL, 8)) AS t(i, f, d, b, t, __index_level_0__)"""
     first = {"i": 1, "f": 5.1, "d": 2.5, "b": "true", "t": 1.5}
@@ -174,6 +270,11 @@ def test_typed_numbers_beside_text_numbers(tmp_path):
     assert values(path)["x"] == values(path, decimal=",")["x"] == [1.234, 2.5, 3]
 
 
+def test_text_in_a_workbook_takes_its_decimal_mark_from_other_columns(tmp_path):
+    path = write_workbook(tmp_path, Data=[["x", "y"], ["87.524", "1.184,5"], ["75.166", "2,5"]])
+    assert values(path) == {"x": [87_524, 75_166], "y": [1184.5, 2.5]}
+
+
 def test_what_was_skipped_is_said(tmp_path):
     said = notices(write(tmp_path, ("Clients\n" + CLEAN + ",,,,\nTotal,1,,,\n").encode("cp1252")))
     for part in ("Windows-1252", "row 1, above the data: 'Clients'", "1 empty row", "row 8, below the data"):
@@ -202,6 +303,10 @@ def test_damaged_files_are_refused_by_name(tmp_path, parquet):
         b"": "empty",
         HEADER.encode(): "no rows",
         b'[{"a": 1, "b": 2}]': "JSON",
+        b'{"a": 1}\n{"a": 2\n': "row 2.*not a JSON object",
+        ATTRIBUTES.encode(): "no @data",
+        f"{ATTRIBUTES}@data\n{{0 1, 4 no}}".encode(): "sparse ARFF",
+        FORMS["zip"].replace(b"t.csv", b"u.csv", 1): "damaged",
     }
     for content, cause in damaged.items():
         with pytest.raises(ValueError, match=f"table.csv.*{cause}"):

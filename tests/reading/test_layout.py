@@ -68,6 +68,7 @@ def test_a_models_columns_settle_a_later_file(tmp_path):
         "id",
         "age",
     )
+    assert read(write(tmp_path, "Net Pay,x\n1,2\n"), ["NetPay", "x"]).columns == ("NetPay", "x")
     assert values(write(tmp_path, "red,big\n"), UNNAMED) == {"column_1": ["red"], "column_2": ["big"]}
     assert read(write(tmp_path, "1,2,\n3,4,\n"), UNNAMED).columns == UNNAMED
     assert read(write(tmp_path, "400,410\n1,2\n"), ["400", "410", "kind"]).columns == ("400", "410")

@@ -6,10 +6,12 @@ import zipfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from kerceptron._reading import limits
-from tests.reading.files import read, write, write_parquet, write_workbook
+from tests.reading.files import read, write, write_parquet, write_workbook, zipped
 
 
 def test_columns(tmp_path):
@@ -69,6 +71,14 @@ def test_a_gzip_bomb(tmp_path, monkeypatch):
     assert len(read(write(tmp_path, gzip.compress(honest.encode())))) == 5000
     with pytest.raises(ValueError, match="unpacks to more than"):
         read(write(tmp_path, gzip.compress(b"1,a\n" * 10**6)))
+
+
+def test_a_zip_or_parquet_bomb(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "FREELY_UNPACKED_BYTES", 10_000)
+    pq.write_table(pa.table({"x": ["a" * 10**6]}), tmp_path / "t.parquet", compression="zstd")
+    for path in (write(tmp_path, zipped({"t.csv": b"1,a\n" * 10**6})), tmp_path / "t.parquet"):
+        with pytest.raises(ValueError, match="unpacks to more than"):
+            read(path)
 
 
 def test_a_workbook_bomb(tmp_path):

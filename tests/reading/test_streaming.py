@@ -1,11 +1,14 @@
 import os
+import random
 import sys
 import tracemalloc
 
+import pyarrow as pa
 import pytest
 
-from kerceptron._reading import ColumnType, open_table, streams
-from tests.reading.files import read, write, write_parquet
+from kerceptron._reading import ColumnType, delimited, open_table, streams
+from kerceptron._reading.lines import Lines
+from tests.reading.files import notices, read, write, write_parquet
 
 
 @pytest.fixture
@@ -31,10 +34,12 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
     path = write(tmp_path, "x,y\n" + "".join(f"{row},{row:a>2000}\n" for row in range(5000)))
     tracemalloc.start()
     with open_table(path) as source:
-        assert sum(map(len, source.chunks(50))) == 5000
+        before = pa.total_allocated_bytes()
+        held = [pa.total_allocated_bytes() - before for _ in source.chunks(50)]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < path.stat().st_size / 2
+    assert len(held) == 100
+    assert peak + max(held) < path.stat().st_size / 2
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -77,3 +82,42 @@ def test_an_open_pipe_gives_rows_as_they_arrive(monkeypatch, first, later):
             assert len(next(chunks)) == 2
             writer.write(later)
             assert len(next(chunks)) == 1
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize(
+    ("line", "said"), [("x,y", "1 repeated header"), (" ,", "1 empty row"), ("# ok", "1 comment"), ("", "")]
+)
+def test_clutter_is_skipped_far_down(tmp_path, line, said):
+    path = write(tmp_path, numbered(3000).replace("\n2000,", f"\n{line}\n2000,") + "Total,9\n")
+    table = read(path)
+    assert table.numbers("x").tolist() == list(range(3000))
+    assert table.row_numbers[[1999, 2000]].tolist() == [2001, 2003]
+    assert said in notices(path)
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("1", "found 1 cell"), ("1,a,b", "found 3 cells"), ('1,"a', "quote"), ("x1,a", "'x1'")],
+)
+def test_a_fault_is_named_far_down(tmp_path, line, cause):
+    with pytest.raises(ValueError, match=f"row 2002.*{cause}"):
+        read(write(tmp_path, numbered(3000).replace("\n2000,a", f"\n{line}"))).numbers("x")
+
+
+def test_arrow_splits_as_the_csv_module_does():
+    rng, agreed = random.Random(0), 0
+    for _ in range(1500):
+        dialect = delimited.Dialect(
+            rng.choice(",\t "), rng.choice(['"', "'", None]), rng.choice([None, "\\"])
+        )
+        pieces = ["a", "é", *[dialect.separator] * 2, " ", '"', "'", "\\", "\n"]
+        block = Lines(3, "".join(rng.choices(pieces, k=rng.randrange(1, 9))))
+        if regular := delimited.split_regular(block, dialect):
+            (numbers, rows), open_record = delimited.split_any(block, dialect, "f")
+            trimmed = [[cell.strip() for cell in row] for row in regular.as_lists().rows]
+            assert trimmed == [[cell.strip() for cell in row] for row in rows if row], (block, dialect)
+            assert (regular.numbers.tolist(), open_record) == (numbers[: len(trimmed)], None)
+            agreed += 1
+    assert agreed > 300

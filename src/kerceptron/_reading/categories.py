@@ -85,9 +85,8 @@ class Categories:
         """Each row's position in `known`, matched exactly or else without case; -1 missing, -2 unknown."""
         exact = {value: index for index, value in enumerate(known)}
         # Older models keep the quotes of a file that had single ones.
-        folded = {
-            canonical(v[1:-1]).casefold(): index for v, index in exact.items() if v[:1] == v[-1:] == "'"
-        }
+        quoted = (value for value in known if value[:1] == value[-1:] == "'")
+        folded = {canonical(value[1:-1], keep_na=True).casefold(): exact[value] for value in quoted}
         folded |= {value.casefold(): index for value, index in exact.items()}
         found = [exact.get(value, folded.get(value.casefold(), -2)) for value in self.values]
         return _translate(self.codes, found)

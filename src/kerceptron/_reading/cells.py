@@ -13,6 +13,8 @@ TEXT = pa.large_string()
 
 def write_cell(value: Any) -> str:
     """Return a typed value as a clean CSV file would hold it."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, float | np.floating):
@@ -34,7 +36,7 @@ def distinct(cells: pa.Array) -> tuple[list[str], np.ndarray]:
     found = encoded.dictionary
     # NumPy keeps the short spelling of a float32, and Python every digit of an integer beside nulls.
     values = found.to_pylist() if pa.types.is_integer(found.type) else found.to_numpy(zero_copy_only=False)
-    return list(values if found.type == TEXT else map(write_cell, values)), encoded.indices.to_numpy()
+    return list(map(write_cell, values)), encoded.indices.to_numpy()
 
 
 def from_values(values: Sequence[Any]) -> pa.Array:
@@ -70,7 +72,5 @@ def from_arrow(values: pa.Array) -> pa.Array:
 
 def join_cells(parts: list[pa.Array]) -> pa.Array:
     if len({part.type for part in parts}) > 1:
-        parts = [
-            p if p.type == TEXT else pa.array(map(_write_among_text, p.to_pylist()), TEXT) for p in parts
-        ]
-    return pa.concat_arrays(parts)
+        parts = [pa.array(map(_write_among_text, part.to_pylist()), TEXT) for part in parts]
+    return pa.concat_arrays(parts) if len(parts) > 1 else parts[0]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from kerceptron._reading import limits
+from kerceptron._reading.categories import tidy
 from kerceptron._reading.delimited import Dialect, read_rows
 from kerceptron._reading.grid import open_grid
 from kerceptron._reading.layout import RawRows
@@ -17,6 +18,7 @@ _NAME = r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+"|[^\s{,]++"""
 _ATTRIBUTE = re.compile(rf"^[ \t]*+@attribute[ \t]++({_NAME})[ \t]*+(\{{|[a-z]*)", re.I | re.M)
 _OUTPUT = re.compile(rf"^[ \t]*+@outputs?[ \t]++({_NAME})", re.I | re.M)
 _DATA = re.compile(r"^[ \t]*+@data\b", re.I | re.M)
+_COMMENT = re.compile(r"^[ \t]*+%.*", re.M)
 _KINDS = dict.fromkeys(["numeric", "real", "integer", "c", "continuous"], "number")
 _KINDS |= dict.fromkeys(["{", "string", "d", "discrete", "s", "text"], "category")
 _ORANGE_TYPES = {"c", "continuous", "d", "discrete", "s", "string", "text", "t", "time"}
@@ -34,20 +36,14 @@ def open_arff(blocks: Iterator[Lines], origin: Origin) -> TableSource:
         raise ValueError(f"{origin.name} is a sparse ARFF file. Save it in LIBSVM format, which Weka can do.")
     if not (attributes := _ATTRIBUTE.findall(header)):
         raise ValueError(f"{origin.name} starts as an ARFF file, but has no @attribute line.")
-    names = [name.strip("'\"") for name, _ in attributes]
     kinds = [_KINDS.get(kind.lower(), "") for _, kind in attributes]
-    outputs = [name.strip("'\"") for name in _OUTPUT.findall(header)]
-    top = first + header.count("\n")
-    uncommented = (
-        Lines(number, re.sub(r"(?m)^[ \t]*+%.*", "", lines) if "%" in lines else lines)
-        for number, lines in after_line(top, chain([Lines(first, text)], blocks))
-    )
-    dialect = Dialect(
-        ",", '"' if re.search(r'[,{\n] ?"', text) and not re.search(r"[,\n] ?'", body) else "'", "\\"
-    )
-    return _open(
-        RawRows([top], [names]), kinds, [name in outputs for name in names], uncommented, dialect, origin
-    )
+    names, top = [name.strip("'\"") for name, _ in attributes], first + header.count("\n")
+    label = output[1].strip("'\"") if (output := _OUTPUT.search(header)) else ""
+    quote = '"' if re.search(r'[,{\n] ?"', text) and not re.search(r"[,\n] ?'", body) else "'"
+    lines = after_line(top, chain([Lines(first, text)], blocks))
+    lines = (Lines(number, _COMMENT.sub("", part) if "%" in part else part) for number, part in lines)
+    rows = chain([RawRows([top], [names])], read_rows(lines, Dialect(",", quote, "\\"), origin.name))
+    return _open(origin, rows, ",", kinds, label)
 
 
 def is_orange(top: list[str]) -> bool:
@@ -67,24 +63,14 @@ def open_orange(top: list[str], first: int, blocks: Iterator[Lines], origin: Ori
         "ignored" if role - {"c"} else "category" if " " in kind else _KINDS.get(kind, "")
         for kind, role in zip(types, roles, strict=False)
     ]
-    labels = ["c" in role for role in roles]
-    return _open(
-        RawRows([first], [names]), kinds, labels, after_line(first + 2, blocks), Dialect("\t"), origin
-    )
+    label = next((name for name, role in zip(names, roles, strict=False) if "c" in role), "")
+    rows = read_rows(after_line(first + 2, blocks), Dialect("\t"), origin.name)
+    return _open(origin, chain([RawRows([first], [names])], rows), "\t", kinds, label)
 
 
-def _open(
-    names: RawRows,
-    kinds: list[str],
-    labels: list[bool],
-    body: Iterator[Lines],
-    dialect: Dialect,
-    origin: Origin,
-) -> TableSource:
+def _open(origin: Origin, rows: Iterator[RawRows], sign: str, kinds: list[str], label: str) -> TableSource:
     origin.options = replace(origin.options, header=True, skip_rows=0, decimal=origin.options.decimal or ".")
-    source = open_grid(origin, chain([names], read_rows(body, dialect, origin.name)), dialect.separator)
+    source = open_grid(origin, rows, sign)
     source.declared.update(zip(source.columns, kinds, strict=False))
-    source.label = next(
-        (name for name, is_label in zip(source.columns, labels, strict=False) if is_label), None
-    )
+    source.label = tidy(label)
     return source

@@ -121,19 +121,19 @@ def split_regular(block: Lines, dialect: Dialect) -> RawRows | None:
     text, (separator, quote, escape) = block.text.rstrip("\n"), dialect
     has_quotes = quote is not None and quote in text
     # Arrow knows no runs of blanks, and takes a quote after a space for part of the cell.
-    if separator == " " and any(blanks in f"\n{text}\n" for blanks in ("  ", "\t", "\n ", " \n")):
+    aligned = separator == " " and any(blanks in f"\n{text}\n" for blanks in ("  ", "\t", "\n ", " \n"))
+    if aligned or (escape and escape in text):
         return None
     if has_quotes and re.search(rf"{quote}(?<=[ \n{re.escape(separator)}] {quote})", f"\n{text}"):
         return None
     names = [str(j) for row in dialect.split([text.partition("\n")[0]]) for j in range(len(row))]
     # A quote that the last line leaves open swallows the extra row.
     characters = f"{text}\n{separator.join(names)}".encode()
-    signs = {"delimiter": separator, "quote_char": quote or False, "escape_char": escape or False}
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(characters),
-            pyarrow.csv.ReadOptions(use_threads=thread_count() > 1, block_size=2**19, column_names=names),
-            pyarrow.csv.ParseOptions(**signs, newlines_in_values=has_quotes or bool(escape)),
+            pyarrow.csv.ReadOptions(use_threads=thread_count() > 1, block_size=2**18, column_names=names),
+            pyarrow.csv.ParseOptions(separator, quote_char=quote or False, newlines_in_values=has_quotes),
             pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
         )
     except ValueError:

@@ -33,7 +33,9 @@ def open_grid(origin: Origin, batches: Iterator[RawRows], separator: str | None)
             break
     grid = _Grid(origin, top, separator)
     parts = grid.parts(chain([RawRows(top.numbers[grid.start :], top.rows[grid.start :])], batches))
-    return TableSource(origin, grid.names, parts, separator, grid.header is not None)
+    source = TableSource(origin, grid.names, parts, separator)
+    source.has_header = grid.header is not None
+    return source
 
 
 def has_enough(rows: int, size: int, origin: Origin) -> bool:
@@ -75,14 +77,11 @@ class _Grid:
             origin.notices.append(f"The data begins in row {top.numbers[positions[layout.start]]}.")
         below = top.rows[self.start :]
         written = self._written_names(rows[layout.start :], below, len(expected))
-        self._width = len(written)
+        self._width, self._header_cells = len(written), (self.header or []) + [""] * len(written)
         # A column with neither a name nor a value is a margin, or a separator at the end of each line.
-        self._kept = [
-            column
-            for column, name in enumerate(written)
-            if name or not self.header or not all(_is_empty(row, column) for row in below)
-        ]
-        self._margins = sorted(set(range(self._width)) - set(self._kept))
+        unnamed = (column for column, name in enumerate(written) if self.header and not name)
+        self._margins = [column for column in unnamed if all(_is_empty(row, column) for row in below)]
+        self._kept = sorted(set(range(self._width)) - set(self._margins))
         self.names = name_columns([written[column] for column in self._kept], expected, origin.notices)
 
     def _head(self, top: RawRows) -> tuple[list[int], list[list[str]]]:
@@ -128,9 +127,8 @@ class _Grid:
 
     def _are_row_names(self, cells: list[str]) -> bool:
         counted = cells == [str(number + 1) for number in range(len(cells))]
-        return self._separator in (" ", "  ", "\t") and (
-            counted or (0 not in self._valued and len(set(cells)) == len(cells))
-        )
+        named = 0 not in self._valued and len(set(cells)) == len(cells)
+        return self._separator in (" ", "  ", "\t") and (counted or named)
 
     def parts(self, batches: Iterator[RawRows]) -> Iterator[NumberedColumns]:
         footer = RawRows([], [])
@@ -138,11 +136,12 @@ class _Grid:
             if isinstance(batch.rows, pa.Table) and not footer.rows and self._is_all_data(batch):
                 yield batch.numbers, [batch.rows[column].combine_chunks() for column in self._kept]
                 continue
-            batch = batch.as_lists()
             # What looked like a footer is data after all if more rows follow.
-            numbers, rows = self._without_clutter(
-                RawRows(footer.numbers + batch.numbers, footer.rows + batch.rows)
-            )
+            numbers, rows = footer
+            for number, row in zip(*batch.as_lists(), strict=True):
+                if not self._skip(row):
+                    numbers.append(number)
+                    rows.append(row)
             end = len(rows)
             while end > max(0, len(rows) - _FOOTER_ROWS) and self._is_footer(numbers, rows, end - 1):
                 end -= 1
@@ -151,45 +150,27 @@ class _Grid:
                 yield np.array(numbers[:end]), self._columns(numbers[:end], rows[:end])
         for number, row in zip(*footer, strict=True):
             self._note_row(number, _written(row), "below the data")
-        self._origin.notices.extend(
-            f"Skipped {count:,} {what}{'s' * (count > 1)}." for what, count in self._skipped.items()
-        )
+        for what, count in self._skipped.items():
+            self._origin.notices.append(f"Skipped {count:,} {what}{'s' * (count > 1)}.")
 
     def _is_all_data(self, batch: RawRows) -> bool:
         """Whether Arrow's rows fit the table, and none of them could be clutter or a footer."""
         suspects = table = batch.rows
         unused = (table[column] for column in [*self._margins, *range(self._width, table.num_columns)])
-        if table.num_columns < self._width or any(
-            pc.max(pc.binary_length(cells)).as_py() for cells in unused
-        ):
+        if table.num_columns < self._width or any(np.any(pc.binary_length(cells)) for cells in unused):
             return False
         for column in self._kept:
-            name = self.header[column] if self.header and column < len(self.header) else ""
             cells = pc.utf8_trim_whitespace(suspects[column])
-            suspects = suspects.filter(
-                pc.or_(pc.equal(cells, name), pc.match_substring_regex(cells, _NO_DATA))
-            )
-            if not len(suspects):
+            named = pc.equal(cells, self._header_cells[column])
+            if not len(suspects := suspects.filter(pc.or_(named, pc.match_substring_regex(cells, _NO_DATA)))):
                 return not self._is_footer(*RawRows(batch.numbers[-1:], table[-1:]).as_lists(), 0)
         return False
 
-    def _without_clutter(self, batch: RawRows) -> RawRows:
-        first_name = self.header[0] if self.header else ""
-        # Only these few rows need a closer look, which keeps the rest at the speed of the CSV parser.
-        suspects = [
-            position
-            for position, row in enumerate(batch.rows)
-            if len(row) != self._width
-            or (first := str(row[0]).strip()) == first_name
-            or first[:3] in "---==="
-        ]
-        clutter = {position for position in suspects if self._skip(batch.rows[position])}
-        if not clutter:
-            return batch
-        kept = [position for position in range(len(batch.rows)) if position not in clutter]
-        return RawRows([batch.numbers[p] for p in kept], [batch.rows[p] for p in kept])
-
     def _skip(self, row: Row) -> bool:
+        """Whether the row is clutter, which is then counted. Its first cell clears most rows."""
+        first = str(row[0]).strip() if len(row) == self._width else ""
+        if first != self._header_cells[0] and first[:3] not in "---===":
+            return False
         cells = _written(row)
         if _is_blank(cells):
             self._skipped.update(["empty row"] * (len(cells) > 1))

@@ -25,7 +25,7 @@ _LABEL_ALONE = re.compile(r"\s*+[-+.0-9]++\s*+")
 
 @dataclass(frozen=True, eq=False)
 class SparseRows:
-    """RawRows with their indices as written. A model stores `base` and `width` from its training file."""
+    """Rows with their indices as written. A model stores `base` and `width` from its training file."""
 
     name: str
     written_labels: pa.Array
@@ -104,9 +104,8 @@ def parse_lines(block: Lines, name: str, base: int | None = None) -> SparseRows:
     except ValueError:
         # The block is checked at once for speed, so only now is the line at fault looked for.
         problems = zip(numbers, map(_problem, tokens.to_pylist()), strict=True)
-        raise ValueError(
-            next(f"{name}, row {row}: {problem}." for row, problem in problems if problem)
-        ) from None
+        row, problem = next((row, problem) for row, problem in problems if problem)
+        raise ValueError(f"{name}, row {row}: {problem}.") from None
     return SparseRows(name, labels, numbers, written, base)
 
 

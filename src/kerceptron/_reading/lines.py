@@ -12,7 +12,7 @@ from kerceptron._reading import limits
 from kerceptron._reading.source import Origin
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
-_ADVICE = "Name its encoding with --encoding, or save the file as UTF-8."
+_ASSUMED = "Windows-1252"
 
 
 class Lines(NamedTuple):
@@ -26,40 +26,39 @@ class Lines(NamedTuple):
 
 
 def read_lines(blocks: Iterable[bytes], origin: Origin) -> Iterator[Lines]:
-    first, unfinished, decoder, encoding = 1, "", None, origin.options.encoding
+    first, unfinished, encoding = 1, "", origin.options.encoding
+    decoder = codecs.getincrementaldecoder(encoding or "ascii")()
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     for block in chain(blocks, [b""]):
         # ASCII says nothing about the encoding, and the first accent may come a million rows down.
         if not encoding and not block.isascii():
             encoding = chardet.detect(block, max_bytes=len(block), include_encodings=_ENCODINGS)["encoding"]
-            if encoding is None:
-                raise ValueError(f"{origin.name} is not a workbook, a Parquet file or known text. {_ADVICE}")
-            if encoding == "Windows-1252":
-                stray = first + block.decode("utf-8", "replace").partition("\ufffd")[0].count("\n")
-                origin.notices.append(
-                    "Read the text as Windows-1252. If its letters look wrong, use --encoding."
-                )
-        if encoding == "Windows-1252" and not origin.options.encoding and _is_mostly_utf8(block):
-            raise ValueError(
-                f"{origin.name}, row {stray}: a byte is not valid utf-8, as the rest is. {_ADVICE}"
-            )
-        decoder = decoder or (codecs.getincrementaldecoder(encoding)() if encoding else None)
+            decoder = codecs.getincrementaldecoder(encoding := encoding or "utf-8")()
+            stray = first + block.decode("utf-8", "replace").partition("\ufffd")[0].count("\n")
+            if encoding == _ASSUMED:
+                origin.notices.append(f"Read the text as {_ASSUMED}. If letters look wrong, use --encoding.")
+        if encoding == _ASSUMED and not origin.options.encoding and _is_mostly_utf8(block):
+            raise _invalid(origin.name, stray, "utf-8")
         try:
-            text = newlines.decode(decoder.decode(block, not block) if decoder else block.decode(), not block)
+            text = newlines.decode(decoder.decode(block, not block), not block)
         except UnicodeError as error:
             row = first + block.count(b"\n", 0, getattr(error, "start", 0))
-            raise ValueError(
-                f"{origin.name}, row {row}: the text is not valid {encoding}. {_ADVICE}"
-            ) from None
+            raise _invalid(origin.name, row, encoding) from None
         # NULs pad fixed-width exports, Ctrl-Z ends DOS files, and joined files keep their BOMs.
-        text = unfinished + text.replace("\0", "").replace("\x1a", "").replace("\ufeff", "")
-        limits.check_lines(origin.name, first, text)
+        for sign in "\0\x1a\ufeff":
+            text = text.replace(sign, "") if sign in text else text
+        limits.check_lines(origin.name, first, text := unfinished + text)
         whole, line_feed, unfinished = text.rpartition("\n")
         if line_feed:
             yield Lines(first, whole)
             first += whole.count("\n") + 1
     if unfinished:
         yield Lines(first, unfinished)
+
+
+def _invalid(name: str, row: int, encoding: str | None) -> ValueError:
+    advice = "Name its encoding with --encoding, or save the table as UTF-8 text, xlsx or Parquet."
+    return ValueError(f"{name}, row {row}: the text is not valid {encoding}. {advice}")
 
 
 def _is_mostly_utf8(block: bytes) -> bool:

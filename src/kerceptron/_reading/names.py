@@ -11,7 +11,7 @@ def default_name(position: int) -> str:
 
 
 def name_key(name: str) -> str:
-    return tidy(name.replace("_", " ")).strip("'").casefold()
+    return tidy(name).replace("_", "").replace(" ", "").strip("'").casefold()
 
 
 def name_columns(written: Sequence[str], expected: Sequence[str], notices: list[str]) -> list[str]:

@@ -30,10 +30,7 @@ _DIGITS = {
 }
 # Among categories these may be real values, such as the sign "-" or the answer "none".
 _MISSING_NUMBERS = frozenset({"-", "--", "–", "—", ".", "none", "missing"})
-_MISSING = [
-    *MISSING_SPELLINGS,
-    *(case(w) for w in MISSING_WORDS | _MISSING_NUMBERS for case in (str, str.upper)),
-]
+_MISSING = [*MISSING_SPELLINGS, *MISSING_WORDS, *map(str.upper, MISSING_WORDS), *_MISSING_NUMBERS, "None"]
 _PROOF_ROWS = 50
 
 ChooseMark = Callable[[set[str]], str | None]
@@ -99,11 +96,9 @@ def parse_plain(cells: pa.Array, choose_mark: ChooseMark | None = None) -> np.nd
     if (mark := "," if b"," in characters else ".") == ",":
         if b"." in characters:
             return None
-        plain = pa.LargeStringArray.from_buffers(
-            len(plain), offsets, pa.py_buffer(characters.replace(b",", b"."))
-        )
-    values = _floats(plain)
-    if values is None:
+        pointed = pa.py_buffer(characters.replace(b",", b"."))
+        plain = pa.LargeStringArray.from_buffers(len(plain), offsets, pointed)
+    if (values := _floats(plain)) is None:
         plain = pc.ascii_trim_whitespace(plain)
         values = _floats(pc.if_else(pc.is_in(plain, pa.array(_MISSING, plain.type)), None, plain))
     if values is None or np.isinf(values).any():
@@ -142,10 +137,8 @@ def _value(cell: str, numeral: Numeral, mark: str | None) -> float:
     value, *others = numeral.readings.values()
     if numeral.is_ambiguous:
         if mark is None:
-            raise CellError(
-                cell,
-                f"could be {value:g} or {others[0]:g}. Name the decimal mark: --decimal . or --decimal ,",
-            )
+            advice = "Name the decimal mark: --decimal . or --decimal ,"
+            raise CellError(cell, f"could be {value:g} or {others[0]:g}. {advice}")
         value = numeral.readings[mark]
     if np.isinf(value):
         raise not_a_number(cell)
@@ -153,6 +146,4 @@ def _value(cell: str, numeral: Numeral, mark: str | None) -> float:
 
 
 def not_a_number(cell: str) -> CellError:
-    return CellError(
-        cell, "is not a finite number like the rest of its column. Correct the cell, or leave it empty."
-    )
+    return CellError(cell, "is not a finite number like the rest of its column. Correct or empty the cell.")

@@ -22,9 +22,7 @@ from kerceptron._reading.typed import open_json_lines, open_object, open_parquet
 from kerceptron._reading.workbook import read_sheet
 
 _SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1\x15": "parquet"}
-_OTHER_FORMS = re.compile(
-    r"""\s*(?:(?P<JSON>\[?\s*\{\s*"|\[\s*\[)|(?P<markup><(?:\?xml|!doctype|html|table)))""", re.I
-)
+_OTHER_FORMS = re.compile(r'\s*(?:(?P<JSON>\[?\s*\{\s*"|\[\s*\[)|(?P<markup><(?:[?!]|html|table)))', re.I)
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
 
 
@@ -52,9 +50,8 @@ def open_table(
             return open_parquet(stream.on_disk(), origin)
         if form == "excel":
             return open_grid(origin, read_sheet(stream.on_disk(), origin), separator=None)
-        return _open_text(
-            after_line(origin.options.skip_rows or 0, read_lines(stream.blocks(), origin)), origin
-        )
+        lines = read_lines(stream.blocks(), origin)
+        return _open_text(after_line(origin.options.skip_rows or 0, lines), origin)
     except BaseException:
         origin.cleanup.close()
         raise
@@ -66,21 +63,24 @@ def _open_text(rest: Iterator[Lines], origin: Origin) -> TableSource | LibsvmSou
     sample: list[str] = []
     for block in rest:
         sample += filter(str.strip, block.split())
-        if sample:
-            head.append(block)
+        head += [block] * bool(sample)
         if has_enough(len(sample), sum(map(len, sample)), origin):
             break
-    del sample[HEAD_ROWS:]
-    if not sample:
+    if not (sample := sample[:HEAD_ROWS]):
         raise ValueError(f"{origin.name} is empty{' after --skip-rows' if options.skip_rows else ''}.")
-    blocks: Iterator[Lines] = chain(head, rest)
-    top = head[0].text.split("\n", 3)
+    first, text = head[0].first, "\n".join(block.text for block in head)
+    blocks: Iterator[Lines] = chain([Lines(first, text)], rest)
+    top = text.split("\n", 3)
     undecided = options.format is None and separator is None
-    if undecided and ARFF_START.match("\n".join(block.text for block in head)):
+    if undecided and ARFF_START.match(text):
         return open_arff(blocks, origin)
     if undecided and is_orange(top):
-        return open_orange(top, head[0].first, blocks, origin)
-    if undecided and re.match(r'\s*\{\s*"', sample[0]):
+        return open_orange(top, first, blocks, origin)
+    if (
+        undecided
+        and any(re.match(r'\s*\{\s*".*\}\s*$', line) for line in sample[:2])
+        and "[" not in top[0][:1]
+    ):
         return open_json_lines(blocks, origin)
     named_libsvm = {".svm", ".libsvm"} & set(Path(origin.name.lower()).suffixes)
     if options.format == "libsvm" or (undecided and (named_libsvm or looks_like_libsvm(sample))):
@@ -88,7 +88,7 @@ def _open_text(rest: Iterator[Lines], origin: Origin) -> TableSource | LibsvmSou
     if undecided and (other := _OTHER_FORMS.match("".join(line[:100] for line in sample[:3]))):
         raise ValueError(f"{origin.name} holds {other.lastgroup}. Save it as CSV, xlsx or JSON Lines.")
     if declared := _SEPARATOR_LINE.fullmatch(top[0]):
-        separator, sample[0], blocks = separator or declared[1], "", after_line(head[0].first, blocks)
+        separator, sample[0], blocks = separator or declared[1], "", after_line(first, blocks)
     # In a file of one column, commas and spaces belong to the cells.
     if separator is None and len(origin.expected) == 2 and _is_one_column(sample, origin.expected):
         separator = "\t"

@@ -60,17 +60,17 @@ class Source(Generic[Part]):
 
         Empty rows are left out. A file without any data row is a ValueError.
         """
-        rows, part = rows or self._chunk_rows, None
+        size, part = rows or self._chunk_rows, None
         waiting: list[Part] = []
         for part in filter(len, self._read_ahead() if self._origin.reads_ahead else self._parts):
             waiting.append(part)
-            flush = self._origin.is_idle() or len(waiting) >= _CHUNK_PARTS
-            if flush or sum(map(len, waiting)) >= rows:
-                joined = part.join(waiting) if len(waiting) > 1 else part
-                end = len(joined) if flush else len(joined) - len(joined) % rows
-                waiting = [joined.take(slice(end, None))] if end < len(joined) else []
-                for start in range(0, end, rows):
-                    yield joined.take(slice(start, start + rows))
+            held = sum(map(len, waiting))
+            # Unless a size was asked for, a large part goes out as it is, which saves copying it.
+            flush = self._origin.is_idle() or len(waiting) >= _CHUNK_PARTS or (not rows and held > size / 3)
+            if flush or held >= size:
+                joined, end = part.join(waiting), held if flush else held - held % size
+                waiting = [joined.take(slice(end, None))] if end < held else []
+                yield from (joined.take(slice(start, start + size)) for start in range(0, end, size))
         if part is None:
             raise no_rows(self._origin.name)
         if waiting:
@@ -102,18 +102,12 @@ class TableSource(Source[Table]):
     """
 
     def __init__(
-        self,
-        origin: Origin,
-        columns: Sequence[str],
-        parts: Iterator[NumberedColumns],
-        separator: str | None = None,
-        has_header: bool = True,
+        self, origin: Origin, names: list[str], parts: Iterator[NumberedColumns], separator: str | None = None
     ) -> None:
         super().__init__(origin, self._tables(parts, separator))
-        self.columns, self.has_header = tuple(columns), has_header
+        self.columns, self.has_header, self.label = tuple(names), True, ""
         self.declared: dict[str, str] = {}
-        self.label: str | None = None
-        self._chunk_rows = min(_CHUNK_ROWS, CHUNK_CELLS // len(columns))
+        self._chunk_rows = min(_CHUNK_ROWS, CHUNK_CELLS // len(names))
 
     def _tables(self, parts: Iterator[NumberedColumns], separator: str | None) -> Iterator[Table]:
         first = None

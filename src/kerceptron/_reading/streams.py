@@ -59,9 +59,8 @@ class ByteStream:
     def on_disk(self) -> Path:
         """Zip and Parquet files keep their index at the end, so a pipe or a packed one is copied out."""
         if self._path is None:
-            self._path = Path(
-                self._cleanup.enter_context(tempfile.TemporaryDirectory("-kerceptron")), "table"
-            )
+            folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kerceptron-"))
+            self._path = Path(folder, "table")
             with self._path.open("wb") as file:
                 file.writelines(self.blocks())
         return self._path

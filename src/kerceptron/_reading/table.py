@@ -1,4 +1,4 @@
-"""RawRows of a file, and their columns as numbers, dates or categories."""
+"""Rows of a file, and their columns as numbers, dates or categories."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -19,7 +19,7 @@ from kerceptron._reading.options import ReadOptions
 
 _SAMPLE_ROWS = 1000
 _COMMA_NUMBER = re.compile(r"-?[0-9]+(?:,[0-9]+)?")
-_EITHER_MARK = r"^ *-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_NO_PROOF = r"^(?:[^.,]*| *-?[1-9][0-9]{0,2}[.,][0-9]{3})$"
 
 
 @dataclass(frozen=True)
@@ -117,9 +117,9 @@ class Table:
 
     def categories(self, column: str, known: Collection[str] = ()) -> Categories:
         """Return any column as canonical text. A word such as NA is a value if a model has it as `known`."""
-        spellings, codes = distinct(self._column(column))
-        words = (canonical(cell) or self._kept_word(cell, known) for cell in spellings)
-        found = Categories.from_spellings(list(words), codes)
+        (spellings, codes), kept = distinct(self._column(column)), {value.strip("'") for value in known}
+        words = [canonical(cell, self.options.keep_na or cell.strip() in kept) for cell in spellings]
+        found = Categories.from_spellings(words, codes)
         numeric = all(map(_COMMA_NUMBER.fullmatch, found.values))
         if numeric and any("," in value for value in found.values) and "," in self._marks_in(column):
             return found.from_spellings([canonical(v.replace(",", ".")) for v in found.values], found.codes)
@@ -129,10 +129,6 @@ class Table:
         """Return the cells as written, trimmed, for free text and for ids: 007 stays 007."""
         spellings, codes = distinct(self._column(column))
         return np.array(list(map(str.strip, spellings)), dtype=object)[codes].tolist()
-
-    def _kept_word(self, cell: str, known: Collection[str]) -> str:
-        word = canonical(cell, keep_na=True)
-        return word if self.options.keep_na or word in known else ""
 
     def _column(self, column: str) -> pa.Array:
         if column not in self.cells:
@@ -154,10 +150,7 @@ class Table:
     def _marks_in(self, column: str) -> set[str]:
         """Return the decimal marks that the column proves, if it holds numbers."""
         cells, found = self._sample(column), []
-        telling = pc.and_not(
-            pc.match_substring_regex(cells, "[.,]"), pc.match_substring_regex(cells, _EITHER_MARK)
-        )
-        for cell in cells.filter(telling).to_pylist():
+        for cell in cells.filter(pc.invert(pc.match_substring_regex(cells, _NO_PROOF))).to_pylist():
             found.append(numerals.read_numeral(cell))
             if found[-1] is None and not numerals.is_missing_number(cell):
                 return set()
@@ -178,7 +171,7 @@ class Table:
         if proven := proven or self._marks_in(column):
             return min(proven) if len(proven) == 1 else None
         if not (has_commas := _has_commas(self._sample(column))) and self.separator in (",", None):
-            return "."
+            return "," if self.separator is None and self._marks_anywhere == {","} else "."
         if marks := self._marks_anywhere:
             return min(marks) if len(marks) == 1 else None
         # The training file's mark counts only where it is also the usual one for this form of file.

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from kerceptron._reading.messages import quoted
 from kerceptron._reading.names import name_columns
 from kerceptron._reading.source import CHUNK_CELLS, NumberedColumns, Origin, TableSource, no_rows
 
+_FILLED = re.compile(r"(?!```)\s*\S")
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
@@ -30,13 +31,13 @@ def open_parquet(path: Path, origin: Origin) -> TableSource:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             limits.check_packing(origin.name, handle.size(), sum(group.total_byte_size for group in groups))
             yield file.schema_arrow
-            for batch in file.iter_batches(CHUNK_CELLS // len(file.schema_arrow)):
+            for batch in file.iter_batches(
+                CHUNK_CELLS // len(file.schema_arrow), use_threads=origin.reads_ahead
+            ):
                 batch.validate(full=True)
                 yield batch
         except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise ValueError(
-                f"{origin.name} cannot be read as a Parquet file: {quoted(str(error))}"
-            ) from None
+            raise ValueError(f"{origin.name} cannot be read as Parquet: {quoted(str(error))}") from None
 
     batches = schema_then_batches()
     return _open_batches(next(batches), batches, origin)
@@ -46,10 +47,8 @@ def open_object(data: Any, origin: Origin) -> TableSource:
     """Open a data frame, an Arrow table, a dict (one row, or else columns) or a list of dicts."""
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         step = CHUNK_CELLS // max(1, len(data.columns))
-        frames = (data.iloc[start : start + step] for start in range(0, len(data), step))
-        return _source(
-            data.columns, _numbered([_from_series(s) for _, s in f.items()] for f in frames), origin
-        )
+        frames = (data.iloc[start : start + step].items() for start in range(0, len(data), step))
+        return _source(data.columns, _numbered([_from_series(s) for _, s in f] for f in frames), origin)
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
         batches = pa.RecordBatchReader.from_stream(data)
         return _open_batches(batches.schema, batches, origin)
@@ -59,10 +58,7 @@ def open_object(data: Any, origin: Origin) -> TableSource:
         return _source(data, _numbered([[from_values(list(values)) for values in data.values()]]), origin)
     rows = [data] if isinstance(data, Mapping) else data
     if not isinstance(rows, list | tuple) or not all(isinstance(row, Mapping) for row in rows):
-        kind = type(data).__name__
-        raise ValueError(
-            f"A table is a path, a data frame, a dict or a list of dicts, and this {kind} is not."
-        )
+        raise ValueError(f"A table is a path, a data frame, a dict or a list of dicts, not {data!r:.40}.")
     return _open_records(iter([dict(enumerate(rows, 1))]), origin)
 
 
@@ -76,9 +72,8 @@ def open_json_lines(blocks: Iterable[Lines], origin: Origin) -> TableSource:
         raise ValueError(f"{origin.name}, row {number}: {quoted(line)} is not a JSON object on one line.")
 
     numbered = (enumerate(block.split(), block.first) for block in blocks)
-    return _open_records(
-        ({n: record(n, line) for n, line in lines if line.strip()} for lines in numbered), origin
-    )
+    batches = ({n: record(n, line) for n, line in lines if _FILLED.match(line)} for lines in numbered)
+    return _open_records(batches, origin)
 
 
 def _open_records(batches: Iterator[dict[int, Any]], origin: Origin) -> TableSource:
@@ -101,9 +96,7 @@ def _open_batches(schema: pa.Schema, batches: Iterable[pa.RecordBatch], origin: 
     kept = {j: name for j, name in enumerate(schema.names) if not _PANDAS_INDEX.fullmatch(name)}
     if len(kept) < len(schema):
         origin.notices.append("Skipped the row index that pandas saved with the table.")
-    return _source(
-        kept.values(), _numbered([from_arrow(batch[j]) for j in kept] for batch in batches), origin
-    )
+    return _source(kept.values(), _numbered([from_arrow(b[j]) for j in kept] for b in batches), origin)
 
 
 def _from_series(series: Any) -> pa.Array:
@@ -114,10 +107,10 @@ def _from_series(series: Any) -> pa.Array:
     return from_values(series.astype(object).where(series.notna(), None).tolist())
 
 
-def _numbered(parts: Iterable[Sequence[pa.Array]]) -> Iterator[NumberedColumns]:
+def _numbered(parts: Iterable[list[pa.Array]]) -> Iterator[NumberedColumns]:
     first = 1
     for columns in parts:
-        yield np.arange(first, first := first + len(columns[0])), list(columns)
+        yield np.arange(first, first := first + len(columns[0])), columns
 
 
 def _source(keys: Iterable[Any], parts: Iterator[NumberedColumns], origin: Origin) -> TableSource:
