@@ -20,7 +20,7 @@ from benchmarks.harness import print_table
 from kerceptron._reading import open_table
 from kerceptron._tables.cells import SparseCells
 from kerceptron._tables.examples import gather_examples
-from kerceptron._workflows.whole import choose_groups, choose_splits
+from kerceptron._tables.splits import choose_groups, choose_splits
 from kerceptron.tables import FitSettings, fit_file
 
 TARGETS = {"penguins.csv": "species", "BankChurn2.csv": "TARGET"}

@@ -1,4 +1,4 @@
-"""A first run: why kernels exist, one on real data, and the path from a file to predictions."""
+"""A first run: why kernels exist, one on real data, and the path from a file to explained predictions."""
 
 import csv
 import tempfile
@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.datasets import load_digits, load_wine, make_circles
+from sklearn.datasets import load_diabetes, load_digits, load_wine, make_circles
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
-from kerceptron import KernelPerceptron, MaxMarginPerceptron, Perceptron
-from kerceptron._tables.report import align
+from kerceptron._estimators.kernel_perceptron import KernelPerceptron
+from kerceptron._estimators.max_margin import MaxMarginPerceptron
+from kerceptron._estimators.perceptron import Perceptron
+from kerceptron._explain import explain
+from kerceptron._model_files import load
+from kerceptron._tables.words import align
 from kerceptron.features import Lift
 from kerceptron.tables import evaluate_file, fit_file, predict_file
 
@@ -21,7 +25,9 @@ def run_demo() -> None:
     _rings()
     _digits()
     with tempfile.TemporaryDirectory(prefix="kerceptron-") as folder:
-        _file_to_model(Path(folder))
+        _classes_from_a_file(Path(folder))
+        _numbers_from_a_file(Path(folder))
+    print("\nNow try a table of your own: kerceptron auto FILE -o MODEL")
 
 
 def _compare(models: dict[str, Any], X: np.ndarray, y: np.ndarray) -> None:
@@ -70,24 +76,52 @@ def _write_wines(known: Path, new: Path) -> None:
             csv.writer(file, delimiter=";").writerows([["bottle", *wine.feature_names, "cultivar"], *part])
 
 
-def _file_to_model(folder: Path) -> None:
+def _auto(table: Path, model: Path) -> None:
+    print(f"\n$ kerceptron auto {table.name} -o {model.name}", flush=True)
+    report = fit_file(table, model, model="auto").report
+    notes = "".join(f"\nNote: {notice}" for notice in report.notices)
+    print(f"{report}\n{notes}".replace(str(table), table.name).replace(str(model), model.name))
+
+
+def _head(answers: Path) -> None:
+    print(*answers.read_text(encoding="utf-8").splitlines()[:4], "...", sep="\n")
+
+
+def _classes_from_a_file(folder: Path) -> None:
     known, new, model, answers = (
         folder / name for name in ("wines.csv", "new.csv", "wines.model", "answers.csv")
     )
     _write_wines(known, new)
     print("3. From a file to predictions, on the chemistry of Italian wines.")
-
-    print("\n$ kerceptron fit wines.csv -o wines.model")
-    report = fit_file(known, model).report
-    notes = "".join(f"\nNote: {notice}" for notice in report.notices)
-    print(f"{report}\n{notes}".replace(str(known), known.name).replace(str(model), model.name))
+    _auto(known, model)
 
     print("\n$ kerceptron predict wines.model new.csv --id bottle --probabilities")
     predict_file(model, new, answers, id_columns=["bottle"], probabilities=True)
-    print(*answers.read_text(encoding="utf-8").splitlines()[:4], "...", sep="\n")
+    _head(answers)
 
     print("\n$ kerceptron evaluate wines.model new.csv --importance")
     report = evaluate_file(model, new, importance=True)
     leaders = ", ".join(list(report.importance or ())[:3])
     print(f"{report.accuracy:.1%} of {report.rows} new bottles are right. What matters most: {leaders}.")
-    print("\nNow try a table of your own: kerceptron fit FILE -o MODEL")
+
+
+def _numbers_from_a_file(folder: Path) -> None:
+    known, new, model, answers = (
+        folder / name for name in ("patients.csv", "new.csv", "patients.model", "answers.csv")
+    )
+    diabetes = load_diabetes(scaled=False)
+    rows = np.column_stack([diabetes.data, diabetes.target])
+    header = (
+        "age,sex,body mass index,blood pressure,cholesterol,LDL,HDL,cholesterol ratio,triglycerides,glucose"
+    )
+    for path, part in ((known, rows[3:]), (new, rows[:3])):
+        np.savetxt(path, part, "%g", ",", header=f"{header},progression", comments="")
+    print("\n4. A number, with its range and its reasons: how far diabetes progresses in a year.")
+    _auto(known, model)
+
+    print("\n$ kerceptron predict patients.model new.csv --interval 0.9")
+    predict_file(model, new, answers, interval=0.9)
+    _head(answers)
+
+    print("\n$ kerceptron explain patients.model new.csv --row 1")
+    print(explain(load(model), new)[0])

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,12 +24,28 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         raise ValueError(f"{target} is also an input; choose another name for the output.")
 
 
+def _descriptor(path: Path) -> int | None:
+    """Return the open file that a name such as /dev/stdout or /dev/fd/3 stands for, if it is such a name."""
+    while not (path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve()):
+        if not path.is_symlink():
+            return None
+        path = path.parent / path.readlink()
+    return int(path.name)
+
+
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` only once the block has succeeded."""
     check_output(path)
     if Path(path).exists() and not Path(path).is_file():
         yield Path(path)  # A pipe or a device must be written to, never replaced.
+        return
+    if Path(path).exists() and (descriptor := _descriptor(Path(path))) is not None:
+        # A shell opened this file, perhaps with >>. Opening it again by name would empty it.
+        with tempfile.TemporaryDirectory(prefix="kerceptron-") as folder:
+            yield (draft := Path(folder, "draft"))
+            with draft.open("rb") as written, open(descriptor, "wb", closefd=False) as opened:
+                shutil.copyfileobj(written, opened)
         return
     target = Path(path).resolve()
     draft = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
@@ -37,8 +54,8 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, draft)
         yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
+        with draft.open("rb+") as whole:
+            os.fsync(whole.fileno())
         draft.replace(target)
     except OSError as error:
         if error.filename in (None, str(draft)):

@@ -11,10 +11,11 @@ from sklearn.svm import SVC
 
 from kerceptron._solvers.folds import assign_folds, join_groups
 from kerceptron._tables import cells as _cells
-from kerceptron._tables import validation as _validation
-from kerceptron._tables.metrics import measure
+from kerceptron._tables import splits as _splits
+from kerceptron._tables.metrics import ClassScores, Outcomes
+from kerceptron._tables.tuning import TUNING_FOLDS
 from kerceptron._workflows import whole as _whole
-from kerceptron.tables import fit_file
+from kerceptron.tables import evaluate_file, fit_file
 from tests.tables.samples import HEADER, customers, lopsided, rings, write_csv
 
 
@@ -27,16 +28,20 @@ def random_labels(count, seed=0):
     return [[*random.normal(size=4).round(4), random.choice(["a", "b"])] for _ in range(count)]
 
 
-def test_metrics_equal_scikit_learns():
+def test_figures_from_the_confusion_table_equal_scikit_learns():
     random = np.random.default_rng(0)
     truth = (random.random(200) < 0.3).astype(int)
     score = (truth + random.normal(size=200) - 0.5).round(1)
-    scores, predicted = measure(truth, np.column_stack([-score, score])), score >= 0
+    predicted = (score >= 0).astype(int)
+    scores = ClassScores.measure(Outcomes(truth, predicted, np.column_stack([-score, score])), 2, positive=0)
     assert scores.accuracy == pytest.approx(metrics.accuracy_score(truth, predicted))
     assert scores.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(truth, predicted))
     assert scores.auc == pytest.approx(metrics.roc_auc_score(truth, score))
-    assert scores.metric("f1", 0) == pytest.approx(metrics.f1_score(truth, predicted, pos_label=0))
-    assert (scores.confusion == metrics.confusion_matrix(truth, predicted)).all()
+    assert scores.pr_auc == pytest.approx(metrics.average_precision_score(truth == 0, -score))
+    assert scores.f1 == pytest.approx(metrics.f1_score(truth, predicted, pos_label=0))
+    assert scores.precision == pytest.approx(metrics.precision_score(truth, predicted, average=None))
+    shares = np.tile(np.bincount(truth) / 200, (200, 1))
+    assert scores.of_constant_guess().log_loss == pytest.approx(metrics.log_loss(truth, shares))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -86,11 +91,16 @@ def test_neither_scaling_nor_tuning_sees_the_held_out_rows(tmp_path, monkeypatch
     monkeypatch.setattr(_whole, "choose_splits", lambda *a: splits.extend(choose(*a)) or splits)
     result = fit_file(path, tune=True, gamma=1)
     x = np.array([row[0] for row in rings(60)[1:]])
-    per_fold = 1 + _validation.TUNING_FOLDS
+    per_model = 1 + TUNING_FOLDS
     assert len(splits) == 5
-    for fold, (_, test) in enumerate(splits):
-        assert not any(seen & set(x[test]) for seen in learned_from[fold * per_fold : (fold + 1) * per_fold])
-    assert learned_from[5 * per_fold] == set(x)
+    assert learned_from[0] == set(x)
+    for fold, (train, test) in enumerate(splits, 1):
+        own = learned_from[fold * per_model : (fold + 1) * per_model]
+        assert own[0] == set(x[train])
+        assert not any(seen & set(x[test]) for seen in own)
+    assert learned_from[6 * per_model :] == [
+        set(x[train]) for train, _ in splits
+    ]  # The logistic regression's.
     assert result.model.rows == 60
 
 
@@ -123,7 +133,7 @@ def test_the_baselines_show_what_a_kernel_buys(tmp_path):
 
 
 def test_a_large_table_has_one_held_out_part_and_the_model_learns_from_all(tmp_path, monkeypatch):
-    monkeypatch.setattr(_whole, "MAX_CROSS_VALIDATED_ROWS", 100)
+    monkeypatch.setattr(_splits, "MAX_CROSS_VALIDATED_ROWS", 100)
     result = fit_file(write_csv(tmp_path / "t.csv", rings(200)), threshold=0.5)
     assert (result.report.scores.rows, result.report.scores.spread, result.model.rows) == (40, None, 200)
     assert result.report.accuracy > 0.85
@@ -153,9 +163,13 @@ def test_the_cutoff_decides_the_prediction(tmp_path, positive):
     assert ((model.predict(path) == "yes") == (model.predict_proba(path)[:, 1] >= 0.2)).all()
 
 
-def test_the_metric_steers_tuning(tmp_path):
-    path = write_csv(tmp_path / "t.csv", lopsided(150))
-    chosen = {
-        name: fit_file(path, tune=True, C=10, metric=name).model.estimator.gamma for name in ("auc", "f1")
+def test_tuning_wins_on_the_metric_that_it_is_given(tmp_path):
+    """Accuracy favours a model too stiff to follow the weights and say "yes", and F1 one that says it."""
+    path, later = (write_csv(tmp_path / f"{seed}.csv", lopsided(400, seed)) for seed in (0, 1))
+    weights = {"class_weight": {"yes": 5}}
+    found = {
+        name: evaluate_file(fit_file(path, tune=True, gamma=0.01, metric=name, **weights).model, later).scores
+        for name in ("accuracy", "f1")
     }
-    assert chosen["auc"] != chosen["f1"]
+    assert found["f1"].f1 > found["accuracy"].f1 + 0.1
+    assert found["accuracy"].accuracy > found["f1"].accuracy

@@ -6,10 +6,10 @@ import pytest
 
 from kerceptron._reading import open_table
 from kerceptron._tables.examples import gather_examples
+from kerceptron._tables.splits import choose_splits
 from kerceptron._workflows import evaluate as _evaluate
 from kerceptron._workflows import matrix as _matrix
 from kerceptron._workflows import stream as _stream
-from kerceptron._workflows import whole as _whole
 from kerceptron.tables import FitSettings, evaluate_file, fit_file
 from tests.tables.samples import rings, write_csv
 
@@ -47,7 +47,7 @@ def test_categories(count):
 
 @pytest.mark.parametrize(("rows", "folds"), [(20_000, 5), (20_001, 1)])
 def test_cross_validated_rows(rows, folds):
-    assert len(_whole.choose_splits(np.arange(rows) % 2, np.arange(rows) // 100, seed=0)) == folds
+    assert len(choose_splits(np.arange(rows) % 2, np.arange(rows) // 100, seed=0)) == folds
 
 
 def test_ranked_columns(tmp_path, monkeypatch):

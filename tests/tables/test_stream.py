@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import kerceptron
-from kerceptron._tables.decision import Cutoff
+from kerceptron._tables.labels import Cutoff
 from kerceptron._tables.running import LabelOrder, RunningScores
 from kerceptron._workflows import stream as _stream
 from kerceptron.tables import evaluate_file, fit_file
@@ -98,7 +98,7 @@ def test_the_running_record_is_bounded():
     running, classes = RunningScores(), np.array(["a", "b"])
     for _ in range(40):
         running.add(np.tile(classes, 1000), np.repeat(classes[:1], 2000), np.zeros((2000, 2)), classes)
-    assert running.scores(classes).confusion.tolist() == [[40_000, 0], [40_000, 0]]
+    assert running.scores(classes, 1).confusion.tolist() == [[40_000, 0], [40_000, 0]]
     assert sum(len(labels) for labels, _, _ in running._recent) == 10_000
 
 

@@ -6,6 +6,8 @@ import typer
 from kerceptron._cli import options as shared
 from kerceptron._cli.console import print_json
 
+_SIZES = "From {support_vectors_before:,} support vectors to {support_vectors:,}."
+
 
 @shared.computes
 def compress(
@@ -25,8 +27,13 @@ def compress(
     facts = compress_file(model, budget, output)
     if as_json:
         print_json(facts)
+    elif facts["task"] == "regress":
+        print(
+            _SIZES.format(**facts),
+            f"Against the old predictions, the new have an R² of {facts['agreement']:.4f}.",
+        )
     else:
         print(
-            "From {support_vectors_before:,} support vectors to {support_vectors:,}. The two models agree on "
-            "{agreement:.1%} of the old support vectors, which are the hardest rows.".format(**facts)
+            _SIZES.format(**facts),
+            f"The two models agree on {facts['agreement']:.1%} of the old support vectors.",
         )

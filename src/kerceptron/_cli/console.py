@@ -5,12 +5,15 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from kerceptron._errors import MissingExtraError
 from kerceptron._terminal import printable
+
+if TYPE_CHECKING:
+    from kerceptron._tables.report import Report
 
 USER_ERROR = 2
 
@@ -34,7 +37,7 @@ def print_json(facts: dict[str, Any]) -> None:
     print(json.dumps(facts, indent=2, allow_nan=False))
 
 
-def print_report(report: Any, as_json: bool) -> None:
+def print_report(report: "Report", as_json: bool) -> None:
     if as_json:
         print_json(report.as_dict())
     else:

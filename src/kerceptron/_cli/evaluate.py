@@ -15,11 +15,17 @@ def evaluate(
         bool, typer.Option("--importance", help="Rank the columns by what shuffling each one costs.")
     ] = False,
     metric: Annotated[
-        str, typer.Option(metavar="NAME", help="For --importance: accuracy, balanced_accuracy, auc or f1.")
+        str,
+        typer.Option(
+            metavar="NAME", help="For --importance: accuracy, balanced_accuracy, auc or f1; rmse, mae or r2."
+        ),
     ] = "accuracy",
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The label, if it is not named as in training.")
     ] = None,
+    threshold: shared.Threshold = None,
+    positive: shared.Positive = None,
+    report: shared.ReportFile = None,
     as_json: shared.AsJson = False,
     *,
     read: Any,
@@ -30,7 +36,16 @@ def evaluate(
     """
     from kerceptron.tables import evaluate_file
 
-    report = evaluate_file(
-        model, file, target=target, importance=importance, metric=metric, read=read, progress=show_progress()
+    found = evaluate_file(
+        model,
+        file,
+        target=target,
+        importance=importance,
+        metric=metric,
+        read=read,
+        progress=show_progress(),
+        threshold=threshold,
+        positive=positive,
+        report=report,
     )
-    print_report(report, as_json)
+    print_report(found, as_json)

@@ -15,8 +15,8 @@ def export(
 
     Example: kerceptron export customers.model -o customers.onnx
     """
-    from kerceptron import load
     from kerceptron._export import export_onnx
+    from kerceptron._model_files import load
     from kerceptron._output import check_output
 
     check_output(output, [model])

@@ -1,35 +1,29 @@
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Annotated, Any, cast
 
 from kerceptron._cli import options as shared
 from kerceptron._cli.console import print_report, show_progress
-from kerceptron._cli.options import COLUMNS, MACHINE, MODEL, option
+from kerceptron._cli.options import AIM, MACHINE, MODEL, option
 
-AIM, STREAM = "What counts as good", "Streams (--model budget)"
+STREAM = "Streams (--model budget)"
 
 
 @shared.computes
 @shared.reads_a_table
 def fit(
     file: shared.DataFile,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
-    ] = None,
+    output: shared.ModelOutput = None,
+    report: shared.ReportFile = None,
     as_json: shared.AsJson = False,
     target: shared.Target = None,
     drop: shared.Drop = None,
     keep: shared.Keep = None,
     categorical: shared.Categorical = None,
-    group: Annotated[
-        str | None, option(COLUMNS, "Hold out rows with one value here together.", metavar="COLUMN")
-    ] = None,
-    keep_case: Annotated[
-        bool, option(COLUMNS, "Tell A from a in labels and categories.", "--keep-case")
-    ] = False,
+    group: shared.Group = None,
+    time: shared.Time = None,
+    keep_case: shared.KeepCase = False,
     model: Annotated[
-        str | None, option(MODEL, "maxmargin (default), kernel, linear or budget.", metavar="NAME")
+        str | None, option(MODEL, "maxmargin (default), kernel, linear, budget or auto.", metavar="NAME")
     ] = None,
     kernel: shared.KernelName = None,
     gamma: shared.Gamma = None,
@@ -39,23 +33,15 @@ def fit(
         float | None, option(MODEL, "Higher fits the rows more closely.", "-C", metavar="C")
     ] = None,
     tune: Annotated[bool, option(MODEL, "Search C and γ, unless they are given.", "--tune")] = False,
-    max_time: Annotated[
-        float | None, option(MODEL, "Stop each fit after this long.", metavar="SECONDS")
-    ] = None,
-    seed: Annotated[int, option(MODEL, "For the folds and the shuffling. Default: 0.", metavar="N")] = 0,
+    max_time: shared.MaxTime = None,
+    seed: shared.Seed = 0,
     metric: Annotated[
         str | None,
         option(AIM, "For --tune: accuracy (default), balanced_accuracy, auc or f1.", metavar="NAME"),
     ] = None,
-    positive: Annotated[
-        str | None, option(AIM, "The class to find, of two. Default: the rarer.", metavar="LABEL")
-    ] = None,
-    threshold: Annotated[
-        float | None, option(AIM, "Predict the positive class from this probability up.", metavar="P")
-    ] = None,
-    class_weight: Annotated[
-        list[str] | None, option(AIM, "balanced, or LABEL=WEIGHT, which may be repeated.", metavar="WEIGHT")
-    ] = None,
+    positive: shared.Positive = None,
+    threshold: shared.Threshold = None,
+    class_weight: shared.ClassWeight = None,
     budget: Annotated[
         int | None, option(STREAM, "The most support vectors. Default: 500.", metavar="B")
     ] = None,
@@ -75,7 +61,7 @@ def fit(
     *,
     read: Any,
 ) -> None:
-    """Learn from a table, and report how well the model does on rows that it has not seen.
+    """Learn classes with the model that you choose, and report how well it does on unseen rows.
 
     Example: kerceptron fit customers.csv --target left --tune -o customers.model
     """
@@ -92,8 +78,10 @@ def fit(
         keep=keep or (),
         categorical=categorical or (),
         group=group,
+        time=time,
+        report=report,
         keep_case=keep_case,
-        model=model,
+        model=cast(Any, model),  # The settings check it.
         kernel=kernel,
         gamma=shared.number_or_word(gamma),
         degree=degree,
@@ -105,7 +93,7 @@ def fit(
         metric=metric,
         positive=positive,
         threshold=threshold,
-        class_weight=_class_weights(class_weight or []),
+        class_weight=shared.class_weights(class_weight),
         budget=budget,
         half_life=half_life,
         checkpoint_every=checkpoint_every,
@@ -113,15 +101,3 @@ def fit(
         skip_seen=skip_seen,
     )
     print_report(result.report, as_json)
-
-
-def _class_weights(texts: list[str]) -> str | dict[str, float] | None:
-    if texts in ([], ["balanced"]):
-        return "balanced" if texts else None
-    weights = {}
-    for text in texts:
-        label, _, weight = text.rpartition("=")
-        if not label or not isinstance(number := shared.number_or_word(weight), float):
-            raise ValueError(f"--class-weight must be balanced, alone, or LABEL=WEIGHT, not {text!r}.")
-        weights[label] = number
-    return weights

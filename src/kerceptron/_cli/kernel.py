@@ -31,14 +31,12 @@ def kernel(
 
     Example: kerceptron kernel flowers.csv --kernel laplacian --gamma 0.5 -o matrix.csv
     """
-    from kerceptron._output import check_output
     from kerceptron._workflows.matrix import table_kernel, write_matrix
-    from kerceptron._workflows.sources import paths_among
+    from kerceptron._workflows.sources import check_outputs
     from kerceptron.tables import FitSettings
 
     destination = shared.file_or_stdout(output)
-    if isinstance(destination, Path):
-        check_output(destination, paths_among(file))
+    check_outputs([destination], [file])
     columns: dict[str, Any] = {"drop": drop or (), "keep": keep or (), "categorical": categorical or ()}
     width = shared.number_or_word(gamma)
     settings = FitSettings(

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from kerceptron import __version__
+from kerceptron._cli.auto import auto
 from kerceptron._cli.compress import compress
 from kerceptron._cli.console import plain_messages
 from kerceptron._cli.demo import demo
@@ -18,6 +19,7 @@ from kerceptron._cli.export import export
 from kerceptron._cli.fit import fit
 from kerceptron._cli.inspect import inspect
 from kerceptron._cli.kernel import kernel
+from kerceptron._cli.outliers import outliers
 from kerceptron._cli.plot import plot
 from kerceptron._cli.predict import predict
 from kerceptron._cli.watch import watch
@@ -28,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, fit, predict, evaluate, inspect, compress, export, kernel, plot, watch):
+for command in (demo, auto, fit, predict, evaluate, outliers, inspect, compress, export, kernel, plot, watch):
     app.command()(plain_messages()(command))
 
 
@@ -46,7 +48,7 @@ def _program(
 ) -> None:
     """Perceptrons and kernel methods, from a file to a model that you can trust.
 
-    Example: kerceptron fit customers.csv -o customers.model
+    Example: kerceptron auto customers.csv -o customers.model
     """
 
 

@@ -17,6 +17,7 @@ def option(panel: str, help: str, *names: str, metavar: str | None = None) -> An
 
 
 COLUMNS, MODEL, READING, MACHINE = "Columns", "Model", "Reading, where the file leaves it open", "Machine"
+AIM = "What counts as good"
 
 DataFile = Annotated[
     str,
@@ -35,6 +36,39 @@ Categorical = Annotated[
     list[str] | None,
     option(COLUMNS, "Take a column's numbers, such as postcodes, as names.", metavar="COLUMN"),
 ]
+Group = Annotated[
+    str | None, option(COLUMNS, "Hold out rows with one value here together.", metavar="COLUMN")
+]
+Time = Annotated[
+    str | None, option(COLUMNS, "Judge on the latest rows by this date or number.", metavar="COLUMN")
+]
+KeepCase = Annotated[bool, option(COLUMNS, "Tell A from a in labels and categories.", "--keep-case")]
+Ids = Annotated[
+    list[str] | None, typer.Option("--id", metavar="COLUMN", help="Copy a column over. May be repeated.")
+]
+Reasons = Annotated[
+    int, typer.Option(metavar="N", help="Add each row's N weightiest columns.", show_default=False)
+]
+SheetOutput = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write here, not to standard output.")
+]
+ModelOutput = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
+]
+ReportFile = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Write the report as a web page too.")
+]
+Positive = Annotated[
+    str | None, option(AIM, "The class to find, of two. Default: the rarer.", metavar="LABEL")
+]
+Threshold = Annotated[
+    float | None, option(AIM, "Predict the positive class from this probability up.", metavar="P")
+]
+ClassWeight = Annotated[
+    list[str] | None, option(AIM, "balanced, or LABEL=WEIGHT, which may be repeated.", metavar="WEIGHT")
+]
+MaxTime = Annotated[float | None, option(MODEL, "Stop each fit after this long.", metavar="SECONDS")]
+Seed = Annotated[int, option(MODEL, "For the folds and the shuffling. Default: 0.", metavar="N")]
 KernelName = Annotated[
     str | None, option(MODEL, "rbf (default), linear, poly, sigmoid, laplacian or chi2.", metavar="NAME")
 ]
@@ -109,6 +143,18 @@ def number_or_word(text: str | None) -> float | str | None:
         return None if text is None else float(text)
     except ValueError:
         return text
+
+
+def class_weights(texts: list[str] | None) -> str | dict[str, float] | None:
+    if not texts or texts == ["balanced"]:
+        return "balanced" if texts else None
+    weights = {}
+    for text in texts:
+        label, _, weight = text.rpartition("=")
+        if not label or not isinstance(number := number_or_word(weight), float):
+            raise ValueError(f"--class-weight must be balanced, alone, or LABEL=WEIGHT, not {text!r}.")
+        weights[label] = number
+    return weights
 
 
 def file_or_stdout(output: Path | None) -> Path | TextIO:

@@ -1,5 +1,4 @@
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -13,15 +12,18 @@ from kerceptron._cli.console import notify, show_progress
 def predict(
     model: shared.ModelFile,
     file: shared.DataFile,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write here, not to standard output.")
-    ] = None,
+    output: shared.SheetOutput = None,
     probabilities: Annotated[
         bool, typer.Option("--probabilities", "--proba", help="Add each class's probability.")
     ] = False,
-    id_columns: Annotated[
-        list[str] | None, typer.Option("--id", metavar="COLUMN", help="Copy a column over. May be repeated.")
+    id_columns: shared.Ids = None,
+    interval: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="For a number: add bounds that hold it with this chance."),
     ] = None,
+    reasons: shared.Reasons = 0,
+    threshold: shared.Threshold = None,
+    positive: shared.Positive = None,
     *,
     read: Any,
 ) -> None:
@@ -38,6 +40,10 @@ def predict(
         destination,
         probabilities=probabilities,
         id_columns=id_columns or (),
+        interval=interval,
+        reasons=reasons,
+        threshold=threshold,
+        positive=positive,
         read=read,
         progress=destination is not sys.stdout and show_progress(),
     )

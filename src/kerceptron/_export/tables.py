@@ -1,11 +1,11 @@
 """The parts of a graph that only a table model has: its columns as inputs, and its cut-off."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 
-from kerceptron._export.decisions import _probabilities, _top, class_outputs, labels_at, outputs
+from kerceptron._estimators.classifier import Classifier
+from kerceptron._export.decisions import class_outputs, labels_at, outputs
 from kerceptron._export.graph import Graph, Value
 from kerceptron._reading import Categories, canonical
 from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, Encoding, SparseEncoding
@@ -55,19 +55,13 @@ def _one_hot(cells: Value, column: CategoricalColumn) -> Value:
 
 
 def table_outputs(model: TableModel, X: Value) -> dict[str, Value]:
-    """A table model calibrates its estimator's `decision_function` itself, and may have a cut-off."""
-    if model.calibration is None:
+    """Return the estimator's outputs, with the table's own labels and its cut-off."""
+    if not isinstance(model.estimator, Classifier):
         return outputs(model.estimator, X)
-    (place, decisions, _), cutoff = class_outputs(model.estimator, X), model.cutoff
-    many = len(model.classes) > 2
-    scores, place = (
-        (decisions, _top(decisions)) if many else (decisions.with_axis(1) * np.array([-1.0, 1.0]), place)
-    )
-    agree = cutoff is None and model.estimator.class_weight is None
-    probabilities = _probabilities(replace(model.calibration, levelled=agree), scores, place)
-    if cutoff:
-        positive = model.classes.index(cutoff.positive)
-        is_positive = probabilities.columns([positive]) >= cutoff.threshold
+    place, scores, probabilities = class_outputs(model.estimator, X)
+    if model.cutoff and probabilities:
+        positive = model.classes.index(model.cutoff.positive)
+        is_positive = probabilities.columns([positive]) >= model.cutoff.threshold
         place = is_positive.then("Where", np.int64(positive), np.int64(1 - positive))
-    prediction = labels_at(model.estimator.classes_, place)
-    return {"prediction": prediction, "scores": decisions, "probabilities": probabilities}
+    results = {"prediction": labels_at(model.labels, place), "scores": scores}
+    return results | ({"probabilities": probabilities} if probabilities else {})

@@ -121,35 +121,3 @@ def pipeline(model: Any, sizes: Sizes, at: str) -> None:
         require(
             step in (None, "passthrough") or hasattr(step, method), at, f"has a step that cannot {method}"
         )
-
-
-def numeric_column(column: Any, sizes: Sizes, at: str) -> None:
-    require(column.scale != 0, at, "has a scale of 0")
-
-
-def categorical_column(column: Any, sizes: Sizes, at: str) -> None:
-    require(0 < len(column.values) == len(set(column.values)), at, "must have distinct values")
-
-
-def column_encoding(encoding: Any, sizes: Sizes, at: str) -> None:
-    names = encoding.numeric_names + encoding.categorical_names
-    require(len(names) == len(set(names)), at, "names a column twice")
-
-
-def sparse_encoding(encoding: Any, sizes: Sizes, at: str) -> None:
-    columns = encoding.columns
-    require(within(columns, encoding.width) and (np.diff(columns) > 0).all(), at, "has columns out of order")
-    require(encoding.scale.all(), at, "has a scale of 0")
-
-
-def table(model: Any, sizes: Sizes, at: str) -> None:
-    estimator = model.estimator
-    require(model.encoding.feature_count == sizes["features"], at, "encodes another number of features")
-    require(not isinstance(getattr(estimator, "kernel_", None), Precomputed), at, "has a precomputed kernel")
-    by_pair = sizes["classes"] > 2 and getattr(estimator, "decision_function_shape", "") == "ovo"
-    require(
-        not (model.calibration and by_pair), at, "calibrates a score for each class, but gives one a pair"
-    )
-    if model.cutoff:
-        applies = model.calibration and sizes["classes"] == 2 and model.cutoff.positive in model.classes
-        require(applies, at, "has a cut-off that does not fit its classes")

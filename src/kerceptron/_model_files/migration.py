@@ -131,11 +131,21 @@ _SOLUTIONS = {
 
 
 def _table(old: Document) -> Document:
-    old["calibration"] = _calibration(old["calibration"], levelled=True)
-    return old
+    _move_calibration(old)
+    for column in old["encoding"].get("numeric", ()):
+        column |= {"low": None, "high": None}
+    positive = old["cutoff"] and old["cutoff"]["positive"]
+    return {
+        "earlier_rows": 0,
+        **old,
+        "rmse": None,
+        "positive": positive,
+        "frame_labels": None,
+        "label_type": None,
+    }
 
 
-def move_calibration(table: Document) -> None:
+def _move_calibration(table: Document) -> None:
     """A table calibrated `decision_function` itself. Give its estimator the same probabilities."""
     if (old := table.pop("calibration")) is None:
         return

@@ -4,7 +4,7 @@
 Every fault in a file is a ValueError that names the file and, where there is one, the row and column.
 """
 
-from kerceptron._reading.categories import Categories, canonical
+from kerceptron._reading.categories import Categories, canonical, commonest_spellings
 from kerceptron._reading.libsvm import LibsvmSource, SparseRows
 from kerceptron._reading.names import name_key
 from kerceptron._reading.opening import open_table
@@ -21,6 +21,7 @@ __all__ = [
     "Table",
     "TableSource",
     "canonical",
+    "commonest_spellings",
     "name_key",
     "open_table",
 ]

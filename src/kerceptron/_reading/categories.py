@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -78,8 +78,8 @@ class Categories:
     def merge_case(self) -> "Categories":
         """Values that differ only in case take their commonest spelling; lower case wins a tie."""
         counts = np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:].tolist()
-        commonest = {value.casefold(): value for _, value in sorted(zip(counts, self.values, strict=True))}
-        return self.from_spellings([commonest[value.casefold()] for value in self.values], self.codes)
+        merged = commonest_spellings(dict(zip(self.values, counts, strict=True)))
+        return self.from_spellings(list(merged.values()), self.codes)
 
     def recode(self, known: Sequence[str]) -> np.ndarray:
         """Each row's position in `known`, matched exactly or else without case; -1 missing, -2 unknown."""
@@ -90,6 +90,13 @@ class Categories:
         folded |= {value.casefold(): index for value, index in exact.items()}
         found = [exact.get(value, folded.get(value.casefold(), -2)) for value in self.values]
         return _translate(self.codes, found)
+
+
+def commonest_spellings(counts: Mapping[str, int], known: Collection[str] = ()) -> dict[str, str]:
+    """Return what each spelling becomes when case is ignored: one that is `known`, or else the commonest."""
+    ranked = [*sorted(counts, key=lambda name: (counts[name], name)), *known]
+    chosen, kept = {name.casefold(): name for name in ranked}, set(known)
+    return {name: name if name in kept else chosen[name.casefold()] for name in counts}
 
 
 def _translate(codes: np.ndarray, targets: list[int]) -> np.ndarray:

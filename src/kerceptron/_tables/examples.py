@@ -5,28 +5,53 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._reading import Categories, SparseRows, Table
+from kerceptron._reading import Categories, ColumnType, SparseRows, Table
 from kerceptron._tables.cells import Cells, take_categories
 from kerceptron._tables.inputs import read_inputs, unlabelled_notice
-from kerceptron._tables.labels import check_labels, merge_label_case
+from kerceptron._tables.labels import check_labels, class_counts, merged_labels
 from kerceptron._tables.matching import Layout, find_column, missing_label_advice
 from kerceptron._tables.settings import FitSettings
+from kerceptron._tables.targets import numeric_target
+from kerceptron._tables.tasks import Classification, Regression, Task
+from kerceptron._tables.words import listing
+
+_SAMPLE_ROWS = 1000
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Rows that all have a label. `groups` numbers the values of the `--group` column."""
+    """Rows that all have a label.
+
+    Attributes
+    ----------
+    labels : classes, or numbers that were written as `label_type` says.
+    groups, times : a number for each row, from the `--group` and `--time` columns. A missing time is NaN.
+    categorical : the columns given to `--categorical`.
+    """
 
     layout: Layout
     cells: Cells
-    labels: Categories
+    labels: Categories | np.ndarray
+    label_type: ColumnType | None
     groups: np.ndarray | None
+    times: np.ndarray | None
+    categorical: list[str]
     notices: list[str]
+
+    def task(self, settings: FitSettings) -> tuple[Task, np.ndarray]:
+        """Return the task, and each row's class position or number."""
+        if not isinstance(labels := self.labels, Categories):
+            return Regression.resolve(settings, self.layout.label), labels
+        return Classification.resolve(settings, list(labels.values), class_counts(labels)), labels.codes
+
+
+def some_rows(cells: Cells) -> Cells:
+    return cells.take(np.sort(np.random.default_rng(0).permutation(len(cells))[:_SAMPLE_ROWS]))
 
 
 def name_columns(source: Any, settings: FitSettings) -> dict[str, list[str]]:
     """For each option that takes columns, their names in this file."""
-    given = {"target": [settings.target], "group": [settings.group]}
+    given = {"target": [settings.target], "group": [settings.group], "time": [settings.time]}
     given |= {option: getattr(settings, option) for option in ("drop", "keep", "categorical")}
     return {
         option: [find_column(column, source, f"--{option}") for column in columns if column is not None]
@@ -35,12 +60,14 @@ def name_columns(source: Any, settings: FitSettings) -> dict[str, list[str]]:
 
 
 def choose_label(source: Any, named: dict[str, list[str]]) -> str:
-    remaining = [name for name in source.columns if name not in (*named["drop"], *named["group"])]
+    remaining = [
+        name for name in source.columns if name not in (*named["drop"], *named["group"], *named["time"])
+    ]
     if not remaining:
         raise ValueError(f"No column of {source.name} is left to be the label.")
     label = (named["target"] or [name for name in remaining if name == source.label] or remaining)[-1]
     if label not in remaining:
-        raise ValueError(f"{label!r} is the label, so it cannot also be given to --drop or --group.")
+        raise ValueError(f"{label!r} is the label, so it cannot also be given to --drop, --group or --time.")
     return label
 
 
@@ -49,22 +76,40 @@ def gather_examples(
 ) -> Examples:
     """`rows` are all of the source or, if not `complete`, the start of a stream."""
     named = name_columns(source, settings)
-    if isinstance(rows, SparseRows):
-        layout, labels = Layout("label"), rows.labels
+    is_table = isinstance(rows, Table)
+    layout = (
+        Layout(choose_label(source, named), source.columns, source.has_header)
+        if is_table
+        else Layout("label")
+    )
+    notices: list[str] = []
+    labels: Categories | np.ndarray
+    if settings.model == "auto" and (numbers := numeric_target(rows, layout.label, settings.task, notices)):
+        labelled = np.flatnonzero(~np.isnan(numbers[0]))
+        labels, label_type = numbers[0][labelled], numbers[1]
+        notices += unlabelled_notice(len(rows) - len(labelled))
     else:
-        layout = Layout(choose_label(source, named), source.columns, source.has_header)
-        labels = rows.categories(layout.label)
-    labelled = np.flatnonzero(labels.codes >= 0)
-    notices = unlabelled_notice(len(rows) - len(labelled)) if complete else []
-    if complete and isinstance(rows, Table):
-        notices += missing_label_advice(rows, layout.label, labels)
-    labels = labels if settings.keep_case else merge_label_case(labels, notices)
-    check_labels(labels, layout.label, rows, complete=complete)
+        labels = rows.labels if isinstance(rows, SparseRows) else rows.categories(layout.label)
+        labelled = np.flatnonzero(labels.codes >= 0)
+        notices += unlabelled_notice(len(rows) - len(labelled)) if complete else []
+        if complete and isinstance(rows, Table):
+            notices += missing_label_advice(rows, layout.label, labels)
+        labels = labels if settings.keep_case else merged_labels(labels, notices)
+        check_labels(labels, layout.label, rows, complete=complete)
+        labels, label_type = take_categories(labels, labelled), None
 
     rows = rows if len(labelled) == len(rows) else rows.take(labelled)
     cells = read_inputs(rows, layout.label, named, settings, notices)
     groups = _group_numbers(rows, named["group"][0]) if isinstance(rows, Table) and named["group"] else None
-    return Examples(layout, cells, take_categories(labels, labelled), groups, notices)
+    times = _times(rows, named["time"][0]) if isinstance(rows, Table) and named["time"] else None
+    return Examples(layout, cells, labels, label_type, groups, times, named["categorical"], notices)
+
+
+def _times(table: Table, name: str) -> np.ndarray:
+    if (form := table.infer(name)).kind not in ("date", "number"):
+        held = "is empty" if form.kind == "empty" else f"holds {listing(table.categories(name).values, 3)}"
+        raise ValueError(f"--time needs dates or numbers, and {name!r} of {table.name} {held}.")
+    return table.numbers(name, form)
 
 
 def _group_numbers(table: Table, name: str) -> np.ndarray:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from kerceptron._reading import Categories, ColumnType, SparseRows, Table
+from kerceptron._reading import ColumnType, SparseRows, Table
 from kerceptron._tables.cells import Cells, ColumnCells, sparse_cells
 from kerceptron._tables.encoding import MAX_CATEGORIES
 from kerceptron._tables.ids import is_numeric_id, is_text_id, unnamed_index
 from kerceptron._tables.settings import FitSettings
+from kerceptron._tables.typed import is_free_text
 from kerceptron._tables.words import counted, listing
 
 
@@ -68,10 +69,6 @@ def _infer(table: Table, name: str) -> ColumnType:
         raise ValueError(
             f"{error} If the column is not a quantity, name it with --categorical or --drop."
         ) from None
-
-
-def is_free_text(cells: Categories) -> bool:
-    return is_text_id(cells) and np.mean([value.count(" ") for value in cells.values[:2000]]) >= 1.5
 
 
 def _set_aside_ids(

@@ -1,17 +1,21 @@
 """Whether a column can be a label, and the options that name its classes."""
 
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from kerceptron._reading import Categories, SparseRows, Table, canonical
-from kerceptron._tables.decision import Cutoff
-from kerceptron._tables.settings import FitSettings
+from kerceptron._reading import Categories, SparseRows, Table, canonical, commonest_spellings, name_key
 from kerceptron._tables.words import is_number, listing
 
 MAX_CLASSES = 1000
+_AMOUNT = re.compile(r"[^\w]{0,3}\d[\d., ]*(e[-+]?\d+)?[^\w]{0,2}")
 _FEW_CLASSES = 20
+
+Label = str | int | float | bool
 
 
 def class_counts(labels: Categories) -> np.ndarray:
@@ -54,50 +58,60 @@ def check_labels(labels: Categories, name: str, rows: Table | SparseRows, *, com
         objection = f"has only one class, {listing(labels.values)}, so there is nothing to tell apart"
     if objection:
         advice = f" {_likely_labels(rows, name)}" if isinstance(rows, Table) else ""
+        if len(labels.values) > 1 and all(map(_AMOUNT.fullmatch, labels.values)):
+            advice += " To predict it as a number, use `kerceptron auto --task regress`."
         raise ValueError(f"{rows.name}: the label {name!r} {objection}.{advice}")
 
 
-def merge_label_case(labels: Categories, notices: list[str]) -> Categories:
-    merged = labels.merge_case()
-    if respelled := [value for value in labels.values if value not in merged.values]:
-        kept = {value.casefold(): value for value in merged.values}
+def merged_labels(labels: Categories, notices: list[str], classes: Collection[str] = ()) -> Categories:
+    """Return the labels with those that differ only in case as one class, and say so in `notices`."""
+    merged = commonest_spellings(
+        dict(zip(labels.values, class_counts(labels).tolist(), strict=True)), classes
+    )
+    if changes := {old: new for old, new in merged.items() if old != new}:
         notices.append(
-            f"Labels that differ only in case are one class: {listing(respelled)} joined "
-            f"{listing(dict.fromkeys(kept[value.casefold()] for value in respelled))}. "
-            "Use --keep-case to keep them apart."
+            f"Labels that differ only in case are one class: {listing(changes)} joined "
+            f"{listing(dict.fromkeys(changes.values()))}. Use --keep-case to keep them apart."
         )
-    return merged
+    return Categories.from_spellings(list(merged.values()), labels.codes)
 
 
 def find_class(typed: object, classes: list[str], flag: str) -> str:
-    position = Categories.from_spellings([canonical(str(typed))], np.zeros(1, int)).recode(classes)[0]
+    position = Categories.from_spellings([canonical(str(typed), keep_na=True)], np.zeros(1, int)).recode(
+        classes
+    )[0]
     if position < 0:
         raise ValueError(f"{flag} names {typed!r}, but the classes are {listing(classes)}.")
     return classes[position]
 
 
 @dataclass(frozen=True)
-class Aim:
-    """The settings that name classes, in the file's own spelling."""
+class Cutoff:
+    """Of two classes, predict `positive` where its probability is at least `threshold`."""
 
-    positive: str | None
-    cutoff: Cutoff | None
-    class_weight: str | dict[str, float] | None
+    positive: str
+    threshold: float
 
-    @classmethod
-    def resolve(cls, settings: FitSettings, classes: list[str], counts: np.ndarray) -> "Aim":
-        weights = settings.class_weight
-        if isinstance(weights, Mapping):
-            weights = {find_class(name, classes, "--class-weight"): weights[name] for name in weights}
-        if len(classes) != 2:
-            for name in settings._given("positive", "threshold") + ["metric auc"] * (
-                settings.metric == "auc"
-            ):
-                raise ValueError(f"--{name} needs two classes, and these are {listing(classes)}.")
-            return cls(None, None, weights)
-        positive = classes[0 if counts[0] < counts[1] else 1]
-        if settings.positive is not None:
-            positive = find_class(settings.positive, classes, "--positive")
-        return cls(
-            positive, None if settings.threshold is None else Cutoff(positive, settings.threshold), weights
-        )
+    def decide(self, probabilities: np.ndarray, classes: list[str]) -> np.ndarray:
+        positive = classes.index(self.positive)
+        return np.where(probabilities[:, positive] >= self.threshold, positive, 1 - positive)
+
+
+def frame_labels(frame: Any, column: str, classes: list[str]) -> tuple[Label, ...] | None:
+    """Return each class as the commonest of its values in a data frame, so that predictions have their type."""
+    names = getattr(frame, "column_names", getattr(frame, "columns", ()))
+    found = [frame[name] for name in names if name_key(str(name)) == name_key(column)]
+    if len(found) != 1 or found[0].__class__ is frame.__class__:  # Two columns may share a name.
+        return None
+    cells = found[0].to_pylist() if hasattr(found[0], "to_pylist") else found[0].to_list()
+    values = [
+        value
+        for value, _ in Counter(cells).most_common()
+        if isinstance(value, Label) and value not in (np.inf, -np.inf)
+    ]
+    spellings = [canonical(str(value), keep_na=True) for value in values]
+    places = Categories.from_spellings(spellings, np.arange(len(values))).recode(classes).tolist()
+    own = dict(zip(places[::-1], values[::-1], strict=True))
+    return (
+        tuple(own[place] for place in range(len(classes))) if own.keys() >= set(range(len(classes))) else None
+    )

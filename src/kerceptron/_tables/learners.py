@@ -1,36 +1,51 @@
-"""The estimators that the settings ask for."""
+"""The estimator and the encoding that the settings ask for."""
 
 from typing import Any
 
-import kerceptron
-from kerceptron._tables.settings import KERNELS_OF_OPTION, FitSettings
+from sklearn.base import BaseEstimator
+
+from kerceptron._estimators.base import Estimator
+from kerceptron._estimators.kernel_mixin import needs_non_negative
+from kerceptron._estimators.registry import ESTIMATORS, by_command
+from kerceptron._tables.cells import Cells, ColumnCells
+from kerceptron._tables.encoding import Encoding
+from kerceptron._tables.settings import KERNELS_OF_OPTION, FitSettings, given
+from kerceptron._tables.typed import TypedEncoding
 from kerceptron.kernels._resolve import resolve_kernel
 
-_ESTIMATORS = {
-    "linear": "Perceptron",
-    "kernel": "KernelPerceptron",
-    "maxmargin": "MaxMarginPerceptron",
-    "budget": "BudgetPerceptron",
-}
 _PASSED_ON = ("kernel", "gamma", "degree", "coef0", "C", "max_time", "budget", "half_life")
+_LEARNED = {"classify": "learned_classifier", "regress": "learned_regressor"}
 
 
-def make_estimator(settings: FitSettings, **overrides: Any) -> Any:
-    arguments = {name: getattr(settings, name) for name in settings._given(*_PASSED_ON)} | overrides
-    return getattr(kerceptron, _ESTIMATORS[str(settings.model)])(random_state=settings.seed, **arguments)
+def make_estimator(settings: FitSettings, task: str = "classify", **overrides: Any) -> Estimator:
+    entry = ESTIMATORS[_LEARNED[task]] if settings.model == "auto" else by_command()[str(settings.model)]
+    arguments = {name: getattr(settings, name) for name in given(settings, *_PASSED_ON)} | overrides
+    return entry.load()(random_state=settings.seed, **arguments)
+
+
+def learn_encoding(cells: Cells, settings: FitSettings, text: tuple[str, ...] = ()) -> Encoding:
+    """Return the encoding of these training rows. `text` names the columns of free text, for `auto`."""
+    if settings.model == "auto" and isinstance(cells, ColumnCells):
+        return TypedEncoding.learn(cells, text)
+    encoding = cells.learn_encoding(non_negative=needs_non_negative(settings.kernel))
+    if settings.model == "auto" and encoding.stays_sparse:
+        raise ValueError(
+            f"`auto` does not take {encoding.feature_count:,} sparse features. Use `kerceptron fit`."
+        )
+    return encoding
 
 
 def scale_gamma(settings: FitSettings, X: Any) -> float:
-    """The number that `gamma="scale"` stands for on these rows."""
-    kernel: Any = resolve_kernel(settings.kernel or "rbf", "scale", degree=3, coef0=0, X=X)
-    return float(kernel.gamma)
+    """Return the number that `gamma="scale"` stands for on these rows."""
+    kernel = resolve_kernel(settings.kernel or "rbf", "scale", degree=3, coef0=0, X=X)
+    return float(vars(kernel)["gamma"])
 
 
-def describe_estimator(estimator: Any) -> dict[str, Any]:
-    """The estimator's name, and the parameters that shape its boundary, as JSON values."""
+def describe_estimator(estimator: BaseEstimator) -> dict[str, Any]:
+    """Return the estimator's name, and the parameters that shape its function, as JSON values."""
     parameters = estimator.get_params(deep=False)
     kernel = "poly" if parameters.get("kernel") == "polynomial" else parameters.get("kernel")
-    names = ["kernel", "C", "budget", "half_life", "class_weight"]
+    names = ["kernel", "C", "nu", "epsilon", "alpha", "budget", "half_life", "class_weight"]
     names += [option for option, kernels in KERNELS_OF_OPTION.items() if kernel in kernels]
     shown = {name: parameters[name] for name in names if parameters.get(name) is not None}
     plain = {name: x if isinstance(x, str | int | float) else str(x) for name, x in shown.items()}

@@ -101,13 +101,16 @@ class Matcher:
     def labels(self, chunk: Table | SparseRows, classes: Sequence[str] = ()) -> Categories:
         if isinstance(chunk, SparseRows):
             return chunk.labels
+        labels = chunk.categories(column := self.label_column(), classes)
+        self._label_advice = self._label_advice or missing_label_advice(chunk, column, labels)
+        return labels
+
+    def label_column(self) -> str:
         if self._label is None:
             raise ValueError(
-                f"{chunk.name} has no label column {self._layout.label!r}. Name its label with --target."
+                f"{self._source.name} has no label column {self._layout.label!r}. Name its label with --target."
             )
-        labels = chunk.categories(self._label, classes)
-        self._label_advice = self._label_advice or missing_label_advice(chunk, self._label, labels)
-        return labels
+        return self._label
 
     def cells(self, chunk: Any) -> Cells:
         if isinstance(self._encoding, SparseEncoding):

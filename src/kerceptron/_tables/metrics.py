@@ -1,28 +1,100 @@
 """How well predictions match the truth. Classes are numbered from 0."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from scipy.stats import rankdata
+from sklearn import metrics
 
-from kerceptron._tables.decision import top_classes
+COVERAGE = 0.9
+"""The share of targets that the intervals of a report are meant to hold."""
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
-    """The quality of one model on rows that it did not learn from.
+class Outcomes:
+    """The truth about some rows, beside the answers of a model that had not learned from them.
+
+    Attributes
+    ----------
+    truth, predicted : class positions or numbers, of shape (n_rows,).
+    scores, probabilities : of shape (n_rows, n_classes), for classes.
+    interval : the lower and upper bounds at `COVERAGE`, of shape (n_rows, 2), for numbers.
+    fold : the fold in which each row was held out, where there were folds.
+    """
+
+    truth: np.ndarray
+    predicted: np.ndarray
+    scores: np.ndarray | None = None
+    probabilities: np.ndarray | None = None
+    interval: np.ndarray | None = None
+    fold: np.ndarray | None = None
+
+    @classmethod
+    def pool(cls, folds: Sequence["Outcomes"]) -> "Outcomes":
+        """Return the folds' rows one after another, with the arrays that every fold has."""
+        parts = {field.name: [getattr(fold, field.name) for fold in folds] for field in fields(cls)}
+        whole = {name: np.concatenate(x) for name, x in parts.items() if all(one is not None for one in x)}
+        return replace(cls(**whole), fold=np.repeat(range(len(folds)), [len(fold.truth) for fold in folds]))
+
+    def fold_means(self, values: np.ndarray) -> np.ndarray:
+        """Return the mean of one value a row, for each fold."""
+        return np.empty(0) if self.fold is None else np.bincount(self.fold, values) / np.bincount(self.fold)
+
+
+def widen_scores(scores: np.ndarray, known: np.ndarray, class_count: int) -> np.ndarray:
+    """Return the scores of the `known` classes in their columns, with the other classes ranked last."""
+    wide = np.repeat(scores.min(axis=1, keepdims=True) - 1, class_count, axis=1)
+    wide[:, known] = scores
+    return wide
+
+
+def _spread(figures: np.ndarray) -> float | None:
+    return float(np.std(figures, ddof=1)) if len(figures) > 1 else None
+
+
+def _shares(parts: np.ndarray, wholes: np.ndarray) -> list[float | None]:
+    return [float(part / whole) if whole else None for part, whole in zip(parts, wholes, strict=True)]
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScores:
+    """A classifier's figures. Most follow from `confusion`, which is all that a stream keeps of its rows.
 
     Attributes
     ----------
     confusion : `confusion[i, j]` rows of class i were predicted as class j.
-    auc : the area under the ROC curve; None unless there are two classes and both occur.
-    fold_accuracies : one for each fold, where the rows were cross-validated.
+    positive : of two classes, the one that F1 and PR-AUC are about.
+    auc, pr_auc : the areas under the ROC and precision-recall curves, where there are two classes and both occur.
+    spread : the standard deviation of the folds' accuracies.
     """
 
     confusion: np.ndarray
+    positive: int = 1
     auc: float | None = None
-    fold_accuracies: tuple[float, ...] = ()
+    pr_auc: float | None = None
+    log_loss: float | None = None
+    spread: float | None = None
+
+    @classmethod
+    def measure(cls, outcomes: Outcomes, class_count: int, positive: int) -> "ClassScores":
+        truth, labels = outcomes.truth, np.arange(class_count)
+        auc = pr_auc = log_loss = None
+        if class_count == 2 and (margins := _margins(outcomes, positive)) is not None:
+            auc = area_under_roc(outcomes)
+            pr_auc = float(metrics.average_precision_score(truth == positive, margins))
+        if outcomes.probabilities is not None and outcomes.probabilities.shape[1] == class_count > 1:
+            log_loss = float(metrics.log_loss(truth, outcomes.probabilities, labels=labels))
+        confusion = metrics.confusion_matrix(truth, outcomes.predicted, labels=labels)
+        spread = _spread(outcomes.fold_means(truth == outcomes.predicted))
+        return cls(confusion, positive, auc, pr_auc, log_loss, spread)
+
+    def of_constant_guess(self) -> "ClassScores":
+        """Return the figures of always naming the commonest class, with the classes' shares as probabilities."""
+        counts = self.confusion.sum(axis=1)
+        guessed, shares = np.zeros_like(self.confusion), counts[counts > 0] / self.rows
+        guessed[:, counts.argmax()] = counts
+        areas = (0.5, float(shares[self.positive])) if len(shares) == len(counts) == 2 else (None, None)
+        return ClassScores(guessed, self.positive, *areas, log_loss=abs(float(shares @ np.log(shares))))
 
     @property
     def rows(self) -> int:
@@ -33,62 +105,98 @@ class Scores:
         return float(np.trace(self.confusion) / self.rows)
 
     @property
-    def spread(self) -> float | None:
-        """The standard deviation of the folds' accuracies."""
-        return float(np.std(self.fold_accuracies, ddof=1)) if len(self.fold_accuracies) > 1 else None
-
-    @property
     def recall(self) -> list[float | None]:
         """For each class, the share of its rows that were found; None where it has no rows."""
-        return [float(row[i] / row.sum()) if row.any() else None for i, row in enumerate(self.confusion)]
+        return _shares(np.diag(self.confusion), self.confusion.sum(axis=1))
+
+    @property
+    def precision(self) -> list[float | None]:
+        """For each class, the share of its predictions that were right; None where it was never predicted."""
+        return _shares(np.diag(self.confusion), self.confusion.sum(axis=0))
 
     @property
     def balanced_accuracy(self) -> float:
         return float(np.mean([recall for recall in self.recall if recall is not None]))
 
-    def metric(self, name: str, positive: int) -> float | None:
-        """One of `METRICS`. F1 is that of the `positive` class of two, and the mean over more."""
-        if name != "f1":
-            return getattr(self, name)
+    @property
+    def f1(self) -> float:
+        """That of the positive class of two, and the mean over more."""
         involved = self.confusion.sum(axis=0) + self.confusion.sum(axis=1)
         f1 = 2 * np.diag(self.confusion) / np.maximum(involved, 1)
-        return float(f1[positive] if len(f1) == 2 else f1[involved > 0].mean())
+        return float(f1[self.positive] if len(f1) == 2 else f1[involved > 0].mean())
+
+    def figures(self) -> dict[str, float | None]:
+        names = ("balanced_accuracy", "auc", "f1", "pr_auc", "log_loss")
+        return {"accuracy": self.accuracy, "accuracy_spread": self.spread} | {
+            name: getattr(self, name) for name in names
+        }
 
 
-def count_confusion(truth: np.ndarray, predicted: np.ndarray, class_count: int) -> np.ndarray:
-    cells = np.bincount(truth * class_count + predicted, minlength=class_count**2)
-    return cells.reshape(class_count, class_count)
+def area_under_roc(outcomes: Outcomes) -> float | None:
+    margins = _margins(outcomes, 1)
+    return None if margins is None else float(metrics.roc_auc_score(outcomes.truth, margins))
 
 
-def area_under_roc(truth: np.ndarray, scores: np.ndarray) -> float | None:
-    """The chance that a row of the second class outscores a row of the first."""
-    second = truth == 1
-    count = int(second.sum())
-    if scores.shape[1] != 2 or count in (0, len(truth)):
+def _margins(outcomes: Outcomes, positive: int) -> np.ndarray | None:
+    """Return each row's score for the positive class of two, or None if the rows cannot be ranked."""
+    if outcomes.scores is None or outcomes.scores.shape[1] != 2 or np.ptp(outcomes.truth) == 0:
         return None
-    ranks = rankdata(scores[:, 1] - scores[:, 0])
-    return float((ranks[second].sum() - count * (count + 1) / 2) / (count * (len(truth) - count)))
+    return np.asarray(outcomes.scores[:, positive] - outcomes.scores[:, 1 - positive])
 
 
-def measure(truth: np.ndarray, scores: np.ndarray, predicted: np.ndarray | None = None) -> Scores:
-    """Judge one column of scores per class. The prediction is the top score unless it is given."""
-    predicted = top_classes(scores) if predicted is None else predicted
-    return Scores(count_confusion(truth, predicted, scores.shape[1]), area_under_roc(truth, scores))
+@dataclass(frozen=True)
+class NumberScores:
+    """A regressor's figures. `coverage` is the share of targets within their intervals."""
+
+    rows: int
+    rmse: float
+    mae: float
+    r2: float | None
+    coverage: float | None
+    spread: float | None
+
+    @classmethod
+    def measure(cls, outcomes: Outcomes) -> "NumberScores":
+        truth, predicted, bounds = outcomes.truth, outcomes.predicted, outcomes.interval
+        return cls(
+            len(truth),
+            float(metrics.root_mean_squared_error(truth, predicted)),
+            float(metrics.mean_absolute_error(truth, predicted)),
+            float(metrics.r2_score(truth, predicted)) if np.ptp(truth) else None,
+            None if bounds is None else float(np.mean((bounds[:, 0] <= truth) & (truth <= bounds[:, 1]))),
+            _spread(np.sqrt(outcomes.fold_means((truth - predicted) ** 2))),
+        )
+
+    def figures(self) -> dict[str, float | None]:
+        return {"rmse": self.rmse, "rmse_spread": self.spread} | {
+            name: getattr(self, name) for name in ("mae", "r2", "coverage")
+        }
 
 
-def pool(folds: Sequence[Scores]) -> Scores:
-    """Add up the folds. AUC is averaged, because different models' scores share no scale."""
-    areas = [fold.auc for fold in folds if fold.auc is not None]
-    return Scores(
-        np.sum([fold.confusion for fold in folds], axis=0),
-        float(np.mean(areas)) if areas else None,
-        tuple(fold.accuracy for fold in folds),
-    )
+Scores = ClassScores | NumberScores
 
 
-def majority_scores(confusion: np.ndarray) -> Scores:
-    """What always naming the commonest class would have scored on the same rows."""
-    counts = confusion.sum(axis=1)
-    guessed = np.zeros_like(confusion)
-    guessed[:, counts.argmax()] = counts
-    return Scores(guessed, 0.5 if len(counts) == 2 and counts.all() else None)
+def threshold_figures(
+    outcomes: Outcomes, positive: int, given: float | None
+) -> list[dict[str, float | None]]:
+    """Return what each of a few cut-offs, from a half down to about the positive class's share, would find."""
+    if outcomes.probabilities is None or not (is_positive := outcomes.truth == positive).any():
+        return []
+    steps = np.array([0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001])
+    last = max(4, int(np.sum(steps >= 0.7 * is_positive.mean())) - 1)
+    thresholds = {*steps[np.linspace(0, last, 5).round().astype(int)].tolist(), given or 0.5}
+    figures = []
+    for threshold in sorted(thresholds, reverse=True):
+        flagged = outcomes.probabilities[:, positive] >= threshold
+        precision, recall, _, _ = metrics.precision_recall_fscore_support(
+            is_positive, flagged, average="binary", zero_division=0
+        )
+        figures.append(
+            {
+                "threshold": threshold,
+                "flagged": float(flagged.mean()),
+                "precision": float(precision) if flagged.any() else None,
+                "recall": float(recall),
+            }
+        )
+    return figures

@@ -1,82 +1,196 @@
 """An estimator together with all that it takes to apply it to a user's file."""
 
+import copy
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator, is_outlier_detector, is_regressor
 
-from kerceptron._estimators.calibration import Calibration
+from kerceptron._estimators.base import fitted_state, map_scores, set_state
+from kerceptron._estimators.classifier import Classifier, decision_of
 from kerceptron._estimators.labels import places
-from kerceptron._reading import ReadOptions, open_table
+from kerceptron._reading import ColumnType, ReadOptions, open_table
 from kerceptron._tables.cells import Cells
-from kerceptron._tables.decision import Cutoff, class_scores, top_classes
 from kerceptron._tables.encoding import Encoding
+from kerceptron._tables.labels import Cutoff, Label, find_class
 from kerceptron._tables.matching import Layout, Matcher
+from kerceptron._tables.settings import check_probability
+from kerceptron._tables.words import listing
 
 _BLOCK_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """`classes` holds positions in the model's classes, and the matrices have a column for each."""
+    """A model's answers for some rows.
 
-    classes: np.ndarray
-    scores: np.ndarray
-    probabilities: np.ndarray | None
+    Attributes
+    ----------
+    values : positions in the model's classes, or a regressor's numbers.
+    scores, probabilities : uncalibrated logits and probabilities, of shape (n_rows, n_classes).
+    interval : the lower and upper bounds, of shape (n_rows, 2), where they were asked for.
+    """
+
+    values: np.ndarray
+    scores: np.ndarray | None = None
+    probabilities: np.ndarray | None = None
+    interval: np.ndarray | None = None
+
+    @classmethod
+    def join(cls, parts: Sequence["Prediction"]) -> "Prediction":
+        names = [field.name for field in fields(cls) if getattr(parts[0], field.name) is not None]
+        return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TableModel:
     """What `fit_file` learns. `kerceptron.save` and `kerceptron.load` keep all of it.
 
     Attributes
     ----------
-    estimator : the fitted estimator, which sees encoded rows.
+    estimator : the fitted estimator, which sees encoded rows and holds the calibration.
     layout : the training file's columns, and which of them was the label.
-    encoding : the gap filling, scaling and categories.
-    calibration : turns scores into probabilities; without it, the estimator's own methods are used.
-    cutoff : overrides the top score, where `threshold` was given.
+    encoding : the columns' types, and any filling, scaling and categories.
+    cutoff : overrides the estimator's choice of class, where `threshold` was given.
     rows : how many rows it learned from.
-    accuracy : on rows that it had not seen, as reported when it was fitted.
+    accuracy, rmse : on rows that it had not seen, as reported when it was fitted.
+    earlier_rows : those of a stream's `rows` that came before its latest file, which `skip_seen` must not count.
+    positive : of two classes, the one that a threshold is about.
+    frame_labels : each of `classes` as the training data frame held it, such as 1 or True.
+    label_type : how the training file wrote a numeric label.
     """
 
-    estimator: Any
+    estimator: BaseEstimator
     layout: Layout
     encoding: Encoding
-    calibration: Calibration | None = None
     cutoff: Cutoff | None = None
     rows: int | None = None
     accuracy: float | None = None
-    # Those of a stream's `rows` that came before its latest file, which --skip-seen must not count.
-    _earlier_rows: int = 0
+    rmse: float | None = None
+    earlier_rows: int = 0
+    positive: str | None = None
+    frame_labels: tuple[Label, ...] | None = None
+    label_type: ColumnType | None = None
+
+    @property
+    def task(self) -> str:
+        """One of "classify", "regress" and "outliers"."""
+        return task_of(self.estimator)
 
     @property
     def classes(self) -> list[str]:
-        return [str(label) for label in self.estimator.classes_]
+        """The labels as text, in the order of `predict_proba`. A regressor has none."""
+        return [str(label) for label in estimator_classes(self.estimator)]
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each of `classes` as `predict` gives it."""
+        if (labels := self.frame_labels) is None:
+            return estimator_classes(self.estimator)
+        return np.array(labels, object if len(set(map(type, labels))) > 1 else None)
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the input columns."""
+        return [*self.encoding.numeric_names, *self.encoding.categorical_names, *self.encoding.text_names]
+
+    @property
+    def has_intervals(self) -> bool:
+        return hasattr(self.estimator, "predict_interval")
+
+    @property
+    def relevance(self) -> dict[str, float] | None:
+        """For a learned kernel, each column's share of the relevance, the largest first."""
+        if (shares := getattr(self.estimator, "relevance_", None)) is None:
+            return None
+        names = getattr(self.encoding, "order", self.columns)
+        return dict(sorted(zip(names, shares.tolist(), strict=True), key=lambda item: -item[1]))
 
     def predict(self, data: Any, *, read: ReadOptions | None = None) -> np.ndarray:
-        """The label of each row of a file or a data frame."""
-        return self.estimator.classes_[np.concatenate([part.classes for part in self._stream(data, read)])]
+        """Return the label or the number for each row of a file, a data frame, a dict or a list of dicts."""
+        values = self._answers(data, read).values
+        return values if self.task == "regress" else self.labels[values]
 
     def predict_proba(self, data: Any, *, read: ReadOptions | None = None) -> np.ndarray:
-        """For each row of a file or a data frame, the probability of each of `classes`."""
+        """Return the probability of each of `classes`, in shape (n_rows, n_classes)."""
         require_probabilities(self)
-        return np.concatenate([part.probabilities for part in self._stream(data, read)])
+        return np.asarray(self._answers(data, read).probabilities)
 
-    def _stream(self, data: Any, read: ReadOptions | None) -> Iterator[Any]:
+    def predict_interval(
+        self, data: Any, coverage: float = 0.9, *, read: ReadOptions | None = None
+    ) -> np.ndarray:
+        """Return bounds of shape (n_rows, 2), between which a number lies with the chance `coverage`."""
+        require_intervals(self, coverage)
+        return np.asarray(self._answers(data, read, coverage).interval)
+
+    def _answers(self, data: Any, read: ReadOptions | None, coverage: float | None = None) -> Prediction:
         with open_table(data, read, expected=self.layout.columns) as source:
             matcher = Matcher(self.layout, self.encoding, source)
-            for chunk in source.chunks():
-                yield predict_cells(self, matcher.cells(chunk))
+            parts = [predict_cells(self, matcher.cells(chunk), coverage) for chunk in source.chunks()]
         for notice in (*source.notices, *matcher.notices()):
             warnings.warn(notice, stacklevel=3)
+        return Prediction.join(parts)
+
+    def __repr__(self) -> str:
+        return f"<TableModel: {type(self.estimator).__name__} for {self.layout.label!r} from {listing(self.columns, 4)}>"
+
+
+def task_of(estimator: BaseEstimator) -> str:
+    if hasattr(estimator, "classes_"):
+        return "classify"
+    return (
+        "regress" if is_regressor(estimator) else "outliers" if is_outlier_detector(estimator) else "classify"
+    )
+
+
+def estimator_classes(estimator: BaseEstimator) -> np.ndarray:
+    return (
+        np.array([-1, 1]) if task_of(estimator) == "outliers" else getattr(estimator, "classes_", np.empty(0))
+    )
 
 
 def require_probabilities(model: TableModel) -> None:
-    if model.calibration is None and not hasattr(model.estimator, "predict_proba"):
+    if model.task == "regress":
+        raise ValueError(
+            "This model predicts a number, which has no probability. --interval gives its range."
+        )
+    if model.task == "outliers":
+        raise ValueError("This model detects outliers, and gives scores but no probabilities.")
+    if not hasattr(model.estimator, "predict_proba"):
         raise ValueError("This model gives no probabilities; fit it again with probability=True.")
+
+
+def require_intervals(model: TableModel, coverage: float) -> None:
+    check_probability("--interval", coverage)
+    if model.task != "regress":
+        raise ValueError("--interval is for a number, and this model predicts classes. Try --probabilities.")
+    if not model.has_intervals:
+        raise ValueError(f"A {type(model.estimator).__name__} gives no intervals. A model from `auto` does.")
+
+
+def with_cutoff(model: TableModel, threshold: float | None, positive: str | None) -> TableModel:
+    """Return the model with this threshold and positive class. What is None stays as it was."""
+    if threshold is None and positive is None:
+        return model
+    check_probability("--threshold", threshold)
+    if len(model.classes) != 2:
+        held = f"{len(model.classes)} classes" if model.classes else "a number"
+        raise ValueError(f"--threshold and --positive need two classes, and this model predicts {held}.")
+    positive = model.positive if positive is None else find_class(positive, model.classes, "--positive")
+    if (threshold := threshold or (model.cutoff.threshold if model.cutoff else None)) is None:
+        return replace(model, positive=positive)
+    require_probabilities(model)
+    if positive is None:
+        raise ValueError(f"Say with --positive which of {listing(model.classes)} the threshold is for.")
+    estimator = model.estimator
+    if isinstance(estimator, Classifier) and (fitted := fitted_state(estimator)).task.calibration:
+        # The probabilities now make the decision, so they are no longer bent to agree with the estimator's.
+        task = replace(fitted.task, calibration=replace(fitted.task.calibration, levelled=False))
+        set_state(estimator := copy.copy(estimator), replace(fitted, task=task))
+    return replace(model, estimator=estimator, positive=positive, cutoff=Cutoff(positive, threshold))
 
 
 def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
@@ -86,36 +200,42 @@ def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
         yield encoding.encode(cells.take(slice(start, start + step)))
 
 
-def _decide(model: TableModel, calibration: Calibration, scores: np.ndarray) -> Prediction:
-    top = top_classes(scores)
-    # Class weights and a cut-off move the decision on purpose; otherwise the likeliest class is predicted.
-    agree = model.cutoff is None and model.estimator.class_weight is None
-    probabilities = calibration.probabilities(scores, top if agree else None)
-    classes = top if model.cutoff is None else model.cutoff.decide(probabilities, model.classes)
-    return Prediction(classes, scores, probabilities)
-
-
-def _ask_estimator(estimator: Any, X: Any) -> Prediction:
-    """For an estimator fitted in Python, whose own settings say how scores become labels."""
+def ask(estimator: BaseEstimator, X: Any, coverage: float | None = None) -> Prediction:
+    """Return an estimator's answers for encoded rows. It is one of ours, a pipeline, or scikit-learn's."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")  # They are matched already.
-        classes = places(estimator.classes_, estimator.predict(X))
+        if isinstance(estimator, Classifier):
+            return _ask_classifier(estimator, X)
+        if task_of(estimator) == "regress":
+            interval = None if coverage is None else estimator.predict_interval(X, coverage)
+            return Prediction(estimator.predict(X), interval=interval)
+        classes = estimator_classes(estimator)
+        values = places(classes, estimator.predict(X))
         probabilities = estimator.predict_proba(X) if hasattr(estimator, "predict_proba") else None
-        count = len(estimator.classes_)
-        scores = class_scores(estimator, X) if count == 2 else np.eye(count)[classes]
-    return Prediction(classes, scores, probabilities)
+        scores = estimator.decision_function(X) if hasattr(estimator, "decision_function") else probabilities
+    if scores is not None and scores.ndim == 1:
+        scores = np.column_stack([-scores, scores]) / 2
+    return Prediction(values, scores, probabilities)
 
 
-def predict_cells(model: TableModel, cells: Cells) -> Prediction:
-    blocks = encoded_blocks(model.encoding, cells)
-    if model.calibration is not None:
-        return _decide(
-            model, model.calibration, np.concatenate([class_scores(model.estimator, X) for X in blocks])
-        )
-    parts = [_ask_estimator(model.estimator, X) for X in blocks]
-    probabilities = [part.probabilities for part in parts if part.probabilities is not None]
-    return Prediction(
-        np.concatenate([part.classes for part in parts]),
-        np.concatenate([part.scores for part in parts]),
-        np.concatenate(probabilities) if probabilities else None,
+def _ask_classifier(estimator: Classifier, X: Any) -> Prediction:
+    """Compute the kernel once for the labels, the logits and the probabilities."""
+    decision = decision_of(estimator)
+    readings = [decision.labels, decision.logits] + [decision.probabilities] * bool(decision.calibration)
+    answers = map_scores(estimator, X, lambda scores: np.column_stack([read(scores) for read in readings]))
+    labels, logits, probabilities = np.split(answers, [1, 1 + decision.classes], axis=1)
+    return Prediction(labels[:, 0].astype(np.intp), logits, probabilities if decision.calibration else None)
+
+
+def predict_features(model: TableModel, X: Any, coverage: float | None = None) -> Prediction:
+    """Return the answers for rows that `model.encoding` has encoded."""
+    prediction = ask(model.estimator, X, coverage)
+    if model.cutoff is None or prediction.probabilities is None:
+        return prediction
+    return replace(prediction, values=model.cutoff.decide(prediction.probabilities, model.classes))
+
+
+def predict_cells(model: TableModel, cells: Cells, coverage: float | None = None) -> Prediction:
+    return Prediction.join(
+        [predict_features(model, X, coverage) for X in encoded_blocks(model.encoding, cells)]
     )

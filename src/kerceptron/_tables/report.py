@@ -1,22 +1,36 @@
-"""What `fit` and `evaluate` found, as text for a person and as JSON for a program."""
+"""What `auto`, `fit` and `evaluate` found, as text for a person and as JSON for a program."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from kerceptron._tables.metrics import Scores, majority_scores
+from kerceptron._tables.cells import Cells
+from kerceptron._tables.learners import describe_estimator
+from kerceptron._tables.metrics import ClassScores, Outcomes, Scores, threshold_figures
 from kerceptron._tables.model import TableModel
-from kerceptron._tables.words import column_listing, counted, is_number, listing
-from kerceptron._terminal import printable
+from kerceptron._tables.report_tables import (
+    Grid,
+    class_table,
+    comparison_table,
+    importance_table,
+    threshold_table,
+)
+from kerceptron._tables.words import (
+    align,
+    column_listing,
+    counted,
+    fact_lines,
+    listing,
+    model_words,
+    relevance_words,
+)
 
-_TOO_RARE = 10
-_WIDEST_CONFUSION = 12
 _LISTED_COLUMNS = 30
+# A positive class with a smaller share gets a table of thresholds.
+_RARE = 1 / 3
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """How good a model is on rows that it had not learned from. `print` it, or take `as_dict()`.
 
@@ -24,8 +38,12 @@ class Report:
     ----------
     rows : the labelled rows read.
     method : how the judged rows were kept apart from the training rows.
-    scores, logistic : the model's, and a logistic regression's on the same rows. Both follow `classes`.
-    importance : for each input column, the mean and deviation of the fall in the metric when it is shuffled.
+    scores, baselines : the model's figures, and those of simpler models on the same rows.
+    held_out : the answers behind `scores`. A stream keeps none.
+    sample : some of the rows read, on which a page draws each column's effect.
+    relevance : each column's share of the learned kernel's attention.
+    importance : for each column, the mean and deviation of what `metric` loses when it is shuffled.
+    over_time : a stream's accuracy in consecutive parts of about equal length.
     notices : what was skipped or assumed, and the reasons to doubt the figures.
     """
 
@@ -35,39 +53,74 @@ class Report:
     classes: list[str]
     numeric: list[str]
     categorical: list[str]
+    text: list[str]
     model: dict[str, Any]
     method: str
     scores: Scores
-    logistic: Scores | None = None
+    baselines: dict[str, Scores]
     positive: str | None = None
     threshold: float | None = None
     repeated_rows: int | None = None
     rows_seen: int | None = None
+    held_out: Outcomes | None = None
+    sample: Cells | None = None
+    relevance: dict[str, float] | None = None
+    metric: str | None = None
     importance: dict[str, tuple[float, float]] | None = None
+    over_time: list[float] | None = None
     notices: list[str] = field(default_factory=list)
+    draw: Callable[["Report"], str] | None = None
+    """Makes the HTML that a notebook shows. The workflows supply it, as the page lies above this layer."""
+
+    @classmethod
+    def of(cls, model: TableModel, scores: Scores, **facts: Any) -> "Report":
+        """Return a report with what the model can tell filled in. `facts` are the other fields."""
+        has_two = isinstance(scores, ClassScores) and len(scores.confusion) == 2
+        known = {
+            "label": model.layout.label,
+            "classes": model.classes,
+            "numeric": model.encoding.numeric_names,
+            "categorical": model.encoding.categorical_names,
+            "text": model.encoding.text_names,
+            "model": describe_estimator(model.estimator),
+            "positive": model.positive if has_two else None,
+            "threshold": model.cutoff.threshold if model.cutoff and has_two else None,
+            "relevance": model.relevance,
+        }
+        baselines = facts.pop("baselines", {})
+        if isinstance(scores, ClassScores):
+            baselines = {**baselines, "majority_class": scores.of_constant_guess()}
+        return cls(**known | facts, scores=scores, baselines=baselines)
 
     @property
-    def accuracy(self) -> float:
-        return self.scores.accuracy
+    def task(self) -> str:
+        return "classify" if isinstance(self.scores, ClassScores) else "regress"
 
-    def _baselines(self) -> dict[str, Scores]:
-        logistic = {"logistic_regression": self.logistic} if self.logistic else {}
-        return {**logistic, "majority_class": majority_scores(self.scores.confusion)}
+    @property
+    def accuracy(self) -> float | None:
+        """The share of judged rows that got the right class; None for a number."""
+        return self.scores.figures().get("accuracy")
 
-    def _figures(self, scores: Scores) -> dict[str, Any]:
-        return {
-            "accuracy": scores.accuracy,
-            "accuracy_spread": scores.spread,
-            "balanced_accuracy": scores.balanced_accuracy,
-            "auc": scores.auc,
-            "f1": scores.metric("f1", int(self.positive == self.classes[-1])),
-        }
+    def thresholds(self) -> list[dict[str, float | None]]:
+        """Return precision and recall at a few cut-offs, where the positive class of two is rare or has one."""
+        if self.positive is None or self.held_out is None:
+            return []
+        positive = self.classes.index(self.positive)
+        is_wanted = self.threshold or (self.held_out.truth == positive).mean() < _RARE
+        return threshold_figures(self.held_out, positive, self.threshold) if is_wanted else []
 
     def as_dict(self) -> dict[str, Any]:
-        facts = ("file", "rows", "label", "classes", "numeric", "categorical", "model", "method")
-        extras = {
-            name: getattr(self, name) for name in ("positive", "threshold", "repeated_rows", "rows_seen")
-        }
+        """Return the report as JSON values. docs/commands.md lists the keys."""
+        facts = ("file", "rows", "label", "task", "numeric", "categorical", "text", "model", "method")
+        optional = ("positive", "threshold", "repeated_rows", "rows_seen", "relevance", "over_time")
+        extras = {name: getattr(self, name) for name in optional} | {"thresholds": self.thresholds() or None}
+        if isinstance(scores := self.scores, ClassScores):
+            extras |= {
+                "classes": self.classes,
+                "precision": dict(zip(self.classes, scores.precision, strict=True)),
+                "recall": dict(zip(self.classes, scores.recall, strict=True)),
+                "confusion": scores.confusion.tolist(),
+            }
         if self.importance is not None:
             extras["importance"] = [
                 {"column": name, "fall": fall, "spread": spread}
@@ -75,125 +128,73 @@ class Report:
             ]
         return {
             **{name: getattr(self, name) for name in facts},
-            "judged_rows": self.scores.rows,
-            **self._figures(self.scores),
-            "recall": dict(zip(self.classes, self.scores.recall, strict=True)),
-            "confusion": self.scores.confusion.tolist(),
-            "baselines": {name: self._figures(scores) for name, scores in self._baselines().items()},
+            "judged_rows": scores.rows,
+            **scores.figures(),
+            "baselines": {name: baseline.figures() for name, baseline in self.baselines.items()},
             **{name: value for name, value in extras.items() if value is not None},
             "notices": self.notices,
         }
 
-    def __str__(self) -> str:
-        parts = [self._reading(), f"{self.method}:\n{self._comparison()}", self._per_class()]
-        if self.importance is not None:
-            rows = [
-                [name, f"{100 * fall:.1f}", f"± {100 * sd:.1f}"]
-                for name, (fall, sd) in self.importance.items()
-            ]
-            parts.append(align([["Shuffled column", "Points lost", ""], *rows[:_LISTED_COLUMNS]]))
-        return "\n\n".join(parts)
-
-    def _reading(self) -> str:
+    def facts(self) -> dict[str, str]:
+        """Return the lines above the tables: what was read, and what was fitted."""
         repeats = f", of which {self.repeated_rows:,} repeat an earlier one" if self.repeated_rows else ""
+        kind = f"with {len(self.classes)} classes" if self.task == "classify" else "a number"
+        most = 5 if self.relevance else _LISTED_COLUMNS
         facts = {
             "Read": f"{counted(self.rows, 'row')} of {self.file}{repeats}",
-            "Label": f"{self.label!r}, with {len(self.classes)} classes",
-            "Numeric": column_listing(self.numeric, _LISTED_COLUMNS),
-            "Categorical": listing(self.categorical, _LISTED_COLUMNS),
+            "Label": f"{self.label!r}, {kind}",
+            "Numeric": column_listing(self.numeric, most),
+            "Categorical": listing(self.categorical, most),
+            "Text": listing(self.text, most),
             "Model": model_words(self.model),
+            "Relies on": relevance_words(self.relevance or {}, most),
             "Cut-off": self.threshold and f"{self.positive!r} from a probability of {self.threshold:g}",
             "Rows seen": self.rows_seen not in (None, self.rows) and f"{self.rows_seen:,} in all",
+            "Over time": self.over_time and "accuracy " + ", ".join(f"{x:.0%}" for x in self.over_time),
         }
-        return fact_lines(facts)
+        return {name: str(value) for name, value in facts.items() if value}
 
-    def _comparison(self) -> str:
-        two = len(self.classes) == 2
-        table = [["", "Accuracy", "Balanced", *(["AUC", f"F1 of {self.positive}"] if two else [])]]
-        for name, scores in {"this_model": self.scores, **self._baselines()}.items():
-            figures = self._figures(scores)
-            spread = "" if scores.spread is None else f" ± {100 * scores.spread:.1f}"
-            row = [
-                name.replace("_", " ").capitalize(),
-                f"{scores.accuracy:.1%}{spread}",
-                f"{scores.balanced_accuracy:.1%}",
-            ]
-            table.append(
-                row + ["-" if figures[key] is None else f"{figures[key]:.3f}" for key in ("auc", "f1") if two]
+    def tables(self) -> list[tuple[str, Grid]]:
+        """Return each table's title and its rows of text, the header first."""
+        tables = [
+            (self.method, comparison_table({"this_model": self.scores, **self.baselines}, self.positive))
+        ]
+        if isinstance(self.scores, ClassScores):
+            tables.append(class_table(self.classes, self.scores))
+        if thresholds := self.thresholds():
+            tables.append(
+                (f"Finding {self.positive!r} with predict --threshold", threshold_table(thresholds))
             )
-        return align(table)
+        if self.importance is not None:
+            leaders = dict(list(self.importance.items())[:_LISTED_COLUMNS])
+            tables.append(("What each column is worth", importance_table(leaders, str(self.metric))))
+        return tables
 
-    def _per_class(self) -> str:
-        numeric = all(map(is_number, self.classes))
-        order = np.argsort([float(name) for name in self.classes]) if numeric else range(len(self.classes))
-        guesses: Any = order if len(order) <= _WIDEST_CONFUSION else []
-        confusion, recall = self.scores.confusion, self.scores.recall
-        table = [["Class", "Rows", "Recall", *(f"as {self.classes[j]}" for j in guesses)]]
-        for i in order:
-            found = "-" if recall[i] is None else f"{recall[i]:.1%}"
-            table.append(
-                [
-                    self.classes[i],
-                    f"{confusion[i].sum():,}",
-                    found,
-                    *(f"{confusion[i, j]:,}" for j in guesses),
-                ]
-            )
-        wide = "" if len(guesses) else "\nThe confusion table is too wide for a terminal; --json has it."
-        return align(table) + wide
+    def headline(self) -> str:
+        if isinstance(self.scores, ClassScores):
+            return f"accuracy {self.scores.accuracy:.1%} on {counted(self.scores.rows, 'judged row')}"
+        return f"RMSE {self.scores.rmse:.4g} on {counted(self.scores.rows, 'judged row')}"
+
+    def __str__(self) -> str:
+        tables = (f"{align([[title]])}:\n{align(rows)}" for title, rows in self.tables())
+        return "\n\n".join([fact_lines(self.facts()), *tables])
+
+    def __repr__(self) -> str:
+        return f"<Report for {self.label!r}: {self.headline()}>"
+
+    def _repr_html_(self) -> str | None:
+        return self.draw(self) if self.draw else None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class FitResult:
+    """What `fit_file` returns: the `model`, a `TableModel`, and its `report`."""
+
     model: TableModel
     report: Report
 
+    def __repr__(self) -> str:
+        return f"<FitResult: {self.report.model['estimator']} for {self.report.label!r}, {self.report.headline()}>"
 
-def model_words(model: dict[str, Any]) -> str:
-    settings = [f"{name}={x:.4g}" if isinstance(x, float) else f"{name}={x}" for name, x in model.items()]
-    return ", ".join([model["estimator"], *settings[1:]])
-
-
-def fact_lines(facts: dict[str, Any]) -> str:
-    """One line for each fact that has a value."""
-    width = max(map(len, facts)) + 2
-    return "\n".join(f"{name:<{width}}{printable(str(value))}" for name, value in facts.items() if value)
-
-
-def align(table: Sequence[Sequence[str]]) -> str:
-    """The first column to the left and the others to the right."""
-    cells = [[printable(cell) for cell in row] for row in table]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in cells)
-    return "\n".join("  ".join(line).rstrip() for line in lines)
-
-
-def doubts(
-    classes: list[str], scores: Scores, logistic: Scores | None, *, streamed: bool = False
-) -> list[str]:
-    """Where the headline accuracy would mislead."""
-    counts = scores.confusion.sum(axis=1)
-    found = []
-    if rare := [name for name, count in zip(classes, counts, strict=True) if count < _TOO_RARE]:
-        found.append(f"Too rare to judge, with under {_TOO_RARE} rows each: {listing(rare)}.")
-    missed = [
-        name
-        for name, count, recall in zip(classes, counts, scores.recall, strict=True)
-        if _TOO_RARE <= count < counts.max() / 2 and (recall or 0) < 0.5
-    ]
-    if missed:
-        remedy = "--class-weight LABEL=WEIGHT" if streamed else "--class-weight balanced"
-        remedy += " or a lower --threshold" if len(classes) == 2 else ""
-        found.append(
-            f"Most rows of a rare class are missed: {listing(missed)}. To find more, fit with {remedy}."
-        )
-    majority = majority_scores(scores.confusion)
-    if counts.all() and _no_better(scores, majority):
-        found.append("The model does no better than always naming the commonest class.")
-    elif logistic is not None and _no_better(scores, logistic):
-        found.append("A logistic regression does as well as this model here, or better.")
-    return found
-
-
-def _no_better(scores: Scores, rival: Scores) -> bool:
-    return scores.accuracy <= rival.accuracy and scores.balanced_accuracy <= rival.balanced_accuracy + 0.01
+    def _repr_html_(self) -> str | None:
+        return self.report._repr_html_()

@@ -4,11 +4,12 @@ from collections import Counter, deque
 
 import numpy as np
 
-from kerceptron._estimators.calibration import Calibration
-from kerceptron._tables.decision import calibrate, widen_scores
-from kerceptron._tables.metrics import Scores, area_under_roc
+from kerceptron._estimators.held_out import HeldOut
+from kerceptron._tables.metrics import ClassScores, Outcomes, area_under_roc, widen_scores
 
 _RECENT_ROWS = 10_000
+_PERIODS = 10
+_MARK_SPACING = 0.002
 
 
 class RunningScores:
@@ -20,42 +21,57 @@ class RunningScores:
         self._confusion: Counter[tuple[str, str]] = Counter()
         self._recent: deque[tuple[np.ndarray, np.ndarray, np.ndarray]] = deque()
         self._recent_rows = 0
+        # The rows so far and how many were right, at growing intervals, so that the list stays short.
+        self._marks = [(0, 0)]
 
     @property
     def accuracy(self) -> float | None:
         return self._right / self.rows if self.rows else None
 
-    def add(self, labels: np.ndarray, predicted: np.ndarray, scores: np.ndarray, classes: np.ndarray) -> None:
+    def add(self, labels: np.ndarray, predicted: np.ndarray, logits: np.ndarray, classes: np.ndarray) -> None:
         self.rows += len(labels)
         self._right += int((labels == predicted).sum())
         self._confusion.update(zip(labels.tolist(), predicted.tolist(), strict=True))
-        self._recent.append((labels, scores, classes))
+        self._recent.append((labels, logits, classes))
         self._recent_rows += len(labels)
         # The first scores come from a model that has seen little, and say little about the present one.
         while self._recent_rows - len(self._recent[0][0]) >= min(_RECENT_ROWS, self.rows / 2):
             self._recent_rows -= len(self._recent.popleft()[0])
+        if self.rows - self._marks[-1][0] > _MARK_SPACING * self.rows:
+            self._marks.append((self.rows, self._right))
 
-    def _recent_scores(self, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        wide = [
-            widen_scores(scores, np.searchsorted(classes, known), len(classes))
-            for _, scores, known in self._recent
-        ]
-        labels = np.concatenate([labels for labels, _, _ in self._recent])
-        return np.concatenate(wide), np.searchsorted(classes, labels)
+    def recent(self, classes: np.ndarray) -> HeldOut:
+        """Return the latest rows' logits, with a column for each of `classes`."""
+        parts = [HeldOut(np.empty((0, len(classes))), np.empty(0, np.intp), np.empty(0))]
+        for labels, logits, known in self._recent:
+            wide = widen_scores(logits, np.searchsorted(classes, known), len(classes))
+            parts.append(HeldOut(wide, np.searchsorted(classes, labels), np.ones(len(labels))))
+        return HeldOut.joined(parts)
 
-    def calibration(self, classes: np.ndarray) -> Calibration:
-        if not self._recent:
-            return Calibration(1.0, np.zeros(len(classes)))
-        return calibrate(*self._recent_scores(classes))
-
-    def scores(self, classes: np.ndarray) -> Scores:
-        """The confusion of all the scored rows, and the AUC of the recent ones."""
+    def scores(self, classes: np.ndarray, positive: int) -> ClassScores:
+        """Return the confusion of all the scored rows, and the AUC of the recent ones."""
         position = {name: index for index, name in enumerate(classes.tolist())}
         confusion = np.zeros((len(classes), len(classes)), dtype=np.int64)
         for (label, predicted), rows in self._confusion.items():
             confusion[position[label], position[predicted]] = rows
-        scores, truth = self._recent_scores(classes)
-        return Scores(confusion, area_under_roc(truth, scores))
+        recent = self.recent(classes)
+        return ClassScores(
+            confusion, positive, area_under_roc(Outcomes(recent.labels, recent.labels, recent.logits))
+        )
+
+    def over_time(self) -> list[float]:
+        """Return the accuracy in each tenth of the rows. A batch that two of them share counts evenly."""
+        rows, right = zip(*self._marks, (self.rows, self._right), strict=True)
+        edges = np.linspace(0, self.rows, _PERIODS + 1)
+        return list((np.diff(np.interp(edges, rows, right)) / np.diff(edges)).clip(0, 1).tolist())
+
+    def largest_fall(self) -> tuple[float, float] | None:
+        """Return the accuracy before and after its largest fall, unless that is slight or could be chance."""
+        periods = np.array(self.over_time())
+        best = np.maximum.accumulate(periods)
+        worst = int((best - periods).argmax())
+        is_real = best[worst] - periods[worst] > 0.05 + 2 / np.sqrt(self.rows / _PERIODS)
+        return (float(best[worst]), float(periods[worst])) if is_real else None
 
 
 class LabelOrder:

@@ -1,4 +1,4 @@
-"""The options of `fit`, checked before any row is read."""
+"""The options of `fit` and `auto`, checked before any row is read."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,15 +9,18 @@ from kerceptron._reading import ReadOptions
 from kerceptron.kernels._standard import BY_NAME
 
 KERNELS = tuple(BY_NAME)
-METRICS = ("accuracy", "balanced_accuracy", "auc", "f1")
+METRICS = {"classify": ("accuracy", "balanced_accuracy", "auc", "f1"), "regress": ("rmse", "mae", "r2")}
+"""By task, with its default first."""
 _METRIC_ALIASES = {"balanced": "balanced_accuracy", "roc_auc": "auc"}
 
 _KERNEL_OPTIONS = ("kernel", "gamma", "degree", "coef0")
+_WHOLE_TABLE_OPTIONS = ("group", "time", "max_time")
 _STREAM_OPTIONS = ("budget", "half_life", "resume", "skip_seen", "checkpoint_every")
 _OPTIONS_OF_MODEL = {
-    "linear": ("group", "max_time"),
-    "kernel": (*_KERNEL_OPTIONS, "tune", "group", "max_time"),
-    "maxmargin": (*_KERNEL_OPTIONS, "C", "tune", "group", "max_time"),
+    "auto": ("task", *_WHOLE_TABLE_OPTIONS),
+    "linear": _WHOLE_TABLE_OPTIONS,
+    "kernel": (*_KERNEL_OPTIONS, "tune", *_WHOLE_TABLE_OPTIONS),
+    "maxmargin": (*_KERNEL_OPTIONS, "C", "tune", *_WHOLE_TABLE_OPTIONS),
     "budget": (*_KERNEL_OPTIONS, "C", *_STREAM_OPTIONS),
 }
 KERNELS_OF_OPTION = {
@@ -30,17 +33,22 @@ def flag(name: str) -> str:
     return "-C" if name == "C" else "--" + name.replace("_", "-")
 
 
-def metric_name(text: str) -> str:
+def check_probability(name: str, value: float | None) -> None:
+    if value is not None and not 0 < value < 1:
+        raise ValueError(f"{name} must be a probability between 0 and 1, not {value!r}.")
+
+
+def metric_name(text: str, task: str = "classify") -> str:
     name = text.lower().replace("-", "_")
     name = _METRIC_ALIASES.get(name, name)
-    if name not in METRICS:
-        raise ValueError(f"--metric must be one of {', '.join(METRICS)}, not {text!r}.")
+    if name not in METRICS[task]:
+        raise ValueError(f"--metric must be one of {', '.join(METRICS[task])}, not {text!r}.")
     return name
 
 
 @dataclass(frozen=True)
 class FitSettings:
-    """Each field is the `kerceptron fit` flag of the same name, and None is its default.
+    """Each field is the flag of the same name of `kerceptron fit` or `auto`, and None is its default.
 
     A column is a name or a number counted from 1. `class_weight` is "balanced" or a weight for each label.
     """
@@ -76,36 +84,37 @@ class FitSettings:
 
     progress: bool = False
 
+    task: str | None = None
+    time: str | int | None = None
+
     def __post_init__(self) -> None:
         for name in ("drop", "keep", "categorical"):
             if isinstance(one := getattr(self, name), str | int):
                 object.__setattr__(self, name, (one,))
         if self.model is None:
-            object.__setattr__(self, "model", "budget" if self._given(*_STREAM_OPTIONS) else "maxmargin")
+            object.__setattr__(self, "model", "budget" if given(self, *_STREAM_OPTIONS) else "maxmargin")
         if self.metric is not None:
             object.__setattr__(self, "metric", metric_name(self.metric))
         self._check_values()
         self._check_combination()
 
-    def _given(self, *names: str) -> list[str]:
-        """Those of the named options that are not at their default."""
-        values = {name: getattr(self, name) for name in names}
-        return [name for name, x in values.items() if x is not None and x is not False and x not in ((), [])]
-
     def _check_values(self) -> None:
-        for name, choices in (("model", tuple(_OPTIONS_OF_MODEL)), ("kernel", KERNELS)):
+        for name, choices in (
+            ("model", tuple(_OPTIONS_OF_MODEL)),
+            ("kernel", KERNELS),
+            ("task", tuple(METRICS)),
+        ):
             if (value := getattr(self, name)) not in (None, *choices):
                 raise ValueError(f"--{name} must be one of {', '.join(choices)}, not {value!r}.")
-        for name in self._given(
-            "gamma", "degree", "C", "max_time", "budget", "half_life", "checkpoint_every"
+        for name in given(
+            self, "gamma", "degree", "C", "max_time", "budget", "half_life", "checkpoint_every"
         ):
             value = getattr(self, name)
             if name == "gamma" and value in ("scale", "auto"):
                 continue
             if isinstance(value, str) or not 0 < value < math.inf:
                 raise ValueError(f"{flag(name)} must be a number above 0, not {value!r}.")
-        if self.threshold is not None and not 0 < self.threshold < 1:
-            raise ValueError(f"--threshold must be a probability between 0 and 1, not {self.threshold!r}.")
+        check_probability("--threshold", self.threshold)
         if not 0 <= self.seed < 2**32:
             raise ValueError(f"--seed must be from 0 to {2**32 - 1}, not {self.seed}.")
         if isinstance(self.class_weight, Mapping):
@@ -116,7 +125,7 @@ class FitSettings:
 
     def _check_combination(self) -> None:
         """An option that would be ignored is refused."""
-        for name in self._given(*sorted(set().union(*_OPTIONS_OF_MODEL.values()))):
+        for name in given(self, *sorted(set().union(*_OPTIONS_OF_MODEL.values()))):
             if name not in _OPTIONS_OF_MODEL[str(self.model)]:
                 models = " or ".join(model for model, names in _OPTIONS_OF_MODEL.items() if name in names)
                 raise ValueError(f"{flag(name)} does not apply to --model {self.model}, only to {models}.")
@@ -131,14 +140,20 @@ class FitSettings:
                 "keep",
                 "categorical",
             )
-            if changed := self._given(*fixed):
+            if changed := given(self, *fixed):
                 raise ValueError(f"--resume keeps the saved model's settings; leave out {flag(changed[0])}.")
         elif self.skip_seen:
             raise ValueError("--skip-seen needs --resume.")
-        for name in self._given(*KERNELS_OF_OPTION):
+        for name in given(self, *KERNELS_OF_OPTION):
             if (kernel := self.kernel or "rbf") not in KERNELS_OF_OPTION[name]:
                 raise ValueError(f"{flag(name)} does not apply to the {kernel} kernel.")
         if self.model == "budget" and self.class_weight == "balanced":
             raise ValueError(
                 "A stream's class sizes are not known in advance; use --class-weight LABEL=WEIGHT."
             )
+
+
+def given(settings: FitSettings, *names: str) -> list[str]:
+    """Return those of the named options that are not at their default."""
+    values = {name: getattr(settings, name) for name in names}
+    return [name for name, x in values.items() if x is not None and x is not False and x not in ((), [])]

@@ -2,136 +2,175 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from threadpoolctl import ThreadpoolController
 
+from kerceptron._config import thread_count
+from kerceptron._estimators.classifier import Classifier, calibrate
+from kerceptron._estimators.held_out import HeldOut, aligned
 from kerceptron._solvers.folds import Split, make_splits
-from kerceptron._tables.cells import Cells
-from kerceptron._tables.decision import calibrate, class_scores, widen_scores
+from kerceptron._tables.cells import ColumnCells
 from kerceptron._tables.encoding import Encoding
-from kerceptron._tables.labels import Aim
-from kerceptron._tables.learners import make_estimator, scale_gamma
-from kerceptron._tables.metrics import Scores, measure, pool
+from kerceptron._tables.examples import Examples
+from kerceptron._tables.learners import learn_encoding, make_estimator, scale_gamma
+from kerceptron._tables.metrics import COVERAGE, Outcomes, widen_scores
+from kerceptron._tables.model import TableModel, ask, predict_cells, with_cutoff
+from kerceptron._tables.rivals import Rival
 from kerceptron._tables.settings import FitSettings
+from kerceptron._tables.tasks import Classification, Task
+from kerceptron._tables.tuning import TUNING_FOLDS, TUNING_ROWS, tuning_grid
+from kerceptron._tables.typed import is_free_text
 
-TUNING_FOLDS = 3
-_TUNING_ROWS = 6000
-# The defaults come first, so that they win a tie.
-_GRID = {"C": (1.0, 10.0, 100.0, 0.1), "gamma": (1.0, 0.25, 4.0, 0.0625, 16.0)}
-
-
-def tuning_grid(settings: FitSettings) -> list[dict[str, float]]:
-    """Every candidate, with γ as a multiple of its default. What the user has set is not searched."""
-    if not settings.tune:
-        return []
-    free = ["C"] * (settings.model == "maxmargin" and settings.C is None)
-    free += ["gamma"] * (settings.kernel != "linear" and settings.gamma is None)
-    if not free:
-        raise ValueError("--tune searches C and gamma, and these settings leave neither of them free.")
-    return [dict(zip(free, values, strict=True)) for values in product(*(_GRID[name] for name in free))]
+_ALIGNMENT_ROWS = 1000
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One table, and the ways to learn from some of its rows. `truth` holds positions in `classes`."""
+    """One table, and the ways to learn from some of its rows and to judge on others."""
 
-    cells: Cells
-    classes: np.ndarray
+    examples: Examples
+    task: Task
     truth: np.ndarray
     groups: np.ndarray
     settings: FitSettings
-    aim: Aim
     count_fit: Callable[[], None]
 
-    def encode(self, rows: np.ndarray) -> tuple[Encoding, Any]:
-        cells = self.cells.take(rows)
-        encoding = cells.learn_encoding(non_negative=self.settings.kernel == "chi2")
+    def fit_and_judge(self, splits: Sequence[Split]) -> tuple[TableModel, Outcomes]:
+        """Return the model of all rows, and the outcomes of the same method on each split."""
+        everything = np.arange(len(self.truth))
+        encoding, X = self._encode(everything)
+        estimator = self._fit(X, everything, self._tune(everything))
+        model = TableModel(estimator, self.examples.layout, encoding, rows=len(everything))
+        if not isinstance(self.task, Classification):
+            outcomes = Outcomes.pool([self.hold_out(split) for split in splits])
+            return replace(model, label_type=self.examples.label_type), outcomes
+        needs_calibration = self.settings.model != "auto"
+        outcomes = Outcomes.pool(
+            [self.hold_out(split, model if needs_calibration else None) for split in splits]
+        )
+        if needs_calibration and isinstance(estimator, Classifier) and outcomes.scores is not None:
+            # The report's folds calibrate the probabilities too, which saves a second round of fits.
+            calibrate(estimator, HeldOut(outcomes.scores, outcomes.truth, np.ones(len(outcomes.truth))))
+        return with_cutoff(model, self.settings.threshold, self.task.positive), self.task.decide(outcomes)
+
+    def hold_out(self, split: Split, final: TableModel | None = None) -> Outcomes:
+        """Return the outcomes of a model of the split's training rows, with logits on the scale of `final`."""
+        train, test = split
+        encoding, X = self._encode(train)
+        estimator = self._fit(X, train, self._tune(train))
+        outcomes = self._outcomes(estimator, encoding.encode(self.examples.cells.take(test)), split)
+        if final is None or estimator is None or outcomes.scores is None:
+            return outcomes
+        some = np.random.default_rng(0).permutation(len(train))[:_ALIGNMENT_ROWS]
+        present = np.unique(self.truth[train])
+        own, theirs = (
+            ask(estimator, X[some]).scores,
+            predict_cells(final, self.examples.cells.take(train[some])).scores,
+        )
+        assert own is not None and theirs is not None  # noqa: PT018
+        logits = aligned(outcomes.scores[:, present], own, theirs[:, present])
+        return replace(outcomes, scores=widen_scores(logits, present, len(final.classes)))
+
+    def judge_rival(self, rival: Rival, splits: Sequence[Split]) -> Outcomes:
+        """Return a rival's outcomes. Its probabilities are calibrated as ours are."""
+        cells, folds = self.examples.cells, []
+        # A linear model's many small products are slower on several threads than on one.
+        limits = {"blas": 1, "openmp": thread_count()}
+        for train, test in splits:
+            estimator, X, X_test = rival(
+                self.task, cells.take(train), cells.take(test), self._text, self._weights(train)
+            )
+            with ThreadpoolController().limit(limits=limits), warnings.catch_warnings(action="ignore"):
+                fitted = (
+                    estimator.fit(X, self.task.targets(self.truth[train]))
+                    if self._can_learn(X, train)
+                    else None
+                )
+                folds.append(replace(self._outcomes(fitted, X_test, (train, test)), probabilities=None))
+        return self.task.decide(Outcomes.pool(folds))
+
+    @cached_property
+    def _text(self) -> tuple[str, ...]:
+        """The columns of free text. All rows decide, so that every fold treats a column alike."""
+        if self.settings.model != "auto" or not isinstance(cells := self.examples.cells, ColumnCells):
+            return ()
+        named = self.examples.categorical
+        return tuple(name for name, x in cells.categories.items() if name not in named and is_free_text(x))
+
+    def _encode(self, rows: np.ndarray) -> tuple[Encoding, Any]:
+        cells = self.examples.cells.take(rows)
+        encoding = learn_encoding(cells, self.settings, self._text)
         return encoding, encoding.encode(cells)
 
-    def fit(self, X: Any, rows: np.ndarray, choice: dict[str, float]) -> Any:
-        """The fitted estimator, or None where `rows` hold nothing to learn."""
-        present = self.classes[np.unique(self.truth[rows])]
-        if len(present) < 2 or not X.shape[1]:
+    def _can_learn(self, X: Any, rows: np.ndarray) -> bool:
+        return bool(X.shape[1] and np.ptp(self.truth[rows]))
+
+    def _weights(self, rows: np.ndarray) -> dict[str, float] | str | None:
+        weights = self.task.class_weight if isinstance(self.task, Classification) else None
+        if not isinstance(weights, dict):
+            return weights
+        present = self.task.targets(np.unique(self.truth[rows]))
+        return {name: weight for name, weight in weights.items() if name in present}
+
+    def _fit(self, X: Any, rows: np.ndarray, choice: dict[str, float]) -> BaseEstimator | None:
+        """Return the fitted estimator, or None where `rows` hold nothing to learn."""
+        if not self._can_learn(X, rows):
             return None
+        arguments: dict[str, Any] = {**choice}
         if "gamma" in choice:
-            choice = {**choice, "gamma": choice["gamma"] * scale_gamma(self.settings, X)}
-        weights = self.aim.class_weight
-        if isinstance(weights, dict):
-            weights = {name: weight for name, weight in weights.items() if name in present}
-        estimator = make_estimator(self.settings, class_weight=weights, **choice)
-        estimator.fit(X, self.classes[self.truth[rows]])
+            arguments["gamma"] *= scale_gamma(self.settings, X)
+        if weights := self._weights(rows):
+            arguments["class_weight"] = weights
+        estimator = make_estimator(self.settings, self.task.name, **arguments)
+        groups = {"groups": self.groups[rows]} if self.settings.model == "auto" else {}
+        estimator.fit(X, self.task.targets(self.truth[rows]), **groups)
         self.count_fit()
         return estimator
 
-    def _scores(self, estimator: Any, X: Any, train: np.ndarray) -> np.ndarray:
-        count = len(self.classes)
+    def _outcomes(self, estimator: BaseEstimator | None, X: Any, split: Split) -> Outcomes:
+        known, truth = (self.truth[rows] for rows in split)
         if estimator is None:
-            commonest = np.array([np.bincount(self.truth[train]).argmax()])
-            return widen_scores(np.zeros((X.shape[0], 1)), commonest, count)
-        return widen_scores(class_scores(estimator, X), np.unique(self.truth[train]), count)
+            return self.task.guess(known, truth)
+        answers = ask(estimator, X, COVERAGE if hasattr(estimator, "predict_interval") else None)
+        if not isinstance(self.task, Classification) or answers.scores is None:
+            return Outcomes(truth, answers.values, interval=answers.interval)
+        present, count, probabilities = np.unique(known), len(self.task.classes), answers.probabilities
+        if probabilities is not None and len(present) < count:
+            # A class that this fold lacks is no likelier than one of its rows.
+            probabilities = np.full((len(truth), count), 1 / len(known))
+            probabilities[:, present] = answers.probabilities
+            probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return Outcomes(
+            truth, present[answers.values], widen_scores(answers.scores, present, count), probabilities
+        )
 
-    def tune(self, rows: np.ndarray) -> dict[str, float]:
-        """The candidate that cross-validates best within `rows`, or within a sample of many."""
+    def _tune(self, rows: np.ndarray) -> dict[str, float]:
+        """Return the candidate that cross-validates best within `rows`, or within a sample of many."""
         if not (grid := tuning_grid(self.settings)):
             return {}
-        parts = -(-len(rows) // _TUNING_ROWS)
+        parts = -(-len(rows) // TUNING_ROWS)
         if samples := make_splits(rows, self.truth, self.groups, min(parts, 50), self.settings.seed):
             rows = samples[0][1]
-        splits = make_splits(rows, self.truth, self.groups, TUNING_FOLDS, self.settings.seed)
-        if not splits:
-            return grid[0]
-        held_out: list[list[np.ndarray]] = [[] for _ in grid]
-        for train, test in splits:
-            encoding, X = self.encode(train)
-            X_test = encoding.encode(self.cells.take(test))
+        held_out: list[list[Outcomes]] = [[] for _ in grid]
+        for train, test in make_splits(rows, self.truth, self.groups, TUNING_FOLDS, self.settings.seed):
+            encoding, X = self._encode(train)
+            X_test = encoding.encode(self.examples.cells.take(test))
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                for scores, choice in zip(held_out, grid, strict=True):
-                    scores.append(self._scores(self.fit(X, train, choice), X_test, train))
-        positive = int(self.classes[-1] == self.aim.positive)
-        merits = [
-            self.judge(splits, scores).metric(self.settings.metric or "accuracy", positive)
-            for scores in held_out
-        ]
-        return grid[int(np.argmax([merit or 0 for merit in merits]))]
+                for folds, choice in zip(held_out, grid, strict=True):
+                    folds.append(self._outcomes(self._fit(X, train, choice), X_test, (train, test)))
+        return grid[int(np.argmax([self._merit(folds) if folds else 0 for folds in held_out]))]
 
-    def hold_out(self, splits: Sequence[Split]) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        """Each split's held-out scores: the model's, and a logistic regression's on the same features."""
-        ours, logistic = [], []
-        libraries = ThreadpoolController()
-        for train, test in splits:
-            encoding, X = self.encode(train)
-            X_test = encoding.encode(self.cells.take(test))
-            estimator = self.fit(X, train, self.tune(train))
-            ours.append(self._scores(estimator, X_test, train))
-            baseline = None
-            if estimator is not None:
-                # Its many small products are slower on several threads than on one.
-                with libraries.limit(limits=1), warnings.catch_warnings(action="ignore"):
-                    baseline = LogisticRegression(class_weight=estimator.class_weight, max_iter=200)
-                    baseline.fit(X, self.classes[self.truth[train]])
-            logistic.append(self._scores(baseline, X_test, train))
-        return ours, logistic
-
-    def judge(self, splits: Sequence[Split], scores: Sequence[np.ndarray]) -> Scores:
-        truths = [self.truth[test] for _, test in splits]
-        if self.aim.cutoff is None:
-            return pool([measure(truth, part) for truth, part in zip(truths, scores, strict=True)])
-        # A cut-off needs probabilities, and no row may help to calibrate its own.
-        all_truth, all_scores = np.concatenate(truths), np.concatenate(scores)
-        sizes = [len(truth) for truth in truths]
-        parts = np.repeat(range(len(sizes)), sizes) if len(sizes) > 1 else np.arange(sizes[0]) % 2
-        predicted = np.empty_like(all_truth)
-        for part in np.unique(parts):
-            own = parts == part
-            calibration = calibrate(all_scores[~own], all_truth[~own])
-            predicted[own] = self.aim.cutoff.decide(
-                calibration.probabilities(all_scores[own], None), list(self.classes)
-            )
-        folds = zip(truths, scores, np.split(predicted, np.cumsum(sizes)[:-1]), strict=True)
-        return pool([measure(*fold) for fold in folds])
+    def _merit(self, folds: list[Outcomes]) -> float:
+        metric = self.settings.metric or "accuracy"
+        if metric == "auc":  # Different models' scores share no scale, so each fold is ranked alone.
+            return float(np.mean([self.task.merit(fold, metric) or 0 for fold in folds]))
+        outcomes = Outcomes.pool(folds)
+        return (
+            self.task.merit(self.task.decide(outcomes) if self.settings.threshold else outcomes, metric) or 0
+        )

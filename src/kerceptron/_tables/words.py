@@ -1,7 +1,11 @@
 """Users' text in messages, terminals and spreadsheets, where it must stay text."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from kerceptron._terminal import printable
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
@@ -36,6 +40,40 @@ def counted(count: int, noun: str) -> str:
     ('1 row', '1,200 rows')
     """
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quantity(value: float, unit: float) -> str:
+    """Return a number with as many decimals as give `unit` four significant digits.
+
+    >>> quantity(23456.7, 23456.7), quantity(0.0123, 4.5)
+    ('23,457', '0.012')
+    """
+    if not 1e-6 < unit < 1e12:
+        return f"{value:.4g}"
+    return f"{value:z,.{max(0, 3 - math.floor(math.log10(unit)))}f}"
+
+
+def model_words(model: Mapping[str, Any]) -> str:
+    settings = [f"{name}={x:.4g}" if isinstance(x, float) else f"{name}={x}" for name, x in model.items()]
+    return ", ".join([model["estimator"], *settings[1:]])
+
+
+def relevance_words(relevance: Mapping[str, float], most: int) -> str:
+    return ", ".join(f"{listing([name])} {share:.0%}" for name, share in list(relevance.items())[:most])
+
+
+def fact_lines(facts: Mapping[str, object]) -> str:
+    """Return one line for each fact that has a value."""
+    width = max(len(name) for name, value in facts.items() if value) + 2
+    return "\n".join(f"{name:<{width}}{printable(str(value))}" for name, value in facts.items() if value)
+
+
+def align(table: Sequence[Sequence[str]]) -> str:
+    """Return the table as lines, with the first column to the left and the others to the right."""
+    cells = [[printable(cell) for cell in row] for row in table]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in cells)
+    return "\n".join("  ".join(line).rstrip() for line in lines)
 
 
 def spreadsheet_text(cell: str) -> str:

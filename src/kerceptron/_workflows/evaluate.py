@@ -1,21 +1,26 @@
 """Judging a saved model on a labelled file."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
 from kerceptron._reading import Categories, ReadOptions, canonical
 from kerceptron._tables.cells import Cells, take_categories
+from kerceptron._tables.doubts import doubts
+from kerceptron._tables.examples import some_rows
 from kerceptron._tables.inputs import unlabelled_notice
-from kerceptron._tables.labels import MAX_CLASSES
-from kerceptron._tables.learners import describe_estimator
-from kerceptron._tables.metrics import Scores, area_under_roc, count_confusion
-from kerceptron._tables.model import TableModel, predict_cells
-from kerceptron._tables.report import Report, doubts
-from kerceptron._tables.settings import metric_name
+from kerceptron._tables.labels import MAX_CLASSES, class_counts, find_class
+from kerceptron._tables.metrics import COVERAGE, Outcomes
+from kerceptron._tables.model import TableModel, predict_cells, with_cutoff
+from kerceptron._tables.report import Report
+from kerceptron._tables.settings import METRICS, metric_name
+from kerceptron._tables.tasks import Classification, Regression, Task
 from kerceptron._tables.words import counted, listing
-from kerceptron._workflows.sources import apply_to
+from kerceptron._workflows.pages import with_page
+from kerceptron._workflows.sources import ModelOrPath, apply_to, check_outputs
 
 MAX_RANKED_COLUMNS = 1000
 _IMPORTANCE_ROWS = 5000
@@ -23,7 +28,7 @@ _SHUFFLES = 5
 
 
 def evaluate_file(
-    model: Any,
+    model: ModelOrPath,
     data: Any,
     *,
     target: str | int | None = None,
@@ -31,61 +36,92 @@ def evaluate_file(
     metric: str = "accuracy",
     read: ReadOptions | None = None,
     progress: bool = False,
+    threshold: float | None = None,
+    positive: str | None = None,
+    report: PathLike | None = None,
 ) -> Report:
     """Compare a model's predictions with the labels of a file.
 
     Parameters
     ----------
     model : a `TableModel`, an estimator fitted in Python, or the path of either.
-    data : a path, "-" for standard input, or a pandas DataFrame.
+    data : a path, "-" for standard input, or a data frame.
     target : the label column, if it is not named as in training.
-    importance : rank the input columns by how far `metric` falls when each is shuffled.
+    importance : rank the input columns by how much worse `metric` gets when each is shuffled.
+    metric : "accuracy", "balanced_accuracy", "auc" or "f1"; for a number, "rmse" (its default), "mae" or "r2".
+    read : how to read the file, where it leaves that open.
+    progress : show a bar on standard error.
+    threshold, positive : of two classes, predict `positive` from this probability up. For an outlier
+        detector, `positive` is the label of the outliers; by default the rarer one.
+    report : where to write the report as a web page, if anywhere.
     """
-    metric = metric_name(metric)
+    check_outputs([report], [model, data])
     with apply_to(model, data, read, target, whole=True) as applied:
         table = next(applied.chunks)
-    model, file = applied.model, applied.source.name
-    labels, cells = applied.matcher.labels(table), applied.matcher.cells(table)
-    labelled = np.flatnonzero(labels.codes >= 0)
+    fitted, file = applied.model, applied.source.name
+    fitted = with_cutoff(fitted, threshold, None if fitted.task == "outliers" else positive)
+    labels = applied.labels(table)
+    cells, notices = applied.matcher.cells(table), applied.notices()
+    labelled = np.flatnonzero(labels.codes >= 0 if isinstance(labels, Categories) else ~np.isnan(labels))
     if not len(labelled):
         raise ValueError(f"{file} has no labelled rows. To get predictions without labels, use predict.")
-    notices = [*applied.notices(), *unlabelled_notice(len(labels.codes) - len(labelled))]
-    classes, truth = _match_labels(model, take_categories(labels, labelled), file, notices)
+    notices += unlabelled_notice(len(cells) - len(labelled))
     cells = cells.take(labelled)
 
-    scores = _judge(model, cells, truth, len(classes))
-    positive = None
-    if len(classes) == 2:
-        positive = model.cutoff.positive if model.cutoff else classes[int(truth.mean() <= 0.5)]
-    ranking = None
-    if metric != "accuracy" and not importance:
-        notices.append("--metric steers --importance, and changes nothing without it.")
+    task: Task
+    if isinstance(labels, Categories):
+        labels = take_categories(labels, labelled)
+        labels = _as_outlier_signs(labels, positive, notices) if fitted.task == "outliers" else labels
+        task, truth = _match_labels(fitted, labels, file, notices)
+        facts: dict[str, Any] = {"classes": task.classes, "positive": task.positive}
+    else:
+        task, truth = Regression(), labels[labelled]
+        facts = {"baselines": {"mean": task.measure(task.guess(truth, truth))}}
+    chosen = METRICS[task.name][0] if metric == "accuracy" else metric_name(metric, task.name)
     if importance:
-        ranking = _rank_columns(
-            model, cells, truth, len(classes), metric, int(positive == classes[-1]), progress
-        )
-    return Report(
+        facts |= {"metric": chosen, "importance": _rank_columns(fitted, task, cells, truth, chosen, progress)}
+    elif metric != "accuracy":
+        notices.append("--metric steers --importance, and changes nothing without it.")
+
+    outcomes = _outcomes(fitted, cells, truth, COVERAGE if fitted.has_intervals else None)
+    found = Report.of(
+        fitted,
+        task.measure(outcomes),
         file=file,
         rows=len(truth),
-        label=model.layout.label if target is None else str(target),
-        classes=classes,
-        numeric=model.encoding.numeric_names,
-        categorical=model.encoding.categorical_names,
-        model=describe_estimator(model.estimator),
+        label=fitted.layout.label if target is None else str(target),
         method="On every labelled row",
-        scores=scores,
-        positive=positive,
-        threshold=model.cutoff.threshold if model.cutoff and positive else None,
-        importance=ranking,
-        notices=notices + doubts(classes, scores, None),
+        held_out=outcomes,
+        sample=some_rows(cells),
+        **facts,
+    )
+    advice = doubts(found) if fitted.task != "outliers" else []
+    return with_page(replace(found, notices=notices + advice), fitted, report)
+
+
+def _as_outlier_signs(labels: Categories, positive: str | None, notices: list[str]) -> Categories:
+    """Return two labels as a detector spells them: -1 for an outlier and 1 for any other row."""
+    if positive is None and set(labels.values) <= {"-1", "1"}:
+        return labels
+    if len(labels.values) != 2:
+        raise ValueError(
+            f"An outlier detector is judged on two labels, and these are {listing(labels.values)}."
+        )
+    rarer = labels.values[class_counts(labels).argmin()]
+    outlier = rarer if positive is None else find_class(positive, list(labels.values), "--positive")
+    notices.append(
+        f"Took the rows labelled {outlier!r} as the outliers, which are class -1. --positive names them."
+    )
+    return Categories.from_spellings(
+        ["-1" if value == outlier else "1" for value in labels.values], labels.codes
     )
 
 
 def _match_labels(
     model: TableModel, labels: Categories, file: str, notices: list[str]
-) -> tuple[list[str], np.ndarray]:
-    """The model's classes followed by any that it does not know, and each row's position among them."""
-    known = [canonical(name) for name in model.classes]
+) -> tuple[Classification, np.ndarray]:
+    """Return the model's classes followed by any that it does not know, and each row's position among them."""
+    known = [canonical(name, keep_na=True) for name in model.classes]
     is_unknown = labels.recode(known) == -2
     unknown = [labels.values[code] for code in np.unique(labels.codes[is_unknown])]
     if unknown:
@@ -98,26 +134,26 @@ def _match_labels(
                 f"{clash} Spell the labels as in training, or name another column with --target."
             )
         notices.append(f"{clash} Those rows count as errors.")
-    return model.classes + unknown, labels.recode(known + unknown)
+    classes, truth = model.classes + unknown, labels.recode(known + unknown)
+    positive = (model.positive or classes[int(truth.mean() <= 0.5)]) if len(classes) == 2 else None
+    return Classification(classes, positive), truth
 
 
-def _judge(model: TableModel, cells: Cells, truth: np.ndarray, class_count: int) -> Scores:
-    prediction = predict_cells(model, cells)
-    auc = area_under_roc(truth, prediction.scores) if class_count == 2 else None
-    return Scores(count_confusion(truth, prediction.classes, class_count), auc)
+def _outcomes(model: TableModel, cells: Cells, truth: np.ndarray, coverage: float | None = None) -> Outcomes:
+    prediction = predict_cells(model, cells, coverage)
+    if prediction.values.ndim > 1:
+        raise ValueError(
+            f"This model predicts {prediction.values.shape[1]} numbers, and a file has one label."
+        )
+    return Outcomes(
+        truth, prediction.values, prediction.scores, prediction.probabilities, prediction.interval
+    )
 
 
 def _rank_columns(
-    model: TableModel,
-    cells: Cells,
-    truth: np.ndarray,
-    class_count: int,
-    metric: str,
-    positive: int,
-    progress: bool,
+    model: TableModel, task: Task, cells: Cells, truth: np.ndarray, metric: str, progress: bool
 ) -> dict[str, tuple[float, float]]:
-    names = [*model.encoding.numeric_names, *model.encoding.categorical_names]
-    if len(names) > MAX_RANKED_COLUMNS:
+    if len(names := model.columns) > MAX_RANKED_COLUMNS:
         raise ValueError(
             f"--importance ranks up to {MAX_RANKED_COLUMNS:,} columns, and this model has {len(names):,}."
         )
@@ -126,7 +162,7 @@ def _rank_columns(
     cells, truth = cells.take(sample), truth[sample]
 
     def merit(cells: Cells) -> float:
-        if (value := _judge(model, cells, truth, class_count).metric(metric, positive)) is None:
+        if (value := task.merit(_outcomes(model, cells, truth), metric)) is None:
             raise ValueError("--metric auc needs rows of exactly two classes.")
         return value
 

@@ -1,51 +1,108 @@
 """From a file to a saved model."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any, Literal
 
-import kerceptron
-from kerceptron._output import PathLike, check_output
-from kerceptron._reading import open_table
+from kerceptron._model_files import save
+from kerceptron._output import PathLike
+from kerceptron._reading import ReadOptions, open_table
+from kerceptron._tables.labels import frame_labels
 from kerceptron._tables.report import FitResult
 from kerceptron._tables.settings import FitSettings
+from kerceptron._workflows.pages import with_page
 from kerceptron._workflows.saved import saved_notice
-from kerceptron._workflows.sources import paths_among
+from kerceptron._workflows.sources import check_outputs
 from kerceptron._workflows.stream import fit_stream, load_resumable
 from kerceptron._workflows.whole import fit_whole
 
 
 def fit_file(
-    data: Any, output: PathLike | None = None, *, scheduler: str | None = None, **options: Any
+    data: Any,
+    output: PathLike | None = None,
+    *,
+    model: Literal["auto", "maxmargin", "kernel", "linear", "budget"] | None = None,
+    target: str | int | None = None,
+    task: Literal["classify", "regress"] | None = None,
+    drop: Sequence[str | int] = (),
+    keep: Sequence[str | int] = (),
+    categorical: Sequence[str | int] = (),
+    group: str | int | None = None,
+    time: str | int | None = None,
+    keep_case: bool = False,
+    read: ReadOptions | None = None,
+    positive: str | None = None,
+    threshold: float | None = None,
+    class_weight: str | Mapping[str, float] | None = None,
+    kernel: str | None = None,
+    gamma: float | str | None = None,
+    degree: int | None = None,
+    coef0: float | None = None,
+    C: float | None = None,
+    tune: bool = False,
+    metric: str | None = None,
+    budget: int | None = None,
+    half_life: float | None = None,
+    resume: PathLike | None = None,
+    skip_seen: bool = False,
+    checkpoint_every: int | None = None,
+    max_time: float | None = None,
+    seed: int = 0,
+    progress: bool = False,
+    scheduler: str | None = None,
+    report: PathLike | None = None,
 ) -> FitResult:
-    """Learn from a table as `kerceptron fit` does, and judge the model on rows that it did not see.
+    """Learn from a table as `kerceptron auto` or `fit` does, and judge the model on rows that it did not see.
+
+    Each keyword is the flag of the same name. A column is a name, or a number counted from 1.
 
     Parameters
     ----------
-    data : a path, "-" for standard input, or a pandas DataFrame.
+    data : a path, "-" for standard input, or a data frame.
     output : where to save the model, if anywhere.
+    model : "auto" learns the kernel, and predicts classes or a number. The default is "maxmargin".
+    target : the column to predict; by default the last.
+    task : for "auto", overrules its choice between classes and a number.
+    drop, keep, categorical : columns to leave out, to use though they look like ids, and to take as names.
+    group : a column whose equal values are held out together.
+    time : a column of dates or numbers. The model is judged on later rows than it learned from.
+    keep_case : tell A from a in labels and categories.
+    read : how to read the file, where it leaves that open.
+    positive, threshold : of two classes, the one to find, and the probability from which it is predicted.
+    class_weight : "balanced", or a weight for each label.
+    kernel, gamma, degree, coef0, C : the estimator's arguments.
+    tune, metric : search C and gamma for the best "accuracy", "balanced_accuracy", "auc" or "f1".
+    budget, half_life, resume, skip_seen, checkpoint_every : for a stream, which is `model="budget"`.
+    max_time : the seconds after which each fit stops.
+    seed : for the folds and the shuffling.
+    progress : show a bar on standard error.
     scheduler : the address of a Dask cluster, on which to learn from the files of the folder `data`.
-    **options : the fields of `FitSettings`, such as `target="species"` or `tune=True`.
+    report : where to write the report as a web page, if anywhere.
 
     Returns
     -------
     The `model`, a `TableModel`, and its `report`.
     """
-    if scheduler is not None and options.get("model") is None:
-        options["model"] = "budget"
-    settings = FitSettings(**options)
-    if output is not None:
-        check_output(output, paths_among(data))
+    model, read = model or ("budget" if scheduler else None), read or ReadOptions()
+    arguments = locals()
+    settings = FitSettings(**{field.name: arguments[field.name] for field in fields(FitSettings)})
+    check_outputs([output, report], [data])
+    check_outputs([report], [resume])
     if scheduler is None:
         result = _fit_here(data, settings, output)
     else:
         from kerceptron._workflows.folder import fit_folder
 
         result = fit_folder(data, scheduler, settings)
+    fitted, notices = result.model, result.report.notices
+    if fitted.task == "classify":
+        fitted = replace(fitted, frame_labels=frame_labels(data, fitted.layout.label, fitted.classes))
     if settings.metric and not settings.tune:
-        result.report.notices.append("--metric steers --tune, and changes nothing without it.")
+        notices.append("--metric steers --tune, and changes nothing without it.")
     if output is not None:
-        kerceptron.save(result.model, output)
-        result.report.notices.append(saved_notice(output))
-    return result
+        save(fitted, output)
+        notices.append(saved_notice(output))
+    return FitResult(fitted, with_page(result.report, fitted, report))
 
 
 def _fit_here(data: Any, settings: FitSettings, output: PathLike | None) -> FitResult:

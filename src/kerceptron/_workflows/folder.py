@@ -9,17 +9,21 @@ from typing import Any
 import numpy as np
 
 from kerceptron._errors import import_extra
+from kerceptron._estimators.base import Estimator
+from kerceptron._estimators.classifier import calibrate, class_logits
+from kerceptron._estimators.held_out import HeldOut, aligned
 from kerceptron._progress import progress_bar
-from kerceptron._reading import Table
-from kerceptron._tables.decision import calibrate, widen_scores
-from kerceptron._tables.examples import gather_examples
+from kerceptron._reading import Table, commonest_spellings
+from kerceptron._tables.doubts import doubts
+from kerceptron._tables.examples import gather_examples, some_rows
 from kerceptron._tables.inputs import unlabelled_notice
-from kerceptron._tables.labels import MAX_CLASSES, Aim
-from kerceptron._tables.learners import describe_estimator, make_estimator
-from kerceptron._tables.metrics import measure
-from kerceptron._tables.model import TableModel
-from kerceptron._tables.report import FitResult, Report, doubts
-from kerceptron._tables.settings import FitSettings, flag
+from kerceptron._tables.labels import MAX_CLASSES
+from kerceptron._tables.learners import learn_encoding, make_estimator
+from kerceptron._tables.metrics import Outcomes, widen_scores
+from kerceptron._tables.model import TableModel, with_cutoff
+from kerceptron._tables.report import FitResult, Report
+from kerceptron._tables.settings import FitSettings, flag, given
+from kerceptron._tables.tasks import Classification
 from kerceptron._tables.words import counted, listing
 from kerceptron._workflows.folder_files import Encoded, Sample, encode_file, sample_file, score_held_out
 from kerceptron.distributed._cluster import Cluster, Job, connect
@@ -34,10 +38,10 @@ _NEGLIGIBLE = 0.02
 _WORKER_SECONDS = 30
 
 
-def _parquet_files(given: Any) -> list[Path]:
-    if not isinstance(given, str | Path) or not Path(given).is_dir():
-        raise ValueError(f"--scheduler needs a folder of Parquet files, and {str(given)[:200]} is no folder.")
-    folder = Path(given).resolve()
+def _parquet_files(named: Any) -> list[Path]:
+    if not isinstance(named, str | Path) or not Path(named).is_dir():
+        raise ValueError(f"--scheduler needs a folder of Parquet files, and {str(named)[:200]} is no folder.")
+    folder = Path(named).resolve()
     files = sorted(
         path
         for path in folder.rglob("*")
@@ -62,11 +66,11 @@ def _not_read(keys: set[str]) -> str:
 
 
 def fit_folder(folder: Any, scheduler: str, settings: FitSettings) -> FitResult:
-    for name in settings._given("tune", "group", "half_life", "resume", "checkpoint_every"):
+    for name in given(settings, "tune", "group", "time", "half_life", "resume", "checkpoint_every"):
         raise ValueError(f"{flag(name)} cannot be used with --scheduler.")
-    if settings.model == "kernel":
+    if settings.model in ("kernel", "auto"):
         raise ValueError(
-            "--model kernel grows with the data, so a cluster cannot fit it. Use --model budget."
+            f"--model {settings.model} grows with the data, so a cluster cannot fit it. Use --model budget."
         )
     files, distributed = _parquet_files(folder), import_extra("distributed", "dask")
     with connect(scheduler) as client:
@@ -109,12 +113,9 @@ def _classes(samples: list[Sample], keep_case: bool) -> Counter[str]:
     spellings = sum((sample.labels for sample in samples), Counter[str]())
     if keep_case:
         return spellings
-    commonest = {
-        name.casefold(): name for name in sorted(spellings, key=lambda name: (spellings[name], name))
-    }
     classes = Counter[str]()
-    for name, count in spellings.items():
-        classes[commonest[name.casefold()]] += count
+    for spelling, name in commonest_spellings(spellings).items():
+        classes[name] += spellings[spelling]
     return classes
 
 
@@ -138,14 +139,14 @@ def _column(name: str, classes: np.ndarray, file: Encoded) -> np.ndarray:
     return file.X if name == "X" else classes[file.labels] if name == "y" else ~file.held_out
 
 
-def _learn(estimator: Any, encoded: list[Any], classes: list[str], client: Any, *, hold_out: bool) -> Any:
+def _learn(
+    estimator: Estimator, encoded: list[Any], classes: list[str], client: Any, *, hold_out: bool
+) -> None:
     X, y, weights = (
         import_extra("dask", "dask").delayed(Job(_column, name, np.array(classes)), pure=False)
         for name in ("X", "y", "weights")
     )
-    return fit_partitions(
-        estimator, [(X(f), y(f), weights(f) if hold_out else None) for f in encoded], client
-    )
+    fit_partitions(estimator, [(X(f), y(f), weights(f) if hold_out else None) for f in encoded], client)
 
 
 def _fit(folder: str, files: list[Path], client: Any, settings: FitSettings) -> FitResult:
@@ -168,28 +169,33 @@ def _fit(folder: str, files: list[Path], client: Any, settings: FitSettings) -> 
             f"only one class, {listing(classes)}" if len(classes) < 2 else f"over {MAX_CLASSES:,} classes"
         )
         raise ValueError(f"{folder}: the label {layout.label!r} has {trouble}.")
-    aim = Aim.resolve(settings, classes, np.array([counts[name] for name in classes]))
-    encoding = examples.cells.learn_encoding(non_negative=settings.kernel == "chi2")
+    task = Classification.resolve(settings, classes, np.array([counts[name] for name in classes]))
+    encoding = learn_encoding(examples.cells, settings)
 
     held_share = min(_MOST_HELD_OUT, _HELD_OUT_ROWS / rows)
     job = Job(encode_file, settings, layout, encoding, classes, held_share)
     encoded = client.map(job, [path for path, _ in found], pure=False)
-    estimator = make_estimator(settings, class_weight=aim.class_weight, verbose=settings.progress)
+    estimator = make_estimator(settings, class_weight=task.class_weight, verbose=settings.progress)
     _learn(estimator, encoded, classes, client, hold_out=True)
     cluster = Cluster(client, None, list(client.nthreads()))
     judged = client.gather(
-        client.map(Job(score_held_out), encoded, [cluster.share(estimator)] * len(encoded))
+        client.map(Job(score_held_out, classes), encoded, [cluster.share(estimator)] * len(encoded))
     )
-    scores, truth = (np.concatenate([one[k] for one in judged]) for k in (0, 1))
-    if len(truth) == 0:
+    parts = [outcomes for outcomes, _ in judged if outcomes]
+    if not parts:
         raise ValueError(f"{folder} has too few different rows to hold any out and judge a model.")
-    scores = widen_scores(scores, np.searchsorted(classes, estimator.classes_), len(classes))
-    calibration = calibrate(scores, truth)
-    predicted = aim.cutoff.decide(calibration.probabilities(scores, None), classes) if aim.cutoff else None
-    quality, learned = measure(truth, scores, predicted), rows - len(truth)
+    outcomes = task.decide(replace(Outcomes.pool(parts), fold=None))
+    truth, logits, learned = outcomes.truth, np.asarray(outcomes.scores), rows - len(outcomes.truth)
     if len(truth) > _NEGLIGIBLE * rows or len(estimator.classes_) < len(classes):
+        X, present = encoding.encode(some_rows(examples.cells)), np.searchsorted(classes, estimator.classes_)
+        before = class_logits(estimator, X)
         _learn(estimator, encoded, classes, client, hold_out=False)
-        learned = rows
+        logits = aligned(logits[:, present], before, class_logits(estimator, X)[:, present])
+        logits, learned = widen_scores(logits, present, len(classes)), rows
+    calibrate(estimator.set_params(verbose=False), HeldOut(logits, truth, np.ones(len(truth))))
+    scores = task.measure(outcomes)
+    model = TableModel(estimator, layout, encoding, rows=learned, accuracy=scores.accuracy)
+    model = with_cutoff(model, settings.threshold, task.positive)
 
     notices = [*(notice for sample in samples for notice in sample.notices), *examples.notices]
     if unread := keys - set(samples[0].columns):
@@ -199,22 +205,16 @@ def _fit(folder: str, files: list[Path], client: Any, settings: FitSettings) -> 
             f"The scaling and the categories were fixed on a sample of {counted(len(pooled), 'row')}."
         )
     notices += unlabelled_notice(sum(sample.rows for sample in samples) - rows)
-    notices += next((one[2] for one in judged if one[2]), [])
-    report = Report(
+    notices += next((own for _, own in judged if own), [])
+    report = Report.of(
+        model,
+        scores,
         file=folder,
         rows=rows,
-        label=layout.label,
-        classes=classes,
-        numeric=encoding.numeric_names,
-        categorical=encoding.categorical_names,
-        model=describe_estimator(estimator),
         method=f"On {counted(len(truth), 'held-out row')}",
-        scores=quality,
-        positive=aim.positive,
-        threshold=settings.threshold,
-        notices=[*dict.fromkeys(notices), *doubts(classes, quality, None)],
+        held_out=outcomes,
+        sample=some_rows(examples.cells),
+        notices=list(dict.fromkeys(notices)),
     )
-    estimator.set_params(verbose=False)
-    return FitResult(
-        TableModel(estimator, layout, encoding, calibration, aim.cutoff, learned, quality.accuracy), report
-    )
+    report.notices.extend(doubts(report))
+    return FitResult(model, report)

@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 
 from kerceptron._errors import import_extra
+from kerceptron._estimators.classifier import Classifier
 from kerceptron._reading import Table, open_table
 from kerceptron._reading.source import no_rows
-from kerceptron._tables.decision import class_scores
+from kerceptron._tables.encoding import Encoding
 from kerceptron._tables.examples import choose_label, name_columns
 from kerceptron._tables.labels import MAX_CLASSES
 from kerceptron._tables.matching import Layout, Matcher
+from kerceptron._tables.metrics import Outcomes, widen_scores
+from kerceptron._tables.model import ask
 from kerceptron._tables.settings import FitSettings
 
 
@@ -73,13 +76,18 @@ def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> Sa
 
 
 def encode_file(
-    settings: FitSettings, layout: Layout, encoding: Any, classes: list[str], held_share: float, path: Path
+    settings: FitSettings,
+    layout: Layout,
+    encoding: Encoding,
+    classes: list[str],
+    held_share: float,
+    path: Path,
 ) -> Encoded:
     rows, labels = [], []
     with open_table(path, replace(settings.read, format="parquet"), expected=layout.columns) as source:
         matcher = Matcher(layout, encoding, source)
         for chunk in _chunks(source):
-            codes = matcher.labels(chunk).recode(classes)
+            codes = matcher.labels(chunk, classes).recode(classes)
             labelled = np.flatnonzero(codes >= 0)
             rows.append(encoding.encode(matcher.cells(chunk).take(labelled)))
             labels.append(codes[labelled])
@@ -90,7 +98,12 @@ def encode_file(
     return Encoded(X, np.concatenate(labels), draws < held_share, matcher.notices())
 
 
-def score_held_out(file: Encoded, estimator: Any) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    X = file.X[file.held_out]
-    scores = class_scores(estimator, X) if len(X) else np.empty((0, len(estimator.classes_)))
-    return scores, file.labels[file.held_out], file.notices
+def score_held_out(
+    classes: list[str], file: Encoded, estimator: Classifier
+) -> tuple[Outcomes | None, list[str]]:
+    """Return the outcomes of the file's held-out rows, if it has any, and its notices."""
+    if not file.held_out.any():
+        return None, file.notices
+    answers, present = ask(estimator, file.X[file.held_out]), np.searchsorted(classes, estimator.classes_)
+    logits = widen_scores(np.asarray(answers.scores), present, len(classes))
+    return Outcomes(file.labels[file.held_out], present[answers.values], logits), file.notices

@@ -12,6 +12,7 @@ from kerceptron._tables.csv import open_sheet
 from kerceptron._tables.encoding import ColumnEncoding, Encoding
 from kerceptron._tables.examples import choose_label, name_columns
 from kerceptron._tables.inputs import read_inputs
+from kerceptron._tables.learners import learn_encoding
 from kerceptron._tables.settings import FitSettings
 from kerceptron.kernels._resolve import resolve_kernel
 
@@ -47,7 +48,7 @@ def table_kernel(
     if label is not None and settings.target is None:
         notices.append(f"Left out {label!r} as the label. --no-label uses it too.")
     cells = read_inputs(rows, label, named, settings, notices)
-    encoding = cells.learn_encoding(non_negative=settings.kernel == "chi2")
+    encoding = learn_encoding(cells, settings)
     X = (_unscaled(encoding) if raw else encoding).encode(cells)
     kernel = resolve_kernel(
         settings.kernel or "rbf", settings.gamma or "scale", settings.degree or 3, settings.coef0 or 0, X

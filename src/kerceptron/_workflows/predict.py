@@ -1,22 +1,31 @@
 """Predicting on a file of any length, in its own order."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TextIO
 
 import numpy as np
 
-from kerceptron._output import PathLike, check_output
+from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
-from kerceptron._reading import ReadOptions
+from kerceptron._reading import Categories, ReadOptions, SparseRows, Table
+from kerceptron._tables.cells import Cells
 from kerceptron._tables.csv import open_sheet
 from kerceptron._tables.matching import find_column
-from kerceptron._tables.model import predict_cells, require_probabilities
-from kerceptron._workflows.sources import apply_to, paths_among
+from kerceptron._tables.model import (
+    Prediction,
+    TableModel,
+    predict_cells,
+    require_intervals,
+    require_probabilities,
+    with_cutoff,
+)
+from kerceptron._workflows.sources import ModelOrPath, apply_to, check_outputs
+
+Answers = dict[str, np.ndarray | Categories | list[str]]
 
 
 def predict_file(
-    model: Any,
+    model: ModelOrPath,
     data: Any,
     output: PathLike | TextIO,
     *,
@@ -24,44 +33,81 @@ def predict_file(
     id_columns: Sequence[str | int] = (),
     read: ReadOptions | None = None,
     progress: bool = False,
+    interval: float | None = None,
+    reasons: int = 0,
+    threshold: float | None = None,
+    positive: str | None = None,
 ) -> list[str]:
     """Write a CSV with a `prediction` for each row of `data`, and return the notices.
 
     Parameters
     ----------
     model : a `TableModel`, an estimator fitted in Python, or the path of either.
-    data : a path, "-" for standard input, or a pandas DataFrame.
+    data : a path, "-" for standard input, or a data frame.
     output : a path or an open text stream.
     probabilities : add a `probability_CLASS` column for each class.
     id_columns : columns of `data` to copy in front of the prediction.
+    read : how to read the file, where it leaves that open.
+    progress : show a bar on standard error.
+    interval : for a number, add `lower` and `upper`, between which it lies with this chance.
+    reasons : add this many columns, `reason_1` and so on, with the inputs that weigh most in each row.
+    threshold, positive : of two classes, predict `positive` from this probability up.
     """
-    if isinstance(output, str | os.PathLike):
-        check_output(output, paths_among(model, data))
+    check_outputs([output], [model, data])
     with (
         apply_to(model, data, read) as applied,
         open_sheet(output) as sheet,
         progress_bar("Predicting", None, progress) as update,
     ):
-        classes = applied.model.classes
+        fitted = with_cutoff(applied.model, threshold, positive)
         if probabilities:
-            require_probabilities(applied.model)
+            require_probabilities(fitted)
+        if interval is not None:
+            require_intervals(fitted, interval)
+        explain = reason_columns(fitted, reasons)
         wanted = [id_columns] if isinstance(id_columns, str | int) else id_columns
         carried = [find_column(column, applied.source, "--id") for column in wanted]
-        added = ["prediction", *(f"probability_{name}" for name in classes if probabilities)]
-        header = [sheet.texts([*(f"input_{name}" if name in added else name for name in carried), *added])]
-        labels = np.array(sheet.texts(classes), dtype=object)
         rows = 0
         for chunk in applied.chunks:
-            prediction = predict_cells(applied.model, applied.matcher.cells(chunk))
-            columns = [
-                *(sheet.texts(chunk.text(name)) for name in carried),
-                labels[prediction.classes].tolist(),
-            ]
-            if probabilities and prediction.probabilities is not None:
-                columns += prediction.probabilities.round(6).T.tolist()
-            # The header waits for the first rows, so that a refused file prints nothing.
-            sheet.write_rows(header if rows == 0 else [])
-            sheet.write_rows(zip(*columns, strict=True))
+            cells = applied.matcher.cells(chunk)
+            added = _answers(fitted, predict_cells(fitted, cells, interval), probabilities) | explain(cells)
+            sheet.write_columns(copied_columns(chunk, carried, added) | added)
             rows += len(chunk)
             update(rows, f"{rows:,} rows")
     return applied.notices()
+
+
+def copied_columns(rows: Table | SparseRows, names: list[str], added: Answers) -> Answers:
+    """Return the columns of `--id`. One gives way to an added column of its name."""
+    if not isinstance(rows, Table):
+        return {}
+    return {f"input_{name}" if name in added else name: rows.text(name) for name in names}
+
+
+def reason_columns(model: TableModel, count: int) -> Callable[[Cells], Answers]:
+    """Return what makes `count` columns of reasons for some rows."""
+    if count < 0:
+        raise ValueError(f"--reasons cannot be negative, as {count} is.")
+    if count == 0:
+        return lambda cells: {}
+    from kerceptron._explain import Reasons
+
+    reasons = Reasons(model, count)
+    return lambda cells: {f"reason_{place}": texts for place, texts in enumerate(reasons.columns(cells), 1)}
+
+
+def _answers(model: TableModel, prediction: Prediction, probabilities: bool) -> Answers:
+    values = prediction.values
+    answers: Answers = {
+        "prediction": values if model.task == "regress" else Categories(tuple(model.classes), values)
+    }
+    if values.ndim > 1:
+        answers = {f"prediction_{place}": column for place, column in enumerate(values.T, 1)}
+    if model.task == "outliers" and prediction.scores is not None:
+        answers["score"] = prediction.scores[:, 1] - prediction.scores[:, 0]
+    if probabilities and prediction.probabilities is not None:
+        names = (f"probability_{name}" for name in model.classes)
+        answers |= zip(names, prediction.probabilities.round(6).T, strict=True)
+    if prediction.interval is not None:
+        answers |= zip(("lower", "upper"), prediction.interval.T, strict=True)
+    return answers

@@ -3,36 +3,45 @@
 from dataclasses import replace
 from typing import Any
 
-import kerceptron
+from sklearn.base import BaseEstimator
+
+from kerceptron._estimators.base import Estimator, fitted_state
+from kerceptron._estimators.compression import compress
+from kerceptron._model_files import describe, load, save
 from kerceptron._output import PathLike, check_output
 from kerceptron._tables.encoding import SparseEncoding
 from kerceptron._tables.learners import describe_estimator
-from kerceptron._tables.model import TableModel
-from kerceptron._tables.report import fact_lines, model_words
-from kerceptron._tables.words import column_listing, counted, listing
+from kerceptron._tables.model import TableModel, task_of
+from kerceptron._tables.words import (
+    column_listing,
+    counted,
+    fact_lines,
+    listing,
+    model_words,
+    quantity,
+    relevance_words,
+)
+
+_TASKS = {"classify": "predicts a class", "regress": "predicts a number", "outliers": "detects outliers"}
 
 
-def _stored(path: PathLike) -> Any:
-    from kerceptron._model_files import describe  # That package imports this one's dataclasses.
-
-    return describe(path)
-
-
-def _estimator_of(model: Any) -> Any:
+def _estimator_of(model: TableModel | BaseEstimator) -> BaseEstimator:
     return model.estimator if isinstance(model, TableModel) else model
 
 
-def _support_count(estimator: Any) -> int | None:
-    return estimator.support_vectors_.shape[0] if hasattr(estimator, "support_vectors_") else None
+def _support_count(estimator: BaseEstimator) -> int | None:
+    expansion = fitted_state(estimator).function.expansion if isinstance(estimator, Estimator) else None
+    return None if expansion is None else len(expansion.support)
 
 
 def model_facts(path: PathLike) -> dict[str, Any]:
     """What `inspect` says, as JSON values."""
-    model = kerceptron.load(path)
+    model = load(path)
     estimator = _estimator_of(model)
-    stored = _stored(path)
+    stored = describe(path)
     facts = {
         "model": describe_estimator(estimator),
+        "task": task_of(estimator) if hasattr(estimator, "predict") else None,
         "classes": [str(label) for label in getattr(estimator, "classes_", ())],
         "features": getattr(estimator, "n_features_in_", None),
         "support_vectors": _support_count(estimator),
@@ -46,11 +55,14 @@ def model_facts(path: PathLike) -> dict[str, Any]:
         facts |= {
             "rows": model.rows,
             "accuracy": model.accuracy,
+            "rmse": model.rmse,
+            "relevance": model.relevance,
+            "text": model.encoding.text_names,
             "label": model.layout.label,
             "numeric": model.encoding.numeric_names,
             "categorical": model.encoding.categorical_names,
             "index_base": model.encoding.base if isinstance(model.encoding, SparseEncoding) else None,
-            "positive": model.cutoff and model.cutoff.positive,
+            "positive": model.positive,
             "threshold": model.cutoff and model.cutoff.threshold,
         }
     return {name: value for name, value in facts.items() if value is not None}
@@ -63,7 +75,7 @@ def _contents_words(training_rows: int) -> str:
 
 
 def saved_notice(path: PathLike) -> str:
-    return f"Saved {path}. It holds {_contents_words(_stored(path).training_rows)}."
+    return f"Saved {path}. It holds {_contents_words(describe(path).training_rows)}."
 
 
 def facts_text(facts: dict[str, Any]) -> str:
@@ -71,16 +83,21 @@ def facts_text(facts: dict[str, Any]) -> str:
     return fact_lines(
         {
             "Model": model_words(facts["model"]),
+            "Task": _TASKS.get(get("task", "")),
             "Label": repr(facts["label"]) if "label" in facts else "not stored, as it was fitted in Python",
             "Classes": listing(facts["classes"], 100),
             "Numeric": column_listing(facts["numeric"], 100),
             "Categorical": listing(get("categorical", ()), 100),
+            "Text": listing(get("text", ()), 100),
+            "Relies on": relevance_words(get("relevance", {}), 10),
             "Features": get("features"),
             "LIBSVM indices": "index_base" in facts and f"counted from {facts['index_base']}",
             "Cut-off": "threshold" in facts
             and f"{facts['positive']!r} from a probability of {facts['threshold']:g}",
             "Learned from": "rows" in facts and counted(facts["rows"], "row"),
             "Accuracy": "accuracy" in facts and f"{facts['accuracy']:.1%} on unseen rows, when it was fitted",
+            "RMSE": "rmse" in facts
+            and f"{quantity(facts['rmse'], facts['rmse'])} on unseen rows, when it was fitted",
             "Stopped": get("stop_reason"),
             "Support vectors": get("support_vectors"),
             "File format": f"version {facts['format_version']}",
@@ -92,12 +109,16 @@ def facts_text(facts: dict[str, Any]) -> str:
 def compress_file(path: PathLike, budget: int, output: PathLike) -> dict[str, Any]:
     """Save a copy with at most `budget` support vectors, and say how it compares."""
     check_output(output, [path])
-    model = kerceptron.load(path)
+    model = load(path)
     before = _estimator_of(model)
-    after = kerceptron.compress(before, budget)
-    # The stored accuracy was the larger model's.
-    kerceptron.save(replace(model, estimator=after, accuracy=None) if model is not before else after, output)
+    after = compress(before, budget)
+    # The stored figures were the larger model's.
+    save(
+        replace(model, estimator=after, accuracy=None, rmse=None) if isinstance(model, TableModel) else after,
+        output,
+    )
     return {
+        "task": task_of(after),
         "support_vectors_before": _support_count(before),
         "support_vectors": _support_count(after),
         "agreement": float(after.agreement_),

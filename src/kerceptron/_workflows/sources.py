@@ -2,39 +2,70 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
-import kerceptron
-from kerceptron._output import PathLike
-from kerceptron._reading import ColumnType, LibsvmSource, ReadOptions, open_table
+from kerceptron._model_files import load
+from kerceptron._output import PathLike, check_output
+from kerceptron._reading import (
+    Categories,
+    ColumnType,
+    LibsvmSource,
+    ReadOptions,
+    SparseRows,
+    Table,
+    TableSource,
+    open_table,
+)
 from kerceptron._tables.encoding import ColumnEncoding, NumericColumn, SparseEncoding
 from kerceptron._tables.matching import Layout, Matcher, find_column
-from kerceptron._tables.model import TableModel
+from kerceptron._tables.model import TableModel, task_of
+from kerceptron._tables.targets import label_numbers
 from kerceptron._tables.words import counted
 
+ModelOrPath = TableModel | BaseEstimator | PathLike
 
-def paths_among(*things: Any) -> list[PathLike]:
+
+def paths_among(*things: object) -> list[PathLike]:
     """Standard input counts too, since a shell may have opened it on a file."""
     paths = [thing for thing in things if isinstance(thing, str | os.PathLike)]
     return ["/dev/stdin" if path == "-" else path for path in paths]
 
 
-def load_if_path(model: Any) -> Any:
-    return kerceptron.load(model) if isinstance(model, str | os.PathLike) else model
+def check_outputs(outputs: Iterable[object], inputs: Iterable[object]) -> None:
+    """Refuse, before any long work, paths that cannot be written, that are inputs, or that are each other."""
+    paths = [output for output in outputs if isinstance(output, str | os.PathLike)]
+    for path in paths:
+        check_output(path, paths_among(*inputs))
+    if len({Path(path).resolve() for path in paths}) < len(paths):
+        raise ValueError(f"{paths[0]} is named for two outputs; give each its own name.")
+
+
+def load_if_path(model: ModelOrPath) -> TableModel | BaseEstimator:
+    return load(model) if isinstance(model, str | os.PathLike) else model
 
 
 @dataclass(frozen=True)
 class Application:
     model: TableModel
-    source: Any
+    source: TableSource | LibsvmSource
     chunks: Iterator[Any]
     matcher: Matcher
+
+    def labels(self, chunk: Table | SparseRows) -> Categories | np.ndarray:
+        """Return a chunk's classes or, for a regressor, its numbers with NaN for a missing one."""
+        if self.model.task != "regress":
+            return self.matcher.labels(chunk, self.model.classes)
+        if isinstance(chunk, SparseRows):
+            return label_numbers(chunk.labels, chunk.name)
+        return chunk.numbers(self.matcher.label_column(), self.model.label_type or ColumnType("number"))
 
     def notices(self) -> list[str]:
         return [*self.source.notices, *self.matcher.notices()]
@@ -42,35 +73,44 @@ class Application:
 
 @contextmanager
 def apply_to(
-    model: Any, data: Any, read: ReadOptions | None, target: str | int | None = None, *, whole: bool = False
+    model: ModelOrPath,
+    data: Any,
+    read: ReadOptions | None,
+    target: str | int | None = None,
+    *,
+    whole: bool = False,
 ) -> Iterator[Application]:
     """`model` is a TableModel, an estimator fitted in Python, or the path of either."""
     model = load_if_path(model)
     if isinstance(model, TableModel):
         expected = model.layout.columns
     else:
-        _check_classifier(model)
+        _check_predicts(model)
         expected = tuple(map(str, getattr(model, "feature_names_in_", ())))
     with open_table(data, read, expected=expected) as source:
         chunks: Iterator[Any] = iter([source.read()] if whole else source.chunks())
-        if not isinstance(model, TableModel) and isinstance(source, LibsvmSource):
+        if isinstance(model, TableModel):
+            applied = model
+        elif isinstance(source, LibsvmSource):
             first = next(chunks)
-            model, chunks = _as_sparse_model(model, first.base), chain([first], chunks)
-        elif not isinstance(model, TableModel):
-            model = _as_table_model(model, source, target)
-        yield Application(model, source, chunks, Matcher(model.layout, model.encoding, source, target))
+            applied, chunks = _as_sparse_model(model, first.base), chain([first], chunks)
+        else:
+            applied = _as_table_model(model, source, target)
+        yield Application(applied, source, chunks, Matcher(applied.layout, applied.encoding, source, target))
 
 
-def _check_classifier(estimator: Any) -> None:
-    if not hasattr(estimator, "classes_"):
-        raise ValueError(
-            f"This {type(estimator).__name__} is not a fitted classifier, so it predicts no labels."
-        )
+def _check_predicts(estimator: BaseEstimator) -> None:
     if getattr(estimator, "kernel", None) == "precomputed":
         raise ValueError("This model takes a precomputed kernel matrix, not the rows of a table.")
+    is_fitted = hasattr(estimator, "predict") and hasattr(estimator, "n_features_in_")
+    if not is_fitted or (task_of(estimator) == "classify" and not hasattr(estimator, "classes_")):
+        raise ValueError(
+            f"This {type(estimator).__name__} is not a fitted classifier, regressor or outlier detector, "
+            "so it predicts nothing."
+        )
 
 
-def _as_sparse_model(estimator: Any, base: int) -> TableModel:
+def _as_sparse_model(estimator: BaseEstimator, base: int) -> TableModel:
     width = estimator.n_features_in_
     return TableModel(
         estimator,
@@ -79,7 +119,7 @@ def _as_sparse_model(estimator: Any, base: int) -> TableModel:
     )
 
 
-def _as_table_model(estimator: Any, source: Any, target: str | int | None) -> TableModel:
+def _as_table_model(estimator: BaseEstimator, source: TableSource, target: str | int | None) -> TableModel:
     """Hand the file's numbers to the estimator unchanged: by name if it knows names, else by position."""
     label = source.columns[-1] if target is None else find_column(target, source, "--target")
     if hasattr(estimator, "feature_names_in_") and source.has_header:

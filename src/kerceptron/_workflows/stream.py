@@ -1,5 +1,6 @@
 """Fitting a budget model on a file or a pipe of any length, in fixed memory."""
 
+import copy
 import time
 import warnings
 from collections.abc import Iterator, Mapping
@@ -10,21 +11,24 @@ from typing import Any
 
 import numpy as np
 
-import kerceptron
+from kerceptron._estimators.budget import BudgetPerceptron
+from kerceptron._estimators.classifier import calibrate
+from kerceptron._model_files import load, save
 from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
-from kerceptron._reading import Categories, canonical
+from kerceptron._reading import Categories, LibsvmSource, TableSource, canonical
 from kerceptron._tables.cells import Cells
-from kerceptron._tables.decision import Cutoff, class_scores, top_classes
-from kerceptron._tables.examples import gather_examples
+from kerceptron._tables.doubts import doubts
+from kerceptron._tables.examples import gather_examples, some_rows
 from kerceptron._tables.inputs import unlabelled_notice
-from kerceptron._tables.labels import MAX_CLASSES, Aim
-from kerceptron._tables.learners import describe_estimator, make_estimator, scale_gamma
+from kerceptron._tables.labels import MAX_CLASSES, merged_labels
+from kerceptron._tables.learners import learn_encoding, make_estimator, scale_gamma
 from kerceptron._tables.matching import Matcher
-from kerceptron._tables.model import TableModel, encoded_blocks
-from kerceptron._tables.report import FitResult, Report, doubts
+from kerceptron._tables.model import TableModel, encoded_blocks, predict_features, with_cutoff
+from kerceptron._tables.report import FitResult, Report
 from kerceptron._tables.running import LabelOrder, RunningScores
 from kerceptron._tables.settings import FitSettings
+from kerceptron._tables.tasks import Classification
 from kerceptron._tables.words import counted, listing
 
 CHUNK_ROWS = 20_000
@@ -39,7 +43,7 @@ _SORTED = (
 
 
 def open_model(
-    source: Any, chunks: Iterator[Any], settings: FitSettings
+    source: TableSource | LibsvmSource, chunks: Iterator[Any], settings: FitSettings
 ) -> tuple[TableModel, list[Any], list[str]]:
     """An unfitted model, the chunks that fixed its columns, encoding and γ for good, and the notices."""
     opening: list[Any] = []
@@ -48,7 +52,7 @@ def open_model(
         if sum(map(len, opening)) >= OPENING_ROWS:
             break
     examples = gather_examples(source, opening[0].join(opening), settings, complete=False)
-    encoding = examples.cells.learn_encoding(non_negative=settings.kernel == "chi2")
+    encoding = learn_encoding(examples.cells, settings)
     fixed = f"The scaling and the categories were fixed on the first {counted(len(examples.cells), 'row')}."
     overrides: dict[str, Any] = {}
     if settings.gamma in (None, "scale") and settings.kernel != "linear":
@@ -61,13 +65,13 @@ def open_model(
 
 
 def load_resumable(path: PathLike, *, same_file: bool) -> TableModel:
-    model = kerceptron.load(path)
+    model = load(path)
     if not isinstance(model, TableModel):
         raise ValueError(f"{path} was fitted in Python and knows no columns; continue it with partial_fit.")
-    if not isinstance(model.estimator, kerceptron.BudgetPerceptron):
+    if not isinstance(model.estimator, BudgetPerceptron):
         name = type(model.estimator).__name__
         raise ValueError(f"{path} holds a {name}. Only a model made with --model budget can be resumed.")
-    return model if same_file else replace(model, _earlier_rows=_rows_seen(model))
+    return model if same_file else replace(model, earlier_rows=_rows_seen(model))
 
 
 def _rows_seen(model: TableModel) -> int:
@@ -78,11 +82,14 @@ class Stream:
     """A model in the making, and the record of the rows that have gone by."""
 
     def __init__(self, model: TableModel, settings: FitSettings) -> None:
-        self.model, self.settings = model, settings
+        # The rows are scored here already, so the estimator need not score them again to calibrate itself.
+        self.model = replace(model, estimator=copy.copy(model.estimator).set_params(probability=False))
+        self.settings = settings
+        self.sample: Cells | None = None
         self.running, self.order = RunningScores(), LabelOrder()
         self.classes = model.classes if self.rows_seen else []
         self.unlabelled = 0
-        self.to_skip = self.rows_seen - model._earlier_rows
+        self.to_skip = self.rows_seen - model.earlier_rows
         # A model that tells A from a must go on doing so when it is resumed.
         self._keep_case = settings.keep_case or len(set(map(str.casefold, self.classes))) < len(self.classes)
 
@@ -92,20 +99,16 @@ class Stream:
 
     def _spell(self, labels: Categories, file: str) -> np.ndarray:
         """Each row's class, in the spelling under which the stream first met it."""
-        if not self._keep_case:
-            known = {name.casefold(): name for name in self.classes}
-            labels = labels.merge_case()
-            spellings = [
-                name if name in self.classes else known.get(name.casefold(), name) for name in labels.values
-            ]
-            labels = Categories.from_spellings(spellings, labels.codes)
+        labels = labels if self._keep_case else merged_labels(labels, [], self.classes)
         self.classes = sorted({*self.classes, *labels.values})
         if len(self.classes) > MAX_CLASSES:
             raise ValueError(
                 f"{file}: the label {self.model.layout.label!r} has over {MAX_CLASSES:,} classes."
             )
         if isinstance(weights := self.settings.class_weight, Mapping):
-            typed = {canonical(str(name)).casefold(): weight for name, weight in weights.items()}
+            typed = {
+                canonical(str(name), keep_na=True).casefold(): weight for name, weight in weights.items()
+            }
             self.model.estimator.class_weight = {
                 name: typed.get(name.casefold(), 1.0) for name in self.classes
             }
@@ -117,6 +120,8 @@ class Stream:
         rows, self.to_skip = rows[self.to_skip :], max(0, self.to_skip - len(rows))
         names = self._spell(labels, file)[rows]
         self.order.add(names)
+        if self.sample is None or len(cells) >= len(self.sample):
+            self.sample = some_rows(cells)
         for X in encoded_blocks(self.model.encoding, cells.take(rows)):
             while X.shape[0]:
                 # Batches grow with the model's experience, so that a short file has a running accuracy too.
@@ -125,36 +130,25 @@ class Stream:
                 X, names = X[size:], names[size:]
 
     def _score_then_learn(self, X: Any, labels: np.ndarray) -> None:
-        estimator = self.model.estimator
         if self.rows_seen:
-            known, scores = estimator.classes_.copy(), class_scores(estimator, X)
-            chosen = top_classes(scores)
-            if len(known) == 2 and (cutoff := self.aim().cutoff):
-                probabilities = self.running.calibration(known).probabilities(scores, None)
-                chosen = cutoff.decide(probabilities, self.model.classes)
-            self.running.add(labels, known[chosen], scores, known)
-        estimator.partial_fit(X, labels)
-
-    def aim(self) -> Aim:
-        classes = self.model.classes
-        counts = np.array([self.order.counts[name] for name in classes])
-        aim = Aim.resolve(replace(self.settings, class_weight=None), classes, counts)
-        if len(classes) != 2 or not (saved := self.model.cutoff):
-            return aim
-        # Each half of a resumed model's cut-off stays, unless its own flag is given.
-        positive = saved.positive if self.settings.positive is None else str(aim.positive)
-        cutoff = Cutoff(positive, self.settings.threshold or saved.threshold)
-        return replace(aim, positive=positive, cutoff=cutoff)
+            known = self.model.estimator.classes_
+            has_cutoff = len(known) == 2 and (self.settings.threshold or self.model.cutoff)
+            prediction = predict_features(self.snapshot() if has_cutoff else self.model, X)
+            self.running.add(labels, known[prediction.values], np.asarray(prediction.scores), known)
+        self.model.estimator.partial_fit(X, labels)
 
     def snapshot(self) -> TableModel:
-        """The model as it stands, with probabilities fitted to the recent rows."""
-        return replace(
-            self.model,
-            calibration=self.running.calibration(self.model.estimator.classes_),
-            cutoff=self.aim().cutoff,
-            rows=self.rows_seen,
-            accuracy=self.running.accuracy,
-        )
+        """Return the model as it stands, with probabilities fitted to the recent rows."""
+        estimator, classes = copy.copy(self.model.estimator), self.model.classes
+        calibrate(estimator, self.running.recent(estimator.classes_))
+        model = replace(self.model, estimator=estimator, rows=self.rows_seen, accuracy=self.running.accuracy)
+        counts = np.array([self.order.counts[name] for name in classes])
+        task = Classification.resolve(replace(self.settings, class_weight=None), classes, counts)
+        if len(classes) != 2:
+            return replace(model, cutoff=None, positive=None)
+        # Each half of a resumed model's cut-off stays, unless its own flag is given.
+        stays = model.cutoff and self.settings.positive is None
+        return with_cutoff(model, self.settings.threshold, model.positive if stays else task.positive)
 
 
 class Checkpoints:
@@ -171,7 +165,7 @@ class Checkpoints:
         overdue = fresh > 0 and time.monotonic() - self._time > CHECKPOINT_SECONDS
         due = overdue or fresh >= (stream.settings.checkpoint_every or CHECKPOINT_ROWS)
         if due and self._output is not None and len(stream.model.classes) > 1:
-            kerceptron.save(stream.snapshot(), self._output)
+            save(stream.snapshot(), self._output)
             self._rows = self.saved_rows = stream.rows_seen
             self._time = time.monotonic()
 
@@ -183,7 +177,7 @@ def _consume(stream: Stream, matcher: Matcher, chunks: Iterator[Any], output: Pa
     try:
         with progress_bar("Learning", None, stream.settings.progress) as update:
             for chunk in chunks:
-                cells, labels = matcher.cells(chunk), matcher.labels(chunk)
+                cells, labels = matcher.cells(chunk), matcher.labels(chunk, stream.classes)
                 for part in (slice(start, start + every) for start in range(0, len(chunk), every)):
                     stream.learn(cells.take(part), Categories(labels.values, labels.codes[part]), chunk.name)
                     checkpoints.save_if_due()
@@ -201,7 +195,10 @@ def _consume(stream: Stream, matcher: Matcher, chunks: Iterator[Any], output: Pa
 
 
 def fit_stream(
-    source: Any, settings: FitSettings, resumed: TableModel | None, output: PathLike | None
+    source: TableSource | LibsvmSource,
+    settings: FitSettings,
+    resumed: TableModel | None,
+    output: PathLike | None,
 ) -> FitResult:
     """Learn from `source`, with checkpoints at `output`. The caller saves the final model."""
     chunks = iter(source.chunks(CHUNK_ROWS))
@@ -214,7 +211,7 @@ def fit_stream(
         warnings.warn(notices[-1], stacklevel=3)
     matcher = Matcher(model.layout, model.encoding, source, settings.target if resumed else None)
     if settings.resume and output and Path(output).resolve() == Path(settings.resume).resolve():
-        kerceptron.save(model, output)  # A run that stops before its first checkpoint has no rows to skip.
+        save(model, output)  # A run that stops before its first checkpoint has no rows to skip.
     _consume(stream, matcher, chain(opening, chunks), output)
 
     if len(stream.classes) < 2:
@@ -224,26 +221,33 @@ def fit_stream(
     if not stream.running.rows:
         raise ValueError(f"{source.name} has no labelled rows left to learn from.")
     model = stream.snapshot()
-    Aim.resolve(settings, model.classes, np.ones(len(model.classes)))  # Only now is a misspelt class certain.
-    scores = stream.running.scores(model.estimator.classes_)
-    notices += [
-        *unlabelled_notice(stream.unlabelled),
-        *matcher.notices(),
-        *[_SORTED] * stream.order.is_sorted,
-    ]
-    report = Report(
+    Classification.resolve(
+        settings, model.classes, np.ones(len(model.classes))
+    )  # Only now is a misspelling certain.
+    notices += [*unlabelled_notice(stream.unlabelled), *matcher.notices()]
+    notices += [_SORTED] if stream.order.is_sorted else _drift_notice(stream)
+    report = Report.of(
+        model,
+        stream.running.scores(model.estimator.classes_, int(model.positive != model.classes[0])),
         file=source.name,
         rows=stream.order.counts.total(),
-        label=model.layout.label,
-        classes=model.classes,
-        numeric=model.encoding.numeric_names,
-        categorical=model.encoding.categorical_names,
-        model=describe_estimator(model.estimator),
-        method="Running figures, with each row scored before it was learned",
-        scores=scores,
-        positive=stream.aim().positive,
-        threshold=model.cutoff.threshold if model.cutoff else None,
+        method="Running figures, with each row scored before it was learned"
+        + (" (AUC of the latest rows)" if model.positive else ""),
         rows_seen=stream.rows_seen,
-        notices=[*source.notices, *notices, *doubts(model.classes, scores, None, streamed=True)],
+        over_time=stream.running.over_time(),
+        sample=stream.sample,
+        notices=[*source.notices, *notices],
     )
+    report.notices.extend(doubts(report, streamed=True))
     return FitResult(model, report)
+
+
+def _drift_notice(stream: Stream) -> list[str]:
+    if (fall := stream.running.largest_fall()) is None:
+        return []
+    half_life = stream.model.estimator.half_life
+    remedy = f"A --half-life below {half_life:g}" if half_life else "--half-life ROWS"
+    return [
+        f"Accuracy fell from {fall[0]:.0%} to {fall[1]:.0%} on the way, so the rows or their labels change over "
+        f"time, and the overall figure mixes the periods. {remedy} forgets old rows sooner, to follow such drift."
+    ]

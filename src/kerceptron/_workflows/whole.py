@@ -1,107 +1,124 @@
-"""Fitting a table that is read whole: judge the method on held-out rows, then learn from all of them."""
+"""Fitting a table that is read whole: judge the method on held-out rows, and learn from all of them."""
 
+from dataclasses import replace
 from itertools import count
-from typing import Any
 
 import numpy as np
 
 from kerceptron._progress import progress_bar
-from kerceptron._solvers.folds import Split, join_groups, make_splits
-from kerceptron._tables.decision import calibrate
-from kerceptron._tables.examples import Examples, gather_examples
-from kerceptron._tables.labels import Aim, class_counts
-from kerceptron._tables.learners import describe_estimator
-from kerceptron._tables.model import TableModel
-from kerceptron._tables.report import FitResult, Report, doubts
+from kerceptron._reading import LibsvmSource, TableSource
+from kerceptron._solvers.folds import Split
+from kerceptron._tables import doubts
+from kerceptron._tables.cells import ColumnCells
+from kerceptron._tables.examples import Examples, gather_examples, some_rows
+from kerceptron._tables.metrics import ClassScores, Outcomes
+from kerceptron._tables.report import FitResult, Report
+from kerceptron._tables.rivals import choose_rivals
 from kerceptron._tables.settings import FitSettings
-from kerceptron._tables.validation import TUNING_FOLDS, Trial, tuning_grid
+from kerceptron._tables.splits import choose_groups, choose_splits, later_split
+from kerceptron._tables.tasks import Regression
+from kerceptron._tables.tuning import TUNING_FOLDS, tuning_grid
+from kerceptron._tables.validation import Trial
 from kerceptron._tables.words import counted
 
-FOLDS = 5
-MAX_CROSS_VALIDATED_ROWS = 20_000
+_ROWS_TO_CHECK_TIME = 200
 
 
-def choose_groups(examples: Examples, copies: np.ndarray, notices: list[str]) -> np.ndarray:
-    """What must share a fold: equal rows, and the rows of one `--group`."""
-    rows = len(copies)
-    if examples.groups is None:
-        if copies.max() + 1 < rows / 10:
-            notices.append(
-                f"There are only {counted(copies.max() + 1, 'different row')}. The figures are for rows "
-                "unlike any in training, and the model may do much better on those that it has seen."
-            )
-        return copies
-    joined = join_groups(copies, examples.groups)
-    if np.bincount(joined).max() <= max(rows / 2, np.bincount(examples.groups).max()):
-        return joined
-    notices.append(
-        "Equal rows link most of the groups, so folds follow --group alone and may share equal rows."
-    )
-    return examples.groups
-
-
-def choose_splits(truth: np.ndarray, groups: np.ndarray, seed: int) -> list[Split]:
-    """Every fold of a small table; one fold is evidence enough for a large one."""
-    splits = make_splits(np.arange(len(truth)), truth, groups, FOLDS, seed)
-    if len(truth) <= MAX_CROSS_VALIDATED_ROWS:
-        return splits
-    return sorted(splits, key=lambda split: abs(len(split[1]) - len(truth) / FOLDS))[:1]
-
-
-def _method(splits: list[Split], settings: FitSettings) -> str:
-    method = f"Cross-validated in {len(splits)} folds"
-    if len(splits) == 1:
-        method = f"On {counted(len(splits[0][1]), 'held-out row')}"
-    return method + (", each tuned without its held-out rows" if settings.tune else "")
-
-
-def fit_whole(source: Any, settings: FitSettings) -> FitResult:
+def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitResult:
     fits_per_model = 1 + TUNING_FOLDS * len(tuning_grid(settings))
     examples = gather_examples(source, source.read(), settings, complete=True)
-    classes, truth = list(examples.labels.values), examples.labels.codes
-    aim = Aim.resolve(settings, classes, class_counts(examples.labels))
+    task, truth = examples.task(settings)
     notices = [*source.notices, *examples.notices]
-
     copies = examples.cells.number_distinct()
     groups = choose_groups(examples, copies, notices)
-    splits = choose_splits(truth, groups, settings.seed)
-    if not splits:
-        cause = "are in one --group" if settings.group is not None else "have the same inputs"
-        raise ValueError(f"All the rows of {source.name} {cause}, so none can be held out to judge a model.")
+    splits, method = _plan(examples, task.strata(truth), groups, settings, source.name, notices)
+    dated = _date_to_check(examples) if settings.time is None else None
 
-    total = fits_per_model * (len(splits) + 1)
+    total = fits_per_model * (len(splits) + 1 + (dated is not None))
     with progress_bar("Tuning" if settings.tune else "Fitting", total, settings.progress) as update:
         fits = count(1)
-        trial = Trial(
-            examples.cells, np.array(classes), truth, groups, settings, aim, lambda: update(next(fits))
+        trial = Trial(examples, task, truth, groups, settings, lambda: update(next(fits)))
+        model, outcomes = trial.fit_and_judge(splits)
+        if dated is not None:
+            notices += doubts.worse_later(task, outcomes, task.decide(trial.hold_out(dated[1])), dated[0])
+        update(total, "comparing")
+        kinds = choose_rivals(
+            task, len(model.columns), with_boosting=settings.model == "auto", notices=notices
         )
-        held_out, logistic_held_out = trial.hold_out(splits)
-        everything = np.arange(len(truth))
-        encoding, X = trial.encode(everything)
-        estimator = trial.fit(X, everything, trial.tune(everything))
-        update(total)
+        rivals = {name: trial.judge_rival(rival, splits) for name, rival in kinds.items()}
+    if isinstance(task, Regression):
+        rivals["mean"] = Outcomes.pool([task.guess(truth[train], truth[test]) for train, test in splits])
 
-    # The held-out scores calibrate the probabilities too, which saves a second round of fits.
-    held_out_truth = np.concatenate([truth[test] for _, test in splits])
-    calibration = calibrate(np.concatenate(held_out), held_out_truth)
-    scores, logistic = trial.judge(splits, held_out), trial.judge(splits, logistic_held_out)
-    model = TableModel(
-        estimator, examples.layout, encoding, calibration, aim.cutoff, len(truth), scores.accuracy
-    )
-    report = Report(
+    scores = task.measure(outcomes)
+    model = replace(model, accuracy=scores.figures().get("accuracy"), rmse=scores.figures().get("rmse"))
+    report = Report.of(
+        model,
+        scores,
         file=source.name,
         rows=len(truth),
-        label=examples.layout.label,
-        classes=classes,
-        numeric=encoding.numeric_names,
-        categorical=encoding.categorical_names,
-        model=describe_estimator(estimator),
-        method=_method(splits, settings),
-        scores=scores,
-        logistic=logistic,
-        positive=aim.positive,
-        threshold=settings.threshold,
+        method=method + (", each tuned without its held-out rows" if settings.tune else ""),
+        baselines={name: task.measure(rival) for name, rival in rivals.items()},
         repeated_rows=int(len(copies) - copies.max() - 1),
-        notices=notices + doubts(classes, scores, logistic),
+        held_out=outcomes,
+        sample=some_rows(examples.cells),
+        notices=notices,
     )
+    notices += doubts.leaks(task, examples.cells, truth, copies) + doubts.doubts(report)
+    if settings.model == "auto":
+        notices += doubts.clearly_better(task, outcomes, rivals)
+    else:
+        notices += _advice_after_fit(report)
     return FitResult(model, report)
+
+
+def _plan(
+    examples: Examples,
+    strata: np.ndarray,
+    groups: np.ndarray,
+    settings: FitSettings,
+    file: str,
+    notices: list[str],
+) -> tuple[list[Split], str]:
+    """Return the splits on which to judge, and their description."""
+    if examples.times is None:
+        splits = choose_splits(strata, groups, settings.seed)
+        if not splits:
+            cause = "are in one --group" if settings.group is not None else "have the same inputs"
+            raise ValueError(f"All the rows of {file} {cause}, so none can be held out to judge a model.")
+        if len(splits) == 1:
+            return splits, f"On {counted(len(splits[0][1]), 'held-out row')}"
+        return splits, f"Cross-validated in {len(splits)} folds"
+    if (split := later_split(examples.times, examples.groups)) is None:
+        cause = "is later than the others" + ("" if settings.group is None else " and of a new --group")
+        raise ValueError(f"No row of {file} {cause} by --time {settings.time!r}, so none can judge a model.")
+    if undated := int(np.isnan(examples.times).sum()):
+        notices.append(
+            f"--time {settings.time!r} is missing in {counted(undated, 'row')}. The saved model learns from "
+            "such rows, and the figures leave them out."
+        )
+    return [
+        split
+    ], f"On the latest {counted(len(split[1]), 'row')}, after learning from the {len(split[0]):,} before"
+
+
+def _date_to_check(examples: Examples) -> tuple[str, Split] | None:
+    """Return the date column that best orders the rows, and its split into earlier and later ones."""
+    if not isinstance(cells := examples.cells, ColumnCells) or len(cells) < _ROWS_TO_CHECK_TIME:
+        return None
+    dates = {name: values for name, values in cells.numbers.items() if cells.types[name].kind == "date"}
+    if not dates:
+        return None
+    # The time of an event ends later, as a rule, than a date of birth or of joining.
+    name = max(dates, key=lambda name: np.nanmedian(dates[name]))
+    split = later_split(dates[name], examples.groups)
+    return None if split is None else (name, split)
+
+
+def _advice_after_fit(report: Report) -> list[str]:
+    own, logistic = report.scores, report.baselines["logistic_regression"]
+    assert isinstance(own, ClassScores) and isinstance(logistic, ClassScores)  # noqa: PT018
+    found = ["A logistic regression does as well as this model here, or better."]
+    pointer = (
+        "`kerceptron auto` learns the kernel from the table. It takes longer, and is usually more accurate."
+    )
+    return found * doubts.does_no_better(own, logistic) + [pointer] * (own.accuracy < 1)

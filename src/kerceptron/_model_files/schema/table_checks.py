@@ -1,0 +1,61 @@
+"""What must hold between the fields of a loaded table model."""
+
+import numpy as np
+
+from kerceptron._estimators.base import fitted_state
+from kerceptron._estimators.kernel_mixin import is_precomputed
+from kerceptron._model_files.fields import Sizes, require, within
+from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn, SparseEncoding
+from kerceptron._tables.model import TableModel
+from kerceptron._tables.typed import TypedEncoding, column_kinds
+
+
+def numeric_column(column: NumericColumn, sizes: Sizes, at: str) -> None:
+    require(column.scale != 0, at, "has a scale of 0")
+    require((column.low is None) == (column.high is None), at, "has only one end of its range")
+
+
+def categorical_column(column: CategoricalColumn, sizes: Sizes, at: str) -> None:
+    require(0 < len(column.values) == len(set(column.values)), at, "must have distinct values")
+
+
+def column_encoding(encoding: ColumnEncoding, sizes: Sizes, at: str) -> None:
+    names = encoding.numeric_names + encoding.categorical_names + encoding.text_names
+    require(len(names) == len(set(names)), at, "names a column twice")
+    if isinstance(encoding, TypedEncoding):
+        require(sorted(encoding.order) == sorted(names), at, "orders other columns than it has")
+
+
+def sparse_encoding(encoding: SparseEncoding, sizes: Sizes, at: str) -> None:
+    columns = encoding.columns
+    require(within(columns, encoding.width) and (np.diff(columns) > 0).all(), at, "has columns out of order")
+    require(encoding.scale.all(), at, "has a scale of 0")
+
+
+def table(model: TableModel, sizes: Sizes, at: str) -> None:
+    estimator, classes = model.estimator, model.classes
+    require(model.encoding.feature_count == sizes["features"], at, "encodes another number of features")
+    require(not is_precomputed(estimator), at, "has a precomputed kernel")
+    if isinstance(model.encoding, TypedEncoding):
+        require(
+            model.encoding.kinds == column_kinds(estimator),
+            at,
+            "has other kinds of column than its estimator",
+        )
+    require(
+        model.frame_labels is None or len(model.frame_labels) == len(classes),
+        at,
+        "has labels for other classes",
+    )
+    require(
+        model.positive is None or (len(classes) == 2 and model.positive in classes),
+        at,
+        "has no such positive class",
+    )
+    if model.cutoff:
+        is_calibrated = model.task == "classify" and fitted_state(estimator).task.calibration
+        require(
+            is_calibrated and model.cutoff.positive == model.positive,
+            at,
+            "has a cut-off that does not fit its classes",
+        )

@@ -1,0 +1,67 @@
+"""Which rows of a table a report is judged on. The folds themselves are the estimators' own."""
+
+import numpy as np
+
+from kerceptron._solvers.folds import FOLDS, Split, join_groups, make_splits
+from kerceptron._tables.cells import Cells, ColumnCells
+from kerceptron._tables.examples import Examples
+from kerceptron._tables.words import counted
+
+MAX_CROSS_VALIDATED_ROWS = 20_000
+_FEW_VALUES = 20
+
+
+def _will_repeat(cells: Cells, distinct: int) -> bool:
+    """Whether the rows are a few combinations of a few values, which later rows are bound to repeat.
+
+    Measurements that were merely copied many times are no such case.
+    """
+    if distinct > len(cells) / 10:
+        return False
+    columns = cells.numbers.values() if isinstance(cells, ColumnCells) else [cells.matrix.data]
+    return all(len(np.unique(values)) <= max(_FEW_VALUES, distinct / 2) for values in columns)
+
+
+def choose_groups(examples: Examples, copies: np.ndarray, notices: list[str]) -> np.ndarray:
+    """Return a number for each row. Rows with one number share a fold: equal rows, and those of a `--group`."""
+    rows, distinct = len(copies), int(copies.max()) + 1
+    if distinct > 1 and _will_repeat(examples.cells, distinct):
+        notices.append(
+            f"There are only {counted(distinct, 'different row')}, which later rows will repeat, so equal rows "
+            "are on both sides of a split. The figures do not hold for a new combination of values."
+        )
+        copies = np.arange(rows)
+    if examples.groups is None:
+        return copies
+    joined = join_groups(copies, examples.groups)
+    if np.bincount(joined).max() <= max(rows / 2, np.bincount(examples.groups).max()):
+        return joined
+    notices.append(
+        "Equal rows link most of the groups, so folds follow --group alone and may share equal rows."
+    )
+    return examples.groups
+
+
+def choose_splits(strata: np.ndarray, groups: np.ndarray, seed: int) -> list[Split]:
+    """Return every fold of a small table; one fold is evidence enough for a large one."""
+    splits = make_splits(np.arange(len(strata)), strata, groups, FOLDS, seed)
+    if len(strata) <= MAX_CROSS_VALIDATED_ROWS:
+        return splits
+    return sorted(splits, key=lambda split: abs(len(split[1]) - len(strata) / FOLDS))[:1]
+
+
+def later_split(times: np.ndarray, groups: np.ndarray | None) -> Split | None:
+    """Return the earlier rows and about the latest fifth, or None if either would be empty.
+
+    Rows of one time stay together, and those without a time are in neither part. A later row is left
+    out if its group has an earlier one.
+    """
+    moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)
+    if len(moments) < 2:
+        return None
+    earlier_share = np.cumsum(counts)[:-1] / counts.sum()
+    last = moments[np.abs(earlier_share - (1 - 1 / FOLDS)).argmin()]
+    earlier, later = np.flatnonzero(times <= last), np.flatnonzero(times > last)
+    if groups is not None:
+        later = later[~np.isin(groups[later], groups[earlier])]
+    return (earlier, later) if len(later) else None

@@ -1,0 +1,78 @@
+"""Whether the label is a class or a number, and its values as numbers."""
+
+import numpy as np
+
+from kerceptron._reading import Categories, ColumnType, SparseRows, Table
+from kerceptron._tables.words import counted, is_number, listing
+
+MOST_WHOLE_CLASSES = 10
+"""Up to this many different whole numbers, such as ratings or digits, are taken as classes."""
+_LARGEST = 1e150  # Its square is finite.
+
+
+def label_numbers(labels: Categories, file: str) -> np.ndarray:
+    """Return a LIBSVM file's labels as numbers, with NaN for a missing one."""
+    if words := [value for value in labels.values if not is_number(value)]:
+        raise ValueError(f"{file} has labels that are no numbers: {listing(words)}.")
+    return np.array([*map(float, labels.values), np.nan])[labels.codes]
+
+
+def numeric_target(
+    rows: Table | SparseRows, label: str, task: str | None, notices: list[str]
+) -> tuple[np.ndarray, ColumnType] | None:
+    """Return the label's numbers and their form if the task is regression, and None for classes.
+
+    Where `task` is None, the values decide, and `notices` gets the decision.
+    """
+    if task == "classify" or (found := _read(rows, label, must=task == "regress")) is None:
+        return None
+    values = found[0][~np.isnan(found[0])]
+    distinct = np.unique(values)
+    is_whole = (distinct == np.round(distinct)).all()
+    if task is None:
+        repeats = len(distinct) <= max(4, len(values) / 2)
+        if len(distinct) <= 2 or (is_whole and repeats and len(distinct) <= MOST_WHOLE_CLASSES):
+            if len(distinct) > 2:
+                notices.append(
+                    f"Took the {len(distinct)} whole numbers of {label!r} as classes. If they are amounts "
+                    "or ratings, --task regress predicts a number."
+                )
+            return None
+        if is_whole and len(values) == len(distinct) == np.ptp(distinct) + 1 > MOST_WHOLE_CLASSES:
+            raise ValueError(
+                f"{rows.name}: the label {label!r} counts the rows, like an id. Name another with --target, "
+                "or predict it anyway with --task regress."
+            )
+        if repeats and len(distinct) <= 10 * MOST_WHOLE_CLASSES:
+            notices.append(
+                f"Took {label!r} as a number. --task classify takes its {counted(len(distinct), 'value')} as classes."
+            )
+    if len(distinct) == 1:
+        raise ValueError(
+            f"{rows.name}: the label {label!r} is always {distinct[0]:g}, so there is nothing to learn."
+        )
+    if (peak := np.abs(distinct).max()) > _LARGEST:
+        raise ValueError(f"{rows.name}: the label {label!r} reaches {peak:g}, and the limit is {_LARGEST:g}.")
+    return found
+
+
+def _read(rows: Table | SparseRows, label: str, *, must: bool) -> tuple[np.ndarray, ColumnType] | None:
+    """Return the label as numbers. If it holds something else, return None or, if it `must` not, raise."""
+    if isinstance(rows, SparseRows):
+        is_numeric = all(map(is_number, rows.labels.values))
+        return (label_numbers(rows.labels, rows.name), ColumnType("number")) if is_numeric or must else None
+    try:
+        form = rows.infer(label)
+    except ValueError:
+        # Numbers with a stray word: a few are classes, such as 1, 2 and "3 or more". Many are a mistake.
+        if must or len(rows.categories(label).values) > MOST_WHOLE_CLASSES:
+            raise
+        return None
+    if form.kind == "number":
+        return rows.numbers(label, form), form
+    if must:
+        held = {"date": "dates", "empty": "nothing"}.get(form.kind) or listing(
+            rows.categories(label).values, 3
+        )
+        raise ValueError(f"{rows.name}: --task regress needs numbers, and the label {label!r} holds {held}.")
+    return None
