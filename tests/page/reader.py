@@ -71,6 +71,22 @@ class Reader:
     def address(self):
         return dict(parse_qsl(self.tab.evaluate("location.hash.slice(1)")))
 
+    def points(self):
+        """The drawing in the address, as rows of x₁, x₂ and y."""
+        return [numbers_in(row) for row in self.address()["points"].split(";")[:-1]]
+
+    def spot(self, x, y):
+        """Where a place of the empty plane, which runs from −5 to 5, is on the screen."""
+        box = self.tab.locator("#draw-plane").bounding_box()
+        side = box["width"] - 54
+        return box["x"] + 48 + side * (x + 5) / 10, box["y"] + 6 + side * (5 - y) / 10
+
+    def drag(self, start, end):
+        self.tab.mouse.move(*self.spot(*start))
+        self.tab.mouse.down()
+        self.tab.mouse.move(*self.spot(*end), steps=3)
+        self.tab.mouse.up()
+
     def pictures(self):
         return self.tab.evaluate(_PICTURES)
 

@@ -1,10 +1,15 @@
 """The numbers on the page are those of the Python estimators."""
 
+import re
+from decimal import Decimal
+
 import numpy as np
 import pytest
 
 from kerceptron import KernelPerceptron, MaxMarginPerceptron, Perceptron
-from kerceptron._replay.lesson import example_lesson
+from kerceptron._replay.exercise import Exercise
+from kerceptron._replay.kernel_choices import choose_kernels
+from kerceptron._replay.scene import view_of
 from kerceptron.features import Lift
 from kerceptron.plots import example, watch
 from tests.page.reader import numbers_in
@@ -25,13 +30,13 @@ def updates_of(model, X, y, count):
     raise AssertionError("The model made fewer mistakes than the page shows.")
 
 
-@pytest.mark.parametrize(("view", "run", "data"), [("run", "line", "blobs"), ("lift", "lift", "circles")])
-def test_every_update_is_the_estimators(reader, view, run, data):
+@pytest.mark.parametrize(("view", "data"), [("run", "blobs"), ("lift", "circles")])
+def test_every_update_is_the_estimators(reader, view, data):
     X, y = example(data)
     X = Lift().fit_transform(X) if view == "lift" else X
     model = Perceptron(predictor="last")
     reader.open(f"view={view}&data={data}")
-    for row, score in updates_of(model, X, y, len(example_lesson(data).runs[run].rows)):
+    for row, score in updates_of(model, X, y, Perceptron(shuffle=False).fit(X, y).n_mistakes_):
         reader.press("ArrowRight")
         shown = reader.numbers(f"{view}-update")
         assert f"row {row + 1} is missed" in reader.text(f"#{view}-update")
@@ -54,26 +59,57 @@ def test_the_circle_is_where_the_lifted_model_scores_zero(reader):
 def test_each_kernels_scores_and_terms_are_the_estimators(reader):
     X, y = example("moons")
     reader.open()
-    for name in KERNELS:
-        settings = dict(example_lesson("moons").runs[name].kernel)
-        shifted = X + settings.pop("shift")
-        model = KernelPerceptron(kernel=settings.pop("name"), predictor="last", **settings)
+    for name, choice in choose_kernels(X, "moons", Exercise()).items():
+        shifted = X + choice.shift
+        model = KernelPerceptron(kernel=name, predictor="last", **choice.settings)
         *_, (row, score) = updates_of(model, shifted, y, 12)
         reader.go(f"view=kernel&data=moons&kernel={name}&step=12&point=40")
         update, terms = reader.numbers("kernel-update"), reader.numbers("kernel-terms")
         assert f"row {row + 1} is missed" in reader.text("#kernel-update")
         assert update["score"] + update["b"] == pytest.approx([score, *model.intercept_], rel=1e-4, abs=1e-5)
-        assert terms["total"] == pytest.approx(model.decision_function(shifted[[39]]), rel=1e-3)
-        assert sum(terms["term"]) == pytest.approx(terms["total"][0], abs=1e-3 * np.abs(terms["term"]).sum())
+        assert terms["total"] == pytest.approx(model.decision_function(shifted[[39]]), abs=5e-5)
         assert ("shifted by" in reader.text("#kernel-about")) == (name == "chi2")
+
+
+@pytest.mark.parametrize("every_term", [False, True])
+def test_the_terms_add_up_exactly_as_printed(reader, every_term):
+    places = [f"data={data}&kernel={kernel}&point=60" for data in ("moons", "overlap") for kernel in KERNELS]
+    places += [
+        f"data=blank&kernel={kernel}&points=3750,18.7,1;5000,15.2,-1;3800,17.4,1;end" for kernel in KERNELS
+    ]
+    places += ["data=moons&gamma=5000", "data=moons&kernel=poly&gamma=50&degree=10"]
+    reader.open("view=kernel")
+    reader.tab.evaluate("on => { document.getElementById('all-terms').checked = on }", every_term)
+    printed = "[...document.querySelectorAll('#kernel-terms [data-name]')].map(node => node.innerText)"
+    for place, cells in zip(
+        places, reader.tour([f"view=kernel&step=end&{place}" for place in places], printed), strict=True
+    ):
+        *terms, score = (Decimal(cell.replace("−", "-")) for cell in cells)
+        assert sum(terms) == score, place
+
+
+def test_each_term_can_be_redone_from_what_is_printed(reader):
+    reader.open("view=kernel&data=moons&kernel=sigmoid&step=end&point=60")
+    reader.tab.get_by_label("Show every term").check()
+    x = numbers_in(reader.text("#kernel-chosen"))[1:]
+    gamma, coef0 = numbers_in(reader.text("#kernel-about .sum"))
+    rows = [numbers_in(line) for line in reader.text("#kernel-terms tbody").splitlines() if "(" in line]
+    assert len(rows) == numbers_in(reader.text("#kernel-update .sheet"))[0] > 20
+    for _, x1, x2, alpha, y, k, term in rows:
+        assert k == pytest.approx(np.tanh(gamma * np.dot(x, [x1, x2]) + coef0), abs=1e-6)
+        assert term == pytest.approx(alpha * y * k, abs=1e-4)
+
+
+def test_a_score_that_is_zero_by_hand_is_zero(reader):
+    reader.open("view=kernel&kernel=linear&data=circles&step=28&point=6")
+    assert re.search(r"class \+1, since z =\s+0(\.0+)?$", reader.text("#kernel-terms").strip())
 
 
 def test_the_field_has_the_colour_of_the_estimators_prediction(reader):
     X, y = example("xor")
-    lesson = example_lesson("xor")
-    model = KernelPerceptron(gamma=lesson.runs["rbf"].kernel["gamma"], shuffle=False).fit(X, y)
+    model = KernelPerceptron(gamma=1, shuffle=False).fit(X, y)
     shares = np.random.default_rng(0).uniform(0.02, 0.98, (300, 2))
-    left, right, bottom, top = lesson.bounds
+    left, right, bottom, top = view_of(X)[0]
     places = (left, top) + shares * (right - left, bottom - top)
     scores = model.decision_function(places)
     clear = (np.abs(scores) > 0.1) & (np.linalg.norm(places[:, None] - X, axis=2).min(axis=1) > 0.2)
@@ -99,6 +135,12 @@ def test_the_widest_margin_of_an_exercise_reads_as_it_does_by_hand(reader, tmp_p
     watch([[1, 3], [4, 1], [2, 2], [3, 0]], [0, 1, 0, 1]).save(tmp_path / "four.html")
     reader.open("view=compare", tmp_path / "four.html")
     assert "w = (0.666667, −0.666667), b = −1\n" in reader.text("#right-update")
+
+
+def test_a_line_of_zero_weights_has_no_width(reader):
+    reader.open("view=compare&data=blank&points=0,0,-1;3,0,-1;0,3,-1;1,1,1;end")
+    assert reader.numbers("right-update") == {"w": [0, 0], "b": [-1]}
+    assert "no margin to measure" in reader.text("#right-update")
 
 
 def test_the_epoch_chart_counts_the_estimators_mistakes(reader):

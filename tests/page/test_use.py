@@ -3,15 +3,16 @@
 import re
 
 import numpy as np
+import pytest
 
 from kerceptron.plots import example, watch
+from tests.page.reader import numbers_in
 
-VIEWS = ["story", "run", "lift", "kernel", "compare"]
+VIEWS = ["story", "run", "lift", "kernel", "compare", "draw", "practice"]
 
 
 def test_stepping_back_restores_each_view(reader):
     reader.open()
-    # Step 16 is one where a kernel's field starts from a new snapshot.
     for view, step in [("story", 3), ("run", 0), ("lift", 5), ("kernel", 15), ("compare", 2)]:
         reader.go(f"view={view}&data=moons&step={step}")
         before = reader.everything()
@@ -77,7 +78,7 @@ def test_the_keyboard_alone_reaches_the_lift_and_rotates_it(reader):
     reader.press("Tab", "Tab", "Tab", "Enter", "End")
     assert reader.address()["view"] == "lift"
     flat, space, _ = reader.pictures()
-    reader.press(*["Tab"] * 6, "PageUp")
+    reader.press(*["Tab"] * 9, "PageUp")
     assert reader.tab.evaluate("document.activeElement.dataset.field") == "turn"
     assert reader.pictures()[0] == flat
     assert reader.pictures()[1] != space
@@ -97,7 +98,7 @@ def test_dragging_rotates_the_lift(reader):
 
 def test_every_view_fits_a_phone_in_both_languages(reader):
     places = [f"view={view}&data=overlap&step={step}" for view in VIEWS[1:] for step in (30, "end")]
-    places += [f"view=story&step={chapter}" for chapter in range(10)]
+    places += [f"view=story&step={chapter}" for chapter in range(11)]
     spilling = """[...document.querySelectorAll('html, .card, button')]
         .filter(node => node.scrollWidth > node.clientWidth + 1).map(node => node.id || node.innerText)"""
     look = f"[{spilling}, document.querySelector('main').innerText]"
@@ -117,9 +118,115 @@ def test_the_story_shows_a_mistake_of_each_sign_and_links_onward(reader):
     assert "y = +1" in reader.text("#story-text .card")
     reader.press("ArrowRight")
     assert "y = −1" in reader.text("#story-text .card")
-    reader.press("End")
+    reader.press("End", "ArrowLeft")
     reader.tab.get_by_role("link").click()
     assert reader.address().items() >= {"view": "kernel", "data": "circles"}.items()
+    reader.tab.go_back()
+    reader.tab.wait_for_selector("#story-text:has-text('The kernel trick')")
+
+
+def test_the_story_explains_each_term_where_it_first_appears(reader):
+    reader.open()
+    chapters = reader.tour(
+        [f"view=story&lang=es&step={step}" for step in range(11)],
+        "document.getElementById('story-text').innerText",
+    )
+    assert "La tarea es" in chapters[0]
+    for term, meaning in [
+        ("época", "se llama época"),
+        ("margen", "El margen de una recta es"),
+        ("soporte", "Se llaman puntos de soporte"),
+        ("RBF", "función de base radial"),
+    ]:
+        assert meaning in next(text for text in chapters if term in text)
+    reader.go("view=story&lang=es&step=5")
+    assert "".join(reader.tab.locator("#story-text > p:last-of-type var").all_inner_texts()) == "wwyxbby"
+
+
+def test_back_returns_to_the_step_that_was_left(reader):
+    reader.open("view=run&data=moons")
+    reader.tab.fill("#scrub", "7")
+    reader.tab.click("#tabs [value=kernel]")
+    reader.tab.go_back()
+    reader.tab.wait_for_selector("#run-update:has-text('Update 7')")
+
+
+def test_space_plays_after_a_click_in_the_player(reader):
+    for control in ("#rewind", "#scrub"):
+        reader.open("data=circles&step=3")
+        reader.tab.click(control)
+        reader.press("Space")
+        assert reader.text("#play").strip() == "Pause"
+
+
+def test_on_a_phone_a_chapter_opens_at_its_title_and_the_player_leaves_the_picture(reader):
+    reader.tab.set_viewport_size({"width": 390, "height": 700})
+    reader.open("view=story&step=4")
+    reader.tab.evaluate("scrollTo(0, 9999)")
+    reader.tab.click("#forward")
+    assert reader.tab.locator("#story-text > h2").bounding_box()["y"] > 0
+    reader.go("view=run&step=2")
+    reader.tab.focus("#toggle-settings")
+    reader.press("Tab", "Tab", "Tab")
+    assert reader.tab.evaluate("[Boolean(document.activeElement.closest('footer')), scrollY]") == [True, 0]
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 600), (960, 540)])
+def test_on_a_slide_the_score_and_the_verdict_are_in_sight(reader, width, height):
+    reader.tab.set_viewport_size({"width": width, "height": height})
+    reader.open()
+    views = [
+        "run",
+        "lift",
+        "kernel&kernel=chi2",
+        "kernel&kernel=sigmoid",
+        "compare",
+        "compare&left=lift&right=rbf",
+    ]
+    places = [
+        f"view={view}&step={step}&menus=off&data=overlap&lang={lang}"
+        for view in views
+        for step in (30, "end")
+        for lang in ("en", "es")
+    ]
+    hidden = """[...document.querySelectorAll('[data-outcome], [data-name=score], .total, [data-name=width]')]
+        .filter(node => node.getBoundingClientRect().bottom
+            > innerHeight - document.querySelector('footer').offsetHeight)
+        .map(node => node.innerText)"""
+    assert {
+        place: nodes for place, nodes in zip(places, reader.tour(places, hidden), strict=True) if nodes
+    } == {}
+    reader.go("view=kernel&kernel=laplacian&menus=off")
+    assert reader.text("#kernel-about").startswith("Laplacian")
+
+
+def test_the_pictures_follow_dark_mode(reader):
+    reader.open("step=end")
+    ink = """() => {
+        const canvas = document.getElementById('run-vectors');
+        const pixels = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height / 2).data;
+        return pixels[pixels.findIndex((value, i) => i % 4 === 3 && value === 255) - 3];
+    }"""
+    assert reader.tab.evaluate(ink) < 60
+    reader.tab.emulate_media(color_scheme="dark")
+    reader.tab.wait_for_function(f"() => ({ink})() > 200")
+    assert max(numbers_in(reader.tab.evaluate("getComputedStyle(document.body).backgroundColor"))) < 60
+    reader.tab.emulate_media(color_scheme="light")
+
+
+def test_a_line_that_is_out_of_view_is_explained_and_scaling_brings_it_back(reader, tmp_path):
+    X, y = example("blobs")
+    watch((X * [800, 2] + [4000, 15]).round(2), y).save(tmp_path / "grams.html")
+    reader.open("step=end", tmp_path / "grams.html")
+    assert "line is outside the picture" in reader.text("#notices")
+    reader.tab.click("#offer-scale")
+    reader.press("End")
+    assert "The data was separated" in reader.text()
+    assert "outside the picture" not in reader.text()
+    assert reader.address()["names"].startswith("(x₁ − 5150) / 500|(x₂ − 17.6) / 2|")
+    assert np.array(reader.points())[:, :2] == pytest.approx(
+        (X * [800, 2] + [4000, 15] - [5150, 17.6]) / [500, 2]
+    )
 
 
 def test_users_text_stays_text(reader, tmp_path):
@@ -138,11 +245,17 @@ def test_users_text_stays_text(reader, tmp_path):
 
 def test_a_large_file_and_a_long_run_get_notices(reader, tmp_path):
     random = np.random.default_rng(0)
-    watch(random.normal(size=(2500, 2)), random.integers(2, size=2500)).save(tmp_path / "large.html")
-    assert (tmp_path / "large.html").stat().st_size < 3e6
+    X = random.normal(size=(2500, 2))
+    X[::50, 0] = np.nan
+    page = watch(X, random.integers(2, size=2500))
+    page.save(tmp_path / "large.html")
+    assert "rows of the sample have a missing value" in page.notices[1]
+    assert (tmp_path / "large.html").stat().st_size < 2e6
     reader.open("step=end", tmp_path / "large.html")
     assert "2500 rows. This is a sample of 2000" in reader.text("#notices")
-    assert "cut after 2000 updates" in reader.text("#notices")
+    assert page.notices[1] in reader.text("#notices")
+    assert "had not ended after 2000 updates" in reader.text("#notices")
+    assert "rows of the sample still missed" in reader.text("#run-update")
 
 
 def test_rows_at_one_place_are_drawn_and_explained(reader, tmp_path):
@@ -163,3 +276,8 @@ def test_it_works_inside_a_notebook(reader, tmp_path):
     frame = reader.tab.frame_locator("iframe")
     frame.locator("#forward").click()
     assert "Update 1" in frame.locator("#run-update").inner_text()
+    frame.locator("#tabs [value=draw]").click()
+    frame.locator("#clear").click()
+    frame.locator("#draw-plane").click()
+    frame.locator("#draw-plane").press("-")
+    assert "The data was separated" in frame.locator("#draw-update").inner_text()

@@ -35,7 +35,8 @@ def test_watch_passes_on_the_exercise(run):
     record = json.loads(re.search(r'application/json">(.*?)</script>', Path("p.html").read_text("utf-8"))[1])
     own = record["lessons"]["own"]
     assert (status, record["lang"], own["classes"], own["points"][1]) == (0, "es", ["y", "x"], [0.25, 1])
-    assert own["runs"]["line"]["weights"][:2] == [[-1, 0.5, 2], [-1.125, 0, 1.5]]
+    assert (own["start"], own["rate"]) == ([-1, 0.5, 2], 0.5)
+    assert "La etiqueta es la columna «kind»" in notes
     assert "«c» y «a»" in notes
 
 

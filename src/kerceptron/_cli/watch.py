@@ -71,7 +71,7 @@ def watch(
     *,
     read: Any,
 ) -> None:
-    """Write a page that replays the perceptron, the lift and the kernel trick, and works offline.
+    """Write an offline page to watch, draw and practise the perceptron, the lift and the kernel trick.
 
     Example: kerceptron watch circles -o rings.html
     """

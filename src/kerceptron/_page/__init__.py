@@ -1,18 +1,17 @@
-"""The page: its sources and a record of some runs, joined into one file that needs no network."""
+"""The page: its sources and some lessons, joined into one file that needs no network."""
 
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from kerceptron import _arguments
 from kerceptron._replay.dataset import Notice
-from kerceptron._replay.lesson import Lesson
+from kerceptron._replay.lesson import Lesson, built_in_lessons
 
 LANGUAGES = ("en", "es")
 _SOURCES = Path(__file__).parent
-_STYLES = ("base", "layout", "player", "explanations", "story")
+_STYLES = ("base", "layout", "player", "explanations", "forms", "story")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILINE)
 
 
@@ -27,16 +26,19 @@ def page_text(lang: str) -> dict[str, str]:
 def notice_text(notice: Notice, lang: str) -> str:
     """A notice for whoever makes the page, who unlike its readers can act on the advice."""
     text, key = page_text(lang), f"notice.{notice['key']}"
-    sentence = text.get(f"{key}.one" if notice.get("count") == 1 else key, text[key]).format_map(notice)
+    form = f"{key}.sample" if notice.get("sampled") else key
+    sentence = text.get(f"{form}.one" if notice.get("count") == 1 else form, text[form]).format_map(notice)
     return f"{sentence} {text.get(f'{key}.advice', '')}".rstrip()
 
 
-def render_page(lessons: Mapping[str, Lesson], story: Mapping[str, Lesson], lang: str) -> str:
-    """The HTML of a page that opens on the first of `lessons`."""
+def render_page(name: str, lesson: Lesson, lang: str) -> str:
+    """Return the HTML of a page that opens on this lesson, and also holds the built-in ones."""
+    others = {key: other for key, other in built_in_lessons().items() if key != name}
     record = {
         "lang": lang,
-        "lessons": {key: asdict(lesson) for key, lesson in lessons.items()},
-        "story": {key: asdict(lesson) for key, lesson in story.items()},
+        "lessons": {key: _described(each) for key, each in {name: lesson, **others}.items()},
+        # The story's text describes the rings under their usual settings.
+        "rings": _described(built_in_lessons()["circles"]),
         "text": {language: page_text(language) for language in LANGUAGES},
     }
     data = json.dumps(record, separators=(",", ":"), allow_nan=False, default=lambda array: array.tolist())
@@ -46,9 +48,25 @@ def render_page(lessons: Mapping[str, Lesson], story: Mapping[str, Lesson], lang
         "styles": "<style>\n{}</style>".format("".join(_read(f"styles/{name}.css") for name in _STYLES)),
         "diagrams": _read("diagrams.html"),
         "scripts": f'<script id="record" type="application/json">{data}</script>\n'
-        f'<script type="module">\n{_joined("main.js", set())}</script>',
+        f'<script type="module">\n{joined_scripts("main.js")}</script>',
     }
     return re.sub(r"<!-- (\w+) -->", lambda slot: parts[slot[1]], _read("page.html"))
+
+
+def joined_scripts(*names: str) -> str:
+    """Return these modules, each after those it imports, as one. Top-level names must therefore be unique."""
+    included: set[str] = set()
+    return "".join(_joined(name, included) for name in names)
+
+
+def _described(lesson: Lesson) -> dict[str, Any]:
+    described = {**vars(lesson.scene), **vars(lesson)}
+    # The page frames the points by itself, since its reader can change them.
+    del described["scene"], described["bounds"]
+    return {
+        **described,
+        "notices": [notice for notice in lesson.scene.notices if notice["key"] != "stretched"],
+    }
 
 
 def _read(name: str) -> str:
@@ -56,7 +74,6 @@ def _read(name: str) -> str:
 
 
 def _joined(name: str, included: set[str]) -> str:
-    """A module after those it imports. They come to share one scope, so top-level names must be unique."""
     if name in included:
         return ""
     included.add(name)

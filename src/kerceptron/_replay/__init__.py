@@ -1,5 +1,5 @@
-"""The record of a run: the library's own learners at work on two features, update by update.
+"""A two-class task in the plane, for the page and the plots.
 
-`dataset` reads what the user gave, `scene` makes a two-class task in the plane of it, `recording` and
-`widest` run the learners, and `lesson` gathers every run that the page shows.
+`dataset` reads what the user gave, and `scene` makes the task of it. `lesson` adds the settings with which
+the page computes its runs. `recording` runs the library's learners for the plots.
 """

@@ -184,10 +184,12 @@ def _assemble(
     classes = sorted(labels.values, key=float if all(map(is_number, labels.values)) else str)
 
     notices: list[Notice] = []
-    if sample.total > len(X):
+    if isinstance(columns.rows, Table):
+        notices.append({"key": "label", "name": columns.label_name})
+    if sampled := sample.total > len(X):
         notices.append({"key": "sampled", "count": len(X), "total": sample.total})
     if not complete.all():
-        notices.append({"key": "incomplete", "count": int((~complete).sum())})
+        notices.append({"key": "incomplete", "count": int((~complete).sum()), "sampled": sampled})
     if len(picked) == 2 < len(columns.names):
         notices.append(
             {"key": "two_features", "count": len(columns.names), "first": picked[0], "second": picked[1]}

@@ -1,7 +1,6 @@
 """The six kernels, each with settings that suit the points."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -24,9 +23,6 @@ class KernelChoice:
     @property
     def kernel(self) -> Kernel:
         return BY_NAME[self.name](**self.settings)
-
-    def describe(self) -> dict[str, Any]:
-        return {"name": self.name, **self.settings, "shift": self.shift.tolist()}
 
 
 def choose_kernels(points: np.ndarray, example: str | None, exercise: Exercise) -> dict[str, KernelChoice]:

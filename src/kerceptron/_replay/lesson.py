@@ -1,49 +1,48 @@
-"""One scene with every run that the page shows of it."""
+"""What the page needs to compute its runs: labelled points, and the settings of the two rules."""
 
 from dataclasses import dataclass, replace
 from functools import cache
 
-import numpy as np
-
 from kerceptron._replay import examples
 from kerceptron._replay.dataset import Dataset, load_dataset
-from kerceptron._replay.exercise import Exercise
+from kerceptron._replay.exercise import DEFAULT_EPOCHS, Exercise
 from kerceptron._replay.kernel_choices import choose_kernels
-from kerceptron._replay.recording import Run, record_flat, record_kernel
 from kerceptron._replay.scene import Scene, make_scene
-from kerceptron._replay.widest import record_widest_kernel, record_widest_line
-from kerceptron.features import Lift
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson(Scene):
+class Lesson:
+    """`start` is (w₁, w₂, b), and `kernels` holds each kernel's settings under its name."""
+
+    scene: Scene
+    start: list[float]
     rate: float
     tie: str
-    runs: dict[str, Run]
+    epochs: int
+    kernels: dict[str, dict[str, float]]
 
 
-def record_lesson(dataset: Dataset, exercise: Exercise, positive: object = None) -> Lesson:
+def make_lesson(dataset: Dataset, exercise: Exercise, positive: object = None) -> Lesson:
     scene, exercise = make_scene(dataset, positive), exercise.suited_to(dataset.example)
-    points, signs = scene.points, scene.signs
-    start = exercise.starting_weights(len(dataset.features))
-    kernels = choose_kernels(points, dataset.example, exercise)
-    runs = {
-        "line": record_flat(points, signs, start, exercise),
-        "lift": record_flat(Lift().fit_transform(points), signs, np.insert(start, 2, 0), exercise),
-        **{name: record_kernel(points, signs, choice, exercise) for name, choice in kernels.items()},
-        "margin": record_widest_line(points, signs),
-    }
-    runs["margin_rbf"] = record_widest_kernel(points, signs, kernels["rbf"], hard=not runs["rbf"].errors)
-    return Lesson(**vars(scene), rate=float(exercise.rate), tie=exercise.tie, runs=runs)
+    kernels = choose_kernels(scene.points, dataset.example, exercise)
+    return Lesson(
+        scene,
+        exercise.starting_weights(len(dataset.features)).tolist(),
+        float(exercise.rate),
+        exercise.tie,
+        exercise.epochs or DEFAULT_EPOCHS,
+        {name: choice.settings for name, choice in kernels.items()},
+    )
 
 
 @cache
-def example_lesson(name: str) -> Lesson:
-    return record_lesson(replace(load_dataset(*examples.example(name)), title=None, example=name), Exercise())
-
-
-def story_lesson() -> Lesson:
-    scene = make_scene(load_dataset(examples.STORY_POINTS, examples.STORY_LABELS))
-    exercise = Exercise(seed=examples.STORY_SEED)
-    run = record_flat(scene.points, scene.signs, exercise.starting_weights(2), exercise)
-    return Lesson(**vars(scene), rate=exercise.rate, tie=exercise.tie, runs={"line": run})
+def built_in_lessons() -> dict[str, Lesson]:
+    """Return the examples by name, and the story's ten points as "few"."""
+    lessons = {
+        name: make_lesson(
+            replace(load_dataset(*examples.example(name)), title=None, example=name), Exercise()
+        )
+        for name in examples.EXAMPLES
+    }
+    few = replace(load_dataset(examples.STORY_POINTS, examples.STORY_LABELS), title=None)
+    return {**lessons, "few": make_lesson(few, Exercise(seed=examples.STORY_SEED))}

@@ -1,13 +1,11 @@
-"""Running the library's learners in row order, and writing down each update."""
+"""Running the library's learners in row order, and writing down each update for the plots."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from kerceptron._replay.exercise import DEFAULT_EPOCHS, Exercise
 from kerceptron._replay.kernel_choices import KernelChoice
-from kerceptron._replay.reasons import why_not_flat, why_not_kernel
 from kerceptron._solvers.kernel_perceptron import DualLearner
 from kerceptron._solvers.learner import Learner
 from kerceptron._solvers.mistakes import Rule, Weights
@@ -19,30 +17,15 @@ _MOST_DECIMALS = 8
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """Update i missed `rows[i]` in `epochs[i]`, when its score was `scores[i]`.
+    """Update i missed `rows[i]` in `epochs[i]`, and the final model misses `errors` rows.
 
-    Attributes
-    ----------
-    mistakes : the number of updates in each epoch.
-    outcome : "separated", "stopped" at the last epoch, or "cut" at `MAX_UPDATES`.
-    errors : the rows that the final model misses.
-    reason : the key of a sentence on why it did not separate the classes.
-    weights : without a kernel, (w..., b) at the start and after each update.
-    kernel, biases : with one, its description and b at the start and after each update.
-    widest : what a widest margin, which has no updates, rests on.
+    Without a kernel, `weights` holds (w..., b) at the start and after each update.
     """
 
     rows: np.ndarray
     epochs: np.ndarray
-    scores: np.ndarray
-    mistakes: list[int]
-    outcome: str
     errors: int
-    reason: str | None = None
     weights: np.ndarray | None = None
-    kernel: dict[str, Any] | None = None
-    biases: np.ndarray | None = None
-    widest: dict[str, Any] | None = None
 
     def weights_after(self, updates: int) -> np.ndarray:
         assert self.weights is not None, "A kernel's weights are never computed."
@@ -64,7 +47,7 @@ def record_flat(X: np.ndarray, signs: np.ndarray, start: np.ndarray, exercise: E
         weights.w[0] = given[:-1] * x_scale
         return LinearLearner(inputs, (signs > 0).astype(np.intp), rule, weights)
 
-    rows, mistakes = _find_mistakes(new_learner(), exercise.epochs)
+    rows, epochs = _find_mistakes(new_learner(), exercise.epochs)
     # A row that is right changes nothing, so visiting only the missed ones passes through the same weights.
     learner = new_learner()
     history = [learner.weights.w[0].copy()]
@@ -72,10 +55,8 @@ def record_flat(X: np.ndarray, signs: np.ndarray, start: np.ndarray, exercise: E
         learner.visit(rows[update : update + 1])
         history.append(learner.weights.w[0].copy())
     weights = np.array(history)
-    scores = (weights[:-1] * inputs[rows]).sum(axis=1) / (w_scale * x_scale**2)
     errors = _count_errors(inputs @ weights[-1], signs, rule)
-    reason = why_not_flat(X, signs) if errors else None
-    return _run(rows, scores, mistakes, errors, reason, weights=weights / (w_scale * x_scale))
+    return Run(rows, epochs, errors, weights / (w_scale * x_scale))
 
 
 def record_kernel(points: np.ndarray, signs: np.ndarray, choice: KernelChoice, exercise: Exercise) -> Run:
@@ -84,25 +65,24 @@ def record_kernel(points: np.ndarray, signs: np.ndarray, choice: KernelChoice, e
     X, scale = _in_whole_numbers(points) if choice.name == "linear" else (points + choice.shift, 1.0)
     kernel, rule = choice.kernel, Rule(bias_input=scale**2, zero_is_positive=exercise.tie == "positive")
     learner = DualLearner(kernel, X, (signs > 0).astype(np.intp), rule, Weights.zeros(1, len(X)))
-    rows, mistakes = _find_mistakes(learner, exercise.epochs)
-    biases = np.concatenate([[0], np.cumsum(signs[rows])])
-    scores = np.tril(kernel(X[rows]), -1) @ signs[rows] / scale**2 + biases[:-1]
+    rows, epochs = _find_mistakes(learner, exercise.epochs)
     sums = kernel.apply(X, X[rows], signs[rows].astype(float))
-    errors = _count_errors(sums / scale**2 + biases[-1], signs, rule)
-    reason = why_not_kernel(points, signs, choice) if errors else None
-    return _run(rows, scores, mistakes, errors, reason, kernel=choice.describe(), biases=biases)
+    return Run(rows, epochs, _count_errors(sums / scale**2 + signs[rows].sum(), signs, rule))
 
 
-def _find_mistakes(learner: Learner, epochs: int | None) -> tuple[np.ndarray, list[int]]:
+def _find_mistakes(learner: Learner, most_epochs: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """Return the row and the epoch of each update."""
     order = np.arange(len(learner.labels))
     rows: list[int] = []
-    mistakes: list[int] = []
-    while len(mistakes) < (epochs or DEFAULT_EPOCHS) and len(rows) < MAX_UPDATES and 0 not in mistakes[-1:]:
+    epochs: list[int] = []
+    for epoch in range(1, (most_epochs or DEFAULT_EPOCHS) + 1):
         learner.start_epoch()
         missed = np.flatnonzero(learner.visit(order))[: MAX_UPDATES - len(rows)]
+        if not len(missed):
+            break
         rows += missed.tolist()
-        mistakes.append(len(missed))
-    return np.array(rows, dtype=np.intp), mistakes
+        epochs += [epoch] * len(missed)
+    return np.array(rows, dtype=np.intp), np.array(epochs, dtype=np.intp)
 
 
 def _in_whole_numbers(values: np.ndarray) -> tuple[np.ndarray, float]:
@@ -116,11 +96,3 @@ def _in_whole_numbers(values: np.ndarray) -> tuple[np.ndarray, float]:
 
 def _count_errors(scores: np.ndarray, signs: np.ndarray, rule: Rule) -> int:
     return int(((scores >= 0) != (signs > 0) if rule.zero_is_positive else signs * scores <= 0).sum())
-
-
-def _run(
-    rows: np.ndarray, scores: np.ndarray, mistakes: list[int], errors: int, reason: str | None, **model: Any
-) -> Run:
-    outcome = "separated" if not errors else "cut" if len(rows) == MAX_UPDATES else "stopped"
-    epochs = np.repeat(np.arange(1, len(mistakes) + 1), mistakes)
-    return Run(rows, epochs, scores, mistakes, outcome, errors, reason, **model)

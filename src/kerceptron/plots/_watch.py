@@ -9,9 +9,8 @@ from kerceptron._output import PathLike, atomic_path
 from kerceptron._page import check_language, notice_text, render_page
 from kerceptron._reading import ReadOptions
 from kerceptron._replay.dataset import load_dataset
-from kerceptron._replay.examples import EXAMPLES
 from kerceptron._replay.exercise import Exercise
-from kerceptron._replay.lesson import example_lesson, record_lesson, story_lesson
+from kerceptron._replay.lesson import make_lesson
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,9 @@ def watch(
     lang: str = "en",
     read: ReadOptions | None = None,
 ) -> Page:
-    """Record the perceptron, its lift and its six kernels on raw values in row order, as a page.
+    """Make a page on which the perceptron, its lift and six kernels learn, from raw values in row order.
+
+    Its reader can step through each run, move the points, change the settings and practise the updates.
 
     Parameters
     ----------
@@ -74,10 +75,6 @@ def watch(
     check_language(lang)
     exercise = Exercise(start, seed, rate, tie, epochs, gamma, degree)
     dataset = load_dataset(data, y, features=features, target=target, read=read)
-    lesson = record_lesson(dataset, exercise, positive)
-    lessons = {dataset.example or "own": lesson}
-    lessons |= {name: example_lesson(name) for name in EXAMPLES if name not in lessons}
-    story = {"blobs": story_lesson(), "rings": example_lesson("circles")}
-    return Page(
-        render_page(lessons, story, lang), tuple(notice_text(notice, lang) for notice in lesson.notices)
-    )
+    lesson = make_lesson(dataset, exercise, positive)
+    notices = tuple(notice_text(notice, lang) for notice in lesson.scene.notices)
+    return Page(render_page(dataset.example or "own", lesson, lang), notices)

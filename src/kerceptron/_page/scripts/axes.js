@@ -1,4 +1,5 @@
 // The square frame of a 2D picture, and the way from the data's units to its pixels.
+import { roundStep } from "./decimals.js";
 import { COLOURS, strokePaths, write } from "./pen.js";
 import { number } from "./words.js";
 
@@ -6,12 +7,19 @@ export function frameOf(lesson, width) {
   const [x0, x1, y0, y1] = lesson.bounds;
   const [left, top, side] = [48, 6, width - 54];
   const place = ([x, y]) => [left + (side * (x - x0)) / (x1 - x0), top + (side * (y1 - y)) / (y1 - y0)];
-  return { left, top, side, place };
+  const locate = ([x, y]) => [x0 + ((x - left) * (x1 - x0)) / side, y1 - ((y - top) * (y1 - y0)) / side];
+  return { left, top, side, place, locate };
+}
+
+/** The row nearest to a spot on the screen, or null if none is within `reach` pixels. */
+export function nearestPoint({ points }, frame, spot, reach) {
+  const distances = points.map(frame.place).map(([x, y]) => Math.hypot(x - spot[0], y - spot[1]));
+  const least = Math.min(...distances);
+  return least < reach ? distances.lastIndexOf(least) : null;
 }
 
 function ticksBetween(low, high) {
-  const power = 10 ** Math.floor(Math.log10((high - low) / 6));
-  const gap = power * [1, 2, 5, 10, 20].find((multiple) => (high - low) / (power * multiple) <= 6.5);
+  const gap = roundStep((high - low) / 6.5);
   const first = Math.ceil(low / gap);
   return Array.from({ length: Math.floor(high / gap) - first + 1 }, (_, i) => (first + i) * gap);
 }
@@ -27,7 +35,7 @@ function writeUpright(pen, text, [x, y], style) {
 export function drawAxes(pen, lesson, { left, top, side, place }) {
   const [x0, x1, y0, y1] = lesson.bounds;
   const gridLine = (from, to, value) =>
-    strokePaths(pen, [[place(from), place(to)]], value === 0 ? "#1c233044" : "#1c233012");
+    strokePaths(pen, [[place(from), place(to)]], COLOURS.ink + (value === 0 ? "44" : "14"));
   for (const x of ticksBetween(x0, x1)) {
     gridLine([x, y0], [x, y1], x);
     const [text, across] = [number(x, 12), place([x, y0])[0]];

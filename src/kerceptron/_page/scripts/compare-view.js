@@ -3,7 +3,7 @@ import { byId, element, fill } from "./dom.js";
 import { kernelSummary } from "./kernel-view.js";
 import { legendOf } from "./legend.js";
 import { drawPlane } from "./plane.js";
-import { momentOf } from "./record.js";
+import { momentOf } from "./runs.js";
 import { state } from "./state.js";
 import { updateCard } from "./update.js";
 
@@ -12,10 +12,10 @@ export const compareView = {
   runs: () => [state.left, state.right],
   draw(lesson) {
     for (const side of ["left", "right"]) {
-      const run = lesson.runs[state[side]];
-      const moment = momentOf(lesson, run, state.step);
+      const moment = momentOf(lesson, state[side], state.step);
+      const { run } = moment;
       drawPlane(byId(`${side}-plane`), moment);
-      fill(`${side}-legend`, legendOf(lesson, run.widest ? ["support", "margin"] : ["missed", "before"]));
+      fill(`${side}-legend`, legendOf(lesson, run.widest ? ["edge", "margin"] : ["missed", "before"]));
       fill(
         `${side}-update`,
         updateCard(moment),

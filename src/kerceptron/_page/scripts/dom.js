@@ -2,7 +2,7 @@
 
 export const byId = (id) => document.getElementById(id);
 
-const present = (children) => children.flat().filter((child) => child || child === 0);
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 export function element(tag, attributes, ...children) {
   const node = document.createElement(tag);
@@ -31,3 +31,17 @@ export const tableRow = (attributes, cells) =>
     attributes,
     cells.map((cell) => element("td", {}, cell)),
   );
+
+/** Takes a handler for each element's id. */
+export function onClick(handlers) {
+  for (const [id, handler] of Object.entries(handlers)) byId(id).addEventListener("click", handler);
+}
+
+/** Calls `move` with the pointer's place on the pressed element, until it is let go. */
+export function followPointer({ target, pointerId }, move) {
+  target.setPointerCapture(pointerId);
+  target.onpointermove = (event) => {
+    if (event.pointerId === pointerId) move([event.offsetX, event.offsetY]);
+  };
+  target.onpointerup = target.onpointercancel = () => (target.onpointermove = null);
+}

@@ -1,5 +1,6 @@
 // The chart of mistakes per epoch. Bars fill as the replay reaches them.
-import { COLOURS, largest, penFor, strokePaths, write } from "./pen.js";
+import { largest } from "./decimals.js";
+import { COLOURS, penFor, strokePaths, write } from "./pen.js";
 import { say } from "./words.js";
 
 export function drawEpochs(canvas, { run, done, ended }) {

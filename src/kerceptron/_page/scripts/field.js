@@ -1,16 +1,17 @@
 // The score on a square grid over the picture, row by row from the top.
-import { supportOf } from "./record.js";
+import { settledTotal } from "./decimals.js";
+import { supportOf } from "./runs.js";
 import { flatScore, kernelOf } from "./scores.js";
 
 export const GRID = 81;
-const SNAPSHOT_EVERY = 8;
-const snapshots = new WeakMap();
+const MOST_KEPT_SUMS = 100;
+const keptSums = new WeakMap();
 
 const spaced = (from, to) =>
   Float64Array.from({ length: GRID }, (_, i) => from + ((to - from) * i) / (GRID - 1));
 const gridAxes = ({ bounds }) => [spaced(bounds[0], bounds[1]), spaced(bounds[3], bounds[2])];
 
-export function flatField(lesson, weights) {
+function flatField(lesson, weights) {
   const [xs, ys] = gridAxes(lesson);
   const field = new Float64Array(GRID * GRID);
   for (let i = 0; i < field.length; i++)
@@ -34,33 +35,42 @@ function addProductTerm(field, [xs, ys], kernel, [a, b], weight) {
 }
 
 function withTerms(base, lesson, run, terms) {
-  const [axes, kernel, field] = [gridAxes(lesson), kernelOf(run), base.slice()];
+  const [axes, kernel, field] = [gridAxes(lesson), kernelOf(run.kernel), base.slice()];
   const add = ["rbf", "laplacian", "chi2"].includes(run.kernel.name) ? addProductTerm : addTerm;
   for (const [row, alpha] of terms) add(field, axes, kernel, lesson.points[row], alpha * lesson.signs[row]);
   return field;
 }
 
-/** Always summed forwards, so a step looks the same from whichever side it is reached. */
+/** Goes on from the nearest earlier step. Terms are never taken away, which would leave noise where z is tiny. */
 function kernelSum(moment) {
   const { lesson, run, done } = moment;
-  if (!snapshots.has(run)) {
-    const start = run.widest ? supportOf(moment) : [];
-    snapshots.set(run, [withTerms(new Float64Array(GRID * GRID), lesson, run, start)]);
-  }
-  const saved = snapshots.get(run);
-  const advance = (index, until) => {
-    const terms = run.rows.slice(index * SNAPSHOT_EVERY, until).map((row) => [row, 1]);
-    return withTerms(saved[index], lesson, run, terms);
-  };
-  const nearest = Math.floor(done / SNAPSHOT_EVERY);
-  while (saved.length <= nearest) saved.push(advance(saved.length - 1, saved.length * SNAPSHOT_EVERY));
-  return advance(nearest, done);
+  if (!keptSums.has(run)) keptSums.set(run, new Map());
+  const kept = keptSums.get(run);
+  if (kept.has(done)) return kept.get(done);
+  const from = Math.max(0, ...[...kept.keys()].filter((step) => step < done));
+  const sum = withTerms(
+    kept.get(from) ?? new Float64Array(GRID * GRID),
+    lesson,
+    run,
+    supportOf(moment, from),
+  );
+  if (kept.set(done, sum).size > MOST_KEPT_SUMS) kept.delete(kept.keys().next().value);
+  return sum;
+}
+
+/** (w₁, w₂, b), or (w₁, w₂, w₃, b) after the lift. Undefined for a kernel other than the linear one. */
+export function weightsOf(moment) {
+  const { lesson, run, done } = moment;
+  if (run.kernel?.name !== "linear") return run.weights?.[done];
+  const terms = (axis) =>
+    [...supportOf(moment)].map(([row, alpha]) => alpha * lesson.signs[row] * lesson.points[row][axis]);
+  return [settledTotal(terms(0)), settledTotal(terms(1)), run.biases[done]];
 }
 
 export function fieldOf(moment) {
-  const { lesson, run, done } = moment;
-  if (run.weights) return flatField(lesson, run.weights[done]);
-  const bias = run.biases[done];
+  const weights = weightsOf(moment);
+  if (weights) return flatField(moment.lesson, weights);
+  const bias = moment.run.biases[moment.done];
   return kernelSum(moment).map((sum) => sum + bias);
 }
 

@@ -1,6 +1,6 @@
 // The key to a picture: the two classes, then whichever marks the view uses.
 import { element } from "./dom.js";
-import { className, say, signed } from "./words.js";
+import { className, formula, prose, signed } from "./words.js";
 
 const entry = (kind, text) => element("span", {}, element("i", { class: `key ${kind}` }), text);
 
@@ -8,7 +8,10 @@ export function legendOf(lesson, marks) {
   const classes = [1, -1].map((sign) => {
     const name = className(lesson, sign);
     const isSign = Number(name) === sign;
-    return entry(sign > 0 ? "positive" : "negative", `y = ${signed(sign)}${isSign ? "" : ` (${name})`}`);
+    return entry(sign > 0 ? "positive" : "negative", [
+      ...formula(`y = ${signed(sign)}`),
+      !isSign && ` (${name})`,
+    ]);
   });
-  return [...classes, ...marks.map((kind) => entry(kind, say(`legend.${kind}`)))];
+  return [...classes, ...marks.map((kind) => entry(kind, prose(`legend.${kind}`)))];
 }

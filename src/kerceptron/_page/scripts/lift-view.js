@@ -3,17 +3,17 @@ import { byId, fill, named } from "./dom.js";
 import { drawEpochs } from "./epochs.js";
 import { legendOf } from "./legend.js";
 import { drawPlane } from "./plane.js";
-import { momentOf } from "./record.js";
+import { momentOf } from "./runs.js";
 import { circleOf } from "./scores.js";
 import { drawSpace } from "./space.js";
 import { state } from "./state.js";
 import { updateCard } from "./update.js";
-import { number, say, vector } from "./words.js";
+import { number, prose, say, vector } from "./words.js";
 
 function shadowOf(weights) {
   const circle = circleOf(weights);
-  if (!circle) return say(weights[0] || weights[1] ? "lift.line" : "lift.blank");
-  if (circle.squaredRadius <= 0) return say(circle.squaredRadius ? "lift.nothing" : "lift.point");
+  if (!circle) return prose(weights[0] || weights[1] ? "lift.line" : "lift.blank");
+  if (circle.squaredRadius <= 0) return prose(circle.squaredRadius ? "lift.nothing" : "lift.point");
   return [
     `${say("lift.centre")} `,
     named("centre", vector(circle.centre, 3)),
@@ -26,7 +26,7 @@ function shadowOf(weights) {
 export const liftView = {
   runs: () => ["lift"],
   draw(lesson) {
-    const moment = momentOf(lesson, lesson.runs.lift, state.step);
+    const moment = momentOf(lesson, "lift", state.step);
     drawPlane(byId("lift-plane"), moment);
     drawSpace(byId("lift-space"), moment, state.turn, state.tilt);
     drawEpochs(byId("lift-epochs"), moment);

@@ -1,5 +1,6 @@
 // The kernel matrix, sorted by class and then from left to right, so that its blocks show.
-import { classColour, COLOURS, largest, paintValues, penFor, write } from "./pen.js";
+import { largest } from "./decimals.js";
+import { classColour, COLOURS, paintValues, penFor, write } from "./pen.js";
 import { kernelOf } from "./scores.js";
 import { number, say } from "./words.js";
 
@@ -18,13 +19,13 @@ function rowsToShow(lesson, chosen) {
 export function drawMatrix(canvas, { lesson, run }, chosen) {
   const { pen, width } = penFor(canvas, say("matrix.title"));
   const rows = rowsToShow(lesson, chosen);
-  const kernel = kernelOf(run);
+  const kernel = kernelOf(run.kernel);
   const points = rows.map((row) => lesson.points[row]);
   const values = new Float64Array(rows.length ** 2);
   points.forEach(([a, b], i) =>
     points.forEach(([x, y], j) => (values[i * rows.length + j] = kernel(a, b, x, y))),
   );
-  const [edge, side, peak] = [22, width - 24, largest(values)];
+  const [edge, side, peak] = [22, width - 24, largest(values) || 1];
   const cell = side / rows.length;
   const numbered = rows.length <= MOST_ROWS_WITH_NUMBERS;
   paintValues(pen, values, (size) => ((numbered ? 0.5 : 1) * size) / peak, [edge, edge, side], false);
@@ -57,7 +58,7 @@ export function drawMatrix(canvas, { lesson, run }, chosen) {
   pen.strokeStyle = COLOURS.ink;
   pen.strokeRect(edge - 2, edge + cell * rows.indexOf(chosen), side + 3, cell);
   const [low, high] = [Math.min(...values), Math.max(...values)].map((value) => number(value, 3));
-  const [shown, total] = [rows.length, lesson.points.length];
-  const which = shown < total ? say("matrix.some", { shown, total }) : say("matrix.all");
+  const [shown, count] = [rows.length, lesson.points.length];
+  const which = shown < count ? say("matrix.some", { shown, total: count }) : say("matrix.all");
   return `${which} ${say("matrix.caption", { low, high })}`;
 }

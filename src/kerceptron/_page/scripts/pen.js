@@ -1,15 +1,20 @@
 // Strokes that every picture shares. Classes differ in shape as well as in colour: blue against orange.
 
-export const COLOURS = {
-  positive: "#1765ad",
-  negative: "#d46b08",
-  ink: "#1c2330",
-  faint: "#5f6877",
-  rule: "#d9dde3",
-  accent: "#6b2fb3",
-  paper: "#ffffff",
-};
-const TINTS = { positive: [23, 101, 173], negative: [232, 132, 28] };
+/** The style sheet's colours, as #rrggbb. They change with the system's dark mode. */
+export const COLOURS = {};
+const TINTS = {};
+
+export function readColours() {
+  const style = getComputedStyle(document.documentElement);
+  const read = (name) => style.getPropertyValue(`--${name}`).trim();
+  for (const name of ["positive", "negative", "ink", "faint", "rule", "accent", "paper", "glass"])
+    COLOURS[name] = read(name);
+  for (const name of ["positive", "negative"]) {
+    TINTS[name] = read(`${name}-tint`)
+      .match(/\w\w/g)
+      .map((pair) => parseInt(pair, 16));
+  }
+}
 
 export const classColour = (sign) => (sign > 0 ? COLOURS.positive : COLOURS.negative);
 
@@ -83,6 +88,15 @@ export function ring(pen, [x, y], radius, colour, width = 2.5) {
   pen.stroke();
 }
 
+export function diamond(pen, [x, y]) {
+  const path = [0, 1, 2, 3, 4].map((i) => [
+    x + 11 * Math.cos((i * Math.PI) / 2),
+    y + 11 * Math.sin((i * Math.PI) / 2),
+  ]);
+  strokePaths(pen, [path], COLOURS.paper, 5);
+  strokePaths(pen, [path], COLOURS.ink, 2);
+}
+
 export const markSize = (count) => (count > 600 ? 2.2 : count > 30 ? 3.8 : 6);
 
 /** A disc for class +1 and a square for class −1. */
@@ -114,5 +128,3 @@ export function paintValues(pen, values, strength, [left, top, side], smooth) {
   const inset = smooth ? 0.5 : 0; // A field's samples lie on the frame, and a matrix's cells inside it.
   pen.drawImage(tile, inset, inset, count - 2 * inset, count - 2 * inset, left, top, side, side);
 }
-
-export const largest = (values) => values.reduce((most, value) => Math.max(most, Math.abs(value) || 0), 0);

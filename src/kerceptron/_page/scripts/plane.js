@@ -1,11 +1,11 @@
 // The 2D picture of one moment: the score as a field, the boundary before and after, and the points.
 import { drawAxes, frameOf } from "./axes.js";
-import { contourOf, fieldOf, GRID } from "./field.js";
+import { largest } from "./decimals.js";
+import { contourOf, fieldOf, GRID, weightsOf } from "./field.js";
 import {
   arrow,
   blankPen,
   COLOURS,
-  largest,
   mark,
   markSize,
   paintValues,
@@ -14,7 +14,7 @@ import {
   strokePaths,
   write,
 } from "./pen.js";
-import { supportOf } from "./record.js";
+import { supportOf } from "./runs.js";
 import { say } from "./words.js";
 
 function contourPaths(frame, field, level) {
@@ -41,7 +41,8 @@ function normalOf(lesson, weights, [from, to]) {
   const middle = [(from[0] + to[0]) / 2, (from[1] + to[1]) / 2];
   const rise = [weights[0] * (x1 - x0), -weights[1] * (y1 - y0)];
   const [dx, dy] = rise.map((part) => part / Math.hypot(...rise));
-  return (out, along = 0) => [middle[0] + out * dx - along * dy, middle[1] + out * dy + along * dx];
+  const at = (out, along = 0) => [middle[0] + out * dx - along * dy, middle[1] + out * dy + along * dx];
+  return Object.assign(at, { reach: Math.hypot(to[0] - middle[0], to[1] - middle[1]) });
 }
 
 function drawNormal(pen, at, length) {
@@ -54,7 +55,7 @@ const backdrops = new WeakMap();
 
 /** The axes and the points are the same at every step, so each canvas keeps them as a ready layer. */
 function drawBackdrop(pen, lesson, width, dimmed) {
-  const look = [width, dimmed, devicePixelRatio].join();
+  const look = [width, dimmed, devicePixelRatio, COLOURS.paper].join();
   let kept = backdrops.get(pen);
   if (kept?.lesson !== lesson || kept.look !== look) {
     const layer = blankPen(new OffscreenCanvas(1, 1), width, width);
@@ -78,29 +79,55 @@ function drawBackdrop(pen, lesson, width, dimmed) {
 
 function drawSupport(pen, frame, { lesson, run }, support) {
   const size = markSize(lesson.points.length);
-  // Areas are in proportion to α, on a scale that is fixed for the whole run.
-  const heaviest = largest([...supportOf({ run, done: run.rows.length }).values()]);
-  const scale =
-    size *
-    Math.min(1, frame.side / 400) *
-    (run.widest ? 1.7 / Math.sqrt(heaviest) : Math.min(1.5, 3.2 / Math.sqrt(heaviest)));
+  // A perceptron's marks have areas in proportion to α, on a scale that is fixed for the whole run.
+  run.heaviest ??= largest([...supportOf({ run, done: run.rows.length }).values()]);
+  const scale = size * Math.min(1, frame.side / 400) * Math.min(1.5, 3.2 / Math.sqrt(run.heaviest));
   for (const [row, alpha] of [...support].sort((a, b) => b[1] - a[1])) {
-    const radius = Math.max(0.8 * size, scale * Math.sqrt(alpha));
+    const radius = run.widest ? 1.25 * size : Math.max(0.8 * size, scale * Math.sqrt(alpha));
     mark(pen, frame.place(lesson.points[row]), lesson.signs[row], radius, size > 3 ? COLOURS.ink : null);
   }
 }
 
-function absence({ run, done }) {
-  const blank = run.weights ? run.weights[done].slice(0, -1).every((weight) => weight === 0) : done === 0;
+function absence(moment) {
+  const weights = weightsOf(moment);
+  const blank = weights ? !weights.slice(0, -1).some(Boolean) : !supportOf(moment).size;
   return say(blank ? "plane.blank" : "plane.outside");
+}
+
+function startPicture(canvas, lesson) {
+  const { pen, width } = penFor(canvas, say("plane.description", { count: lesson.points.length }));
+  return { pen, width, frame: frameOf(lesson, width) };
+}
+
+/** The picture without a model. */
+export function drawPoints(canvas, lesson) {
+  const picture = startPicture(canvas, lesson);
+  drawBackdrop(picture.pen, lesson, picture.width, false);
+  return picture;
+}
+
+/** Writes their numbers beside these rows. By default beside all, if they are few. */
+export function numberPoints(
+  { pen, frame },
+  { points, numbers },
+  rows = points.length > 20 ? [] : points.keys(),
+) {
+  for (const row of rows) {
+    const [x, y] = frame.place(points[row]);
+    write(pen, String(numbers[row]), [x + 9, y - 11], {
+      colour: COLOURS.ink,
+      font: "bold 13px",
+      align: "left",
+    });
+  }
 }
 
 /** Returns the pen and the frame, and for a line the way to its normal, so that a view can add to the picture. */
 export function drawPlane(canvas, moment) {
   const { lesson, run, done, missed } = moment;
-  const { pen, width } = penFor(canvas, say("plane.description", { count: lesson.points.length }));
-  const frame = frameOf(lesson, width);
+  const { pen, width, frame } = startPicture(canvas, lesson);
   const { left, top, side } = frame;
+  const earlier = missed !== null && fieldOf({ ...moment, done: done - 1 });
   const field = fieldOf(moment);
   const peak = largest(field);
   paintValues(
@@ -117,7 +144,7 @@ export function drawPlane(canvas, moment) {
   const isLine = run.weights?.[0].length === 3;
   const reach = side / 8;
   if (missed !== null) {
-    const before = contourPaths(frame, fieldOf({ ...moment, done: done - 1 }), 0);
+    const before = contourPaths(frame, earlier, 0);
     const straight = isLine && before.length;
     strokePaths(pen, straight ? [endsOf(before)] : dotted(before), COLOURS.faint, 2, straight ? [6, 5] : []);
     if (straight) {
@@ -125,7 +152,7 @@ export function drawPlane(canvas, moment) {
       arrow(pen, at(0), at(reach), COLOURS.faint, 1.5, [4, 3]);
     }
   }
-  if (run.widest)
+  if (run.widest && run.widest.width !== null)
     for (const level of [-1, 1]) strokePaths(pen, contourPaths(frame, field, level), COLOURS.accent);
   const boundary = contourPaths(frame, field, 0);
   pen.lineCap = "round";

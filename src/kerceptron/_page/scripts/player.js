@@ -20,7 +20,7 @@ export function pause() {
 
 export function togglePlay() {
   if (frameRequest !== null) return pause();
-  if (state.view === "story") return;
+  if (["story", "practice"].includes(state.view)) return;
   if (state.step === finalStep()) show({ step: 0 });
   let [previous, owed] = [null, 1];
   const advance = (now) => {

@@ -3,11 +3,11 @@ import { byId, fill, table, tableRow } from "./dom.js";
 import { drawEpochs } from "./epochs.js";
 import { legendOf } from "./legend.js";
 import { drawPlane } from "./plane.js";
-import { momentOf } from "./record.js";
+import { momentOf } from "./runs.js";
 import { state } from "./state.js";
 import { updateCard } from "./update.js";
 import { drawVectors } from "./vectors.js";
-import { number, say, signed, vector } from "./words.js";
+import { formula, number, say, signed, vector } from "./words.js";
 
 const STEPS_IN_TABLE = 4;
 
@@ -21,13 +21,16 @@ function recentSteps({ lesson, run, done, ended }) {
     const cells = [step, ...cause, vector(weights.slice(0, -1)), number(weights.at(-1))];
     rows.push(tableRow(step === done && !ended ? { class: "current" } : {}, cells));
   }
-  return table([say("player.step"), say("table.epoch"), say("table.row"), "y", "z", "w", "b"], rows);
+  return table(
+    [say("player.step"), say("table.epoch"), say("table.row"), ...["y", "z", "w", "b"].map(formula)],
+    rows,
+  );
 }
 
 export const runView = {
   runs: () => ["line"],
   draw(lesson) {
-    const moment = momentOf(lesson, lesson.runs.line, state.step);
+    const moment = momentOf(lesson, "line", state.step);
     drawPlane(byId("run-plane"), moment);
     drawVectors(byId("run-vectors"), moment);
     drawEpochs(byId("run-epochs"), moment);

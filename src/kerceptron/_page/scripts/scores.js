@@ -1,5 +1,4 @@
-// A recorded model's score at any place, for drawing. The tests hold these formulas to the library's.
-import { supportOf } from "./record.js";
+// The kernels, the lift, and a model's score at any place. The tests hold these formulas to the library's.
 
 const chiTerm = (a, b) => (a < 0 || b < 0 ? NaN : a + b === 0 ? 0 : (a - b) ** 2 / (a + b));
 
@@ -20,22 +19,14 @@ const KERNEL_FORMULAS = {
     Math.exp(-k.gamma * (chiTerm(a + k.shift[0], x + k.shift[0]) + chiTerm(b + k.shift[1], y + k.shift[1]))),
 };
 
-export const kernelOf = (run) => KERNEL_FORMULAS[run.kernel.name](run.kernel);
+/** Gives k((a, b), (x, y)) as a function of four numbers. */
+export const kernelOf = (settings) => KERNEL_FORMULAS[settings.name](settings);
 
 export const lifted = ([x, y]) => [x, y, x * x + y * y];
 
 /** `weights` is (w₁, w₂, b), or (w₁, w₂, w₃, b) after the lift. */
 export const flatScore = (weights, x, y) =>
   weights[0] * x + weights[1] * y + (weights.length > 3 ? weights[2] * (x * x + y * y) : 0) + weights.at(-1);
-
-export function termsOf(moment, point) {
-  const { lesson, run } = moment;
-  const kernel = kernelOf(run);
-  return [...supportOf(moment)].map(([row, alpha]) => {
-    const likeness = kernel(...lesson.points[row], ...point);
-    return { row, alpha, likeness, value: alpha * lesson.signs[row] * likeness };
-  });
-}
 
 /** Where a plane in the lifted space meets the bowl, seen from above; null when w₃ = 0. */
 export function circleOf([w1, w2, w3, b]) {

@@ -1,26 +1,43 @@
 // Brings the whole page into line with the state. The same state always gives the same page.
 import { compareView } from "./compare-view.js";
+import { clamp } from "./decimals.js";
 import { byId, fill } from "./dom.js";
+import { drawView } from "./draw-view.js";
 import { kernelView } from "./kernel-view.js";
+import { currentLesson } from "./lesson.js";
 import { liftView } from "./lift-view.js";
-import { lastStep, record } from "./record.js";
+import { showMessage, showNotices } from "./notices.js";
+import { practiceView } from "./practice-view.js";
 import { runView } from "./run-view.js";
-import { clamp, END, state, writeAddress, writeAddressSoon } from "./state.js";
+import { lastStep, runOf } from "./runs.js";
+import { showSettings } from "./settings.js";
+import { END, state, UNCHANGED, writeAddress, writeAddressSoon } from "./state.js";
 import { CHAPTERS, storyView } from "./story-view.js";
-import { lessonName, say } from "./words.js";
+import { lessonName, prose, say } from "./words.js";
 
-const VIEWS = { story: storyView, run: runView, lift: liftView, kernel: kernelView, compare: compareView };
+const VIEWS = {
+  story: storyView,
+  run: runView,
+  lift: liftView,
+  kernel: kernelView,
+  compare: compareView,
+  draw: drawView,
+  practice: practiceView,
+};
 
-export const currentLesson = () => record.lessons[state.data];
-const currentRuns = () => VIEWS[state.view].runs().map((name) => currentLesson().runs[name]);
+export function finalStep() {
+  const lesson = currentLesson();
+  if (state.view === "story") return CHAPTERS.length - 1;
+  if (lesson.classCount < 2) return 0;
+  return Math.max(...VIEWS[state.view].runs().map((name) => lastStep(runOf(lesson, name))));
+}
 
-export const finalStep = () =>
-  state.view === "story" ? CHAPTERS.length - 1 : Math.max(...currentRuns().map(lastStep));
 export const openingStep = (view) => (VIEWS[view].opensAtEnd ? END : 0);
 
 function translate() {
   document.documentElement.lang = state.lang;
-  for (const node of document.querySelectorAll("[data-say]")) node.textContent = say(node.dataset.say);
+  for (const node of document.querySelectorAll("[data-say]"))
+    node.replaceChildren(...prose(node.dataset.say));
   for (const node of document.querySelectorAll("[data-label]")) {
     node.setAttribute("aria-label", say(node.dataset.label));
     node.title = say(node.dataset.label);
@@ -29,30 +46,29 @@ function translate() {
   document.title = `${say("title")} · Kerceptron`;
 }
 
-function showNotices(lesson) {
-  if (state.view === "story") return fill("notices");
-  const cuts = currentRuns()
-    .filter((run) => run.outcome === "cut")
-    .slice(0, 1);
-  const notices = [...lesson.notices, ...cuts.map((run) => ({ key: "cut", count: run.rows.length }))];
-  fill("notices", notices.map((notice) => say(`notice.${notice.key}`, notice)).join(" "));
-}
-
-function showControls(last) {
+function showControls(lesson, last) {
   for (const control of document.querySelectorAll("[data-field]")) {
     const value = String(state[control.dataset.field]);
     if (control.tagName === "BUTTON") control.setAttribute("aria-pressed", control.value === value);
-    else if (control.id !== "point") control.value = value;
+    else if (control.id !== "point" && control.value !== value) control.value = value;
   }
   Object.assign(byId("scrub"), { max: last, value: state.step });
   const updates = state.step === last ? say("player.end") : `${state.step} / ${last - 1}`;
   fill("position", state.view === "story" ? `${state.step + 1} / ${last + 1}` : updates);
   byId("scrub").setAttribute("aria-valuetext", byId("position").textContent);
+  fill(
+    "about",
+    state.points ? say("data.changed") : lesson.title === null && prose(`data.${state.data}.about`),
+  );
+  byId("restore").disabled = Object.keys(UNCHANGED).every((name) => !state[name]);
 }
 
 let translatedInto = null;
 
-export function show(changes = {}, { streaming = false } = {}) {
+/** `streaming` is for one of many quick changes, `push` for one that Back should undo. */
+export function show(changes = {}, { streaming = false, push = false, message = null } = {}) {
+  if (push) writeAddress(); // The step that is left may not have been written yet.
+  const { view, step } = state;
   Object.assign(state, changes);
   const [lesson, last] = [currentLesson(), finalStep()];
   state.step = clamp(state.step, 0, last);
@@ -60,10 +76,14 @@ export function show(changes = {}, { streaming = false } = {}) {
   if (translatedInto !== state.lang) translate();
   translatedInto = state.lang;
   Object.assign(document.body.dataset, { view: state.view, menus: state.menus });
-  for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== state.view;
-  fill("about", lesson.title === null && say(`data.${state.data}.about`));
-  showNotices(lesson);
-  showControls(last);
-  VIEWS[state.view].draw(lesson);
-  (streaming ? writeAddressSoon : writeAddress)();
+  const canDraw = lesson.classCount === 2 || ["story", "draw"].includes(state.view);
+  for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== state.view || !canDraw;
+  if (message || !streaming || Object.keys(changes).length) showMessage(message);
+  if (canDraw) VIEWS[state.view].draw(lesson);
+  showNotices(lesson, VIEWS[state.view].runs());
+  showSettings(lesson, VIEWS[state.view].runs());
+  showControls(lesson, last);
+  if (state.view !== view || (view === "story" && state.step !== step)) scrollTo(0, 0);
+  if (streaming) writeAddressSoon();
+  else writeAddress({ push });
 }

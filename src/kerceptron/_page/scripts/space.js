@@ -71,14 +71,14 @@ function drawBowl(pen, box, camera) {
   strokePaths(
     pen,
     [...hoops, ...ribs].flatMap((curve) => onBowl(curve, box, camera)),
-    "#1c233020",
+    `${COLOURS.ink}24`,
   );
 }
 
 function drawBox(pen, lesson, corners, camera, width) {
   const places = corners.map(camera);
   trace(pen, [[0, 1, 3, 2].map((corner) => places[corner])]);
-  pen.fillStyle = "#1c23300a";
+  pen.fillStyle = `${COLOURS.ink}0a`;
   pen.fill();
   strokePaths(
     pen,
@@ -129,7 +129,7 @@ export function drawSpace(canvas, { lesson, run, done, missed }, turn, tilt) {
   const outline = planeOutline(weights, corners, camera);
   if (outline.length) {
     strokePaths(pen, [[...outline, outline[0]]], COLOURS.faint, 1.2);
-    pen.fillStyle = "#aab2c266";
+    pen.fillStyle = `${COLOURS.glass}66`;
     pen.fill();
   }
   const circle = circleOf(weights);

@@ -1,18 +1,29 @@
-// The guided story. A step is a chapter, and its pictures come from recorded runs like all the others.
+// The guided story. A step is a chapter, and its pictures come from runs like all the others.
 import { byId, element, fill } from "./dom.js";
+import { drawLearnedLift, feverExample } from "./learned-figure.js";
 import { legendOf } from "./legend.js";
+import { lessonOf } from "./lesson.js";
 import { arrow, COLOURS, ring, write } from "./pen.js";
 import { drawPlane } from "./plane.js";
-import { endOf, momentOf, record } from "./record.js";
+import { record } from "./record.js";
+import { momentOf, runOf } from "./runs.js";
 import { drawSpace } from "./space.js";
 import { state } from "./state.js";
 import { updateCard } from "./update.js";
-import { say } from "./words.js";
+import { formula, number, paragraphsOf, prose, say } from "./words.js";
 
-const storyAt = (step) => momentOf(record.story.blobs, record.story.blobs.runs.line, step);
+const STORY_FEW = lessonOf({ data: "few" });
+const STORY_RINGS = lessonOf({}, record.rings);
+
+const storyAt = (step) => momentOf(STORY_FEW, "line", step);
 const storyMissing = (sign) =>
-  storyAt(1 + record.story.blobs.runs.line.rows.findIndex((row) => record.story.blobs.signs[row] === sign));
-const ringsAfter = (name) => endOf(record.story.rings, record.story.rings.runs[name]);
+  storyAt(1 + runOf(STORY_FEW, "line").rows.findIndex((row) => STORY_FEW.signs[row] === sign));
+const ringsAfter = (name) => momentOf(STORY_RINGS, name, Infinity);
+
+function learnedFacts() {
+  const { points, before, after } = feverExample();
+  return { count: points.length, before: number(before.loss, 2), after: number(after.loss, 2) };
+}
 
 function markTwoPoints({ pen, frame, normal }) {
   const reach = frame.side / 4;
@@ -37,7 +48,13 @@ export const CHAPTERS = [
   },
   { name: "start", moment: () => storyAt(0), formula: "y·z ≤ 0" },
   { name: "positive", moment: () => storyMissing(1), card: true, formula: "w ← w + x,   b ← b + 1" },
-  { name: "negative", moment: () => storyMissing(-1), card: true, formula: "w ← w − x,   b ← b − 1" },
+  {
+    name: "negative",
+    moment: () => storyMissing(-1),
+    card: true,
+    link: "view=practice&data=few",
+    formula: "w ← w − x,   b ← b − 1",
+  },
   { name: "settles", moment: () => storyAt(Infinity), card: true, link: "view=run&data=blobs" },
   { name: "fails", moment: () => ringsAfter("line"), link: "view=run&data=circles" },
   {
@@ -53,6 +70,7 @@ export const CHAPTERS = [
     formula: "z = Σ αᵢ yᵢ k(xᵢ, x) + b",
     link: "view=kernel&data=circles&step=end",
   },
+  { name: "learned", diagram: "learned", facts: learnedFacts, formula: "φ(x) = (u₁(x₁), u₂(x₂))" },
 ];
 
 function drawChapterPicture(chapter, moment) {
@@ -66,6 +84,7 @@ function drawChapterPicture(chapter, moment) {
 }
 
 export const storyView = {
+  runs: () => [],
   draw() {
     const chapter = CHAPTERS[state.step];
     const moment = chapter.moment?.();
@@ -73,14 +92,13 @@ export const storyView = {
       figure.hidden = figure.dataset.figure !== (chapter.diagram ?? "plane");
     }
     if (moment) drawChapterPicture(chapter, moment);
-    const [first, ...others] = say(`story.${chapter.name}`)
-      .split("\n")
-      .map((text) => element("p", {}, text));
+    if (chapter.diagram === "learned") drawLearnedLift(byId("story-curves"));
+    const [first, ...others] = paragraphsOf(`story.${chapter.name}`, chapter.facts?.());
     fill(
       "story-text",
-      element("h2", {}, say(`story.${chapter.name}.title`)),
+      element("h2", {}, prose(`story.${chapter.name}.title`)),
       first,
-      chapter.formula && element("p", { class: "sum display" }, chapter.formula),
+      chapter.formula && element("p", { class: "sum display" }, formula(chapter.formula)),
       others,
       chapter.card && element("div", { class: "card" }, updateCard(moment)),
       chapter.link &&

@@ -1,21 +1,49 @@
 // Text in the reader's language, and numbers as they are written on a blackboard.
+import { rounded } from "./decimals.js";
+import { element } from "./dom.js";
 import { record } from "./record.js";
 import { state } from "./state.js";
 
-export function say(key, values = {}) {
+const VARIABLE = /(?<![A-Za-z])([bcdikmpquwxyzCRαγηθφŷ])(?![A-Za-z])/;
+
+/** A sentence may have a form for a sample of the rows, and one for a count of 1. */
+function templateOf(key, { sampled, count }) {
   const text = record.text[state.lang];
-  const template = (values.count === 1 && text[`${key}.one`]) || text[key];
-  return template.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+  const form = sampled && `${key}.sample` in text ? `${key}.sample` : key;
+  return (count === 1 && text[`${form}.one`]) || text[form];
 }
 
+const filled = (template, values) => template.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+
+export const say = (key, values = {}) => filled(templateOf(key, values).replaceAll("`", ""), values);
+
+/** A formula's pieces, with its variables in italics. In Spanish, "y" is also "and". */
+export const formula = (text) =>
+  text.split(VARIABLE).map((part, i) => (i % 2 ? element("var", {}, part) : part));
+
+/** The pieces of a text whose formulas stand between backticks. A value is never searched for them. */
+export const typeset = (template, values = {}) =>
+  template
+    .split("`")
+    .map((part, i) =>
+      i % 2 ? element("span", { class: "math" }, formula(filled(part, values))) : filled(part, values),
+    );
+
+export const prose = (key, values = {}) => typeset(templateOf(key, values), values);
+export const paragraphsOf = (key, values = {}) =>
+  templateOf(key, values)
+    .split("\n")
+    .map((text) => element("p", {}, typeset(text, values)));
+
 /** A short decimal, such as hand arithmetic gives, is shown whole. Any other gets six digits. */
-const digitsFor = (value) => (Number(value.toPrecision(9)) === Number(value.toPrecision(14)) ? 9 : 6);
+const digitsFor = (value) =>
+  rounded(value, 12) === rounded(value, 15) && rounded(value, 12) === rounded(value, 11) ? 11 : 6;
 
 export function number(value, digits = digitsFor(value)) {
-  const rounded = Number(value.toPrecision(digits));
-  const size = Math.abs(rounded);
-  const text = size >= 1e9 || (size > 0 && size < 1e-4) ? rounded.toExponential() : String(rounded);
-  return text.replaceAll("-", "−");
+  const shown = rounded(value, digits);
+  const size = Math.abs(shown);
+  const isLong = size >= 10 ** Math.max(digits, 4) || (size > 0 && size < 1e-4);
+  return (isLong ? shown.toExponential() : String(shown)).replaceAll("-", "−");
 }
 
 export const signed = (value) => (value > 0 ? "+" : "") + number(value);

@@ -1,0 +1,52 @@
+// The widest margins, as runs without updates.
+import { dot, total } from "./decimals.js";
+import { splittingLine } from "./hulls.js";
+import { flatScore, kernelOf } from "./scores.js";
+import { solveMargin } from "./smo.js";
+
+// C, the price of a point inside the margin, where the classes can be split and where they mix.
+const HARD_PRICE = 1e6;
+export const SOFT_PRICE = 10;
+
+const rowsWhere = (values, test) => [...values.keys()].filter((row) => test(values[row], row));
+const widthOf = ([w1, w2]) => (w1 || w2 ? 2 / Math.hypot(w1, w2) : null);
+const withoutResidue = (value) => (Math.abs(value) < 1e-7 ? 0 : value);
+
+function solvedRun(signs, { duals, scores, converged }, price) {
+  const support = rowsWhere(duals, (dual) => Math.abs(dual) > 1e-9);
+  const wrong = rowsWhere(scores, (z, row) => withoutResidue(z) >= 0 !== signs[row] > 0);
+  const soft = scores.some((z, row) => signs[row] * z < 0.99);
+  return { rows: [], wrong, widest: { support, duals, soft, price, converged } };
+}
+
+/** The points are first centred, and both axes scaled alike, so that one price suits any units. */
+function softLine({ points, signs }) {
+  const middle = [0, 1].map((axis) => total(points.map((point) => point[axis])) / points.length);
+  const centred = points.map(([x, y]) => [x - middle[0], y - middle[1]]);
+  const spread = Math.sqrt(total(centred.map((point) => dot(point, point))) / points.length) || 1;
+  const scaled = centred.map(([x, y]) => [x / spread, y / spread]);
+  const solution = solveMargin(scaled, signs, kernelOf({ name: "linear" }), SOFT_PRICE);
+  const w = [0, 1].map((axis) => {
+    const terms = scaled.map((point, row) => solution.duals[row] * point[axis]);
+    return Math.abs(total(terms)) <= 1e-9 * total(terms.map(Math.abs)) ? 0 : total(terms) / spread;
+  });
+  const run = solvedRun(signs, solution, SOFT_PRICE);
+  const weights = [...w, withoutResidue(solution.bias - dot(w, middle))];
+  return { ...run, weights: [weights], widest: { ...run.widest, width: widthOf(w) } };
+}
+
+export function widestLine(lesson) {
+  const weights = splittingLine(lesson);
+  if (!weights) return softLine(lesson);
+  const slack = 1e-9 + 1e-14 * Math.abs(weights[2]);
+  const support = rowsWhere(lesson.points, (point) => Math.abs(flatScore(weights, ...point)) < 1 + slack);
+  const widest = { support, soft: false, converged: true, width: widthOf(weights) };
+  return { rows: [], wrong: [], weights: [weights], widest };
+}
+
+/** `hard` says that this kernel is known to split the classes. */
+export function widestCurve({ points, signs }, settings, hard) {
+  const price = hard ? HARD_PRICE : SOFT_PRICE;
+  const solution = solveMargin(points, signs, kernelOf(settings), price);
+  return { ...solvedRun(signs, solution, price), kernel: settings, biases: [withoutResidue(solution.bias)] };
+}

@@ -1,0 +1,293 @@
+"""Drawing, settings, links, pasted rows and practice, with what can go wrong in each."""
+
+import numpy as np
+import pytest
+
+from kerceptron import Perceptron
+from kerceptron.plots import example
+
+GATE = "0,0,-1;0,1,-1;1,0,-1;1,1,1;end"
+DRAWN = f"view=draw&step=end&data=blank&points={GATE}"
+
+
+def fitted(rows):
+    rows = np.array(rows)
+    model = Perceptron(shuffle=False, predictor="last").fit(rows[:, :2], rows[:, 2])
+    return {"w": pytest.approx(model.coef_[0].tolist()), "b": model.intercept_.tolist()}
+
+
+def paste(reader, text):
+    reader.tab.evaluate("document.querySelector('details').open = true")
+    reader.tab.fill("#pasted", text)
+    reader.tab.click("#use-rows")
+
+
+def test_the_mouse_adds_moves_and_deletes_and_the_run_follows(reader):
+    reader.open("view=draw")
+    reader.tab.click("#clear")
+    assert "no points yet" in reader.text("#draw-update")
+    for place in [(2, 3), (4, 1)]:
+        reader.tab.mouse.click(*reader.spot(*place))
+    assert "one class" in reader.text("#draw-update")
+    reader.tab.click("#tools [value=negative]")
+    reader.tab.mouse.click(*reader.spot(-1, 0.5))
+    assert reader.numbers("draw-update") == fitted([[2, 3, 1], [4, 1, 1], [-1, 0.5, -1]])
+
+    reader.tab.click("#tools [value=move]")
+    reader.drag((2, 3), (-3, -2))
+    assert reader.numbers("draw-update") == fitted([[-3, -2, 1], [4, 1, 1], [-1, 0.5, -1]])
+    reader.tab.click("#tools [value=delete]")
+    reader.tab.mouse.click(*reader.spot(4, 1))
+    assert reader.address()["points"] == "-3,-2,1;-1,0.5,-1;end"
+    reader.tab.click("#undo")
+    reader.press("Control+z")
+    assert reader.address()["points"] == "2,3,1;4,1,1;-1,0.5,-1;end"
+
+
+def test_a_finger_adds_and_drags_on_a_phone(reader):
+    reader.tab.set_viewport_size({"width": 390, "height": 800})
+    reader.open("view=draw&data=blank&tool=negative")
+    screen = reader.tab.context.new_cdp_session(reader.tab)
+    for kind, places in [("Start", [(1, 1)]), ("Move", [(1, 0)]), ("Move", [(2, -3)]), ("End", [])]:
+        touches = [dict(zip("xy", reader.spot(*place), strict=True)) for place in places]
+        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touches})
+    reader.tab.wait_for_url("**points=2,-3,-1;end")
+    screen.detach()
+
+
+def test_the_keyboard_alone_draws(reader):
+    reader.open("view=draw&data=blank")
+    reader.tab.focus("#draw-plane")
+    reader.press("+", "ArrowUp", "ArrowRight", "-", "Shift+ArrowDown", "+", "Delete", "PageDown", "ArrowUp")
+    assert reader.address()["points"] == "0.5,1,1;0,-2.5,-1;end"
+    reader.tab.fill("[data-number=chosen][data-index='0']", "12,5")
+    assert reader.numbers("draw-update") == fitted([[12.5, 1, 1], [0, -2.5, -1]])
+
+
+def test_moving_one_point_of_an_example_keeps_the_rest_and_reaches_every_view(reader):
+    X, y = example("blobs")
+    reader.open("view=draw&point=1")
+    before = reader.tour(
+        [f"view={view}&step=end" for view in ("lift", "kernel", "compare")], "document.body.innerText"
+    )
+    reader.go("view=draw&point=1")
+    reader.tab.click("#relabel")
+    y[0] *= -1
+    assert reader.points() == np.column_stack([X, y]).tolist()
+    for view, text in zip(("lift", "kernel", "compare"), before, strict=True):
+        reader.tab.click(f"#tabs [value={view}]")
+        reader.press("End")
+        assert reader.text(f"#{view}") not in text.replace("\N{NO-BREAK SPACE}", " ")
+    reader.tab.click("#restore")
+    assert "points" not in reader.address()
+
+
+def test_settings_change_the_run_and_a_bad_one_is_refused(reader):
+    reader.open(DRAWN)
+    for index, value in enumerate(["0,3", "−0.1", "-0.2"]):
+        reader.tab.fill(f"[data-number=start][data-index='{index}']", value)
+    reader.tab.fill("[data-number=rate]", "0.1")
+    reader.tab.select_option("#tie", "positive")
+    reader.tab.click("#rewind")
+    reader.press("ArrowRight")
+    assert "(0.3, −0.1) + 0.1·(−1)·(1, 0) = (0.2, −0.1)" in reader.text("#draw-update")
+
+    reader.tab.select_option("#model", "poly")
+    reader.tab.fill("[data-number=gamma]", "2")
+    reader.tab.fill("[data-number=degree]", "4")
+    reader.tab.fill("[data-number=degree]", "4.5")
+    reader.press("Tab")
+    assert "“4.5” is not a whole number from 1 to 10" in reader.text("#message")
+    assert "γ = 2, c₀ = 1, d = 4" in reader.text("#draw-update")
+    reader.go(f"{DRAWN}&model=poly&gamma=1e60&degree=10")
+    assert "too large for the computer" in reader.text("#notices")
+
+
+def test_a_line_dragged_by_hand_shows_its_weights_and_misses(reader):
+    rows = np.array([[1, 3, 1], [-2, 2, 1], [3, 1, -1], [-1, -2, -1]])
+    reader.open(
+        f"view=draw&data=blank&tool=line&points={';'.join(','.join(map(str, row)) for row in rows)};end"
+    )
+    assert "misses 1 of 4" in reader.text("#draw-update")
+    reader.drag((0, 0), (0, 1.5))
+    assert reader.numbers("draw-update") == {"w": [0, 1], "b": [pytest.approx(-1.5, abs=0.03)]}
+    assert "splits the classes" in reader.text("#draw-update")
+    reader.drag((2.5, 1.5), (2, -0.5))
+    line = reader.numbers("draw-update")
+    assert line["w"] == pytest.approx([0.71, 0.71], abs=0.02)
+    missed = (rows[:, 2] * (rows[:, :2] @ line["w"] + line["b"]) <= 0).sum()
+    assert f"misses {missed} of 4" in reader.text("#draw-update")
+    reader.press("ArrowLeft")
+    assert reader.numbers("draw-update")["w"][0] < line["w"][0]
+    line = reader.numbers("draw-update")
+    reader.tab.click("#adopt")
+    reader.tab.click("#rewind")
+    assert reader.numbers("draw-update") == line
+
+
+def test_a_link_carries_the_exercise_and_its_text_stays_text(reader):
+    name = "<img src=x onerror=alert(1)>`y`{count}&#"
+    reader.open("view=draw&lang=es")
+    paste(reader, f"{name};b;c\n1;2;{name}\n3;1;no\n")
+    reader.tab.fill("[data-number=rate]", "0.5")
+    reader.tab.click("#share")
+    link, before = reader.tab.input_value("#link"), (reader.text("#draw figure"), reader.text("#draw-update"))
+    pictures = reader.pictures()
+    reader.open(link.split("#")[1])
+    assert ((reader.text("#draw figure"), reader.text("#draw-update")), reader.pictures()) == (
+        before,
+        pictures,
+    )
+    assert name in reader.text("#draw-legend")
+    assert reader.tab.locator("img").count() == 0
+    reader.open("view=draw")
+    paste(reader, link)
+    assert reader.points() == [[1, 2, -1], [3, 1, 1]]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "points=1,2,1;3,4,-1",
+        "points=1,2,1;3,4;end",
+        "points=1,2,0;end",
+        "points=1e99,2,1;end",
+        "points=%E0%A4",
+        "rate=-1",
+        "frame=0,0,0,0",
+        "names=a",
+    ],
+)
+def test_a_damaged_link_says_so_and_keeps_the_drawing(reader, damage):
+    reader.open(DRAWN)
+    reader.go(f"view=draw&{damage}")
+    assert f"These parts of it were not used: {damage.split('=')[0]}." in reader.text("#message")
+    assert reader.address()["points"] == GATE
+
+
+def test_rows_are_read_as_people_save_them(reader):
+    reader.open(DRAWN)
+    for text in [
+        "1.5,2,no\n-3,0.25,yes",
+        "\ufeffa;b;c\r\n1,5;2;No\r\n-3;0,25;Sí\r\n;;\r\n",
+        "a\tb\tc\n1,5\t2\t0\n\t7\t1\n−3\t0,25\t1",
+        '"a, b",c,d\n"1,5",2,"x ""1"""\n-3,"0,25",y',
+        "1.5, 2, -1\n-3, 0.25, +1",
+        "  1.5   2  9\n -3  .25 10",
+        "name,a,b,c,label\nAna,1.5,2,7,0\nLuis,-3,0.25,8,1",
+    ]:
+        paste(reader, text)
+        assert reader.points() == [[1.5, 2, -1], [-3, 0.25, 1]], text
+        assert ("decimal commas" in reader.text("#message")) == ("1,5" in text)
+        reader.tab.click("#undo")
+        assert reader.address()["points"] == GATE
+
+
+def test_bad_rows_get_a_message_and_keep_the_drawing(reader):
+    reader.open(DRAWN)
+    for text, message in [
+        (" ", "no rows"),
+        ("a,b,y", "No row has two numbers"),
+        ("1,2\n3,4", "Columns in the first line: 2"),
+        ("a,b,y\n1,2,x\nred,4,z", "Line 3 has “red” where a number"),
+        ("a,b,y\n1,5,2,5,x\n3,4,z", "line 2 has 5. If the numbers have decimal commas"),
+        ("1,5,2,5,0\n3,1,4,2,1", "could be decimal commas"),
+        ("1,500;2;a\n2,250;3;b", "decimals or thousands"),
+        ("1,2,a\n3,4,A", "two classes are needed"),
+        ("1e200,2,a\n3,4,b", "the limit is 1e30"),
+        ("".join(f"1,2,{i}\n" for i in range(11)), "too many for a label"),
+    ]:
+        paste(reader, text)
+        assert message in reader.text("#message")
+        assert reader.address()["points"] == GATE
+    for content, message in [
+        (b"PK\0\0", "as text"),
+        (b"1,2,a\n" * 2002, "2000 rows"),
+        (b"1" * 2**20, "1 MB"),
+    ]:
+        reader.tab.set_input_files("#file", {"name": "a.csv", "mimeType": "text/csv", "buffer": content})
+        reader.tab.wait_for_selector(f"#message:has-text('{message}')")
+        assert reader.address()["points"] == GATE
+
+
+def test_a_wide_file_opens_and_its_columns_can_be_chosen(reader, tmp_path):
+    (tmp_path / "birds.csv").write_text(
+        "kind,bill,mass,year\nA,39,3750,2007\nB,46,NA,2008\nB,47,5000,2007\nA,38,3600,2008"
+    )
+    reader.open("view=draw")
+    reader.tab.click("summary")
+    reader.tab.set_input_files("#file", tmp_path / "birds.csv")
+    reader.tab.wait_for_selector("#message:has-text('The label is the column “year”')")
+    reader.tab.locator("#columns select").last.select_option("kind")
+    assert reader.points() == [[39, 3750, -1], [47, 5000, 1], [38, 3600, -1]]
+    assert "One row with a missing value" in reader.text("#message")
+
+
+@pytest.mark.parametrize(
+    ("points", "message"),
+    [
+        ("end", "no points yet"),
+        ("1,1,1;end", "one class"),
+        ("1,1,1;2,0,1;1,1,-1;end", "Rows 1 and 3 share a place"),
+    ],
+)
+def test_a_drawing_that_cannot_be_split_says_why_in_every_view(reader, points, message):
+    reader.open()
+    views = ["run", "lift", "kernel", "compare&left=margin_rbf", "draw&tool=line", "practice"]
+    for text in reader.tour(
+        [f"view={view}&step=end&data=blank&points={points}" for view in views], "document.body.innerText"
+    ):
+        assert message in text
+        assert "NaN" not in text
+    assert reader.address()["points"] == points
+
+
+def test_a_run_that_never_ends_is_stopped_and_explained(reader):
+    reader.open("view=draw&step=end&data=blank&epochs=1000&points=0,0,-1;0,1,1;1,0,1;1,1,-1;end")
+    assert "had not ended after 2000 updates" in reader.text("#notices")
+    assert "would never settle" in reader.text("#draw-update")
+
+
+def answer(reader, row, *weights):
+    reader.tab.check(f"#choices [value='{row - 1}']")
+    for box, weight in zip(reader.tab.locator("#answers input").all(), weights, strict=False):
+        box.fill(weight)
+    reader.tab.click("#check")
+    return reader.text("#practice-feedback")
+
+
+def test_practice_checks_each_answer_and_shows_the_working(reader):
+    reader.open(f"view=practice&data=blank&start=0.3,-0.1,-0.2&rate=0.1&tie=positive&points={GATE}")
+    assert reader.text("#practice-working") == ""
+    reader.tab.click("#check")
+    assert "First choose a row" in reader.text("#practice-feedback")
+    assert "0.3·0 + (−0.1)·1 + (−0.2) = −0.3" in answer(reader, 2)
+    assert "still missed" in answer(reader, 0)
+    assert "write a number in each box" in answer(reader, 3, "0.2", "x")
+    assert "look again at w₂, b." in answer(reader, 3, "0.2", "0", "-0.30001")
+    reader.tab.set_viewport_size({"width": 390, "height": 500})  # As when a phone's keyboard opens.
+    assert "Correct" in answer(reader, 3, "0,2", "−0.1", "-.30")
+    assert "b ← b + η·y = −0.2 + 0.1·(−1) = −0.3" in reader.text("#practice-working")
+    reader.press("Enter")
+    assert "update 2" in reader.text("#question")
+    assert reader.tab.locator("#answers input").first.input_value() == ""
+    reader.tab.click("#reveal")
+    assert "Update 2: row 4 is missed" in reader.text("#practice-working")
+    reader.tab.click("#finish")
+    reader.press("ArrowLeft")
+    assert "Correct" in answer(reader, 0)
+    assert "The data was separated" in reader.text("#practice-working")
+
+
+def test_practice_on_many_points_offers_the_few_around_each_mistake(reader):
+    X, y = example("blobs")
+    reader.open("view=practice")
+    w, questions = np.zeros(3), 0
+    for row in list(range(len(X))) * 2:
+        if y[row] * (w @ [*X[row], 1]) <= 0:
+            w += y[row] * np.array([*X[row], 1])
+            assert reader.tab.locator("#choices input").count() <= 6
+            assert "Correct" in answer(reader, row + 1, *(f"{weight:.2f}" for weight in w))
+            reader.press("Enter")
+            questions += 1
+    assert questions > 3
