@@ -61,7 +61,7 @@ def check(data: bytes) -> None:
     body = b"".join(PIECES[b % len(PIECES)].encode() if 128 <= b < 250 else bytes([b]) for b in data[1:])
     with mock.patch.object(streams, "BLOCK_BYTES", len(head) or 64):
         quick = outcome(head + body)
-        with mock.patch.object(delimited, "split_regular", lambda *_: None):
+        with mock.patch.object(delimited, "split_regular", return_value=None):
             assert quick == outcome(head + body)
 
 

@@ -119,12 +119,12 @@ def read_rows(blocks: Iterable[Lines], dialect: Dialect, name: str) -> Iterator[
 def split_regular(block: Lines, dialect: Dialect) -> RawRows | None:
     """Return the rows as an Arrow table, if each line is one row and all have the same number of cells."""
     text, (separator, quote, escape) = block.text.rstrip("\n"), dialect
-    has_quotes = quote is not None and quote in text
+    quoted = quote is not None and quote in text
     # Arrow knows no runs of blanks, and takes a quote after a space for part of the cell.
     aligned = separator == " " and any(blanks in f"\n{text}\n" for blanks in ("  ", "\t", "\n ", " \n"))
     if aligned or (escape and escape in text):
         return None
-    if has_quotes and re.search(rf"{quote}(?<=[ \n{re.escape(separator)}] {quote})", f"\n{text}"):
+    if quoted and re.search(rf"{quote}(?<=[ \n{re.escape(separator)}] {quote})", f"\n{text}"):
         return None
     names = [str(j) for row in dialect.split([text.partition("\n")[0]]) for j in range(len(row))]
     # A quote that the last line leaves open swallows the extra row.
@@ -133,7 +133,9 @@ def split_regular(block: Lines, dialect: Dialect) -> RawRows | None:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(characters),
             pyarrow.csv.ReadOptions(use_threads=thread_count() > 1, block_size=2**18, column_names=names),
-            pyarrow.csv.ParseOptions(separator, quote_char=quote or False, newlines_in_values=has_quotes),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, quote_char=quote or False, newlines_in_values=quoted
+            ),
             pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
         )
     except ValueError:
