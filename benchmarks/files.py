@@ -59,7 +59,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def _measure(*command: str | Path, runs: int = 1) -> tuple[float, float]:
+def measure_command(*command: str | Path, runs: int = 1) -> tuple[float, float]:
     """The median seconds and peak megabytes of a command."""
     meter = [sys.executable, "-c", METER, *map(os.fspath, command)]
     figures = [list(map(float, subprocess.check_output(meter).split())) for _ in range(runs)]
@@ -110,8 +110,8 @@ def _accuracy_row(path: Path) -> list[str]:
         ]
         peers.append(np.concatenate(right).mean())
     percentages = [f"{accuracy:.1%}" for accuracy in (report.accuracy, *peers)]
-    gap = f"{100 * (report.accuracy - peers[0]):+.1f}"
-    return [path.name, f"{report.rows:,}", str(len(report.classes)), *percentages, gap]
+    lead = f"{100 * (report.accuracy - peers[0]):+.1f}"
+    return [path.name, f"{report.rows:,}", str(len(report.classes)), *percentages, lead]
 
 
 def accuracy(paths: list[Path]) -> None:
@@ -130,14 +130,14 @@ def accuracy(paths: list[Path]) -> None:
 def delays(table: Path, folder: Path, runs: int = 5) -> None:
     fit = [*KERCEPTRON, "fit", table, "-o", folder / "warm.model"]
     peer = [sys.executable, "-c", PEER_SCRIPT, table, folder / "peer.pickle"]
-    _measure(*fit)
+    measure_command(*fit)
     commands = {
         "kerceptron --help": [*KERCEPTRON, "--help"],
         f"kerceptron fit {table.name}: five folds, the baseline and the final fit": fit,
         "scikit-learn script: five folds and the final fit": [*peer, "judge"],
         "scikit-learn script: the final fit alone": peer,
     }
-    rows = [[name, f"{_measure(*command, runs=runs)[0]:.2f}"] for name, command in commands.items()]
+    rows = [[name, f"{measure_command(*command, runs=runs)[0]:.2f}"] for name, command in commands.items()]
     print_table(f"Whole processes, warm, median of {runs}", ["Command", "Seconds"], rows)
 
 
@@ -145,11 +145,11 @@ def prediction_at_scale(folder: Path, rows: int = 5_000_000) -> None:
     model, table, answers = folder / "scale.model", folder / "many.csv", folder / "answers.csv"
     fit_file(_write_table(table, 2000), model)
     predict = [*KERCEPTRON, "predict", model, table, "--probabilities", "-o", answers]
-    _measure(*predict)
+    measure_command(*predict)
     lines = []
     for count in (rows // 10, rows):
         _write_table(table, count, seed=1)
-        seconds, megabytes = _measure(*predict)
+        seconds, megabytes = measure_command(*predict)
         lines.append([f"{count:,} rows", f"{seconds:.1f}", f"{megabytes:.0f}"])
     print_table("kerceptron predict --probabilities", ["Input", "Seconds", "Peak MB"], lines)
 

@@ -31,14 +31,14 @@ def test_chunks_are_the_same_in_every_form(tmp_path):
 
 def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(streams, "BLOCK_BYTES", 20_000)
-    path = write(tmp_path, "x,y\n" + "".join(f"{row},{row:a>2000}\n" for row in range(5000)))
+    path = write(tmp_path, "x,y\n" + "".join(f"{row},{row:a>2000}\n" for row in range(10_000)))
     tracemalloc.start()
     with open_table(path) as source:
         before = pa.total_allocated_bytes()
         held = [pa.total_allocated_bytes() - before for _ in source.chunks(50)]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(held) == 100
+    assert len(held) == 200
     assert peak + max(held) < path.stat().st_size / 2
 
 
