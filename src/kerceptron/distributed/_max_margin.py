@@ -9,13 +9,16 @@ from dataclasses import replace
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.max_margin import MaxMarginPerceptron, limits_of, pairwise_expansion
+from kerceptron._estimators.max_margin import MaxMarginPerceptron
+from kerceptron._estimators.pairwise_svm import pairwise_expansion
 from kerceptron._estimators.state import Solution
+from kerceptron._estimators.svm_mixin import limits_of
 from kerceptron._functions.one_against_one import class_pairs
 from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.smo.all_pairs import worst_reason
 from kerceptron._solvers.smo.gram import gram_for
-from kerceptron._solvers.smo.solver import Problem, Solver
+from kerceptron._solvers.smo.limits import worst_reason
+from kerceptron._solvers.smo.problem import Problem
+from kerceptron._solvers.smo.solver import Solver
 from kerceptron.distributed._parts import Spread, joined
 from kerceptron.distributed._residuals import Candidates, Margin, Moves, Offer, advance, lines_in_pair, offer
 from kerceptron.kernels import Kernel

@@ -1,6 +1,7 @@
 """A worker's side of the widest margin: the residuals of its own rows, for every pair of classes.
 
-`_solvers.smo.pair_steps` states the problem. Weights and residuals are laid out as `dual` in `one_against_one`.
+`_solvers.smo` states the problem, whose gradient is the residual `y - Kw`. Weights and residuals are laid out
+as `dual` in `one_against_one`.
 """
 
 from collections.abc import Iterator
@@ -10,7 +11,8 @@ import numpy as np
 
 from kerceptron._estimators.batch import Batch
 from kerceptron._functions.one_against_one import class_pairs, class_ranges
-from kerceptron._solvers.smo.working_set import extremes, next_working_set
+from kerceptron._solvers.smo.kkt import extremes, snap_to_bounds
+from kerceptron._solvers.smo.working_set import next_working_set
 from kerceptron.distributed._parts import class_counts
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
@@ -124,6 +126,7 @@ def offer(margin: Margin, sizes: dict[int, int], part: Batch, state: State) -> O
         cells = lines_in_pair(part.y[members], first, second), members
         residual, w = state.residual[cells], state.dual[cells]
         lower, upper = margin.limits(part, members, first)
+        w = snap_to_bounds(w, lower, upper)
         # The classes come one after the other, and the rows carried over should not favour the first.
         moved = np.flatnonzero(state.moved[cells])
         moved = moved[np.argsort(members[moved])]

@@ -3,9 +3,6 @@
 import numpy as np
 
 from kerceptron._compile import compiled
-from kerceptron._solvers.smo.kkt import extremes
-
-__all__ = ["extremes", "next_working_set"]
 
 
 @compiled()

@@ -1,0 +1,120 @@
+"""What the support vector machines share: the solver's arguments, LIBSVM's attributes, and rows of any type."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kerceptron import _arguments
+from kerceptron._engine import Matrix
+from kerceptron._estimators.base import Estimator, fitted_state
+from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.kernel_mixin import KernelMixin
+from kerceptron._estimators.state import Fitted, Inputs
+from kerceptron._solvers.smo.limits import Limits
+from kerceptron.kernels import Kernel
+from kerceptron.kernels._objects import ObjectKernel, ObjectRows, is_numeric_table
+
+
+class SVMMixin(KernelMixin, Estimator):
+    """It goes before the task's class among the bases."""
+
+    tol: float
+    cache_size: float
+    shrinking: bool
+    max_iter: int
+    warm_start: bool
+    # LIBSVM leaves out rows of negative weight, so the classes that stand in for scikit-learn's do too.
+    _drops_negative_weights = True
+
+    @property
+    def dual_coef_(self) -> Matrix:  # type: ignore[override]
+        """The support vectors' weights. As in scikit-learn, they are sparse when the training rows were."""
+        dual = super().dual_coef_
+        return sparse.csr_matrix(dual) if sparse.issparse(self.support_vectors_) else dual
+
+    @property
+    def coef_(self) -> Matrix:
+        """Under the linear kernel, the weight of each feature, of shape (n_outputs, n_features). Read-only."""
+        coef = super().coef_
+        if sparse.issparse(self.support_vectors_):
+            coef = sparse.csr_matrix(coef, copy=True)
+            coef.data.setflags(write=False)
+            return coef
+        coef = coef.view()
+        coef.setflags(write=False)
+        return coef
+
+    @property
+    def fit_status_(self) -> int:
+        """0 if the fit converged, and 1 if not."""
+        return int(self.stop_reason_ != "converged")
+
+    @property
+    def shape_fit_(self) -> tuple[int, ...]:
+        """The shape of the training rows."""
+        fitted = fitted_state(self)
+        return (fitted.n_rows,) if fitted.inputs.count is None else (fitted.n_rows, fitted.inputs.count)
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        _arguments.flag("warm_start", self.warm_start)
+        limits_of(self)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: np.ndarray | None = None) -> Any:
+        if sample_weight is not None and self._drops_negative_weights:
+            sample_weight = np.maximum(np.asarray(sample_weight, np.float64), 0)
+        return super()._fit(X, y, sample_weight, groups)
+
+    def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Matrix, Inputs]:
+        if inputs is None:
+            is_function = callable(self.kernel) and not isinstance(self.kernel, Kernel)
+            are_objects = is_function and not is_numeric_table(X)
+        else:
+            are_objects = inputs.count is None
+        return (ObjectRows.of(X), Inputs(None)) if are_objects else super()._validate_rows(X, inputs)
+
+    def _kernel(self, X: Matrix | None) -> Kernel:
+        return ObjectKernel(self.kernel) if isinstance(X, ObjectRows) else super()._kernel(X)
+
+    def _earlier_rows(self, batch: Batch) -> np.ndarray | None:
+        """For a warm start, return where the last solution's support vectors are in the batch, if all are."""
+        if not self.warm_start or self._fitted is None:
+            return None
+        rows = np.minimum(batch.numbers.searchsorted(self.support_), len(batch) - 1)
+        return rows if (batch.numbers[rows] == self.support_).all() else None
+
+    def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
+        if (reason := fitted.solution.stop_reason) not in ("max_iter", "no_improvement"):
+            return super()._convergence_warning(fitted, batch)
+        lower_c, limit = "lower C, " * hasattr(self, "C"), "max_iter or " * (reason == "max_iter")
+        return (
+            f"has not converged to tol={self.tol} after {np.max(fitted.solution.n_iter):,} steps. Scale the "
+            f"features (with StandardScaler, say), {lower_c}or raise {limit}tol."
+        )
+
+
+def limits_of(estimator: SVMMixin) -> Limits:
+    """Return the solver's limits, after checking the arguments that set them."""
+    most_steps = _arguments.whole("max_iter", estimator.max_iter, at_least=-1)
+    return Limits(
+        tolerance=_arguments.number("tol", estimator.tol, above=0),
+        most_steps=None if most_steps == -1 else most_steps,
+        cache_bytes=_arguments.number("cache_size", estimator.cache_size, above=0) * 2**20,
+        shrinking=_arguments.flag("shrinking", estimator.shrinking),
+    )
+
+
+def check_c(C: Any) -> None:
+    if np.inf != C:
+        _arguments.number("C", C, above=0)
+
+
+def check_nu(nu: Any) -> None:
+    if _arguments.number("nu", nu, above=0) > 1:
+        raise ValueError(f"nu is a share of the rows, so it must be at most 1, not {nu!r}.")
+
+
+def row_weights(batch: Batch) -> np.ndarray:
+    """Return each row's weight, of shape (n_samples,)."""
+    return np.ones(len(batch)) if (weights := batch.weights) is None else weights
