@@ -9,6 +9,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from kerceptron import MaxMarginPerceptron
+from kerceptron._estimators.base import fitted_state
+from kerceptron._estimators.svm_mixin import limits_of
 from kerceptron._solvers.smo.expanded import quickest_form
 from tests.oracles import KERNELS, noisy_classes, plain_matrix
 
@@ -48,8 +50,8 @@ def test_float32_meets_the_tolerance_on_thousands_of_support_vectors(outlier, is
     X, y = noisy_classes(6000, features=8, noise=2.5)
     X[0] *= outlier
     model = MaxMarginPerceptron(C=20, gamma=0.01).fit(X, y)
-    form, _ = quickest_form(model.kernel_, X.astype(np.float32), model._limits().allowed_error(20, len(X)))
-    assert (model._precision, form is not model.kernel_) == ("float32", is_expanded)
+    form, _ = quickest_form(model.kernel_, X.astype(np.float32), limits_of(model).allowed_error(20, len(X)))
+    assert (fitted_state(model).function.precision, form is not model.kernel_) == ("float32", is_expanded)
     signs, w = 2.0 * y - 1, np.zeros(len(y))
     w[model.support_] = model.dual_coef_[0]
     residual = signs - rbf_kernel(X, model.support_vectors_, 0.01) @ model.dual_coef_[0]

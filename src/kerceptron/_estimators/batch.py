@@ -74,7 +74,10 @@ class Batch:
 
     def require_rows(self) -> Self:
         if len(self) == 0:
-            raise ValueError("Every row's weight is zero, so there is nothing to learn from.")
+            raise ValueError(
+                "Invalid input - all samples have zero or negative weights. A row whose weight is zero is left "
+                "out, so there is nothing to learn from."
+            )
         return self
 
 

@@ -111,9 +111,10 @@ class Classifier(ClassifierMixin, Estimator):
     def _make_batch(self, X: Matrix, y: Any, sample_weight: Any) -> Batch:
         batch = labelled_batch(X, y, sample_weight, self.class_weight, all_classes=True).require_rows()
         if len(batch.classes) == 1:
+            weights = "Invalid input - all samples with positive weights belong to the same class. "
             raise ValueError(
-                f"y has only one class, {batch.classes.tolist()[0]!r}, among the rows whose weight is not "
-                "zero. A classifier needs at least two."
+                f"{weights if len(batch) < batch.rows_given else ''}The number of classes has to be greater than "
+                f"one, but y has only one class, {batch.classes.tolist()[0]!r}."
             )
         return batch
 

@@ -50,7 +50,7 @@ class MaxMarginPerceptron(PairwiseSVM):
     ([1, 2], [[1.0]], [-3.0])
     """
 
-    _drops_negative_weights = False
+    _is_drop_in = False
 
     def __init__(
         self,

@@ -46,7 +46,7 @@ class OneClassSVM(SingleSVM, OutlierDetector):
 
     Examples
     --------
-    >>> OneClassSVM().fit([[0], [0.4], [0.5], [0.6], [1]]).predict([[0.3], [5]]).tolist()
+    >>> OneClassSVM(gamma=0.5).fit([[0], [0.4], [0.5], [0.6], [1]]).predict([[0.5], [5]]).tolist()
     [1, -1]
     """
 

@@ -1,5 +1,7 @@
 """What the support vector classifiers share: a machine for each pair of classes."""
 
+from typing import Any
+
 import numpy as np
 
 from kerceptron import _arguments
@@ -37,6 +39,12 @@ class PairwiseSVM(SVMMixin, Classifier):
             return np.empty(0)
         first, second = np.triu_indices(len(self.classes_), 1)
         return np.asarray(calibration.offsets[second] - calibration.offsets[first])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class that wins the most pairs, for each row."""
+        if self._is_drop_in and self.break_ties and self.decision_function_shape == "ovo":
+            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'.")
+        return super().predict(X)
 
     def _check_arguments(self) -> None:
         super()._check_arguments()

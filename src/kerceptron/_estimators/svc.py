@@ -8,7 +8,7 @@ from kerceptron._estimators.max_margin import MaxMarginPerceptron
 class SVC(MaxMarginPerceptron):
     """C-support vector classification, in place of `sklearn.svm.SVC`.
 
-    It is `MaxMarginPerceptron` with `break_ties=False`, and it leaves out rows of negative weight.
+    It is `MaxMarginPerceptron` with scikit-learn's defaults and refusals, such as `break_ties=False`.
 
     Parameters
     ----------
@@ -52,7 +52,7 @@ class SVC(MaxMarginPerceptron):
     ['it', 'no']
     """
 
-    _drops_negative_weights = True
+    _is_drop_in = True
 
     def __init__(
         self,

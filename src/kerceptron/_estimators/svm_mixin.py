@@ -9,11 +9,15 @@ from kerceptron import _arguments
 from kerceptron._engine import Matrix
 from kerceptron._estimators.base import Estimator, fitted_state
 from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.kernel_mixin import KernelMixin
+from kerceptron._estimators.kernel_mixin import KernelMixin, is_precomputed
 from kerceptron._estimators.state import Fitted, Inputs
 from kerceptron._solvers.smo.limits import Limits
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._objects import ObjectKernel, ObjectRows, is_numeric_table
+
+
+class SparseKernelError(TypeError, ValueError):
+    """scikit-learn raises a TypeError for this, and all Kerceptron's refusals are ValueErrors."""
 
 
 class SVMMixin(KernelMixin, Estimator):
@@ -24,8 +28,8 @@ class SVMMixin(KernelMixin, Estimator):
     shrinking: bool
     max_iter: int
     warm_start: bool
-    # LIBSVM leaves out rows of negative weight, so the classes that stand in for scikit-learn's do too.
-    _drops_negative_weights = True
+    # Whether to follow scikit-learn even where Kerceptron's other estimators choose otherwise.
+    _is_drop_in = True
 
     @property
     def dual_coef_(self) -> Matrix:  # type: ignore[override]
@@ -62,11 +66,15 @@ class SVMMixin(KernelMixin, Estimator):
         limits_of(self)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: np.ndarray | None = None) -> Any:
-        if sample_weight is not None and self._drops_negative_weights:
-            sample_weight = np.maximum(np.asarray(sample_weight, np.float64), 0)
+        if sample_weight is not None and self._is_drop_in:
+            sample_weight = np.maximum(
+                np.asarray(sample_weight, np.float64), 0
+            )  # LIBSVM leaves those rows out.
         return super()._fit(X, y, sample_weight, groups)
 
     def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Matrix, Inputs]:
+        if is_precomputed(self) and sparse.issparse(X):
+            raise SparseKernelError("Sparse precomputed kernels are not supported. Pass a dense array.")
         if inputs is None:
             is_function = callable(self.kernel) and not isinstance(self.kernel, Kernel)
             are_objects = is_function and not is_numeric_table(X)
@@ -113,6 +121,10 @@ def check_c(C: Any) -> None:
 def check_nu(nu: Any) -> None:
     if _arguments.number("nu", nu, above=0) > 1:
         raise ValueError(f"nu is a share of the rows, so it must be at most 1, not {nu!r}.")
+    if nu < 1e-15:
+        raise ValueError(
+            f"nu={nu!r} is too small to compute with. Any nu under one row's share means no outliers."
+        )
 
 
 def row_weights(batch: Batch) -> np.ndarray:

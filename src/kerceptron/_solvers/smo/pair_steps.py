@@ -117,7 +117,7 @@ def take_pair_steps(
             # Only gradients above the floor are ranked, and there were none.
             i = np.intp(now[0])
             for row in range(now[0], now[1]):
-                if g[row] + rise_bar[row] > g[i] + rise_bar[i]:
+                if g[row] + rise_bar[row] >= g[i] + rise_bar[i]:
                     i = np.intp(row)
         groups_solved += 1
         if rise_bar[i] != 0:
