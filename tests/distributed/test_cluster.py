@@ -118,7 +118,7 @@ def test_the_shuffle_deals_every_row_once_and_evenly(client, monkeypatch, widest
     assert sorted(np.concatenate([part.numbers for part in parts])) == list(range(6000))
     for part in parts:
         np.testing.assert_array_equal(part.X, X[part.numbers])
-        assert (len(part), part.labels.mean()) == pytest.approx((1000, 0.5), rel=0.1)
+        assert (len(part), part.y.mean()) == pytest.approx((1000, 0.5), rel=0.1)
 
 
 def test_without_shuffling_one_partition_follows_the_textbook(client):
@@ -316,7 +316,7 @@ def test_partitions_that_dask_would_fuse_are_fitted_and_predicted(client, tmp_pa
     rows = pd.DataFrame(labelled_frame()).assign(**{f"spare{k}": 0.5 for k in range(12)})
     dd.from_pandas(rows, npartitions=8).to_parquet(tmp_path, compute_kwargs={"scheduler": "sync"})
     frame = dd.read_parquet(tmp_path)
-    assert frame[["a", "b"]].optimize().npartitions < frame.npartitions
+    assert len(frame[["a", "b"]].fillna(0).to_delayed()) < frame.npartitions
     model = fit(Perceptron(), frame[["a", "b"]], frame.y, client)
     assert client.compute(predict(model, frame[["a", "b"]].fillna(0))).result().tolist() == rows.y.tolist()
     assert client.compute(kernel_matrix("linear", frame[["a", "b"]].fillna(0))).result().shape == (1200, 1200)
