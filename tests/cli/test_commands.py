@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -224,6 +225,7 @@ def test_a_closed_pipe_is_quiet(model, data):
     assert (finished.returncode, finished.stderr) == (1, "")
 
 
+@pytest.mark.slow
 def test_the_demo_shows_a_line_failing_and_the_rest_succeeding():
     shown = run("demo").stdout
     line, *others = map(float, re.findall(r"([\d.]+)% +\d+ ms", shown))
@@ -231,6 +233,8 @@ def test_the_demo_shows_a_line_failing_and_the_rest_succeeding():
     assert len(others) == 5
     assert min(others) > 90
     assert float(re.search(r"([\d.]+)% of 45 new bottles", shown)[1]) > 90
+    assert "prediction,lower,upper" in shown
+    assert "body mass index" in shown.partition("$ kerceptron explain")[2]
 
 
 def test_a_killed_stream_leaves_a_checkpoint_that_resumes(tmp_path):
@@ -281,3 +285,70 @@ def test_a_short_write_is_explained_and_leaves_the_earlier_file(data, tmp_path, 
     (output := tmp_path / "k.npy").write_text("earlier")
     assert "k.npy: The write failed" in run("kernel", data, "-o", output, status=2).stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.skipif(not Path("/dev/fd").exists(), reason="needs /dev/fd")
+def test_an_output_that_names_an_open_file_is_appended_to(model, data, tmp_path):
+    (whole := tmp_path / "all.csv").write_text("earlier\n")
+    with whole.open("a") as opened:
+        (link := tmp_path / "like stdout").symlink_to(f"/dev/fd/{opened.fileno()}")
+        for name in (link.readlink(), link):
+            run("predict", model, data, "-o", name)
+    assert whole.read_text() == "earlier\n" + 2 * run("predict", model, data).stdout
+
+
+@pytest.mark.slow
+def test_every_command_takes_a_model_from_auto(data, tmp_path):
+    saved, page, small = tmp_path / "m", tmp_path / "report.html", tmp_path / "small"
+    shown = run(
+        "auto", data, "-o", saved, "--report", page, "--class-weight", "yes=2", "--threshold", 0.4
+    ).stdout
+    for expected in ("with 2 classes", "Gradient boosting", "Logistic regression", "Log loss", "Precision"):
+        assert expected in shown
+    assert "Gradient boosting" in page.read_text("utf-8")
+    rows = predictions(run("predict", saved, data, "--reasons", 2, "--proba"))
+    assert list(rows[0]) == ["prediction", "probability_no", "probability_yes", "reason_1", "reason_2"]
+    assert {row["reason_1"].split()[0] for row in rows} == {"age", "region"}
+    assert list(json.loads(run("inspect", saved, "--json").stdout)["relevance"])[:2] in (
+        ["age", "region"],
+        ["region", "age"],
+    )
+    run("compress", saved, "--budget", 60, "-o", small)
+    run("export", small, "-o", tmp_path / "m.onnx")
+    report = json.loads(run("evaluate", small, data, "--json", "--report", page).stdout)
+    assert (report["accuracy"] > 0.9, report["threshold"]) == (True, 0.4)
+    assert "On every labelled row" in page.read_text("utf-8")
+
+
+def test_a_page_never_takes_the_place_of_another_file(model, data, tmp_path):
+    assert "is also an input" in run("evaluate", model, data, "--report", model, status=2).stderr
+    assert (
+        "two outputs" in run("fit", data, "-o", tmp_path / "m", "--report", tmp_path / "m", status=2).stderr
+    )
+
+
+def test_outliers_ranks_the_planted_rows_first(tmp_path):
+    rows = customers(200)
+    rows[41][1:3], rows[150][4] = [140, 30_000], -7
+    path = write_csv(tmp_path / "t.csv", [HEADER, *rows])
+    ranked = predictions(run("outliers", path, "--id", "customer", "--drop", "left"))
+    assert {(row["customer"], row["row"]) for row in ranked[:2]} == {("C00041", "42"), ("C00150", "151")}
+    scores = [float(row["score"]) for row in ranked]
+    assert (len(scores), scores) == (200, sorted(scores, reverse=True))
+    top = predictions(run("outliers", path, "--drop", "left", "--top", 2, "--reasons", 1))
+    assert {row["row"]: row["reason_1"].split()[0] for row in top}["151"] == "noise"
+    assert "--top must be" in run("outliers", path, "--top", 0, status=2).stderr
+
+
+def test_an_outlier_detector_fitted_in_python_is_applied_and_judged(tmp_path):
+    from kerceptron.svm import OneClassSVM
+
+    X = np.random.default_rng(0).normal(size=(100, 2)) * np.repeat([1, 9], [90, 10])[:, None]
+    detector, saved = OneClassSVM(nu=0.1, gamma=0.1).fit(X[:90]), tmp_path / "m"
+    kerceptron.save(detector, saved)
+    path = write_csv(tmp_path / "t.csv", [[*"aby"], *([*x, int(n >= 90)] for n, x in enumerate(X))])
+    rows = predictions(run("predict", saved, path))
+    assert [int(row["prediction"]) for row in rows] == detector.predict(X).tolist()
+    assert [float(row["score"]) for row in rows] == pytest.approx(detector.decision_function(X))
+    assert json.loads(run("evaluate", saved, path, "--json").stdout)["auc"] > 0.9
+    assert "detects outliers" in run("inspect", saved).stdout

@@ -3,6 +3,7 @@
 import csv
 
 import numpy as np
+import pandas as pd
 
 HEADER = ["customer", "age", "pay", "region", "noise", "left"]
 
@@ -43,3 +44,17 @@ def lopsided(count, seed=0):
     rare = random.random(count) < 0.125
     values = (random.normal(size=count) + 1.3 * rare).round(5)
     return [["x", "buys"], *zip(values.tolist(), np.where(rare, "yes", "no").tolist(), strict=True)]
+
+
+def houses(count, seed=0):
+    """A frame whose price bends with the area, steps with the town, and has noise of deviation 10."""
+    random = np.random.default_rng(seed)
+    area, town = random.uniform(30, 200, count).round(1), random.choice(["hill", "port", "vale"], count)
+    price = 100 + 80 * np.sin(area / 30) + 40 * (town == "port") + random.normal(0, 10, count)
+    return pd.DataFrame(
+        {"area": area, "noise": random.random(count).round(3), "town": town, "price": price.round(2)}
+    )
+
+
+def said(result):
+    return " ".join(result.report.notices)

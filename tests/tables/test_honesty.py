@@ -16,11 +16,7 @@ from kerceptron._tables.metrics import ClassScores, Outcomes
 from kerceptron._tables.tuning import TUNING_FOLDS
 from kerceptron._workflows import whole as _whole
 from kerceptron.tables import evaluate_file, fit_file
-from tests.tables.samples import HEADER, customers, lopsided, rings, write_csv
-
-
-def notices(result):
-    return " ".join(result.report.notices)
+from tests.tables.samples import HEADER, customers, lopsided, rings, said, write_csv
 
 
 def random_labels(count, seed=0):
@@ -143,13 +139,13 @@ def test_classes_of_one_and_two_rows_train_and_are_named(tmp_path):
     rows = [*rings(60), [5, 5, "two"], [5, 6, "two"], [-7, 0, "one"]]
     result = fit_file(write_csv(tmp_path / "t.csv", rows))
     assert result.model.classes == ["in", "one", "out", "two"]
-    assert "Too rare to judge, with under 10 rows each: 'one', 'two'" in notices(result)
+    assert "Too rare to judge, with under 10 rows each: 'one', 'two'" in said(result)
 
 
 def test_a_missed_rare_class_is_named_and_each_remedy_finds_more_of_it(tmp_path):
     path = write_csv(tmp_path / "t.csv", lopsided(600))
     plain = fit_file(path)
-    assert "rare class are missed: 'yes'" in notices(plain)
+    assert "rare class are missed: 'yes'" in said(plain)
     for remedy in ({"class_weight": "balanced"}, {"class_weight": {"YES": 7}}, {"threshold": 0.12}):
         result = fit_file(path, **remedy)
         assert result.report.scores.recall[1] > plain.report.scores.recall[1] + 0.2

@@ -10,7 +10,7 @@ from kerceptron._tables.labels import Cutoff
 from kerceptron._tables.running import LabelOrder, RunningScores
 from kerceptron._workflows import stream as _stream
 from kerceptron.tables import evaluate_file, fit_file
-from tests.tables.samples import lopsided, rings, write_csv
+from tests.tables.samples import lopsided, rings, said, write_csv
 
 
 @pytest.fixture(autouse=True)
@@ -128,3 +128,22 @@ def test_resuming_changes_only_the_given_half_of_a_cutoff(tmp_path):
     fit_file(path, saved, budget=20, positive="no", threshold=0.9)
     assert fit_file(path, resume=saved, threshold=0.8).model.cutoff == Cutoff("no", 0.8)
     assert fit_file(path, resume=saved, positive="yes").model.cutoff == Cutoff("yes", 0.9)
+
+
+def test_a_column_that_starts_constant_and_then_grows_is_named(tmp_path):
+    rows = [[x, y, 0 if n < 300 else 10 * n, ring] for n, (x, y, ring) in enumerate(rings(500)[1:])]
+    result = fit_file(write_csv(tmp_path / "t.csv", [["x", "y", "spent", "ring"], *rows]), budget=30)
+    assert "'spent' has 200 rows far outside its training range, 0 to 0" in said(result)
+
+
+def test_labels_that_flip_show_in_the_accuracy_over_time(tmp_path):
+    header, *rows = rings(3000)
+    steady = fit_file(write_csv(tmp_path / "t.csv", [header, *rows]), budget=30)
+    assert "--half-life" not in said(steady)
+    rows[1500:] = [[x, y, "in" if ring == "out" else "out"] for x, y, ring in rows[1500:]]
+    flipped = fit_file(path := write_csv(tmp_path / "t.csv", [header, *rows]), budget=30)
+    assert flipped.report.over_time[:5] == pytest.approx(steady.report.over_time[:5])
+    assert flipped.report.over_time[5] < 0.7
+    assert np.mean(flipped.report.over_time) == pytest.approx(flipped.report.accuracy)
+    assert "--half-life ROWS" in said(flipped)
+    assert "--half-life ROWS" not in said(fit_file(path, budget=30, half_life=2000))

@@ -1,5 +1,7 @@
 """Which rows of a table a report is judged on. The folds themselves are the estimators' own."""
 
+import math
+
 import numpy as np
 
 from kerceptron._solvers.folds import FOLDS, Split, join_groups, make_splits
@@ -8,6 +10,9 @@ from kerceptron._tables.examples import Examples
 from kerceptron._tables.words import counted
 
 MAX_CROSS_VALIDATED_ROWS = 20_000
+_JUDGED_ROWS, _JUDGED_RARE_ROWS = 3000, 200
+# An error in units keeps falling as rows are added, so a model of only four fifths of them would look too poor.
+_REGRESSION_FOLDS = 10
 _FEW_VALUES = 20
 
 
@@ -42,12 +47,23 @@ def choose_groups(examples: Examples, copies: np.ndarray, notices: list[str]) ->
     return examples.groups
 
 
-def choose_splits(strata: np.ndarray, groups: np.ndarray, seed: int) -> list[Split]:
-    """Return every fold of a small table; one fold is evidence enough for a large one."""
-    splits = make_splits(np.arange(len(strata)), strata, groups, FOLDS, seed)
-    if len(strata) <= MAX_CROSS_VALIDATED_ROWS:
+def choose_splits(
+    strata: np.ndarray, groups: np.ndarray, seed: int, sparing: str | None = None
+) -> list[Split]:
+    """Return every fold of a small table; one fold is evidence enough for a large one.
+
+    `sparing` is the task of a model that is slow to fit. It gets only as many folds as its figures need.
+    """
+    rows, count = len(strata), _REGRESSION_FOLDS if sparing == "regress" else FOLDS
+    splits = make_splits(np.arange(rows), strata, groups, count, seed)
+    needed = count if rows <= MAX_CROSS_VALIDATED_ROWS else 1
+    if sparing:
+        sizes = np.bincount(strata)
+        rare_share = _JUDGED_RARE_ROWS / sizes.min() if sparing == "classify" and len(sizes) == 2 else 0
+        needed = min(needed, math.ceil(count * max(_JUDGED_ROWS / rows, rare_share)))
+    if needed >= len(splits):
         return splits
-    return sorted(splits, key=lambda split: abs(len(split[1]) - len(strata) / FOLDS))[:1]
+    return sorted(splits, key=lambda split: abs(len(split[1]) - rows / count))[:needed]
 
 
 def later_split(times: np.ndarray, groups: np.ndarray | None) -> Split | None:

@@ -16,7 +16,7 @@ from kerceptron._tables.report import FitResult, Report
 from kerceptron._tables.rivals import choose_rivals
 from kerceptron._tables.settings import FitSettings
 from kerceptron._tables.splits import choose_groups, choose_splits, later_split
-from kerceptron._tables.tasks import Regression
+from kerceptron._tables.tasks import Regression, Task
 from kerceptron._tables.tuning import TUNING_FOLDS, tuning_grid
 from kerceptron._tables.validation import Trial
 from kerceptron._tables.words import counted
@@ -31,7 +31,7 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
     notices = [*source.notices, *examples.notices]
     copies = examples.cells.number_distinct()
     groups = choose_groups(examples, copies, notices)
-    splits, method = _plan(examples, task.strata(truth), groups, settings, source.name, notices)
+    splits, method = _plan(examples, task, truth, groups, settings, source.name, notices)
     dated = _date_to_check(examples) if settings.time is None else None
 
     total = fits_per_model * (len(splits) + 1 + (dated is not None))
@@ -73,7 +73,8 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
 
 def _plan(
     examples: Examples,
-    strata: np.ndarray,
+    task: Task,
+    truth: np.ndarray,
     groups: np.ndarray,
     settings: FitSettings,
     file: str,
@@ -81,12 +82,16 @@ def _plan(
 ) -> tuple[list[Split], str]:
     """Return the splits on which to judge, and their description."""
     if examples.times is None:
-        splits = choose_splits(strata, groups, settings.seed)
+        splits = choose_splits(
+            task.strata(truth), groups, settings.seed, task.name if settings.model == "auto" else None
+        )
         if not splits:
             cause = "are in one --group" if settings.group is not None else "have the same inputs"
             raise ValueError(f"All the rows of {file} {cause}, so none can be held out to judge a model.")
-        if len(splits) == 1:
-            return splits, f"On {counted(len(splits[0][1]), 'held-out row')}"
+        if (held := sum(len(test) for _, test in splits)) < len(truth):
+            return splits, f"On {counted(held, 'held-out row')}" + f", in {len(splits)} folds" * (
+                len(splits) > 1
+            )
         return splits, f"Cross-validated in {len(splits)} folds"
     if (split := later_split(examples.times, examples.groups)) is None:
         cause = "is later than the others" + ("" if settings.group is None else " and of a new --group")

@@ -1,0 +1,180 @@
+"""`auto`: choosing the task, judging honestly, and using the model afterwards."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kerceptron
+from kerceptron._reading import open_table
+from kerceptron._tables.examples import gather_examples
+from kerceptron.tables import FitSettings, evaluate_file, fit_file, predict_file
+from tests.tables.samples import houses, said
+
+
+@pytest.fixture(scope="module")
+def priced():
+    return fit_file(houses(150), model="auto")
+
+
+def examples(label, **settings):
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=len(label)), "y": label})
+    with open_table(frame) as source:
+        return gather_examples(source, source.read(), FitSettings(model="auto", **settings), complete=True)
+
+
+def predicted(model, data, **options):
+    predict_file(model, data, written := io.StringIO(), **options)
+    return pd.read_csv(io.StringIO(written.getvalue()))
+
+
+@pytest.mark.parametrize(
+    ("label", "task", "notice"),
+    [
+        (["no", "yes"] * 30, "classify", ""),
+        ([0.5, 1.5] * 30, "classify", ""),
+        ([1, 2, 3, 4, 5] * 12, "classify", "--task regress"),
+        (["1", "2", "3 or more"] * 20, "classify", ""),
+        (list(range(1990, 2020)) * 2, "regress", "--task classify"),
+        ([1.5, 2.0, 2.5] * 20, "regress", "--task classify"),
+        ([120, 95, 310, 87, 150, 99], "regress", ""),
+        ([f"${1000 + 37 * n:,}.50" for n in range(60)], "regress", ""),
+    ],
+)
+def test_the_label_decides_the_task_and_a_close_call_is_named(label, task, notice):
+    found = examples(label)
+    assert found.task(FitSettings())[0].name == task
+    assert notice in " ".join(found.notices) if notice else not found.notices
+
+
+def test_the_task_can_be_overruled():
+    assert examples([1, 2, 3, 4, 5] * 12, task="regress").labels[:5].tolist() == [1, 2, 3, 4, 5]
+    assert len(examples(list(range(1990, 2020)) * 2, task="classify").labels.values) == 30
+    assert examples(["€1.150,50", "€20,25", "", "€3,10"]).labels.tolist() == [1150.5, 20.25, 3.1]
+
+
+@pytest.mark.parametrize(
+    ("label", "settings", "message"),
+    [
+        (["no", "yes"] * 9, {"task": "regress"}, "needs numbers, and the label 'y' holds 'no', 'yes'"),
+        (["2024-01-31", "2024-02-01"] * 9, {"task": "regress"}, "holds dates"),
+        ([7.5] * 9, {"task": "regress"}, "is always 7.5"),
+        (list(range(50)), {}, "counts the rows"),
+        ([*map(str, np.arange(50) / 7), "unknown"], {}, "'unknown'"),
+        ([1e200, 2.5, 3.5], {}, "the limit is"),
+        (["no", "yes"] * 9, {"task": "rank"}, "--task must be one of"),
+    ],
+)
+def test_a_label_that_cannot_be_learned_names_the_cause(label, settings, message):
+    with pytest.raises(ValueError, match=message):
+        examples(label, **settings)
+
+
+def test_options_for_classes_are_refused_for_a_number():
+    with pytest.raises(ValueError, match=r"--threshold is for classes.*--task classify"):
+        fit_file(houses(30), model="auto", threshold=0.2)
+    with pytest.raises(ValueError, match="--task does not apply to --model maxmargin, only to auto"):
+        fit_file(houses(30), task="regress")
+
+
+def test_a_regression_report_holds_on_fresh_rows(priced):
+    figures, fresh = priced.report.as_dict(), evaluate_file(priced.model, houses(1000, seed=1)).as_dict()
+    assert (figures["task"], figures["judged_rows"]) == ("regress", 150)
+    assert figures["rmse"] == pytest.approx(fresh["rmse"], rel=0.2)
+    assert figures["r2"] > 0.9
+    assert 0.8 < figures["coverage"] < 0.98
+    assert 0.8 < fresh["coverage"] < 0.98
+    rivals = {name: rival["rmse"] for name, rival in figures["baselines"].items()}
+    assert list(rivals) == ["linear_regression", "gradient_boosting", "mean"]
+    assert figures["rmse"] < rivals["linear_regression"] < rivals["mean"]
+    assert list(figures["relevance"])[-1] == "noise"
+    assert len(str(priced.report).splitlines()) < 24
+    assert repr(priced).startswith("<FitResult: LearnedKernelRegressor for 'price', RMSE ")
+
+
+def test_a_saved_regression_predicts_with_intervals(priced, tmp_path):
+    kerceptron.save(priced.model, saved := tmp_path / "m")
+    later = houses(200, seed=1)
+    wide, narrow = (predicted(saved, later, interval=share) for share in (0.9, 0.5))
+    assert list(wide) == ["prediction", "lower", "upper"]
+    assert wide.prediction.to_numpy() == pytest.approx(priced.model.predict(later))
+    assert wide[["lower", "upper"]].to_numpy() == pytest.approx(priced.model.predict_interval(later))
+    assert (
+        (wide.lower < narrow.lower) & (narrow.lower < wide.prediction) & (narrow.upper < wide.upper)
+    ).all()
+    for options, message in [
+        ({"probabilities": True}, "predicts a number"),
+        ({"threshold": 0.3}, "predicts a number"),
+        ({"interval": 90}, "between 0 and 1"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            predicted(saved, later, **options)
+
+
+def test_importance_of_a_regression_is_in_its_own_units(priced):
+    report = evaluate_file(priced.model, houses(200, seed=1), importance=True)
+    assert list(report.importance) == ["area", "town", "noise"]
+    assert report.importance["area"][0] > report.scores.rmse
+    assert "Rise in RMSE" in str(report)
+
+
+def test_an_exported_regression_gives_the_same_numbers(priced, tmp_path):
+    import onnxruntime
+
+    kerceptron.export_onnx(priced.model, tmp_path / "m.onnx")
+    later = houses(20, seed=1)
+    inputs = {
+        "area": later.area.to_numpy(),
+        "noise": later.noise.to_numpy(),
+        "town": later.town.str.upper().to_numpy(object),
+    }
+    [answers] = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(["prediction"], inputs)
+    assert answers == pytest.approx(priced.model.predict(later), rel=1e-3)
+
+
+@pytest.mark.slow
+def test_text_is_learned_and_a_later_date_does_no_harm(tmp_path):
+    def messages(count, start, seed):
+        random = np.random.default_rng(seed)
+        words, spam = np.array([f"word{n}" for n in range(200)]), random.random(count) < 0.3
+        texts = [" ".join([*random.choice(words, 5), "prize" if bad else "lunch"]) for bad in spam]
+        days = pd.Timestamp(start) + pd.to_timedelta(random.integers(0, 31, count), "D")
+        return pd.DataFrame({"sent": days, "message": texts, "spam": spam})
+
+    result, june = (
+        fit_file(messages(150, "2024-01-01", 0), tmp_path / "m", model="auto"),
+        messages(100, "2024-06-01", 1),
+    )
+    assert (result.report.text, result.report.numeric) == (["message"], ["sent"])
+    assert result.report.accuracy > 0.95
+    assert result.report.baselines["logistic_regression"].accuracy > 0.95
+    with pytest.warns(
+        UserWarning, match="'sent' has 100 rows far outside its training range, 2024-01-01 to 2024-01-31"
+    ):
+        answers = kerceptron.load(tmp_path / "m").predict(june)
+    assert answers.dtype == bool
+    assert (answers == june.spam).mean() > 0.95
+    with pytest.raises(ValueError, match="'message' is free text"):
+        kerceptron.export_onnx(result.model, tmp_path / "m.onnx")
+
+
+@pytest.mark.slow
+def test_noise_is_reported_as_noise_even_when_rows_repeat():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(100, 4)), columns=[*"abcd"]).assign(
+        y=random.choice(["a", "b"], 100)
+    )
+    result = fit_file(pd.concat([frame] * 3, ignore_index=True), model="auto")
+    assert result.report.accuracy < 0.65
+    assert "gives the label away" not in said(result)
+
+
+@pytest.mark.parametrize("estimator", ["KernelRidge", "LearnedKernelRegressor"])
+def test_a_regressor_fitted_in_python_is_applied_to_a_file(tmp_path, estimator):
+    frame = houses(60).drop(columns=[] if estimator.startswith("Learned") else "town")
+    model = getattr(kerceptron, estimator)().fit(X := frame.drop(columns="price"), frame.price)
+    kerceptron.save(model, saved := tmp_path / "m")
+    frame[[*frame.columns[-2::-1], "price"]].to_csv(path := tmp_path / "t.csv", index=False)
+    assert predicted(saved, path).prediction.to_numpy() == pytest.approx(model.predict(X))
+    assert evaluate_file(saved, path).scores.r2 == pytest.approx(model.score(X, frame.price))
