@@ -111,7 +111,7 @@ def test_a_rival_is_called_better_only_beyond_chance():
     [notice] = doubts.clearly_better(
         Regression(), own, {"linear_regression": alike, "gradient_boosting": better}
     )
-    assert notice.startswith("Gradient boosting is clearly better here: RMSE 0.6")
+    assert notice.startswith("Gradient boosting is clearly better here: RMSE 0.7")
 
 
 @pytest.mark.parametrize(

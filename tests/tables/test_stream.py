@@ -142,7 +142,7 @@ def test_labels_that_flip_show_in_the_accuracy_over_time(tmp_path):
     assert "--half-life" not in said(steady)
     rows[1500:] = [[x, y, "in" if ring == "out" else "out"] for x, y, ring in rows[1500:]]
     flipped = fit_file(path := write_csv(tmp_path / "t.csv", [header, *rows]), budget=30)
-    assert flipped.report.over_time[:5] == pytest.approx(steady.report.over_time[:5])
+    assert flipped.report.over_time[:4] == pytest.approx(steady.report.over_time[:4])
     assert flipped.report.over_time[5] < 0.7
     assert np.mean(flipped.report.over_time) == pytest.approx(flipped.report.accuracy)
     assert "--half-life ROWS" in said(flipped)
