@@ -27,9 +27,7 @@ def as_columns(X: Any, kinds: Sequence[Kind] | None = None) -> Columns:
     elif hasattr(X, "get_columns"):
         cells = [_from_polars(series) for series in X.get_columns()]
     else:
-        if isinstance(X, (list, tuple)) and np.asarray(X).dtype.kind in "US":
-            X = np.array(X, object)  # Or NumPy would turn the numbers among the strings into strings.
-        X = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+        X = as_table(X)
         cells = [(column, False) for column in X.T]
     if 0 in X.shape:
         raise ValueError(f"X needs at least one row and one column; its shape is {X.shape}.")
@@ -42,6 +40,13 @@ def as_columns(X: Any, kinds: Sequence[Kind] | None = None) -> Columns:
             for j, (name, (values, is_category)) in enumerate(zip(names, cells, strict=True))
         )
     )
+
+
+def as_table(X: Any) -> np.ndarray:
+    """Return anything but a data frame as a dense array with two axes, whose cells keep their types."""
+    if isinstance(X, (list, tuple)) and np.asarray(X).dtype.kind in "US":
+        X = np.array(X, object)  # Or NumPy would turn the numbers among the strings into strings.
+    return np.asarray(check_array(X, dtype=None, ensure_all_finite=False, input_name="X"))
 
 
 def kind_of_strings(column: Column) -> Kind:

@@ -36,9 +36,18 @@ def generator_from(random_state: Any) -> np.random.Generator:
 
 
 @cache
-def _stand_in(name: str) -> type:
+def stand_in(name: str) -> type:
     """scikit-learn's validation writes to the estimator and names its class, so it gets one of these."""
     return type(name, (BaseEstimator,), {})
+
+
+def check_common_arguments(estimator: Any) -> None:
+    if not isinstance(estimator.verbose, (bool, np.bool_)):
+        _arguments.whole("verbose", estimator.verbose, at_least=0)
+    if estimator.max_time is not None:
+        _arguments.number("max_time", estimator.max_time, above=0)
+    if not isinstance(random_state := getattr(estimator, "random_state", None), _RANDOM_SOURCES):
+        _arguments.whole("random_state", random_state, at_least=0)
 
 
 class Estimator(_config.CarriesSettings, BaseEstimator, ABC):
@@ -71,18 +80,13 @@ class Estimator(_config.CarriesSettings, BaseEstimator, ABC):
         return None
 
     def _check_arguments(self) -> None:
-        if not isinstance(self.verbose, (bool, np.bool_)):
-            _arguments.whole("verbose", self.verbose, at_least=0)
-        if self.max_time is not None:
-            _arguments.number("max_time", self.max_time, above=0)
-        if not isinstance(random_state := getattr(self, "random_state", None), _RANDOM_SOURCES):
-            _arguments.whole("random_state", random_state, at_least=0)
+        check_common_arguments(self)
 
     def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Matrix, Inputs]:
         """Return X in the engine's layout, and its columns, which must match `inputs` if that is given."""
         if is_ready(X) and (inputs is None or (inputs.names is None and inputs.count == X.shape[1])):
             return canonical(X), inputs or Inputs(X.shape[1])
-        seen = _stand_in(type(self).__name__)()
+        seen = stand_in(type(self).__name__)()
         if inputs is not None:
             seen.n_features_in_ = inputs.count
             if inputs.names is not None:

@@ -8,10 +8,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from kerceptron._estimators.base import Estimator
 from kerceptron._estimators.registry import kind_of
-from kerceptron._export import decisions, preprocessing, tables
+from kerceptron._export import decisions, learned, preprocessing, tables
 from kerceptron._export.graph import Graph, Value
 from kerceptron._output import PathLike, atomic_path
 from kerceptron._tables.model import TableModel
+from kerceptron.features import LearnedLift
 
 
 def export_onnx(model: Any, path: PathLike) -> None:
@@ -40,7 +41,7 @@ def _flat(model: Any) -> list[Any]:
 
 
 def _check(model: object) -> None:
-    if not kind_of(model) and type(model) not in preprocessing.TRANSFORMS:
+    if not kind_of(model) and type(model) not in (*preprocessing.TRANSFORMS, LearnedLift):
         raise ValueError(
             f"there is no graph for a {type(model).__module__}.{type(model).__name__}. Only Kerceptron's own "
             "models and feature maps, StandardScaler, MinMaxScaler and a Pipeline of those can be exported."
@@ -51,13 +52,21 @@ def _check(model: object) -> None:
 def _steps(graph: Graph, steps: list[Any]) -> dict[str, Value]:
     if not steps or not hasattr(steps[0], "n_features_in_"):
         raise ValueError("the model does not know its number of features yet. Call fit first.")
-    X = graph.input("X", "float64", steps[0].n_features_in_)
+    lift = learned.lift_of(steps[0])
+    names = getattr(steps[0], "feature_names_in_", None)
+    X = learned.inputs(graph, lift, names) if lift else graph.input("X", "float64", steps[0].n_features_in_)
     if hasattr(steps[0], "feature_names_in_"):
         graph.metadata["features"] = json.dumps(steps[0].feature_names_in_.tolist())
-    for step in steps:
+    for place, step in enumerate(steps):
+        if place and (lift := learned.lift_of(step)):
+            X = learned.encode_numbers(lift, X)
         if isinstance(step, Estimator):
             return decisions.outputs(step, X)
-        X = preprocessing.transform(step, X)
+        X = (
+            learned.lifted(step.lift_, X)
+            if isinstance(step, LearnedLift)
+            else preprocessing.transform(step, X)
+        )
     return {"features": X}
 
 

@@ -1,5 +1,8 @@
 """A kernel matrix as ONNX nodes, from the engine's own formulas."""
 
+from functools import reduce
+from operator import mul
+
 import numpy as np
 
 from kerceptron._engine import Formula, Matrix, formulas
@@ -7,6 +10,7 @@ from kerceptron._export.graph import Value
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._base import Product, Scaled, Sum
+from kerceptron.kernels._split import LaplacianTimesRBF
 from kerceptron.kernels._standard import BY_NAME
 
 # Up to this gamma times squared radius, a distance from dot products moves a kernel value by about 1e-12.
@@ -21,6 +25,9 @@ def matrix(kernel: Kernel, X: Value, stored: Matrix) -> Value:
         return matrix(kernel.k1, X, stored) * matrix(kernel.k2, X, stored)
     if type(kernel) is Scaled:
         return float(kernel.scale) * matrix(kernel.kernel, X, stored)
+    if type(kernel) is LaplacianTimesRBF:
+        factors, every = kernel.factors(stored.shape[1]), np.arange(stored.shape[1])
+        return reduce(mul, (matrix(factor, X.columns(every[own]), stored[:, own]) for factor, own in factors))
     if type(kernel) not in BY_NAME.values() or (formula := validated.formula_of(kernel)) is None:
         raise ValueError(
             "its kernel is a Python callable, which ONNX cannot run. "

@@ -3,6 +3,7 @@
 Once those hold, the few attributes that only repeat other fields are filled in.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ import numpy as np
 from kerceptron._estimators.base import Estimator, fitted_state
 from kerceptron._estimators.classifier import Classes, Classifier
 from kerceptron._estimators.kernel_mixin import KernelMixin, is_precomputed
+from kerceptron._estimators.learned import LearnedKernel
 from kerceptron._estimators.mistake_driven import MistakeDriven, PerceptronMemory
 from kerceptron._estimators.online import OnlineClassifier
 from kerceptron._estimators.regressor import Regressor, Targets
 from kerceptron._estimators.state import Solution
 from kerceptron._functions.expansion import KernelExpansion
+from kerceptron._functions.learned import LearnedFunction
 from kerceptron._functions.linear import LinearFunction
 from kerceptron._functions.pairwise import PairwiseExpansion
 from kerceptron._functions.vote import Vote
@@ -81,6 +84,21 @@ def estimator(model: Estimator, sizes: Sizes, at: str) -> None:
         require(outputs_fit, at, "has weights for another number of classes")
     if isinstance(model, OnlineClassifier):
         _memory(model, fitted.solution, at)
+    is_learned = isinstance(function, LearnedFunction)
+    require(is_learned == isinstance(model, LearnedKernel), at, "holds another estimator's kind of function")
+    if isinstance(function, LearnedFunction):
+        require(isinstance(model, Classifier) == (function.spread is None), at, "was fitted for another task")
+        _learned_details(function, fitted.solution.details, at)
+
+
+def _learned_details(function: LearnedFunction, details: Mapping[str, np.ndarray], at: str) -> None:
+    shapes = {name: array.shape for name, array in details.items()}
+    require(shapes.get("relevance") == (len(function.lift.kinds),), at, "needs each column's relevance")
+    if function.spread:
+        table = shapes.get("coverages", ())
+        require(len(table) == 2 == table[0] and table[1], at, "needs a table of coverages")
+    held = {shapes.get(f"held_out_{name}", ())[:1] for name in ("rows", "predictions", "folds")}
+    require(len(held) == 1, at, "has only part of its held-out rows")
 
 
 def _memory(model: OnlineClassifier, solution: Solution, at: str) -> None:

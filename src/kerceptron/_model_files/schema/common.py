@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from kerceptron._model_files import checks
-from kerceptron._model_files.fields import TEXT, Array, Fields, OneOf, Record, Several
+from kerceptron._model_files.fields import COUNT, TEXT, Array, Fields, OneOf, Record, Several
 from kerceptron._model_files.values import SCALAR, OrScalar
 from kerceptron.kernels._base import Product, Scaled, Sum
 from kerceptron.kernels._foreign import Precomputed
+from kerceptron.kernels._split import LaplacianTimesRBF
 from kerceptron.kernels._standard import BY_NAME
 
 FEATURE_NAMES = Several(TEXT, lambda names: np.array(names, object), axis="features")
@@ -35,6 +36,7 @@ KERNEL.kinds |= {
     **{
         name: Record(cls, dict.fromkeys(vars(cls()), SCALAR), checks.formula) for name, cls in BY_NAME.items()
     },
+    "laplacian_times_rbf": Record(LaplacianTimesRBF, {"split": COUNT}),
     "sum": Record(Sum, {"first": ("k1", KERNEL), "second": ("k2", KERNEL)}),
     "product": Record(Product, {"first": ("k1", KERNEL), "second": ("k2", KERNEL)}),
     "scaled": Record(Scaled, {"kernel": KERNEL, "scale": SCALAR}, checks.formula),

@@ -3,6 +3,7 @@
 from typing import Any
 
 from kerceptron._functions.expansion import KernelExpansion
+from kerceptron._functions.learned import LearnedFunction
 from kerceptron._functions.linear import LinearFunction
 from kerceptron._functions.pairwise import PairwiseExpansion
 from kerceptron._functions.vote import Updates, Vote, Voters
@@ -20,6 +21,7 @@ from kerceptron._model_files.fields import (
     Store,
     choice,
 )
+from kerceptron._model_files.schema import learned
 from kerceptron._model_files.schema.common import FITTED_KERNEL, indices
 
 VECTORS = "support vectors"
@@ -32,13 +34,13 @@ class _SupportVectors(Maybe):
         return super().write(value if value.shape[1] else None, store, at)
 
 
-def expansion_fields(width: str = "features") -> Fields:
-    """`width` names the axis of the vectors' columns."""
+def expansion_fields(width: str = "features", vectors: str = VECTORS) -> Fields:
+    """`width` and `vectors` name the axes of the vectors' columns and rows."""
     return {
         "kernel": FITTED_KERNEL,
-        "support": Array(VECTORS, dtypes="int64 int32"),
-        "vectors": _SupportVectors(RowMatrix(VECTORS, width=width)),
-        "dual": Array("outputs", VECTORS),
+        "support": Array(vectors, dtypes="int64 int32"),
+        "vectors": _SupportVectors(RowMatrix(vectors, width=width)),
+        "dual": Array("outputs", vectors),
         "intercept": Array("outputs"),
         "precision": choice("float64", "float32"),
     }
@@ -67,8 +69,17 @@ _VOTERS: Fields = {
     "missed_rows": Maybe(RowMatrix("missed rows")),
 }
 _VOTE: Fields = {"average": OneOf(_WEIGHTED_SUMS), "voters": Record(Voters, _VOTERS), "rows_seen": COUNT}
+_LEARNED: Fields = {
+    "lift": learned.LIFT,
+    "ridge": Record(KernelExpansion, expansion_fields("lifted features"), checks.expansion),
+    "link": learned.LINK,
+    "spread": Maybe(
+        Record(KernelExpansion, expansion_fields("lifted features", "spread vectors"), checks.expansion)
+    ),
+}
 FUNCTIONS = {
     **_WEIGHTED_SUMS,
     "pairwise": Record(PairwiseExpansion, {**expansion_fields(), **_PAIRWISE}, checks.pairwise),
     "vote": Record(Vote, _VOTE, checks.vote),
+    "learned": Record(LearnedFunction, _LEARNED, learned.check_function),
 }

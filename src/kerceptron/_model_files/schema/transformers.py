@@ -22,8 +22,9 @@ from kerceptron._model_files.fields import (
     whole,
 )
 from kerceptron._model_files.schema.common import FEATURE_NAMES, KERNEL, KERNEL_PARAMETERS, scalars
+from kerceptron._model_files.schema.learned import LIFT
 from kerceptron._model_files.values import LANDMARKS, RANDOM_STATE, SCALAR, Pairs
-from kerceptron.features import Fourier, Lift, Nystroem
+from kerceptron.features import Fourier, LearnedLift, Lift, Nystroem
 
 _OUTPUT = Pairs(choice("transform"), choice("default", "pandas", "polars"))
 _TRANSFORMER: Fields = {
@@ -73,6 +74,11 @@ TRANSFORMERS: dict[str, Record] = {
             "phases": ("random_offset_", Array("components")),
         },
         checks.components,
+    ),
+    "learned_lift": Transformer(
+        LearnedLift,
+        {"random_state": RANDOM_STATE, **scalars("max_time n_jobs verbose")},
+        {**_TRANSFORMER, "lift": ("lift_", LIFT), "relevance": ("relevance_", Array("features"))},
     ),
     "standard_scaler": Transformer(
         StandardScaler,

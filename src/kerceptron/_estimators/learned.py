@@ -1,0 +1,130 @@
+"""What the two learned-kernel estimators share: raw tables, groups, and the view of the lift."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from kerceptron._columns import Columns, Kind, as_columns, as_table
+from kerceptron._estimators.base import Estimator, fitted_state, stand_in
+from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.state import FromState, Inputs, Solution
+from kerceptron._functions.learned import LearnedFunction
+from kerceptron._functions.lift import Lift
+from kerceptron._solvers.lift.model import ModelFit
+from kerceptron._solvers.lift.rows import DistinctRows
+
+
+def typed_rows(
+    owner: str, X: Any, inputs: Inputs | None, kinds: tuple[Kind, ...] | None
+) -> tuple[Columns, Inputs]:
+    """Return a user's X as typed columns, and its names. `inputs` and `kinds` are those of a fitted model."""
+    if isinstance(X, Columns):
+        if inputs is not None and inputs.count != X.shape[1]:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {owner} is expecting {inputs.count} features."
+            )
+        return X, inputs or Inputs(X.shape[1], np.array(X.names, object))
+    if not hasattr(X, "columns"):
+        X = as_table(X)
+    seen = stand_in(owner)()
+    if inputs is not None:
+        seen.n_features_in_ = inputs.count
+        if inputs.names is not None:
+            seen.feature_names_in_ = inputs.names
+    validate_data(seen, X, reset=inputs is None, skip_check_array=True)
+    return as_columns(X, kinds), inputs or Inputs(X.shape[1], getattr(seen, "feature_names_in_", None))
+
+
+def group_numbers(groups: Any, X: Any) -> np.ndarray | None:
+    """Return a whole number for each row. A row whose group is missing is a group of its own."""
+    if groups is None:
+        return None
+    groups, rows = np.asarray(groups), X.shape[0] if hasattr(X, "shape") else len(X)
+    if groups.shape != (rows,):
+        raise ValueError(f"groups has shape {groups.shape}, but there are {rows} rows.")
+    if groups.dtype.kind in "iu":
+        return groups
+    codes = as_columns(groups[:, None], ["category"]).columns[0].compact().values
+    return np.where(codes < 0, -1 - np.arange(rows), codes)
+
+
+def feature_names(lift: Lift, inputs: Inputs) -> list[str]:
+    columns = [f"x{j}" for j in range(len(lift.kinds))] if inputs.names is None else list(inputs.names)
+    return lift.feature_names(columns)
+
+
+def curves_of(lift: Lift, inputs: Inputs) -> dict[str, np.ndarray]:
+    curves = (np.vstack([knots, heights]).T for knots, heights in lift.curves())
+    return dict(zip(feature_names(lift, inputs), curves, strict=True))
+
+
+def table_tags(tags: Any) -> Any:
+    tags.input_tags.sparse = False
+    tags.input_tags.allow_nan = tags.input_tags.string = True
+    return tags
+
+
+def details_of(
+    fit: ModelFit, predictions: np.ndarray, batch: Batch, rows: DistinctRows
+) -> dict[str, np.ndarray]:
+    """Return what an estimator shows of its fit. A merged row's held-out prediction serves all its copies."""
+    position = np.full(len(rows.kept), -1)
+    position[fit.held_rows] = np.arange(len(predictions))
+    position = position[rows.places]
+    held = position[position >= 0]
+    return {
+        "relevance": fit.lifts.relevance(),
+        "held_out_rows": batch.numbers[position >= 0],
+        "held_out_predictions": predictions[held],
+        "held_out_folds": np.repeat(np.arange(len(fit.folds)), list(map(len, fit.folds)))[held],
+    }
+
+
+class LearnedKernel(Estimator):
+    """The base of `LearnedKernelClassifier` and `LearnedKernelRegressor`."""
+
+    random_state: Any
+
+    support_ = FromState("function.expansion.support")
+
+    @property
+    def relevance_(self) -> np.ndarray:
+        return self._detail("relevance")
+
+    @property
+    def curves_(self) -> Mapping[str, np.ndarray]:
+        fitted = fitted_state(self)
+        assert isinstance(fitted.function, LearnedFunction)
+        return curves_of(fitted.function.lift, fitted.inputs)
+
+    @property
+    def held_out_rows_(self) -> np.ndarray:
+        return self._detail("held_out_rows")
+
+    @property
+    def held_out_predictions_(self) -> np.ndarray:
+        return self._detail("held_out_predictions")
+
+    @property
+    def held_out_folds_(self) -> list[np.ndarray]:
+        folds = self._detail("held_out_folds")
+        return [self.held_out_rows_[folds == fold] for fold in np.unique(folds)]
+
+    def _detail(self, name: str) -> np.ndarray:
+        if name not in (details := fitted_state(self).solution.details):
+            raise AttributeError(f"A compressed model has no {name}_: they were the original's.")
+        return details[name]
+
+    def _after_compress(self, solution: Solution, budget: int) -> Solution:
+        details = {name: array for name, array in solution.details.items() if not name.startswith("held_out")}
+        return replace(solution, details=details)
+
+    def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Columns, Inputs]:
+        kinds = None if inputs is None else fitted_state(self).function.lift.kinds  # type: ignore[attr-defined]
+        return typed_rows(type(self).__name__, X, inputs, kinds)
+
+    def __sklearn_tags__(self) -> Any:
+        return table_tags(super().__sklearn_tags__())

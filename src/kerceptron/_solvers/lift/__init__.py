@@ -1,0 +1,1 @@
+"""Learning a lift from the data, and the kernel model on it."""

@@ -1,0 +1,99 @@
+"""Kernel ridge on a learned lift, with scores of rows that neither had seen."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kerceptron._columns import Columns
+from kerceptron._functions.expansion import KernelExpansion, as_vectors
+from kerceptron._solvers.lift.learning import EXACT_ROWS, FEW_ROWS, LiftFit, learn_lift
+from kerceptron._solvers.lift.sample import Sample
+from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.ridge import RidgeFit, solve_on_centres, solve_ridge
+from kerceptron._threads import for_each, free_threads, serial_blas
+from kerceptron.kernels._split import LaplacianTimesRBF
+
+# Beyond this many rows, the model rests on a fixed number of them, and time grows only in proportion.
+MOST_VECTORS = 25_000
+TOLERANCE, MOST_STEPS = 2e-2, 50
+CENTRES = 3500
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFit:
+    """`held_out` has the scores of the rows of `folds`, in that order. `lifted` has every training row."""
+
+    lifts: LiftFit
+    lifted: np.ndarray
+    ridge: KernelExpansion
+    folds: list[np.ndarray]
+    held_out: np.ndarray
+    stop_reason: str
+
+    @property
+    def held_rows(self) -> np.ndarray:
+        return np.concatenate(self.folds)
+
+
+def fit_model(
+    X: Columns, sample: Sample, strata: np.ndarray, random: np.random.Generator, monitor: Monitor
+) -> ModelFit:
+    with serial_blas():
+        lifts = learn_lift(X, sample, strata, random, monitor.share(0, 3))
+        folds = [rows for rows, _ in lifts.folds]
+        lifted = lifts.average.lifted(lifts.features)
+        if len(X) <= EXACT_ROWS:
+            held_out = _leave_one_out(lifts, sample, monitor.share(1, 3))
+        else:
+            others = sample.weights.copy()
+            others[folds[0]] = 0
+            time = monitor.share(1, 3 if len(X) <= MOST_VECTORS else 2)
+            fit = _solve(lifted, replace(sample, weights=others), lifts.average.noise, time)
+            held_out = expansion_of(fit, lifted).scores(lifted[folds[0]])
+        if len(X) <= MOST_VECTORS:  # Among more rows, the few held out are not worth a second solve.
+            fit = _solve(lifted, sample, lifts.average.noise, monitor.share(2, 3))
+    reason = "converged" if lifts.finished and fit.stop_reason != "max_time" else "max_time"
+    return ModelFit(lifts, lifted, expansion_of(fit, lifted), folds, held_out, reason)
+
+
+def expansion_of(fit: RidgeFit, lifted: np.ndarray) -> KernelExpansion:
+    kernel, precision = (
+        LaplacianTimesRBF(lifted.shape[1] // 2),
+        "float32" if len(lifted) >= 1000 else "float64",
+    )
+    dual = np.ascontiguousarray(fit.dual.T, np.float64)
+    return KernelExpansion(
+        kernel, fit.support, as_vectors(lifted[fit.support]), dual, fit.intercept, precision
+    )
+
+
+def _solve(lifted: np.ndarray, sample: Sample, noise: float, monitor: Monitor) -> RidgeFit:
+    problem = LaplacianTimesRBF(lifted.shape[1] // 2), lifted, sample.Y, noise
+    if len(lifted) > MOST_VECTORS:
+        return solve_on_centres(*problem, CENTRES, weights=sample.weights, monitor=monitor)
+    return solve_ridge(*problem, weights=sample.weights, tol=TOLERANCE, max_iter=MOST_STEPS, monitor=monitor)
+
+
+def _leave_one_out(lifts: LiftFit, sample: Sample, monitor: Monitor) -> np.ndarray:
+    """Return each fold's scores under its own lift, by ridge on all the other rows."""
+    count, scores = len(lifts.folds), {}
+    has_company = np.bincount(sample.groups)[sample.groups] > 1
+    # A large solve can use more threads than there are folds.
+    at_once = 1 if len(sample) > FEW_ROWS and free_threads() > count else free_threads()
+
+    def score(turn: int) -> None:
+        rows, learned = lifts.folds[turn]
+        weights = sample.weights.copy()
+        weights[rows[has_company[rows]]] = 0  # Or the rest of its group would vouch for a row.
+        scores[turn] = solve_ridge(
+            LaplacianTimesRBF(learned.lift.width),
+            learned.lifted(lifts.features),
+            sample.Y,
+            learned.noise,
+            weights=weights,
+            leave_one_out=rows,
+            monitor=replace(monitor.share(turn, count, at_once), update=None),
+        ).held_out
+
+    for_each(score, range(count), at_once)
+    return np.vstack([scores[turn] for turn in range(count)])

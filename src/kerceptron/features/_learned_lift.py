@@ -1,0 +1,161 @@
+"""The learned kernel's lift alone, as a supervised transformer."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.validation import check_is_fitted
+
+from kerceptron._config import CarriesSettings
+from kerceptron._estimators import labels
+from kerceptron._estimators.base import check_common_arguments, generator_from, learning
+from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.learned import curves_of, feature_names, group_numbers, table_tags, typed_rows
+from kerceptron._estimators.state import Inputs
+from kerceptron._solvers.lift.learning import learn_lift
+from kerceptron._solvers.lift.rows import distinct_rows
+from kerceptron._solvers.lift.targets import class_columns, standard_sample, without_outliers
+from kerceptron._threads import serial_blas
+from kerceptron.kernels import Kernel
+from kerceptron.kernels._split import LaplacianTimesRBF
+
+# Whole numbers with more distinct values than this are a quantity, and not classes.
+_MOST_NUMBERED_CLASSES = 20
+
+
+class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
+    """Maps a raw table to numbers whose distances suit the target, so that any kernel learner can run on it.
+
+    X is what `LearnedKernelClassifier` takes. y holds numbers if it is of floats, or of whole numbers with over
+    20 distinct values, and otherwise classes. The output has two columns for each feature: first all those
+    learned for a Laplacian kernel, then those learned for an RBF kernel.
+
+    Parameters
+    ----------
+    random_state : the seed of the folds and batches. It fixes the result, whatever the number of threads.
+    max_time : seconds after which the fit winds up, warns and keeps a usable lift.
+    n_jobs : the number of threads. None follows `set_config`, which by default uses all cores.
+    verbose : whether to show a progress bar.
+
+    Attributes
+    ----------
+    kernel_ : the kernel that the lift was learned for. A learner takes it as `kernel=`.
+    relevance_ : each column's share of the learned distance between rows, of shape (n_features,).
+    curves_ : for each feature's name, an array of shape (n_knots, 3): a value, and the two heights that it is
+        lifted to.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from kerceptron import MaxMarginPerceptron
+    >>> X, y = load_wine(return_X_y=True)
+    >>> make_pipeline(LearnedLift(), MaxMarginPerceptron()).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.93
+    True
+    """
+
+    def __init__(
+        self,
+        *,
+        random_state: Any = 0,
+        max_time: float | None = None,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.random_state = random_state
+        self.max_time = max_time
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn the lift from rows X with targets y, and return the transformer."""
+        self.fit_transform(X, y, sample_weight, groups)
+        return self
+
+    def fit_transform(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None
+    ) -> np.ndarray:
+        """Learn the lift, and return the lifted rows.
+
+        Unlike `transform`, it scores text and many-valued categories out of fold. Train the next step on this.
+        """
+        if y is None:
+            raise ValueError("LearnedLift requires y to be passed, but the target y is None.")
+        with learning(self) as monitor, serial_blas():  # type: ignore[arg-type]
+            table, inputs = typed_rows(type(self).__name__, X, None, None)
+            y, are_classes = _target(y)
+            batch = Batch.of(table, y, sample_weight).without_zero_weights().require_rows()
+            groups, random = group_numbers(groups, table), generator_from(self.random_state)
+            rows = distinct_rows(
+                batch.X, batch.y, batch.weights, None if groups is None else groups[batch.numbers]
+            )
+            y = batch.y[rows.kept]
+            sample = standard_sample(
+                class_columns(y) if are_classes else without_outliers(y)[:, None], rows, random
+            )[0]
+            fit = learn_lift(
+                batch.X[rows.kept], sample, y if are_classes else np.zeros(len(y), int), random, monitor
+            )
+            lift = fit.average.lift
+            lifted = lift(table) if len(batch) < len(table) else np.empty((len(table), 2 * lift.width))
+            lifted[batch.numbers] = lift.mix(lift.bend(fit.features))[rows.places]
+        vars(self).pop("feature_names_in_", None)
+        if inputs.names is not None:
+            self.feature_names_in_ = inputs.names
+        self.lift_, self.relevance_, self.n_features_in_ = lift, fit.relevance(), inputs.count
+        if not fit.finished:
+            warnings.warn(
+                "LearnedLift stopped at max_time. More time may improve it.", ConvergenceWarning, stacklevel=2
+            )
+        return lifted
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return float64 lifted rows, of shape (n_samples, 2 * len(curves_))."""
+        table = typed_rows(type(self).__name__, X, self._inputs(), self.lift_.kinds)[0]
+        return self.lift_(self.lift_.check_rows(table))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names of the output's columns, such as `g(age)` and `h(age)`."""
+        inputs = self._inputs()
+        if input_features is not None:
+            given = np.asarray(input_features, object)
+            if inputs.names is not None and not np.array_equal(given, inputs.names):
+                raise ValueError("input_features is not equal to feature_names_in_.")
+            if len(given) != inputs.count:
+                raise ValueError(
+                    f"input_features should have length equal to number of features ({inputs.count})."
+                )
+            inputs = Inputs(inputs.count, given)
+        return np.array(
+            [f"{half}({name})" for half in "gh" for name in feature_names(self.lift_, inputs)], object
+        )
+
+    @property
+    def kernel_(self) -> Kernel:
+        return LaplacianTimesRBF(self.lift_.width)
+
+    @property
+    def curves_(self) -> dict[str, np.ndarray]:
+        return curves_of(self.lift_, self._inputs())
+
+    def _inputs(self) -> Inputs:
+        check_is_fitted(self)
+        return Inputs(self.n_features_in_, getattr(self, "feature_names_in_", None))
+
+    _check_arguments = check_common_arguments
+
+    def __sklearn_tags__(self) -> Any:
+        tags = table_tags(super().__sklearn_tags__())
+        tags.target_tags.required = True
+        return tags
+
+
+def _target(y: Any) -> tuple[np.ndarray, bool]:
+    """Return numbers, or the positions of classes, and whether they are classes."""
+    y = column_or_1d(np.asarray(y), warn=True)
+    if y.dtype.kind == "f" or (y.dtype.kind in "iu" and len(np.unique(y)) > _MOST_NUMBERED_CLASSES):
+        return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"), False
+    return labels.encode(labels.as_labels(y))[1], True
