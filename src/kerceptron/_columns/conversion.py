@@ -60,6 +60,8 @@ def kind_of_strings(column: Column) -> Kind:
 
 def _from_pandas(series: Any) -> tuple[np.ndarray, bool]:
     """Return the cells, and whether they are declared as categories."""
+    if series.dtype.name.startswith("period"):
+        series = series.dt.to_timestamp()
     if series.dtype.kind in "iufb":
         return series.to_numpy(np.float64, na_value=np.nan), False
     if series.dtype.kind in "Mm":
