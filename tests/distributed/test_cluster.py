@@ -114,7 +114,7 @@ def test_the_shuffle_deals_every_row_once_and_evenly(client, monkeypatch, widest
     monkeypatch.setattr("kerceptron.distributed._loading._PART_BYTES", 1)
     X, y = moons(6000)
     partitions = [(X[rows], y[rows], None) for rows in np.array_split(np.arange(6000), 5)]
-    parts = client.gather(spread_out(Perceptron(), partitions, client, seed=0).parts)
+    parts = client.gather(spread_out(Perceptron(), partitions, client, seed=0)[0].parts)
     assert sorted(np.concatenate([part.numbers for part in parts])) == list(range(6000))
     for part in parts:
         np.testing.assert_array_equal(part.X, X[part.numbers])

@@ -139,3 +139,17 @@ def test_a_model_within_the_budget_is_copied_as_it_is():
 def test_what_cannot_be_compressed_is_refused(model, budget, reason):
     with pytest.raises(ValueError, match=reason):
         compress(model.fit(np.eye(2), [0, 1]), budget)
+
+
+def test_the_last_weights_follow_labels_that_come_in_runs(rng):
+    X, y = rng.normal(size=(600, 2)), np.arange(600) // 40 % 2
+    right = {}
+    for predictor in ("average", "last"):
+        model, answers = BudgetPerceptron(budget=30, gamma=0.05, predictor=predictor), []
+        for row in range(599):
+            model.partial_fit(X[row : row + 1], y[row : row + 1], classes=[0, 1])
+            answers.append(model.predict(X[row + 1 : row + 2])[0])
+        right[predictor] = np.mean(answers == y[1:])
+        by_hand = model.kernel_(X, model.support_vectors_) @ model.dual_coef_[0] + model.intercept_
+        np.testing.assert_allclose(model.decision_function(X), by_hand)
+    assert right["last"] > 0.9 > 0.7 > right["average"]

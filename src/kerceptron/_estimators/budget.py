@@ -26,7 +26,7 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
 
     A row whose right class leads by less than 1 becomes a support vector, with the step that restores that
     margin (passive-aggressive). When there are too many, those that matter least are removed, and their
-    weights are projected onto the rest. It predicts with an average that favours recent rows.
+    weights are projected onto the rest.
 
     Parameters
     ----------
@@ -35,6 +35,8 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
     max_iter : the passes that `fit` makes.
     shuffle : whether `fit` takes the rows in a random order. `partial_fit` never does.
     half_life : the rows after which a step counts half, to follow drift. None forgets nothing.
+    predictor : "average" predicts with a mean of the weights that favours recent rows. "last" predicts with
+        the current weights, which wins where each label tends to repeat the one before.
     kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", a kernel object, or a
         callable that takes two tables and returns their matrix.
     gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
@@ -73,6 +75,7 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
         max_iter: int = 1,
         shuffle: bool = True,
         half_life: float | None = None,
+        predictor: str = "average",
         kernel: Any = "rbf",
         gamma: float | str = "scale",
         degree: float = 3,
@@ -85,7 +88,7 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
         probability: bool = False,
     ) -> None:
         self.budget, self.C, self.half_life = budget, C, half_life
-        self.max_iter, self.shuffle = max_iter, shuffle
+        self.max_iter, self.shuffle, self.predictor = max_iter, shuffle, predictor
         self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
         self.class_weight, self.random_state, self.n_jobs = class_weight, random_state, n_jobs
         self.verbose, self.max_time, self.probability = verbose, max_time, probability
@@ -100,6 +103,7 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
         budget = _arguments.whole("budget", self.budget, at_least=1)
         require_memory(6 * 8 * budget**2, "The kernel matrix of this budget", "Lower the budget.")
         _arguments.number("C", self.C, above=0)
+        _arguments.choice("predictor", self.predictor, ("average", "last"))
         if self.half_life is not None:
             _arguments.number("half_life", self.half_life, at_least=1)
 
@@ -107,7 +111,7 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
         formula = validated.formula_of(batch.fixed_kernel)
         needs_bias = formula is not None and formula.metric is formulas.dot
         support = Support.empty(as_vectors(batch.X[:0]), output_count(len(batch.classes)), float(needs_bias))
-        return solution_of(batch.fixed_kernel, support, "max_iter", 0)
+        return solution_of(self, batch.fixed_kernel, support, "max_iter", 0)
 
     def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:
         kernel, support, (epochs, shuffler) = batch.fixed_kernel, start.memory, self._passes(streaming)
@@ -123,10 +127,10 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
             elif learner.steps_taken == steps_before:
                 reason = "converged"
             epoch += 1
-        return solution_of(kernel, learner.support, reason, epoch)
+        return solution_of(self, kernel, learner.support, reason, epoch)
 
     def _regroup(self, solution: Solution, mixing: np.ndarray) -> Solution:
-        return solution_of(self.kernel_, solution.memory.regrouped(mixing), solution.stop_reason, 0)
+        return solution_of(self, self.kernel_, solution.memory.regrouped(mixing), solution.stop_reason, 0)
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
         small, old, self.budget = solution.function.expansion, solution.memory, budget
@@ -139,7 +143,12 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
         )
 
 
-def solution_of(kernel: Kernel, support: Support, stop_reason: str, epochs: int) -> Solution:
-    """Return the solution that predicts with the support's average."""
-    function = KernelExpansion(kernel, support.numbers, support.rows, *support.average())
+def solution_of(
+    estimator: BudgetPerceptron, kernel: Kernel, support: Support, stop_reason: str, epochs: int
+) -> Solution:
+    """Return the solution that predicts with the support's average, or with its last weights."""
+    weights = (
+        support.average() if estimator.predictor == "average" else (support.w, support.intercept(support.w))
+    )
+    function = KernelExpansion(kernel, support.numbers, support.rows, *weights)
     return Solution(function, stop_reason, epochs, support)

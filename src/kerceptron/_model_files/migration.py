@@ -114,7 +114,7 @@ def _max_margin(old: Document, tensors: Tensors) -> Document:
 
 
 def _budget(old: Document, tensors: Tensors) -> Document:
-    state = old.pop("state")
+    state, old["parameters"]["predictor"] = old.pop("state"), "average"
     dual = tensors[state["w"]] - tensors[state["lag"]]
     old |= {name: state.pop(name) for name in ("support", "support_vectors")}
     old["intercept"] = _added(tensors, tensors[state["bias"]] + state["offset"] * dual.sum(axis=1))

@@ -103,4 +103,4 @@ def fit_budget(model: BudgetPerceptron, spread: Spread, few: Batch, seed: int, m
         else:
             reason = "max_iter" if steps else "converged"
         epoch += 1
-    return solution_of(kernel, support, reason, epoch)
+    return solution_of(model, kernel, support, reason, epoch)

@@ -21,9 +21,7 @@ class Part(Batch):
 
     def __sizeof__(self) -> int:
         arrays = (self.X.data, self.X.indices, self.X.indptr) if sparse.issparse(self.X) else (self.X,)
-        return sum(
-            a.nbytes for a in (*arrays, self.y, self.numbers, self.sample_weights) if a is not None
-        )
+        return sum(a.nbytes for a in (*arrays, self.y, self.numbers, self.sample_weights) if a is not None)
 
 
 def joined(parts: Sequence[Batch]) -> Batch:
