@@ -15,14 +15,16 @@ from kerceptron.kernels._split import LaplacianTimesRBF
 with_and_without_intercept = pytest.mark.parametrize("fit_intercept", [False, True])
 
 
-@pytest.fixture(params=["exact", "stored", "applied"])
+@pytest.fixture(params=["exact", "stored", "recomputed", "applied"])
 def method(request, monkeypatch):
     """Sends a small problem down each path. With `max_iter`, no exact solve can rescue the iterative ones."""
     if request.param == "exact":
         return {}
     monkeypatch.setattr(ridge, "EXACT_ROWS", 0)
     monkeypatch.setattr(ridge, "_FEWEST_STEPS", 0)
-    if request.param == "applied":
+    if request.param == "applied":  # As on a GPU.
+        monkeypatch.setattr(products, "current_device", lambda: "cuda")
+    if request.param == "recomputed":
         monkeypatch.setattr(products, "_MOST_STORED_BYTES", 0)
     return {"max_iter": 400}
 
@@ -137,6 +139,7 @@ def test_leave_one_out_variances_are_a_gaussian_process_s():
 
 
 @pytest.mark.parametrize("features", [4, 300])
+@pytest.mark.parametrize("method", ["exact", "stored", "recomputed"], indirect=True)
 def test_threads_change_no_bit(features, method):
     X, Y, weights = table(1100, features)
     duals, limit = [], {"max_iter": 3} if method else {}
@@ -163,7 +166,7 @@ def test_progress_rises_to_the_end(method):
     assert 0.8 < seen[-1] <= 1
 
 
-def test_conjugate_gradients_on_apply_never_hold_the_matrix(monkeypatch):
+def test_conjugate_gradients_never_hold_the_matrix(monkeypatch):
     monkeypatch.setattr(products, "_MOST_STORED_BYTES", 0)
     X, Y, _ = table(8000)
     solve_ridge(RBF(0.1), X[:9], Y[:9], 1)

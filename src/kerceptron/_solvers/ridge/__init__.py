@@ -102,7 +102,7 @@ def _steps_of_an_exact_solve(system: System) -> float:
     # In operations at the speed of a matrix product, for each entry of the matrix.
     step = 12 + 2 * system.Y.shape[1]
     if not is_stored(system):
-        step += 3 * (system.X.shape[1] + 16) if isinstance(system.X, np.ndarray) else 200
+        step += system.X.shape[1] + 20 if isinstance(system.X, np.ndarray) else 100
     return float(system.count / 3 / step)
 
 

@@ -1,5 +1,6 @@
-"""The system's matrix times a few vectors: from its stored half where that is small, and else by `apply`."""
+"""The system's matrix times a few vectors, in bounded memory: by symmetry on a CPU, and by `apply` on a GPU."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -11,11 +12,13 @@ from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.ridge.conjugate_gradients import Operator
 from kerceptron._solvers.ridge.system import System, blocks, check_time
 from kerceptron.kernels import Linear
+from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import stored_values
 
 _MOST_STORED_BYTES = 1.25 * 2**30
 _TILE = 512
 _FEW_VECTORS = 8
+_SHARES = 32  # Each sums apart, so their number must not follow the threads'.
 
 
 def is_stored(system: System) -> bool:
@@ -26,10 +29,12 @@ def is_stored(system: System) -> bool:
 def multiplier(system: System, monitor: Monitor) -> Operator:
     """Return the function that multiplies by `S K S + alpha I`. Both raise OutOfTimeError."""
     by_kernel: Operator
-    if _is_narrow_and_linear(system):
+    if current_device() != "cpu":
+        by_kernel = partial(_applied, system, monitor)
+    elif _is_narrow_and_linear(system):
         by_kernel = partial(_through_features, system, monitor)
     else:
-        by_kernel = _Stored(system, monitor) if is_stored(system) else partial(_applied, system, monitor)
+        by_kernel = _HalfMatrix(system, monitor)
     return lambda vectors: by_kernel(vectors) + system.alpha * vectors
 
 
@@ -45,14 +50,9 @@ def _through_features(system: System, monitor: Monitor, vectors: np.ndarray) -> 
 
 
 def _applied(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarray:
-    weights = vectors * system.roots[:, None]
-
-    def apply(rows: slice) -> np.ndarray:
-        check_time(monitor)
-        return system.prepare(rows).apply(system.X, weights).T
-
-    size = _TILE if current_device() == "cpu" else 2**16  # A card needs many rows to be busy.
-    return np.asarray(np.vstack(system.map(apply, blocks(system.count, size))) * system.roots[:, None])
+    check_time(monitor)
+    roots = system.roots[:, None]
+    return np.asarray(validated.apply(system.kernel, system.X, system.X, vectors * roots) * roots)
 
 
 def _add_many(total: np.ndarray, tile: np.ndarray, lines: np.ndarray, top: int, left: int) -> None:
@@ -83,35 +83,36 @@ def _add_few(total: np.ndarray, tile: np.ndarray, lines: np.ndarray, top: int, l
                 total[output, left + column] += mirrored[output, column]
 
 
-class _Stored:
-    """The tiles on and under the diagonal. Each serves its mirror image too while it is in the cache."""
+class _HalfMatrix:
+    """The tiles on and under the diagonal, each of which serves its mirror image too.
+
+    They are kept if they are few, and else computed for every product.
+    """
 
     def __init__(self, system: System, monitor: Monitor) -> None:
         self._system, self._monitor, self._blocks = system, monitor, blocks(system.count, _TILE)
-        self._tiles = system.map(self._column, range(len(self._blocks)))
+        # The system maps an array of eight tiles in large pages, which are quicker to fill.
+        self._stored = is_stored(system) and system.map(lambda own: list(self._tiles(own, 8)), self._blocks)
 
-    def _column(self, column: int) -> list[np.ndarray]:
-        columns, tiles = self._blocks[column], []
+    def _tiles(self, columns: slice, at_once: int) -> Iterator[np.ndarray]:
         prepared = self._system.prepare(columns)
-        # Eight at a time: the system maps an array of that size in large pages, which are quicker to fill.
-        for start in range(columns.start, self._system.count, 8 * _TILE):
+        for start in range(columns.start, self._system.count, at_once * _TILE):
             check_time(self._monitor)
-            values = self._system.block(slice(start, start + 8 * _TILE), columns, prepared)
-            tiles += [values[rows] for rows in blocks(len(values), _TILE)]
-        return tiles
+            values = self._system.block(slice(start, start + at_once * _TILE), columns, prepared)
+            yield from (values[rows] for rows in blocks(len(values), _TILE))
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         check_time(self._monitor)
         lines = np.ascontiguousarray(vectors.T, self._system.X.dtype)
         add = _add_few if len(lines) <= _FEW_VECTORS else _add_many
 
-        def share(columns: range) -> np.ndarray:
+        def share(first: int) -> np.ndarray:
             total = np.zeros(lines.shape)
-            for column in columns:
+            for column in range(first, len(self._blocks), _SHARES):
                 own = self._blocks[column]
-                for rows, tile in zip(self._blocks[column:], self._tiles[column], strict=True):
+                tiles = self._stored[column] if self._stored else self._tiles(own, 1)
+                for rows, tile in zip(self._blocks[column:], tiles, strict=True):
                     add(total, tile, lines, rows.start, own.start)
             return total
 
-        shares = [range(first, len(self._blocks), 16) for first in range(min(16, len(self._blocks)))]
-        return np.asarray(sum(self._system.map(share, shares))).T
+        return np.asarray(sum(self._system.map(share, range(min(_SHARES, len(self._blocks)))))).T
