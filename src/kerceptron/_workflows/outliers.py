@@ -34,8 +34,8 @@ def rank_outliers(
 ) -> list[str]:
     """Write a CSV of the rows' numbers and scores, the most unusual first, and return the notices.
 
-    A score is the detector's decision function over its offset, negated: 1 for a row that is like no
-    other, 0 on the edge of the most usual half of the rows, and below 0 within it.
+    A score is the detector's decision function over its offset, negated: up to 1 for a row that is like
+    no other, 0 on the edge of the most usual half of the rows, and below 0 within it.
     """
     check_outputs([output], [data])
     if top is not None and top < 1:
