@@ -1,4 +1,4 @@
-"""Perceptrons and kernel methods, from the textbook rule to a fast replacement for SVC."""
+"""Perceptrons and kernel methods, from the textbook rule to a learned kernel and a fast `sklearn.svm`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,12 @@ if TYPE_CHECKING:
     from kerceptron._estimators.budget import BudgetPerceptron
     from kerceptron._estimators.compression import compress
     from kerceptron._estimators.kernel_perceptron import KernelPerceptron
+    from kerceptron._estimators.kernel_ridge import KernelRidge
+    from kerceptron._estimators.learned_classifier import LearnedKernelClassifier
+    from kerceptron._estimators.learned_regressor import LearnedKernelRegressor
     from kerceptron._estimators.max_margin import MaxMarginPerceptron
     from kerceptron._estimators.perceptron import Perceptron
+    from kerceptron._explain import explain
     from kerceptron._export import export_onnx
     from kerceptron._model_files import load, save
 
@@ -46,7 +50,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES or name not in __all__:
+    if name == "svm":  # As `sklearn.svm` is there after `import sklearn`.
+        return import_module("kerceptron.svm")
+    if name not in __all__:
         raise AttributeError(f"module 'kerceptron' has no attribute {name!r}")
     return getattr(import_module(f"kerceptron.{_HOMES[name]}"), name)
 

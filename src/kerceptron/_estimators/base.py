@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -128,6 +128,13 @@ class Estimator(_config.CarriesSettings, BaseEstimator, ABC):
         return tags
 
 
+# The base of a mixin that goes before a task's class. Inheriting from `Estimator` there would make a diamond.
+if TYPE_CHECKING:
+    EstimatorMixin = Estimator
+else:
+    EstimatorMixin = object
+
+
 # The other layers reach an estimator through these functions, which keep its public methods few.
 
 
@@ -178,7 +185,7 @@ def _in_domain(check: Callable[[Matrix], Matrix], X: Matrix, inputs: Inputs) -> 
         return check(X)
     except NegativeValueError as error:
         if inputs.names is not None:
-            error.column = inputs.names[error.column]
+            error.column = str(inputs.names[int(error.column)])
         raise
 
 

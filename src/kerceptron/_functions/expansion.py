@@ -83,7 +83,7 @@ class KernelExpansion(Function):
         return rows_for(self.kernel, X)
 
     def scores(self, X: Matrix) -> np.ndarray:
-        sums = X @ self.coef.T if self.collapses else self.against_vectors(X, self._sums)
+        sums: Matrix = X @ self.coef.T if self.collapses else self.against_vectors(X, self._sums)
         return np.asarray(sums.toarray() if sparse.issparse(sums) else sums) + self.intercept
 
     def _sums(self, X: Matrix, vectors: Matrix) -> np.ndarray:

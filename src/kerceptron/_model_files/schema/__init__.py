@@ -32,11 +32,11 @@ class _Model(OneOf):
     """An estimator of the registry, or one of `kinds`."""
 
     def write(self, value: Any, store: Store, at: str) -> Any:
-        return (ESTIMATOR if kind_of(value) else super()).write(value, store, at)
+        return ESTIMATOR.write(value, store, at) if kind_of(value) else super().write(value, store, at)
 
     def read(self, stored: Any, store: Store, at: str) -> Any:
         is_estimator = isinstance(stored, dict) and stored.get("kind") in list(ESTIMATORS)
-        return (ESTIMATOR if is_estimator else super()).read(stored, store, at)
+        return ESTIMATOR.read(stored, store, at) if is_estimator else super().read(stored, store, at)
 
 
 _STEP = _Model(dict(TRANSFORMERS), _why_not_model)
