@@ -13,6 +13,7 @@ from kerceptron._estimators.base import fitted_state
 from kerceptron._estimators.svm_mixin import limits_of
 from kerceptron._solvers.smo.expanded import quickest_form
 from tests.oracles import KERNELS, noisy_classes, plain_matrix
+from tests.svm.samples import mostly_zeros
 
 
 def assert_optimal(model, name, X, y, bounds):
@@ -36,7 +37,7 @@ def test_the_optimality_conditions(name, rows, rng):
     assert_optimal(model, name, X, y, 3 * ((1 + y) * weights))
 
 
-@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("layout", [np.asarray, mostly_zeros])
 @pytest.mark.parametrize(
     "arguments", [{"shrinking": False}, {"cache_size": 1}, {"cache_size": 1e-4}, {"tol": 1e-9}]
 )
@@ -153,7 +154,7 @@ def test_unscaled_features_and_a_huge_c_end_with_advice(scale, C):
 
 def test_cache_size_bounds_the_cache():
     X, y = noisy_classes(4000)
-    X = sparse.csr_array(X)
+    X = mostly_zeros(X)
 
     def peak(cache_size):
         tracemalloc.start()

@@ -17,6 +17,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from kerceptron import compress, export_onnx, load, save, svm
 from kerceptron._solvers.monitor import Monitor
 from tests.oracles import KERNELS, noisy_classes, plain_matrix
+from tests.svm.samples import mostly_zeros
 
 NAMES = ["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"]
 EACH = pytest.mark.parametrize("name", NAMES)
@@ -54,7 +55,7 @@ SIZES = pytest.mark.parametrize(
         *((kernel, 70, np.asarray) for kernel in KERNELS),
         ("rbf", 2600, np.asarray),
         ("laplacian", 1300, np.asarray),
-        ("rbf", 900, sparse.csr_array),
+        ("rbf", 900, mostly_zeros),
     ],
 )
 

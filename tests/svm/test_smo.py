@@ -15,6 +15,7 @@ from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.smo import kkt
 from kerceptron._solvers.smo.pair_steps import take_pair_steps
 from tests.oracles import noisy_classes
+from tests.svm.samples import mostly_zeros
 
 
 def worst_violation(model, K, y, bounds):
@@ -69,7 +70,7 @@ def _two_irises():
     return X[55:145, :2], y[55:145]
 
 
-@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("layout", [np.asarray, mostly_zeros])
 @pytest.mark.parametrize(
     ("rows", "degree", "gamma", "C"),
     [
@@ -90,7 +91,7 @@ def test_ill_conditioned_problems_converge_in_few_steps(rows, degree, gamma, C, 
     assert worst_violation(model, (gamma * X @ X.T) ** degree, y, C) < 1.1e-3
 
 
-@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("layout", [np.asarray, mostly_zeros])
 @pytest.mark.parametrize("cache_size", [200, 1e-3])
 def test_classes_of_every_size_are_optimal_in_every_pair(layout, cache_size, rng):
     y = rng.permutation(np.repeat(np.arange(9), [1, 300, 2, 40, 1100, 7, 250, 100, 30]))

@@ -1,9 +1,11 @@
-"""The RBF kernel through `|x|² - 2 x·z + |z|²`, which takes half the arithmetic of `|x - z|²`.
+"""The quickest way to a problem's kernel values: dense rows where few values are zero, and an expanded RBF kernel.
 
-That form cancels for rows far from their centre. So only a solver uses it, and only within its allowed error.
+`|x|² - 2 x·z + |z|²` takes half the arithmetic of `|x - z|²`, but cancels for rows far from their centre. So only a
+solver uses it, and only within its allowed error.
 """
 
 import numpy as np
+from scipy import sparse
 
 from kerceptron import _engine
 from kerceptron._config import current_device
@@ -14,6 +16,8 @@ from kerceptron.kernels import _validated as validated
 # Below these, it would not repay its two extra columns, or compiling it.
 _LEAST_FEATURES = 8
 _LEAST_ROWS = 4000
+# From this share of stored values, a dense copy is quicker, and takes under four times the memory.
+_DENSE_SHARE = 0.2
 
 
 class _ExpandedRBF(Kernel):
@@ -36,7 +40,11 @@ class _ExpandedRBF(Kernel):
 
 def quickest_form(kernel: Kernel, X: Matrix, allowed_error: float) -> tuple[Kernel, Matrix]:
     """Return a kernel and rows with the same matrix as these, to within `allowed_error` for a typical value."""
-    if not (isinstance(kernel, RBF) and isinstance(X, np.ndarray) and current_device() == "cpu"):
+    if current_device() != "cpu" or validated.formula_of(kernel) is None:
+        return kernel, X
+    if sparse.issparse(X) and X.nnz >= _DENSE_SHARE * X.shape[0] * X.shape[1]:
+        X = X.toarray()
+    if not (isinstance(kernel, RBF) and isinstance(X, np.ndarray)):
         return kernel, X
     if len(X) < _LEAST_ROWS or X.shape[1] < _LEAST_FEATURES:
         return kernel, X
