@@ -72,4 +72,4 @@ def _steps(graph: Graph, steps: list[Any]) -> dict[str, Value]:
 
 def _table(graph: Graph, model: TableModel) -> dict[str, Value]:
     _check(model.estimator)
-    return tables.table_outputs(model, tables.encode(graph, model.encoding))
+    return tables.table_outputs(model, tables.encode(graph, model))

@@ -1,21 +1,56 @@
 """The parts of a graph that only a table model has: its columns as inputs, and its cut-off."""
 
 import json
+from collections.abc import Sequence
 
 import numpy as np
 
 from kerceptron._estimators.classifier import Classifier
+from kerceptron._export import learned
 from kerceptron._export.decisions import class_outputs, labels_at, outputs
 from kerceptron._export.graph import Graph, Value
 from kerceptron._reading import Categories, canonical
-from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, Encoding, SparseEncoding
+from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, SparseEncoding
 from kerceptron._tables.model import TableModel
+from kerceptron._tables.typed import SECONDS_A_DAY, TypedEncoding
 
 
-def encode(graph: Graph, encoding: Encoding) -> Value:
+def encode(graph: Graph, model: TableModel) -> Value:
+    """Declare the graph's inputs, and return the features that the estimator's function starts from."""
+    encoding, lift = model.encoding, learned.lift_of(model.estimator)
+    if lift and isinstance(encoding, TypedEncoding):
+        return learned.encode(lift, _typed(graph, encoding), encoding.order)
     graph.holds(encoding.feature_count)
     X = _libsvm(graph, encoding) if isinstance(encoding, SparseEncoding) else _columns(graph, encoding)
-    return graph.maximum(X, 0.0) if encoding.non_negative else X
+    X = graph.maximum(X, 0.0) if encoding.non_negative else X
+    return learned.encode_numbers(lift, X) if lift else X
+
+
+def _describe_inputs(graph: Graph, names: Sequence[str], kinds: Sequence[str]) -> None:
+    columns = zip(graph.input_names, names, kinds, strict=True)
+    graph.metadata["columns"] = json.dumps([{"input": a, "column": b, "kind": c} for a, b, c in columns])
+
+
+def _typed(graph: Graph, encoding: TypedEncoding) -> list[Value]:
+    """Take the same inputs as any other table model: dates in days, and categories in their usual spellings."""
+    known, cells = {column.name: column for column in encoding.categorical}, []
+    for name, kind in zip(encoding.order, encoding.kinds, strict=True):
+        column = graph.input(name, "float64" if kind in ("number", "date") else "object")
+        if kind == "date":
+            column = (column * (1000.0 * SECONDS_A_DAY)).then("Round") / 1000.0
+        elif name in known:
+            spellings, places = _spellings(known[name])
+            # Any other value is one that the model does not know.
+            column = column.then(
+                "LabelEncoder",
+                domain="ai.onnx.ml",
+                keys_strings=spellings,
+                values_strings=[known[name].values[place] if place >= 0 else " " for place in places],
+                default_string=" ",
+            )
+        cells.append(column)
+    _describe_inputs(graph, encoding.order, encoding.kinds)
+    return cells
 
 
 def _libsvm(graph: Graph, encoding: SparseEncoding) -> Value:
@@ -34,22 +69,26 @@ def _columns(graph: Graph, encoding: ColumnEncoding) -> Value:
         parts.append((X.then("IsNaN").then("Where", fill, X) - offset) / scale)
     parts += [_one_hot(graph.input(column.name, "object"), column) for column in encoding.categorical]
     kinds = [column.type.kind for column in numeric] + ["category"] * len(encoding.categorical)
-    columns = zip(graph.input_names, encoding.numeric_names + encoding.categorical_names, kinds, strict=True)
-    graph.metadata["columns"] = json.dumps([{"input": a, "column": b, "kind": c} for a, b, c in columns])
+    _describe_inputs(graph, encoding.numeric_names + encoding.categorical_names, kinds)
     return graph.node("Concat", *parts, axis=1)
 
 
-def _one_hot(cells: Value, column: CategoricalColumn) -> Value:
-    # ONNX cannot fold case beyond ASCII without a locale, so the usual spellings are listed instead.
+def _spellings(column: CategoricalColumn) -> tuple[list[str], list[int]]:
+    """Return the usual spellings of the column's values, and the position of each among those.
+
+    ONNX cannot fold case beyond ASCII without a locale, so they are listed instead.
+    """
     cases = (str, str.lower, str.upper, str.title, str.capitalize)
     spellings = list(dict.fromkeys(case(value) for case in cases for value in column.values))
-    values = [text if text in column.values else canonical(text) for text in spellings]
+    own = set(column.values)
+    values = [text if text in own else canonical(text) for text in spellings]
+    return spellings, column.positions(Categories.from_spellings(values, np.arange(len(values)))).tolist()
+
+
+def _one_hot(cells: Value, column: CategoricalColumn) -> Value:
+    spellings, positions = _spellings(column)
     places = cells.then(
-        "LabelEncoder",
-        domain="ai.onnx.ml",
-        keys_strings=spellings,
-        values_int64s=column.positions(Categories.from_spellings(values, np.arange(len(values)))).tolist(),
-        default_int64=-1,
+        "LabelEncoder", domain="ai.onnx.ml", keys_strings=spellings, values_int64s=positions, default_int64=-1
     )
     return places.with_axis(1).is_each_of(len(column.values)).cast()
 

@@ -2,8 +2,10 @@
 
 import copy
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -111,25 +113,27 @@ class TableModel:
 
     def predict(self, data: Any, *, read: ReadOptions | None = None) -> np.ndarray:
         """Return the label or the number for each row of a file, a data frame, a dict or a list of dicts."""
-        values = self._answers(data, read).values
+        values = self._answers(data, read, predict_values).values
         return values if self.task == "regress" else self.labels[values]
 
     def predict_proba(self, data: Any, *, read: ReadOptions | None = None) -> np.ndarray:
         """Return the probability of each of `classes`, in shape (n_rows, n_classes)."""
         require_probabilities(self)
-        return np.asarray(self._answers(data, read).probabilities)
+        return np.asarray(self._answers(data, read, predict_cells).probabilities)
 
     def predict_interval(
         self, data: Any, coverage: float = 0.9, *, read: ReadOptions | None = None
     ) -> np.ndarray:
         """Return bounds of shape (n_rows, 2), between which a number lies with the chance `coverage`."""
         require_intervals(self, coverage)
-        return np.asarray(self._answers(data, read, coverage).interval)
+        return np.asarray(self._answers(data, read, partial(predict_cells, coverage=coverage)).interval)
 
-    def _answers(self, data: Any, read: ReadOptions | None, coverage: float | None = None) -> Prediction:
+    def _answers(
+        self, data: Any, read: ReadOptions | None, answer: Callable[["TableModel", Cells], Prediction]
+    ) -> Prediction:
         with open_table(data, read, expected=self.layout.columns) as source:
             matcher = Matcher(self.layout, self.encoding, source)
-            parts = [predict_cells(self, matcher.cells(chunk), coverage) for chunk in source.chunks()]
+            parts = [answer(self, matcher.cells(chunk)) for chunk in source.chunks()]
         for notice in (*source.notices, *matcher.notices()):
             warnings.warn(notice, stacklevel=3)
         return Prediction.join(parts)
@@ -200,10 +204,16 @@ def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
         yield encoding.encode(cells.take(slice(start, start + step)))
 
 
+@contextmanager
+def _names_matched() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        yield
+
+
 def ask(estimator: BaseEstimator, X: Any, coverage: float | None = None) -> Prediction:
     """Return an estimator's answers for encoded rows. It is one of ours, a pipeline, or scikit-learn's."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")  # They are matched already.
+    with _names_matched():
         if isinstance(estimator, Classifier):
             return _ask_classifier(estimator, X)
         if task_of(estimator) == "regress":
@@ -233,6 +243,17 @@ def predict_features(model: TableModel, X: Any, coverage: float | None = None) -
     if model.cutoff is None or prediction.probabilities is None:
         return prediction
     return replace(prediction, values=model.cutoff.decide(prediction.probabilities, model.classes))
+
+
+def predict_values(model: TableModel, cells: Cells) -> Prediction:
+    """Return the answers, without any scores or probabilities that they do not need."""
+    if model.cutoff or not isinstance(estimator := model.estimator, Classifier):
+        return predict_cells(model, cells)
+    labels = decision_of(estimator).labels
+    with _names_matched():
+        return Prediction.join(
+            [Prediction(map_scores(estimator, X, labels)) for X in encoded_blocks(model.encoding, cells)]
+        )
 
 
 def predict_cells(model: TableModel, cells: Cells, coverage: float | None = None) -> Prediction:

@@ -8,7 +8,10 @@ from sklearn.base import BaseEstimator
 
 from kerceptron._columns import Column, Columns, kind_of_strings
 from kerceptron._estimators.base import Estimator, fitted_state
-from kerceptron._reading import Categories
+from kerceptron._functions.encoders import CategoryEncoder
+from kerceptron._functions.learned import LearnedFunction
+from kerceptron._functions.lift import Lift
+from kerceptron._reading import Categories, ColumnType
 from kerceptron._tables.cells import ColumnCells
 from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn
 
@@ -19,12 +22,14 @@ def is_free_text(cells: Categories) -> bool:
     return kind_of_strings(Column("", "category", cells.codes, np.array(cells.values, object))) == "text"
 
 
+def _lift(estimator: BaseEstimator) -> Lift | None:
+    function = fitted_state(estimator).function if isinstance(estimator, Estimator) else None
+    return function.lift if isinstance(function, LearnedFunction) else None
+
+
 def column_kinds(estimator: BaseEstimator) -> tuple[str, ...] | None:
     """Return the kind of each column that a learned kernel takes, and None for an estimator that takes numbers."""
-    lift = (
-        getattr(fitted_state(estimator).function, "lift", None) if isinstance(estimator, Estimator) else None
-    )
-    return None if lift is None else tuple(lift.kinds)
+    return lift.kinds if (lift := _lift(estimator)) else None
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,27 @@ class TypedEncoding(ColumnEncoding):
             if name not in text
         )
         return cls(tuple(numeric), tuple(categorical), text=text, order=(*cells.numbers, *cells.categories))
+
+    @classmethod
+    def of_estimator(cls, estimator: BaseEstimator, names: list[str]) -> "TypedEncoding | None":
+        """Return the columns of a learned kernel that was fitted in Python, and None for another estimator."""
+        if (lift := _lift(estimator)) is None:
+            return None
+        columns = list(zip(names, lift.kinds, lift.encoders, strict=True))
+        return cls(
+            tuple(
+                NumericColumn(name, ColumnType(kind), 0, 0, 1)
+                for name, kind, _ in columns
+                if kind in ("number", "date")
+            ),
+            tuple(
+                CategoricalColumn(name, ("", *filter(None, own.levels)))
+                for name, _, own in columns
+                if isinstance(own, CategoryEncoder)
+            ),
+            text=tuple(name for name, kind, _ in columns if kind == "text"),
+            order=tuple(names),
+        )
 
     @property
     def feature_count(self) -> int:

@@ -15,6 +15,7 @@ from kerceptron._tables.model import (
     Prediction,
     TableModel,
     predict_cells,
+    predict_values,
     require_intervals,
     require_probabilities,
     with_cutoff,
@@ -70,7 +71,9 @@ def predict_file(
         rows = 0
         for chunk in applied.chunks:
             cells = applied.matcher.cells(chunk)
-            added = _answers(fitted, predict_cells(fitted, cells, interval), probabilities) | explain(cells)
+            is_plain = not probabilities and interval is None
+            prediction = predict_values(fitted, cells) if is_plain else predict_cells(fitted, cells, interval)
+            added = _answers(fitted, prediction, probabilities) | explain(cells)
             sheet.write_columns(copied_columns(chunk, carried, added) | added)
             rows += len(chunk)
             update(rows, f"{rows:,} rows")

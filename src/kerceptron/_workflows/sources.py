@@ -28,6 +28,7 @@ from kerceptron._tables.encoding import ColumnEncoding, NumericColumn, SparseEnc
 from kerceptron._tables.matching import Layout, Matcher, find_column
 from kerceptron._tables.model import TableModel, task_of
 from kerceptron._tables.targets import label_numbers
+from kerceptron._tables.typed import TypedEncoding
 from kerceptron._tables.words import counted
 
 ModelOrPath = TableModel | BaseEstimator | PathLike
@@ -134,4 +135,6 @@ def _as_table_model(estimator: BaseEstimator, source: TableSource, target: str |
             )
     numeric = tuple(NumericColumn(name, ColumnType("number"), math.nan, 0.0, 1.0) for name in names)
     layout = Layout("label" if label in names else label, source.columns, source.has_header)
-    return TableModel(estimator, layout, ColumnEncoding(numeric, ()))
+    return TableModel(
+        estimator, layout, TypedEncoding.of_estimator(estimator, names) or ColumnEncoding(numeric, ())
+    )
