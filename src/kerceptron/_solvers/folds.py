@@ -3,6 +3,9 @@
 A kernel model can memorise, so a row and its copies share a fold, as do the rows of one group.
 """
 
+import math
+from collections.abc import Iterable
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -10,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 FOLDS = 5
 # A slope and a few offsets need no more, so a large table is spared most of its calibration folds.
 CALIBRATION_ROWS = 8000
+_FEW_VALUES = 20
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -29,6 +33,19 @@ def number_distinct_sparse_rows(rows: sparse.csr_array) -> np.ndarray:
     spans = map(slice, rows.indptr[:-1], rows.indptr[1:])
     keys = ((rows.indices[span].tobytes(), rows.data[span].tobytes()) for span in spans)
     return np.array([seen.setdefault(key, len(seen)) for key in keys])
+
+
+def rows_will_repeat(rows: int, distinct: int, value_counts: Iterable[int]) -> bool:
+    """Whether equal rows are separate observations, which new rows will repeat, and not copies of measurements.
+
+    `value_counts` gives each column's number of different values. It is read only if rows repeat often.
+    """
+    if distinct < 4 or 4 * distinct > rows:
+        return distinct < 4
+    counts = list(value_counts)
+    return math.prod(counts) <= rows or (
+        10 * distinct <= rows and max(counts) <= max(_FEW_VALUES, distinct / 2)
+    )
 
 
 def join_groups(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Which rows of a table a report is judged on. The folds themselves are the estimators' own."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from kerceptron._solvers.folds import FOLDS, Split, join_groups, make_splits
+from kerceptron._solvers.folds import FOLDS, Split, join_groups, make_splits, rows_will_repeat
 from kerceptron._tables.cells import Cells, ColumnCells
 from kerceptron._tables.examples import Examples
 from kerceptron._tables.words import counted
@@ -13,29 +14,31 @@ MAX_CROSS_VALIDATED_ROWS = 20_000
 _JUDGED_ROWS, _JUDGED_RARE_ROWS = 3000, 200
 # An error in units keeps falling as rows are added, so a model of only four fifths of them would look too poor.
 _REGRESSION_FOLDS = 10
-_FEW_VALUES = 20
 
 
-def _will_repeat(cells: Cells, distinct: int) -> bool:
-    """Whether the rows are a few combinations of a few values, which later rows are bound to repeat.
-
-    Measurements that were merely copied many times are no such case.
-    """
-    if distinct > len(cells) / 10:
-        return False
-    columns = cells.numbers.values() if isinstance(cells, ColumnCells) else [cells.matrix.data]
-    return all(len(np.unique(values)) <= max(_FEW_VALUES, distinct / 2) for values in columns)
+def _value_counts(cells: Cells) -> Iterator[int]:
+    if isinstance(cells, ColumnCells):
+        columns = [*cells.numbers.values(), *(found.codes for found in cells.categories.values())]
+        yield from (len(np.unique(values)) for values in columns)
+    else:
+        pairs = np.unique(np.column_stack([cells.matrix.indices, cells.matrix.data]), axis=0)
+        yield from (np.unique(pairs[:, 0], return_counts=True)[1] + 1).tolist()
 
 
 def choose_groups(examples: Examples, copies: np.ndarray, notices: list[str]) -> np.ndarray:
     """Return a number for each row. Rows with one number share a fold: equal rows, and those of a `--group`."""
     rows, distinct = len(copies), int(copies.max()) + 1
-    if distinct > 1 and _will_repeat(examples.cells, distinct):
+    if 1 < distinct < rows and rows_will_repeat(rows, distinct, _value_counts(examples.cells)):
         notices.append(
             f"There are only {counted(distinct, 'different row')}, which later rows will repeat, so equal rows "
             "are on both sides of a split. The figures do not hold for a new combination of values."
         )
         copies = np.arange(rows)
+    elif distinct < rows / 10:
+        notices.append(
+            f"There are only {counted(distinct, 'different row')}. The figures are for rows "
+            "unlike any in training, and the model may do much better on those that it has seen."
+        )
     if examples.groups is None:
         return copies
     joined = join_groups(copies, examples.groups)

@@ -128,7 +128,11 @@ class Trial:
         if weights := self._weights(rows):
             arguments["class_weight"] = weights
         estimator = make_estimator(self.settings, self.task.name, **arguments)
-        groups = {"groups": self.groups[rows]} if self.settings.model == "auto" else {}
+        # A learned kernel holds rows out itself, and keeps equal ones together unless it is given groups.
+        has_groups = (
+            self.settings.model == "auto" and self.examples.groups is not None and np.ptp(self.groups[rows])
+        )
+        groups = {"groups": self.groups[rows]} if has_groups else {}
         estimator.fit(X, self.task.targets(self.truth[rows]), **groups)
         self.count_fit()
         return estimator

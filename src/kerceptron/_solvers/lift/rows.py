@@ -1,11 +1,11 @@
 """The rows that the fit learns from. Repeated ones are merged, so that no row vouches for its own copy."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from kerceptron._columns import Columns
+from kerceptron._solvers.folds import rows_will_repeat
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,8 @@ def distinct_rows(
         raise ValueError("The learned kernel needs two rows or more, but there is only 1 sample.")
     ids = X.row_ids()
     if groups is None:
-        groups = np.arange(len(X)) if _recur(X, int(ids.max()) + 1) else ids
+        value_counts = (int(column.ranks().max()) + 1 for column in X)
+        groups = np.arange(len(X)) if rows_will_repeat(len(X), int(ids.max()) + 1, value_counts) else ids
     groups = np.unique(groups, return_inverse=True)[1]
     if not groups.any():
         raise ValueError("groups has only one group, so no rows can be held out. Pass two or more, or None.")
@@ -42,10 +43,3 @@ def distinct_rows(
     totals = np.bincount(places, None if weights is None else weights / weights.max())
     kept = order[is_first]
     return DistinctRows(kept, places, np.maximum(totals / totals.mean(), 1e-12), groups[kept])
-
-
-def _recur(X: Columns, distinct: int) -> bool:
-    """Whether equal rows are separate observations: the columns allow so few that new rows will repeat these."""
-    if distinct < 4:
-        return True
-    return 4 * distinct <= len(X) and math.prod(int(column.ranks().max()) + 1 for column in X) <= len(X)
