@@ -14,9 +14,8 @@ from sklearn.pipeline import make_pipeline
 from kerceptron._estimators.kernel_perceptron import KernelPerceptron
 from kerceptron._estimators.max_margin import MaxMarginPerceptron
 from kerceptron._estimators.perceptron import Perceptron
-from kerceptron._explain import explain
-from kerceptron._model_files import load
 from kerceptron._tables.words import align
+from kerceptron._workflows.explain import explain_row
 from kerceptron.features import Lift
 from kerceptron.tables import evaluate_file, fit_file, predict_file
 
@@ -124,4 +123,4 @@ def _numbers_from_a_file(folder: Path) -> None:
     _head(answers)
 
     print("\n$ kerceptron explain patients.model new.csv --row 1")
-    print(explain(load(model), new)[0])
+    print(explain_row(model, new, 1)[0])

@@ -15,6 +15,7 @@ from kerceptron._cli.compress import compress
 from kerceptron._cli.console import plain_messages
 from kerceptron._cli.demo import demo
 from kerceptron._cli.evaluate import evaluate
+from kerceptron._cli.explain import explain
 from kerceptron._cli.export import export
 from kerceptron._cli.fit import fit
 from kerceptron._cli.inspect import inspect
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, auto, fit, predict, evaluate, outliers, inspect, compress, export, kernel, plot, watch):
+for command in (demo, auto, fit, predict, explain, evaluate, outliers, inspect, compress, export, kernel, plot, watch):
     app.command()(plain_messages()(command))
 
 

@@ -1,0 +1,58 @@
+"""A row's values as a person would read them."""
+
+import numpy as np
+from scipy import sparse
+
+from kerceptron._engine import Matrix
+
+# A number, or the text of a category or a date. None is a missing value.
+Cell = float | str | None
+# From a column's position to its cell. A sparse row leaves out its zeros.
+Record = dict[int, Cell]
+
+_LONGEST = 40
+
+
+def matrix_records(X: Matrix) -> list[Record]:
+    if not sparse.issparse(X):
+        return [dict(enumerate(map(plain, row))) for row in X.tolist()]
+    rows = map(slice, X.indptr[:-1], X.indptr[1:])
+    return [dict(zip(X.indices[row].tolist(), map(plain, X.data[row].tolist()), strict=True)) for row in rows]
+
+
+def plain(value: object) -> Cell:
+    """Return any cell as a JSON value."""
+    if not isinstance(value, (int, float, np.number)) or isinstance(value, bool):
+        return None if value is None else str(value)
+    return float(value) if np.isfinite(value) else None if np.isnan(value) else str(value)
+
+
+def roundest(value: float, tolerance: float) -> float:
+    """Return the number with the fewest digits within `tolerance`: a value from before it was scaled.
+
+    >>> roundest(29.849998, 1e-5), roundest(-3e-9, 1e-5)
+    (29.85, 0.0)
+    """
+    candidates = (0.0, *(float(f"{value:.{digits}e}") for digits in range(17)))
+    return next((number for number in candidates if abs(number - value) <= tolerance), value)
+
+
+def date_cell(seconds: float, tolerance: float = 0.5) -> Cell:
+    """Return the roundest moment within `tolerance` of these seconds since 1970.
+
+    >>> date_cell(86_397, 5), date_cell(90_000)
+    ('1970-01-02', '1970-01-01 01:00')
+    """
+    if not np.isfinite(seconds):
+        return None
+    for step, unit in ((86_400, "D"), (3600, "m"), (60, "m"), (1, "s")):
+        rounded = step * round(seconds / step)
+        if abs(rounded - seconds) <= tolerance or step == 1:
+            return str(np.datetime64(rounded, "s").astype(f"M8[{unit}]")).replace("T", " ")
+    return None
+
+
+def cell_text(cell: Cell) -> str:
+    if not isinstance(cell, str):
+        return "(missing)" if cell is None else f"{cell:.{6 if abs(cell) < 1e4 else 12}g}"
+    return cell if len(cell) <= _LONGEST else cell[: _LONGEST - 1] + "…"

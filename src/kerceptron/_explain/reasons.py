@@ -1,0 +1,43 @@
+"""The columns that `predict --reasons` adds."""
+
+import numpy as np
+
+from kerceptron._explain.cells import cell_text
+from kerceptron._explain.explainer import Explainer
+from kerceptron._explain.explanation import Explanation
+from kerceptron._tables.cells import Cells
+from kerceptron._tables.model import TableModel
+from kerceptron._tables.words import counted
+
+_CELLS_AT_ONCE = 2**18
+
+
+class Reasons:
+    """For each row, the `count` columns that push hardest toward its class, or that move its number most."""
+
+    def __init__(self, model: TableModel, count: int) -> None:
+        if count > len(model.columns):
+            raise ValueError(
+                f"--reasons is {count}, but the model has only {counted(len(model.columns), 'column')}."
+            )
+        self._explain, self._count = Explainer(model), count
+
+    def columns(self, cells: Cells) -> list[list[str]]:
+        """Return `count` lists with a text for each row, such as "plan = monthly (+0.214)"."""
+        rows, step = [], max(1, _CELLS_AT_ONCE // len(self._explain.subject.names))
+        for start in range(0, len(cells), step):
+            found = self._explain(cells.take(slice(start, start + step)), similar=0)
+            rows += [self._texts(found, row) for row in range(len(found.value))]
+        return [[texts[place] for texts in rows] for place in range(self._count)]
+
+    def _texts(self, found: Explanation, row: int) -> list[str]:
+        own = found.contributions[row]
+        agrees = found.prediction[row] == (found.output[row] if found.task == "classify" else 1)
+        push = np.abs(own) if found.task == "regress" else own if agrees else -own
+        leaders = np.argsort(np.where(own == 0, np.inf, -push), kind="stable")[: self._count]
+        return [
+            f"{name} = {cell_text(found.inputs[row].get(name, 0.0))} ({found.amount(row, own[j], '+')})"
+            if own[j]
+            else ""
+            for j, name in ((j, found.columns[j]) for j in leaders)
+        ]

@@ -1,0 +1,119 @@
+"""A table model as a subject. A category's features all belong to its one column."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kerceptron._engine import Matrix
+from kerceptron._explain.cells import Cell, Record, date_cell, matrix_records, plain, roundest
+from kerceptron._explain.subject import Subject, Wrapper
+from kerceptron._reading import open_table
+from kerceptron._tables.cells import Cells, ColumnCells, SparseCells
+from kerceptron._tables.encoding import ColumnEncoding, SparseEncoding
+from kerceptron._tables.matching import Matcher
+from kerceptron._tables.model import TableModel
+from kerceptron._tables.typed import SECONDS_A_DAY, TypedEncoding
+
+# What undoing the scaling may lose, relative to the column's size.
+_ROUNDING = 1e-13
+
+
+class TableSubject(Wrapper):
+    def __init__(self, model: TableModel, inner: Subject) -> None:
+        super().__init__(inner)
+        self._model, encoding = model, model.encoding
+        self.names = list(encoding.order) if isinstance(encoding, TypedEncoding) else model.columns
+        self._widths = np.ones(len(self.names), np.intp)
+        if isinstance(encoding, ColumnEncoding) and not isinstance(encoding, TypedEncoding):
+            self._widths[len(encoding.numeric) :] = [len(column.values) for column in encoding.categorical]
+        self.sources = np.repeat(np.arange(len(self.names)), self._widths)[inner.sources]
+        self.classes = model.labels.tolist() if inner.classes else []
+        if (positive := model.cutoff.positive if model.cutoff else model.positive) is not None:
+            self.positive = model.classes.index(positive)
+
+    def read(self, data: Any) -> tuple[Matrix, list[Record]]:
+        cells = self._cells(data)
+        return self.matrix(cells), self._records(cells)
+
+    def matrix(self, data: Any) -> Matrix:
+        with warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", "X does not have valid feature names"
+            )  # They are matched already.
+            return self.inner.matrix(self._model.encoding.encode(self._cells(data)))
+
+    def _cells(self, data: Any) -> Cells:
+        if isinstance(data, ColumnCells | SparseCells):
+            return data
+        with open_table(data, None, expected=self._model.layout.columns) as source:
+            matcher = Matcher(self._model.layout, self._model.encoding, source)
+            cells = matcher.cells(source.read())
+        for notice in (*source.notices, *matcher.notices()):
+            warnings.warn(notice, stacklevel=5)
+        return cells
+
+    def _records(self, cells: Cells) -> list[Record]:
+        if isinstance(cells, SparseCells):
+            assert isinstance(self._model.encoding, SparseEncoding)
+            return matrix_records(cells.matrix[:, self._model.encoding.columns])
+        columns: list[list[Cell]] = []
+        for name in self.names:
+            if name in cells.categories:
+                found = cells.categories[name]
+                columns.append([found.values[code] if code >= 0 else None for code in found.codes.tolist()])
+            elif cells.types[name].kind == "date":
+                columns.append(list(map(date_cell, (SECONDS_A_DAY * cells.numbers[name]).tolist())))
+            else:
+                columns.append(list(map(plain, cells.numbers[name].tolist())))
+        return [dict(enumerate(row)) for row in zip(*columns, strict=True)]
+
+    def predicted(self, matrix: Matrix) -> np.ndarray:
+        if (cutoff := self._model.cutoff) is None:
+            return super().predicted(matrix)
+        return cutoff.decide(self.outputs(matrix), self._model.classes)
+
+    def held(self, positions: np.ndarray) -> Matrix | None:
+        return self.inner.held(positions)
+
+    def held_records(self, positions: np.ndarray) -> list[Record]:
+        records, encoding = self.inner.held_records(positions), self._model.encoding
+        if isinstance(encoding, TypedEncoding) or type(self.inner) is not Subject:
+            return records
+        if isinstance(encoding, SparseEncoding):
+            return [
+                {j: _unscaled(x, encoding.offset[j], encoding.scale[j]) for j, x in record.items()}
+                for record in records
+            ]
+        return [self._decoded(record, encoding) for record in records]
+
+    def _decoded(self, features: Record, encoding: ColumnEncoding) -> Record:
+        record: Record = {}
+        for j, number in enumerate(encoding.numeric):
+            value = _unscaled(features.get(j, 0.0), number.offset, number.scale)
+            record[j] = date_cell(SECONDS_A_DAY * value) if number.type.kind == "date" else value
+        starts = np.cumsum(self._widths) - self._widths
+        for j, column in enumerate(encoding.categorical, len(encoding.numeric)):
+            found = (value for place, value in enumerate(column.values, starts[j]) if features.get(place))
+            record[j] = next(found, "(a rarer value)") or None
+        return record
+
+    def neutral(self) -> tuple[Matrix, str]:
+        encoding = self._model.encoding
+        if (
+            isinstance(encoding, SparseEncoding)
+            or np.isnan([number.fill for number in encoding.numeric]).any()
+        ):
+            return self.inner.neutral()  # LIBSVM rows, or a model fitted in Python: neither is centred.
+        row = np.repeat(1 / self._widths, self._widths)[None]
+        row[:, : len(encoding.numeric)] = 0
+        words = "a row with each number at its training mean" + ", and all categories alike" * bool(
+            encoding.categorical
+        )
+        return sparse.csr_array(row) if encoding.stays_sparse else row, words
+
+
+def _unscaled(feature: Any, offset: float, scale: float) -> float:
+    value = float(feature * scale + offset)
+    return roundest(value, _ROUNDING * (abs(value) + abs(offset)))
