@@ -41,7 +41,7 @@ def date_cell(seconds: float, tolerance: float = 0.5) -> Cell:
     """Return the roundest moment within `tolerance` of these seconds since 1970.
 
     >>> date_cell(86_397, 5), date_cell(90_000)
-    ('1970-01-02', '1970-01-01 01:00')
+    ('1970-01-02', '1970-01-02 01:00')
     """
     if not np.isfinite(seconds):
         return None
