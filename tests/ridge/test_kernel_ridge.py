@@ -59,9 +59,8 @@ def test_predictions_and_attributes_are_scikit_learn_s(kernel, rng):
     assert (ours.intercept_, ours.n_iter_, ours.stop_reason_) == (0, 0, "converged")
 
 
-@pytest.mark.parametrize("kernel", ["linear", "rbf"])
-def test_the_iterative_solve_gives_scikit_learn_s_predictions(kernel):
-    ours, _ = assert_as_scikit_learn(*table(4001), kernel=kernel, gamma=5, alpha=0.01, tolerance=1e-4)
+def test_the_iterative_solve_gives_scikit_learn_s_predictions():
+    ours, _ = assert_as_scikit_learn(*table(4001), kernel="rbf", gamma=5, alpha=0.01, tolerance=1e-4)
     assert ours.n_iter_ > 0
 
 
@@ -97,6 +96,18 @@ def test_the_intercept_is_not_penalised(rng):
     )
     assert ours.intercept_ == pytest.approx(theirs.intercept_, abs=1e-8)
     np.testing.assert_allclose(ours.coef_[0], theirs.coef_, atol=1e-8)
+
+
+@pytest.mark.parametrize("fit_intercept", [False, True])
+@pytest.mark.parametrize("alpha", [0, 1e-10, 1])
+def test_the_linear_kernel_on_unscaled_features_is_ridge(alpha, fit_intercept):
+    X, y = table(5000)
+    X = (X + 1) * [1e5, 1, 0.1, 100]
+    ours, theirs = (
+        KernelRidge(alpha, fit_intercept=fit_intercept),
+        Ridge(alpha, fit_intercept=fit_intercept, solver="svd"),
+    )
+    np.testing.assert_allclose(ours.fit(X, y).predict(X), theirs.fit(X, y).predict(X), atol=2e-3)
 
 
 @pytest.mark.parametrize("rows", [1, 30])
@@ -170,7 +181,7 @@ def test_ctrl_c_ends_a_fit_and_keeps_the_earlier_model(rows, monkeypatch):
 
 
 def test_verbose_draws_a_bar(capsys):
-    KernelRidge(verbose=True).fit(*table(600))
+    KernelRidge(kernel="rbf", verbose=True).fit(*table(600))
     assert "100%" in capsys.readouterr().err
 
 

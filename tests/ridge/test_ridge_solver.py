@@ -64,7 +64,7 @@ class Countdown(Monitor):
 
 
 @with_and_without_intercept
-@pytest.mark.parametrize("kernel", [RBF(0.3), Laplacian(0.3), Linear(), Sigmoid(0.1, 1)], ids=repr)
+@pytest.mark.parametrize("kernel", [RBF(0.3), Laplacian(0.3), 2 * Linear(), Sigmoid(0.1, 1)], ids=repr)
 def test_every_path_gives_the_textbook_fit(kernel, fit_intercept, method):
     X, Y, weights = table(600)
     fit = solve_ridge(kernel, X, Y, 0.5, weights=weights, fit_intercept=fit_intercept, **method)
@@ -81,13 +81,14 @@ def test_many_outputs(method):
     np.testing.assert_allclose(scores(RBF(0.3), X, fit, X), expected, atol=1e-3)
 
 
-def test_sparse_rows_and_rows_of_no_weight(method):
+@pytest.mark.parametrize("kernel", [RBF(0.3), Linear()], ids=repr)
+def test_sparse_rows_and_rows_of_no_weight(kernel, method):
     X, Y, weights = table(600)
     X[X < 0], weights[::3] = 0, 0
-    fit, kept = solve_ridge(RBF(0.3), sparse.csr_array(X), Y, 0.1, weights=weights, **method), weights > 0
+    fit, kept = solve_ridge(kernel, sparse.csr_array(X), Y, 0.1, weights=weights, **method), weights > 0
     assert fit.support.tolist() == np.flatnonzero(kept).tolist()
-    expected = textbook(RBF(0.3), X[kept], Y[kept], 0.1, weights[kept], False, X)
-    np.testing.assert_allclose(scores(RBF(0.3), X, fit, X), expected, atol=1e-4)
+    expected = textbook(kernel, X[kept], Y[kept], 0.1, weights[kept], False, X)
+    np.testing.assert_allclose(scores(kernel, X, fit, X), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("scale", [0, 1e-150, 1e150])
@@ -108,12 +109,15 @@ def test_no_ridge_interpolates(method):
 @with_and_without_intercept
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("exact_rows", [0, 4000])
-def test_no_ridge_on_a_singular_kernel_is_least_squares(fit_intercept, dtype, exact_rows, monkeypatch):
+@pytest.mark.parametrize("kernel", [Linear(), 1 * Linear()], ids=repr)
+def test_no_ridge_on_a_singular_kernel_is_least_squares(
+    kernel, fit_intercept, dtype, exact_rows, monkeypatch
+):
     monkeypatch.setattr(ridge, "EXACT_ROWS", exact_rows)
     monkeypatch.setattr(ridge, "_FEWEST_STEPS", 0)
     X, Y, weights = table(300)
     X, roots = (X + 1).astype(dtype), np.sqrt(weights)[:, None]
-    fit = solve_ridge(Linear(), X, Y, 0, weights=weights, fit_intercept=fit_intercept)
+    fit = solve_ridge(kernel, X, Y, 0, weights=weights, fit_intercept=fit_intercept)
     design = np.column_stack([X, np.full(300, float(fit_intercept))])
     expected = design @ np.linalg.lstsq(design * roots, Y * roots)[0]
     np.testing.assert_allclose(scores(Linear(), np.float64(X), fit, np.float64(X)), expected, atol=1e-6)

@@ -29,7 +29,7 @@ class KernelRidge(KernelMixin, Regressor):
     """Kernel ridge regression: minimise `Σ weight (y - f(x))² + alpha ‖f‖²` over `f(x) = Σ dualᵢ k(xᵢ, x)`.
 
     It takes the place of scikit-learn's. Up to 4,000 rows the solve is direct. Beyond, it is iterative and
-    needs no kernel matrix.
+    its memory is bounded.
 
     Parameters
     ----------

@@ -13,6 +13,7 @@ from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.ridge.centres import solve_normal_equations
 from kerceptron._solvers.ridge.exact import solve_exactly
 from kerceptron._solvers.ridge.iterative import solve_iteratively
+from kerceptron._solvers.ridge.linear import has_few_features, solve_linear
 from kerceptron._solvers.ridge.products import is_stored
 from kerceptron._solvers.ridge.system import RidgeFit, System
 from kerceptron._threads import serial_blas
@@ -49,6 +50,8 @@ def solve_ridge(
     with serial_blas():
         if leave_one_out is not None:
             return _in_order(_with_held_out(system, X, np.asarray(leave_one_out, int), monitor))
+        if has_few_features(system):
+            return _in_order(solve_linear(system))
         affordable = _steps_of_an_exact_solve(system)
         if system.count <= EXACT_ROWS or affordable < _FEWEST_STEPS:
             return _in_order(solve_exactly(system, monitor))
