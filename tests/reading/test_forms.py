@@ -191,6 +191,15 @@ def test_declared_types_beat_the_look_of_a_column(tmp_path):
         values(write(tmp_path, header + "1,low,a\n2,high,b\n"))
 
 
+def test_json_lines_may_lack_keys_and_hold_anything(tmp_path):
+    path = write(tmp_path, '{"a": "x\\ud83d", "b": [1]}\n{"a": true}\n' * 9000 + '{"c": 1}\n')
+    assert {name: cells[:2] for name, cells in values(path).items()} == {
+        "a": ["x?", "true"],
+        "b": ["[1]", None],
+    }
+    assert "Skipped the key 'c'" in notices(path)
+
+
 def test_letters_between_tabs_are_not_oranges_types(tmp_path):
     assert len(read(write(tmp_path, "x\ty\nc\td\nm\tc\nd\td\n"))) == 3
 

@@ -46,7 +46,8 @@ def from_values(values: Sequence[Any]) -> pa.Array:
         return pa.array(values, pa.float64())
     if types == {int} and max(map(abs, values)) < 2**63:
         return pa.array(values, pa.int64())
-    return pa.array(values if types == {str} else list(map(_write_among_text, values)), TEXT)
+    texts = values if types == {str} else map(_write_among_text, values)
+    return pa.array([text.encode(errors="replace") for text in texts], TEXT)  # JSON may hold half an emoji.
 
 
 def from_arrow(values: pa.Array) -> pa.Array:
