@@ -78,6 +78,18 @@ def test_options_for_classes_are_refused_for_a_number():
         fit_file(houses(30), task="regress")
 
 
+@pytest.mark.slow
+def test_weights_reach_every_model_and_a_wild_value_overflows_none():
+    x = np.random.default_rng(0).random(60)
+    classes = pd.DataFrame({"x": x, "y": np.where(x > 0.8, "b", "a")}).assign(x=np.roll(x, 1))
+    classes.loc[0, "y"] = "c"
+    report = fit_file(classes, model="auto", class_weight={"b": 30, "c": 2}).report
+    assert report.scores.recall[1] > 0.5
+    assert report.baselines["logistic_regression"].recall[1] > 0.5
+    wild = pd.DataFrame({"x": [1e300, *x[1:]], "y": [*x[1:], 1e40]})
+    assert np.isfinite([each.rmse for each in fit_file(wild, model="auto").report.baselines.values()]).all()
+
+
 def test_a_regression_report_holds_on_fresh_rows(priced):
     figures, fresh = priced.report.as_dict(), evaluate_file(priced.model, houses(1000, seed=1)).as_dict()
     assert (figures["task"], figures["judged_rows"]) == ("regress", 150)

@@ -19,7 +19,7 @@ _LEAK = 0.03
 def doubts(report: Report, *, streamed: bool = False) -> list[str]:
     """Return the notices that follow from a report's own figures."""
     if isinstance(scores := report.scores, NumberScores):
-        return _number_doubts(scores)
+        return _number_doubts(scores, report.baselines["mean"].figures()["rmse"] or 0)
     counts, found = scores.confusion.sum(axis=1), []
     if rare := [name for name, count in zip(report.classes, counts, strict=True) if count < _TOO_RARE]:
         found.append(f"Too rare to judge, with under {_TOO_RARE} rows each: {listing(rare)}.")
@@ -54,8 +54,12 @@ def _remedy(report: Report, missed: str, streamed: bool) -> str:
     return f"use {threshold}" if weights or report.threshold else f"use {threshold}, or fit with {reweigh}"
 
 
-def _number_doubts(scores: NumberScores) -> list[str]:
-    found = ["The model does no better than always giving the mean."] if (scores.r2 or 0) < 0.01 else []
+def _number_doubts(scores: NumberScores, rmse_of_mean: float) -> list[str]:
+    found = (
+        ["The model does no better than always giving the mean."]
+        if scores.rmse > 0.995 * rmse_of_mean
+        else []
+    )
     noise = np.sqrt(COVERAGE * (1 - COVERAGE) / scores.rows)
     if scores.coverage is not None and scores.coverage < COVERAGE - 0.03 - 2 * noise:
         found.append(
@@ -69,12 +73,12 @@ def does_no_better(scores: ClassScores, rival: ClassScores) -> bool:
 
 
 def clearly_better(task: Task, own: Outcomes, rivals: Mapping[str, Outcomes]) -> list[str]:
-    """Return a notice for each rival whose loss or errors are lower by 2% and by two standard errors."""
+    """Return a notice for each rival whose loss or errors are lower by 2% and by 2.5 standard errors."""
     found = []
-    for name, rival in rivals.items():
+    for name, rival in rivals.items() if len(own.truth) >= 3 * _TOO_RARE else ():
         for by_row, figure in ((task.row_losses, "log_loss"), (task.row_errors, "accuracy")):
             gains = by_row(own) - by_row(rival)
-            if gains.mean() > max(0.02 * by_row(own).mean(), 2 * gains.std() / np.sqrt(len(gains))):
+            if gains.mean() > max(0.02 * by_row(own).mean(), 2.5 * gains.std() / np.sqrt(len(gains))):
                 figures = _side_by_side(task.measure(rival), task.measure(own), figure)
                 found.append(f"{name.replace('_', ' ').capitalize()} is clearly better here: {figures}.")
                 break

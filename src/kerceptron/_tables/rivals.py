@@ -18,11 +18,11 @@ from kerceptron._tables.tasks import Classification, Task
 MOST_BOOSTING_WORK = 2000
 _MOST_TREE_LEVELS = 255
 _TREE_WORDS = 200
+# In standard deviations. A wild held-out value could make a linear model's error overflow.
+_FARTHEST = 1e6
 
-Rival = Callable[
-    [Task, Cells, Cells, tuple[str, ...], dict[str, float] | str | None], tuple[BaseEstimator, Any, Any]
-]
-"""From a task, training rows, held-out rows, the text columns and class weights to a model and its two matrices."""
+Rival = Callable[[Task, Cells, Cells, tuple[str, ...]], tuple[BaseEstimator, Any, Any]]
+"""From a task, training rows, held-out rows and the text columns to a model and its two matrices."""
 
 
 def _without(cells: Cells, text: tuple[str, ...]) -> Cells:
@@ -48,11 +48,11 @@ def _word_features(
     return blocks
 
 
-def linear(
-    task: Task, train: Cells, test: Cells, text: tuple[str, ...], weights: dict[str, float] | str | None
-) -> tuple[BaseEstimator, Any, Any]:
+def linear(task: Task, train: Cells, test: Cells, text: tuple[str, ...]) -> tuple[BaseEstimator, Any, Any]:
     encoding = _without(train, text).learn_encoding(non_negative=False)
     X, X_test = encoding.encode(train), encoding.encode(test)
+    held = X_test.data if sparse.issparse(X_test) else X_test
+    np.clip(held, -_FARTHEST, _FARTHEST, out=held)
     if words := _word_features(train, test, text, None):
         # Rows of TF-IDF have length 1, which the default penalty would shrink too much.
         X, X_test = (
@@ -60,12 +60,10 @@ def linear(
             for side, own in enumerate((X, X_test))
         )
     is_class = isinstance(task, Classification)
-    return LogisticRegression(class_weight=weights, max_iter=200) if is_class else Ridge(), X, X_test
+    return LogisticRegression(max_iter=200) if is_class else Ridge(), X, X_test
 
 
-def boosting(
-    task: Task, train: Cells, test: Cells, text: tuple[str, ...], weights: dict[str, float] | str | None
-) -> tuple[BaseEstimator, Any, Any]:
+def boosting(task: Task, train: Cells, test: Cells, text: tuple[str, ...]) -> tuple[BaseEstimator, Any, Any]:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     encoding = _without(train, text).learn_encoding(non_negative=False)
@@ -84,7 +82,7 @@ def boosting(
         X, X_test, categorical = encoding.encode(train), encoding.encode(test), []
     settings = {"categorical_features": categorical or None, "early_stopping": False, "random_state": 0}
     if isinstance(task, Classification):
-        return HistGradientBoostingClassifier(class_weight=weights, **settings), X, X_test
+        return HistGradientBoostingClassifier(**settings), X, X_test
     return HistGradientBoostingRegressor(**settings), X, X_test
 
 

@@ -7,7 +7,7 @@ from kerceptron._tables.words import counted, is_number, listing
 
 MOST_WHOLE_CLASSES = 10
 """Up to this many different whole numbers, such as ratings or digits, are taken as classes."""
-_LARGEST = 1e150  # Its square is finite.
+_LARGEST = 1e50  # The variance of squared errors must stay finite.
 
 
 def label_numbers(labels: Categories, file: str) -> np.ndarray:
@@ -43,7 +43,7 @@ def numeric_target(
                 f"{rows.name}: the label {label!r} counts the rows, like an id. Name another with --target, "
                 "or predict it anyway with --task regress."
             )
-        if repeats and len(distinct) <= 10 * MOST_WHOLE_CLASSES:
+        if len(distinct) <= min(len(values) / 2, 5 * MOST_WHOLE_CLASSES):
             notices.append(
                 f"Took {label!r} as a number. --task classify takes its {counted(len(distinct), 'value')} as classes."
             )

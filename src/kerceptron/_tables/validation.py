@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_sample_weight
 from threadpoolctl import ThreadpoolController
 
 from kerceptron._config import thread_count
@@ -81,17 +82,13 @@ class Trial:
         """Return a rival's outcomes. Its probabilities are calibrated as ours are."""
         cells, folds = self.examples.cells, []
         # A linear model's many small products are slower on several threads than on one.
-        limits = {"blas": 1, "openmp": thread_count()}
+        libraries, limits = ThreadpoolController(), {"blas": 1, "openmp": thread_count()}
         for train, test in splits:
-            estimator, X, X_test = rival(
-                self.task, cells.take(train), cells.take(test), self._text, self._weights(train)
-            )
-            with ThreadpoolController().limit(limits=limits), warnings.catch_warnings(action="ignore"):
-                fitted = (
-                    estimator.fit(X, self.task.targets(self.truth[train]))
-                    if self._can_learn(X, train)
-                    else None
-                )
+            estimator, X, X_test = rival(self.task, cells.take(train), cells.take(test), self._text)
+            y, by_class = self.task.targets(self.truth[train]), self._weights(train)
+            weights = compute_sample_weight(by_class, y) if by_class else None
+            with libraries.limit(limits=limits), warnings.catch_warnings(action="ignore"):
+                fitted = estimator.fit(X, y, sample_weight=weights) if self._can_learn(X, train) else None
                 folds.append(replace(self._outcomes(fitted, X_test, (train, test)), probabilities=None))
         return self.task.decide(Outcomes.pool(folds))
 
@@ -116,7 +113,7 @@ class Trial:
         if not isinstance(weights, dict):
             return weights
         present = self.task.targets(np.unique(self.truth[rows]))
-        return {name: weight for name, weight in weights.items() if name in present}
+        return {name: weights.get(name, 1.0) for name in present.tolist()}
 
     def _fit(self, X: Any, rows: np.ndarray, choice: dict[str, float]) -> BaseEstimator | None:
         """Return the fitted estimator, or None where `rows` hold nothing to learn."""
