@@ -89,11 +89,11 @@ class KernelRidge(KernelMixin, Regressor):
         self.max_time, self.n_jobs, self.verbose = max_time, n_jobs, verbose
 
     @property
-    def dual_coef_(self) -> np.ndarray:  # type: ignore[override]
+    def dual_coef_(self) -> np.ndarray:
         return np.asarray(self._dual[0] if self._is_flat else self._dual.T)
 
     @property
-    def intercept_(self) -> float | np.ndarray:  # type: ignore[override]
+    def intercept_(self) -> float | np.ndarray:
         return float(self._intercept[0]) if self._is_flat else np.asarray(self._intercept)
 
     def _alphas(self) -> list[float]:
