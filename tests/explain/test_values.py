@@ -86,7 +86,7 @@ def test_six_columns_are_within_two_percent_of_brute_force_on_all_training_rows(
     model.fit(X[4:], y[4:])
     expected = np.array([brute_force(model.predict, X[[i]], X[4:]) for i in range(4)])
     found = explain(model, X[:4])
-    assert "128 rows that stand for the 600" in found.background
+    assert "128 typical ones of the 600" in found.background
     assert np.abs(found.contributions - expected).max() < 0.02 * np.ptp(expected)
 
 

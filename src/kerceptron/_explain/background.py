@@ -41,7 +41,7 @@ def background_of(subject: Subject, given: Any) -> tuple[Matrix, str]:
 
 
 def _some_of(some: int, total: int, noun: str) -> str:
-    return f"{f'{some} rows that stand for ' * (some < total)}the {counted(total, noun)}"
+    return f"{f'{some} typical ones of ' * (some < total)}the {counted(total, noun)}"
 
 
 def herded(kernel: Kernel, rows: Matrix, count: int) -> np.ndarray:

@@ -61,8 +61,8 @@ class Plot:
 
 def dot_chart(description: str, labels: Sequence[str], values: np.ndarray, x: Axis) -> Element:
     """Return a line for each label, with a dot for each column of `values`."""
-    shown = [_shortened(label, 18) for label in labels]
-    left, pitch = 14 + _LETTER * max(map(len, shown)), min(40, (_HEIGHT - _FOOT) // len(labels))
+    shown = [_shortened(label, 20) for label in labels]
+    left, pitch = 14 + _LETTER * max(map(len, shown)), min(64, (_HEIGHT - _FOOT) // len(labels))
     svg = _canvas(description, pitch * len(labels) + _FOOT, x, left, 0)
     for place, (label, short, row) in enumerate(zip(labels, shown, values, strict=True)):
         at = pitch * (place + 0.5)

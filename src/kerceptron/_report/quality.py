@@ -82,10 +82,10 @@ def precision_recall_card(
 def residual_cards(truth: np.ndarray, predicted: np.ndarray, label: str) -> list[Element]:
     """Return the residuals against the prediction, and the share of rows within each error."""
     residuals, groups = truth - predicted, groups_by(predicted)
-    x = np.array([predicted[rows].mean() for rows in groups])
-    low, middle, high = np.array([np.quantile(residuals[rows], [0.1, 0.5, 0.9]) for rows in groups]).T
+    x, middle = (np.array([values[rows].mean() for rows in groups]) for values in (predicted, residuals))
+    low, high = np.array([np.quantile(residuals[rows], [0.1, 0.9]) for rows in groups]).T
     across = Axis.around(f"Predicted {label}", x)
-    plot = Plot("Residuals", across, Axis.around("Actual less predicted", np.concatenate([low, high, [0]])))
+    plot = Plot("Residuals", across, Axis.around("Actual less predicted", np.concatenate([low, middle, high, [0]])))
     plot.band(x, low, high)
     plot.line([across.low, across.high], [0, 0], "guide")
     plot.line(x, middle, "s0")
@@ -103,7 +103,7 @@ def residual_cards(truth: np.ndarray, predicted: np.ndarray, label: str) -> list
         card(
             "Residuals",
             plot.svg,
-            caption="The median of each group of unseen rows, in a band that holds 80% of them. "
+            caption="The mean of each group of unseen rows, and a band that holds 80% of them. "
             "Above the dashed line, the model guesses too low.",
         ),
         card(
