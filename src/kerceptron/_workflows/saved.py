@@ -121,5 +121,5 @@ def compress_file(path: PathLike, budget: int, output: PathLike) -> dict[str, An
         "task": task_of(after),
         "support_vectors_before": _support_count(before),
         "support_vectors": _support_count(after),
-        "agreement": float(after.agreement_),
+        "agreement": fitted_state(after).agreement,
     }
