@@ -1,11 +1,11 @@
 """KernelRidge beside scikit-learn's, and on more rows than that can take.
 
-    python -m benchmarks.ridge [--data FOLDER] [SECTION ...]
+    python -m benchmarks.ridge SECTION [DATA]
 
 On two cores `small` takes about half a minute, `peer` two minutes and `large` at most two.
 """
 
-import argparse
+import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -108,14 +108,10 @@ def large(data: Path | None, rows: int = 100_000) -> None:
 SECTIONS = {"small": small, "large": large, "peer": peer}
 
 
-def run(data: Path | None, sections: tuple[str, ...] = tuple(SECTIONS)) -> None:
-    for name in sections:
-        SECTIONS[name](data)
+def run(data: Path | None) -> None:
+    for section in SECTIONS.values():
+        section(data)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
-    parser.add_argument("--data", type=Path)
-    options = parser.parse_args()
-    run(options.data, tuple(options.sections or SECTIONS))
+    SECTIONS[sys.argv[1]](Path(sys.argv[2]) if sys.argv[2:] else None)
