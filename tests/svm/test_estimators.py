@@ -298,3 +298,26 @@ def test_rows_of_different_lengths_in_folds_and_copies(rng, tmp_path):
     assert cross_val_score(svm.SVC(kernel=shared_letters), rows[:80], y[:80], cv=2).min() == 1
     with pytest.raises(ValueError, match="callable"):
         save(model, tmp_path / "model")
+
+
+def test_a_score_of_exactly_zero_votes_as_in_scikit_learn(tmp_path):
+    X, far = np.eye(3), np.full((1, 3), 100.0)
+    ours, theirs = (module.SVC(gamma=1e3).fit(X, [0, 1, 2]) for module in (svm, sklearn.svm))
+    assert ours.predict(far).tolist() == theirs.predict(far).tolist() == [2]
+    runtime = pytest.importorskip("onnxruntime")
+    export_onnx(ours, tmp_path / "model.onnx")
+    session = runtime.InferenceSession(tmp_path / "model.onnx")
+    (given,) = session.get_inputs()
+    rows = far.astype(np.float64 if "double" in given.type else np.float32)
+    assert session.run(None, {given.name: rows})[0].tolist() == [2]
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_one_sparse_row_scores_as_in_a_batch(classes, kernel):
+    X, y = noisy_classes(100, classes)
+    X = mostly_zeros(X)
+    model = svm.SVC(kernel=kernel, decision_function_shape="ovo").fit(X, y)
+    np.testing.assert_allclose(model.decision_function(X[[7]]), model.decision_function(X)[[7]], atol=1e-10)
+    with pytest.raises(ValueError, match="NaN"):
+        model.predict(X[[7]] * np.nan)

@@ -9,6 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
@@ -39,6 +40,12 @@ def generator_from(random_state: Any) -> np.random.Generator:
 def stand_in(name: str) -> type:
     """scikit-learn's validation writes to the estimator and names its class, so it gets one of these."""
     return type(name, (BaseEstimator,), {})
+
+
+def _is_ready_csr(X: Any) -> bool:
+    """As `is_ready`, for sparse rows. scikit-learn's check costs more than predicting one of them."""
+    is_table = type(X) in (sparse.csr_matrix, sparse.csr_array) and X.ndim == 2 and 0 not in X.shape
+    return is_table and X.dtype in FLOATS and bool(np.isfinite(X.data).all())
 
 
 def check_common_arguments(estimator: Any) -> None:
@@ -84,7 +91,8 @@ class Estimator(_config.CarriesSettings, BaseEstimator, ABC):
 
     def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Matrix, Inputs]:
         """Return X in the engine's layout, and its columns, which must match `inputs` if that is given."""
-        if is_ready(X) and (inputs is None or (inputs.names is None and inputs.count == X.shape[1])):
+        ready = is_ready(X) or _is_ready_csr(X)
+        if ready and (inputs is None or (inputs.names is None and inputs.count == X.shape[1])):
             return canonical(X), inputs or Inputs(X.shape[1])
         seen = stand_in(type(self).__name__)()
         if inputs is not None:
@@ -95,7 +103,7 @@ class Estimator(_config.CarriesSettings, BaseEstimator, ABC):
         return X, inputs or Inputs(X.shape[1], getattr(seen, "feature_names_in_", None))
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
-        """Return the warning's text after the class's name, or "" if the fit deserves none."""
+        """Return the warning's text, or "" for none. Unless it starts with a capital, it follows the class's name."""
         if fitted.solution.stop_reason == "max_time":
             return (
                 "stopped at max_time before it had converged. The model is usable; more time may improve it."
@@ -177,7 +185,8 @@ def convergence_warning(estimator: Estimator, fitted: Fitted, batch: Batch) -> s
 
 def warn_unconverged(estimator: Estimator, warning: str, stacklevel: int) -> None:
     if warning:
-        warnings.warn(f"{type(estimator).__name__} {warning}", ConvergenceWarning, stacklevel=stacklevel + 1)
+        text = warning if warning[0].isupper() else f"{type(estimator).__name__} {warning}"
+        warnings.warn(text, ConvergenceWarning, stacklevel=stacklevel + 1)
 
 
 def _in_domain(check: Callable[[Matrix], Matrix], X: Matrix, inputs: Inputs) -> Matrix:

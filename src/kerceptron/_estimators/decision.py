@@ -35,10 +35,11 @@ class Decision:
 
     def labels(self, scores: np.ndarray) -> np.ndarray:
         """Return the position of each row's predicted class."""
-        if self.pairwise:
-            scores = (
-                against_rest(scores, self.classes) if self.break_ties else standings(scores, self.classes)[0]
-            )
+        if self.pairwise and self.break_ties:
+            scores = against_rest(scores, self.classes)
+        elif self.pairwise:
+            # The fewest losses, since LIBSVM's vote gives a score of exactly 0 to the second class.
+            scores = -standings(-scores, self.classes)[0]
         return np.minimum(predicted_labels(scores), self.classes - 1)  # A stream may have shown only one.
 
     def logits(self, scores: np.ndarray) -> np.ndarray:

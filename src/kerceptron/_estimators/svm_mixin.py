@@ -7,7 +7,7 @@ from scipy import sparse
 
 from kerceptron import _arguments
 from kerceptron._engine import Matrix
-from kerceptron._estimators.base import Estimator, fitted_state
+from kerceptron._estimators.base import EstimatorMixin, fitted_state
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.kernel_mixin import KernelMixin, is_precomputed
 from kerceptron._estimators.state import Fitted, Inputs
@@ -20,7 +20,7 @@ class SparseKernelError(TypeError, ValueError):
     """scikit-learn raises a TypeError for this, and all Kerceptron's refusals are ValueErrors."""
 
 
-class SVMMixin(KernelMixin, Estimator):
+class SVMMixin(KernelMixin, EstimatorMixin):
     """It goes before the task's class among the bases."""
 
     tol: float
@@ -95,6 +95,12 @@ class SVMMixin(KernelMixin, Estimator):
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
         if (reason := fitted.solution.stop_reason) not in ("max_iter", "no_improvement"):
             return super()._convergence_warning(fitted, batch)
+        if reason == "max_iter" and self._is_drop_in:
+            # Scripts filter this warning by scikit-learn's words.
+            return (
+                f"Solver terminated early (max_iter={self.max_iter}).  Consider pre-processing your data with "
+                "StandardScaler or MinMaxScaler."
+            )
         lower_c, limit = "lower C, " * hasattr(self, "C"), "max_iter or " * (reason == "max_iter")
         return (
             f"has not converged to tol={self.tol} after {np.max(fitted.solution.n_iter):,} steps. Scale the "

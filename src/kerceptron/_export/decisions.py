@@ -40,11 +40,12 @@ def _decide(decision: Decision, raw: Value) -> tuple[Value, Value, Value]:
     is_first = np.arange(classes - 1) >= np.arange(classes)[:, None]
     own = faced * np.where(is_first, 1.0, -1.0)
     wins = (faced >= 0.0).then("Equal", is_first).cast().reduce("Sum", 2, keep=False)
+    votes = (-faced >= 0.0).then("Equal", ~is_first).cast().reduce("Sum", 2, keep=False)  # 0 loses.
     total = own.reduce("Sum", 2, keep=False)
     against_rest = (wins + total / (3 * (total.then("Abs") + 1))).shaped(classes)
     on_votes = decision.calibration and decision.calibration.on_votes
     return (
-        _top(against_rest if decision.break_ties else wins),
+        _top(against_rest if decision.break_ties else votes),
         raw.shaped(classes * (classes - 1) // 2) if decision.shows_pairs else against_rest,
         against_rest if on_votes else own.reduce("Min", 2, keep=False) / 2,
     )
