@@ -14,6 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import kerceptron
 from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron, explain, svm
+from kerceptron._explain import shapley, walks
 from kerceptron.features import Fourier, Lift, Nystroem
 from kerceptron.kernels import RBF, Linear
 from tests.explain.oracle import assert_adds_up, brute_force
@@ -101,6 +102,20 @@ def test_sampled_orders_are_close_and_do_not_depend_on_the_batch():
     np.testing.assert_allclose(
         explain(model, X[2:3], background=X[-30:]).contributions[0], found.contributions[2]
     )
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+def test_a_batch_of_the_learned_kernel_takes_a_shortcut_to_the_same_values(classes, monkeypatch):
+    X, y = data(150, columns=8, classes=classes)
+    frame = pd.DataFrame(X).add_prefix("x").assign(town=np.array(["a", "b", "c"])[(X[:, 2] % 3).astype(int)])
+    model = (kerceptron.LearnedKernelClassifier if classes else kerceptron.LearnedKernelRegressor)().fit(
+        frame, y
+    )
+    monkeypatch.setattr(walks, "_FARTHEST", 0)  # So that every row is declined.
+    plain = explain(model, frame[:8]).contributions
+    monkeypatch.undo()
+    monkeypatch.setattr(shapley, "_blend_values", None)  # So that none can be.
+    np.testing.assert_allclose(explain(model, frame[:8]).contributions, plain, atol=1e-4)
 
 
 def test_sampled_orders_are_exact_where_only_pairs_interact():

@@ -1,7 +1,7 @@
 """From a model and some rows to an explanation."""
 
 import os
-from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,22 +9,29 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC, LinearSVR
 
+from kerceptron._config import own_config
 from kerceptron._engine import Matrix
 from kerceptron._errors import require_memory
 from kerceptron._estimators.base import Estimator, fitted_state
 from kerceptron._explain.background import background_of
+from kerceptron._explain.cells import Record
 from kerceptron._explain.explanation import Explanation
 from kerceptron._explain.learned import LearnedSubject
 from kerceptron._explain.liblinear import LiblinearSubject
 from kerceptron._explain.pipeline import PipelineSubject
-from kerceptron._explain.shapley import Game, shapley_values
+from kerceptron._explain.shapley import ALWAYS_EXACT, Game, shapley_values
 from kerceptron._explain.similar import similar_rows
 from kerceptron._explain.subject import Subject
 from kerceptron._explain.table import TableSubject
+from kerceptron._explain.walks import Walks
 from kerceptron._functions.learned import LearnedFunction
 from kerceptron._model_files import load
 from kerceptron._tables.model import TableModel
 from kerceptron._tables.words import listing
+from kerceptron._threads import for_each, serial_blas
+
+# Preparing the walks costs about as much as explaining this many rows without them.
+_ROWS_WORTH_WALKS = 8
 
 
 def explain(model: Any, rows: Any, *, background: Any = None, output: Any = None) -> Explanation:
@@ -72,36 +79,25 @@ class Explainer:
     def __init__(self, model: Any, background: Any = None, output: Any = None) -> None:
         self.subject = subject_of(load(model) if isinstance(model, str | os.PathLike) else model)
         self._given, self._output = background, output
-        self._chosen: tuple[Matrix, np.ndarray, str] | None = None
+        self._walks: Walks | None = None
+
+    @cached_property
+    def _background(self) -> tuple[Matrix, np.ndarray, str]:
+        """Its rows, the outputs there, and its words. A pipeline must first see what kind of rows it takes."""
+        rows, words = background_of(self.subject, self._given)
+        return rows, self.subject.outputs(rows), words
 
     def __call__(self, rows: Any, similar: int = 3) -> Explanation:
-        subject = self.subject
-        matrix, records = subject.read(rows)
-        count, width = matrix.shape[0], len(subject.names)
-        require_memory(
-            8 * count * width, f"A table of {count:,} x {width:,} contributions", "Explain fewer rows."
-        )
-        if self._chosen is None:  # After the first rows, from which a pipeline learns what kind it takes.
-            chosen, words = background_of(subject, self._given)
-            self._chosen = chosen, subject.outputs(chosen), words
-        background, usual, words = self._chosen
-        if sparse.issparse(matrix) != sparse.issparse(background):
-            matrix, background = sparse.csr_array(matrix), sparse.csr_array(background)
+        with own_config(threads=getattr(self.subject.estimator, "n_jobs", None)):
+            return self._explain(*self.subject.read(rows), similar)
+
+    def _explain(self, matrix: Matrix, records: list[Record], similar: int) -> Explanation:
+        subject, (_, usual, words), count = self.subject, self._background, matrix.shape[0]
         outputs = subject.outputs(matrix)
         predicted = subject.predicted(matrix) if subject.classes else None
         picks = self._picks(predicted, *outputs.shape)
-        contributions, exact = np.empty((count, width)), np.empty(count, bool)
-        for i, pick in enumerate(picks.tolist()):
-            game = Game(
-                self._function(pick),
-                matrix[i : i + 1],
-                outputs[i, pick],
-                background,
-                usual[:, pick],
-                subject.sources,
-            )
-            contributions[i], exact[i] = shapley_values(game, width)
         values = outputs[np.arange(count), picks]
+        contributions, exact = self._contributions(matrix, picks, values)
         if predicted is not None:
             predictions = [subject.classes[place] for place in predicted]
         else:
@@ -121,8 +117,38 @@ class Explainer:
             similar=similar_rows(subject, matrix, similar),
         )
 
-    def _function(self, pick: int) -> Callable[[Matrix], np.ndarray]:
-        return lambda blends: self.subject.outputs(blends)[:, pick]
+    def _contributions(
+        self, matrix: Matrix, picks: np.ndarray, values: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the Shapley values, and for each row whether they are exact."""
+        subject, (background, usual, _) = self.subject, self._background
+        count, width = matrix.shape[0], len(subject.names)
+        require_memory(
+            8 * count * width, f"A table of {count:,} x {width:,} contributions", "Explain fewer rows."
+        )
+        if sparse.issparse(matrix) != sparse.issparse(background):
+            matrix, background = sparse.csr_array(matrix), sparse.csr_array(background)
+        if self._walks is None and count >= _ROWS_WORTH_WALKS and width > ALWAYS_EXACT:
+            self._walks = subject.walks(background)
+        walks, contributions, exact = self._walks, np.empty((count, width)), np.empty(count, bool)
+
+        def solve(i: int) -> None:
+            row, pick = matrix[i : i + 1], picks[i]
+
+            def function(blends: Matrix) -> np.ndarray:
+                return subject.outputs(blends)[:, pick]
+
+            def shortcut(*steps: np.ndarray) -> np.ndarray | None:
+                scores = walks.scores(row[0], *steps) if walks else None
+                return None if scores is None else subject.outputs_of_scores(scores)[:, pick]
+
+            game = Game(function, row, values[i], background, usual[:, pick], subject.sources, shortcut)
+            contributions[i], exact[i] = shapley_values(game, width)
+
+        # Without walks the engine spreads each row's work, and a user's own code stays on one thread.
+        with serial_blas():
+            for_each(solve, range(count), threads=None if walks else 1)
+        return contributions, exact
 
     def _picks(self, predicted: np.ndarray | None, count: int, outputs: int) -> np.ndarray:
         """Return the position of the output to explain, for each row."""

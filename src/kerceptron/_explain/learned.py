@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from kerceptron._columns import Column, Columns
+from kerceptron._config import current_device
 from kerceptron._engine import Matrix
 from kerceptron._estimators.base import Estimator, checked_rows
 from kerceptron._explain.cells import Cell, Record, date_cell, plain, roundest
 from kerceptron._explain.subject import Subject
+from kerceptron._explain.walks import Walks
 from kerceptron._functions.encoders import CategoryEncoder, NumberEncoder
 from kerceptron._functions.learned import LearnedFunction
 
@@ -20,7 +22,8 @@ class LearnedSubject(Subject):
     def __init__(self, estimator: Estimator) -> None:
         super().__init__(estimator)
         assert isinstance(self.fitted.function, LearnedFunction)
-        self._lift, self._vectors = self.fitted.function.lift, self.fitted.function.ridge.vectors
+        self._function = self.fitted.function
+        self._lift = self._function.lift
         self.sources = np.tile(self._lift.sources, 2)
 
     def read(self, data: Any) -> tuple[Matrix, list[Record]]:
@@ -34,13 +37,17 @@ class LearnedSubject(Subject):
     def features(self, matrix: Matrix) -> Matrix:
         return self._lift.mix(matrix)
 
+    def walks(self, background: Matrix) -> Walks | None:
+        is_usable = current_device() == "cpu" and Walks.fit_in_memory(self._function, len(background))
+        return Walks(self._function, background) if is_usable else None
+
     def held(self, positions: np.ndarray) -> Matrix:
         return self._lift.bend(self._unbent(positions)[0])
 
     def _unbent(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the vectors' features, from G back through its rising curves, and how far each may be off."""
         features, errors = np.empty((2, self._lift.width, len(positions)))
-        heights_of_rows = self._vectors[positions].T
+        heights_of_rows = self._function.ridge.vectors[positions].T
         for j, (knots, (heights, _)) in enumerate(self._lift.curves()):
             blur = _ROUNDING * np.abs(heights).max()
             low, high = np.interp(heights_of_rows[j] + [[-blur], [blur]], heights, knots)

@@ -31,6 +31,8 @@ class Game:
     row, value : the explained row, of shape (1, n_features), and the function there.
     background, background_values : the rows to compare it with, and the function there.
     sources : the column that each feature belongs to.
+    shortcut : a quicker way to the function along walks, which takes the steps as `Walks.scores` does. It may
+        decline with None.
     """
 
     function: Callable[[Matrix], np.ndarray]
@@ -39,6 +41,7 @@ class Game:
     background: Matrix
     background_values: np.ndarray
     sources: np.ndarray
+    shortcut: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray | None] | None = None
 
 
 def shapley_values(game: Game, column_count: int) -> tuple[np.ndarray, bool]:
@@ -57,7 +60,9 @@ def shapley_values(game: Game, column_count: int) -> tuple[np.ndarray, bool]:
         rows, features = differs.nonzero()
         changes = np.zeros((len(differs), len(columns)), bool)
         changes[rows, places[features]] = True
-        values[columns] = (_over_subsets if is_exact else _over_orders)(game, places, changes)
+        values[columns] = (
+            _over_subsets(game, places, changes) if is_exact else _over_orders(game, places, changes, columns)
+        )
     return values, is_exact
 
 
@@ -116,7 +121,7 @@ def _orders(count: int, columns: int) -> np.ndarray:
     return np.concatenate([orders, orders[:, ::-1]])
 
 
-def _over_orders(game: Game, places: np.ndarray, changes: np.ndarray) -> np.ndarray:
+def _over_orders(game: Game, places: np.ndarray, changes: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Walk from each background row to the explained row, one column at a time."""
     size, count = changes.shape
     orders = _orders(size * -(-_ORDERS // size), count)
@@ -124,9 +129,13 @@ def _over_orders(game: Game, places: np.ndarray, changes: np.ndarray) -> np.ndar
     walks, turns = np.nonzero(changes[partners[:, None], orders])
     inner = np.flatnonzero(walks[1:] == walks[:-1])  # A walk's last step arrives at the row itself.
     after = np.full(len(walks), game.value)
-    after[inner] = _blend_values(
-        game, partners[walks[inner]], lambda part: ranks[walks[inner[part]]] <= turns[inner[part], None]
-    )
+    steps = partners[walks], columns[orders[walks, turns]], np.diff(walks, prepend=-1) > 0
+    if game.shortcut is not None and (quick := game.shortcut(*steps)) is not None:
+        after[inner] = quick[inner]
+    else:
+        after[inner] = _blend_values(
+            game, partners[walks[inner]], lambda part: ranks[walks[inner[part]]] <= turns[inner[part], None]
+        )
     before = game.background_values[partners[walks]]
     before[inner + 1] = after[inner]
     return np.bincount(orders[walks, turns], after - before, count) / len(orders)

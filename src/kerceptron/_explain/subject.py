@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._config import own_config
 from kerceptron._engine import Matrix
 from kerceptron._estimators.base import Estimator, checked_rows, fitted_state
 from kerceptron._estimators.classifier import Classifier, decision_of
 from kerceptron._estimators.regressor import Regressor
 from kerceptron._explain.cells import Record, matrix_records
+from kerceptron._explain.walks import Walks
 from kerceptron._functions.expansion import KernelExpansion
 from kerceptron._functions.pairwise import PairwiseExpansion
 from kerceptron.kernels._foreign import Precomputed
@@ -54,7 +54,9 @@ class Subject:
 
     def outputs(self, matrix: Matrix) -> np.ndarray:
         """Return `quantity` in shape (n_rows, n_outputs), where a classifier has an output for each class."""
-        scores = self._scores(matrix)
+        return self.outputs_of_scores(self._scores(matrix))
+
+    def outputs_of_scores(self, scores: np.ndarray) -> np.ndarray:
         if (decision := self._decision) is None:
             return scores
         if decision.calibration:
@@ -67,8 +69,11 @@ class Subject:
         return self._decision.labels(self._scores(matrix))
 
     def _scores(self, matrix: Matrix) -> np.ndarray:
-        with own_config(threads=self.estimator.n_jobs):
-            return self.fitted.function.scores_of_features(self.features(matrix))
+        return self.fitted.function.scores_of_features(self.features(matrix))
+
+    def walks(self, background: Matrix) -> Walks | None:
+        """Return a quicker way to score many walks from these rows, where the model has one."""
+        return None
 
     def held(self, positions: np.ndarray) -> Matrix | None:
         """Return these vectors of the expansion as rows of the matrix, or None if there is no way back."""

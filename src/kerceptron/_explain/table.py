@@ -9,6 +9,7 @@ from scipy import sparse
 from kerceptron._engine import Matrix
 from kerceptron._explain.cells import Cell, Record, date_cell, matrix_records, plain, roundest
 from kerceptron._explain.subject import Subject, Wrapper
+from kerceptron._explain.walks import Walks
 from kerceptron._reading import open_table
 from kerceptron._tables.cells import Cells, ColumnCells, SparseCells
 from kerceptron._tables.encoding import ColumnEncoding, SparseEncoding
@@ -73,6 +74,9 @@ class TableSubject(Wrapper):
         if (cutoff := self._model.cutoff) is None:
             return super().predicted(matrix)
         return cutoff.decide(self.outputs(matrix), self._model.classes)
+
+    def walks(self, background: Matrix) -> Walks | None:
+        return self.inner.walks(background)
 
     def held(self, positions: np.ndarray) -> Matrix | None:
         return self.inner.held(positions)

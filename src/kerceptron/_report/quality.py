@@ -85,7 +85,9 @@ def residual_cards(truth: np.ndarray, predicted: np.ndarray, label: str) -> list
     x, middle = (np.array([values[rows].mean() for rows in groups]) for values in (predicted, residuals))
     low, high = np.array([np.quantile(residuals[rows], [0.1, 0.9]) for rows in groups]).T
     across = Axis.around(f"Predicted {label}", x)
-    plot = Plot("Residuals", across, Axis.around("Actual less predicted", np.concatenate([low, middle, high, [0]])))
+    plot = Plot(
+        "Residuals", across, Axis.around("Actual less predicted", np.concatenate([low, middle, high, [0]]))
+    )
     plot.band(x, low, high)
     plot.line([across.low, across.high], [0, 0], "guide")
     plot.line(x, middle, "s0")
