@@ -36,7 +36,9 @@ def read_lines(blocks: Iterable[bytes], origin: Origin) -> Iterator[Lines]:
             decoder = codecs.getincrementaldecoder(encoding := encoding or "utf-8")()
             stray = first + block.decode("utf-8", "replace").partition("\ufffd")[0].count("\n")
             if encoding == _ASSUMED:
-                origin.notices.append(f"Read the text as {_ASSUMED}. If letters look wrong, use --encoding.")
+                origin.notices.append(
+                    f"Read the text as {_ASSUMED}. If its letters look wrong, use --encoding."
+                )
         if encoding == _ASSUMED and not origin.options.encoding and _is_mostly_utf8(block):
             raise _invalid(origin.name, stray, "utf-8")
         try:

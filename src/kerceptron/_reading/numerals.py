@@ -146,4 +146,6 @@ def _value(cell: str, numeral: Numeral, mark: str | None) -> float:
 
 
 def not_a_number(cell: str) -> CellError:
-    return CellError(cell, "is not a finite number like the rest of its column. Correct or empty the cell.")
+    return CellError(
+        cell, "is not a finite number like the rest of its column. Correct the cell, or leave it empty."
+    )

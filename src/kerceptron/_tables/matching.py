@@ -153,8 +153,8 @@ class Matcher:
         notices += self._label_advice
         if missing := +self._missing:
             notices.append(
-                f"Found {counted(missing.total(), 'missing value')}, in {listing(missing)}. A missing number counts as the "
-                "training median, and a missing category as none of them."
+                f"Found {counted(missing.total(), 'missing value')}, in {listing(missing)}. A missing "
+                "number counts as the training median, and a missing category as none of them."
             )
         notices += [
             f"Column {column.name!r} has {counted(count, 'row')} far outside its training range, "
