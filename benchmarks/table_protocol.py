@@ -61,7 +61,7 @@ def tables_in(data: Path, *folders: str) -> list[Table]:
     return [Table.read(path) for folder in folders for path in sorted((data / "tables" / folder).iterdir())]
 
 
-def _words(table: Table) -> list[str]:
+def word_columns(table: Table) -> list[str]:
     return [name for name, kind in table.X.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
 
 
@@ -70,11 +70,11 @@ def catboost(table: Table, threads: int) -> tuple[Any, pd.DataFrame]:
     from catboost import CatBoostClassifier, CatBoostRegressor
 
     kind = CatBoostClassifier if table.classify else CatBoostRegressor
-    model = kind(cat_features=_words(table), thread_count=threads, verbose=0, allow_writing_files=False)
-    return model, table.X.fillna(dict.fromkeys(_words(table), ""))
+    model = kind(cat_features=word_columns(table), thread_count=threads, verbose=0, allow_writing_files=False)
+    return model, table.X.fillna(dict.fromkeys(word_columns(table), ""))
 
 
-def hist_gradient_boosting(table: Table, threads: int) -> tuple[Any, pd.DataFrame]:
+def hist_gradient_boosting(table: Table) -> tuple[Any, pd.DataFrame]:
     """Return the model on its defaults, and the rows as it takes them."""
     kind = HistGradientBoostingClassifier if table.classify else HistGradientBoostingRegressor
-    return kind(random_state=0), table.X.astype(dict.fromkeys(_words(table), "category"))
+    return kind(random_state=0), table.X.astype(dict.fromkeys(word_columns(table), "category"))

@@ -77,6 +77,7 @@ def details_of(
     held = position[position >= 0]
     return {
         "relevance": fit.lifts.relevance(),
+        "targets": batch.y[rows.kept[fit.ridge.support]].ravel().astype(np.float64),
         "held_out_rows": batch.numbers[position >= 0],
         "held_out_predictions": predictions[held],
         "held_out_folds": np.repeat(np.arange(len(fit.folds)), list(map(len, fit.folds)))[held],
@@ -119,7 +120,7 @@ class LearnedKernel(Estimator):
         return details[name]
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
-        details = {name: array for name, array in solution.details.items() if not name.startswith("held_out")}
+        details = {name: array for name, array in solution.details.items() if name in ("relevance", "coverages")}
         return replace(solution, details=details)
 
     def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Columns, Inputs]:

@@ -11,7 +11,7 @@ from kerceptron._solvers.lift.loops import along_curves, onto_knots
 # The precision of the Gaussian prior that holds each kind of parameter near its start.
 SCALE_PRIOR, COLUMN_PRIOR, PIECE_PRIOR, MIXING_PRIOR = 0.1, 2.0, 6.0, 100.0
 # Wider tables do not mix, since that costs the square of the width.
-MOST_MIXED = 128
+FREELY_MIXED, MOST_MIXED = 20, 128
 MIXING_RATE = 0.2
 # The starting lengths of G and H. Each is shared among the columns.
 G_START, H_START = 0.5, 0.1
@@ -44,8 +44,10 @@ class Curves:
         self._shapes = [(1,), (2, 1), (2, columns), (2, len(start)), (mixed, mixed)]
         sizes = [int(np.prod(shape)) for shape in self._shapes]
         self._ends = np.cumsum(sizes)
-        self.priors = np.repeat([SCALE_PRIOR, SCALE_PRIOR, COLUMN_PRIOR, PIECE_PRIOR, MIXING_PRIOR], sizes)
-        self.rates = np.repeat([1, 1, 1, 1, MIXING_RATE], sizes)
+        # Each coordinate sums the errors of a whole column of the mixing, so a wide one must move less.
+        crowding = max(1, self.width / FREELY_MIXED)
+        self.priors = np.repeat([SCALE_PRIOR, SCALE_PRIOR, COLUMN_PRIOR, PIECE_PRIOR, MIXING_PRIOR * crowding], sizes)
+        self.rates = np.repeat([1, 1, 1, 1, MIXING_RATE / crowding], sizes)
 
     def split(self, vector: np.ndarray) -> Parameters:
         bounds = zip([0, *self._ends[:-1]], self._ends, self._shapes, strict=True)

@@ -6,6 +6,7 @@ from sklearn.tree import DecisionTreeRegressor
 from kerceptron._solvers.lift.sample import Sample
 
 PIECES = 8
+REST = 16
 # A feature with no more distinct values than this has a knot at each.
 FEW_VALUES = 24
 TREE_LEAVES, TREE_CELLS = 24, 200_000
@@ -47,15 +48,17 @@ def _jumps(left: np.ndarray, right: np.ndarray) -> bool:
 def starting_curve(values: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the knots, and the rise over each piece. A sharp step follows each value in `steps`."""
     x = np.sort(values[np.isfinite(values)])
-    knots = distinct = np.unique(x)
+    distinct, counts = np.unique(x, return_counts=True)
+    knots = distinct
     if len(distinct) <= 2:
         return distinct, np.full(max(0, len(distinct) - 1), 1.6)
     steps = steps[(distinct[0] <= steps) & (steps < distinct[-1])]
     if len(distinct) > FEW_VALUES:
         shares = [*np.linspace(0, 1, PIECES + 1), 0.02, 0.98]
         knots = np.unique(np.quantile(x, shares, method="nearest"))
-        if len(knots) < PIECES:  # One value fills much of the column.
-            knots = np.union1d(knots, np.quantile(distinct, [0.25, 0.5, 0.75], method="nearest"))
+        if counts.max() > len(x) / 4:  # One value, often 0, would take the knots of all the others.
+            others = x[x != distinct[counts.argmax()]]
+            knots = np.union1d(knots, np.quantile(others, np.linspace(0, 1, REST + 1), method="nearest"))
         knots = np.unique([*knots, *steps, *distinct[distinct.searchsorted(steps) + 1]])
 
     def standardised(rises: np.ndarray) -> np.ndarray:
