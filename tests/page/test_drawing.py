@@ -78,6 +78,10 @@ def test_moving_one_point_of_an_example_keeps_the_rest_and_reaches_every_view(re
         reader.tab.click(f"#tabs [value={view}]")
         reader.press("End")
         assert reader.text(f"#{view}") not in text.replace("\N{NO-BREAK SPACE}", " ")
+    reader.tab.select_option("#data", "xor")
+    assert "points" not in reader.address()
+    reader.tab.select_option("#data", "blobs")
+    assert reader.points() == np.column_stack([X, y]).tolist()
     reader.tab.click("#restore")
     assert "points" not in reader.address()
 
@@ -156,6 +160,7 @@ def test_a_link_carries_the_exercise_and_its_text_stays_text(reader):
         "rate=-1",
         "frame=0,0,0,0",
         "names=a",
+        "poi",
     ],
 )
 def test_a_damaged_link_says_so_and_keeps_the_drawing(reader, damage):

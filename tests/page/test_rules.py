@@ -186,6 +186,19 @@ def test_the_soft_line_is_the_librarys(run, name):
     assert page["widest"]["soft"] & page["widest"]["converged"]
 
 
+@pytest.mark.parametrize("scales", [(1, 1e2), (1e5, 1), (1e-9, 1e3)])
+def test_a_soft_line_on_unequal_scales_is_that_of_the_scaled_columns(run, scales):
+    flat = 0
+    for _, whole, y in exercises(30, rows=9):
+        page, X = run("margin", whole * scales, y), (whole - whole.mean(axis=0)) / whole.std(axis=0)
+        if "duals" in page["widest"]:
+            w = SVC(kernel="linear", C=10, tol=1e-9).fit(X, y).coef_[0]
+            assert page["weights"][0][:2] * whole.std(axis=0) * scales == pytest.approx(w, abs=1e-4)
+            assert (page["widest"]["width"] is None) == (np.abs(w).max() < 1e-4)
+            flat += page["widest"]["width"] is None
+    assert flat > 2
+
+
 @pytest.mark.parametrize(
     ("X", "y"),
     [

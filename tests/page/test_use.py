@@ -190,7 +190,8 @@ def test_on_a_slide_the_score_and_the_verdict_are_in_sight(reader, width, height
         for lang in ("en", "es")
     ]
     hidden = """[...document.querySelectorAll('[data-outcome], [data-name=score], .total, [data-name=width]')]
-        .filter(node => node.getBoundingClientRect().bottom
+        .filter(node => node.closest('.scrolls')?.scrollWidth > node.closest('.scrolls')?.clientWidth
+            || node.getBoundingClientRect().bottom
             > innerHeight - document.querySelector('footer').offsetHeight)
         .map(node => node.innerText)"""
     assert {

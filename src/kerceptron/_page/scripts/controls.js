@@ -2,7 +2,7 @@
 import { frameOf, nearestPoint } from "./axes.js";
 import { clamp } from "./decimals.js";
 import { byId, element, fill, followPointer, onClick } from "./dom.js";
-import { chooseData, scalePoints, undo } from "./editing.js";
+import { chooseData, restore, scalePoints, undo } from "./editing.js";
 import { currentLesson } from "./lesson.js";
 import { goTo, pause, togglePlay } from "./player.js";
 import { checkAnswer, pickRow, showWorking } from "./practice-view.js";
@@ -103,7 +103,7 @@ export function listen() {
   for (const [id, move] of Object.entries(MOVES)) onClick({ [id]: () => goTo(move()) });
   onClick({
     play: togglePlay,
-    restore: () => chooseData(state.data),
+    restore,
     "all-terms": () => show(),
     "offer-scale": scalePoints,
     "offer-draw": () => show({ view: "draw" }, { push: true }),

@@ -65,7 +65,6 @@ export const drawView = {
     numberPoints(picture, lesson);
     if (state.point && !byHand) diamond(picture.pen, picture.frame.place(lesson.points[state.point - 1]));
     byId("draw-plane").setAttribute("role", "application"); // Screen readers then pass the arrow keys on.
-    byId("draw-plane").dataset.tool = state.tool;
     byId("hand").hidden = !byHand;
     byId("model").hidden = byHand;
     byId("chosen").disabled = !state.point;

@@ -1,5 +1,6 @@
 // The changes that a reader can make to an exercise. Each can be undone.
 import { clamp, rounded, snapped } from "./decimals.js";
+import { byId } from "./dom.js";
 import { MOST_POINTS, writeNames, writeNumbers, writePoints } from "./encoding.js";
 import { boundsOf, gridSteps, holds, scalingOf } from "./framing.js";
 import { currentLesson } from "./lesson.js";
@@ -17,6 +18,7 @@ export function remember() {
 
 function restart(changes, options) {
   pause();
+  byId("link").hidden = true;
   show({ step: openingStep(state.view), ...changes }, options);
 }
 
@@ -33,7 +35,13 @@ export function undo() {
   else show({}, { message: { key: "message.no_undo" } });
 }
 
-export const chooseData = (data) => edit({ ...UNCHANGED, data, point: 0 }, { push: true });
+export const restore = () => edit({ ...UNCHANGED, point: 0 }, { push: true });
+
+/** Coming back to some data brings back what the reader had made of it. */
+export function chooseData(data) {
+  const left = earlierExercises.findLast((earlier) => earlier.data === data);
+  edit({ ...UNCHANGED, data, ...left, point: 0 }, { push: true });
+}
 
 function editPoints(points, signs, point, options) {
   const { bounds, reframed } = currentLesson();

@@ -52,7 +52,7 @@ function drawLifted(pen, box, when, example) {
   const margins = throughCurves(curves, [1, 1]).map((length) => (WHOLE_LENGTH - length) / 2);
   example.points.forEach((point, row) => {
     const shares = throughCurves(curves, point).map((value, axis) => (value + margins[axis]) / WHOLE_LENGTH);
-    mark(pen, place(shares), example.signs[row], box[2] / 65, COLOURS.paper);
+    mark(pen, place(shares), example.signs[row], box[2] / 60);
   });
 }
 

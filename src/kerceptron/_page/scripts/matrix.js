@@ -9,10 +9,10 @@ const MOST_ROWS_WITH_NUMBERS = 6;
 
 function rowsToShow(lesson, chosen) {
   const stride = Math.ceil(lesson.points.length / MOST_ROWS);
-  const rows = [...lesson.points.keys()].sort(
+  lesson.byClass ??= [...lesson.points.keys()].sort(
     (a, b) => lesson.signs[b] - lesson.signs[a] || lesson.points[a][0] - lesson.points[b][0],
   );
-  return rows.filter((row, i) => i % stride === 0 || row === chosen);
+  return lesson.byClass.filter((row, i) => i % stride === 0 || row === chosen);
 }
 
 /** Returns the caption. */

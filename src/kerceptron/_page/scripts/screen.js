@@ -75,7 +75,7 @@ export function show(changes = {}, { streaming = false, push = false, message = 
   state.point = Math.min(state.point, lesson.points.length);
   if (translatedInto !== state.lang) translate();
   translatedInto = state.lang;
-  Object.assign(document.body.dataset, { view: state.view, menus: state.menus });
+  Object.assign(document.body.dataset, { view: state.view, menus: state.menus, tool: state.tool });
   const canDraw = lesson.classCount === 2 || ["story", "draw"].includes(state.view);
   for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== state.view || !canDraw;
   if (message || !streaming || Object.keys(changes).length) showMessage(message);

@@ -62,7 +62,9 @@ export const exercise = () =>
 /** Returns the state that an address names, and the fields that are damaged. Those cost the reader no drawing. */
 export function readAddress(address) {
   const given = new URLSearchParams(address.slice(1));
-  const [found, damaged] = [{}, []];
+  const found = {};
+  const unknown = [...given.keys()].filter((name) => !Object.hasOwn(FIELDS, name));
+  const damaged = unknown.slice(0, 3).map((name) => name.slice(0, 20));
   for (const [name, field] of Object.entries(FIELDS)) {
     const value = given.has(name) ? field.parse(given.get(name)) : field.initial;
     if (value === undefined) damaged.push(name);

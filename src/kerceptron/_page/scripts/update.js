@@ -4,7 +4,7 @@ import { passedAfter, reasonOf, supportOf } from "./runs.js";
 import { lifted } from "./scores.js";
 import { factor, formula, number, prose, say, signed, vector } from "./words.js";
 
-export const equation = (...parts) =>
+const equation = (...parts) =>
   element("div", { class: "sum" }, ...parts.map((part) => (typeof part === "string" ? formula(part) : part)));
 const result = (name, text) => element("b", {}, named(name, text));
 const sheetLine = (key, ...sums) => [element("dt", {}, say(key)), element("dd", {}, ...sums)];
@@ -116,7 +116,7 @@ function verdictCard(moment) {
 
 function widestCard(moment) {
   const { run } = moment;
-  const { support, soft, price, width, converged } = run.widest;
+  const { support, soft, price, scaling, width, converged } = run.widest;
   const facts = { ...factsOf(moment), support: support.length, price };
   const shownWidth = width && result("width", number(width, Math.min(4, digitsOf(run))));
   return [
@@ -125,7 +125,7 @@ function widestCard(moment) {
     !converged && paragraph("widest.unfinished", {}, "note"),
     width === null && paragraph("widest.flat", {}, "note"),
     modelSheet(moment, width ? sheetLine("widest.width", equation("2 / ‖w‖ = ", shownWidth)) : null),
-    soft && paragraph(run.kernel ? "widest.price" : "widest.price_scaled", facts, "quiet"),
+    soft && paragraph(scaling ? `widest.price_${scaling}` : "widest.price", facts, "quiet"),
   ];
 }
 

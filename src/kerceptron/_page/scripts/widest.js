@@ -1,16 +1,18 @@
 // The widest margins, as runs without updates.
 import { dot, total } from "./decimals.js";
+import { boundsOf, isStretched } from "./framing.js";
 import { splittingLine } from "./hulls.js";
 import { flatScore, kernelOf } from "./scores.js";
 import { solveMargin } from "./smo.js";
 
 // C, the price of a point inside the margin, where the classes can be split and where they mix.
 const HARD_PRICE = 1e6;
-export const SOFT_PRICE = 10;
+const SOFT_PRICE = 10;
 
 const rowsWhere = (values, test) => [...values.keys()].filter((row) => test(values[row], row));
 const widthOf = ([w1, w2]) => (w1 || w2 ? 2 / Math.hypot(w1, w2) : null);
-const withoutResidue = (value) => (Math.abs(value) < 1e-7 ? 0 : value);
+/** In units of the score, which is 1 at the margin. */
+const withoutResidue = (value) => (Math.abs(value) < 1e-6 ? 0 : value);
 
 function solvedRun(signs, { duals, scores, converged }, price) {
   const support = rowsWhere(duals, (dual) => Math.abs(dual) > 1e-9);
@@ -19,20 +21,26 @@ function solvedRun(signs, { duals, scores, converged }, price) {
   return { rows: [], wrong, widest: { support, duals, soft, price, converged } };
 }
 
-/** The points are first centred, and both axes scaled alike, so that one price suits any units. */
+/**
+ * The points are first centred and scaled to a spread of 1, so that one price suits any units. Columns of
+ * very unequal scale are scaled apart: otherwise the price would be too low for the smaller one to count.
+ */
 function softLine({ points, signs }) {
-  const middle = [0, 1].map((axis) => total(points.map((point) => point[axis])) / points.length);
-  const centred = points.map(([x, y]) => [x - middle[0], y - middle[1]]);
-  const spread = Math.sqrt(total(centred.map((point) => dot(point, point))) / points.length) || 1;
-  const scaled = centred.map(([x, y]) => [x / spread, y / spread]);
+  const mean = (value) => total(points.map(value)) / points.length;
+  const middle = [0, 1].map((axis) => mean((point) => point[axis]));
+  const spreads = [0, 1].map((axis) => Math.sqrt(mean((point) => (point[axis] - middle[axis]) ** 2)));
+  const apart = isStretched(boundsOf(points));
+  const units = apart ? spreads : spreads.map(() => Math.hypot(...spreads) || 1);
+  const scaled = points.map((point) => point.map((value, axis) => (value - middle[axis]) / units[axis]));
   const solution = solveMargin(scaled, signs, kernelOf({ name: "linear" }), SOFT_PRICE);
-  const w = [0, 1].map((axis) => {
-    const terms = scaled.map((point, row) => solution.duals[row] * point[axis]);
-    return Math.abs(total(terms)) <= 1e-9 * total(terms.map(Math.abs)) ? 0 : total(terms) / spread;
-  });
+  const w = units.map(
+    (unit, axis) =>
+      withoutResidue(total(scaled.map((point, row) => solution.duals[row] * point[axis]))) / unit,
+  );
   const run = solvedRun(signs, solution, SOFT_PRICE);
   const weights = [...w, withoutResidue(solution.bias - dot(w, middle))];
-  return { ...run, weights: [weights], widest: { ...run.widest, width: widthOf(w) } };
+  const scaling = apart ? "apart" : "alike";
+  return { ...run, weights: [weights], widest: { ...run.widest, width: widthOf(w), scaling } };
 }
 
 export function widestLine(lesson) {

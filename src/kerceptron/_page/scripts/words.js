@@ -22,7 +22,7 @@ export const formula = (text) =>
   text.split(VARIABLE).map((part, i) => (i % 2 ? element("var", {}, part) : part));
 
 /** The pieces of a text whose formulas stand between backticks. A value is never searched for them. */
-export const typeset = (template, values = {}) =>
+const typeset = (template, values = {}) =>
   template
     .split("`")
     .map((part, i) =>
@@ -36,8 +36,7 @@ export const paragraphsOf = (key, values = {}) =>
     .map((text) => element("p", {}, typeset(text, values)));
 
 /** A short decimal, such as hand arithmetic gives, is shown whole. Any other gets six digits. */
-const digitsFor = (value) =>
-  rounded(value, 12) === rounded(value, 15) && rounded(value, 12) === rounded(value, 11) ? 11 : 6;
+const digitsFor = (value) => (rounded(value, 11) === rounded(value, 15) ? 11 : 6);
 
 export function number(value, digits = digitsFor(value)) {
   const shown = rounded(value, digits);
