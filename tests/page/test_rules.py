@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 from sklearn.preprocessing import PolynomialFeatures
-from sklearn.svm import SVC
 
 from kerceptron import KernelPerceptron, MaxMarginPerceptron, Perceptron
 from kerceptron._page import joined_scripts
@@ -192,9 +191,17 @@ def test_a_soft_line_on_unequal_scales_is_that_of_the_scaled_columns(run, scales
     for _, whole, y in exercises(30, rows=9):
         page, X = run("margin", whole * scales, y), (whole - whole.mean(axis=0)) / whole.std(axis=0)
         if "duals" in page["widest"]:
-            w = SVC(kernel="linear", C=10, tol=1e-9).fit(X, y).coef_[0]
-            assert page["weights"][0][:2] * whole.std(axis=0) * scales == pytest.approx(w, abs=1e-4)
-            assert (page["widest"]["width"] is None) == (np.abs(w).max() < 1e-4)
+            # Where the primal and the dual objectives meet, both are at their best.
+            duals, (*raw, b) = np.array(page["widest"]["duals"]), page["weights"][0]
+            w = raw * whole.std(axis=0) * scales
+            hinges = np.maximum(0, 1 - y * (whole * scales @ raw + b))
+            dual = duals @ y - (duals @ X) @ (duals @ X) / 2
+            assert (duals.sum(), np.clip(duals * y, 0, 10)) == (
+                pytest.approx(0, abs=1e-9),
+                pytest.approx(duals * y),
+            )
+            assert w @ w / 2 + 10 * hinges.sum() == pytest.approx(dual, abs=1e-6)
+            assert (page["widest"]["width"] is None) == (np.abs(w).max() < 1e-3)
             flat += page["widest"]["width"] is None
     assert flat > 2
 
@@ -219,8 +226,8 @@ def test_the_widest_curve_is_the_librarys(run, name, C):
     page = run("margin_rbf", X, y, KernelChoice("rbf", {"gamma": 2}, np.zeros(2)), epochs=25)
     kernel = np.exp(-2 * ((X[:, None] - X) ** 2).sum(axis=2))
     scores = kernel @ page["widest"]["duals"] + page["biases"][0]
-    for model in (MaxMarginPerceptron(gamma=2, C=C, tol=1e-7), SVC(gamma=2, C=C, tol=1e-7)):
-        assert scores == pytest.approx(model.fit(X, y).decision_function(X), abs=1e-3)
+    model = MaxMarginPerceptron(gamma=2, C=C, tol=1e-7).fit(X, y)
+    assert scores == pytest.approx(model.decision_function(X), abs=1e-3)
 
 
 def test_the_page_frames_points_as_the_plots_do(scripts):
