@@ -36,11 +36,17 @@ def ours(table: Table) -> tuple[Any, pd.DataFrame]:
 
 def tf_idf(table: Table, C: float) -> tuple[Any, pd.DataFrame]:
     words = word_columns(table)
-    columns = make_column_transformer(*((TfidfVectorizer(), name) for name in words), remainder=StandardScaler())
-    return make_pipeline(columns, LogisticRegression(C=C, max_iter=1000)), table.X.fillna(dict.fromkeys(words, ""))
+    columns = make_column_transformer(
+        *((TfidfVectorizer(), name) for name in words), remainder=StandardScaler()
+    )
+    return make_pipeline(columns, LogisticRegression(C=C, max_iter=1000)), table.X.fillna(
+        dict.fromkeys(words, "")
+    )
 
 
-def judge(contestant: Contestant, table: Table, splits: list[tuple[np.ndarray, np.ndarray]]) -> dict[str, float]:
+def judge(
+    contestant: Contestant, table: Table, splits: list[tuple[np.ndarray, np.ndarray]]
+) -> dict[str, float]:
     """Return the losses on the pooled test rows, the fits' total seconds and peak memory, and any coverage."""
     answers, covered, fits = [], [], []
     for train, test in splits:
@@ -66,7 +72,9 @@ def against_trees(title: str, tables: list[Table], most_rows: int) -> None:
     def lines() -> Iterator[list[str]]:
         for table in tables:
             splits = list(table.splits(most_rows=most_rows))
-            own, peer, hist = (judge(model, table, splits) for model in (ours, CATBOOST, hist_gradient_boosting))
+            own, peer, hist = (
+                judge(model, table, splits) for model in (ours, CATBOOST, hist_gradient_boosting)
+            )
             names = [name for name in peer if name != "MB"]
             for name in names:
                 for who, figures in (("Kerceptron", own), ("HistGradientBoosting", hist)):
@@ -75,14 +83,32 @@ def against_trees(title: str, tables: list[Table], most_rows: int) -> None:
                         ratios["seconds, all-numeric tables"][who].append(figures[name] / peer[name])
             shown = [", ".join(f"{figures[name]:.4g}" for name in names) for figures in (own, peer, hist)]
             ratio = ", ".join(f"{own[name] / peer[name]:.3f}" for name in names)
-            yield [table.name, ", ".join(names), *shown, ratio, f"{own['coverage']:.1%}" if "coverage" in own else ""]
+            yield [
+                table.name,
+                ", ".join(names),
+                *shown,
+                ratio,
+                f"{own['coverage']:.1%}" if "coverage" in own else "",
+            ]
 
-    header = ["Table", "Figures", "Kerceptron", "CatBoost", "HistGradientBoosting", "Ours over CatBoost's", "90% covers"]
+    header = [
+        "Table",
+        "Figures",
+        "Kerceptron",
+        "CatBoost",
+        "HistGradientBoosting",
+        "Ours over CatBoost's",
+        "90% covers",
+    ]
     print_table(title, header, lines())
     print_table(
         "Over CatBoost's",
         ["Figure", "Model", "Geometric mean", "Best", "Worst"],
-        ([name, who, f"{geometric_mean(values):.3f}", min(values), max(values)] for name, by_model in ratios.items() for who, values in by_model.items()),
+        (
+            [name, who, f"{geometric_mean(values):.3f}", min(values), max(values)]
+            for name, by_model in ratios.items()
+            for who, values in by_model.items()
+        ),
     )
 
 
@@ -113,7 +139,8 @@ def million(data: Path | None, sizes: tuple[int, int] = (100_000, 1_000_000), te
 def mnist(data: Path | None, rows: int = 10_000) -> None:
     split = datasets.load(data, "mnist", rows)
     fits = (
-        (repr(model), measure(partial(model.fit, split.X, split.y), repeats=1)) for model in (LearnedKernelClassifier(), SVC(C=10))
+        (repr(model), measure(partial(model.fit, split.X, split.y), repeats=1))
+        for model in (LearnedKernelClassifier(), SVC(C=10))
     )
     lines = ([name, split.accuracy(fit.result), fit.seconds] for name, fit in fits)
     print_table(f"{split.name}, {len(split.y):,} rows", ["Model", "Accuracy", "Seconds"], lines)

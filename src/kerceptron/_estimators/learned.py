@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from kerceptron._columns import Columns, Kind, as_columns, as_table
-from kerceptron._estimators.base import Estimator, fitted_state, stand_in
+from kerceptron._estimators.base import EstimatorMixin, fitted_state, stand_in
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.state import FromState, Inputs, Solution
 from kerceptron._functions.learned import LearnedFunction
@@ -84,8 +84,8 @@ def details_of(
     }
 
 
-class LearnedKernel(Estimator):
-    """The base of `LearnedKernelClassifier` and `LearnedKernelRegressor`."""
+class LearnedKernel(EstimatorMixin):
+    """Goes before `Classifier` or `Regressor`."""
 
     random_state: Any
 
@@ -120,7 +120,9 @@ class LearnedKernel(Estimator):
         return details[name]
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
-        details = {name: array for name, array in solution.details.items() if name in ("relevance", "coverages")}
+        details = {
+            name: array for name, array in solution.details.items() if name in ("relevance", "coverages")
+        }
         return replace(solution, details=details)
 
     def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Columns, Inputs]:

@@ -13,8 +13,10 @@ from kerceptron._estimators.classifier import Classes, Classifier
 from kerceptron._estimators.learned import LearnedKernel, details_of, group_numbers
 from kerceptron._estimators.state import Solution
 from kerceptron._functions.learned import ClassLink, LearnedFunction, class_terms
-from kerceptron._solvers.lift.model import fit_model
+from kerceptron._solvers.lift import logistic
+from kerceptron._solvers.lift.model import ModelFit, fit_model
 from kerceptron._solvers.lift.rows import distinct_rows
+from kerceptron._solvers.lift.sample import Sample
 from kerceptron._solvers.lift.targets import class_columns, standard_sample
 from kerceptron._solvers.monitor import Monitor
 
@@ -85,21 +87,36 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         sample, means, scale = standard_sample(class_columns(labels), rows, random)
         fit = fit_model(batch.X[rows.kept], sample, labels, random, monitor)
 
-        terms = class_terms(means + scale * fit.held_out)
-        slopes, offsets = fit_softmax(terms, labels[fit.held_rows], rows.weights[fit.held_rows])
-        ridge = replace(
-            fit.ridge,
-            support=batch.numbers[rows.kept[fit.ridge.support]],
-            dual=scale * fit.ridge.dual,
-            intercept=means,
-        )
-        function = LearnedFunction(
-            fit.lifts.average.lift, ridge, ClassLink(slopes, offsets + np.log(batch.class_weights))
-        )
-        details = details_of(fit, softmax(terms @ slopes + offsets, axis=1), batch, rows)
+        fit, link, probabilities = _best_link(fit, labels, sample, means, scale, monitor)
+        ridge = replace(fit.ridge, support=batch.numbers[rows.kept[fit.ridge.support]])
+        link = replace(link, offsets=link.offsets + np.log(batch.class_weights))
+        function = LearnedFunction(fit.lifts.average.lift, ridge, link)
+        details = details_of(fit, probabilities, batch, rows)
         return Solution(function, fit.stop_reason, fit.lifts.steps, details=details)
 
     def _fit_task(self, batch: Batch, monitor: Monitor) -> tuple[Solution, Classes]:
         # The scores are calibrated logits already, but for the class weights.
         calibration = Calibration(1.0, -np.log(batch.class_weights), levelled=False)
         return self._solve(batch, monitor), Classes(batch.classes, batch.class_weights, calibration)
+
+
+def _best_link(
+    fit: ModelFit, labels: np.ndarray, sample: Sample, means: np.ndarray, scale: float, monitor: Monitor
+) -> tuple[ModelFit, ClassLink, np.ndarray]:
+    """Return ridge or logistic regression, whichever held-out rows prefer, its link and their probabilities."""
+    held, weights = labels[fit.held_rows], sample.weights[fit.held_rows]
+
+    def calibrated(fit: ModelFit, used_terms: int) -> tuple[ModelFit, ClassLink, np.ndarray]:
+        terms = class_terms(fit.held_out)[:, :, :used_terms]
+        slopes, offsets = fit_softmax(terms, held, weights)
+        link = ClassLink(np.pad(slopes, (0, 2 - used_terms)), offsets)
+        return fit, link, softmax(terms @ slopes + offsets, axis=1)
+
+    ridge = replace(fit.ridge, dual=scale * fit.ridge.dual, intercept=means)
+    choices = [calibrated(replace(fit, ridge=ridge, held_out=means + scale * fit.held_out), 2)]
+    errors = np.average(choices[0][2].argmax(axis=1) != held, weights=weights)
+    if logistic.may_pay(sample, errors) and (
+        refit := logistic.refit(choices[0][0], class_columns(labels), sample, monitor)
+    ):
+        choices.append(calibrated(refit, 1))
+    return max(choices, key=lambda choice: weights @ np.log(choice[2][np.arange(len(held)), held] + 1e-300))

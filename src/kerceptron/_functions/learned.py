@@ -20,6 +20,7 @@ def class_terms(shares: np.ndarray) -> np.ndarray:
     """Return each class's share and its softened logarithm, in shape (n_samples, n_classes, 2).
 
     `shares` are ridge's estimates of 0/1 columns. Two classes have one column, for the second.
+    After logistic regression they are logits instead, and the second term has no slope.
     """
     if shares.shape[1] == 1:
         shares = np.hstack([1 - shares, shares])

@@ -35,11 +35,14 @@ class _SupportVectors(Maybe):
 
 
 def expansion_fields(width: str = "features", vectors: str = VECTORS) -> Fields:
-    """`width` and `vectors` name the axes of the vectors' columns and rows."""
+    """`width` and `vectors` name the axes of the vectors' columns and rows.
+
+    Vectors on an axis of their own repeat the support's rows, so they are not counted again.
+    """
     return {
         "kernel": FITTED_KERNEL,
         "support": Array(vectors, dtypes="int64 int32"),
-        "vectors": _SupportVectors(RowMatrix(vectors, width=width)),
+        "vectors": _SupportVectors(RowMatrix(vectors, are_training_rows=vectors == VECTORS, width=width)),
         "dual": Array("outputs", vectors),
         "intercept": Array("outputs"),
         "precision": choice("float64", "float32"),

@@ -46,7 +46,9 @@ class Curves:
         self._ends = np.cumsum(sizes)
         # Each coordinate sums the errors of a whole column of the mixing, so a wide one must move less.
         crowding = max(1, self.width / FREELY_MIXED)
-        self.priors = np.repeat([SCALE_PRIOR, SCALE_PRIOR, COLUMN_PRIOR, PIECE_PRIOR, MIXING_PRIOR * crowding], sizes)
+        self.priors = np.repeat(
+            [SCALE_PRIOR, SCALE_PRIOR, COLUMN_PRIOR, PIECE_PRIOR, MIXING_PRIOR * crowding], sizes
+        )
         self.rates = np.repeat([1, 1, 1, 1, MIXING_RATE / crowding], sizes)
 
     def split(self, vector: np.ndarray) -> Parameters:

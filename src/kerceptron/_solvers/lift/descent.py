@@ -10,8 +10,9 @@ from kerceptron._solvers.lift.loops import neighbourly_order
 from kerceptron._solvers.lift.sample import Sample
 from kerceptron._solvers.monitor import Monitor
 
-BATCH, CELL = 160, 20
+BATCH, CELL = 240, 20
 RATE = 0.1
+# Several classes are worth at most this many outputs against the priors.
 MOST_OUTPUTS = 1.5
 
 

@@ -56,9 +56,10 @@ def _category(column: Column, Y: np.ndarray, sample: Sample) -> tuple[Encoder, n
     levels, counts = np.array(["", *column.levels], object), np.bincount(column.values + 1)
     # A level of a single row, as in an id, can tell nothing about another row.
     common = np.argsort(-counts, kind="stable")[: np.sum(counts > 1)]
-    if np.count_nonzero(counts) == 2:
-        common = common[:1]
-    encoder = CategoryEncoder(tuple(levels[common]), len(common), np.empty((len(common), 0)))
+    indicators = len(common)
+    if common.size and np.count_nonzero(counts) == 2:  # One indicator tells two levels apart.
+        common, indicators = np.argsort(-counts, kind="stable")[:2], 1
+    encoder = CategoryEncoder(tuple(levels[common]), indicators, np.empty((len(common), 0)))
     if len(common) <= MOST_INDICATORS:
         return encoder, encoder(column)
 

@@ -5,16 +5,16 @@ from sklearn.tree import DecisionTreeRegressor
 
 from kerceptron._solvers.lift.sample import Sample
 
-PIECES = 8
-REST = 16
+PIECES, PIECES_BESIDE_MODE = 8, 16
 # A feature with no more distinct values than this has a knot at each.
 FEW_VALUES = 24
 TREE_LEAVES, TREE_CELLS = 24, 200_000
 # Far above the best F statistic that noise reaches, so that held-out rows do not leak through the knots.
 LEAST_F = 40.0
+# A jump is judged on at least this many rows from each side.
 NEAR, LEAST_VARIANCE = 20, 0.1
-STEP_HEIGHT = 0.1
-TALLEST = 6.0
+# In standard deviations: a step at the start, and a whole curve at most.
+STEP_HEIGHT, TALLEST = 0.1, 6.0
 
 
 def thresholds(features: np.ndarray, sample: Sample) -> list[np.ndarray]:
@@ -58,7 +58,9 @@ def starting_curve(values: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, n
         knots = np.unique(np.quantile(x, shares, method="nearest"))
         if counts.max() > len(x) / 4:  # One value, often 0, would take the knots of all the others.
             others = x[x != distinct[counts.argmax()]]
-            knots = np.union1d(knots, np.quantile(others, np.linspace(0, 1, REST + 1), method="nearest"))
+            knots = np.union1d(
+                knots, np.quantile(others, np.linspace(0, 1, PIECES_BESIDE_MODE + 1), method="nearest")
+            )
         knots = np.unique([*knots, *steps, *distinct[distinct.searchsorted(steps) + 1]])
 
     def standardised(rises: np.ndarray) -> np.ndarray:

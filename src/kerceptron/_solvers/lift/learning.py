@@ -21,8 +21,13 @@ FEW_ROWS = 2500
 # Up to here, ridge's exact leave-one-out predictions are affordable. Beyond, a single fold is held out.
 EXACT_ROWS = 5000
 HELD_OUT_ROWS = 2500
-MOST_DESCENT_ROWS = 30_000
-SHORT, LONG = 60, 2.5
+# The curves are learned on a sample of at most so many rows, and about so many cells.
+MOST_DESCENT_ROWS, MOST_DESCENT_CELLS = 30_000, 2_500_000
+# A class with fewer rows than this needs all of them for its calibration.
+RARE_CLASS = 250
+SHORT_DESCENT, STEPS_PER_ROOT_OF_ROWS = 60, 2.5
+# With more features than this, a step is so costly that fewer are taken.
+WIDE = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +75,24 @@ def learn_lift(
     X: Columns, sample: Sample, strata: np.ndarray, random: np.random.Generator, monitor: Monitor
 ) -> LiftFit:
     """`strata` are the rows' classes, or zeros. Hold BLAS to one thread around this call."""
-    used = np.sort(random.permutation(len(X))[:MOST_DESCENT_ROWS])
+    used = np.sort(
+        random.permutation(len(X))[
+            : np.clip(MOST_DESCENT_CELLS // X.shape[1], FEW_ROWS + 1, MOST_DESCENT_ROWS)
+        ]
+    )
     start, curves, features = _starting_lift(X, sample, used)
     positions = np.empty((len(used), start.width), np.float32)
     for j, (knots, _) in enumerate(start.curves()):
         positions[:, j] = np.interp(features[j, used], knots, np.arange(len(knots)))
 
     count = FOLDS if len(X) <= EXACT_ROWS else max(FOLDS + 1, len(X) // HELD_OUT_ROWS)
+    # Among hundreds of folds, the groups' own random order is as even, and far quicker.
     folds = assign_folds(strata, sample.groups, count, random) if count < 50 else sample.groups % count
     present = np.unique(folds)
-    held_out = present if len(X) <= FEW_ROWS else present[:2] if len(X) <= EXACT_ROWS else present[[0, 0]]
+    if len(X) > EXACT_ROWS:
+        held_out = present[[0, 0]]
+    else:
+        held_out = present if len(X) <= FEW_ROWS or np.bincount(strata).min() < RARE_CLASS else present[:2]
     steps = _steps(len(used), start.width)
     generators = random.spawn(len(held_out))
     vectors, taken = np.empty((len(held_out), len(curves.priors))), np.empty(len(held_out), int)
@@ -108,8 +121,8 @@ def learn_lift(
 
 
 def _steps(rows: int, width: int) -> int:
-    steps = SHORT if rows <= FEW_ROWS else LONG * np.sqrt(rows)
-    return int(max(SHORT / 2, steps * min(1, 300 / width)))
+    steps = SHORT_DESCENT if rows <= FEW_ROWS else STEPS_PER_ROOT_OF_ROWS * np.sqrt(rows)
+    return int(max(SHORT_DESCENT / 2, steps * min(1, WIDE / width)))
 
 
 def _starting_lift(X: Columns, sample: Sample, used: np.ndarray) -> tuple[Lift, Curves, np.ndarray]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from kerceptron._columns import Columns
 from kerceptron._functions.expansion import KernelExpansion, as_vectors
-from kerceptron._solvers.lift.learning import EXACT_ROWS, FEW_ROWS, LiftFit, learn_lift
+from kerceptron._solvers.lift.learning import EXACT_ROWS, FEW_ROWS, WIDE, LiftFit, learn_lift
 from kerceptron._solvers.lift.sample import Sample
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.ridge import RidgeFit, solve_on_centres, solve_ridge
@@ -43,9 +43,11 @@ def fit_model(
         folds = [rows for rows, _ in lifts.folds]
         lifted = lifts.average.lifted(lifts.features)
         if len(X) <= EXACT_ROWS:
-            held_out = _leave_one_out(lifts, sample, monitor.share(1, 3))
+            held_out = leave_one_out(lifts, sample, monitor.share(1, 3))
         else:
-            others = sample.weights.copy()
+            # On a wide table, part of the rows must do for the model that is only there to be judged.
+            is_wide = lifted.shape[1] > 2 * WIDE and len(X) <= MOST_VECTORS
+            others = sample.weights * (sample.groups < (EXACT_ROWS if is_wide else np.inf))
             others[folds[0]] = 0
             time = monitor.share(1, 3 if len(X) <= MOST_VECTORS else 2)
             fit = _solve(lifted, replace(sample, weights=others), lifts.average.noise, time)
@@ -74,8 +76,11 @@ def _solve(lifted: np.ndarray, sample: Sample, noise: float, monitor: Monitor) -
     return solve_ridge(*problem, weights=sample.weights, tol=TOLERANCE, max_iter=MOST_STEPS, monitor=monitor)
 
 
-def _leave_one_out(lifts: LiftFit, sample: Sample, monitor: Monitor) -> np.ndarray:
-    """Return each fold's scores under its own lift, by ridge on all the other rows."""
+def leave_one_out(lifts: LiftFit, sample: Sample, monitor: Monitor, noise: float | None = None) -> np.ndarray:
+    """Return each fold's scores under its own lift, by ridge on all the other rows.
+
+    `noise` is the penalty, by default the one learned with that lift.
+    """
     count, scores = len(lifts.folds), {}
     has_company = np.bincount(sample.groups)[sample.groups] > 1
     # A large solve can use more threads than there are folds.
@@ -89,7 +94,7 @@ def _leave_one_out(lifts: LiftFit, sample: Sample, monitor: Monitor) -> np.ndarr
             LaplacianTimesRBF(learned.lift.width),
             learned.lifted(lifts.features),
             sample.Y,
-            learned.noise,
+            noise or learned.noise,
             weights=weights,
             leave_one_out=rows,
             monitor=replace(monitor.share(turn, count, at_once), update=None),
