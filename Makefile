@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # The test processes fill the cores, which BLAS's idle threads would spin on.
 PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
 
-.PHONY: demo test test-slow lint bench wheel-check oldest-check
+.PHONY: demo test test-slow lint docs bench wheel-check oldest-check
 
 demo: .venv/.core
 	$(BIN)/kerceptron demo
@@ -20,6 +20,9 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --keep-going docs build/docs
 
 # make bench DATA=folder PARTS="engine max_margin"
 bench: .venv/.bench
@@ -41,6 +44,6 @@ oldest-check:
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.test .venv/.lint .venv/.bench .venv/.cuda: .venv/.%: .venv/.core
+.venv/.test .venv/.lint .venv/.docs .venv/.bench .venv/.cuda: .venv/.%: .venv/.core
 	$(INSTALL) --editable ".[$*]"
 	touch $@

@@ -8,7 +8,20 @@ from sklearn.exceptions import ConvergenceWarning
 from benchmarks.harness import describe_machine
 
 USUAL = ["engine", "ceilings", "perceptrons", "max_margin", "svm", "ridge", "streams"]
-ON_REQUEST = ["tables", "auto", "explain", "scaling", "budgets", "files", "readers", "page", "cluster", "gpu"]
+ON_REQUEST = [
+    "tables",
+    "auto",
+    "explain",
+    "first_run",
+    "serving",
+    "scaling",
+    "budgets",
+    "files",
+    "readers",
+    "page",
+    "cluster",
+    "gpu",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Measure Kerceptron and its peers in one run.")

@@ -65,7 +65,7 @@ class Fourier(KernelMap):
             resolve_kernel(self.kernel, self.gamma, 1, 0, X),
             check_random_state(self.random_state),
         )
-        gamma, shape = kernel._formula().gamma, (X.shape[1], count)
+        gamma, shape = kernel.get_params()["gamma"], (X.shape[1], count)
         if isinstance(kernel, RBF):
             self.random_weights_ = np.sqrt(2 * gamma) * random.standard_normal(shape)
         else:

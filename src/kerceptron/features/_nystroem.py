@@ -13,6 +13,7 @@ from kerceptron._engine import Matrix
 from kerceptron._errors import require_memory
 from kerceptron._threads import blas_threads, free_threads
 from kerceptron.features._kernel_map import KernelMap
+from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import as_rows, cast, same_layout
 from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
 
@@ -71,7 +72,7 @@ class Nystroem(KernelMap):
             )
         X = self._rows(X, reset=True)
         kernel = resolve_kernel(self.kernel, self.gamma, self.degree, self.coef0, X)
-        kernel._check_rows(X)
+        validated.check_rows(kernel, X)
         landmarks = cast(self._landmarks(X), np.float64).copy()
         require_memory(
             4 * 8 * landmarks.shape[0] ** 2, f"The matrix of {landmarks.shape[0]:,} landmarks", "Use fewer."
@@ -114,15 +115,15 @@ class Nystroem(KernelMap):
     def transform(self, X: Any) -> np.ndarray:
         """A dense table with one feature for each landmark, in the precision of X."""
         X = self._rows(X, reset=False)
-        self.kernel_._check_rows(X)
+        validated.check_rows(self.kernel_, X)
         X, landmarks = same_layout(X, cast(self.components_, X.dtype))
         width, factor = landmarks.shape[0], self.normalization_.astype(X.dtype, copy=False)
         require_memory(
-            self.kernel_._matrices_held * X.shape[0] * width * X.dtype.itemsize,
+            validated.matrices_held(self.kernel_) * X.shape[0] * width * X.dtype.itemsize,
             "The table of features",
             "Transform it in batches.",
         )
-        features = np.ascontiguousarray(self.kernel_._prepare(landmarks).matrix(X), X.dtype)
+        features = np.ascontiguousarray(validated.prepare(self.kernel_, landmarks).matrix(X), X.dtype)
         multiply, step = get_blas_funcs("trmm", (factor,)), max(1, _WORK_AT_ONCE // width**2)
         with blas_threads(free_threads()):
             for start in range(0, len(features), step):
