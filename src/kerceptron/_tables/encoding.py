@@ -89,7 +89,7 @@ class ColumnEncoding:
     numeric: tuple[NumericColumn, ...]
     categorical: tuple[CategoricalColumn, ...]
     non_negative: bool = False
-    fills_gaps: ClassVar[bool] = True
+    fills_missing: ClassVar[bool] = True
 
     @property
     def feature_count(self) -> int:

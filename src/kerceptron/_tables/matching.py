@@ -129,7 +129,7 @@ class Matcher:
         for number in encoding.numeric:
             values = numbers[number.name] = chunk.numbers(self._names[number.name], number.type)
             missing = np.isnan(values)
-            self._missing[number.name] += int(missing.sum()) * encoding.fills_gaps
+            self._missing[number.name] += int(missing.sum()) * encoding.fills_missing
             self._far[number] += number.count_far(values)
             if np.isnan(number.fill) and missing.any():
                 raise ValueError(
@@ -139,7 +139,7 @@ class Matcher:
         for column in encoding.categorical:
             cells = categories[column.name] = chunk.categories(self._names[column.name], column.values)
             positions = column.positions(cells)
-            self._missing[column.name] += int((positions == -1).sum()) * encoding.fills_gaps
+            self._missing[column.name] += int((positions == -1).sum()) * encoding.fills_missing
             if (unseen := positions == -2).any():
                 self._unseen[column.name] += int(unseen.sum())
                 self._examples.setdefault(column.name, cells.values[cells.codes[unseen.argmax()]])

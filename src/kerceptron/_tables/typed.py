@@ -41,7 +41,7 @@ class TypedEncoding(ColumnEncoding):
 
     text: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
-    fills_gaps: ClassVar[bool] = False
+    fills_missing: ClassVar[bool] = False
 
     @classmethod
     def learn(cls, cells: ColumnCells, text: tuple[str, ...]) -> "TypedEncoding":
