@@ -19,10 +19,10 @@ from sklearn.datasets import make_classification
 
 import kerceptron
 from benchmarks.harness import print_table, race
-from benchmarks.table_protocol import tables_in
+from benchmarks.table_protocol import Table, tables_in
 from kerceptron.tables import evaluate_file, fit_file
 
-HONESTY_ROWS = 2000
+HONESTY_ROWS = 1000
 # Five folds and no final model, so this does less than `auto`.
 CATBOOST_SCRIPT = """
 import sys
@@ -73,17 +73,32 @@ def process(data: Path) -> None:
     )
 
 
+def told_and_fresh(table: Table, most_rows: int) -> list[dict[str, float]]:
+    """Return the mean figures of two reports, and of their models on each other's rows.
+
+    Both figures then come from the same rows, so a few hard ones cannot pass for a bias.
+    """
+    random, frame = np.random.default_rng(0), table.X.assign(label=table.y)
+    copies = pd.factorize(pd.util.hash_pandas_object(table.X, index=False))[0]
+    order = random.permutation(len(frame))
+    side = (random.permutation(copies.max() + 1) % 2)[copies[order]]
+    halves = [frame.iloc[order[side == half][:most_rows]].reset_index(drop=True) for half in (0, 1)]
+    task: Any = "classify" if table.classify else "regress"
+    results = [fit_file(half, model="auto", task=task) for half in halves]
+    told = [result.report for result in results]
+    fresh = [evaluate_file(result.model, other) for result, other in zip(results, halves[::-1], strict=True)]
+    return [
+        pd.DataFrame([report.scores.figures() for report in reports], dtype=float).mean().to_dict()
+        for reports in (told, fresh)
+    ]
+
+
 def honesty(data: Path, most_rows: int = HONESTY_ROWS) -> None:
     gaps: dict[str, list[float]] = {"accuracy": [], "rmse": []}
 
     def rows() -> Iterator[list[Any]]:
         for table in tables_in(data, "regression", "classification"):
-            train, test = next(table.splits(most_rows=most_rows))
-            frame, name = table.X.assign(label=table.y), "accuracy" if table.classify else "rmse"
-            task: Any = "classify" if table.classify else "regress"
-            result = fit_file(frame.iloc[train].reset_index(drop=True), model="auto", task=task)
-            fresh = evaluate_file(result.model, frame.iloc[test].reset_index(drop=True)).as_dict()
-            told = result.report.as_dict()
+            (told, fresh), name = told_and_fresh(table, most_rows), "accuracy" if table.classify else "rmse"
             gaps[name].append(100 * (told[name] - fresh[name]) / (1 if table.classify else fresh[name]))
             coverage = "" if table.classify else f"{told['coverage']:.1%}, {fresh['coverage']:.1%}"
             yield [
@@ -96,7 +111,7 @@ def honesty(data: Path, most_rows: int = HONESTY_ROWS) -> None:
             ]
 
     print_table(
-        f"The report on up to {most_rows:,} rows, against its model on fresh rows",
+        f"Two halves of up to {most_rows:,} rows each: their reports, against their models on the other half",
         ["Table", "Figure", "Reported", "Fresh", "Gap (points, or % of RMSE)", "Coverage: reported, fresh"],
         rows(),
     )

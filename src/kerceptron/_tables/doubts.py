@@ -121,7 +121,7 @@ def leaks(task: Task, cells: Cells, truth: np.ndarray, copies: np.ndarray) -> li
     def variation(values: np.ndarray) -> float:
         order = np.argsort(values, kind="stable")
         if isinstance(task, Classification):  # It takes a few changes to pass through all the classes.
-            return np.count_nonzero(np.diff(labels[order])) - (len(counts) - 1)
+            return float(np.count_nonzero(np.diff(labels[order])) - (len(counts) - 1))
         return float(np.sum(np.diff(ranks[order]) ** 2))
 
     columns = cells.numbers | {name: values.codes for name, values in cells.categories.items()}

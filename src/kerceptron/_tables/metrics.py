@@ -93,8 +93,8 @@ class ClassScores:
         counts = self.confusion.sum(axis=1)
         guessed, shares = np.zeros_like(self.confusion), counts[counts > 0] / self.rows
         guessed[:, counts.argmax()] = counts
-        areas = (0.5, float(shares[self.positive])) if len(shares) == len(counts) == 2 else (None, None)
-        return ClassScores(guessed, self.positive, *areas, log_loss=abs(float(shares @ np.log(shares))))
+        auc, pr_auc = (0.5, float(shares[self.positive])) if len(shares) == len(counts) == 2 else (None, None)
+        return ClassScores(guessed, self.positive, auc, pr_auc, abs(float(shares @ np.log(shares))))
 
     @property
     def rows(self) -> int:

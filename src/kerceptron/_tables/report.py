@@ -76,7 +76,7 @@ class Report:
     def of(cls, model: TableModel, scores: Scores, **facts: Any) -> "Report":
         """Return a report with what the model can tell filled in. `facts` are the other fields."""
         has_two = isinstance(scores, ClassScores) and len(scores.confusion) == 2
-        known = {
+        known: dict[str, Any] = {
             "label": model.layout.label,
             "classes": model.classes,
             "numeric": model.encoding.numeric_names,

@@ -29,6 +29,7 @@ from kerceptron._tables.tuning import TUNING_FOLDS, TUNING_ROWS, tuning_grid
 from kerceptron._tables.typed import is_free_text
 
 _ALIGNMENT_ROWS = 1000
+_PERIODS = 20
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Trial:
         return replace(outcomes, scores=widen_scores(logits, present, len(final.classes)))
 
     def judge_rival(self, rival: Rival, splits: Sequence[Split]) -> Outcomes:
-        """Return a rival's outcomes. Its probabilities are calibrated as ours are."""
+        """Return a rival's outcomes. Its probabilities are calibrated on the other held-out rows."""
         cells, folds = self.examples.cells, []
         # A linear model's many small products are slower on several threads than on one.
         libraries, limits = ThreadpoolController(), {"blas": 1, "openmp": thread_count()}
@@ -89,7 +90,10 @@ class Trial:
             weights = compute_sample_weight(by_class, y) if by_class else None
             with libraries.limit(limits=limits), warnings.catch_warnings(action="ignore"):
                 fitted = estimator.fit(X, y, sample_weight=weights) if self._can_learn(X, train) else None
-                folds.append(replace(self._outcomes(fitted, X_test, (train, test)), probabilities=None))
+                outcomes = self._outcomes(fitted, X_test, (train, test))
+            # On later rows, calibrating would show a rival the drift that a learned kernel has not seen.
+            keeps_own = self.settings.model == "auto" and self.examples.times is not None and not by_class
+            folds.append(outcomes if keeps_own else replace(outcomes, probabilities=None))
         return self.task.decide(Outcomes.pool(folds))
 
     @cached_property
@@ -125,14 +129,23 @@ class Trial:
         if weights := self._weights(rows):
             arguments["class_weight"] = weights
         estimator = make_estimator(self.settings, self.task.name, **arguments)
-        # A learned kernel holds rows out itself, and keeps equal ones together unless it is given groups.
-        has_groups = (
-            self.settings.model == "auto" and self.examples.groups is not None and np.ptp(self.groups[rows])
-        )
-        groups = {"groups": self.groups[rows]} if has_groups else {}
+        groups = {"groups": self._inner_groups(rows)} if self.settings.model == "auto" else {}
         estimator.fit(X, self.task.targets(self.truth[rows]), **groups)
         self.count_fit()
         return estimator
+
+    def _inner_groups(self, rows: np.ndarray) -> np.ndarray | None:
+        """Return what a learned kernel must hold out together, beyond equal rows: each group, or each period.
+
+        Neighbours in time are alike. If they could vouch for each other, the kernel would lean on the date.
+        """
+        if self.examples.groups is not None:
+            groups = self.groups[rows]
+        elif (times := self.examples.times) is not None:
+            groups = np.sort(times[rows]).searchsorted(times[rows]) * _PERIODS // len(rows)
+        else:
+            return None
+        return groups if np.ptp(groups) else None
 
     def _outcomes(self, estimator: BaseEstimator | None, X: Any, split: Split) -> Outcomes:
         known, truth = (self.truth[rows] for rows in split)

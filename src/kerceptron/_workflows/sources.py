@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -31,7 +31,7 @@ from kerceptron._tables.targets import label_numbers
 from kerceptron._tables.typed import TypedEncoding
 from kerceptron._tables.words import counted
 
-ModelOrPath = TableModel | BaseEstimator | PathLike
+ModelOrPath: TypeAlias = TableModel | BaseEstimator | PathLike
 
 
 def paths_among(*things: object) -> list[PathLike]:

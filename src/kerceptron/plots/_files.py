@@ -20,6 +20,7 @@ from kerceptron._reading import ReadOptions
 from kerceptron._replay.dataset import Dataset, load_dataset
 from kerceptron._replay.exercise import Exercise
 from kerceptron._replay.scene import make_scene
+from kerceptron._tables.metrics import ClassScores
 from kerceptron.kernels._resolve import resolve_kernel
 from kerceptron.kernels._standard import BY_NAME
 from kerceptron.plots import _drawing as drawing
@@ -135,6 +136,10 @@ def plot_file(
 
     if saved_model:
         report = evaluate_file(saved_model, data, target=target, read=read)
+        if not isinstance(report.scores, ClassScores):
+            raise ValueError(
+                f"{saved_model} predicts a number, so it has no confusion matrix. Try evaluate --report."
+            )
         _save(draw_confusion(report.scores.confusion, report.classes, None, lang), output)
         return report.notices
     dataset = load_dataset(data, features=features, target=target, read=read, planar=planar)
