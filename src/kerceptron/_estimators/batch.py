@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from kerceptron._engine import Matrix
+from kerceptron._solvers.elsewhere import Elsewhere
 from kerceptron.kernels import Kernel
 
 
@@ -20,6 +21,7 @@ class Batch:
     kernel : with gamma fixed on all the rows, so that folds share it.
     groups : a whole number for each row. Rows that share one are held out together.
     flat_targets : whether the y that the user passed had one axis.
+    elsewhere : the other rows, if these are only a sample of a table on a cluster.
     """
 
     X: Matrix
@@ -32,6 +34,7 @@ class Batch:
     kernel: Kernel | None = None
     groups: np.ndarray | None = None
     flat_targets: bool = True
+    elsewhere: Elsewhere | None = None
 
     @classmethod
     def of(cls, X: Matrix, y: np.ndarray, sample_weight: Any) -> Self:

@@ -15,7 +15,7 @@ from kerceptron._estimators.regressor import Regressor
 from kerceptron._estimators.state import Fitted, FromState, Solution
 from kerceptron._functions.expansion import KernelExpansion, as_vectors
 from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.ridge import solve_ridge
+from kerceptron._solvers.ridge import solve_on_centres, solve_ridge
 from kerceptron._solvers.smo.limits import worst_reason
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._foreign import CallableKernel
@@ -23,6 +23,7 @@ from kerceptron.kernels._inputs import cast
 from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
 
 _LEFT_TO_SCIKIT_LEARN = ("cosine", "additive_chi2")
+_ON_CENTRES: dict[str, Any] = {"tol": 1e-3, "max_iter": 100}
 
 
 class KernelRidge(KernelMixin, Regressor):
@@ -130,15 +131,23 @@ class KernelRidge(KernelMixin, Regressor):
             raise ValueError(f"alpha has {len(alphas)} values, but y has {targets} targets.")
         distinct, groups = np.unique(np.broadcast_to(alphas, targets), return_inverse=True)
         X, dual, intercept = cast(batch.X, np.float64), np.zeros((targets, len(batch))), np.zeros(targets)
-        solve = partial(solve_ridge, weights=batch.weights, fit_intercept=bool(self.fit_intercept))
-        fits = []
+        options: dict[str, Any] = {"weights": batch.weights, "fit_intercept": bool(self.fit_intercept)}
+        solve, fits = partial(solve_ridge, **options), []
         for group, alpha in enumerate(distinct):
             outputs, share = np.flatnonzero(groups == group), monitor.share(group, len(distinct))
+            if batch.elsewhere:
+                rest = batch.elsewhere.converted(partial(np.take, indices=outputs, axis=1))
+                solve = partial(
+                    solve_on_centres, **options, **_ON_CENTRES, centres=rest.centres, elsewhere=rest
+                )
             fit = solve(batch.fixed_kernel, X, batch.y[:, outputs], alpha, monitor=share)
             dual[np.ix_(outputs, fit.support)], intercept[outputs] = fit.dual.T, fit.intercept
             fits.append(fit)
         if not np.isfinite(dual).all():
             raise ValueError("The weights overflow float64. Scale y down, or raise alpha.")
+        if batch.elsewhere:  # Only the centres have a weight.
+            kept = np.unique(np.concatenate([fit.support for fit in fits]))
+            batch, X, dual = batch.take(kept), X[kept], np.ascontiguousarray(dual[:, kept])
         # The caller may change its own rows later.
         vectors = as_vectors(X).copy()
         function = KernelExpansion(batch.fixed_kernel, batch.numbers, vectors, dual, intercept)

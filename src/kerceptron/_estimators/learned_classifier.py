@@ -15,6 +15,7 @@ from kerceptron._estimators.state import Solution
 from kerceptron._functions.learned import ClassLink, LearnedFunction, class_terms
 from kerceptron._solvers.lift import logistic
 from kerceptron._solvers.lift.model import ModelFit, fit_model
+from kerceptron._solvers.lift.other_rows import other_rows
 from kerceptron._solvers.lift.rows import distinct_rows
 from kerceptron._solvers.lift.sample import Sample
 from kerceptron._solvers.lift.targets import class_columns, standard_sample
@@ -85,7 +86,8 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         rows = distinct_rows(batch.X, batch.y, batch.sample_weights, batch.groups)
         labels = batch.y[rows.kept]
         sample, means, scale = standard_sample(class_columns(labels), rows, random)
-        fit = fit_model(batch.X[rows.kept], sample, labels, random, monitor)
+        beyond = other_rows(batch.elsewhere, batch.y, batch.sample_weights, rows, sample)
+        fit = fit_model(batch.X[rows.kept], sample, labels, random, monitor, beyond)
 
         fit, link, probabilities = _best_link(fit, labels, sample, means, scale, monitor)
         ridge = replace(fit.ridge, support=batch.numbers[rows.kept[fit.ridge.support]])

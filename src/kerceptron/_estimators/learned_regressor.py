@@ -15,6 +15,7 @@ from kerceptron._estimators.state import Solution
 from kerceptron._functions.learned import LearnedFunction, TargetLink
 from kerceptron._solvers.lift.intervals import LEAST_SPREAD, coverage_table, fit_spread, multiple_for
 from kerceptron._solvers.lift.model import fit_model
+from kerceptron._solvers.lift.other_rows import other_rows
 from kerceptron._solvers.lift.rows import distinct_rows
 from kerceptron._solvers.lift.targets import standard_sample, without_outliers
 from kerceptron._solvers.monitor import Monitor
@@ -108,7 +109,8 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         given = batch.y[rows.kept, 0]
         y = without_outliers(given)
         sample, means, scale = standard_sample(y[:, None], rows, random)
-        fit = fit_model(batch.X[rows.kept], sample, np.zeros(len(y), int), random, monitor)
+        beyond = other_rows(batch.elsewhere, batch.y, batch.sample_weights, rows, sample)
+        fit = fit_model(batch.X[rows.kept], sample, np.zeros(len(y), int), random, monitor, beyond)
 
         held, weights = fit.held_rows, rows.weights[fit.held_rows]
         trust = _trust(fit.held_out[:, 0], sample.Y[held, 0], weights)

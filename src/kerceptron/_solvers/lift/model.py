@@ -1,12 +1,14 @@
 """Kernel ridge on a learned lift, with scores of rows that neither had seen."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from kerceptron._columns import Columns
 from kerceptron._functions.expansion import KernelExpansion, as_vectors
 from kerceptron._solvers.lift.learning import EXACT_ROWS, FEW_ROWS, WIDE, LiftFit, learn_lift
+from kerceptron._solvers.lift.other_rows import OtherRows
 from kerceptron._solvers.lift.sample import Sample
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.ridge import RidgeFit, solve_on_centres, solve_ridge
@@ -36,12 +38,18 @@ class ModelFit:
 
 
 def fit_model(
-    X: Columns, sample: Sample, strata: np.ndarray, random: np.random.Generator, monitor: Monitor
+    X: Columns,
+    sample: Sample,
+    strata: np.ndarray,
+    random: np.random.Generator,
+    monitor: Monitor,
+    beyond: OtherRows | None = None,
 ) -> ModelFit:
     with serial_blas():
         lifts = learn_lift(X, sample, strata, random, monitor.share(0, 3))
         folds = [rows for rows, _ in lifts.folds]
         lifted = lifts.average.lifted(lifts.features)
+        solve = partial(beyond.solve, X, lifts.average.lift) if beyond else _solve
         if len(X) <= EXACT_ROWS:
             held_out = leave_one_out(lifts, sample, monitor.share(1, 3))
         else:
@@ -50,10 +58,10 @@ def fit_model(
             others = sample.weights * (sample.groups < (EXACT_ROWS if is_wide else np.inf))
             others[folds[0]] = 0
             time = monitor.share(1, 3 if len(X) <= MOST_VECTORS else 2)
-            fit = _solve(lifted, replace(sample, weights=others), lifts.average.noise, time)
+            fit = solve(lifted, replace(sample, weights=others), lifts.average.noise, time)
             held_out = expansion_of(fit, lifted).scores(lifted[folds[0]])
         if len(X) <= MOST_VECTORS:  # Among more rows, the few held out are not worth a second solve.
-            fit = _solve(lifted, sample, lifts.average.noise, monitor.share(2, 3))
+            fit = solve(lifted, sample, lifts.average.noise, monitor.share(2, 3))
     reason = "converged" if lifts.finished and fit.stop_reason != "max_time" else "max_time"
     return ModelFit(lifts, lifted, expansion_of(fit, lifted), folds, held_out, reason)
 

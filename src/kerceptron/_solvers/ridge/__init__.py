@@ -9,6 +9,7 @@ import numpy as np
 
 from kerceptron._engine import Matrix
 from kerceptron._errors import memory_bytes
+from kerceptron._solvers.elsewhere import Elsewhere
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.ridge.centres import solve_normal_equations
 from kerceptron._solvers.ridge.exact import solve_exactly
@@ -74,16 +75,20 @@ def solve_on_centres(
     tol: float = 2e-3,
     max_iter: int = 20,
     monitor: Monitor | None = None,
+    elsewhere: Elsewhere | None = None,
 ) -> RidgeFit:
     """Return the best fit to all the rows whose support is `centres` random ones, to `tol` of its loss.
 
     The kernel must be positive semi-definite. Time is proportional to the rows times the centres.
+    With rows `elsewhere`, X must be a fair sample of the whole. It supplies the centres.
     """
     system, monitor = _system(kernel, X, Y, alpha, weights, fit_intercept), monitor or Monitor()
     with serial_blas():
-        if system.count <= centres:
+        if system.count <= centres and elsewhere is None:
             return _in_order(solve_exactly(system, monitor))
-        return _in_order(solve_normal_equations(system, centres, tol, max_iter, monitor))
+        return _in_order(
+            solve_normal_equations(system, min(centres, system.count), tol, max_iter, monitor, elsewhere)
+        )
 
 
 def _system(
@@ -95,7 +100,7 @@ def _system(
         raise ValueError("Every sample weight is zero, so there is nothing to fit.")
     unit = weights.max()  # Only the weights' ratio to alpha matters, and float32 could not hold every scale.
     roots, targets = np.sqrt(weights[numbers] / unit), Y[numbers].astype(np.float64)
-    return System(kernel, X[numbers], targets, roots, numbers, float(alpha / unit), fit_intercept)
+    return System(kernel, X[numbers], targets, roots, numbers, float(alpha / unit), fit_intercept, unit)
 
 
 def _steps_of_an_exact_solve(system: System) -> float:

@@ -12,6 +12,7 @@ from kerceptron._solvers.monitor import Monitor
 from kerceptron._threads import for_each, free_threads
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
+from kerceptron.kernels._inputs import cast
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -59,6 +60,7 @@ class System:
     numbers: np.ndarray  # Each row's place in the caller's table.
     alpha: float
     fit_intercept: bool
+    unit: float = 1.0  # The weights and alpha were divided by it.
 
     @property
     def count(self) -> int:
@@ -68,6 +70,11 @@ class System:
         return replace(
             self, X=self.X[:count], Y=self.Y[:count], roots=self.roots[:count], numbers=self.numbers[:count]
         )
+
+    def on_other_rows(self, X: Matrix, Y: np.ndarray, weights: np.ndarray) -> "System":
+        """Return the same problem on further rows of the caller's table, in the order given."""
+        X, roots = cast(X, self.X.dtype), np.sqrt(weights / self.unit)
+        return replace(self, X=X, Y=Y, roots=roots, numbers=np.arange(len(Y)))
 
     def prepare(self, rows: slice | np.ndarray) -> Rows:
         return validated.prepare(self.kernel, self.X[rows])
