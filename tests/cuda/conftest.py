@@ -1,2 +1,2 @@
-# It needs the `cuda` extra even to import, and `test_device.py` runs it.
-collect_ignore = ["on_device.py"]
+# They need the `cuda` extra even to import, and `test_device.py` runs them.
+collect_ignore = ["on_device.py", "estimators_on_device.py"]

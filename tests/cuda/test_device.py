@@ -1,4 +1,4 @@
-"""Numba chooses the simulator when it is imported, so `on_device.py` runs in a process of its own."""
+"""Numba chooses the simulator when it is imported, so the device's tests run in a process of their own."""
 
 import os
 import subprocess
@@ -12,7 +12,10 @@ from tests.cuda.cases import needs_extra
 
 @needs_extra
 @pytest.mark.parametrize("device", ["simulator", "card"])
-def test_the_gpu_agrees_with_the_cpu(device):
+@pytest.mark.parametrize(
+    "file", ["on_device.py", pytest.param("estimators_on_device.py", marks=pytest.mark.slow)]
+)
+def test_the_gpu_agrees_with_the_cpu(device, file):
     from numba import cuda
 
     if device == "card" and not cuda.is_available():
@@ -25,7 +28,7 @@ def test_the_gpu_agrees_with_the_cpu(device):
             "-q",
             "-p",
             "no:cacheprovider",
-            Path(__file__).with_name("on_device.py"),
+            Path(__file__).with_name(file),
         ],
         env={**os.environ, "NUMBA_ENABLE_CUDASIM": str(int(device == "simulator"))},
         capture_output=True,

@@ -7,7 +7,17 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from kerceptron import KernelPerceptron, MaxMarginPerceptron, Perceptron, _engine, config_context, pairwise
+from kerceptron import (
+    KernelPerceptron,
+    KernelRidge,
+    LearnedKernelClassifier,
+    MaxMarginPerceptron,
+    Perceptron,
+    _engine,
+    config_context,
+    pairwise,
+    svm,
+)
 from kerceptron._solvers.smo.gram import CachedGram, gram_for
 from kerceptron.kernels import RBF
 from tests.cuda.cases import needs_extra
@@ -20,8 +30,11 @@ USES = pytest.mark.parametrize(
         lambda X: RBF().apply(X, X, y),
         lambda X: KernelPerceptron().fit(X, y),
         lambda X: MaxMarginPerceptron().fit(X, y),
+        lambda X: svm.NuSVR().fit(X, y),
+        lambda X: svm.OneClassSVM().fit(X),
+        lambda X: KernelRidge().fit(X, y),
     ],
-    ids=["matrix", "apply", "KernelPerceptron", "MaxMarginPerceptron"],
+    ids=["matrix", "apply", "KernelPerceptron", "MaxMarginPerceptron", "NuSVR", "OneClassSVM", "KernelRidge"],
 )
 
 
@@ -43,6 +56,12 @@ def test_a_missing_extra_is_named(monkeypatch, use):
         use(X)
 
 
+def test_the_learned_kernel_names_a_missing_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "numba_cuda", None)
+    with config_context(device="cuda"), pytest.raises(ImportError, match=r"\.\[cuda\]"):
+        LearnedKernelClassifier().fit(X, y)
+
+
 @USES
 def test_sparse_rows(use):
     with config_context(device="cuda"), pytest.raises(ValueError, match="dense rows only"):
@@ -56,6 +75,7 @@ def test_sparse_rows(use):
         lambda: Perceptron().partial_fit(X, y, classes=[0, 1]),
         lambda: KernelPerceptron(kernel=lambda A, B: A @ B.T).fit(X, y),
         lambda: MaxMarginPerceptron(kernel="precomputed").fit(X, y),
+        lambda: KernelRidge(kernel="cosine").fit(X, y),
         lambda: pairwise.pairwise_kernels(X, metric="cosine"),
         lambda: pairwise.linear_kernel(sparse.csr_array(X), dense_output=False),
     ],
