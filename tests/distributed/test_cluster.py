@@ -1,7 +1,6 @@
-"""Every test that needs a cluster. Files may run in different processes, and each would start its own."""
+"""The perceptrons and the widest margin on a cluster."""
 
 import json
-import os
 import pickle
 
 import numpy as np
@@ -11,11 +10,10 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 import kerceptron
-from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron
+from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron, svm
 from kerceptron.distributed import _max_margin, _shuffle, fit, kernel_matrix, predict
-from kerceptron.distributed._cluster import Cluster
-from kerceptron.distributed._loading import spread_out
-from tests.distributed.samples import blobs, customers, da, dd, lazy, moons, pd, run
+from kerceptron.distributed._lanes import spread_out
+from tests.distributed.samples import blobs, customers, da, dd, killing_a_worker, lazy, moons, pd, run
 
 MODELS = [Perceptron(), BudgetPerceptron(budget=60), MaxMarginPerceptron()]
 
@@ -23,7 +21,7 @@ MODELS = [Perceptron(), BudgetPerceptron(budget=60), MaxMarginPerceptron()]
 @pytest.fixture
 def small_lanes(monkeypatch):
     """So that small data keeps both workers busy."""
-    monkeypatch.setattr("kerceptron.distributed._loading._LEAST_LANE_ROWS", 200)
+    monkeypatch.setattr("kerceptron.distributed._lanes._LEAST_LANE_ROWS", 200)
 
 
 def name(model):
@@ -52,6 +50,14 @@ def test_max_margin_reaches_the_same_optimum(client, small_lanes, monkeypatch, d
     np.testing.assert_allclose(there.class_weight_, here.class_weight_)
     np.testing.assert_allclose(there.decision_function(X), here.decision_function(X), atol=0.01)
     np.testing.assert_array_equal(X[there.support_], there.support_vectors_)
+
+
+def test_svc_is_the_one_of_one_machine(client):
+    X, y = blobs(200)
+    here, there = svm.SVC().fit(X, y), fit(svm.SVC(), *lazy(X, y, partitions=2), client)
+    np.testing.assert_allclose(there.decision_function(X), here.decision_function(X), atol=0.01)
+    np.testing.assert_array_equal(there.predict(X), here.predict(X))
+    np.testing.assert_allclose(there.n_support_, here.n_support_, atol=1)
 
 
 @pytest.mark.parametrize("kernel", ["laplacian", "chi2", "poly"])
@@ -111,7 +117,7 @@ def test_the_seed_fixes_the_model(client, small_lanes):
 @pytest.mark.parametrize("widest", [32, 2])
 def test_the_shuffle_deals_every_row_once_and_evenly(client, monkeypatch, widest):
     monkeypatch.setattr(_shuffle, "_WIDEST_SPLIT", widest)
-    monkeypatch.setattr("kerceptron.distributed._loading._PART_BYTES", 1)
+    monkeypatch.setattr("kerceptron.distributed._lanes._PART_BYTES", 1)
     X, y = moons(6000)
     partitions = [(X[rows], y[rows], None) for rows in np.array_split(np.arange(6000), 5)]
     parts = client.gather(spread_out(Perceptron(), partitions, client, seed=0)[0].parts)
@@ -176,6 +182,10 @@ def test_max_iter_limits_the_pair_steps(client):
     ("model", "message"),
     [
         (KernelPerceptron(), "Use BudgetPerceptron"),
+        (svm.NuSVC(), r"NuSVC\(\) cannot be fitted on a cluster"),
+        (svm.SVR(), "LearnedKernelRegressor or KernelRidge"),
+        (svm.NuSVR(), "cannot be fitted on a cluster"),
+        (svm.OneClassSVM(), "cannot be fitted on a cluster"),
         (Perceptron(predictor="vote"), "predictor='vote'"),
         (BudgetPerceptron(half_life=10), "half_life"),
         (MaxMarginPerceptron(warm_start=True), "warm_start"),
@@ -260,21 +270,12 @@ def test_lazy_results_are_computed_on_the_workers(client):
     np.testing.assert_allclose(matrix, model.kernel_(X))
 
 
-# Last, so that no test waits for the new worker to start.
+@pytest.mark.slow
 def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, small_lanes, monkeypatch):
     model, (X, y) = MaxMarginPerceptron(), moons(800)
     calm = fit(clone(model), *lazy(X, y), client)
-    share, rounds, victim = Cluster.share, [], min(client.run(os.getpid).items())
-
-    def share_then_kill(cluster, value):
-        rounds.append(value)
-        if len(rounds) == 3:
-            os.kill(victim[1], 9)
-        return share(cluster, value)
-
-    monkeypatch.setattr(Cluster, "share", share_then_kill)
-    shaken = fit(clone(model), *lazy(X, y), client)
-    assert victim[0] not in client.nthreads()
+    with killing_a_worker(client, monkeypatch, at_share=3):
+        shaken = fit(clone(model), *lazy(X, y), client)
     np.testing.assert_array_equal(shaken.decision_function(X), calm.decision_function(X))
 
 

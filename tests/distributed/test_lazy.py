@@ -3,10 +3,25 @@ import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron
+from kerceptron import (
+    BudgetPerceptron,
+    KernelPerceptron,
+    KernelRidge,
+    LearnedKernelClassifier,
+    LearnedKernelRegressor,
+    MaxMarginPerceptron,
+    Perceptron,
+    svm,
+)
+from kerceptron._reading import open_table
+from kerceptron._tables.examples import name_columns
+from kerceptron._tables.inputs import read_inputs
+from kerceptron._tables.learners import learn_encoding
+from kerceptron._tables.matching import Layout
 from kerceptron.distributed import kernel_matrix, predict
 from kerceptron.kernels import RBF, Linear
-from tests.distributed.samples import blobs, da, dd, lazy
+from kerceptron.tables import FitSettings, TableModel, fit_file
+from tests.distributed.samples import blobs, da, dd, houses, lazy
 
 
 @pytest.mark.parametrize(
@@ -19,6 +34,57 @@ def test_predict_is_blockwise_and_keeps_the_model_as_it_was(model):
     model.fit(X, y)
     assert labels.chunks == ((120, 0, 80),)
     np.testing.assert_array_equal(labels.compute(), expected)
+
+
+def assert_same_in_blocks(model, blocks, rows):
+    answers, expected = predict(model, blocks), model.predict(rows)
+    assert (answers.dtype, answers.shape[1:]) == (expected.dtype, expected.shape[1:])
+    if expected.dtype.kind == "f":
+        np.testing.assert_allclose(answers.compute(), expected, rtol=1e-9, strict=True)
+    else:
+        np.testing.assert_array_equal(answers.compute(), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("model", "targets"),
+    [
+        *((getattr(svm, name)(), None) for name in ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM")),
+        *((KernelRidge(kernel="rbf"), targets) for targets in (None, 1, 3)),
+    ],
+    ids=str,
+)
+def test_predict_has_the_type_and_shape_of_each_estimator(model, targets):
+    X, y = blobs(80)
+    model.fit(X, y if targets is None else np.outer(y, np.arange(1, targets + 1)))
+    assert_same_in_blocks(model, da.from_array(X + 0.1, chunks=((50, 0, 30), 1)), X + 0.1)
+
+
+def with_an_empty_partition(frame):
+    blocks = dd.from_pandas(frame, npartitions=4)
+    return dd.concat([blocks[blocks.area < 0].partitions[0], blocks])
+
+
+@pytest.mark.parametrize(
+    ("model", "label"), [(LearnedKernelClassifier, "band"), (LearnedKernelRegressor, "price")]
+)
+def test_the_learned_kernel_takes_raw_frames(model, label):
+    (frame, labels), (later, _) = houses(60), houses(20, seed=1)
+    later.loc[:4, "town"], later.loc[7, "town"] = None, "Unknown"  # The first partition has no town at all.
+    assert_same_in_blocks(model().fit(frame, labels[label]), with_an_empty_partition(later), later)
+
+
+@pytest.mark.parametrize("label", ["band", "price", None], ids=["auto classes", "auto number", "outliers"])
+@pytest.mark.filterwarnings("ignore:Found .* missing value")
+def test_a_commands_model_takes_raw_frames(label):
+    (frame, labels), (later, _) = houses(60), houses(20, seed=1)
+    if label:
+        model = fit_file(frame.assign(label=labels[label]), model="auto").model
+    else:
+        with open_table(frame) as source:
+            cells = read_inputs(source.read(), None, name_columns(source, FitSettings()), FitSettings(), [])
+        encoding = learn_encoding(cells, FitSettings())
+        model = TableModel(svm.OneClassSVM().fit(encoding.encode(cells)), Layout(""), encoding)
+    assert_same_in_blocks(model, with_an_empty_partition(later), later)
 
 
 def test_a_frame_is_checked_by_its_column_names():
@@ -58,6 +124,8 @@ def test_mistakes_in_the_call_do_not_wait():
     [X] = lazy(blobs(40)[0])
     with pytest.raises(NotFittedError):
         predict(Perceptron(), X)
+    with pytest.raises(ValueError, match="probability=True"):
+        predict(Perceptron().fit(*blobs(40)), X, probabilities=True)
     for arguments, message in [
         (("gauss", X), "gauss"),
         ((Perceptron(), X), "kernel"),

@@ -27,6 +27,7 @@ def auto(
     class_weight: shared.ClassWeight = None,
     max_time: shared.MaxTime = None,
     seed: shared.Seed = 0,
+    scheduler: shared.Scheduler = None,
     *,
     read: Any,
 ) -> None:
@@ -41,6 +42,7 @@ def auto(
         output,
         model="auto",
         report=report,
+        scheduler=scheduler,
         read=read,
         progress=show_progress(),
         target=target,

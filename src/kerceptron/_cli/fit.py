@@ -3,7 +3,7 @@ from typing import Annotated, Any, cast
 
 from kerceptron._cli import options as shared
 from kerceptron._cli.console import print_report, show_progress
-from kerceptron._cli.options import AIM, MACHINE, MODEL, option
+from kerceptron._cli.options import AIM, MODEL, option
 
 STREAM = "Streams (--model budget)"
 
@@ -55,9 +55,7 @@ def fit(
     skip_seen: Annotated[
         bool, option(STREAM, "With --resume: skip the rows of FILE that it has seen.", "--skip-seen")
     ] = False,
-    scheduler: Annotated[
-        str | None, option(MACHINE, "Learn from the folder FILE on this Dask cluster.", metavar="ADDRESS")
-    ] = None,
+    scheduler: shared.Scheduler = None,
     *,
     read: Any,
 ) -> None:

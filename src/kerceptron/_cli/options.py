@@ -69,6 +69,9 @@ ClassWeight = Annotated[
 ]
 MaxTime = Annotated[float | None, option(MODEL, "Stop each fit after this long.", metavar="SECONDS")]
 Seed = Annotated[int, option(MODEL, "For the folds and the shuffling. Default: 0.", metavar="N")]
+Scheduler = Annotated[
+    str | None, option(MACHINE, "Learn from the folder FILE on this Dask cluster.", metavar="ADDRESS")
+]
 KernelName = Annotated[
     str | None, option(MODEL, "rbf (default), linear, poly, sigmoid, laplacian or chi2.", metavar="NAME")
 ]

@@ -1,6 +1,6 @@
 """The encoding for the learned kernel, which takes typed columns and does its own scaling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +12,7 @@ from kerceptron._functions.encoders import CategoryEncoder
 from kerceptron._functions.learned import LearnedFunction
 from kerceptron._functions.lift import Lift
 from kerceptron._reading import Categories, ColumnType
-from kerceptron._tables.cells import ColumnCells
+from kerceptron._tables.cells import Cells, ColumnCells
 from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn
 
 SECONDS_A_DAY = 86_400
@@ -20,6 +20,12 @@ SECONDS_A_DAY = 86_400
 
 def is_free_text(cells: Categories) -> bool:
     return kind_of_strings(Column("", "category", cells.codes, np.array(cells.values, object))) == "text"
+
+
+def text_columns(cells: Cells, categorical: list[str]) -> tuple[str, ...]:
+    """Return the names of the columns of free text, but for those that the user called `categorical`."""
+    columns = cells.categories if isinstance(cells, ColumnCells) else {}
+    return tuple(name for name, x in columns.items() if name not in categorical and is_free_text(x))
 
 
 def _lift(estimator: BaseEstimator) -> Lift | None:
@@ -77,6 +83,16 @@ class TypedEncoding(ColumnEncoding):
             text=tuple(name for name, kind, _ in columns if kind == "text"),
             order=tuple(names),
         )
+
+    def with_levels_of(self, estimator: BaseEstimator) -> "TypedEncoding":
+        """Return the encoding of a sample, with the further values that the estimator met in other rows."""
+        learned = self.of_estimator(estimator, list(self.order))
+        met = {column.name: column.values for column in learned.categorical} if learned else {}
+        categorical = (
+            replace(column, values=tuple(dict.fromkeys((*column.values, *met.get(column.name, ())))))
+            for column in self.categorical
+        )
+        return replace(self, categorical=tuple(categorical))
 
     @property
     def feature_count(self) -> int:

@@ -16,7 +16,6 @@ from kerceptron._config import thread_count
 from kerceptron._estimators.classifier import Classifier, calibrate
 from kerceptron._estimators.held_out import HeldOut, aligned
 from kerceptron._solvers.folds import Split, make_splits
-from kerceptron._tables.cells import ColumnCells
 from kerceptron._tables.encoding import Encoding
 from kerceptron._tables.examples import Examples
 from kerceptron._tables.learners import learn_encoding, make_estimator, scale_gamma
@@ -26,7 +25,7 @@ from kerceptron._tables.rivals import Rival
 from kerceptron._tables.settings import FitSettings
 from kerceptron._tables.tasks import Classification, Task
 from kerceptron._tables.tuning import TUNING_FOLDS, TUNING_ROWS, tuning_grid
-from kerceptron._tables.typed import is_free_text
+from kerceptron._tables.typed import text_columns
 
 _ALIGNMENT_ROWS = 1000
 _PERIODS = 20
@@ -99,10 +98,8 @@ class Trial:
     @cached_property
     def _text(self) -> tuple[str, ...]:
         """The columns of free text. All rows decide, so that every fold treats a column alike."""
-        if self.settings.model != "auto" or not isinstance(cells := self.examples.cells, ColumnCells):
-            return ()
-        named = self.examples.categorical
-        return tuple(name for name, x in cells.categories.items() if name not in named and is_free_text(x))
+        examples = self.examples
+        return text_columns(examples.cells, examples.categorical) if self.settings.model == "auto" else ()
 
     def _encode(self, rows: np.ndarray) -> tuple[Encoding, Any]:
         cells = self.examples.cells.take(rows)

@@ -1,8 +1,7 @@
-"""`kerceptron fit FOLDER --scheduler ADDRESS`: each Parquet file is a partition, which a worker reads."""
+"""`kerceptron auto` or `fit` with `--scheduler`: each Parquet file is a partition, which a worker reads."""
 
-from collections import Counter
 from concurrent.futures import CancelledError
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +9,12 @@ import numpy as np
 
 from kerceptron._errors import import_extra
 from kerceptron._estimators.base import Estimator
-from kerceptron._estimators.classifier import calibrate, class_logits
+from kerceptron._estimators.classifier import Classifier, calibrate, class_logits
 from kerceptron._estimators.held_out import HeldOut, aligned
-from kerceptron._progress import progress_bar
-from kerceptron._reading import Table, commonest_spellings
+from kerceptron._reading import Categories
 from kerceptron._tables.doubts import doubts
-from kerceptron._tables.examples import gather_examples, some_rows
+from kerceptron._tables.encoding import Encoding
+from kerceptron._tables.examples import Examples, gather_examples, some_rows
 from kerceptron._tables.inputs import unlabelled_notice
 from kerceptron._tables.labels import MAX_CLASSES
 from kerceptron._tables.learners import learn_encoding, make_estimator
@@ -23,14 +22,14 @@ from kerceptron._tables.metrics import Outcomes, widen_scores
 from kerceptron._tables.model import TableModel, with_cutoff
 from kerceptron._tables.report import FitResult, Report
 from kerceptron._tables.settings import FitSettings, flag, given
-from kerceptron._tables.tasks import Classification
+from kerceptron._tables.tasks import Classification, Task
+from kerceptron._tables.typed import TypedEncoding, text_columns
 from kerceptron._tables.words import counted, listing
-from kerceptron._workflows.folder_files import Encoded, Sample, encode_file, sample_file, score_held_out
+from kerceptron._workflows import folder_survey as survey
+from kerceptron._workflows.folder_files import Encoded, Sample, encode_file, score_held_out
 from kerceptron.distributed._cluster import Cluster, Job, connect
 from kerceptron.distributed._fit import fit_partitions
 
-_SAMPLE_ROWS = 20_000
-_LEAST_SAMPLE_OF_FILE = 20
 _HELD_OUT_ROWS = 20_000
 _MOST_HELD_OUT = 0.2
 # Holding out less than this costs too little to be worth a second fit on all rows.
@@ -38,41 +37,14 @@ _NEGLIGIBLE = 0.02
 _WORKER_SECONDS = 30
 
 
-def _parquet_files(named: Any) -> list[Path]:
-    if not isinstance(named, str | Path) or not Path(named).is_dir():
-        raise ValueError(f"--scheduler needs a folder of Parquet files, and {str(named)[:200]} is no folder.")
-    folder = Path(named).resolve()
-    files = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in (".parquet", ".parq", ".pq")
-        and path.is_file()
-        # Writers keep their unfinished and private files under such names.
-        and not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
-    )
-    if not files:
-        raise ValueError(f"{folder} has no Parquet files (*.parquet).")
-    return files
-
-
-def _folder_keys(folder: str, files: list[Path]) -> set[str]:
-    """The columns that a writer may have moved out of the files, into folder names such as year=2024."""
-    names = {name for path in files for name in path.parent.relative_to(Path(folder).resolve()).parts}
-    return {name.partition("=")[0] for name in names if "=" in name}
-
-
-def _not_read(keys: set[str]) -> str:
-    return f"Folder names do not become columns: to use {listing(sorted(keys))}, write it inside the files."
-
-
 def fit_folder(folder: Any, scheduler: str, settings: FitSettings) -> FitResult:
     for name in given(settings, "tune", "group", "time", "half_life", "resume", "checkpoint_every"):
         raise ValueError(f"{flag(name)} cannot be used with --scheduler.")
-    if settings.model in ("kernel", "auto"):
+    if settings.model == "kernel":
         raise ValueError(
-            f"--model {settings.model} grows with the data, so a cluster cannot fit it. Use --model budget."
+            "--model kernel grows with the data, so a cluster cannot fit it. Use --model budget."
         )
-    files, distributed = _parquet_files(folder), import_extra("distributed", "dask")
+    files, distributed = survey.parquet_files(folder), import_extra("distributed", "dask")
     with connect(scheduler) as client:
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
@@ -80,9 +52,10 @@ def fit_folder(folder: Any, scheduler: str, settings: FitSettings) -> FitResult:
             raise ValueError(
                 f"No worker joined the scheduler at {scheduler} in {_WORKER_SECONDS} s."
             ) from None
+        survey.require_shared(files, client)
         try:
             return _fit(str(folder), files, client, settings)
-        except FileNotFoundError as error:
+        except FileNotFoundError as error:  # On a worker that joined later.
             raise ValueError(
                 f"A worker cannot see {error.filename}. All need the folder at that path."
             ) from None
@@ -90,131 +63,137 @@ def fit_folder(folder: Any, scheduler: str, settings: FitSettings) -> FitResult:
             raise ValueError(f"The cluster at {scheduler} could not finish the fit: {error}") from error
 
 
-def _samples(files: list[Path], client: Any, settings: FitSettings) -> list[tuple[Path, Sample]]:
-    job = Job(sample_file, settings, max(_LEAST_SAMPLE_OF_FILE, _SAMPLE_ROWS // len(files)))
-    found = []
-    with progress_bar("Reading", len(files), settings.progress) as update:
-        for number, future in enumerate(client.map(job, files, range(len(files)), pure=False)):
-            if sample := future.result():
-                found.append((files[number], sample))
-                first = found[0][1]
-                if odd := sorted(set(sample.columns) ^ set(first.columns)):
-                    raise ValueError(f"Only one of {first.name} and {sample.name} has {listing(odd)}.")
-                if sample.label != first.label:
-                    raise ValueError(
-                        f"{first.name} and {sample.name} end in different columns. Name the label with --target."
-                    )
-            update(number + 1)
-    return found
+def _column(name: str, task: Task, file: Encoded) -> Any:
+    return file.X if name == "X" else task.targets(file.truth) if name == "y" else ~file.held_out
 
 
-def _classes(samples: list[Sample], keep_case: bool) -> Counter[str]:
-    """Spellings that differ only in case join the commonest."""
-    spellings = sum((sample.labels for sample in samples), Counter[str]())
-    if keep_case:
-        return spellings
-    classes = Counter[str]()
-    for spelling, name in commonest_spellings(spellings).items():
-        classes[name] += spellings[spelling]
-    return classes
+@dataclass(frozen=True)
+class _Folder:
+    """The files' `Encoded` rows, as futures. `examples` are a sample of the `rows` that have a label."""
+
+    name: str
+    client: Any
+    encoded: list[Any]
+    rows: int
+    task: Task
+    examples: Examples
+    encoding: Encoding
+
+    def fit_and_judge(self, estimator: Estimator) -> tuple[Outcomes, int, list[str]]:
+        """Fit the estimator. Return its held-out outcomes, how many rows it learned from, and any notices."""
+        classes = self.task.classes if isinstance(self.task, Classification) else []
+        self._learn(estimator, hold_out=True)
+        cluster = Cluster(self.client, None)
+        shared = [cluster.share(estimator)] * len(self.encoded)
+        judged = cluster.ask(cluster.job(score_held_out, classes), self.encoded, shared)
+        if not (parts := [outcomes for outcomes, _ in judged if outcomes]):
+            raise ValueError(f"{self.name} has too few different rows to hold any out and judge a model.")
+        outcomes = self.task.decide(replace(Outcomes.pool(parts), fold=None))
+        held = len(outcomes.truth)
+        again = held > _NEGLIGIBLE * self.rows or len(getattr(estimator, "classes_", ())) < len(classes)
+        if isinstance(estimator, Classifier) and not estimator.probability:
+            logits = np.asarray(outcomes.scores)
+            logits = self._learn_and_align(estimator, logits, classes) if again else logits
+            calibrate(estimator, HeldOut(logits, outcomes.truth, np.ones(held)))
+        elif again:
+            self._learn(estimator, hold_out=False)
+        return outcomes, self.rows if again else self.rows - held, next((own for _, own in judged if own), [])
+
+    def _learn(self, estimator: Estimator, *, hold_out: bool) -> None:
+        X, y, weights = (
+            import_extra("dask", "dask").delayed(Job(_column, name, self.task), pure=False)
+            for name in ("X", "y", "weights")
+        )
+        partitions = [(X(file), y(file), weights(file) if hold_out else None) for file in self.encoded]
+        fit_partitions(estimator, partitions, self.client)
+
+    def _learn_and_align(self, estimator: Classifier, logits: np.ndarray, classes: list[str]) -> np.ndarray:
+        """Learn from all rows, and return the held-out logits on the new model's scale."""
+        X = self.encoding.encode(some_rows(self.examples.cells))
+        present, before = np.searchsorted(classes, estimator.classes_), class_logits(estimator, X)
+        self._learn(estimator, hold_out=False)
+        logits = aligned(logits[:, present], before, class_logits(estimator, X)[:, present])
+        return widen_scores(logits, present, len(classes))
 
 
-def _pooled(samples: list[Sample], folder: str) -> Table:
-    """Each file's share of the sample follows its share of the rows, as far as its own sample reaches."""
-    rate = min(1, _SAMPLE_ROWS / sum(sample.labels.total() for sample in samples))
-    tables = []
-    for sample in samples:
-        size = min(len(sample.table), max(_LEAST_SAMPLE_OF_FILE, round(rate * sample.labels.total())))
-        tables.append(sample.table.take(np.linspace(0, len(sample.table) - 1, size).round().astype(np.intp)))
-    # A message about a row of the sample must say which file it is from.
-    places = [
-        f"{row} of {Path(table.name).relative_to(Path(folder).resolve())}"
-        for table in tables
-        for row in table.row_numbers
-    ]
-    return replace(Table.join(tables), name=folder, row_numbers=np.array(places, object), context=())
-
-
-def _column(name: str, classes: np.ndarray, file: Encoded) -> np.ndarray:
-    return file.X if name == "X" else classes[file.labels] if name == "y" else ~file.held_out
-
-
-def _learn(
-    estimator: Estimator, encoded: list[Any], classes: list[str], client: Any, *, hold_out: bool
-) -> None:
-    X, y, weights = (
-        import_extra("dask", "dask").delayed(Job(_column, name, np.array(classes)), pure=False)
-        for name in ("X", "y", "weights")
-    )
-    fit_partitions(estimator, [(X(f), y(f), weights(f) if hold_out else None) for f in encoded], client)
-
-
-def _fit(folder: str, files: list[Path], client: Any, settings: FitSettings) -> FitResult:
-    keys = _folder_keys(folder, files)
-    try:
-        found = _samples(files, client, settings)
-    except ValueError as error:
-        if settings.target in keys:
-            raise ValueError(f"{error} {_not_read({str(settings.target)})}") from None
-        raise
-    samples = [sample for _, sample in found]
-    counts = _classes(samples, settings.keep_case)
-    if not (rows := counts.total()):
-        raise ValueError(f"{folder} has no labelled rows.")
-    pooled = _pooled(samples, folder)
-    examples = gather_examples(samples[0], pooled, settings, complete=False)
-    layout, classes = examples.layout, sorted(counts)
-    if not 2 <= len(classes) <= MAX_CLASSES:
+def _task(folder: str, examples: Examples, samples: list[Sample], settings: FitSettings) -> Task:
+    """The sample says whether the label is a number, but the classes are those of all the rows."""
+    if not isinstance(examples.labels, Categories):
+        return examples.task(settings)[0]
+    counts = survey.class_sizes(samples, settings.keep_case)
+    if not 2 <= len(classes := sorted(counts)) <= MAX_CLASSES:
         trouble = (
             f"only one class, {listing(classes)}" if len(classes) < 2 else f"over {MAX_CLASSES:,} classes"
         )
-        raise ValueError(f"{folder}: the label {layout.label!r} has {trouble}.")
-    task = Classification.resolve(settings, classes, np.array([counts[name] for name in classes]))
-    encoding = learn_encoding(examples.cells, settings)
+        raise ValueError(f"{folder}: the label {examples.layout.label!r} has {trouble}.")
+    return Classification.resolve(settings, classes, np.array([counts[name] for name in classes]))
 
-    held_share = min(_MOST_HELD_OUT, _HELD_OUT_ROWS / rows)
-    job = Job(encode_file, settings, layout, encoding, classes, held_share)
-    encoded = client.map(job, [path for path, _ in found], pure=False)
-    estimator = make_estimator(settings, class_weight=task.class_weight, verbose=settings.progress)
-    _learn(estimator, encoded, classes, client, hold_out=True)
-    cluster = Cluster(client, None, list(client.nthreads()))
-    judged = client.gather(
-        client.map(Job(score_held_out, classes), encoded, [cluster.share(estimator)] * len(encoded))
+
+def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) -> tuple[_Folder, list[str]]:
+    """Return the folder, encoded on the workers as a sample of it suggests, and the notices."""
+    keys = survey.folder_keys(folder, files)
+    try:
+        found = survey.sample_files(files, client, settings)
+    except ValueError as error:
+        if settings.target in keys:
+            raise ValueError(f"{error} {survey.not_read({str(settings.target)})}") from None
+        raise
+    samples = [sample for _, sample in found]
+    if not (rows := sum(sample.labelled for sample in samples)):
+        raise ValueError(f"{folder} has no labelled rows.")
+    pooled, is_auto = survey.pool(samples, folder), settings.model == "auto"
+    examples = gather_examples(samples[0], pooled, settings, complete=False)
+    task = _task(folder, examples, samples, settings)
+    text = text_columns(examples.cells, examples.categorical) if is_auto else ()
+    encoding = learn_encoding(examples.cells, settings, text)
+    target = task.classes if isinstance(task, Classification) else examples.label_type
+    job = Job(
+        encode_file, settings, examples.layout, encoding, target, min(_MOST_HELD_OUT, _HELD_OUT_ROWS / rows)
     )
-    parts = [outcomes for outcomes, _ in judged if outcomes]
-    if not parts:
-        raise ValueError(f"{folder} has too few different rows to hold any out and judge a model.")
-    outcomes = task.decide(replace(Outcomes.pool(parts), fold=None))
-    truth, logits, learned = outcomes.truth, np.asarray(outcomes.scores), rows - len(outcomes.truth)
-    if len(truth) > _NEGLIGIBLE * rows or len(estimator.classes_) < len(classes):
-        X, present = encoding.encode(some_rows(examples.cells)), np.searchsorted(classes, estimator.classes_)
-        before = class_logits(estimator, X)
-        _learn(estimator, encoded, classes, client, hold_out=False)
-        logits = aligned(logits[:, present], before, class_logits(estimator, X)[:, present])
-        logits, learned = widen_scores(logits, present, len(classes)), rows
-    calibrate(estimator.set_params(verbose=False), HeldOut(logits, truth, np.ones(len(truth))))
-    scores = task.measure(outcomes)
-    model = TableModel(estimator, layout, encoding, rows=learned, accuracy=scores.accuracy)
-    model = with_cutoff(model, settings.threshold, task.positive)
+    encoded = client.map(job, [path for path, _ in found], pure=False)
 
     notices = [*(notice for sample in samples for notice in sample.notices), *examples.notices]
     if unread := keys - set(samples[0].columns):
-        notices.append(_not_read(unread))
+        notices.append(survey.not_read(unread))
     if len(pooled) < rows:
-        notices.append(
-            f"The scaling and the categories were fixed on a sample of {counted(len(pooled), 'row')}."
-        )
+        fixed = "columns' types" if is_auto else "scaling and the categories"
+        notices.append(f"The {fixed} were fixed on a sample of {counted(len(pooled), 'row')}.")
     notices += unlabelled_notice(sum(sample.rows for sample in samples) - rows)
-    notices += next((own for _, own in judged if own), [])
+    return _Folder(folder, client, encoded, rows, task, examples, encoding), notices
+
+
+def _fit(name: str, files: list[Path], client: Any, settings: FitSettings) -> FitResult:
+    folder, notices = _read(name, files, client, settings)
+    task, examples, encoding = folder.task, folder.examples, folder.encoding
+    weighting = {"class_weight": task.class_weight} if isinstance(task, Classification) else {}
+    estimator = make_estimator(settings, task.name, verbose=settings.progress, **weighting)
+    outcomes, learned, more_notices = folder.fit_and_judge(estimator)
+    if isinstance(encoding, TypedEncoding):
+        encoding = encoding.with_levels_of(estimator)
+    scores, baselines = task.measure(outcomes), {}
+    model = TableModel(
+        estimator.set_params(verbose=False),
+        examples.layout,
+        encoding,
+        rows=learned,
+        accuracy=scores.figures().get("accuracy"),
+        rmse=scores.figures().get("rmse"),
+        label_type=examples.label_type,
+    )
+    if isinstance(task, Classification):
+        model = with_cutoff(model, settings.threshold, task.positive)
+    else:
+        baselines["mean"] = task.measure(task.guess(examples.task(settings)[1], outcomes.truth))
     report = Report.of(
         model,
         scores,
-        file=folder,
-        rows=rows,
-        method=f"On {counted(len(truth), 'held-out row')}",
+        file=name,
+        rows=folder.rows,
+        method=f"On {counted(len(outcomes.truth), 'held-out row')}",
+        baselines=baselines,
         held_out=outcomes,
         sample=some_rows(examples.cells),
-        notices=list(dict.fromkeys(notices)),
+        notices=list(dict.fromkeys(notices + more_notices)),
     )
     report.notices.extend(doubts(report))
     return FitResult(model, report)

@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from kerceptron._columns import Columns
 from kerceptron._errors import import_extra
-from kerceptron._estimators.classifier import Classifier
-from kerceptron._reading import Table, open_table
+from kerceptron._estimators.base import Estimator
+from kerceptron._reading import ColumnType, Table, open_table
 from kerceptron._reading.source import no_rows
 from kerceptron._tables.encoding import Encoding
 from kerceptron._tables.examples import choose_label, name_columns
 from kerceptron._tables.labels import MAX_CLASSES
 from kerceptron._tables.matching import Layout, Matcher
-from kerceptron._tables.metrics import Outcomes, widen_scores
+from kerceptron._tables.metrics import COVERAGE, Outcomes, widen_scores
 from kerceptron._tables.model import ask
 from kerceptron._tables.settings import FitSettings
+from kerceptron.distributed._columns import row_hashes, stacked
+from kerceptron.distributed._parts import rows_bytes
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Sample:
     label: str
     table: Table
     labels: Counter[str]
+    labelled: int
     rows: int
     notices: list[str]
     has_header: bool = True
@@ -37,13 +41,15 @@ class Sample:
 
 @dataclass(frozen=True)
 class Encoded:
-    X: np.ndarray
-    labels: np.ndarray
+    """A file's labelled rows. `truth` has their class positions or numbers, and `held_out` is a mask."""
+
+    X: np.ndarray | Columns
+    truth: np.ndarray
     held_out: np.ndarray
     notices: list[str]
 
     def __sizeof__(self) -> int:
-        return self.X.nbytes + self.labels.nbytes + self.held_out.nbytes
+        return rows_bytes(self.X) + self.truth.nbytes + self.held_out.nbytes
 
 
 def _chunks(source: Any) -> Iterator[Table]:
@@ -56,7 +62,8 @@ def _chunks(source: Any) -> Iterator[Table]:
 
 
 def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> Sample | None:
-    generator, counts, rows = np.random.default_rng([settings.seed, number]), Counter[str](), 0
+    generator, counts = np.random.default_rng([settings.seed, number]), Counter[str]()
+    rows = with_label = 0
     kept: list[Table] = []
     draws = np.empty(0)
     source: Any
@@ -65,45 +72,61 @@ def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> Sa
         for chunk in _chunks(source):
             labels = chunk.categories(label)
             labelled = np.flatnonzero(labels.codes >= 0)
-            if len(counts) <= MAX_CLASSES:  # Beyond that, the label is refused anyway.
+            if len(counts) <= MAX_CLASSES:  # Beyond that, the label is a number or is refused.
                 sizes = np.bincount(labels.codes[labelled], minlength=len(labels.values))
                 counts.update(dict(zip(labels.values, sizes.tolist(), strict=True)))
             draws, rows = np.append(draws, generator.random(len(labelled))), rows + len(chunk)
+            with_label += len(labelled)
             best = np.sort(np.argsort(draws)[:size])
             table = Table.join([*kept, chunk.take(labelled)]).take(best)
             kept, draws = [replace(table, context=())], draws[best]
-    return Sample(source.name, source.columns, label, kept[0], counts, rows, source.notices) if kept else None
+    if not kept:
+        return None
+    return Sample(source.name, source.columns, label, kept[0], counts, with_label, rows, source.notices)
 
 
 def encode_file(
     settings: FitSettings,
     layout: Layout,
     encoding: Encoding,
-    classes: list[str],
+    target: list[str] | ColumnType,
     held_share: float,
     path: Path,
 ) -> Encoded:
-    rows, labels = [], []
+    """`target` has the classes, or says how a numeric label is written."""
+    rows, truths = [], []
     with open_table(path, replace(settings.read, format="parquet"), expected=layout.columns) as source:
         matcher = Matcher(layout, encoding, source)
         for chunk in _chunks(source):
-            codes = matcher.labels(chunk, classes).recode(classes)
-            labelled = np.flatnonzero(codes >= 0)
+            if isinstance(target, ColumnType):
+                truth = chunk.numbers(matcher.label_column(), target)
+                labelled = np.flatnonzero(~np.isnan(truth))
+            else:
+                truth = matcher.labels(chunk, target).recode(target)
+                labelled = np.flatnonzero(truth >= 0)
             rows.append(encoding.encode(matcher.cells(chunk).take(labelled)))
-            labels.append(codes[labelled])
-    X, pandas = np.concatenate(rows), import_extra("pandas", "dask")
+            truths.append(truth[labelled])
+    X = stacked(rows) if isinstance(rows[0], Columns) else np.concatenate(rows)
     # A row's values decide whether it is held out, so its copies go with it, whichever files they are in.
-    hashes = pandas.util.hash_pandas_object(pandas.DataFrame(X), index=False).to_numpy()
-    draws = pandas.util.hash_array(hashes ^ np.uint64(settings.seed)) / 2.0**64
-    return Encoded(X, np.concatenate(labels), draws < held_share, matcher.notices())
+    draws = import_extra("pandas", "dask").util.hash_array(row_hashes(X) ^ np.uint64(settings.seed)) / 2.0**64
+    # The learned kernel learns from values that the sample lacked, so those deserve no notice.
+    notices = [] if isinstance(X, Columns) else matcher.notices()
+    return Encoded(X, np.concatenate(truths), draws < held_share, notices)
 
 
 def score_held_out(
-    classes: list[str], file: Encoded, estimator: Classifier
+    classes: list[str], file: Encoded, estimator: Estimator
 ) -> tuple[Outcomes | None, list[str]]:
-    """Return the outcomes of the file's held-out rows, if it has any, and its notices."""
+    """Return the outcomes of the file's held-out rows, if it has any, and its notices. A number has no `classes`."""
     if not file.held_out.any():
         return None, file.notices
-    answers, present = ask(estimator, file.X[file.held_out]), np.searchsorted(classes, estimator.classes_)
+    truth, answers = (
+        file.truth[file.held_out],
+        ask(estimator, file.X[file.held_out], None if classes else COVERAGE),
+    )
+    if not classes:
+        return Outcomes(truth, answers.values, interval=answers.interval), file.notices
+    present = np.searchsorted(classes, estimator.classes_)
     logits = widen_scores(np.asarray(answers.scores), present, len(classes))
-    return Outcomes(file.labels[file.held_out], present[answers.values], logits), file.notices
+    probabilities = answers.probabilities if len(present) == len(classes) else None
+    return Outcomes(truth, present[answers.values], logits, probabilities), file.notices

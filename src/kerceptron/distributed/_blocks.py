@@ -39,13 +39,15 @@ def block_sizes(data: Any) -> tuple[float, ...]:
     return tuple(data.chunks[0]) if hasattr(data, "chunks") else (np.nan,) * data.npartitions
 
 
-def blocks_beside(X: Any, column: Any, name: str) -> list[Any]:
-    """The blocks of a column, cut as the rows of X are."""
+def blocks_beside(X: Any, column: Any, name: str, *, several: bool = False) -> list[Any]:
+    """The blocks of a column, or of `several`, cut as the rows of X are."""
     if column is None:
-        raise ValueError(f"A classifier requires {name} to be passed, but it is None.")
+        raise ValueError(f"A fit requires {name} to be passed, but it is None.")
     if not is_lazy(column):
         column = import_extra("dask.array", "dask").from_array(np.asarray(column), chunks=-1)
-    if column.shape[1:] not in ((), (1,)) or column.ndim == 0:
+    if several and column.ndim == 2:
+        column = in_whole_rows(column, name)
+    elif column.shape[1:] not in ((), (1,)) or column.ndim == 0:
         raise ValueError(f"{name} must have one value for each row, in one column.")
     wanted, given = block_sizes(X), block_sizes(column)
     if np.isfinite([*wanted, *given]).all():

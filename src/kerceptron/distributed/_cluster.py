@@ -75,7 +75,10 @@ def _same(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Cluster:
-    """`lanes` has a worker's address for each task that runs at a time. Task i prefers lane i."""
+    """`lanes` has a worker's address for each task that runs at a time. Task i prefers lane i.
+
+    Without lanes, a task runs where its rows are.
+    """
 
     client: Any
     threads: int | None
@@ -90,8 +93,8 @@ class Cluster:
             *arguments,
             pure=False,
             priority=priority,
-            workers=[self.lanes[place % len(self.lanes)]],
-            allow_other_workers=True,
+            workers=[self.lanes[place % len(self.lanes)]] if self.lanes else None,
+            allow_other_workers=bool(self.lanes),
         )
 
     def each(self, job: Job, *columns: Sequence[Any]) -> list[Any]:

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy.linalg import LinAlgError
 
 from kerceptron._estimators.base import (
+    Estimator,
     convergence_warning,
     generator_from,
     learning,
@@ -16,7 +18,9 @@ from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.budget import BudgetPerceptron
 from kerceptron._estimators.classifier import Classes, Classifier, calibrated_classes
 from kerceptron._estimators.kernel_perceptron import KernelPerceptron
+from kerceptron._estimators.kernel_ridge import KernelRidge
 from kerceptron._estimators.max_margin import MaxMarginPerceptron
+from kerceptron._estimators.on_sample import fit_sample
 from kerceptron._estimators.perceptron import Perceptron
 from kerceptron._estimators.state import Fitted, Solution
 from kerceptron._solvers.monitor import Monitor
@@ -24,13 +28,15 @@ from kerceptron.distributed._blocks import blocks, blocks_beside, in_whole_rows
 from kerceptron.distributed._budget import fit_budget
 from kerceptron.distributed._calibration import solve_with_folds
 from kerceptron.distributed._cluster import running_client
+from kerceptron.distributed._lanes import spread_out
 from kerceptron.distributed._linear import fit_linear
-from kerceptron.distributed._loading import spread_out
+from kerceptron.distributed._loading import Partition
 from kerceptron.distributed._max_margin import fit_max_margin
 from kerceptron.distributed._parts import Spread
+from kerceptron.distributed._ridge import RidgeModel, draw_sample
 from kerceptron.distributed._scale import few_rows, kernel_over
 
-Model = TypeVar("Model", bound=Classifier)
+Model = TypeVar("Model", bound=Estimator)
 Method = Callable[[Any, Spread, Batch, int, Monitor], Solution]
 
 _METHODS: dict[type, Method] = {
@@ -46,72 +52,118 @@ _REFUSED: dict[str, tuple[Callable[[Any], bool], str]] = {
 }
 
 
-def fit(estimator: Model, X: Any, y: Any, client: Any = None, *, sample_weight: Any = None) -> Model:
+def fit(
+    estimator: Model,
+    X: Any,
+    y: Any,
+    client: Any = None,
+    *,
+    sample_weight: Any = None,
+    centres: int | None = None,
+) -> Model:
     """Fit `estimator` on a Dask cluster, and return it as an ordinary fitted estimator.
 
     Parameters
     ----------
-    estimator : a `Perceptron`, `BudgetPerceptron` or `MaxMarginPerceptron`. Its `verbose` shows progress.
-    X : a Dask array, of dense or SciPy sparse blocks, or a Dask data frame of numbers.
-    y, sample_weight : Dask arrays or series, with a value for each row.
+    estimator : a `LearnedKernelClassifier`, `LearnedKernelRegressor`, `KernelRidge`, `svm.SVC`,
+        `MaxMarginPerceptron`, `BudgetPerceptron` or `Perceptron`. Its `verbose` shows progress.
+    X : a Dask array, of dense or SciPy sparse blocks, or a Dask data frame of numbers. A learned kernel takes
+        a raw frame, with categories, dates, text and missing values.
+    y, sample_weight : Dask arrays or series, with a value for each row. `KernelRidge` takes several targets too.
     client : a `distributed.Client`. None is the current one.
+    centres : how many rows a large table's model keeps: by default 4,000 for `KernelRidge`, and 3,500 for a
+        learned kernel. More come closer to the exact fit, and each pass takes longer in proportion.
     """
-    method_for(estimator)
+    _check_model(estimator, centres)
     X = in_whole_rows(X)
-    rows, labels = blocks(X), blocks_beside(X, y, "y")
+    rows, targets = blocks(X), blocks_beside(X, y, "y", several=isinstance(estimator, KernelRidge))
     weights = (
         [None] * len(rows) if sample_weight is None else blocks_beside(X, sample_weight, "sample_weight")
     )
-    return fit_partitions(estimator, list(zip(rows, labels, weights, strict=True)), running_client(client))
+    partitions = list(zip(rows, targets, weights, strict=True))
+    return fit_partitions(estimator, partitions, running_client(client), centres)
 
 
-def method_for(estimator: object) -> Method:
-    """Refuses what a cluster cannot do."""
+def _check_model(estimator: object, centres: int | None) -> None:
+    """Refuse what a cluster cannot do."""
     if isinstance(estimator, KernelPerceptron):
         raise ValueError(
             "KernelPerceptron cannot be fitted on a cluster: its support vectors grow with the data, and "
             "every worker would need them all. Use BudgetPerceptron, whose size is fixed."
         )
-    method = next((method for kind, method in _METHODS.items() if isinstance(estimator, kind)), None)
-    if method is None:
-        raise ValueError(
-            f"A cluster fits a Perceptron, BudgetPerceptron or MaxMarginPerceptron, not {estimator!r}."
-        )
+    if not isinstance(estimator, RidgeModel):
+        if not isinstance(estimator, tuple(_METHODS)):
+            raise ValueError(
+                f"{estimator!r} cannot be fitted on a cluster. For classes, use Kerceptron's "
+                "LearnedKernelClassifier, svm.SVC, MaxMarginPerceptron, BudgetPerceptron or Perceptron, and for "
+                "numbers its LearnedKernelRegressor or KernelRidge. Or fit a sample on one machine: "
+                "distributed.predict takes any fitted model."
+            )
+        if centres is not None:
+            raise ValueError(
+                f"centres is for KernelRidge and the learned kernel, not {type(estimator).__name__}."
+            )
     for name, (is_refused, reason) in _REFUSED.items():
         if hasattr(estimator, name) and is_refused(value := getattr(estimator, name)):
             raise ValueError(f"{name}={value!r} cannot be used on a cluster: {reason}.")
-    return method
 
 
-def fit_partitions(estimator: Model, partitions: Sequence[tuple[Any, ...]], client: Any) -> Model:
-    """Each partition is a lazy X, y and weights or None."""
-    method = method_for(estimator)
+def fit_partitions(
+    estimator: Model, partitions: Sequence[Partition], client: Any, centres: int | None = None
+) -> Model:
     with learning(estimator) as monitor:
-        # As on one machine, the widest margin comes out the same each time, even with no seed.
-        unseeded = method is fit_max_margin and estimator.random_state is None
-        seed = 0 if unseeded else int(generator_from(estimator.random_state).integers(2**63))
-        monitor.report(0, "reading and shuffling")
-        spread, inputs = spread_out(estimator, partitions, client, seed)
-        few = few_rows(spread)
-        few.kernel = kernel_over(estimator, spread, few.X)
-
-        def solve(spread: Spread, monitor: Monitor) -> Solution:
-            return method(estimator, spread, few, seed, monitor)
-
-        task = Classes(few.classes, few.class_weights)
-        if estimator.probability:
-            solution, held_out = solve_with_folds(solve, spread, seed, monitor)
-            task = calibrated_classes(estimator, task, held_out)
+        monitor.report(0, "reading")
+        if isinstance(estimator, RidgeModel):
+            fitted, warning = _fit_by_sums(estimator, partitions, client, centres, monitor)
         else:
-            solution = solve(spread, monitor)
-        fitted = Fitted(inputs, solution, task, few.rows_given)
-        if method is fit_linear:  # It tries the model on rows, and those stay where they are.
-            fullest = spread.parts[int(np.argmax(spread.counts.sum(axis=1)))]
-            [warning] = spread.cluster.ask(
-                spread.cluster.job(convergence_warning, estimator, fitted), [fullest]
-            )
-        else:
-            warning = convergence_warning(estimator, fitted, few)
+            assert isinstance(estimator, Classifier)
+            fitted, warning = _fit_in_rounds(estimator, partitions, client, monitor)
         set_state(estimator, fitted)
     warn_unconverged(estimator, warning, stacklevel=3)
     return estimator
+
+
+def _fit_by_sums(
+    estimator: RidgeModel, partitions: Sequence[Partition], client: Any, centres: int | None, monitor: Monitor
+) -> tuple[Fitted, str]:
+    """Return the fitted state, and the text of any warning."""
+    sample, inputs = draw_sample(estimator, partitions, client, centres)
+    try:
+        fitted = fit_sample(estimator, sample, inputs, monitor)
+    except LinAlgError:
+        raise ValueError(
+            f"{sample.kernel!r} is not positive semi-definite on these rows, which a fit on a cluster needs. "
+            'Use another kernel, such as "rbf".'
+        ) from None
+    return fitted, convergence_warning(estimator, fitted, sample)
+
+
+def _fit_in_rounds(
+    estimator: Classifier, partitions: Sequence[Partition], client: Any, monitor: Monitor
+) -> tuple[Fitted, str]:
+    """Return the fitted state, and the text of any warning."""
+    method = next(method for kind, method in _METHODS.items() if isinstance(estimator, kind))
+    # As on one machine, the widest margin comes out the same each time, even with no seed.
+    unseeded = method is fit_max_margin and estimator.random_state is None
+    seed = 0 if unseeded else int(generator_from(estimator.random_state).integers(2**63))
+    spread, inputs = spread_out(estimator, partitions, client, seed)
+    few = few_rows(spread)
+    few.kernel = kernel_over(estimator, spread, few.X)
+
+    def solve(spread: Spread, monitor: Monitor) -> Solution:
+        return method(estimator, spread, few, seed, monitor)
+
+    task = Classes(few.classes, few.class_weights)
+    if estimator.probability:
+        solution, held_out = solve_with_folds(solve, spread, seed, monitor)
+        task = calibrated_classes(estimator, task, held_out)
+    else:
+        solution = solve(spread, monitor)
+    fitted = Fitted(inputs, solution, task, few.rows_given)
+    if method is not fit_linear:
+        return fitted, convergence_warning(estimator, fitted, few)
+    # The linear model's warning tries it on rows, and those stay where they are.
+    fullest = spread.parts[int(np.argmax(spread.counts.sum(axis=1)))]
+    return fitted, spread.cluster.ask(spread.cluster.job(convergence_warning, estimator, fitted), [fullest])[
+        0
+    ]

@@ -3,20 +3,23 @@
 import copy
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 from uuid import uuid4
 
 import numpy as np
-from sklearn.base import is_classifier, is_outlier_detector
+from sklearn.base import BaseEstimator, is_classifier, is_outlier_detector
 from sklearn.utils.validation import check_is_fitted
 
 from kerceptron import pairwise
 from kerceptron._errors import import_extra
 from kerceptron._estimators.base import Estimator, fitted_state
 from kerceptron._estimators.kernel_mixin import KernelMixin
+from kerceptron._tables.model import TableModel
 from kerceptron.distributed._blocks import blaming, block_sizes, blocks, in_whole_rows, is_lazy
 from kerceptron.distributed._cluster import Job
 from kerceptron.kernels._foreign import Precomputed
+
+Model: TypeAlias = BaseEstimator | TableModel
 
 
 def _array(name: str, shared: Any, tasks: dict[Any, Any], inputs: list[Any], chunks: Any, dtype: Any) -> Any:
@@ -28,31 +31,45 @@ def _array(name: str, shared: Any, tasks: dict[Any, Any], inputs: list[Any], chu
     return array.Array(graph, name, chunks, meta=np.empty((0,) * len(chunks), dtype))
 
 
-def _predict(number: int, empty: np.ndarray, model: Any, X: Any) -> np.ndarray:
+def _predict(number: int, method: str, empty: np.ndarray, model: Model, X: Any) -> np.ndarray:
     with blaming(f"Partition {number}"):
-        return model.predict(X) if X.shape[0] else empty
+        return np.asarray(getattr(model, method)(X)) if X.shape[0] else empty
 
 
-def _no_predictions(model: Any) -> np.ndarray:
-    """Return what the model predicts for no rows, which has the type and the trailing shape of all its answers."""
-    estimator = getattr(model, "estimator", model)
+def _no_predictions(model: Model, probabilities: bool) -> np.ndarray:
+    """Return the model's answer for no rows, which has the type and the trailing shape of all its answers."""
+    estimator = model.estimator if isinstance(model, TableModel) else model
     check_is_fitted(estimator)
+    if probabilities:
+        if not hasattr(estimator, "predict_proba"):
+            raise ValueError(
+                f"This {type(estimator).__name__} gives no probabilities. They need a classifier that was "
+                "fitted with probability=True."
+            )
+        return np.empty((0, len(estimator.classes_)))
     if is_classifier(estimator):
-        return np.asarray(getattr(model, "labels", estimator.classes_)[:0])
+        return np.asarray((model.labels if isinstance(model, TableModel) else estimator.classes_)[:0])
     if is_outlier_detector(estimator):
         return np.empty(0, np.int64)
     several = isinstance(estimator, Estimator) and not (fitted := fitted_state(estimator)).task.flat
     return np.empty((0, len(fitted.function.intercept)) if several else 0)
 
 
-def predict(estimator: Any, X: Any) -> Any:
+def predict(estimator: Model, X: Any, *, probabilities: bool = False) -> Any:
     """Return the prediction for each row of a Dask array or data frame, as a lazy Dask array.
 
-    `estimator` is any fitted estimator of this package, or a model of `kerceptron fit` with a data frame.
+    Parameters
+    ----------
+    estimator : any fitted estimator of this package, or a model of `kerceptron auto`, `fit` or `outliers`.
+    X : what the model's own `predict` takes, in partitions. A command's model takes a data frame.
+    probabilities : return `predict_proba` instead, of shape (n_samples, n_classes).
     """
-    empty, X = _no_predictions(estimator), in_whole_rows(X)
+    empty, X = _no_predictions(estimator, probabilities), in_whole_rows(X)
+    method = "predict_proba" if probabilities else "predict"
     rows, columns = blocks(X), empty.shape[1:]
-    tasks = {(i, *[0] * len(columns)): (Job(_predict, i, empty), block.key) for i, block in enumerate(rows)}
+    tasks = {
+        (i, *[0] * len(columns)): (Job(_predict, i, method, empty), block.key) for i, block in enumerate(rows)
+    }
     chunks = (block_sizes(X), *((width,) for width in columns))
     # A copy, so that a later fit does not change what this array holds.
     return _array("predict", copy.deepcopy(estimator), tasks, rows, chunks, empty.dtype)

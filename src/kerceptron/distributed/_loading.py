@@ -1,10 +1,7 @@
-"""From the caller's partitions to checked, shuffled parts of even size."""
+"""From the caller's partitions to checked parts, whose rows and labels are numbered as in the whole table."""
 
-import math
-import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -12,19 +9,35 @@ from sklearn.base import clone
 
 from kerceptron._errors import import_extra
 from kerceptron._estimators import labels as labelling
-from kerceptron._estimators.base import training_rows
+from kerceptron._estimators.base import Estimator, training_rows
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.class_weights import check_weighted_classes_exist, class_weights
 from kerceptron._estimators.classifier import Classifier, labelled_batch
+from kerceptron._estimators.learned import LearnedKernel, typed_rows
+from kerceptron._estimators.on_sample import regression_part
+from kerceptron._estimators.regressor import Regressor
 from kerceptron._estimators.state import Inputs
 from kerceptron.distributed._blocks import blaming
-from kerceptron.distributed._cluster import Cluster
-from kerceptron.distributed._parts import Part, Spread, class_counts
-from kerceptron.distributed._shuffle import shuffled
+from kerceptron.distributed._cluster import Cluster, Job
+from kerceptron.distributed._columns import kinds_in_part, kinds_to_read, shared_kinds
+from kerceptron.distributed._parts import Part, class_counts
 
-# A learner with fewer rows than this adds more noise to a mixture than it saves time.
-_LEAST_LANE_ROWS = 2000
-_PART_BYTES = 16 * 2**20
+Partition = tuple[Any, Any, Any]
+"""A lazy X, y, and weights or None."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """`settle(source, start)` gives each part on a worker. `kinds` are the columns', for a learned kernel."""
+
+    settle: Job
+    sources: list[Any]
+    starts: list[int]
+    inputs: Inputs
+    kinds: list[str] | None
+    rows: int
+    size: int
+    has_part_of_one_class: bool
 
 
 @dataclass(frozen=True)
@@ -34,12 +47,27 @@ class _Survey:
     classes: np.ndarray
     counts: np.ndarray
     inputs: Inputs
+    target_shape: tuple[int, ...]
 
 
-def _check(template: Classifier, X: Any, y: Any, weights: Any) -> tuple[Part, Inputs] | None:
+def _together(X: Any, y: Any, weights: Any) -> Partition:
+    return X, y, weights
+
+
+def _kinds(partition: Partition) -> list[str | None] | None:
+    return kinds_in_part(partition[0]) if partition[0].shape[0] else None
+
+
+def _check(template: Estimator, kinds: list[str] | None, partition: Partition) -> tuple[Part, Inputs] | None:
+    X, y, weights = partition
     if X.shape[0] == 0 == len(y):
         return None
-    X, inputs = training_rows(template, X)
+    if kinds is None:
+        X, inputs = training_rows(template, X)
+    else:
+        X, inputs = typed_rows(type(template).__name__, X, None, kinds_to_read(kinds))
+    if isinstance(template, Regressor):
+        return Part(**vars(regression_part(template, X, y, weights))), inputs
     return Part(**vars(labelled_batch(X, y, weights, None, all_classes=False))), inputs
 
 
@@ -47,7 +75,9 @@ def _survey(checked: tuple[Part, Inputs] | None) -> _Survey | None:
     if checked is None:
         return None
     part, inputs = checked
-    return _Survey(part.rows_given, part.__sizeof__(), part.classes, class_counts(part), inputs)
+    return _Survey(
+        part.rows_given, part.__sizeof__(), part.classes, class_counts(part), inputs, part.y.shape[1:]
+    )
 
 
 def _settle(
@@ -55,6 +85,8 @@ def _settle(
 ) -> Batch:
     """Number the rows and labels as in the whole table, and drop the classes of zero weight."""
     part = checked[0]
+    if len(classes) == 0:
+        return replace(part, numbers=part.numbers + start, rows_given=rows)
     labels = labelling.places(classes, part.classes)[part.y]
     settled = Part(part.X, labels, part.sample_weights, part.numbers + start, rows, classes, weights)
     return settled if (labels >= 0).all() else settled.take(np.flatnonzero(labels >= 0))
@@ -63,10 +95,6 @@ def _settle(
 def _classes(class_weight: Any, surveys: dict[str, _Survey]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The classes that carry weight, their weights and their sizes."""
     found = {name: survey for name, survey in surveys.items() if len(survey.classes)}
-    if not found:
-        raise ValueError(
-            "X has no rows, or none whose weight is above zero, so there is nothing to learn from."
-        )
     classes = next(iter(found.values())).classes
     for name, survey in found.items():
         with blaming(name):
@@ -89,45 +117,49 @@ def _shared_inputs(surveys: dict[str, _Survey]) -> Inputs:
     for name, survey in surveys.items():
         if survey.inputs.count != inputs.count or np.any(survey.inputs.names != inputs.names):
             raise ValueError(f"{name}: its columns differ from those of {first.lower()}.")
+        if survey.target_shape != surveys[first].target_shape:
+            raise ValueError(f"{name}: its targets differ in number from those of {first.lower()}.")
     return inputs
 
 
-def _lanes(client: Any, rows: int) -> list[str]:
-    """A lane for each thread, taking the workers in turn."""
-    client.wait_for_workers(1)
-    turns = zip_longest(*([address] * count for address, count in sorted(client.nthreads().items())))
-    return [address for turn in turns for address in turn if address][: max(1, rows // _LEAST_LANE_ROWS)]
-
-
-def spread_out(
-    estimator: Classifier, partitions: Sequence[tuple[Any, ...]], client: Any, seed: int
-) -> tuple[Spread, Inputs]:
-    """Each partition is a lazy X, y and weights or None."""
-    cluster, delayed = Cluster(client, estimator.n_jobs), import_extra("dask", "dask").delayed
-    check = delayed(cluster.job(_check, clone(estimator)), pure=False)
-    checked = client.compute([check(*partition) for partition in partitions])
-    surveys, sources = {}, []
-    for number, future in enumerate(client.map(_survey, checked, priority=1)):
+def _answers(cluster: Cluster, question: Callable[[Any], Any], futures: list[Any]) -> dict[str, Any]:
+    """Return the answer of each partition that has one, by the partition's name."""
+    answers = {}
+    for number, future in enumerate(cluster.client.map(question, futures, priority=1)):
         with blaming(name := f"Partition {number}"):
-            if survey := future.result():
-                surveys[name] = survey
-                sources.append(checked[number])
-    classes, weights, counts = _classes(estimator.class_weight, surveys)
-    inputs = _shared_inputs(surveys)
+            if answer := future.result():
+                answers[name] = answer
+    return answers
 
-    starts = np.cumsum([0, *(survey.rows_given for survey in surveys.values())]).tolist()
-    settle = cluster.job(_settle, classes, weights, starts[-1])
-    cluster = replace(cluster, lanes=_lanes(client, counts.sum()))
-    if getattr(estimator, "shuffle", True):
-        size, lanes = sum(survey.size for survey in surveys.values()), len(cluster.lanes)
-        count = lanes * math.ceil(min(size / _PART_BYTES, len(sources)) / lanes)
-        parts = shuffled(cluster, settle, sources, starts[:-1], count, seed)
-    else:
-        parts = cluster.each(settle, sources, starts[:-1])
-        if any(len(survey.classes) == 1 < survey.counts[0] for survey in surveys.values()):
-            warnings.warn(
-                "A partition holds only one class, which mixing learns badly from. Use shuffle=True.",
-                stacklevel=4,
-            )
-    del checked, sources  # So that the workers can let go of each partition once it is dealt.
-    return Spread.of(cluster, parts), inputs
+
+def load(estimator: Estimator, partitions: Sequence[Partition], cluster: Cluster) -> Loaded:
+    """Read and check every partition, once."""
+    delayed, kinds = import_extra("dask", "dask").delayed, None
+    read = [delayed(_together, pure=False)(*partition) for partition in partitions]
+    if isinstance(estimator, LearnedKernel):
+        read = cluster.client.compute(read)
+        kinds = shared_kinds(_answers(cluster, _kinds, read))
+    check = delayed(cluster.job(_check, clone(estimator), kinds), pure=False)
+    checked = cluster.client.compute([check(partition) for partition in read])
+    del read
+    surveys = _answers(cluster, _survey, checked)
+    sources = [future for number, future in enumerate(checked) if f"Partition {number}" in surveys]
+    if not (rows := sum(int(survey.counts.sum()) for survey in surveys.values())):
+        raise ValueError(
+            "X has no rows, or none whose weight is above zero, so there is nothing to learn from."
+        )
+    classes = weights = np.empty(0)
+    if isinstance(estimator, Classifier):
+        classes, weights, counts = _classes(estimator.class_weight, surveys)
+        rows = int(counts.sum())
+    *starts, given = np.cumsum([0, *(survey.rows_given for survey in surveys.values())]).tolist()
+    return Loaded(
+        cluster.job(_settle, classes, weights, given),
+        sources,
+        starts,
+        _shared_inputs(surveys),
+        kinds,
+        rows,
+        sum(survey.size for survey in surveys.values()),
+        any(len(survey.classes) == 1 < survey.counts[0] for survey in surveys.values()),
+    )

@@ -7,31 +7,44 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from kerceptron._columns import Columns
+from kerceptron._engine import Matrix
 from kerceptron._estimators.batch import Batch
 from kerceptron.distributed._cluster import Cluster
+from kerceptron.distributed._columns import stacked, table_bytes
 from kerceptron.kernels._inputs import stack
 
 
 def class_counts(part: Batch) -> np.ndarray:
-    return np.bincount(part.y, minlength=len(part.classes))
+    """Return the number of rows of each class. A regressor's rows count as one class."""
+    return np.bincount(part.y, minlength=len(part.classes)) if len(part.classes) else np.array([len(part)])
+
+
+def rows_bytes(X: Matrix | Columns) -> int:
+    if isinstance(X, Columns):
+        return table_bytes(X)
+    return sum(a.nbytes for a in ((X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)))
 
 
 class Part(Batch):
     """A batch that tells Dask its size, so that a worker knows when to spill it to disk."""
 
     def __sizeof__(self) -> int:
-        arrays = (self.X.data, self.X.indices, self.X.indptr) if sparse.issparse(self.X) else (self.X,)
-        return sum(a.nbytes for a in (*arrays, self.y, self.numbers, self.sample_weights) if a is not None)
+        return rows_bytes(self.X) + sum(
+            a.nbytes for a in (self.y, self.numbers, self.sample_weights) if a is not None
+        )
 
 
 def joined(parts: Sequence[Batch]) -> Batch:
-    weights = [part.sample_weights for part in parts if part.sample_weights is not None]
+    weights = [np.ones(len(part)) if part.sample_weights is None else part.sample_weights for part in parts]
     return replace(
         parts[0],
-        X=stack([part.X for part in parts]),
+        X=(stacked if isinstance(parts[0].X, Columns) else stack)([part.X for part in parts]),
         y=np.concatenate([part.y for part in parts]),
         numbers=np.concatenate([part.numbers for part in parts]),
-        sample_weights=np.concatenate(weights) if weights else None,
+        sample_weights=None
+        if all(part.sample_weights is None for part in parts)
+        else np.concatenate(weights),
     )
 
 

@@ -1,0 +1,105 @@
+"""Kernel ridge, with a given or a learned kernel: the client holds a sample, and the workers sum over the rest.
+
+The sample gives the centres, the preconditioner and any lift. Sums do not depend on the order of the rows, so
+nothing is shuffled.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from kerceptron import _arguments
+from kerceptron._columns import Columns
+from kerceptron._estimators.base import generator_from
+from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.kernel_ridge import KernelRidge
+from kerceptron._estimators.learned_classifier import LearnedKernelClassifier
+from kerceptron._estimators.learned_regressor import LearnedKernelRegressor
+from kerceptron._estimators.state import Inputs
+from kerceptron._solvers.lift.model import CENTRES as LEARNED_CENTRES
+from kerceptron._solvers.ridge.centres import SAMPLE_ROWS_PER_CENTRE
+from kerceptron.distributed._cluster import Cluster
+from kerceptron.distributed._columns import compacted, with_strings_judged
+from kerceptron.distributed._elsewhere import RowsOnWorkers
+from kerceptron.distributed._loading import Partition, load
+from kerceptron.distributed._parts import Spread, class_counts, joined
+from kerceptron.distributed._scale import few_rows, kernel_over
+
+RidgeModel: TypeAlias = KernelRidge | LearnedKernelClassifier | LearnedKernelRegressor
+
+_CENTRES = 4000
+# The lift's descent takes 30,000 rows at most, but the scores of categories and text gain from more.
+_LIFT_ROWS, _LEAST_LIFT_ROWS, _LIFT_CELLS = 100_000, 30_000, 10**7
+_LEAST_ROWS_OF_CLASS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class _Draw:
+    """A row is sampled with its class's chance, which is `rate`, or more for a rare class.
+
+    A row drawn at a higher chance brings only part of its weight, so that the sample is a fair one. The
+    remainder stays on the workers.
+    """
+
+    seed: int
+    rate: float
+    chances: np.ndarray
+
+    def shares(self, part: Batch) -> np.ndarray:
+        """Return the share of each row's weight that goes to the sample."""
+        chances = self.chances[part.y] if len(part.classes) else self.rate
+        draws = np.random.default_rng([self.seed, *part.numbers[:1]]).random(len(part))
+        return np.where(draws < chances, self.rate / chances, 0.0)
+
+
+def _weighed(part: Batch, shares: np.ndarray) -> Batch:
+    if part.sample_weights is not None or not np.isin(shares, (0, 1)).all():
+        part = replace(
+            part, sample_weights=shares * (1 if part.sample_weights is None else part.sample_weights)
+        )
+    return part.take(np.flatnonzero(shares))
+
+
+def _sampled(draw: _Draw, part: Batch) -> Batch:
+    part = _weighed(part, draw.shares(part))
+    return replace(part, X=compacted(part.X)) if isinstance(part.X, Columns) else part
+
+
+def _left_over(draw: _Draw, part: Batch) -> Batch:
+    return _weighed(part, 1 - draw.shares(part))
+
+
+def _sample_rows(model: RidgeModel, centres: int, features: int) -> int:
+    for_lift = np.clip(_LIFT_CELLS // features, min(_LEAST_LIFT_ROWS, _LIFT_ROWS), _LIFT_ROWS)
+    return max(SAMPLE_ROWS_PER_CENTRE * centres, 0 if isinstance(model, KernelRidge) else int(for_lift))
+
+
+def draw_sample(
+    model: RidgeModel, partitions: Sequence[Partition], client: Any, centres: int | None
+) -> tuple[Batch, Inputs]:
+    """Return a bounded sample of the rows, whose `elsewhere` has the others, and the table's columns."""
+    if centres is None:
+        centres = _CENTRES if isinstance(model, KernelRidge) else LEARNED_CENTRES
+    centres = _arguments.whole("centres", centres, at_least=10)
+    seed = int(generator_from(getattr(model, "random_state", 0)).integers(2**63))
+    loaded = load(model, partitions, cluster := Cluster(client, model.n_jobs))
+    spread = Spread.of(cluster, cluster.each(loaded.settle, loaded.sources, loaded.starts))
+    inputs, kinds = loaded.inputs, loaded.kinds
+    del loaded  # So that the workers hold each row only once.
+    kernel = kernel_over(model, spread, few_rows(spread).X) if isinstance(model, KernelRidge) else None
+
+    rate = min(1.0, _sample_rows(model, centres, inputs.count or 1) / spread.rows)
+    draw = _Draw(seed, rate, np.clip(_LEAST_ROWS_OF_CLASS / spread.counts.sum(axis=0), rate, 1))
+    sampled = cluster.each(cluster.job(_sampled, draw), spread.parts)
+    others = cluster.each(cluster.job(_left_over, draw), spread.parts) if rate < 1 else []
+    del spread
+    sizes = [int(counts.sum()) for counts in cluster.ask(cluster.job(class_counts), others)]
+    sample = replace(joined(client.gather(sampled)), kernel=kernel)
+    if kinds is not None:
+        sample.X = with_strings_judged(sample.X, kinds)
+    if any(sizes):
+        parts = [part for part, size in zip(others, sizes, strict=True) if size]
+        sample.elsewhere = RowsOnWorkers(cluster, parts, list(filter(None, sizes)), centres)
+    return sample, inputs
