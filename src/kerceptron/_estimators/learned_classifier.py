@@ -89,7 +89,7 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         beyond = other_rows(batch.elsewhere, batch.y, batch.sample_weights, rows, sample)
         fit = fit_model(batch.X[rows.kept], sample, labels, random, monitor, beyond)
 
-        fit, link, probabilities = _best_link(fit, labels, sample, means, scale, monitor)
+        fit, link, probabilities = _best_link(fit, labels, sample, means, scale, monitor, is_whole=not beyond)
         ridge = replace(fit.ridge, support=batch.numbers[rows.kept[fit.ridge.support]])
         link = replace(link, offsets=link.offsets + np.log(batch.class_weights))
         function = LearnedFunction(fit.lifts.average.lift, ridge, link)
@@ -103,9 +103,19 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
 
 
 def _best_link(
-    fit: ModelFit, labels: np.ndarray, sample: Sample, means: np.ndarray, scale: float, monitor: Monitor
+    fit: ModelFit,
+    labels: np.ndarray,
+    sample: Sample,
+    means: np.ndarray,
+    scale: float,
+    monitor: Monitor,
+    *,
+    is_whole: bool,
 ) -> tuple[ModelFit, ClassLink, np.ndarray]:
-    """Return ridge or logistic regression, whichever held-out rows prefer, its link and their probabilities."""
+    """Return ridge or logistic regression, whichever held-out rows prefer, its link and their probabilities.
+
+    Logistic regression sees only the sample, so it is tried only where that `is_whole`.
+    """
     held, weights = labels[fit.held_rows], sample.weights[fit.held_rows]
 
     def calibrated(fit: ModelFit, used_terms: int) -> tuple[ModelFit, ClassLink, np.ndarray]:
@@ -117,8 +127,10 @@ def _best_link(
     ridge = replace(fit.ridge, dual=scale * fit.ridge.dual, intercept=means)
     choices = [calibrated(replace(fit, ridge=ridge, held_out=means + scale * fit.held_out), 2)]
     errors = np.average(choices[0][2].argmax(axis=1) != held, weights=weights)
-    if logistic.may_pay(sample, errors) and (
-        refit := logistic.refit(choices[0][0], class_columns(labels), sample, monitor)
+    if (
+        is_whole
+        and logistic.may_pay(sample, errors)
+        and (refit := logistic.refit(choices[0][0], class_columns(labels), sample, monitor))
     ):
         choices.append(calibrated(refit, 1))
     return max(choices, key=lambda choice: weights @ np.log(choice[2][np.arange(len(held)), held] + 1e-300))
