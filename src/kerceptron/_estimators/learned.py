@@ -78,6 +78,7 @@ def details_of(
     return {
         "relevance": fit.lifts.relevance(),
         "targets": batch.y[rows.kept[fit.ridge.support]].ravel().astype(np.float64),
+        "weights": rows.weights[fit.ridge.support],
         "held_out_rows": batch.numbers[position >= 0],
         "held_out_predictions": predictions[held],
         "held_out_folds": np.repeat(np.arange(len(fit.folds)), list(map(len, fit.folds)))[held],
@@ -89,6 +90,7 @@ class LearnedKernel(EstimatorMixin):
 
     random_state: Any
 
+    agreement_ = FromState("agreement")
     support_ = FromState("function.expansion.support")
 
     @property

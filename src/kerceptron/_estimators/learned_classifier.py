@@ -127,9 +127,10 @@ def _best_link(
     ridge = replace(fit.ridge, dual=scale * fit.ridge.dual, intercept=means)
     choices = [calibrated(replace(fit, ridge=ridge, held_out=means + scale * fit.held_out), 2)]
     errors = np.average(choices[0][2].argmax(axis=1) != held, weights=weights)
+    guessing_errors = 1 - np.bincount(held, weights).max() / weights.sum()
     if (
         is_whole
-        and logistic.may_pay(sample, errors)
+        and logistic.may_pay(sample, errors, guessing_errors)
         and (refit := logistic.refit(choices[0][0], class_columns(labels), sample, monitor))
     ):
         choices.append(calibrated(refit, 1))

@@ -9,7 +9,7 @@ from kerceptron._estimators.base import fitted_state
 from kerceptron._estimators.learned import LearnedKernel
 from kerceptron._export.graph import Graph, Value
 from kerceptron._export.scores import function_scores
-from kerceptron._functions.encoders import CYCLES, CategoryEncoder, NumberEncoder
+from kerceptron._functions.encoders import COSINE_STEPS, CYCLES, CategoryEncoder, NumberEncoder
 from kerceptron._functions.learned import SOFTNESS, LearnedFunction, TargetLink
 from kerceptron._functions.lift import Lift
 from kerceptron.features import LearnedLift
@@ -65,7 +65,8 @@ def _number(encoder: NumberEncoder, x: Value) -> list[Value]:
     features = [x, missing.cast()] if encoder.flags_missing else [x]
     for period, start in map(CYCLES.__getitem__, encoder.cycles):
         phase = (x - start - ((x - start) / period).then("Floor") * period) / period
-        features += [phase, (2 * np.pi * (phase + 0.25)).then("Sin")]  # Older runtimes lack a float64 Cos.
+        cosine = (2 * np.pi * (phase + 0.25)).then("Sin")  # Older runtimes lack a float64 Cos.
+        features += [phase, (COSINE_STEPS * cosine).then("Round") / COSINE_STEPS]
     return features
 
 

@@ -13,6 +13,7 @@ from kerceptron._columns import Column
 DAY = 86_400.0
 # A cycle's period and its first start, in seconds since 1970. Weeks start on Monday.
 CYCLES = {"hour": (DAY, 0.0), "weekday": (7 * DAY, 4 * DAY), "time of year": (365.2425 * DAY, 0.0)}
+COSINE_STEPS = 1e6
 BUCKETS = 2**20
 # Only this many characters of a text are split into n-grams.
 LONGEST_TEXT = 5000
@@ -37,7 +38,8 @@ class NumberEncoder:
         features = [values, missing] if self.flags_missing else [values]
         for period, start in map(CYCLES.__getitem__, self.cycles):
             phase = (values - start) % period / period
-            features += [phase, np.cos(2 * np.pi * phase)]
+            # Unrounded, the cosines of 09:00 and 15:00 could differ in their last bit, and get a knot each.
+            features += [phase, np.rint(COSINE_STEPS * np.cos(2 * np.pi * phase)) / COSINE_STEPS]
         return np.array(features)
 
 

@@ -20,9 +20,10 @@ MOST_WORK = 8e10
 MOST_ERRORS = 0.06
 
 
-def may_pay(sample: Sample, errors: float) -> bool:
-    """Whether it is worth trying, where ridge gets the share `errors` of held-out rows wrong."""
-    return bool(errors <= MOST_ERRORS and sample.Y.shape[1] * len(sample) ** 3 <= MOST_WORK)
+def may_pay(sample: Sample, errors: float, guessing_errors: float) -> bool:
+    """Whether it is worth trying, given the held-out error rates of ridge and of naming the commonest class."""
+    nearly_separable = errors <= min(MOST_ERRORS, guessing_errors / 2)
+    return bool(nearly_separable and sample.Y.shape[1] * len(sample) ** 3 <= MOST_WORK)
 
 
 def refit(fit: ModelFit, Y: np.ndarray, sample: Sample, monitor: Monitor) -> ModelFit | None:
