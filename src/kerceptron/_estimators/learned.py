@@ -12,7 +12,7 @@ from kerceptron._estimators.base import EstimatorMixin, fitted_state, stand_in
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.state import FromState, Inputs, Solution
 from kerceptron._functions.learned import LearnedFunction
-from kerceptron._functions.lift import Lift
+from kerceptron._functions.lift import CurveLift
 from kerceptron._solvers.lift.model import ModelFit
 from kerceptron._solvers.lift.rows import DistinctRows
 
@@ -51,12 +51,12 @@ def group_numbers(groups: Any, X: Any) -> np.ndarray | None:
     return np.where(codes < 0, -1 - np.arange(rows), codes)
 
 
-def feature_names(lift: Lift, inputs: Inputs) -> list[str]:
+def feature_names(lift: CurveLift, inputs: Inputs) -> list[str]:
     columns = [f"x{j}" for j in range(len(lift.kinds))] if inputs.names is None else list(inputs.names)
     return lift.feature_names(columns)
 
 
-def curves_of(lift: Lift, inputs: Inputs) -> dict[str, np.ndarray]:
+def curves_of(lift: CurveLift, inputs: Inputs) -> dict[str, np.ndarray]:
     curves = (np.vstack([knots, heights]).T for knots, heights in lift.curves())
     return dict(zip(feature_names(lift, inputs), curves, strict=True))
 

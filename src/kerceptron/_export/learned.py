@@ -11,11 +11,11 @@ from kerceptron._export.graph import Graph, Value
 from kerceptron._export.scores import function_scores
 from kerceptron._functions.encoders import COSINE_STEPS, CYCLES, CategoryEncoder, NumberEncoder
 from kerceptron._functions.learned import SOFTNESS, LearnedFunction, TargetLink
-from kerceptron._functions.lift import Lift
+from kerceptron._functions.lift import CurveLift
 from kerceptron.features import LearnedLift
 
 
-def lift_of(model: object) -> Lift | None:
+def lift_of(model: object) -> CurveLift | None:
     """Return the learned lift that a fitted model starts with, if it has one."""
     if isinstance(model, LearnedKernel) and isinstance(
         function := fitted_state(model).function, LearnedFunction
@@ -24,7 +24,7 @@ def lift_of(model: object) -> Lift | None:
     return model.lift_ if isinstance(model, LearnedLift) else None
 
 
-def inputs(graph: Graph, lift: Lift, names: Sequence[str] | None) -> Value:
+def inputs(graph: Graph, lift: CurveLift, names: Sequence[str] | None) -> Value:
     """Declare one matrix if every column is a number, and else an input for each column. Return the features."""
     if set(lift.kinds) == {"number"}:
         return encode_numbers(lift, graph.input("X", "float64", len(lift.kinds)))
@@ -38,14 +38,14 @@ def inputs(graph: Graph, lift: Lift, names: Sequence[str] | None) -> Value:
     return encode(lift, cells, names)
 
 
-def encode_numbers(lift: Lift, X: Value) -> Value:
+def encode_numbers(lift: CurveLift, X: Value) -> Value:
     if set(lift.kinds) != {"number"}:
         raise ValueError("a learned lift on categories, dates or text must be the first step.")
     return encode(lift, [X.columns(j) for j in range(len(lift.kinds))], [""] * len(lift.kinds))
 
 
-def encode(lift: Lift, cells: Sequence[Value], names: Sequence[str]) -> Value:
-    """As `Lift.encode`, with a row for each row. Numbers and dates (seconds since 1970) are float64, with NaN for
+def encode(lift: CurveLift, cells: Sequence[Value], names: Sequence[str]) -> Value:
+    """As `CurveLift.encode`, with a row for each row. Numbers and dates (seconds since 1970) are float64, with NaN for
     a missing value. Categories are strings, with "" for a missing value.
     """
     parts = []
@@ -85,7 +85,7 @@ def _category(encoder: CategoryEncoder, cells: Value) -> list[Value]:
     return features
 
 
-def lifted(lift: Lift, features: Value) -> Value:
+def lifted(lift: CurveLift, features: Value) -> Value:
     """`[G | H]`. Each piece of a curve is a ramp from 0 to 1, so the curves and the mixing are one product."""
     pieces = np.setdiff1d(np.arange(len(lift.knots)), lift.firsts[1:] - 1)
     owners = lift.firsts.searchsorted(pieces, "right") - 1

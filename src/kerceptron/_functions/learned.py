@@ -9,7 +9,7 @@ import numpy as np
 from kerceptron._columns import Columns
 from kerceptron._functions.base import Function
 from kerceptron._functions.expansion import KernelExpansion
-from kerceptron._functions.lift import Lift
+from kerceptron._functions.lift import CurveLift
 
 # Ridge's estimate of a probability can be negative, so it has no logarithm. `arcsinh(share / SOFTNESS)` stands in.
 SOFTNESS = 0.05
@@ -61,7 +61,7 @@ class LearnedFunction(Function):
     spread : for a regressor, the expected absolute error of a lifted row, over its mean.
     """
 
-    lift: Lift
+    lift: CurveLift
     ridge: KernelExpansion
     link: ClassLink | TargetLink
     spread: KernelExpansion | None = None

@@ -11,7 +11,7 @@ from kerceptron._functions.encoders import Encoder
 
 
 @dataclass(frozen=True, eq=False)
-class Lift:
+class CurveLift:
     """Each column is encoded as features, and each feature passes through two rising piecewise-linear curves.
 
     The first curves give G. The second give H, whose coordinates then mix. A curve is flat beyond its knots.

@@ -7,7 +7,7 @@ import numpy as np
 
 from kerceptron._columns import Columns
 from kerceptron._engine import Matrix
-from kerceptron._functions.lift import Lift
+from kerceptron._functions.lift import CurveLift
 
 PartSum = Callable[[Matrix, np.ndarray, np.ndarray], np.ndarray]
 """From some rows' X, targets and weights to an array that adds up over disjoint rows. It can be pickled."""
@@ -27,7 +27,7 @@ class Elsewhere(Protocol):
     def converted(self, targets: Callable[[np.ndarray], np.ndarray], weight: float = 1.0) -> Self:
         """Return the same rows with `targets(y)` for y, and their weights multiplied by `weight`."""
 
-    def lifted(self, lift: Lift, without: Columns) -> Self:
+    def lifted(self, lift: CurveLift, without: Columns) -> Self:
         """Return the rows as float32 `lift(X)`, less those that equal a row of `without`."""
 
     def sums(self, part_sum: PartSum) -> Iterator[np.ndarray]:

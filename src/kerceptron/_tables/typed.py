@@ -10,7 +10,7 @@ from kerceptron._columns import Column, Columns, kind_of_strings
 from kerceptron._estimators.base import Estimator, fitted_state
 from kerceptron._functions.encoders import CategoryEncoder
 from kerceptron._functions.learned import LearnedFunction
-from kerceptron._functions.lift import Lift
+from kerceptron._functions.lift import CurveLift
 from kerceptron._reading import Categories, ColumnType
 from kerceptron._tables.cells import Cells, ColumnCells
 from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn
@@ -28,7 +28,7 @@ def text_columns(cells: Cells, categorical: list[str]) -> tuple[str, ...]:
     return tuple(name for name, x in columns.items() if name not in categorical and is_free_text(x))
 
 
-def _lift(estimator: BaseEstimator) -> Lift | None:
+def _lift(estimator: BaseEstimator) -> CurveLift | None:
     function = fitted_state(estimator).function if isinstance(estimator, Estimator) else None
     return function.lift if isinstance(function, LearnedFunction) else None
 

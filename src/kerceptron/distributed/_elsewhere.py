@@ -8,7 +8,7 @@ import numpy as np
 
 from kerceptron._columns import Columns
 from kerceptron._estimators.batch import Batch
-from kerceptron._functions.lift import Lift
+from kerceptron._functions.lift import CurveLift
 from kerceptron._solvers.elsewhere import PartSum
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import compacted, row_hashes
@@ -21,7 +21,7 @@ _ADDED_AT_ONCE = 8
 Targets = Callable[[np.ndarray], np.ndarray]
 
 
-def _lifted(part: Batch, rows: slice, shared: tuple[Lift, np.ndarray]) -> Part:
+def _lifted(part: Batch, rows: slice, shared: tuple[CurveLift, np.ndarray]) -> Part:
     (lift, unwanted), piece = shared, part.take(rows)
     piece = piece.take(np.flatnonzero(~np.isin(row_hashes(piece.X), unwanted)))
     X = lift(compacted(piece.X)) if len(piece) else np.empty((0, 2 * lift.width))
@@ -55,7 +55,7 @@ class RowsOnWorkers:
     def converted(self, targets: Targets, weight: float = 1.0) -> Self:
         return replace(self, targets=targets, weight=weight)
 
-    def lifted(self, lift: Lift, without: Columns) -> Self:
+    def lifted(self, lift: CurveLift, without: Columns) -> Self:
         cluster, step = self.cluster, max(256, _PIECE_VALUES // lift.width)
         pieces = [
             (part, slice(start, min(start + step, size)))

@@ -4,7 +4,7 @@ import numpy as np
 
 from kerceptron._functions.encoders import BUCKETS, CYCLES, CategoryEncoder, NumberEncoder, TextEncoder
 from kerceptron._functions.learned import ClassLink, LearnedFunction, TargetLink
-from kerceptron._functions.lift import Lift
+from kerceptron._functions.lift import CurveLift
 from kerceptron._model_files.fields import (
     COUNT,
     FLAG,
@@ -43,7 +43,7 @@ def _check_text(encoder: TextEncoder, sizes: Sizes, at: str) -> None:
     require(len(buckets) == len(encoder.idf) == len(encoder.coef), at, "needs weights for each bucket")
 
 
-def _check_lift(lift: Lift, sizes: Sizes, at: str) -> None:
+def _check_lift(lift: CurveLift, sizes: Sizes, at: str) -> None:
     kinds_fit = all(
         type(encoder) is _ENCODER_OF[kind] for kind, encoder in zip(lift.kinds, lift.encoders, strict=True)
     )
@@ -90,7 +90,7 @@ _ENCODERS = {
     ),
 }
 LIFT = Record(
-    Lift,
+    CurveLift,
     {
         "kinds": Several(choice(*_ENCODER_OF), axis="features"),
         "encoders": Several(OneOf(_ENCODERS), axis="features"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kerceptron._columns import Columns
-from kerceptron._functions.lift import Lift
+from kerceptron._functions.lift import CurveLift
 from kerceptron._solvers.folds import assign_folds
 from kerceptron._solvers.lift.curves import LEAST_NOISE, Curves
 from kerceptron._solvers.lift.descent import descend
@@ -34,7 +34,7 @@ WIDE = 300
 class Learned:
     """A lift, with the ridge's penalty that was learned beside it."""
 
-    lift: Lift
+    lift: CurveLift
     noise: float
 
     def lifted(self, features: np.ndarray) -> np.ndarray:
@@ -125,7 +125,7 @@ def _steps(rows: int, width: int) -> int:
     return int(max(SHORT_DESCENT / 2, steps * min(1, WIDE / width)))
 
 
-def _starting_lift(X: Columns, sample: Sample, used: np.ndarray) -> tuple[Lift, Curves, np.ndarray]:
+def _starting_lift(X: Columns, sample: Sample, used: np.ndarray) -> tuple[CurveLift, Curves, np.ndarray]:
     """Return a lift with its knots but no heights yet, the curves to learn, and the rows' kept features."""
     encoders, parts = zip(*(fit_encoder(column, sample) for column in X), strict=True)
     sources = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
@@ -137,5 +137,7 @@ def _starting_lift(X: Columns, sample: Sample, used: np.ndarray) -> tuple[Lift, 
         kept, starts = np.zeros(1, int), [(np.array([0.0, 1.0]), np.zeros(1))]
     knots, rises = zip(*(starts[feature] for feature in kept), strict=True)
     curves, knots = Curves(rises, sources[kept]), np.concatenate(knots)
-    lift = Lift(X.kinds, encoders, kept, curves.firsts, knots, np.zeros((2, len(knots))), np.empty((0, 0)))
+    lift = CurveLift(
+        X.kinds, encoders, kept, curves.firsts, knots, np.zeros((2, len(knots))), np.empty((0, 0))
+    )
     return lift, curves, features[kept]

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from kerceptron._columns import Columns
-from kerceptron._functions.lift import Lift
+from kerceptron._functions.lift import CurveLift
 from kerceptron._solvers.elsewhere import Elsewhere
 from kerceptron._solvers.lift.rows import DistinctRows
 from kerceptron._solvers.lift.sample import Sample
@@ -27,7 +27,7 @@ class OtherRows:
     repeats: float
 
     def solve(
-        self, X: Columns, lift: Lift, lifted: np.ndarray, sample: Sample, noise: float, monitor: Monitor
+        self, X: Columns, lift: CurveLift, lifted: np.ndarray, sample: Sample, noise: float, monitor: Monitor
     ) -> RidgeFit:
         """Return the fit to all rows. X and `lifted` are the sample's, where a weight of 0 holds a row out."""
         # Where equal rows form a group, the copies of a held-out row must not vouch for it.
