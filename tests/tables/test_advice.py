@@ -35,6 +35,14 @@ def test_time_judges_on_later_rows_and_its_lack_is_warned_of():
     assert "much worse" not in said(fit_file(drifting(flips=False)))
 
 
+@pytest.mark.slow
+def test_under_time_a_learned_kernel_is_not_sure_of_what_only_neighbours_knew():
+    random = np.random.default_rng(0)
+    spells = np.repeat(random.random(40) < 0.5, 10)
+    frame = drifting().sort_values("day").assign(up=spells)
+    assert fit_file(frame, model="auto", time="day").report.scores.log_loss < 0.9
+
+
 def test_rows_without_a_time_are_learned_but_not_judged():
     frame = drifting(100)
     frame.loc[:9, "day"] = pd.NaT

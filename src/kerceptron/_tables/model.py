@@ -172,7 +172,9 @@ def require_intervals(model: TableModel, coverage: float) -> None:
     if model.task != "regress":
         raise ValueError("--interval is for a number, and this model predicts classes. Try --probabilities.")
     if not model.has_intervals:
-        raise ValueError(f"A {type(model.estimator).__name__} gives no intervals. A model from `auto` does.")
+        raise ValueError(
+            f"This {type(model.estimator).__name__} gives no intervals. A model from `auto` does."
+        )
 
 
 def with_cutoff(model: TableModel, threshold: float | None, positive: str | None) -> TableModel:

@@ -12,6 +12,7 @@ from kerceptron._output import PathLike, check_output
 from kerceptron._tables.encoding import SparseEncoding
 from kerceptron._tables.learners import describe_estimator
 from kerceptron._tables.model import TableModel, task_of
+from kerceptron._tables.typed import column_kinds
 from kerceptron._tables.words import (
     column_listing,
     counted,
@@ -39,7 +40,7 @@ def model_facts(path: PathLike) -> dict[str, Any]:
     model = load(path)
     estimator = _estimator_of(model)
     stored = describe(path)
-    facts = {
+    facts: dict[str, Any] = {
         "model": describe_estimator(estimator),
         "task": task_of(estimator) if hasattr(estimator, "predict") else None,
         "classes": [str(label) for label in getattr(estimator, "classes_", ())],
@@ -51,6 +52,13 @@ def model_facts(path: PathLike) -> dict[str, Any]:
         "format_version": stored.format_version,
         "training_rows_contained": stored.training_rows,
     }
+    if not isinstance(model, TableModel) and (kinds := column_kinds(model)) and (names := facts["numeric"]):
+        for key, wanted in {
+            "numeric": ("number", "date"),
+            "categorical": ("category",),
+            "text": ("text",),
+        }.items():
+            facts[key] = [name for name, kind in zip(names, kinds, strict=True) if kind in wanted]
     if isinstance(model, TableModel):
         facts |= {
             "rows": model.rows,

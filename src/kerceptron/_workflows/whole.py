@@ -67,7 +67,7 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
     if settings.model == "auto":
         notices += doubts.clearly_better(task, outcomes, rivals)
     else:
-        notices += _advice_after_fit(report)
+        notices += _advice_after_fit(report, suits_auto=isinstance(examples.cells, ColumnCells))
     return FitResult(model, report)
 
 
@@ -119,11 +119,11 @@ def _date_to_check(examples: Examples) -> tuple[str, Split] | None:
     return None if split is None else (name, split)
 
 
-def _advice_after_fit(report: Report) -> list[str]:
+def _advice_after_fit(report: Report, *, suits_auto: bool) -> list[str]:
     own, logistic = report.scores, report.baselines["logistic_regression"]
     assert isinstance(own, ClassScores) and isinstance(logistic, ClassScores)  # noqa: PT018
     found = ["A logistic regression does as well as this model here, or better."]
     pointer = (
         "`kerceptron auto` learns the kernel from the table. It takes longer, and is usually more accurate."
     )
-    return found * doubts.does_no_better(own, logistic) + [pointer] * (own.accuracy < 1)
+    return found * doubts.does_no_better(own, logistic) + [pointer] * (suits_auto and own.accuracy < 1)
