@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from kerceptron import MaxMarginPerceptron
 from kerceptron._estimators.base import fitted_state
 from kerceptron._estimators.svm_mixin import limits_of
-from kerceptron._solvers.smo.expanded import quickest_form
+from kerceptron._solvers.smo.quickest_form import quickest_form
 from tests.oracles import KERNELS, noisy_classes, plain_matrix
 from tests.svm.samples import mostly_zeros
 

@@ -8,11 +8,11 @@ import numpy as np
 from kerceptron._engine import Matrix
 from kerceptron._functions.one_against_one import class_pairs, class_ranges, pairs_of_class
 from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.smo.expanded import quickest_form
 from kerceptron._solvers.smo.gram import WORKING_SET, gram_for
 from kerceptron._solvers.smo.limits import Limits, worst_reason
 from kerceptron._solvers.smo.pair_steps import MOST_ROWS
 from kerceptron._solvers.smo.problem import Problem
+from kerceptron._solvers.smo.quickest_form import quickest_form
 from kerceptron._solvers.smo.small_pairs import bands_of, solve_small_pairs
 from kerceptron._solvers.smo.solver import Solver
 from kerceptron._threads import for_each, free_threads
@@ -67,10 +67,18 @@ class AllPairs:
     def _is_too_late(self) -> bool:
         return self._monitor.out_of_time() and self._started >= _PAIRS_ALWAYS_STARTED
 
-    def _solve_small_pairs(self) -> None:
+    def _largest_small_class(self) -> int:
         # The compiled loop cannot share out a time limit, so under one it takes only pairs that end at once.
-        most_rows = MOST_ROWS if self._monitor.deadline == math.inf else WORKING_SET
-        bands = bands_of(self.counts, most_rows // 2)
+        if self._monitor.deadline < math.inf:
+            return WORKING_SET // 2
+        # A pair's three blocks and its gathered lines take up to seven times a class's own block.
+        fitting = math.isqrt(int(self.limits.cache_bytes / 8 / self.X.dtype.itemsize))
+        return min(MOST_ROWS // 2, max(WORKING_SET // 2, fitting))
+
+    def _solve_small_pairs(self) -> None:
+        if len(self.counts) < _LEAST_CLASSES_TO_COMPILE:
+            return
+        bands = bands_of(self.counts, self._largest_small_class())
         if sum(map(len, bands)) < _LEAST_CLASSES_TO_COMPILE:
             return
         rows = [np.concatenate([self.order[self._ranges[label]] for label in band]) for band in bands]
@@ -112,8 +120,11 @@ class AllPairs:
                 self._monitor.report(self._finished.mean(), f"{self._finished.sum():,} pairs of classes")
 
         if len(bands) > 1:
-            sizes = np.cumsum([len(members) ** 2 * self.X.dtype.itemsize for members in rows])
-            for_each(keep, range(sizes.searchsorted(self.limits.cache_bytes)), threads)
+            # Each thread at work holds about two blocks, and the rest of the cache keeps the bands' own.
+            sizes = np.array([len(members) ** 2 * self.X.dtype.itemsize for members in rows])
+            threads = max(1, min(threads, int(max(self.limits.cache_bytes, 2**25) / 4 / sizes.max())))
+            room = self.limits.cache_bytes - 2 * threads * sizes.max()
+            for_each(keep, range(sizes.cumsum().searchsorted(room)), threads)
         jobs = [(a, b) for b in range(len(bands)) for a in range(b + 1) if a < b or len(bands[a]) > 1]
         for_each(solve, jobs, threads)
         self._progress[self._finished] = 1

@@ -57,6 +57,15 @@ def bias(gradient: np.ndarray, w: np.ndarray, lower: np.ndarray, upper: np.ndarr
 
 
 @compiled()
+def count_free(w: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> int:
+    """Return the number of weights strictly between their bounds."""
+    count = 0
+    for row in range(len(w)):
+        count += (lower[row] < w[row]) & (w[row] < upper[row])
+    return count
+
+
+@compiled()
 def mark_contenders(
     gradient: np.ndarray,
     w: np.ndarray,

@@ -6,10 +6,10 @@ import numpy as np
 
 from kerceptron._engine import Matrix
 from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.smo.expanded import quickest_form
 from kerceptron._solvers.smo.gram import gram_for
 from kerceptron._solvers.smo.limits import Limits
 from kerceptron._solvers.smo.problem import Problem
+from kerceptron._solvers.smo.quickest_form import quickest_form
 from kerceptron._solvers.smo.single import DualSolution, solve_problem
 from kerceptron.kernels import Kernel
 

@@ -65,10 +65,6 @@ class Problem:
             fill_to_total(w[group], (self.upper if total > 0 else self.lower)[group], total)
         self.move(np.arange(len(w)), w)
 
-    def count_free(self) -> int:
-        """Return the number of weights strictly between their bounds."""
-        return int(np.count_nonzero((self.lower < self.w) & (self.w < self.upper)))
-
     def extremes(self) -> list[tuple[float, float]]:
         """Return `kkt.extremes` for each group."""
         return [kkt.extremes(*self.arrays(group)) for group in self.groups]

@@ -12,6 +12,7 @@ import numpy as np
 from kerceptron._engine.rows import add_weighted_lines
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.smo.gram import WORKING_SET
+from kerceptron._solvers.smo.kkt import count_free
 from kerceptron._solvers.smo.newton import take_newton_steps
 from kerceptron._solvers.smo.pair_steps import steps_before_newton, take_pair_steps
 from kerceptron._solvers.smo.problem import Problem
@@ -28,7 +29,9 @@ def _working_set_sizes(problem: Problem) -> tuple[int, int]:
     """
     if len(problem.w) <= WORKING_SET or problem.gram.has_room:
         return WORKING_SET, WORKING_SET
-    size = min(max(WORKING_SET, 3 * problem.count_free()), problem.gram.most_rows)
+    size = min(
+        max(WORKING_SET, 3 * count_free(problem.w, problem.lower, problem.upper)), problem.gram.most_rows
+    )
     return size, min(2 * size, problem.gram.most_rows)
 
 
