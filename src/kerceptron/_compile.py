@@ -13,6 +13,12 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.registry import CPUDispatcher
+
+from kerceptron._allowance import is_uncompiled, spend
+
+# Rough nanoseconds for each value of the largest array that a compiled loop is given, when Python runs it.
+_PYTHON_COST = 1500
 
 
 @cache
@@ -122,11 +128,28 @@ def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Callable[..., Any]], Any]:
+class _WithPlainForm(CPUDispatcher):
+    """Calls `plain` while the allowance lasts. Calls from other compiled code never come here."""
+
+    plain: Callable[..., Any]
+
+    def __call__(self, *arguments: Any) -> Any:
+        if is_uncompiled():
+            size = max(getattr(argument, "size", 1) for argument in arguments)
+            if self.plain is not self.py_func or spend(_PYTHON_COST * size):
+                with np.errstate(all="ignore"):  # As in compiled code.
+                    return self.plain(*arguments)
+        return super().__call__(*arguments)
+
+
+def compiled(
+    *, variant: str = "", reorder_sums: bool = False, plain: Callable[..., Any] | bool = False
+) -> Callable[[Callable[..., Any]], Any]:
     """Compile a serial function that releases the GIL; `_threads` runs several at once.
 
     Numba's own `parallel=True` aborts after a fork or under two Python threads. A closure must name
-    what it closes over in `variant`. `reorder_sums` lets a reduction use vector registers.
+    what it closes over in `variant`. `reorder_sums` lets a reduction use vector registers. `plain`
+    stands in for the function within an `allowance`: a NumPy form of it, or True for its own code as Python.
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
@@ -141,6 +164,8 @@ def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Call
         except RuntimeError:  # Numba found no folder that it may write to.
             dispatcher._cache = _NoCache()
         dispatcher.compile = _keeping_interrupts()(dispatcher.compile)
+        if plain:
+            dispatcher.__class__, dispatcher.plain = _WithPlainForm, function if plain is True else plain
         return dispatcher
 
     return decorate

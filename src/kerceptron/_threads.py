@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from kerceptron._allowance import is_uncompiled
 from kerceptron._config import thread_count
 
 Item = TypeVar("Item")
@@ -43,8 +44,8 @@ if hasattr(os, "register_at_fork"):
 
 
 def free_threads() -> int:
-    """How many threads the caller may use: one, if it is itself a piece of parallel work."""
-    return 1 if _abandoned.get() else thread_count()
+    """How many threads the caller may use: one, if it is itself a piece of parallel work, or is uncompiled."""
+    return 1 if _abandoned.get() or is_uncompiled() else thread_count()
 
 
 def leave_if_abandoned() -> None:

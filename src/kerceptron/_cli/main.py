@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from kerceptron import __version__
+from kerceptron._allowance import allowance
 from kerceptron._cli.auto import auto
 from kerceptron._cli.compress import compress
 from kerceptron._cli.console import plain_messages
@@ -31,8 +32,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, auto, fit, predict, explain, evaluate, outliers, inspect, compress, export, kernel, plot, watch):
-    app.command()(plain_messages()(command))
+_START_UNCOMPILED = (auto, fit, predict, explain, evaluate, outliers, watch)
+for command in (
+    demo,
+    auto,
+    fit,
+    predict,
+    explain,
+    evaluate,
+    outliers,
+    inspect,
+    compress,
+    export,
+    kernel,
+    plot,
+    watch,
+):
+    app.command()(plain_messages()(allowance()(command) if command in _START_UNCOMPILED else command))
 
 
 def _print_version(wanted: bool) -> None:

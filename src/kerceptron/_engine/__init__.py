@@ -1,14 +1,17 @@
 """Arrays in, arrays out: kernel matrices, their products with weights, and their diagonals."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
+from kerceptron._allowance import expect, is_uncompiled
 from kerceptron._config import current_device
 from kerceptron._engine import cuda
 from kerceptron._engine.blas import BlasRows, blas_wins, wide_dots
 from kerceptron._engine.formulas import Formula, Metric, decay
 from kerceptron._engine.indexed import SparseRows, row_sums
+from kerceptron._engine.plain import PlainRows, plain_cost
 from kerceptron._engine.rows import BLOCK_VALUES, Matrix, Rows, not_finite, stored_per_row
 from kerceptron._engine.tiled import TiledRows, pair_cost
 from kerceptron._threads import for_ranges
@@ -22,6 +25,8 @@ def prepare(formula: Formula, X: Matrix) -> Rows:
         return cuda.prepare(formula, X)
     if not isinstance(X, np.ndarray):
         return SparseRows(formula, X)
+    if is_uncompiled():
+        return PlainRows(formula, X, [formula.metric] * X.shape[1], partial(prepare, formula, X))
     if blas_wins(formula, X):
         return BlasRows(formula, X)
     return TiledRows(formula, X)
@@ -34,7 +39,11 @@ def prepare_product(first: Metric, second: Metric, split: int, X: Matrix) -> Row
     """
     if current_device() == "cuda" or not isinstance(X, np.ndarray):
         return None
-    return TiledRows(Formula(first, decay), X, then=(split, second))
+    formula = Formula(first, decay)
+    tiled = partial(TiledRows, formula, X, then=(split, second))
+    if is_uncompiled():
+        return PlainRows(formula, X, [first] * split + [second] * (X.shape[1] - split), tiled)
+    return tiled()
 
 
 def for_chunks(work: Callable[[int, int], object], X: Matrix, others: int) -> None:
@@ -46,6 +55,7 @@ def for_chunks(work: Callable[[int, int], object], X: Matrix, others: int) -> No
         cuda.for_chunks(work, X)
         return
     features = max(1.0, stored_per_row(X))
+    expect(plain_cost(X.shape[0], others, X.shape[1], X.dtype.itemsize))
     most = int(np.clip(BLOCK_VALUES / features, 256, 4096))
     for_ranges(work, X.shape[0], others * pair_cost(features, X.dtype.itemsize), step=64, most=most)
 

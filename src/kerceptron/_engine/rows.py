@@ -40,7 +40,13 @@ class Rows(ABC):
         return totals
 
 
-@compiled()
+def _plain_weighted_lines(
+    totals: np.ndarray, block: np.ndarray, lines: np.ndarray, weights: np.ndarray
+) -> None:
+    totals += np.einsum("lo,lc->oc", weights, block[lines])  # BLAS could round equal rows differently.
+
+
+@compiled(plain=_plain_weighted_lines)
 def add_weighted_lines(totals: np.ndarray, block: np.ndarray, lines: np.ndarray, weights: np.ndarray) -> None:
     """`totals += weights.T @ block[lines]`, in float64 and in one order whatever the batch."""
     for position, line in enumerate(lines):

@@ -27,6 +27,11 @@ class ColumnCells:
     def __len__(self) -> int:
         return len(self._arrays()[0])
 
+    @property
+    def width(self) -> int:
+        """About how many features the encoded rows have."""
+        return len(self.numbers) + sum(len(cells.values) for cells in self.categories.values())
+
     def _arrays(self) -> list[np.ndarray]:
         return [*self.numbers.values(), *(cells.codes for cells in self.categories.values())]
 
@@ -60,6 +65,10 @@ class SparseCells:
 
     def __len__(self) -> int:
         return int(self.matrix.shape[0])
+
+    @property
+    def width(self) -> int:
+        return int(self.matrix.shape[1])
 
     def take(self, rows: Selection) -> "SparseCells":
         return SparseCells(self.matrix[np.arange(len(self))[rows]], self.base)

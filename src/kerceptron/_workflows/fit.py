@@ -1,9 +1,11 @@
 """From a file to a saved model."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, Literal
 
+from kerceptron._allowance import expect
 from kerceptron._model_files import save
 from kerceptron._output import PathLike
 from kerceptron._reading import ReadOptions, open_table
@@ -88,6 +90,8 @@ def fit_file(
     settings = FitSettings(**{field.name: arguments[field.name] for field in fields(FitSettings)})
     check_outputs([output, report], [data])
     check_outputs([report], [resume])
+    if scheduler or settings.model not in ("maxmargin", "auto"):
+        expect(math.inf)  # The perceptrons' loops run only compiled.
     if scheduler is None:
         result = _fit_here(data, settings, output)
     else:

@@ -5,6 +5,8 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from kerceptron._allowance import expect
+from kerceptron._engine.plain import plain_cost
 from kerceptron._output import PathLike
 from kerceptron._reading import open_table
 from kerceptron._tables.csv import open_sheet
@@ -49,6 +51,7 @@ def rank_outliers(
     if len(cells) < _FEWEST_ROWS:
         raise ValueError(f"{source.name} has {counted(len(cells), 'row')}, too few to tell what is usual.")
 
+    expect(2 * plain_cost(len(cells), len(cells), cells.width))
     encoding = learn_encoding(cells, settings)
     sample = np.sort(np.random.default_rng(settings.seed).permutation(len(cells))[:MOST_FITTED_ROWS])
     detector = OneClassSVM(gamma=settings.gamma or "scale").fit(encoding.encode(cells.take(sample)))

@@ -5,6 +5,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from kerceptron._allowance import expect
 from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
 from kerceptron._reading import Categories, ReadOptions, SparseRows, Table
@@ -23,6 +24,8 @@ from kerceptron._tables.model import (
 from kerceptron._workflows.sources import ModelOrPath, apply_to, check_outputs
 
 Answers = dict[str, np.ndarray | Categories | list[str]]
+# Rough nanoseconds for an uncompiled row. A long file then starts on compiled code, however small the model.
+_PLAIN_ROW_COST = 50_000
 
 
 def predict_file(
@@ -70,6 +73,7 @@ def predict_file(
         carried = [find_column(column, applied.source, "--id") for column in wanted]
         rows = 0
         for chunk in applied.chunks:
+            expect(_PLAIN_ROW_COST * len(chunk))
             cells = applied.matcher.cells(chunk)
             is_plain = not probabilities and interval is None
             prediction = predict_values(fitted, cells) if is_plain else predict_cells(fitted, cells, interval)

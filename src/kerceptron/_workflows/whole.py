@@ -5,6 +5,8 @@ from itertools import count
 
 import numpy as np
 
+from kerceptron._allowance import expect
+from kerceptron._engine.plain import plain_cost
 from kerceptron._progress import progress_bar
 from kerceptron._reading import LibsvmSource, TableSource
 from kerceptron._solvers.folds import Split
@@ -35,6 +37,7 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
     dated = _date_to_check(examples) if settings.time is None else None
 
     total = fits_per_model * (len(splits) + 1 + (dated is not None))
+    expect(total * plain_cost(len(truth), len(truth), examples.cells.width))
     with progress_bar("Tuning" if settings.tune else "Fitting", total, settings.progress) as update:
         fits = count(1)
         trial = Trial(examples, task, truth, groups, settings, lambda: update(next(fits)))

@@ -1,4 +1,4 @@
-"""The compiled loops of one descent step."""
+"""The loops of one descent step."""
 
 import numpy as np
 
@@ -58,7 +58,6 @@ def mirror_upper(matrix: np.ndarray) -> None:
             matrix[i, k] = matrix[k, i]
 
 
-@compiled(reorder_sums=True)
 def neighbourly_order(lifted: np.ndarray, draws: np.ndarray, cell: int) -> np.ndarray:
     """Return an order of the rows in which each run of `cell` is a leaf of a random projection tree."""
     order, pending, used = np.arange(len(lifted)), [(0, len(lifted))], 0
@@ -67,16 +66,9 @@ def neighbourly_order(lifted: np.ndarray, draws: np.ndarray, cell: int) -> np.nd
         count = stop - start
         if count <= cell:
             continue
-        rows, used = order[start:stop].copy(), used + 1
+        rows, used = order[start:stop], used + 1
         first, second = rows[int(draws[used, 0] * count)], rows[int(draws[used, 1] * count)]
-        along = np.zeros(count, np.float32)
-        for i in range(count):
-            total = np.float32(0)
-            for j in range(lifted.shape[1]):
-                total += lifted[rows[i], j] * (lifted[first, j] - lifted[second, j])
-            along[i] = total
-        for i, rank in enumerate(np.argsort(along)):
-            order[start + i] = rows[rank]
+        order[start:stop] = rows[(lifted.take(rows, axis=0) @ (lifted[first] - lifted[second])).argsort()]
         middle = start + (count + cell - 1) // cell // 2 * cell
         pending.append((start, middle))
         pending.append((middle, stop))

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from kerceptron._allowance import allowance
 from kerceptron._columns import Columns
 from kerceptron._functions.expansion import KernelExpansion, as_vectors
 from kerceptron._solvers.lift.learning import EXACT_ROWS, FEW_ROWS, WIDE, LiftFit, learn_lift
@@ -45,7 +46,7 @@ def fit_model(
     monitor: Monitor,
     beyond: OtherRows | None = None,
 ) -> ModelFit:
-    with serial_blas():
+    with serial_blas(), allowance(0):  # Even on few rows, the descents take too many steps to go uncompiled.
         lifts = learn_lift(X, sample, strata, random, monitor.share(0, 3))
         folds = [rows for rows, _ in lifts.folds]
         lifted = lifts.average.lifted(lifts.features)

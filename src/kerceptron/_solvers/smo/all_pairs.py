@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kerceptron._allowance import expect
 from kerceptron._engine import Matrix
 from kerceptron._functions.one_against_one import class_pairs, class_ranges, pairs_of_class
 from kerceptron._solvers.monitor import Monitor
@@ -23,6 +24,8 @@ from kerceptron.kernels import _validated as validated
 _PAIRS_ALWAYS_STARTED = 45
 # Fewer pairs than these classes make would never repay compiling the loop over pairs.
 _LEAST_CLASSES_TO_COMPILE = 4
+# Rough nanoseconds for an uncompiled pair of small classes.
+_PLAIN_PAIR_COST = 3e6
 
 
 @dataclass
@@ -76,7 +79,7 @@ class AllPairs:
         return min(MOST_ROWS // 2, max(WORKING_SET // 2, fitting))
 
     def _solve_small_pairs(self) -> None:
-        if len(self.counts) < _LEAST_CLASSES_TO_COMPILE:
+        if len(self.counts) < _LEAST_CLASSES_TO_COMPILE or expect(_PLAIN_PAIR_COST * len(self.steps)):
             return
         bands = bands_of(self.counts, self._largest_small_class())
         if sum(map(len, bands)) < _LEAST_CLASSES_TO_COMPILE:
