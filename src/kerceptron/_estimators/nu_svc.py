@@ -107,7 +107,7 @@ class NuSVC(PairwiseSVM):
             warnings.warn(
                 "class_weight has no effect on NuSVC, here as in scikit-learn. Pass sample_weight to fit, from "
                 "sklearn.utils.compute_sample_weight, say.",
-                stacklevel=5,
+                stacklevel=6,
             )
         return super()._fit_task(batch, monitor)
 

@@ -32,7 +32,7 @@ class SVMMixin(KernelMixin, EstimatorMixin):
     _is_drop_in = True
 
     @property
-    def dual_coef_(self) -> Matrix:  # type: ignore[override]
+    def dual_coef_(self) -> Matrix:
         """The support vectors' weights. As in scikit-learn, they are sparse when the training rows were."""
         dual = super().dual_coef_
         return sparse.csr_matrix(dual) if sparse.issparse(self.support_vectors_) else dual

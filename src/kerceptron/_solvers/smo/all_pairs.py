@@ -85,7 +85,8 @@ class AllPairs:
         if sum(map(len, bands)) < _LEAST_CLASSES_TO_COMPILE:
             return
         rows = [np.concatenate([self.order[self._ranges[label]] for label in band]) for band in bands]
-        edges, kept = np.concatenate([[0], np.cumsum(self.counts)]), {}
+        edges = np.concatenate([[0], np.cumsum(self.counts)])
+        kept: dict[int, np.ndarray] = {}
         threads = free_threads() if len(bands) > 2 and validated.is_thread_safe(self.kernel) else 1
         self.dual, self.bounds = (
             np.ascontiguousarray(self.dual),

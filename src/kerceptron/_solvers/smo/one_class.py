@@ -26,7 +26,8 @@ def solve_one_class(
     """Return the solution whose score is negative on about a share `nu` of the rows, by weight."""
     count, total = X.shape[0], nu * weights.sum()
     kernel, X = quickest_form(kernel, X, limits.allowed_error(weights.max(), count))
-    problem = Problem(gram_for(kernel, X, limits.cache_bytes), *np.zeros((3, count)), weights)
+    gradient, w, lower = np.zeros((3, count))
+    problem = Problem(gram_for(kernel, X, limits.cache_bytes), gradient, w, lower, weights)
     problem.start_with_totals(start, [total])
     # With a tiny nu the whole gradient is tiny, and any start would pass.
     return solve_problem(problem, replace(limits, tolerance=limits.tolerance * min(1.0, total)), monitor)

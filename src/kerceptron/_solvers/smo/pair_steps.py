@@ -100,7 +100,7 @@ def take_pair_steps(
     if split == count:
         now, other = other, now
     floor = other_floor = real(0)
-    step, line_i, line_j, steps, groups_solved = real(0), 0, 0, 0, 0
+    step, line_i, line_j, steps, groups_solved = real(0), np.intp(0), np.intp(0), 0, 0
     while steps < most_steps and groups_solved < groups:
         if groups == 2:
             now, other, floor, other_floor = other, now, other_floor, floor
@@ -135,7 +135,7 @@ def take_pair_steps(
             best = max(best, _ranked(gap * abs(gap) / max(bend, flattest), row))
             widest = max(widest, np.float32(gap).view(np.int32))
         j, violation = np.intp(best & _ROW_MASK), np.int32(widest).view(np.float32)
-        floor = real(highest - 2 * max(violation, goal))
+        floor = real(highest - 2 * max(np.float64(violation), np.float64(goal)))
         if violation <= goal or best <= _ROW_MASK:
             continue
         line_j = j
@@ -151,8 +151,8 @@ def take_pair_steps(
         reach = exact + ROUNDING * max(exact, abs(w[i]), abs(w[j]))
         w[i] = upper[i] if reach >= rise_room else w[i] + exact
         w[j] = lower[j] if reach >= fall_room else w[j] - exact
-        for k in (i, j):
-            rise_bar[k] = 0 if w[k] < upper[k] else -np.inf
-            fall_bar[k] = 0 if w[k] > lower[k] else -np.inf
+        for moved in (i, j):
+            rise_bar[moved] = 0 if w[moved] < upper[moved] else -np.inf
+            fall_bar[moved] = 0 if w[moved] > lower[moved] else -np.inf
         step, steps, groups_solved = real(exact), steps + 1, 0
     return steps
