@@ -51,7 +51,7 @@ def test_help_imports_no_numerical_library():
     program = [sys.executable, "-X", "importtime", "-m", "kerceptron", "fit", "--help"]
     imports = subprocess.run(program, capture_output=True, text=True, check=True).stderr
     assert "typer" in imports
-    assert not re.search(r"\b(numpy|numba|sklearn|duckdb)\b", imports)
+    assert not re.search(r"\b(numpy|numba|sklearn|pyarrow)\b", imports)
 
 
 def test_fit_prints_one_json_object_and_keeps_notices_apart(data):

@@ -9,7 +9,9 @@ import sys
 import tempfile
 import unicodedata
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
@@ -142,6 +144,16 @@ def test_tables_from_python(frame):
     for wrong, cause in (([], "no rows"), ([[1, 2]], "list of dicts"), ({"a": [1], "b": [1, 2]}, "length")):
         with pytest.raises(ValueError, match=cause):
             read(wrong)
+
+
+def test_a_duration_in_a_dict_is_seconds_as_in_a_frame():
+    waits = [timedelta(seconds=90), pd.Timedelta(0.25, "s"), np.timedelta64(2, "m"), None]
+    assert values({"wait": waits}) == values([{"wait": w} for w in waits]) == {"wait": [90, 0.25, 120, None]}
+
+
+@pytest.mark.parametrize("typed", [np.float32(1.234), Decimal("1.234")])
+def test_a_typed_number_keeps_its_point_beside_decimal_commas(typed):
+    assert values([{"x": typed}, {"x": "2,5"}]) == {"x": [1.234, 2.5]}
 
 
 def test_every_pandas_type_is_read():

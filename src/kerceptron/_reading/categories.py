@@ -17,7 +17,6 @@ MISSING_WORDS = frozenset(
 )
 # Matched with their case, since Na is sodium and Nan and Nat are names.
 MISSING_SPELLINGS = frozenset({"NA", "na", "NaN", "nan", "NAN", "NaT"})
-_BOOLEANS = {"true": "true", "false": "false"}
 # Leading zeros are left alone: they mark a code, and 01 may not be 1.
 _PLAIN_NUMBER = re.compile(r"(?:\+|(-))?(0|[1-9][0-9]*)(?:\.([0-9]*?)0*)?")
 _EXPONENT_NUMBER = re.compile(r"[-+]?[0-9](?:\.[0-9]+)?[eE][-+][0-9]{1,2}")
@@ -49,7 +48,7 @@ def canonical(text: str, keep_na: bool = False) -> str:
         sign, whole, fraction = number.groups("")
         digits = f"{whole}.{fraction}" if fraction else whole
         return digits if digits == "0" else sign + digits
-    return _BOOLEANS.get(text.lower(), text)
+    return text.lower() if text.lower() in ("true", "false") else text
 
 
 @dataclass(frozen=True)

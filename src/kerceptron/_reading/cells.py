@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def write_cell(value: Any) -> str:
 def _write_among_text(value: Any) -> str:
     """As `write_cell`, but a typed 1.234 gets a fourth decimal, so that it is never taken for 1234."""
     text = write_cell(value)
-    return text + "0" if isinstance(value, float) and text[-4:-3] == "." else text
+    return text + "0" if isinstance(value, float | np.floating | Decimal) and text[-4:-3] == "." else text
 
 
 def distinct(cells: pa.Array) -> tuple[list[str], np.ndarray]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kerceptron._reading.categories import tidy
-from kerceptron._reading.messages import CellError
+from kerceptron._reading.messages import CellError, not_a
 from kerceptron._reading.numerals import is_missing_number
 
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -111,7 +111,7 @@ def parse_date(cell: str, order: str | None) -> float:
             return np.nan
         if _SERIAL.fullmatch(cell.strip()):
             return float(cell.replace(",", ".")) + _SPREADSHEET_EPOCH
-        raise not_a_date(cell)
+        raise not_a("date", cell)
     readings = written.readings
     for settled in (_ANY_ORDER, order):
         if settled in readings:
@@ -121,7 +121,3 @@ def parse_date(cell: str, order: str | None) -> float:
     if "dmy" in readings and readings["dmy"] == readings.get("mdy"):
         return readings["dmy"]
     raise CellError(cell, "can be read as more than one date. Give --date-order dmy, mdy or ymd.")
-
-
-def not_a_date(cell: str) -> CellError:
-    return CellError(cell, "is not a date like the rest of its column. Correct the cell, or leave it empty.")

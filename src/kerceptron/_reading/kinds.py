@@ -3,8 +3,9 @@
 from collections import Counter
 
 from kerceptron._reading.categories import is_missing
-from kerceptron._reading.dates import not_a_date, read_date
-from kerceptron._reading.numerals import is_formatting, is_missing_number, not_a_number, read_numeral
+from kerceptron._reading.dates import read_date
+from kerceptron._reading.messages import not_a
+from kerceptron._reading.numerals import is_formatting, is_missing_number, read_numeral
 
 _WORD, _DATE = "word", "date"
 
@@ -29,7 +30,7 @@ def find_kind(counts: dict[str, int]) -> tuple[str, str | None]:
     if not strays:
         return ("date", None) if usual == _DATE else ("number", usual[1:] or None)
     if _are_slips(rows.total() - usual_rows, len(strays), usual_rows, len(forms) - len(strays)):
-        raise (not_a_date if usual == _DATE else not_a_number)(strays[0])
+        raise not_a("date" if usual == _DATE else "finite number", strays[0])
     return "category", None
 
 

@@ -179,12 +179,8 @@ def _likely_header(head: _Head, candidates: range) -> int | None:
     for position in candidates[1:12] if head.valued else ():
         parted = head.numbers[position] > head.numbers[position - 1] + 1
         new = head.rows[position] not in head.rows[:position]
-        if (
-            parted
-            and new
-            and head.words(position) == len(head.valued)
-            and not any(head.recurrences(position))
-        ):
+        all_words = head.words(position) == len(head.valued)
+        if parted and new and all_words and not any(head.recurrences(position)):
             first = position
     above = []
     for position in candidates[first:]:

@@ -59,16 +59,14 @@ class SparseRows:
 
         An index below `base` is a ValueError.
         """
-        indices, starts = self.written.indices - base, self.written.indptr
-        if (below := np.flatnonzero(indices < 0)).size:
-            row = self.row_numbers[np.searchsorted(starts, below[0], side="right") - 1]
+        if self.written.indices.min(initial=base) < base:
+            row = self.row_numbers[self.written[:, :base].tocoo().row[0]]
             raise ValueError(
                 f"{self.name}, row {row}: found index 0, but the features are counted from 1. "
                 "If they start at 0, train with --index-base 0."
             )
-        kept = indices < width
-        entries = (self.written.data[kept], indices[kept], np.concatenate([[0], np.cumsum(kept)])[starts])
-        return csr_matrix(entries, shape=(len(self), width)), int((~kept).sum())
+        kept = self.written[:, base : base + width]
+        return kept, self.written.nnz - kept.nnz
 
     def take(self, rows: np.ndarray | slice) -> "SparseRows":
         """Some of the rows, by positions, mask or slice."""

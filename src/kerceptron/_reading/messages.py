@@ -15,3 +15,8 @@ class CellError(ValueError):
     def __init__(self, cell: str, problem: str) -> None:
         super().__init__(f"{quoted(cell)} {problem}")
         self.cell = cell
+
+
+def not_a(kind: str, cell: str) -> CellError:
+    advice = "Correct the cell, or leave it empty."
+    return CellError(cell, f"is not a {kind} like the rest of its column. {advice}")

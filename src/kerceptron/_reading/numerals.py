@@ -1,7 +1,6 @@
 """Numbers as people write them: 1.150,50, (20), 12 %, $3, 1 200 kg."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -11,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kerceptron._reading.categories import MISSING_SPELLINGS, MISSING_WORDS, is_missing, tidy
-from kerceptron._reading.messages import CellError
+from kerceptron._reading.messages import CellError, not_a
 
 _CURRENCY = r"(?:US|R|A|C)?\$|[€£¥₹₩₽₺]"
 _NUMERAL = re.compile(
@@ -20,7 +19,8 @@ _NUMERAL = re.compile(
     rf"(?: ?(?P<unit>%|{_CURRENCY}|°[CF]?|[kmc]?[gml])| (?P<word>[^\W\d_][\w/.]{{0,11}}))?"
 )
 _LONGEST_NUMERAL = 400
-_LOOKALIKES = str.maketrans("−–’", "--'")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+_LOOKALIKES = str.maketrans("−–’", "--'") | _FULL_WIDTH
 _DIGITS = {
     mark: re.compile(
         rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<mark>[{other}' ])(?:[0-9]{{2,3}}(?P=mark))*[0-9]{{3}})"
@@ -54,7 +54,7 @@ def is_missing_number(cell: str) -> bool:
 def read_numeral(cell: str) -> Numeral | None:
     if len(cell) > _LONGEST_NUMERAL:
         return None
-    text = tidy(cell if cell.isascii() else _plain_digits(cell))
+    text = tidy(cell if cell.isascii() else cell.translate(_LOOKALIKES))
     text = text.removeprefix("'")  # A spreadsheet's mark for "keep as text".
     if bracketed := text.startswith("(") and text.endswith(")"):
         text = text[1:-1]
@@ -71,11 +71,6 @@ def read_numeral(cell: str) -> Numeral | None:
     if len(readings) == 2 and parts["exponent"]:  # Nobody groups the digits before an exponent.
         readings.pop("." if "," in parts["digits"] else ",")
     return Numeral(readings, unit) if readings and minuses < 2 else None
-
-
-def _plain_digits(cell: str) -> str:
-    wide = (unicodedata.normalize("NFKC", sign) if "！" <= sign <= "～" else sign for sign in cell)
-    return "".join(wide).translate(_LOOKALIKES)
 
 
 def is_formatting(unit: str) -> bool:
@@ -129,7 +124,7 @@ def parse_written(spellings: list[str], choose_mark: ChooseMark, unit: str | Non
         if numeral and numeral.unit in ("", unit):
             values[position] = _value(cell, numeral, mark)
         elif not is_missing_number(cell):
-            raise not_a_number(cell)
+            raise not_a("finite number", cell)
     return values
 
 
@@ -141,11 +136,5 @@ def _value(cell: str, numeral: Numeral, mark: str | None) -> float:
             raise CellError(cell, f"could be {value:g} or {others[0]:g}. {advice}")
         value = numeral.readings[mark]
     if np.isinf(value):
-        raise not_a_number(cell)
+        raise not_a("finite number", cell)
     return value
-
-
-def not_a_number(cell: str) -> CellError:
-    return CellError(
-        cell, "is not a finite number like the rest of its column. Correct the cell, or leave it empty."
-    )

@@ -23,6 +23,7 @@ from kerceptron._reading.workbook import read_sheet
 
 _SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1\x15": "parquet"}
 _OTHER_FORMS = re.compile(r'\s*(?:(?P<JSON>\[?\s*\{\s*"|\[\s*\[)|(?P<markup><(?:[?!]|html|table)))', re.I)
+_JSON_OBJECT = re.compile(r'\s*\{\s*".*\}\s*')
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
 
 
@@ -76,11 +77,7 @@ def _open_text(rest: Iterator[Lines], origin: Origin) -> TableSource | LibsvmSou
         return open_arff(blocks, origin)
     if undecided and is_orange(top):
         return open_orange(top, first, blocks, origin)
-    if (
-        undecided
-        and any(re.match(r'\s*\{\s*".*\}\s*$', line) for line in sample[:2])
-        and "[" not in top[0][:1]
-    ):
+    if undecided and any(map(_JSON_OBJECT.fullmatch, sample[:2])) and not text.startswith("["):
         return open_json_lines(blocks, origin)
     named_libsvm = {".svm", ".libsvm"} & set(Path(origin.name.lower()).suffixes)
     if options.format == "libsvm" or (undecided and (named_libsvm or looks_like_libsvm(sample))):
@@ -93,7 +90,9 @@ def _open_text(rest: Iterator[Lines], origin: Origin) -> TableSource | LibsvmSou
     if separator is None and len(origin.expected) == 2 and _is_one_column(sample, origin.expected):
         separator = "\t"
     dialect = find_dialect(sample, separator)
-    return open_grid(origin, read_rows(blocks, dialect, origin.name), dialect.separator)
+    source = open_grid(origin, read_rows(blocks, dialect, origin.name), dialect.separator)
+    source.has_single_quotes = dialect.quote == "'"
+    return source
 
 
 def _is_one_column(sample: list[str], expected: Sequence[str]) -> bool:

@@ -105,7 +105,8 @@ class TableSource(Source[Table]):
         self, origin: Origin, names: list[str], parts: Iterator[NumberedColumns], separator: str | None = None
     ) -> None:
         super().__init__(origin, self._tables(parts, separator))
-        self.columns, self.has_header, self.label = tuple(names), True, ""
+        self.columns, self.label = tuple(names), ""
+        self.has_header, self.has_single_quotes = True, False
         self.declared: dict[str, str] = {}
         self._chunk_rows = min(_CHUNK_ROWS, CHUNK_CELLS // len(names))
 

@@ -14,7 +14,7 @@ from kerceptron._reading import dates, numerals
 from kerceptron._reading.categories import Categories, canonical
 from kerceptron._reading.cells import TEXT, distinct, join_cells, write_cell
 from kerceptron._reading.kinds import find_kind
-from kerceptron._reading.messages import CellError, quoted
+from kerceptron._reading.messages import CellError, not_a, quoted
 from kerceptron._reading.options import ReadOptions
 
 _SAMPLE_ROWS = 1000
@@ -46,7 +46,7 @@ class Table:
     options: ReadOptions = field(default_factory=ReadOptions)
     separator: str | None = None
     declared: dict[str, str] = field(default_factory=dict)
-    """What the file says that a column is: number, category, or ignored for one that is no input."""
+    """What the file says that a column is: number, category, ignored for no input, or an Arrow type."""
     context: tuple["Table", ...] = ()
     """More rows of the same file, which may show how it writes numbers and dates where these do not."""
 
@@ -107,7 +107,7 @@ class Table:
                 return np.array([dates.parse_date(cell, order) for cell in spellings])[codes]
             if cells.type != TEXT:
                 if (infinite := np.isinf(typed := cells.to_numpy(zero_copy_only=False).astype(float))).any():
-                    raise numerals.not_a_number(write_cell(typed[infinite][0]))
+                    raise not_a("finite number", write_cell(typed[infinite][0]))
                 return typed
             choose_mark = partial(self._decimal_mark, column, stored.decimal)
             if (values := numerals.parse_plain(cells, choose_mark)) is not None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import timedelta
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from kerceptron._reading.names import name_columns
 from kerceptron._reading.source import CHUNK_CELLS, NumberedColumns, Origin, TableSource, no_rows
 
 _FILLED = re.compile(r"(?!```)\s*\S")
+_TIMES = {"m": "duration", "M": "timestamp"}
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
@@ -48,18 +50,27 @@ def open_object(data: Any, origin: Origin) -> TableSource:
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         step = CHUNK_CELLS // max(1, len(data.columns))
         frames = (data.iloc[start : start + step].items() for start in range(0, len(data), step))
-        return _source(data.columns, _numbered([_from_series(s) for _, s in f] for f in frames), origin)
+        parts = _numbered([_from_series(series) for _, series in frame] for frame in frames)
+        return _source(data.columns, parts, origin, (_TIMES.get(dtype.kind, "") for dtype in data.dtypes))
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
         batches = pa.RecordBatchReader.from_stream(data)
         return _open_batches(batches.schema, batches, origin)
     if isinstance(data, Mapping) and all(hasattr(v, "__len__") and np.ndim(v) == 1 for v in data.values()):
         if len(set(map(len, data.values()))) > 1:
             raise ValueError("The dict's columns differ in length.")
-        return _source(data, _numbered([[from_values(list(values)) for values in data.values()]]), origin)
+        columns = [from_values(list(map(_in_seconds, values))) for values in data.values()]
+        return _source(data, _numbered([columns]), origin)
     rows = [data] if isinstance(data, Mapping) else data
     if not isinstance(rows, list | tuple) or not all(isinstance(row, Mapping) for row in rows):
         raise ValueError(f"A table is a path, a data frame, a dict or a list of dicts, not {data!r:.40}.")
-    return _open_records(iter([dict(enumerate(rows, 1))]), origin)
+    records = ({key: _in_seconds(value) for key, value in row.items()} for row in rows)
+    return _open_records(iter([dict(enumerate(records, 1))]), origin)
+
+
+def _in_seconds(value: Any) -> Any:
+    if isinstance(value, np.timedelta64):
+        return float(value / np.timedelta64(1, "s"))
+    return value / timedelta(seconds=1) if isinstance(value, timedelta) else value
 
 
 def open_json_lines(blocks: Iterable[Lines], origin: Origin) -> TableSource:
@@ -96,7 +107,8 @@ def _open_batches(schema: pa.Schema, batches: Iterable[pa.RecordBatch], origin: 
     kept = {j: name for j, name in enumerate(schema.names) if not _PANDAS_INDEX.fullmatch(name)}
     if len(kept) < len(schema):
         origin.notices.append("Skipped the row index that pandas saved with the table.")
-    return _source(kept.values(), _numbered([from_arrow(b[j]) for j in kept] for b in batches), origin)
+    parts = _numbered([from_arrow(batch[j]) for j in kept] for batch in batches)
+    return _source(kept.values(), parts, origin, (str(schema.field(j).type) for j in kept))
 
 
 def _from_series(series: Any) -> pa.Array:
@@ -113,8 +125,12 @@ def _numbered(parts: Iterable[list[pa.Array]]) -> Iterator[NumberedColumns]:
         yield np.arange(first, first := first + len(columns[0])), columns
 
 
-def _source(keys: Iterable[Any], parts: Iterator[NumberedColumns], origin: Origin) -> TableSource:
+def _source(
+    keys: Iterable[Any], parts: Iterator[NumberedColumns], origin: Origin, types: Iterable[str] = ()
+) -> TableSource:
     if not (written := list(map(write_cell, keys))):
         raise no_rows(origin.name)
     limits.check_columns(origin.name, len(written))
-    return TableSource(origin, name_columns(written, origin.expected, origin.notices), parts)
+    source = TableSource(origin, name_columns(written, origin.expected, origin.notices), parts)
+    source.declared.update(zip(source.columns, types, strict=False))
+    return source

@@ -32,7 +32,7 @@ def read_sheet(path: Path, origin: Origin) -> Iterator[RawRows]:
     except (CalamineError, *DAMAGE) as error:
         cause = f"({error}). It may be damaged, or protected by a password."
         raise ValueError(f"{origin.name} cannot be read as a workbook {cause}") from None
-    if not sheet.height:
+    if sheet is None or not sheet.height:
         raise no_rows(origin.name)
     limits.check_columns(origin.name, sheet.width)
     first = 1 + (origin.options.skip_rows or 0)
@@ -103,9 +103,7 @@ def _choose_sheet(workbook: Any, wanted: str | None, origin: Origin) -> Any:
             if size := sheet.height * sheet.width:
                 largest = sheet if size > max(sizes.values(), default=0) else largest
                 sizes[about.name] = size
-    if largest is None:
-        raise no_rows(origin.name)
-    if len(sizes) > 1:
+    if largest is not None and len(sizes) > 1:
         # Beside the data there is often a cover or a page of notes, which is far smaller.
         if sizes[largest.name] < 3 * sorted(sizes.values())[-2]:
             raise ValueError(f"{origin.name} has tables on several sheets. Choose with --sheet: {listed}.")
