@@ -14,6 +14,15 @@ _ID_NAME = re.compile(
 )
 # These may also name a measurement, as in "atomic number".
 _NUMBER_NAME = re.compile(r"(?i:(^|[\W_])(number|num|no|nr|nº|n°|code|serial)\.?$)|[a-z](Number|No)$|^#$")
+# A table is often sorted by one of these, as by a year or a dose. A unit at the end names a measurement too.
+_MEASUREMENT_NAME = re.compile(
+    r"(^|[\W_])("
+    r"(year|month|week|day|hour|minute|second|time|timestamp|duration|age|dose|dosage|concentration"
+    r"|temperature|pressure|speed|distance|length|width|height|depth|weight|mass|size|area|volume"
+    r"|price|cost|amount|income|salary|pay|score|año|edad|dosis|precio|peso)s?([\W_]index)?"
+    r"|[mkµ]g|ml|[ckm]m|ms|hz|rpm|ppm|usd|eur)\W*$",
+    re.I,
+)
 # What pandas and R call an index that was saved once and read back.
 _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|level_0|\.\.\.1|row\.?names")
 # Measurements show no repeat where this many are expected in 1 table of 400.
@@ -33,11 +42,15 @@ def is_numeric_id(name: str, values: np.ndarray, unnamed: bool) -> bool:
     distinct = np.unique(values)
     if unnamed or _INDEX_NAME.fullmatch(name):
         return len(distinct) >= 5  # Tables that were stacked each count from 0.
+    if _MEASUREMENT_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)):
+        return False
     if _ID_NAME.search(name):
         return len(distinct) > len(values) / 2
-    if len(values) < 10 or len(distinct) < len(values):
+    if len(values) < 10 or len(distinct) < 0.95 * len(values):  # A few rows may have been entered twice.
         return False
-    return _NUMBER_NAME.search(name) is not None or _is_sorted(values) or _is_counter(distinct)
+    if _NUMBER_NAME.search(name) or _is_sorted(values):
+        return True
+    return len(distinct) == len(values) and _is_counter(distinct)
 
 
 def _is_sorted(values: np.ndarray) -> bool:
