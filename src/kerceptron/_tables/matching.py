@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kerceptron._reading import Categories, LibsvmSource, SparseRows, Table, name_key
+from kerceptron._tables import older_models
 from kerceptron._tables.cells import Cells, ColumnCells, SparseCells, sparse_cells
 from kerceptron._tables.encoding import ColumnEncoding, Encoding, NumericColumn, SparseEncoding
 from kerceptron._tables.words import counted, listing
@@ -67,6 +68,11 @@ class Matcher:
                 learned, given = given, learned
             raise ValueError(f"The model learned from {learned}, but {source.name} is {given}.")
         self._names = self._match_names() if isinstance(encoding, ColumnEncoding) else {}
+        if isinstance(encoding, ColumnEncoding) and encoding.fills_missing:
+            for number in encoding.numeric:
+                older_models.check_number(number, source, self._names[number.name])
+            for column in encoding.categorical:
+                older_models.check_quotes(column, source, self._names[column.name])
         self._label = (
             self._names.get(layout.label) if target is None else find_column(target, source, "--target")
         )
@@ -141,6 +147,8 @@ class Matcher:
             positions = column.positions(cells)
             self._missing[column.name] += int((positions == -1).sum()) * encoding.fills_missing
             if (unseen := positions == -2).any():
+                new = {cells.values[code] for code in np.unique(cells.codes[unseen])}
+                older_models.check_unseen(column, self._source, self._names[column.name], new)
                 self._unseen[column.name] += int(unseen.sum())
                 self._examples.setdefault(column.name, cells.values[cells.codes[unseen.argmax()]])
         categories |= {name: chunk.categories(self._names[name]) for name in encoding.text_names}
