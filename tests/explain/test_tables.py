@@ -68,7 +68,7 @@ def test_similar_rows_are_the_training_rows_as_they_were_written(kind):
     for like in (like for similar in found.similar for like in similar):
         written = found.inputs[like.index]
         filled = {"pay": like.inputs["pay"]} if written["pay"] is None and kind != "auto" else {}
-        assert like.inputs in (written | filled, written | {"plan": "not basic"})
+        assert like.inputs == written | filled
         assert like.target in (None, customers().left[like.index])
 
 
@@ -84,7 +84,7 @@ def test_the_command_names_the_cause_and_agrees_with_predict(files):
     assert (found["class"], next(iter(found["contributions"]))) == ("yes", "=region")
     assert answers[row - 1]["reason_1"] == f"'=region = north ({found['contributions']['=region']:+.3f})"
     assert all("(-" in answer["reason_1"] for answer in answers if answer["prediction"] == "no")
-    assert found["similar_rows"][0] | {"target": "yes"} == {
+    assert found["similar_rows"][0] == {
         "row": row,
         "similarity": pytest.approx(1),
         "target": "yes",

@@ -91,6 +91,15 @@ def test_six_columns_are_within_two_percent_of_brute_force_on_all_training_rows(
     assert np.abs(found.contributions - expected).max() < 0.02 * np.ptp(expected)
 
 
+def test_the_baseline_counts_repeated_training_rows():
+    X, y = data(40)
+    copies = np.append(np.arange(40), np.repeat(np.argsort(y)[-2:], 50))
+    model = kerceptron.LearnedKernelRegressor().fit(X[copies], y[copies])
+    assert explain(model, X[:1]).baseline[0] == pytest.approx(
+        model.predict(X[copies]).mean(), abs=0.05 * y.std()
+    )
+
+
 def test_sampled_orders_are_close_and_do_not_depend_on_the_batch():
     X, y = data(300, columns=9)
     model = kerceptron.KernelRidge(kernel="rbf").fit(X, y)

@@ -16,7 +16,7 @@ from kerceptron.kernels._inputs import cast
 
 # Time is proportional to the rows. With many columns, the sampled orders limit the accuracy anyway.
 _ROWS_FOR_MANY_COLUMNS, _ROWS, _GIVEN_ROWS = 64, 128, 256
-_CANDIDATES, _TARGETS = 512, 4096
+_CANDIDATES, _TARGETS = 768, 4096
 
 _herds: WeakKeyDictionary[KernelExpansion, np.ndarray] = WeakKeyDictionary()
 
@@ -26,40 +26,50 @@ def background_of(subject: Subject, given: Any) -> tuple[Matrix, str]:
     expansion = subject.expansion
     if given is not None:
         rows = subject.matrix(given)
-        chosen = herded(expansion.kernel if expansion else Linear(), subject.features(rows), _GIVEN_ROWS)
-        return rows[chosen], f"the mean over {_some_of(len(chosen), rows.shape[0], 'given row')}"
-    if expansion is not None and len(expansion.support):
+        if (total := rows.shape[0]) <= _GIVEN_ROWS:
+            return rows, f"the mean over the {counted(total, 'given row')}"
+        kernel = expansion.kernel if expansion else Linear()
+        chosen = herded(kernel, subject.features(rows), np.ones(total), _GIVEN_ROWS)
+        return rows[chosen], f"the mean over {len(chosen)} typical ones of the {total:,} given rows"
+    if expansion is None or not (total := len(expansion.support)):
+        return subject.neutral()
+    # The learned kernel holds equal rows once, with their count as a weight.
+    weights = np.ones(total) if (kept := subject.held_detail("weights")) is None else kept
+    chosen, some = np.arange(total), ""
+    if total > _ROWS or np.ptp(weights) > 0:
         if expansion not in _herds:
-            _herds[expansion] = herded(expansion.kernel, expansion.vectors, _ROWS)
-        chosen = _herds[expansion]
-        if len(subject.names) > ALWAYS_EXACT and len(chosen) < len(expansion.support):
-            chosen = chosen[:_ROWS_FOR_MANY_COLUMNS]
-        if (rows := subject.held(chosen)) is not None:
-            held = _some_of(len(chosen), len(expansion.support), "training row")
-            return rows, f"the mean over {held} that the model holds"
-    return subject.neutral()
+            _herds[expansion] = herded(expansion.kernel, expansion.vectors, weights, _ROWS)
+        chosen = _herds[expansion][: _ROWS if len(subject.names) <= ALWAYS_EXACT else _ROWS_FOR_MANY_COLUMNS]
+        some = f"{len(chosen)} typical ones of " if total > len(chosen) else ""
+    if (rows := subject.held(chosen)) is None:
+        return subject.neutral()
+    return rows, f"the mean over {some}the {counted(total, 'training row')} that the model holds"
 
 
-def _some_of(some: int, total: int, noun: str) -> str:
-    return f"{f'{some} typical ones of ' * (some < total)}the {counted(total, noun)}"
+def herded(kernel: Kernel, rows: Matrix, weights: np.ndarray, count: int) -> np.ndarray:
+    """Return the positions of `count` rows on which any function of this kernel has about its weighted mean.
 
-
-def herded(kernel: Kernel, rows: Matrix, count: int) -> np.ndarray:
-    """Return the positions of `count` rows on which any function of this kernel has about its mean over all.
-
-    This is kernel herding (Chen, Welling and Smola, 2010): each row is the one that brings the chosen rows'
-    mean in the lifted space closest to that of all rows. A random sample of that size is several times worse.
+    This is kernel herding: each row is the one that brings the chosen rows' mean in the lifted space closest
+    to that of all rows. So the first few stand for all too, and a row may come up more than once.
     """
-    if rows.shape[0] <= count:
-        return np.arange(rows.shape[0])
     order = np.random.default_rng(0).permutation(rows.shape[0])
-    candidates, targets = (cast(rows[order[:size]], np.float64) for size in (_CANDIDATES, _TARGETS))
+    shares = weights[order] / weights.sum()
+
+    def sample(size: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return up to `size` rows, drawn in proportion to their weights, and the share that each stands for."""
+        if len(order) <= size:
+            return order, shares
+        places, counts = np.unique(
+            shares.cumsum().searchsorted((np.arange(size) + 0.5) / size), return_counts=True
+        )
+        return order[places], counts / size
+
+    (places, _), (others, their_shares) = sample(_CANDIDATES), sample(_TARGETS)
+    candidates, targets = cast(rows[places], np.float64), cast(rows[others], np.float64)
     prepared = validated.prepare(kernel, candidates)
-    mean = prepared.apply(targets, np.full((targets.shape[0], 1), 1 / targets.shape[0]))[0]
-    matrix = prepared.matrix(candidates)
+    mean, matrix = prepared.apply(targets, their_shares[:, None])[0], prepared.matrix(candidates)
     gains, chosen = mean - matrix.diagonal() / 2, np.empty(count, np.intp)
     for turn in range(count):
         chosen[turn] = best = gains.argmax()
         gains += mean - matrix[best]
-        gains[best] = -np.inf
-    return order[chosen]
+    return places[chosen]

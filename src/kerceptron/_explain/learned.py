@@ -76,13 +76,8 @@ class LearnedSubject(Subject):
 def _level(encoder: CategoryEncoder, indicators: np.ndarray) -> Cell:
     if (indicators > 0.5).any():
         return encoder.levels[int((indicators > 0.5).argmax())] or None
-    others = encoder.levels[encoder.indicators :]
-    if len(encoder.levels) == 1:  # Its indicator was dropped, as it never varied, or the row lacks it.
-        return (
-            encoder.levels[0] or None
-            if np.isnan(indicators).all()
-            else f"not {encoder.levels[0] or 'missing'}"
-        )
+    # A constant column's indicator is dropped, and so is NaN here.
+    others = encoder.levels if np.isnan(indicators).all() else encoder.levels[encoder.indicators :]
     return others[0] or None if len(others) == 1 else "(a rarer value)"
 
 

@@ -85,9 +85,17 @@ class Subject:
         rows = self.held(positions)
         return [{} for _ in positions] if rows is None else matrix_records(rows)
 
+    def held_detail(self, name: str) -> np.ndarray | None:
+        """Return one of the fit's details that has an entry for each vector, if the model keeps it."""
+        found = self.fitted.solution.details.get(name)
+        is_whole = (
+            found is not None and self.expansion is not None and found.shape == self.expansion.support.shape
+        )
+        return found if is_whole else None
+
     def held_targets(self, positions: np.ndarray) -> list[Any]:
         """Return the labels or numbers that these vectors had in training, or None where they are not kept."""
-        targets = self.fitted.solution.details.get("targets")
+        targets = self.held_detail("targets")
         if isinstance(self.expansion, PairwiseExpansion):
             targets = np.repeat(np.arange(len(self.classes)), self.expansion.counts)
         if targets is None:
