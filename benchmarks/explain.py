@@ -93,7 +93,7 @@ def speed(data: Path | None, rows: int = 5000) -> None:
     print_table(f"One row of 20 columns, after {rows:,} training rows", header, speeds(rows))
 
 
-def accuracy(data: Path | None, rows: int = 1000, explained: int = 10) -> None:
+def accuracy(data: Path | None, rows: int = 1000, explained: int = 6) -> None:
     title = f"The largest error in {explained} rows, over the range of brute-force values on {rows:,} training rows"
     print_table(title, ["Six columns of", "A number", "A probability"], errors(data, rows, explained))
 

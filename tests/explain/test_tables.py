@@ -50,6 +50,7 @@ def files(tmp_path_factory):
 
 
 @pytest.mark.filterwarnings("ignore:Found .* in 'pay'")
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_original_column_gets_its_shapley_value(kind):
     model, rows = fitted(kind), customers().drop(columns="left")

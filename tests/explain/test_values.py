@@ -79,6 +79,7 @@ def test_every_model_gives_shapley_values_that_add_up_to_its_own_answer(name):
         assert found.output == (found.prediction if len(model.classes_) > 2 else [1, 1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model", [kerceptron.KernelRidge(kernel="rbf"), kerceptron.LearnedKernelRegressor()], ids=repr
 )

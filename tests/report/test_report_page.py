@@ -61,6 +61,7 @@ CHARTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", CHARTS)
 def test_in_a_browser_text_stays_text_and_nothing_spills(kind, tab, tmp_path):  # noqa: F811
     (path := tmp_path / "report.html").write_text(page(kind), encoding="utf-8")

@@ -156,9 +156,10 @@ class Explainer:
         if wanted is None and predicted is not None:
             return np.full(count, self.subject.positive) if len(classes) == 2 else predicted
         choices = classes or list(range(outputs))
-        for place, choice in enumerate(choices):
-            if wanted is None or wanted == choice or str(wanted) == str(choice):
-                return np.full(count, place)
+        for spelled in (str, lambda label: str(label).casefold()):
+            for place, choice in enumerate(choices):
+                if wanted is None or wanted == choice or spelled(wanted) == spelled(choice):
+                    return np.full(count, place)
         kind = "class" if classes else "output"
         raise ValueError(
             f"The model has no {kind} {wanted!r} to explain. It has {listing(map(str, choices))}."

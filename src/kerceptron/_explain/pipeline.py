@@ -24,7 +24,8 @@ class PipelineSubject(Wrapper):
         first = self._steps[0] if self._steps else last.estimator
         if not hasattr(first, "n_features_in_"):
             raise ValueError(
-                f"The pipeline's first step, {type(first).__name__}, does not take a table's columns."
+                f"The pipeline's first step, {type(first).__name__}, does not take a table's columns. "
+                "Explain the steps after it: explain(pipeline[1:], pipeline[0].transform(rows))."
             )
         self.names = column_names(first)
         self.sources = np.arange(len(self.names))
