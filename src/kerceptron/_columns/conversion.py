@@ -66,7 +66,7 @@ def _from_pandas(series: Any) -> tuple[np.ndarray, bool]:
         return series.to_numpy(np.float64, na_value=np.nan), False
     if series.dtype.kind in "Mm":
         return series.to_numpy("datetime64[us]" if series.dtype.kind == "M" else "timedelta64[us]"), False
-    return np.where(series.isna(), None, series.to_numpy(object)), series.dtype.name == "category"
+    return series.to_numpy(object, na_value=None), series.dtype.name == "category"
 
 
 def _from_polars(series: Any) -> tuple[np.ndarray, bool]:
@@ -84,7 +84,8 @@ def _column(name: str, cells: np.ndarray, kind: Kind | None) -> Column:
     strings = Column.of_strings(name, "category", (_spelled(name, cell) for cell in cells.tolist()))
     if kind in ("category", "text"):
         return replace(strings, kind=kind)
-    for attempt in [kind] if kind else ["number", "date"]:
+    attempts: list[Kind] = [kind] if kind else ["number", "date"]
+    for attempt in attempts:
         try:
             parsed = [(_number if attempt == "number" else _seconds)(level) for level in strings.levels]
         except ValueError as error:

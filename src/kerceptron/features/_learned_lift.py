@@ -84,7 +84,7 @@ class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
         """
         if y is None:
             raise ValueError("LearnedLift requires y to be passed, but the target y is None.")
-        with learning(self) as monitor, serial_blas():  # type: ignore[arg-type]
+        with learning(self) as monitor, serial_blas():
             table, inputs = typed_rows(type(self).__name__, X, None, None)
             y, are_classes = _target(y)
             batch = Batch.of(table, y, sample_weight).without_zero_weights().require_rows()
@@ -102,9 +102,10 @@ class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
             lift = fit.average.lift
             lifted = lift(table) if len(batch) < len(table) else np.empty((len(table), 2 * lift.width))
             lifted[batch.numbers] = lift.mix(lift.bend(fit.features))[rows.places]
-        vars(self).pop("feature_names_in_", None)
         if inputs.names is not None:
             self.feature_names_in_ = inputs.names
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         self.lift_, self.relevance_, self.n_features_in_ = lift, fit.relevance(), inputs.count
         if not fit.finished:
             warnings.warn(

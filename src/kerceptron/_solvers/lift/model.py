@@ -110,4 +110,4 @@ def leave_one_out(lifts: LiftFit, sample: Sample, monitor: Monitor, noise: float
         ).held_out
 
     for_each(score, range(count), at_once)
-    return np.vstack([scores[turn] for turn in range(count)])
+    return np.vstack([np.asarray(scores[turn]) for turn in range(count)])
