@@ -26,6 +26,8 @@ def test_the_mouse_adds_moves_and_deletes_and_the_run_follows(reader):
     reader.open("view=draw")
     reader.tab.click("#clear")
     assert "no points yet" in reader.text("#draw-update")
+    reader.tab.click("#tools [value=move]")
+    assert "to add a point" in reader.text("#draw-hint")
     for place in [(2, 3), (4, 1)]:
         reader.tab.mouse.click(*reader.spot(*place))
     assert "one class" in reader.text("#draw-update")
@@ -180,6 +182,11 @@ def test_rows_are_read_as_people_save_them(reader):
         "1.5, 2, -1\n-3, 0.25, +1",
         "  1.5   2  9\n -3  .25 10",
         "name,a,b,c,label\nAna,1.5,2,7,0\nLuis,-3,0.25,8,1",
+        ",a,b,y\n0,1.5,2,0\n1,-3,0.25,1",
+        '"","a","b","y"\n"1",1.5,2,"no"\n"2",-3,0.25,"yes"',
+        "2019,2020,label\n1.5,2,0\n-3,0.25,1",
+        ",0,1,label\n0,1.5,2,0\n1,-3,0.25,1",
+        "1.5000;2;a\n-3;0.25;b",
     ]:
         paste(reader, text)
         assert reader.points() == [[1.5, 2, -1], [-3, 0.25, 1]], text
@@ -198,6 +205,8 @@ def test_bad_rows_get_a_message_and_keep_the_drawing(reader):
         ("a,b,y\n1,5,2,5,x\n3,4,z", "line 2 has 5. If the numbers have decimal commas"),
         ("1,5,2,5,0\n3,1,4,2,1", "could be decimal commas"),
         ("1,500;2;a\n2,250;3;b", "decimals or thousands"),
+        ("150.000;2;a\n320.000;3;b", "In “150.000”, the point could mark"),
+        ("2,5\t1.500\ta\n3\t900\tb", "In “1.500”, the point could mark"),
         ("1,2,a\n3,4,A", "two classes are needed"),
         ("1e200,2,a\n3,4,b", "the limit is 1e30"),
         ("".join(f"1,2,{i}\n" for i in range(11)), "too many for a label"),
@@ -208,6 +217,7 @@ def test_bad_rows_get_a_message_and_keep_the_drawing(reader):
     for content, message in [
         (b"PK\0\0", "as text"),
         (b"1,2,a\n" * 2002, "2000 rows"),
+        ("año;b;y\n1;2;sí\n3;4;sé".encode("cp1252"), "in UTF-8"),
         (b"1" * 2**20, "1 MB"),
     ]:
         reader.tab.set_input_files("#file", {"name": "a.csv", "mimeType": "text/csv", "buffer": content})
@@ -282,6 +292,17 @@ def test_practice_checks_each_answer_and_shows_the_working(reader):
     reader.press("ArrowLeft")
     assert "Correct" in answer(reader, 0)
     assert "The data was separated" in reader.text("#practice-working")
+
+
+def test_practice_accepts_the_sum_of_long_decimals_as_they_are_printed(reader):
+    exercise = "data=blank&start=1.2345678912345,0,0&points=1.2301234567891,1,-1;-3,-3,1;end"
+    reader.open(f"view=practice&{exercise}")
+    assert "w = (1.23457, 0)" in reader.text("#question")
+    assert "(1.23012, 1)" in reader.text("#question")
+    assert "look again at w₁." in answer(reader, 1, "0.00446", "-1", "-1")
+    assert "Correct" in answer(reader, 1, "0.00445", "-1", "-1")
+    reader.open(f"view=practice&{exercise}")
+    assert "Correct" in answer(reader, 1, "0.00444443", "-1", "-1")
 
 
 def test_practice_on_many_points_offers_the_few_around_each_mistake(reader):

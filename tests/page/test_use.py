@@ -283,3 +283,15 @@ def test_it_works_inside_a_notebook(reader, tmp_path):
     frame.locator("#draw-plane").click()
     frame.locator("#draw-plane").press("-")
     assert "The data was separated" in frame.locator("#draw-update").inner_text()
+
+
+def test_a_frame_that_loads_hidden_is_drawn_when_it_is_shown(reader, tmp_path):
+    """As in a notebook's folded output, or a course site's closed tab."""
+    (tmp_path / "folded.html").write_text(
+        f"<meta charset=utf-8><div hidden>{watch('xor')._repr_html_()}</div>", encoding="utf-8"
+    )
+    reader.open(path=tmp_path / "folded.html")
+    reader.tab.evaluate("document.querySelector('div').hidden = false")
+    frame = reader.tab.frames[1]
+    frame.wait_for_function("() => document.getElementById('run-plane').width > 400")
+    assert "Before the first update" in frame.inner_text("#run-update")

@@ -72,6 +72,7 @@ export const drawView = {
       "chosen-row",
       state.point ? `${say("table.row")} ${lesson.numbers[state.point - 1]}` : say("draw.none"),
     );
-    fill("draw-hint", say(`tool.${state.tool}.hint`));
+    const isFirstPoint = state.tool === "move" && !lesson.points.length;
+    fill("draw-hint", say(`tool.${isFirstPoint ? "positive" : state.tool}.hint`));
   },
 };

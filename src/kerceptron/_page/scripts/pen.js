@@ -3,6 +3,7 @@
 /** The style sheet's colours, as #rrggbb. They change with the system's dark mode. */
 export const COLOURS = {};
 const TINTS = {};
+const LEAST_SIDE = 100;
 
 export function readColours() {
   const style = getComputedStyle(document.documentElement);
@@ -32,7 +33,8 @@ export function blankPen(canvas, width, height) {
 
 /** `description` is what a screen reader says of the picture. */
 export function penFor(canvas, description) {
-  const { clientWidth: width, clientHeight: height } = canvas;
+  // In a hidden frame a canvas has no size. It is drawn again when the frame is shown.
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.max(side, LEAST_SIDE));
   canvas.setAttribute("role", "img");
   canvas.setAttribute("aria-label", description);
   return { pen: blankPen(canvas, width, height), width, height };

@@ -1,5 +1,5 @@
 // Practice: the run stops before each update, and the student says which row is missed and what follows.
-import { settledTotal, typedNumber } from "./decimals.js";
+import { rounded, settledTotal, typedNumber } from "./decimals.js";
 import { byId, element, fill, table, tableRow } from "./dom.js";
 import { legendOf } from "./legend.js";
 import { isMistake } from "./perceptron.js";
@@ -7,7 +7,7 @@ import { drawPlane, numberPoints } from "./plane.js";
 import { momentOf, passedAfter } from "./runs.js";
 import { state } from "./state.js";
 import { modelSheet, paragraph, scoreEquation, updateCard } from "./update.js";
-import { formula, number, say, signed, vector } from "./words.js";
+import { asPrinted, formula, number, say, signed, vector } from "./words.js";
 
 const [MOST_CHOICES, CHOICES_OF_MANY] = [12, 6];
 const NO_ROW = -1;
@@ -66,7 +66,15 @@ function wrongRowFeedback({ lesson, run, step, picked }) {
 }
 
 /** A long decimal is right to the six digits that the page shows of it. */
-const agrees = (given, wanted) => [number(given), number(given, 6)].includes(number(wanted));
+const agrees = (given, wanted) => [asPrinted(given), rounded(given, 6)].includes(asPrinted(wanted));
+
+/** Long decimals are printed rounded, so a student's sum may differ from the run's in its last digits. */
+function weightsByHand({ lesson, run, step, picked }) {
+  const push = asPrinted(lesson.rate) * lesson.signs[picked];
+  return [...lesson.points[picked], 1].map((input, i) =>
+    settledTotal([asPrinted(run.weights[step][i]), push * asPrinted(input)]),
+  );
+}
 
 function judge() {
   const { run, step, picked } = question;
@@ -77,7 +85,9 @@ function judge() {
   }
   const boxes = picked === NO_ROW ? [] : answerBoxes();
   const given = boxes.map((box) => typedNumber(box.value));
-  const isWrong = given.map((value, i) => !agrees(value, run.weights[step + 1][i]));
+  const isWrong = given.map(
+    (value, i) => !agrees(value, run.weights[step + 1][i]) && !agrees(value, weightsByHand(question)[i]),
+  );
   boxes.forEach((box, i) => (box.ariaInvalid = isWrong[i] ? "true" : null));
   if (given.some(Number.isNaN)) return () => paragraph("practice.numbers");
   const which = ["w₁", "w₂", "b"].filter((_, i) => isWrong[i]).join(", ");

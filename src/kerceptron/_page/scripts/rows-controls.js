@@ -7,6 +7,7 @@ import { show } from "./screen.js";
 import { UNCHANGED } from "./state.js";
 
 const MOST_BYTES = 1e6;
+const UNDECODED = "\ufffd"; // What the browser puts for a byte that is not UTF-8.
 const columnMenus = () => [...byId("columns").querySelectorAll("select")];
 let pasted = null;
 
@@ -47,7 +48,7 @@ async function useFile({ target }) {
   target.value = ""; // Or the same file, once mended, could not be chosen again.
   orExplain(() => {
     if (text === false) throw new BadRows("too_large");
-    if (text.includes("\0")) throw new BadRows("not_text");
+    if (text.includes("\0") || text.includes(UNDECODED)) throw new BadRows("not_text");
     useText(text);
   });
 }

@@ -38,6 +38,8 @@ export const paragraphsOf = (key, values = {}) =>
 /** A short decimal, such as hand arithmetic gives, is shown whole. Any other gets six digits. */
 const digitsFor = (value) => (rounded(value, 11) === rounded(value, 15) ? 11 : 6);
 
+export const asPrinted = (value) => rounded(value, digitsFor(value));
+
 export function number(value, digits = digitsFor(value)) {
   const shown = rounded(value, digits);
   const size = Math.abs(shown);
