@@ -22,6 +22,7 @@ def paste(reader, text):
     reader.tab.click("#use-rows")
 
 
+@pytest.mark.slow
 def test_the_mouse_adds_moves_and_deletes_and_the_run_follows(reader):
     reader.open("view=draw")
     reader.tab.click("#clear")
@@ -66,6 +67,7 @@ def test_the_keyboard_alone_draws(reader):
     assert reader.numbers("draw-update") == fitted([[12.5, 1, 1], [0, -2.5, -1]])
 
 
+@pytest.mark.slow
 def test_moving_one_point_of_an_example_keeps_the_rest_and_reaches_every_view(reader):
     X, y = example("blobs")
     reader.open("view=draw&point=1")
@@ -88,6 +90,7 @@ def test_moving_one_point_of_an_example_keeps_the_rest_and_reaches_every_view(re
     assert "points" not in reader.address()
 
 
+@pytest.mark.slow
 def test_settings_change_the_run_and_a_bad_one_is_refused(reader):
     reader.open(DRAWN)
     for index, value in enumerate(["0,3", "−0.1", "-0.2"]):
@@ -109,6 +112,7 @@ def test_settings_change_the_run_and_a_bad_one_is_refused(reader):
     assert "too large for the computer" in reader.text("#notices")
 
 
+@pytest.mark.slow
 def test_a_line_dragged_by_hand_shows_its_weights_and_misses(reader):
     rows = np.array([[1, 3, 1], [-2, 2, 1], [3, 1, -1], [-1, -2, -1]])
     reader.open(
@@ -131,6 +135,7 @@ def test_a_line_dragged_by_hand_shows_its_weights_and_misses(reader):
     assert reader.numbers("draw-update") == line
 
 
+@pytest.mark.slow
 def test_a_link_carries_the_exercise_and_its_text_stays_text(reader):
     name = "<img src=x onerror=alert(1)>`y`{count}&#"
     reader.open("view=draw&lang=es")
@@ -165,6 +170,7 @@ def test_a_link_carries_the_exercise_and_its_text_stays_text(reader):
         "poi",
     ],
 )
+@pytest.mark.slow
 def test_a_damaged_link_says_so_and_keeps_the_drawing(reader, damage):
     reader.open(DRAWN)
     reader.go(f"view=draw&{damage}")
@@ -172,6 +178,7 @@ def test_a_damaged_link_says_so_and_keeps_the_drawing(reader, damage):
     assert reader.address()["points"] == GATE
 
 
+@pytest.mark.slow
 def test_rows_are_read_as_people_save_them(reader):
     reader.open(DRAWN)
     for text in [
@@ -195,6 +202,7 @@ def test_rows_are_read_as_people_save_them(reader):
         assert reader.address()["points"] == GATE
 
 
+@pytest.mark.slow
 def test_bad_rows_get_a_message_and_keep_the_drawing(reader):
     reader.open(DRAWN)
     for text, message in [
@@ -246,6 +254,7 @@ def test_a_wide_file_opens_and_its_columns_can_be_chosen(reader, tmp_path):
         ("1,1,1;2,0,1;1,1,-1;end", "Rows 1 and 3 share a place"),
     ],
 )
+@pytest.mark.slow
 def test_a_drawing_that_cannot_be_split_says_why_in_every_view(reader, points, message):
     reader.open()
     views = ["run", "lift", "kernel", "compare&left=margin_rbf", "draw&tool=line", "practice"]
@@ -294,6 +303,7 @@ def test_practice_checks_each_answer_and_shows_the_working(reader):
     assert "The data was separated" in reader.text("#practice-working")
 
 
+@pytest.mark.slow
 def test_practice_accepts_the_sum_of_long_decimals_as_they_are_printed(reader):
     exercise = "data=blank&start=1.2345678912345,0,0&points=1.2301234567891,1,-1;-3,-3,1;end"
     reader.open(f"view=practice&{exercise}")
@@ -305,6 +315,7 @@ def test_practice_accepts_the_sum_of_long_decimals_as_they_are_printed(reader):
     assert "Correct" in answer(reader, 1, "0.00444443", "-1", "-1")
 
 
+@pytest.mark.slow
 def test_practice_on_many_points_offers_the_few_around_each_mistake(reader):
     X, y = example("blobs")
     reader.open("view=practice")

@@ -31,6 +31,7 @@ def updates_of(model, X, y, count):
 
 
 @pytest.mark.parametrize(("view", "data"), [("run", "blobs"), ("lift", "circles")])
+@pytest.mark.slow
 def test_every_update_is_the_estimators(reader, view, data):
     X, y = example(data)
     X = Lift().fit_transform(X) if view == "lift" else X
@@ -56,6 +57,7 @@ def test_the_circle_is_where_the_lifted_model_scores_zero(reader):
     assert model.decision_function(Lift().fit_transform(rim)) == pytest.approx(0, abs=0.01)
 
 
+@pytest.mark.slow
 def test_each_kernels_scores_and_terms_are_the_estimators(reader):
     X, y = example("moons")
     reader.open()

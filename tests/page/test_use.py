@@ -8,6 +8,8 @@ import pytest
 from kerceptron.plots import example, watch
 from tests.page.reader import numbers_in
 
+pytestmark = pytest.mark.slow
+
 VIEWS = ["story", "run", "lift", "kernel", "compare", "draw", "practice"]
 
 
@@ -171,7 +173,6 @@ def test_on_a_phone_a_chapter_opens_at_its_title_and_the_player_leaves_the_pictu
     assert reader.tab.evaluate("[Boolean(document.activeElement.closest('footer')), scrollY]") == [True, 0]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("width", "height"), [(1280, 600), (960, 540)])
 def test_on_a_slide_the_score_and_the_verdict_are_in_sight(reader, width, height):
     reader.tab.set_viewport_size({"width": width, "height": height})
