@@ -1,7 +1,7 @@
 """`kerceptron auto`: its time, the honesty of its report, free text, and the cost of one explanation.
 
 A section runs alone with `python -m benchmarks.auto SECTION --data FOLDER`. On two cores, `process` takes
-about 3 minutes, `honesty` 6, and `text` and `explanation` under 1 each.
+about 3 minutes, `honesty` 8, and `text` and `explanation` under 1 each.
 """
 
 import argparse

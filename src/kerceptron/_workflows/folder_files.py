@@ -126,7 +126,7 @@ def score_held_out(
     )
     if not classes:
         return Outcomes(truth, answers.values, interval=answers.interval), file.notices
-    present = np.searchsorted(classes, estimator.classes_)
+    present = np.searchsorted(classes, np.asarray(estimator.classes_))
     logits = widen_scores(np.asarray(answers.scores), present, len(classes))
     probabilities = answers.probabilities if len(present) == len(classes) else None
     return Outcomes(truth, present[answers.values], logits, probabilities), file.notices
