@@ -43,7 +43,7 @@ def calibration_card(stated: np.ndarray, happened: np.ndarray, event: str) -> El
     for at, low, high in zip(x, centre - reach, centre + reach, strict=True):
         plot.line([at, at], [low, high], "whisker")
     plot.dots(x, y, "s0")
-    caption = "Each dot is a group of unseen rows, with its 95% interval. The dashed line is ideal."
+    caption = "Each dot is a group of judged rows, with its 95% interval. The dashed line is ideal."
     return card("Calibration", plot.svg, caption=caption)
 
 
@@ -70,7 +70,7 @@ def precision_recall_card(
     caption = "The dot is the model's own decision. "
     if len(classes) == 2:
         plot.line([0, 1], [counts[positive] / len(truth)] * 2, "guide")
-        caption = f"Finding {classes[positive]!r} among unseen rows, at every threshold. {caption}"
+        caption = f"Finding {classes[positive]!r} among judged rows, at every threshold. {caption}"
         caption += "The dashed line is chance."
     else:
         caption += "Each class is against the rest" + (
@@ -105,13 +105,13 @@ def residual_cards(truth: np.ndarray, predicted: np.ndarray, label: str) -> list
         card(
             "Residuals",
             plot.svg,
-            caption="The mean of each group of unseen rows, and a band that holds 80% of them. "
+            caption="The mean of each group of judged rows, and a band that holds 80% of them. "
             "Above the dashed line, the model guesses too low.",
         ),
         card(
             "Size of the errors",
             sizes.svg,
-            caption=f"Half of the unseen rows are within {quantity(errors[10], errors[18])}, "
+            caption=f"Half of the judged rows are within {quantity(errors[10], errors[18])}, "
             f"and nine in ten within {quantity(errors[18], errors[18])}.",
         ),
     ]
