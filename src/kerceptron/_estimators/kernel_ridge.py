@@ -1,6 +1,7 @@
 """Kernel ridge regression, with scikit-learn's arguments."""
 
 import warnings
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,7 @@ from kerceptron._estimators.regressor import Regressor
 from kerceptron._estimators.state import Fitted, FromState, Solution
 from kerceptron._functions.expansion import KernelExpansion, as_vectors
 from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.ridge import solve_on_centres, solve_ridge
+from kerceptron._solvers.ridge import RidgeFit, solve_on_centres, solve_ridge
 from kerceptron._solvers.smo.limits import worst_reason
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._foreign import CallableKernel
@@ -132,7 +133,8 @@ class KernelRidge(KernelMixin, Regressor):
         distinct, groups = np.unique(np.broadcast_to(alphas, targets), return_inverse=True)
         X, dual, intercept = cast(batch.X, np.float64), np.zeros((targets, len(batch))), np.zeros(targets)
         options: dict[str, Any] = {"weights": batch.weights, "fit_intercept": bool(self.fit_intercept)}
-        solve, fits = partial(solve_ridge, **options), []
+        solve: Callable[..., RidgeFit] = partial(solve_ridge, **options)
+        fits = []
         for group, alpha in enumerate(distinct):
             outputs, share = np.flatnonzero(groups == group), monitor.share(group, len(distinct))
             if batch.elsewhere:

@@ -70,6 +70,7 @@ def fit_linear(model: Perceptron, spread: Spread, few: Batch, seed: int, monitor
                 pocket, least_error = candidates[errors.argmin()], errors.min()
         reason = tally.end_epoch(mistakes, whole=rows_left == 0, monitor=monitor)
     if model.predictor == "pocket":
-        weights = Weights.settled(*pocket, weights.rows_seen)
+        w, b = pocket
+        weights = Weights.settled(w, b, weights.rows_seen)
     run = Run(weights, tally.epochs, tally.mistakes, reason)
     return solution_of(model, None, run, separated=reason == "converged")
