@@ -1,9 +1,11 @@
 """Fits on a local Dask cluster: accuracy, traffic, speed-up, little memory and a killed worker.
 
-Run one part alone with `python -m benchmarks.cluster PART [DATA]`.
+Run one part alone with `python -m benchmarks.cluster PART [DATA]`. The parts `ridge` and `learned` set the loss
+of `KernelRidge` and of the learned kernel beside one machine's.
 """
 
 import os
+import resource
 import signal
 import sys
 import threading
@@ -16,11 +18,21 @@ from pathlib import Path
 import cloudpickle
 import dask
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 from distributed import Client, LocalCluster
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
+from sklearn.metrics import log_loss, mean_squared_error
 
-from kerceptron import BudgetPerceptron, MaxMarginPerceptron, Perceptron
+from kerceptron import (
+    BudgetPerceptron,
+    KernelRidge,
+    LearnedKernelClassifier,
+    LearnedKernelRegressor,
+    MaxMarginPerceptron,
+    Perceptron,
+)
 from kerceptron.distributed import fit
 from kerceptron.distributed._cluster import Cluster, Job
 
@@ -29,6 +41,8 @@ SPEED_ROWS = 5_000_000
 # A worker's libraries alone take about 300 MB.
 WORKER_BYTES = 640_000_000
 BLOCK_BYTES = 20_000_000
+# One machine's KernelRidge is exact, and its time grows with the square of the rows.
+EXACT_RIDGE_ROWS = 24_000
 
 
 class CountingClient(Client):
@@ -201,7 +215,90 @@ def killed_worker(data: Path | None) -> None:
             )
 
 
-PARTS = {part.__name__: part for part in (accuracy, speed, memory, killed_worker)}
+def friedman(rows: int, seed: int, spare: int = 0) -> pd.DataFrame:
+    """Friedman's first function of five numbers, plus a town's effect and noise of variance 1.
+
+    The `spare` columns are constant. They are there for their bytes.
+    """
+    generator = np.random.default_rng(seed)
+    a, b, c, d, e = numbers = generator.random((5, rows))
+    town = generator.integers(4, size=rows)
+    y = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e + town + generator.normal(size=rows)
+    frame = pd.DataFrame(np.column_stack([*numbers, np.zeros((rows, spare))])).add_prefix("x")
+    return frame.assign(town=np.array(["Oslo", "Lima", "Pune", "Cork"])[town], y=y)
+
+
+def task_of(frame: pd.DataFrame, model) -> tuple[pd.DataFrame, pd.Series]:
+    """Return what the model learns from: `KernelRidge` needs numbers, and a classifier gets two classes."""
+    X = frame.drop(columns="y")
+    if isinstance(model, KernelRidge):
+        X["town"] = X["town"].map({"Oslo": 0.0, "Lima": 0.3, "Pune": 0.6, "Cork": 0.9})
+    return X, frame["y"] > 16 if is_classifier(model) else frame["y"]
+
+
+def compare_losses(
+    client: Client, model, rows: int, blocks: int, spare: int = 0, centres: int | None = None
+) -> None:
+    """One machine learns from the same rows without the spare columns."""
+
+    def block(number: int, spare: int = spare) -> pd.DataFrame:
+        X, y = task_of(friedman(rows // blocks, 1 + number, spare), model)
+        return X.assign(y=y)
+
+    def loss(fitted, spare: int) -> float:
+        X, y = task_of(friedman(20_000, 0, spare), model)
+        return (
+            log_loss(y, fitted.predict_proba(X))
+            if is_classifier(model)
+            else mean_squared_error(y, fitted.predict(X))
+        )
+
+    table, workers = dd.from_map(block, range(blocks), meta=block(0)[:0]), set(client.nthreads())
+    there = fit(clone(model), table.drop(columns="y"), table["y"], client, centres=centres)
+    lost, peak = len(workers - set(client.nthreads())), max(client.run(peak_bytes).values())
+    whole = pd.concat([block(number, 0) for number in range(blocks)])
+    if isinstance(model, KernelRidge) and rows > EXACT_RIDGE_ROWS:
+        whole = whole[:EXACT_RIDGE_ROWS]
+    here = clone(model).fit(whole.drop(columns="y"), whole["y"])
+    ours, theirs = loss(there, spare), loss(here, 0)
+    print(
+        f"{type(model).__name__:<24}{rows:>9,}{8e-9 * rows * (7 + spare):>6.2f}{len(there.support_):>8}{ours:>9.4f}"
+        f"{theirs:>9.4f}{len(whole):>9,}{ours / theirs - 1:>+8.1%}{peak / 1e9:>9.2f}{lost:>6}",
+        flush=True,
+    )
+
+
+def peak_bytes() -> int:
+    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+@contextmanager
+def comparing_losses() -> Iterator[Client]:
+    """The loss is the squared error or the log loss on 20,000 new rows. The target is +2% at most."""
+    print(f"Two workers of {WORKER_BYTES / 1e9} GB each; `peak` is the most that one has taken so far, in GB")
+    print(
+        f"{'model':<24}{'rows':>9}{'GB':>6}{'centres':>8}{'cluster':>9}{'one':>9}"
+        f"{'its rows':>9}{'more':>8}{'peak':>9}{'lost':>6}"
+    )
+    with cluster_of(2, WORKER_BYTES) as client:
+        yield client
+
+
+def ridge(data: Path | None) -> None:
+    model = KernelRidge(0.1, kernel="rbf", gamma=1, fit_intercept=True)
+    with comparing_losses() as client:
+        compare_losses(client, model, EXACT_RIDGE_ROWS, blocks=8)
+        compare_losses(client, model, 400_000, blocks=100, spare=493, centres=300)
+
+
+def learned(data: Path | None) -> None:
+    with comparing_losses() as client:
+        compare_losses(client, LearnedKernelRegressor(), 200_000, blocks=100, spare=993)
+        with killing_a_worker(client, in_round=8):
+            compare_losses(client, LearnedKernelClassifier(), 200_000, blocks=8)
+
+
+PARTS = {part.__name__: part for part in (accuracy, speed, memory, killed_worker, ridge, learned)}
 
 
 def run(data: Path | None) -> None:
