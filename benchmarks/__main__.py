@@ -12,6 +12,7 @@ ON_REQUEST = [
     "tables",
     "auto",
     "explain",
+    "sweep",
     "first_run",
     "serving",
     "scaling",

@@ -22,10 +22,11 @@ models = import_module("tests.model_files.models")
 
 with atheris.instrument_imports(include=["kerceptron"]):
     from kerceptron import load, save
-    from tests.model_files.tampering import opened, seal, slots
+    from kerceptron._model_files import container
+    from tests.model_files.tampering import RECORDED, seal, slots
 
 SCRATCH = tempfile.TemporaryDirectory()
-FILES = [opened(kind) for kind in models.KINDS]
+FILES = [container.read(path) for path in RECORDED]
 ODD = [
     None,
     True,
@@ -56,7 +57,7 @@ ODD += [
     "U0",
     "T",
 ]
-DONORS = [holder[key] for model, _ in FILES for holder, key in slots(model)]
+DONORS = [holder[key] for _, model, _ in FILES for holder, key in slots(model)]
 
 
 def pick(data: atheris.FuzzedDataProvider, options):
@@ -94,11 +95,11 @@ def change_length(data: atheris.FuzzedDataProvider, model: dict, tensors: dict) 
 
 def check(raw: bytes) -> None:
     data, path = atheris.FuzzedDataProvider(raw), Path(SCRATCH.name, "fuzz.model")
-    model, tensors = copy.deepcopy(pick(data, FILES))
+    version, model, tensors = copy.deepcopy(pick(data, FILES))
     for _ in range(data.ConsumeIntInRange(1, 3)):
         pick(data, [change_field, change_index, change_entry, change_length])(data, model, tensors)
     try:
-        loaded = load(seal(path, model, tensors))
+        loaded = load(seal(path, model, tensors, version))
     except ValueError as error:
         if not str(error).startswith(f"{path} is not a valid model file: model"):
             raise

@@ -14,7 +14,17 @@ RECORD = Path(__file__).with_name("public_surface.txt")
 # Only the library makes these, so the promise is what docs/api.md lists.
 RESULTS = {
     "FitResult": ("model", "report"),
-    "TableModel": ("predict", "predict_proba", "classes", "estimator", "rows", "accuracy"),
+    "TableModel": (
+        "predict",
+        "predict_proba",
+        "classes",
+        "estimator",
+        "rows",
+        "accuracy",
+        "predict_interval",
+        "task",
+        "rmse",
+    ),
     "Report": ("accuracy", "notices", "as_dict"),
     "Page": ("save", "html", "notices"),
 }

@@ -11,6 +11,7 @@ import onnxruntime
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.base import is_regressor
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -70,7 +71,7 @@ def assert_agree(outputs, model, data):
         if hasattr(model, METHODS[name]):
             expected = getattr(model, METHODS[name])(data)
             assert values.shape == expected.shape
-            if name == "prediction":
+            if name == "prediction" and not is_regressor(getattr(model, "estimator", model)):
                 assert values.tolist() == expected.tolist()
             else:
                 np.testing.assert_allclose(values, expected, rtol=1e-9, atol=1e-10)

@@ -13,8 +13,18 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron, compress
-from kerceptron.features import Fourier, Lift, Nystroem
+from kerceptron import (
+    BudgetPerceptron,
+    KernelPerceptron,
+    KernelRidge,
+    LearnedKernelClassifier,
+    LearnedKernelRegressor,
+    MaxMarginPerceptron,
+    Perceptron,
+    compress,
+    svm,
+)
+from kerceptron.features import Fourier, LearnedLift, Lift, Nystroem
 from kerceptron.kernels import RBF, Laplacian, Linear, Polynomial
 from kerceptron.tables import TableModel, fit_file
 
@@ -38,6 +48,11 @@ def frame(count=60, classes=2, seed=0):
     return pd.DataFrame(
         {"año": X[:, 0], "b": X[:, 1], "day": days, "town": towns, "label": np.array(["no", "sí", "x"])[y]}
     )
+
+
+def with_notes(table):
+    notes = [f"the {label} visit, number {number} this year" for number, label in enumerate(table.label)]
+    return table.assign(label=notes).rename(columns={"label": "note"})
 
 
 def libsvm(X, y):
@@ -93,6 +108,16 @@ def _makers():
         "budget_compressed": lambda: compress(
             BudgetPerceptron(budget=10, kernel="poly", coef0=1).fit(S, y), 5
         ),
+        "budget_last": lambda: BudgetPerceptron(budget=10, predictor="last").fit(X2, y2),
+        "svc": lambda: svm.SVC().fit(X, words),
+        "nu_svc": lambda: svm.NuSVC(class_weight=None).fit(X, y),
+        "svr": lambda: svm.SVR().fit(X, np.column_stack([y, X[:, 0]])),
+        "nu_svr": lambda: svm.NuSVR().fit(S, y),
+        "one_class_svm": lambda: svm.OneClassSVM(nu=0.3).fit(X),
+        "kernel_ridge": lambda: KernelRidge(kernel="rbf", fit_intercept=True).fit(X, y),
+        "learned_classifier": lambda: LearnedKernelClassifier().fit(X, words),
+        "learned_regressor": lambda: LearnedKernelRegressor().fit(X, y + X[:, 0]),
+        "learned_lift": lambda: LearnedLift().fit(X, y),
         "lift": lambda: Lift().fit(X),
         "nystroem": lambda: Nystroem("sigmoid", gamma=0.1, landmarks=X[:2]).fit(X),
         "fourier": lambda: Fourier(Laplacian(0.5), n_components=5, random_state=0).fit(X),
@@ -104,6 +129,10 @@ def _makers():
             Perceptron(max_iter=3),
         ).fit(X, y),
         "table": lambda: table_model(frame().to_csv(index=False), positive="sí", threshold=0.3),
+        "table_auto": lambda: table_model(frame(classes=3).to_csv(index=False), model="auto"),
+        "table_auto_text": lambda: table_model(
+            with_notes(frame()).to_csv(index=False), model="auto", target="año"
+        ),
         "table_stream": lambda: table_model(frame(classes=3).to_csv(index=False), model="budget", budget=8),
         "table_libsvm": lambda: table_model(libsvm(X, y), "rows.svm", kernel="chi2"),
     }
@@ -124,14 +153,15 @@ def answers(model):
     """All that a model says of some fixed rows, by the name of the method."""
     X = np.arange(12).reshape(4, 3) % 5 / 4
     if not isinstance(model, TableModel):
-        methods = ("predict", "decision_function", "predict_proba", "transform")
+        methods = ("predict", "decision_function", "predict_proba", "predict_interval", "transform")
         X = pd.DataFrame(X, columns=NAMES) if hasattr(model, "feature_names_in_") else X
         return {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
-    text = "año,b,day,town\n1.5,,2020-02-01,Lugo\n0,1.25,2020-09-30,\n0.2,0.1,2021-03-01,Soria\n"
+    text = "año,b,day,town,note\n1.5,,2020-02-01,Lugo,no\n0,1.25,2020-09-30,,\n0.2,0.1,2021-03-01,Soria,a visit\n"
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "rows.csv" if model.layout.columns else "rows.svm")
         path.write_text(text if model.layout.columns else libsvm(X, [0] * 4), encoding="utf-8")
-        return {"predict": model.predict(path), "predict_proba": model.predict_proba(path)}
+        methods = ("predict", "predict_proba" if model.classes else "predict_interval")
+        return {name: getattr(model, name)(path) for name in methods}
 
 
 def _is_cached(cls, name):

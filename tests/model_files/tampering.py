@@ -5,11 +5,12 @@ from pathlib import Path
 
 from kerceptron._model_files import container
 
+RECORDED = sorted(Path(__file__).parent.glob("version_*/*.model"))
 VERSION_1 = Path(__file__).parent / "version_1"
 
 
-def opened(kind):
-    return container.read(VERSION_1 / f"{kind}.model")[1:]
+def opened(kind, version=1):
+    return container.read(VERSION_1.with_name(f"version_{version}") / f"{kind}.model")[1:]
 
 
 def seal(path, model, tensors, version=1):

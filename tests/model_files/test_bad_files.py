@@ -1,14 +1,15 @@
 """A damaged or inconsistent file is refused by name, before any of it reaches compiled code."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
 import safetensors.numpy
 
 from kerceptron import load
-from tests.model_files.models import KINDS
-from tests.model_files.tampering import VERSION_1, opened, seal, slots
+from kerceptron._model_files import container
+from tests.model_files.tampering import RECORDED, VERSION_1, opened, seal, slots
 
 
 @pytest.fixture
@@ -42,16 +43,18 @@ def test_a_newer_version_asks_for_an_upgrade(path):
     refused(seal(path, {"kind": "yet to come"}, {}, version=99), "format version 99.*Upgrade")
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_no_tensor_can_change_its_shape_or_type(kind, path):
-    model, tensors = opened(kind)
-    load(seal(path, model, tensors))
+@pytest.mark.parametrize("recorded", RECORDED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_no_tensor_can_change_its_shape_or_type(recorded, path):
+    version, model, tensors = container.read(recorded)
+    load(seal(path, model, tensors, version))
     for name, tensor in tensors.items():
         longer = [np.insert(tensor, 0, 0, axis) for axis in range(tensor.ndim)]
-        for changed in (*longer, tensor[None], tensor.astype(np.float16)):
-            # The next fit checks a parameter, and a spare empty row is one that no vote uses.
-            if name not in ("model.parameters.landmarks", "model.missed_rows.starts"):
-                refused(seal(path, model, tensors | {name: changed}), "not a valid model file")
+        # The next fit checks a parameter, nothing uses a spare empty row or feature, and details are only shown.
+        is_free = re.search(
+            r"parameters.landmarks|missed_rows.starts|encoders.\d+.(scores|coef)|\.details\.", name
+        )
+        for changed in (tensor.astype(np.float16), *(() if is_free else (*longer, tensor[None]))):
+            refused(seal(path, model, tensors | {name: changed}, version), "not a valid model file")
 
 
 @pytest.mark.parametrize("value", [-1, 10**6])
@@ -96,7 +99,7 @@ def test_no_index_can_leave_its_range(kind, name, value, path):
         pytest.param("budget", "parameters.C", 10**400, "too large", id="beyond-float64"),
         ("perceptron_vote", "first_w", None, "part of its vote"),
         ("kernel_perceptron", "parameters.random_state.generator.state.pos", 10**6, "generators"),
-        ("table", "cutoff.positive", "perhaps", "cut-off"),
+        ("table", "cutoff.positive", "perhaps", "no such positive class"),
         ("table", "encoding.categorical", [], "another number of features"),
     ],
 )
@@ -116,11 +119,12 @@ def test_an_inverse_of_more_rows_than_the_model_holds_is_refused(path):
 
 
 @pytest.mark.parametrize("kind", ["table", "pipeline", "kernel_perceptron_vote"])
-def test_a_stray_object_in_any_place_is_refused(kind, path):
-    model, tensors = opened(kind)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stray_object_in_any_place_is_refused(kind, version, path):
+    model, tensors = opened(kind, version)
     for holder, key in list(slots(model)):
         before, holder[key] = holder[key], {"stray": []}
-        refused(seal(path, model, tensors), "not a valid model file")
+        refused(seal(path, model, tensors, version), "not a valid model file")
         holder[key] = before
 
 

@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 
 from kerceptron import load, save
+from kerceptron._estimators.registry import ESTIMATORS
 from kerceptron._model_files import container
 from kerceptron._model_files.schema import MODEL
+from kerceptron._model_files.schema.functions import FUNCTIONS
 from tests.model_files.models import answers, state
 from tests.model_files.tampering import slots
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 HERE = Path(__file__).parent
 
 
@@ -21,12 +24,15 @@ HERE = Path(__file__).parent
 def test_a_recorded_file_gives_its_recorded_answers(path, tmp_path):
     model, expected = load(path), json.loads(path.with_suffix(".json").read_text())
     given = answers(model)
+    # A learned kernel scores in float32, whose last digits depend on the CPU.
+    is_learned = hasattr(getattr(model, "estimator", model), "relevance_")
+    tolerance = {"rtol": 1e-4, "atol": 1e-4} if is_learned else {"rtol": 1e-9, "atol": 1e-12}
     assert given.keys() == expected.keys()
     for method, values in given.items():
-        if method == "predict":
+        if values.dtype.kind != "f":
             assert values.tolist() == expected[method]
         else:
-            np.testing.assert_allclose(values, expected[method], rtol=1e-9, atol=1e-12)
+            np.testing.assert_allclose(values, expected[method], **tolerance)
     save(model, tmp_path / "again.model")
     assert state(load(tmp_path / "again.model")) == state(model)
 
@@ -36,6 +42,10 @@ def test_every_kind_has_a_recorded_file_in_the_current_version():
     recorded = {holder[key] for holder, key in slots(documents) if key == "kind"}
     assert {
         *MODEL.kinds,
+        *ESTIMATORS,
+        *FUNCTIONS,
+        "typed",
+        "text",
         "sum",
         "product",
         "scaled",

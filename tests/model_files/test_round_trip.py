@@ -64,9 +64,11 @@ def test_the_comparison_notices_state_that_is_not_carried(path):
 
 
 def test_every_public_model_and_all_its_parameters_are_in_the_file(path):
-    public = {getattr(module, name) for module in (kerceptron, features) for name in module.__all__}
+    public = {
+        getattr(module, name) for module in (kerceptron, features, kerceptron.svm) for name in module.__all__
+    }
     examples = {type(fitted(kind)): fitted(kind) for kind in KINDS}
-    for cls in (cls for cls in public if hasattr(cls, "fit")):
+    for cls in (cls for cls in public if hasattr(cls, "fit") and cls.__module__.startswith("kerceptron")):
         save(examples[cls], path)
         stored = container.read(path)[1]
         assert stored["parameters"].keys() == cls().get_params().keys()

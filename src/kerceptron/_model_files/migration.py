@@ -151,6 +151,11 @@ def _move_calibration(table: Document) -> None:
         return
     estimator = table["estimator"]
     parameters, classes = estimator["parameters"], len(estimator["task"]["labels"]["values"])
+    require(
+        estimator["task"]["calibration"] is None and parameters["probability"] is False,
+        "the table",
+        "is calibrated twice",
+    )
     levelled = table["cutoff"] is None and parameters["class_weight"] is None
     # A table's two scores were -z and z, where an estimator's logits are half of those.
     old["slope"] *= 2 if classes == 2 else 1
