@@ -55,7 +55,9 @@ def python_surface():
     for module in (kerceptron, *(import_module(f"kerceptron.{name}") for name in public)):
         for name in module.__all__:
             thing = getattr(module, name)
-            yield f"{module.__name__}.{name}{'' if name in RESULTS else signature(thing)}"
+            # The arguments of what is exported again are scikit-learn's promise, and vary with its version.
+            is_ours = name not in RESULTS and thing.__module__.startswith("kerceptron")
+            yield f"{module.__name__}.{name}{signature(thing) if is_ours else ''}"
             for member, value in own_members(thing) if inspect.isclass(thing) else ():
                 yield f"{module.__name__}.{name}.{member}{signature(value) if inspect.isfunction(value) else ''}"
 
