@@ -12,7 +12,6 @@ from kerceptron._functions.lift import CurveLift
 from kerceptron._solvers.elsewhere import PartSum
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import compacted, row_hashes
-from kerceptron.distributed._parts import Part
 
 # Categories widen as they are lifted, so a part is cut into pieces that take about 16 MB afterwards.
 _PIECE_VALUES = 2**21
@@ -21,11 +20,11 @@ _ADDED_AT_ONCE = 8
 Targets = Callable[[np.ndarray], np.ndarray]
 
 
-def _lifted(part: Batch, rows: slice, shared: tuple[CurveLift, np.ndarray]) -> Part:
+def _lifted(part: Batch, rows: slice, shared: tuple[CurveLift, np.ndarray]) -> Batch:
     (lift, unwanted), piece = shared, part.take(rows)
     piece = piece.take(np.flatnonzero(~np.isin(row_hashes(piece.X), unwanted)))
     X = lift(compacted(piece.X)) if len(piece) else np.empty((0, 2 * lift.width))
-    return Part(**vars(piece) | {"X": X.astype(np.float32)})
+    return replace(piece, X=X.astype(np.float32))
 
 
 def _sum_of_part(weight: float, part: Batch, part_sum: PartSum, targets: Targets) -> np.ndarray:
