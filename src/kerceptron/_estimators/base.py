@@ -114,6 +114,10 @@ class Estimator(_config.CarriesSettings, BaseEstimator, ABC):
         """On the copy that `compress` makes, bring the arguments and the memory in line with the function."""
         return solution
 
+    def _state_from_attributes(self) -> Fitted | None:
+        """Return the model that attributes set by hand amount to, if they are enough."""
+        return None
+
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: np.ndarray | None = None) -> Self:
         """`groups` has a whole number for each row."""
         with learning(self) as monitor:

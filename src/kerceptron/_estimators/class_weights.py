@@ -28,8 +28,12 @@ def class_weights(class_weight: Any, classes: np.ndarray, counts: np.ndarray) ->
 
 
 def _keys_for(classes: np.ndarray, class_weight: Mapping) -> list:
-    """A NumPy date and its Python twin are different keys, and a user may have written either."""
-    return [own if own in class_weight else twin for own, twin in zip(classes, classes.tolist(), strict=True)]
+    """Return each class's key. A NumPy date may be written as Python's, and as in scikit-learn "1" as 1."""
+    digits = {str(key): key for key in class_weight if isinstance(key, (int, np.integer))}
+    return [
+        own if own in class_weight else digits.get(twin, twin)
+        for own, twin in zip(classes, classes.tolist(), strict=True)
+    ]
 
 
 def check_weighted_classes_exist(class_weight: Any, classes: np.ndarray) -> None:

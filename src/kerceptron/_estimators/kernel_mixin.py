@@ -3,7 +3,7 @@
 from typing import Any
 
 from kerceptron._engine import Matrix
-from kerceptron._estimators.state import Fitted, FromState
+from kerceptron._estimators.state import Fitted, FromExpansion, FromState
 from kerceptron.kernels import Chi2, Kernel, Linear
 from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
 
@@ -28,8 +28,8 @@ class KernelMixin:
 
     kernel_ = FromState("solution.function.expansion.kernel")
     support_ = FromState("solution.function.expansion.support")
-    support_vectors_ = FromState("solution.function.expansion.vectors")
-    dual_coef_ = FromState("solution.weighted_sum.dual")
+    support_vectors_ = FromExpansion("solution.function.expansion.vectors")
+    dual_coef_ = FromExpansion("solution.weighted_sum.dual")
     intercept_ = FromState("solution.weighted_sum.intercept")
     agreement_ = FromState("agreement")
 
@@ -39,7 +39,7 @@ class KernelMixin:
         expansion = self._fitted and self._fitted.function.expansion
         if not expansion or not isinstance(expansion.kernel, Linear):
             raise AttributeError("coef_ is only available when using a linear kernel, once it is fitted.")
-        return expansion.coef
+        return expansion.coef.copy()  # The model may score with the original.
 
     def _kernel(self, X: Matrix | None) -> Kernel:
         check_kernel_arguments(self.kernel, self.gamma, self.degree, self.coef0)

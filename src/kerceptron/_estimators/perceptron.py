@@ -10,8 +10,16 @@ from kerceptron._config import require_cpu
 from kerceptron._errors import require_memory
 from kerceptron._estimators.base import generator_from
 from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.mistake_driven import MistakeDriven, rule_of, solution_of, voters_after
-from kerceptron._estimators.state import FromState, Solution
+from kerceptron._estimators.classifier import Classes
+from kerceptron._estimators.mistake_driven import (
+    MistakeDriven,
+    PerceptronMemory,
+    rule_of,
+    solution_of,
+    voters_after,
+)
+from kerceptron._estimators.state import Fitted, FromState, Inputs, Solution
+from kerceptron._functions.linear import LinearFunction
 from kerceptron._functions.vote import Vote
 from kerceptron._solvers.epochs import Run, run_epochs
 from kerceptron._solvers.mistakes import Weights, output_count
@@ -46,6 +54,7 @@ class Perceptron(MistakeDriven):
     Attributes
     ----------
     coef_, intercept_ : the predictor's `w` and `b`. The vote is no single line, so it shows the average.
+        Setting both and `classes_` gives a model without a fit.
     n_iter_, n_mistakes_, n_rows_seen_ : epochs; updates over all outputs; rows given.
     stop_reason_ : "converged", "no_improvement", "max_iter" or "max_time".
 
@@ -86,6 +95,28 @@ class Perceptron(MistakeDriven):
         super()._check_arguments()
         require_cpu("The linear Perceptron")
         _arguments.choice("init", self.init, ("zeros", "random"))
+
+    def _state_from_attributes(self) -> Fitted | None:
+        given = vars(self)
+        if any(given.get(name) is None for name in ("coef_", "intercept_", "classes_")):
+            return None
+        w, b = (
+            np.array(given["coef_"], np.float64, ndmin=2),
+            np.array(given["intercept_"], np.float64, ndmin=1),
+        )
+        labels = np.asarray(given["classes_"])
+        if not b.shape == w.shape[:-1] == (output_count(len(labels)),):
+            raise ValueError(
+                f"coef_ of shape {w.shape} and intercept_ of shape {b.shape} do not fit {len(labels)} classes. "
+                "Each needs one line for two classes, and else one for each class."
+            )
+        memory = PerceptronMemory(Weights.settled(w.copy(), b.copy(), 1), 0)
+        return Fitted(
+            Inputs(w.shape[1], given.get("feature_names_in_")),
+            Solution(LinearFunction(w, b), memory=memory),
+            Classes(labels, np.ones(len(labels))),
+            n_rows=0,
+        )
 
     def _start(self, batch: Batch) -> Solution:
         outputs, features = output_count(len(batch.classes)), batch.X.shape[1]

@@ -74,15 +74,18 @@ class Fitted:
 def _replaced(holder: Any, path: list[str], value: Any) -> Any:
     # A function is its own expansion and weighted sum, unless it is built around one.
     name = "function" if path[0] == "weighted_sum" else path[0]
-    if name == "expansion":
-        return holder.with_expansion(_replaced(holder.expansion, path[1:], value))
     if isinstance(holder, Vote):
         return replace(holder, average=_replaced(holder.average, path, value))
+    if name == "expansion":
+        return holder.with_expansion(_replaced(holder.expansion, path[1:], value))
     return replace(holder, **{name: _replaced(getattr(holder, name), path[1:], value) if path[1:] else value})
 
 
 class FromState:
-    """A fitted attribute, such as `coef_`, at a dotted `path` in `Fitted`. Where that is None, it is absent."""
+    """A fitted attribute, such as `coef_`, at a dotted `path` in `Fitted`. Where that is None, it is absent.
+
+    Before a fit it is an ordinary attribute, which a subclass's own `fit` may set.
+    """
 
     def __init__(self, path: str) -> None:
         self._path, self._get = path.split("."), attrgetter(f"_fitted.{path}")
@@ -94,14 +97,26 @@ class FromState:
     def __get__(self, estimator: Any, owner: type | None = None) -> Any:
         if estimator is None:
             return self
-        if estimator._fitted is None or (value := self._get(estimator)) is None:
+        value = vars(estimator).get(self._name) if estimator._fitted is None else self._get(estimator)
+        if value is None:
             raise AttributeError(f"{type(estimator).__name__!r} object has no attribute {self._name!r}")
         return value
 
     def __set__(self, estimator: Any, value: Any) -> None:
         if estimator._fitted is None:
-            raise AttributeError(f"{self._name} can only be changed after fit.")
-        estimator._fitted = _replaced(estimator._fitted, self._path, value)
+            vars(estimator)[self._name] = value
+            estimator._fitted = estimator._state_from_attributes()
+        else:
+            estimator._fitted = _replaced(estimator._fitted, self._path, value)
 
     def __delete__(self, estimator: Any) -> None:
         self.__set__(estimator, None)
+
+
+class FromExpansion(FromState):
+    """An array of the kernel expansion. Whoever gets it may edit it in place, so what it implies is dropped."""
+
+    def __get__(self, estimator: Any, owner: type | None = None) -> Any:
+        if estimator is not None and estimator._fitted is not None:
+            estimator._fitted.function.expansion.drop_caches()
+        return super().__get__(estimator, owner)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Function(ABC):
-    """A map from rows to scores. Subclasses are frozen dataclasses, whose arrays are never changed in place."""
+    """A map from rows to scores. Subclasses are frozen dataclasses, whose arrays no fit changes in place."""
 
     # Of shape (n_outputs,).
     intercept: np.ndarray

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -78,6 +78,11 @@ class KernelExpansion(Function):
     @cached_property
     def _float32_vectors(self) -> Matrix:
         return cast(self.vectors, np.float32)
+
+    def drop_caches(self) -> None:
+        """Forget the cached properties, such as `coef`."""
+        for name in set(vars(self)) - {field.name for field in fields(self)}:
+            vars(self).pop(name, None)
 
     def check_rows(self, X: Matrix) -> Matrix:
         return rows_for(self.kernel, X)
