@@ -165,8 +165,29 @@ def test_plain_fit_points_to_auto():
 def test_a_column_far_outside_its_range_is_named_and_one_near_it_is_not(tmp_path):
     frame = drifting(60, flips=False)
     fit_file(frame, saved := tmp_path / "m")
-    assert evaluate_file(saved, frame.assign(x=frame.x * 1.5)).notices == []
+    assert evaluate_file(saved, frame.assign(x=frame.x * 1.5)[1:]).notices == []
     with pytest.warns(
         UserWarning, match="'day' has 60 rows far outside its training range, 2023-01-01 to 2023-03-01"
     ):
         kerceptron.load(saved).predict(frame.assign(day=frame.day + pd.Timedelta(days=150)))
+
+
+@pytest.mark.parametrize(("weights", "count"), [(None, 1), ("balanced", 0)])
+def test_a_rival_that_heeds_the_weights_less_is_no_better(weights, count):
+    truth = (np.arange(400) < 40).astype(int)
+    probabilities = np.tile([0.9, 0.1], (400, 1))
+    own, rival = (
+        Outcomes(truth, (np.arange(400) < flagged).astype(int), np.log(probabilities), probabilities)
+        for flagged in (160, 5)
+    )
+    task = Classification(["no", "yes"], "yes", class_weight=weights)
+    assert len(doubts.clearly_better(task, own, {"gradient_boosting": rival})) == count
+
+
+def test_a_notice_says_which_class_the_reasons_are_of(tmp_path):
+    model = fit_file(path := write_csv(tmp_path / "t.csv", lopsided(100))).model
+    for positive in ("yes", "no"):
+        [notice] = predict_file(model, path, written := io.StringIO(), reasons=1, positive=positive)
+        assert f"+ is toward {positive!r}" in notice
+        rows = pd.read_csv(io.StringIO(written.getvalue()))
+        assert ("(+" if positive == "yes" else "(-") in rows.reason_1[pd.read_csv(path).x.idxmax()]

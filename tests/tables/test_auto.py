@@ -190,3 +190,50 @@ def test_a_regressor_fitted_in_python_is_applied_to_a_file(tmp_path, estimator):
     frame[[*frame.columns[-2::-1], "price"]].to_csv(path := tmp_path / "t.csv", index=False)
     assert predicted(saved, path).prediction.to_numpy() == pytest.approx(model.predict(X))
     assert evaluate_file(saved, path).scores.r2 == pytest.approx(model.score(X, frame.price))
+
+
+def dated(count):
+    """Houses with a time of sale, and with a boolean that matters."""
+    frame = houses(count)
+    frame.insert(0, "sold", pd.date_range("2024-01-01 09:00", periods=count, freq="31h"))
+    frame.insert(1, "garden", np.arange(count) % 3 == 0)
+    return frame.assign(price=frame.price + 50 * frame.garden)
+
+
+def test_an_exported_model_takes_a_date_in_days(tmp_path):
+    import onnxruntime
+
+    model = fit_file(frame := dated(60), model="auto", time="sold", drop=["noise", "town", "garden"]).model
+    kerceptron.export_onnx(model, tmp_path / "m.onnx")
+    days = (frame.sold - pd.Timestamp(0)) / pd.Timedelta(days=1)
+    inputs = {"sold": days.to_numpy(), "area": frame.area.to_numpy()}
+    [answers] = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(["prediction"], inputs)
+    assert answers == pytest.approx(model.predict(frame), rel=1e-6)
+
+
+@pytest.mark.parametrize("estimator", ["KernelRidge", "LearnedKernelRegressor"])
+def test_booleans_of_a_fit_in_python_are_read_from_a_file(tmp_path, estimator):
+    frame = dated(40)
+    model = getattr(kerceptron, estimator)().fit(X := frame[["area", "garden"]], frame.price)
+    X.to_csv(path := tmp_path / "t.csv", index=False)
+    X.to_parquet(typed := tmp_path / "t.parquet")
+    for data in (path, typed, X):
+        assert predicted(model, data).prediction.to_numpy() == pytest.approx(model.predict(X))
+    with pytest.raises(ValueError, match="column 'garden': 'big'"):
+        predicted(model, X.assign(garden="big"))
+
+
+def test_an_interval_beyond_the_held_out_rows_gets_a_notice(priced):
+    assert predict_file(priced.model, houses(5), io.StringIO(), interval=0.99) == []
+    [notice] = predict_file(priced.model, houses(5), io.StringIO(), interval=0.999)
+    assert f"hold about {150 / 151:.2%}" in notice
+
+
+def test_judging_on_the_training_rows_gets_a_notice(priced):
+    [notice] = evaluate_file(priced.model, houses(150)).notices
+    assert f"on unseen rows, its RMSE was {priced.report.scores.rmse:.2f}" in notice
+    assert evaluate_file(priced.model, houses(149, seed=1)).notices == []
+
+
+def test_one_row_is_not_compared_with_its_own_mean(priced):
+    assert evaluate_file(priced.model, houses(1, seed=1)).notices == []

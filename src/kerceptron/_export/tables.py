@@ -37,7 +37,8 @@ def _typed(graph: Graph, encoding: TypedEncoding) -> list[Value]:
     for name, kind in zip(encoding.order, encoding.kinds, strict=True):
         column = graph.input(name, "float64" if kind in ("number", "date") else "object")
         if kind == "date":
-            column = (column * (1000.0 * SECONDS_A_DAY)).then("Round") / 1000.0
+            # A plain float would become a 1 x 1 table, and give the column a second axis.
+            column = (column * np.array([1000.0 * SECONDS_A_DAY])).then("Round") / np.array([1000.0])
         elif name in known:
             spellings, places = _spellings(known[name])
             # Any other value is one that the model does not know.

@@ -55,11 +55,9 @@ def _remedy(report: Report, missed: str, streamed: bool) -> str:
 
 
 def _number_doubts(scores: NumberScores, rmse_of_mean: float) -> list[str]:
-    found = (
-        ["The model does no better than always giving the mean."]
-        if scores.rmse > 0.995 * rmse_of_mean
-        else []
-    )
+    found = []
+    if scores.rmse > 0.995 * rmse_of_mean > 0:  # Where all rows have one label, their mean is no guess.
+        found.append("The model does no better than always giving the mean.")
     noise = np.sqrt(COVERAGE * (1 - COVERAGE) / scores.rows)
     if scores.coverage is not None and scores.coverage < COVERAGE - 0.03 - 2 * noise:
         found.append(
@@ -74,9 +72,12 @@ def does_no_better(scores: ClassScores, rival: ClassScores) -> bool:
 
 def clearly_better(task: Task, own: Outcomes, rivals: Mapping[str, Outcomes]) -> list[str]:
     """Return a notice for each rival whose loss or errors are lower by 2% and by 2.5 standard errors."""
-    found = []
+    found, measures = [], [(task.row_losses, "log_loss")]
+    # Weights and thresholds give up accuracy on purpose, so a rival that heeds them less is no better.
+    if isinstance(task, Classification) and not (task.class_weight or task.cutoff):
+        measures.append((task.row_errors, "accuracy"))
     for name, rival in rivals.items() if len(own.truth) >= 3 * _TOO_RARE else ():
-        for by_row, figure in ((task.row_losses, "log_loss"), (task.row_errors, "accuracy")):
+        for by_row, figure in measures:
             gains = by_row(own) - by_row(rival)
             if gains.mean() > max(0.02 * by_row(own).mean(), 2.5 * gains.std() / np.sqrt(len(gains))):
                 figures = _side_by_side(task.measure(rival), task.measure(own), figure)

@@ -49,6 +49,17 @@ def missing_label_advice(table: Table, column: str, labels: Categories) -> list[
     return [f"A label of {listing(words)} counts as missing. If it is a class, use --keep-na."] * bool(words)
 
 
+def _numbers(chunk: Table, column: str, number: NumericColumn) -> np.ndarray:
+    """Return a column's numbers. A fit in Python takes booleans as 0 and 1, and a file spells them as words."""
+    try:
+        return chunk.numbers(column, number.type)
+    except ValueError:
+        words = chunk.categories(column)
+        if number.low is not None or number.type.kind == "date" or not set(words.values) <= {"false", "true"}:
+            raise
+        return np.array([*(word == "true" for word in words.values), np.nan])[words.codes]
+
+
 class Matcher:
     """Reads the chunks of one file as a model's training file was read, and counts what is new in them."""
 
@@ -133,7 +144,7 @@ class Matcher:
     def _column_cells(self, chunk: Table, encoding: ColumnEncoding) -> ColumnCells:
         numbers, categories = {}, {}
         for number in encoding.numeric:
-            values = numbers[number.name] = chunk.numbers(self._names[number.name], number.type)
+            values = numbers[number.name] = _numbers(chunk, self._names[number.name], number)
             missing = np.isnan(values)
             self._missing[number.name] += int(missing.sum()) * encoding.fills_missing
             self._far[number] += number.count_far(values)

@@ -1,5 +1,6 @@
 """Judging a saved model on a labelled file."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +19,7 @@ from kerceptron._tables.model import TableModel, predict_cells, with_cutoff
 from kerceptron._tables.report import Report
 from kerceptron._tables.settings import METRICS, metric_name
 from kerceptron._tables.tasks import Classification, Regression, Task
-from kerceptron._tables.words import counted, listing
+from kerceptron._tables.words import counted, listing, quantity
 from kerceptron._workflows.pages import with_page
 from kerceptron._workflows.sources import ModelOrPath, apply_to, check_outputs
 
@@ -96,7 +97,24 @@ def evaluate_file(
         **facts,
     )
     advice = doubts(found) if fitted.task != "outliers" else []
+    advice += _training_rows_notice(fitted, found.scores.figures(), len(truth))
     return with_page(replace(found, notices=notices + advice), fitted, report)
+
+
+def _training_rows_notice(model: TableModel, figures: Mapping[str, float | None], rows: int) -> list[str]:
+    """Return a notice where the file looks like the training file: as many rows, and a better figure."""
+    if rows != model.rows:
+        return []
+    if model.accuracy is not None and (figures.get("accuracy") or 0) > model.accuracy:
+        unseen = f"accuracy was {model.accuracy:.1%}"
+    elif model.rmse is not None and (figures.get("rmse") or 0) < model.rmse:
+        unseen = f"RMSE was {quantity(model.rmse, model.rmse)}"
+    else:
+        return []
+    return [
+        f"The model also learned from {counted(rows, 'row')}. If these are the same ones, the figures "
+        f"flatter it: on unseen rows, its {unseen}."
+    ]
 
 
 def _as_outlier_signs(labels: Categories, positive: str | None, notices: list[str]) -> Categories:

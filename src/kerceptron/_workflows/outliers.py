@@ -59,7 +59,7 @@ def rank_outliers(
     scores = -np.diff(np.asarray(predict_cells(model, cells).scores))[:, 0] / detector.offset_[0]
     order = np.argsort(-scores, kind="stable")[:top]
 
-    added: Answers = {"row": order + 1, "score": scores[order].round(6)}
+    added: Answers = {"row": order + 1, "score": scores[order].round(6) + 0.0}  # Not -0.
     added |= reason_columns(model, reasons)(cells.take(order))
     with open_sheet(output) as sheet:
         sheet.write_columns(copied_columns(rows.take(order), carried, added) | added)

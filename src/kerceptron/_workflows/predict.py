@@ -6,6 +6,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from kerceptron._allowance import expect
+from kerceptron._estimators.base import Estimator, fitted_state
 from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
 from kerceptron._reading import Categories, ReadOptions, SparseRows, Table
@@ -21,6 +22,7 @@ from kerceptron._tables.model import (
     require_probabilities,
     with_cutoff,
 )
+from kerceptron._tables.words import listing
 from kerceptron._workflows.sources import ModelOrPath, apply_to, check_outputs
 
 Answers = dict[str, np.ndarray | Categories | list[str]]
@@ -81,7 +83,26 @@ def predict_file(
             sheet.write_columns(copied_columns(chunk, carried, added) | added)
             rows += len(chunk)
             update(rows, f"{rows:,} rows")
-    return applied.notices()
+    return applied.notices() + _interval_notice(fitted, interval) + _reasons_notice(fitted, reasons)
+
+
+def _interval_notice(model: TableModel, coverage: float | None) -> list[str]:
+    if coverage is None or not isinstance(model.estimator, Estimator):
+        return []
+    if coverage <= (most := fitted_state(model.estimator).solution.details["coverages"][0, -1]):
+        return []
+    return [
+        f"The model held out too few rows to vouch for --interval {coverage:g}. These are its widest bounds, "
+        f"which hold about {most:.2%} of new rows."
+    ]
+
+
+def _reasons_notice(model: TableModel, count: int) -> list[str]:
+    """Say which class the amounts are of, since in a row of the other class they are negative."""
+    if not count or model.task != "classify" or len(model.classes) != 2:
+        return []
+    positive = model.cutoff.positive if model.cutoff else model.positive or model.classes[1]
+    return [f"In the reasons, + is toward {listing([positive])} and - is away from it."]
 
 
 def copied_columns(rows: Table | SparseRows, names: list[str], added: Answers) -> Answers:
