@@ -340,6 +340,20 @@ def test_outliers_ranks_the_planted_rows_first(tmp_path):
     assert "--top must be" in run("outliers", path, "--top", 0, status=2).stderr
 
 
+def test_an_outliers_reasons_are_parts_of_its_score(tmp_path):
+    X = np.random.default_rng(0).normal(size=(60, 2)).round(3)
+    X[7, 1] = 9
+    rows = predictions(run("outliers", write_csv(tmp_path / "t.csv", [[*"ab"], *X]), "--reasons", 2))
+    assert rows[0]["reason_1"].startswith("b = 9 (+")
+    baselines = [
+        float(row["score"]) - sum(float(row[f"reason_{n}"].split("(")[1][:-1]) for n in (1, 2))
+        for row in rows
+    ]
+    assert np.ptp(baselines) < 0.03
+    constant = write_csv(tmp_path / "t.csv", [[*"ab"], *[[1, 1]] * 9])
+    assert {row["score"] for row in predictions(run("outliers", constant))} == {"0"}
+
+
 def test_an_outlier_detector_fitted_in_python_is_applied_and_judged(tmp_path):
     from kerceptron.svm import OneClassSVM
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.metrics import r2_score, roc_auc_score
 
@@ -120,3 +121,8 @@ def test_a_fixed_rule_over_few_combinations_is_trusted(rng):
     X = pd.DataFrame({"size": rng.choice(["S", "M", "L"], 120), "gift": rng.random(120) < 0.5})
     y = (X["size"] == "M") ^ X.gift
     assert (LearnedKernelClassifier().fit(X, y).predict_proba(X)[np.arange(120), y.astype(int)] > 0.95).all()
+
+
+def test_a_lazy_frame_is_named():
+    with pytest.raises(ValueError, match=r"Pass X\.collect"):
+        LearnedKernelRegressor().fit(pl.LazyFrame({"a": [1, 2, 3]}), [1, 2, 3])

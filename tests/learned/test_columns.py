@@ -27,6 +27,8 @@ def cells(column):
         (pd.Series([True, None]), "number", [1, np.nan]),
         (pd.Series([Decimal("1.5"), None]), "number", [1.5, np.nan]),
         (pd.Series(["1.5", ""]), "number", [1.5, np.nan]),
+        (pd.Series(["1.5", " "]), "number", [1.5, np.nan]),
+        (pd.Series(["1970-01-02", " "]), "date", [86400, np.nan]),
         (pd.to_timedelta(pd.Series(["90s", None])), "number", [90, np.nan]),
         (pd.Series([DAY, None]), "date", [86400, np.nan]),
         (pd.Series(["1970-01-02 00:01", None]), "date", [86460, np.nan]),
@@ -77,3 +79,12 @@ def test_columns_with_other_levels_join():
         Column.of_strings("c", "category", ["a", "b"]),
     )
     assert cells(first.followed_by(second)) == ["b", None, "a", "b"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_stray_word_among_many_numbers_is_named():
+    frame = pd.DataFrame({"age": [*range(40), "n/a"]})
+    with pytest.warns(UserWarning, match="'age' holds numbers but for 'n/a'"):
+        assert as_columns(frame).kinds == ("category",)
+    for quiet in (frame[-5:], frame.astype("category"), frame.assign(age=[*range(37), *"ABCD"])):
+        assert as_columns(quiet).kinds == ("category",)

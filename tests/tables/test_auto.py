@@ -237,3 +237,8 @@ def test_judging_on_the_training_rows_gets_a_notice(priced):
 
 def test_one_row_is_not_compared_with_its_own_mean(priced):
     assert evaluate_file(priced.model, houses(1, seed=1)).notices == []
+
+
+def test_a_number_has_no_class_to_explain(priced):
+    with pytest.raises(ValueError, match="no classes and one output"):
+        kerceptron.explain(priced.model, houses(1), output="dear")

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
@@ -16,6 +17,7 @@ _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # With no more distinct values than this, even long phrases are categories.
 _FEW_LEVELS = 30
+_STRAY_WORDS = 3
 
 
 def as_columns(X: Any, kinds: Sequence[Kind] | None = None) -> Columns:
@@ -87,13 +89,33 @@ def _column(name: str, cells: np.ndarray, kind: Kind | None) -> Column:
     attempts: list[Kind] = [kind] if kind else ["number", "date"]
     for attempt in attempts:
         try:
-            parsed = [(_number if attempt == "number" else _seconds)(level) for level in strings.levels]
+            parse = _number if attempt == "number" else _seconds
+            parsed = [np.nan if level.isspace() else parse(level) for level in strings.levels]
         except ValueError as error:
             if kind:
                 raise ValueError(f"Column {name!r} held {kind}s in training, but now: {error}.") from None
         else:
             return Column(name, attempt, np.array([*parsed, np.nan])[strings.values])
+    _warn_of_stray_words(strings)
     return replace(strings, kind=kind_of_strings(strings))
+
+
+def _warn_of_stray_words(column: Column) -> None:
+    """Many numbers and a word such as "n/a" make a category, which knows nothing of their order."""
+    words = []
+    for level in column.levels:
+        try:
+            _number(level)
+        except ValueError:
+            words.append(level)
+            if len(words) > _STRAY_WORDS:
+                return
+    if len(column.levels) - len(words) > _FEW_LEVELS:
+        warnings.warn(
+            f"Column {column.name!r} holds numbers but for {', '.join(map(repr, words))}, so it is taken as a "
+            "category. Make those cells missing to use its numbers, or give it a categorical dtype.",
+            stacklevel=2,
+        )
 
 
 def _from_typed(name: str, cells: np.ndarray, kind: Kind | None) -> Column:

@@ -27,6 +27,8 @@ def typed_rows(
                 f"X has {X.shape[1]} features, but {owner} is expecting {inputs.count} features."
             )
         return X, inputs or Inputs(X.shape[1], np.array(X.names, object))
+    if type(X).__name__ == "LazyFrame":
+        raise ValueError("X is a LazyFrame, which holds no rows yet. Pass X.collect().")
     if not hasattr(X, "columns"):
         X = as_table(X)
     seen = stand_in(owner)()

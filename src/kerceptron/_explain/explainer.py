@@ -160,6 +160,8 @@ class Explainer:
             for place, choice in enumerate(choices):
                 if wanted is None or wanted == choice or spelled(wanted) == spelled(choice):
                     return np.full(count, place)
+        if not classes and outputs == 1:
+            raise ValueError(f"The model has no classes and one output, so there is no {wanted!r} to pick.")
         kind = "class" if classes else "output"
         raise ValueError(
             f"The model has no {kind} {wanted!r} to explain. It has {listing(map(str, choices))}."

@@ -1,5 +1,7 @@
 """The columns that `predict --reasons` adds."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kerceptron._explain.cells import cell_text
@@ -13,27 +15,36 @@ _CELLS_AT_ONCE = 2**18
 
 
 class Reasons:
-    """For each row, the `count` columns that push hardest toward its class, or that move its number most."""
+    """For each row, the `count` columns that push hardest toward its class, or that move its number most.
 
-    def __init__(self, model: TableModel, count: int) -> None:
+    The amounts are those of `explain`, times `scale`.
+    """
+
+    def __init__(self, model: TableModel, count: int, scale: float = 1.0) -> None:
         if count > len(model.columns):
             raise ValueError(
                 f"--reasons is {count}, but the model has only {counted(len(model.columns), 'column')}."
             )
-        self._explain, self._count = Explainer(model), count
+        self._explain, self._count, self._scale = Explainer(model), count, scale
 
     def columns(self, cells: Cells) -> list[list[str]]:
         """Return `count` lists with a text for each row, such as "plan = monthly (+0.214)"."""
         rows, step = [], max(1, _CELLS_AT_ONCE // len(self._explain.subject.names))
         for start in range(0, len(cells), step):
             found = self._explain(cells.take(slice(start, start + step)), similar=0)
+            found = replace(
+                found,
+                contributions=self._scale * found.contributions,
+                baseline=self._scale * found.baseline,
+                value=self._scale * found.value,
+            )
             rows += [self._texts(found, row) for row in range(len(found.value))]
         return [[texts[place] for texts in rows] for place in range(self._count)]
 
     def _texts(self, found: Explanation, row: int) -> list[str]:
         own = found.contributions[row]
         agrees = found.prediction[row] == (found.output[row] if found.task == "classify" else 1)
-        push = np.abs(own) if found.task == "regress" else own if agrees else -own
+        push = np.abs(own) if found.task == "regress" else self._scale * (own if agrees else -own)
         leaders = np.argsort(np.where(own == 0, np.inf, -push), kind="stable")[: self._count]
         return [
             f"{name} = {cell_text(found.inputs[row].get(name, 0.0))} ({found.amount(row, own[j], '+')})"

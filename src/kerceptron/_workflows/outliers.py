@@ -56,11 +56,12 @@ def rank_outliers(
     sample = np.sort(np.random.default_rng(settings.seed).permutation(len(cells))[:MOST_FITTED_ROWS])
     detector = OneClassSVM(gamma=settings.gamma or "scale").fit(encoding.encode(cells.take(sample)))
     model = TableModel(detector, Layout(""), encoding)
-    scores = -np.diff(np.asarray(predict_cells(model, cells).scores))[:, 0] / detector.offset_[0]
+    scale = -1 / float(detector.offset_[0])
+    scores = scale * np.diff(np.asarray(predict_cells(model, cells).scores))[:, 0]
     order = np.argsort(-scores, kind="stable")[:top]
 
     added: Answers = {"row": order + 1, "score": scores[order].round(6) + 0.0}  # Not -0.
-    added |= reason_columns(model, reasons)(cells.take(order))
+    added |= reason_columns(model, reasons, scale)(cells.take(order))
     with open_sheet(output) as sheet:
         sheet.write_columns(copied_columns(rows.take(order), carried, added) | added)
     sampled = f", against a sample of {len(sample):,}" if len(sample) < len(cells) else ""

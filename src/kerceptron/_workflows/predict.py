@@ -112,15 +112,15 @@ def copied_columns(rows: Table | SparseRows, names: list[str], added: Answers) -
     return {f"input_{name}" if name in added else name: rows.text(name) for name in names}
 
 
-def reason_columns(model: TableModel, count: int) -> Callable[[Cells], Answers]:
-    """Return what makes `count` columns of reasons for some rows."""
+def reason_columns(model: TableModel, count: int, scale: float = 1.0) -> Callable[[Cells], Answers]:
+    """Return what makes `count` columns of reasons for some rows, with their amounts times `scale`."""
     if count < 0:
         raise ValueError(f"--reasons cannot be negative, as {count} is.")
     if count == 0:
         return lambda cells: {}
     from kerceptron._explain import Reasons
 
-    reasons = Reasons(model, count)
+    reasons = Reasons(model, count, scale)
     return lambda cells: {f"reason_{place}": texts for place, texts in enumerate(reasons.columns(cells), 1)}
 
 
