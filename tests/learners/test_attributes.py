@@ -49,7 +49,7 @@ def test_setting_an_attribute_keeps_the_vote(name):
     np.testing.assert_array_equal(model.decision_function(X), votes)
 
 
-@pytest.mark.parametrize("kind", [KernelPerceptron, BudgetPerceptron])
+@pytest.mark.parametrize("kind", WITH_KERNEL)
 def test_the_coef_of_a_linear_kernel_is_the_callers_own(kind):
     model = kind(kernel="linear").fit(X, y)
     scores, direction = model.decision_function(X), model.coef_[0]

@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning, DataConversionWarning
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from kerceptron import compress, export_onnx, load, save, svm
+from kerceptron import compress, explain, export_onnx, load, save, svm
 from kerceptron._solvers.monitor import Monitor
 from tests.oracles import KERNELS, noisy_classes, plain_matrix
 from tests.svm.samples import mostly_zeros
@@ -285,6 +285,24 @@ def test_a_callable_kernel_takes_rows_that_are_not_numbers(name, container, rng)
     assert (model.shape_fit_, hasattr(model, "n_features_in_")) == ((40,), False)
     with pytest.raises(ValueError, match="one item for each row"):
         model.predict("abc")
+
+
+@pytest.mark.parametrize("name", ["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"])
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_a_callable_kernel_gets_whole_numbers_and_frames_as_they_were_passed(name, as_frame, rng):
+    points = rng.normal(size=(50, 3))
+    K, y, rows = np.exp(points @ points.T / 3), (points[:, 0] > 0) * 1, np.arange(50)[:, None]
+    rows = pd.DataFrame(rows, columns=["row"]) if as_frame else rows
+
+    def look_up(A, B):
+        return K[np.ix_(A["row"], B["row"]) if as_frame else np.ix_(A[:, 0], B[:, 0])]
+
+    kind = getattr(svm, name)
+    model = kind(kernel=look_up, tol=1e-8).fit(rows[:40], y[:40])
+    expected = scores(kind(kernel="precomputed", tol=1e-8).fit(K[:40, :40], y[:40]), K[40:, :40])
+    np.testing.assert_allclose(scores(model, rows[40:]), expected, atol=1e-6)
+    with pytest.raises(ValueError, match="no columns to explain"):
+        explain(model, rows[40:])
 
 
 def test_rows_of_different_lengths_in_folds_and_copies(rng, tmp_path):

@@ -20,6 +20,15 @@ class SparseKernelError(TypeError, ValueError):
     """scikit-learn raises a TypeError for this, and all Kerceptron's refusals are ValueErrors."""
 
 
+def _is_function(kernel: Any) -> bool:
+    return callable(kernel) and not isinstance(kernel, Kernel)
+
+
+def _is_not_floats(X: Any) -> bool:
+    """A callable written for scikit-learn may read a frame's columns by name, or index with whole numbers."""
+    return hasattr(X, "iloc") or (isinstance(X, np.ndarray) and X.dtype.kind in "biu")
+
+
 class SVMMixin(KernelMixin, EstimatorMixin):
     """It goes before the task's class among the bases."""
 
@@ -39,14 +48,12 @@ class SVMMixin(KernelMixin, EstimatorMixin):
 
     @property
     def coef_(self) -> Matrix:
-        """Under the linear kernel, the weight of each feature, of shape (n_outputs, n_features). Read-only."""
+        """Under the linear kernel, the weight of each feature, of shape (n_outputs, n_features)."""
         coef = super().coef_
-        if sparse.issparse(self.support_vectors_):
-            coef = sparse.csr_matrix(coef, copy=True)
-            coef.data.setflags(write=False)
-            return coef
-        coef = coef.view()
-        coef.setflags(write=False)
+        if is_sparse := sparse.issparse(getattr(fitted_state(self).function, "vectors", None)):
+            coef = sparse.csr_matrix(coef)
+        if self._is_drop_in:
+            (coef.data if is_sparse else coef).setflags(write=False)
         return coef
 
     @property
@@ -67,19 +74,20 @@ class SVMMixin(KernelMixin, EstimatorMixin):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: np.ndarray | None = None) -> Any:
         if sample_weight is not None and self._is_drop_in:
-            sample_weight = np.maximum(
-                np.asarray(sample_weight, np.float64), 0
-            )  # LIBSVM leaves those rows out.
+            # LIBSVM leaves rows of negative weight out.
+            sample_weight = np.maximum(np.asarray(sample_weight, np.float64), 0)
+        if self._is_drop_in and _is_function(self.kernel) and _is_not_floats(X):
+            X = ObjectRows.of(X)
         return super()._fit(X, y, sample_weight, groups)
 
     def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Matrix, Inputs]:
+        if isinstance(X, ObjectRows):
+            return X, Inputs(None)
         if is_precomputed(self) and sparse.issparse(X):
             raise SparseKernelError("Sparse precomputed kernels are not supported. Pass a dense array.")
-        if inputs is None:
-            is_function = callable(self.kernel) and not isinstance(self.kernel, Kernel)
-            are_objects = is_function and not is_numeric_table(X)
-        else:
-            are_objects = inputs.count is None
+        are_objects = (
+            inputs.count is None if inputs else _is_function(self.kernel) and not is_numeric_table(X)
+        )
         return (ObjectRows.of(X), Inputs(None)) if are_objects else super()._validate_rows(X, inputs)
 
     def _kernel(self, X: Matrix | None) -> Kernel:

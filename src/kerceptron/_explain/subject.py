@@ -31,6 +31,11 @@ class Subject:
         self.expansion: KernelExpansion | None = self.fitted.function.expansion
         if self.expansion is not None and isinstance(self.expansion.kernel, Precomputed):
             raise ValueError("This model takes a precomputed kernel matrix, so it has no columns to explain.")
+        if self.fitted.inputs.count is None:
+            raise ValueError(
+                "This model hands its rows to a callable kernel unread, so it has no columns to explain. "
+                "If they are numbers, fit it on a float array."
+            )
         self.names = column_names(estimator)
         self.sources = np.arange(len(self.names))
         self.classes: list[Any] = []
