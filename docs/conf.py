@@ -14,9 +14,10 @@ autodoc_default_options = {"members": True, "imported-members": True, "inherited
 
 
 def _is_noise(app, what, name, thing, skip, options):
-    """scikit-learn adds the request methods, and of a result only the documented attributes are public."""
+    """scikit-learn documents what is its own, and of a result only the documented attributes are public."""
     is_result = getattr(thing, "__qualname__", "").startswith(("Report.", "Page."))
-    return skip or name.endswith("_request") or (is_result and name not in ("as_dict", "save"))
+    is_foreign = (getattr(thing, "__module__", None) or "").startswith("sklearn")
+    return skip or is_foreign or name.endswith("_request") or (is_result and name not in ("as_dict", "save"))
 
 
 def _with_definition_lists(app, what, name, thing, options, lines):

@@ -21,8 +21,8 @@ CLASSES = [
 
 def nodes_by_layer():
     for path in SOURCE.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            yield path.relative_to(SOURCE).parts[0], path, node
+        layer = path.relative_to(SOURCE).parts[0]
+        yield from ((layer, path, node) for node in ast.walk(ast.parse(path.read_text("utf-8"))))
 
 
 def test_no_layer_reads_the_private_attributes_of_another():

@@ -51,9 +51,7 @@ def _check(model: object) -> None:
 
 def _steps(graph: Graph, steps: list[Any]) -> dict[str, Value]:
     if not steps or not hasattr(steps[0], "n_features_in_"):
-        raise ValueError(
-            "the model has no number of features: it is not fitted, or its rows are not numbers."
-        )
+        raise ValueError("the model has no number of features. Call fit first, on rows of numbers.")
     lift = learned.lift_of(steps[0])
     names = getattr(steps[0], "feature_names_in_", None)
     X = learned.inputs(graph, lift, names) if lift else graph.input("X", "float64", steps[0].n_features_in_)
