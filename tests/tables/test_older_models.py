@@ -91,3 +91,8 @@ def test_other_categories_still_match(tmp_path, form, column, learned):
 def test_a_new_duration_or_time_is_only_an_unseen_category(tmp_path):
     assert features(parquet(tmp_path, WAITS), ("300", "900")) == [[1, 0], [0, 0]]
     assert features(parquet(tmp_path, MOMENTS), ("2024-01-31 07:00:00",)) == [[0], [1]]
+
+
+@pytest.mark.parametrize("spellings", [("<null>", "<NULL>"), ("NA", "na")])
+def test_a_word_that_was_learned_as_a_value_is_one_in_any_case(tmp_path, spellings):
+    assert features(text(tmp_path, [*spellings, "a"]), (spellings[0], "a")) == [[1, 0], [1, 0], [0, 1]]

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kerceptron._reading import dates, numerals
-from kerceptron._reading.categories import Categories, canonical
+from kerceptron._reading.categories import Categories, canonical, is_missing, tidy
 from kerceptron._reading.cells import TEXT, distinct, join_cells, write_cell
 from kerceptron._reading.kinds import find_kind
 from kerceptron._reading.messages import CellError, not_a, quoted
@@ -117,8 +117,9 @@ class Table:
 
     def categories(self, column: str, known: Collection[str] = ()) -> Categories:
         """Return any column as canonical text. A word such as NA is a value if a model has it as `known`."""
-        (spellings, codes), kept = distinct(self._column(column)), {value.strip("'") for value in known}
-        words = [canonical(cell, self.options.keep_na or cell.strip() in kept) for cell in spellings]
+        spellings, codes = distinct(self._column(column))
+        kept = {word.lower() for value in known if is_missing(word := value.strip("'"))}
+        words = [canonical(cell, self.options.keep_na or tidy(cell).lower() in kept) for cell in spellings]
         found = Categories.from_spellings(words, codes)
         numeric = all(map(_COMMA_NUMBER.fullmatch, found.values))
         if numeric and any("," in value for value in found.values) and "," in self._marks_in(column):
