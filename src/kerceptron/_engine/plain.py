@@ -28,7 +28,7 @@ class PlainRows(Rows):
         self._columns, self._compiled = np.ascontiguousarray(X.T), cache(compile)
 
     def matrix(self, Y: np.ndarray) -> np.ndarray:
-        if not spend(plain_cost(self.count, *Y.shape, Y.itemsize)):
+        if not spend(plain_cost(self.count, len(Y), Y.shape[1], Y.itemsize)):
             return self._compiled().matrix(Y)
         out = np.zeros((len(Y), self.count), self._columns.dtype)
         step = max(1, _BLOCK_VALUES // max(1, self.count))

@@ -114,7 +114,7 @@ class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
         return lifted
 
     def transform(self, X: Any) -> np.ndarray:
-        """Return float64 lifted rows, of shape (n_samples, 2 * len(curves_))."""
+        """Return float64 lifted rows, of shape (n_samples, 2 * n_curves)."""
         table = typed_rows(type(self).__name__, X, self._inputs(), self.lift_.kinds)[0]
         return self.lift_(self.lift_.check_rows(table))
 

@@ -79,7 +79,7 @@ class System:
     def prepare(self, rows: slice | np.ndarray) -> Rows:
         return validated.prepare(self.kernel, self.X[rows])
 
-    def block(self, rows: slice, columns: slice | np.ndarray, prepared: Rows) -> np.ndarray:
+    def block(self, rows: slice | np.ndarray, columns: slice | np.ndarray, prepared: Rows) -> np.ndarray:
         """Return that block of `S K S`, given `prepare(columns)`."""
         values = prepared.matrix(self.X[rows])
         if (self.roots[rows] != 1).any() or (self.roots[columns] != 1).any():
