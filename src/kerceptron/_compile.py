@@ -1,6 +1,7 @@
 """The compile and cache policy for every Numba function."""
 
 import hashlib
+import os
 import pickle
 import sys
 import threading
@@ -12,7 +13,12 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import (
+    CompileResultCacheImpl,
+    FunctionCache,
+    IndexDataCacheFile,
+    UserProvidedCacheLocator,
+)
 from numba.core.registry import CPUDispatcher
 
 from kerceptron._allowance import is_uncompiled, spend
@@ -54,6 +60,17 @@ class _CheckedFile(IndexDataCacheFile):
             file.write(self._checksum(code) + b"\n" + code)
 
 
+class _GivenFolder(UserProvidedCacheLocator):
+    """NUMBA_CACHE_DIR, even where it can only be read, as in a container image. Numba would pass over it."""
+
+    def ensure_cache_path(self) -> None:
+        Path(self.get_cache_path()).mkdir(parents=True, exist_ok=True)
+
+
+class _Locators(CompileResultCacheImpl):
+    _locator_classes = (_GivenFolder, *CompileResultCacheImpl._locator_classes)
+
+
 class _Cache(FunctionCache):
     """Numba's cache, mended in three ways.
 
@@ -61,6 +78,8 @@ class _Cache(FunctionCache):
     signatures in one index, so two cold processes can swap each other's code, where this gives each
     its own file. And a damaged file, or a disk that is full or read-only, costs a compile and not an error.
     """
+
+    _impl_class = _Locators
 
     def _select(self, signature: Any, codegen: Any) -> None:
         variant = repr((signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK))
@@ -169,6 +188,14 @@ def compiled(
         return dispatcher
 
     return decorate
+
+
+def cache_folder(function: Any) -> Path | None:
+    """Return the folder that keeps a compiled function's code, or None if it cannot be written anywhere."""
+    cache = getattr(function, "_cache", None)
+    return (
+        Path(cache.cache_path) if isinstance(cache, _Cache) and os.access(cache.cache_path, os.W_OK) else None
+    )
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ import typer
 from kerceptron import __version__
 from kerceptron._allowance import allowance
 from kerceptron._cli.auto import auto
+from kerceptron._cli.compile import compile
 from kerceptron._cli.compress import compress
 from kerceptron._cli.console import plain_messages
 from kerceptron._cli.demo import demo
@@ -47,6 +48,7 @@ for command in (
     kernel,
     plot,
     watch,
+    compile,
 ):
     app.command()(plain_messages()(allowance()(command) if command in _START_UNCOMPILED else command))
 
