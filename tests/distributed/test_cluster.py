@@ -99,9 +99,7 @@ def test_sparse_blocks_give_the_dense_model(client):
 
 
 def test_many_lanes_merge_in_a_tree_within_the_budget(client, monkeypatch):
-    monkeypatch.setattr(
-        "kerceptron.distributed._lanes._lanes", lambda client, rows: [*client.nthreads()] * 3
-    )
+    monkeypatch.setattr("kerceptron.distributed._lanes._lanes", lambda client, rows: [*client.nthreads()] * 3)
     model = fit(BudgetPerceptron(budget=30), *lazy(*moons()), client)
     assert len(set(model.support_)) == len(model.support_) <= 30
     assert model.score(*moons(seed=1)) > 0.93

@@ -26,7 +26,7 @@ class KernelMixin:
     coef0: float
     _fitted: Fitted | None
 
-    kernel_ = FromState("solution.function.expansion.kernel")
+    kernel_ = FromExpansion("solution.function.expansion.kernel")
     support_ = FromState("solution.function.expansion.support")
     support_vectors_ = FromExpansion("solution.function.expansion.vectors")
     dual_coef_ = FromExpansion("solution.weighted_sum.dual")

@@ -114,7 +114,7 @@ class FromState:
 
 
 class FromExpansion(FromState):
-    """An array of the kernel expansion. Whoever gets it may edit it in place, so what it implies is dropped."""
+    """A part of the kernel expansion. Whoever gets it may edit it in place, so what it implies is dropped."""
 
     def __get__(self, estimator: Any, owner: type | None = None) -> Any:
         if estimator is not None and estimator._fitted is not None:

@@ -9,7 +9,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from kerceptron._engine import Matrix
+from kerceptron._config import current_device
+from kerceptron._engine import Matrix, Rows
 from kerceptron._errors import KernelOverflowError
 from kerceptron._functions.base import Function
 from kerceptron.kernels import Kernel, Linear
@@ -19,6 +20,10 @@ from kerceptron.kernels._inputs import cast, same_layout
 
 # Below this, float32 would save no time worth having.
 _FLOAT32_ROWS = 1000
+# So few rows would leave most of a tile's lanes empty, so the vectors take the lanes instead.
+FEW_ROWS = 16
+# Dense vectors with fewer values than this take less time than the call itself.
+_MANY_VALUES = 2**13
 
 
 def rows_for(kernel: Kernel, X: Matrix) -> Matrix:
@@ -79,6 +84,11 @@ class KernelExpansion(Function):
     def _float32_vectors(self) -> Matrix:
         return cast(self.vectors, np.float32)
 
+    @cached_property
+    def _prepared_vectors(self) -> Rows:
+        vectors = self._float32_vectors if self.precision == "float32" else cast(self.vectors, np.float64)
+        return validated.prepare(self.kernel, vectors)
+
     def drop_caches(self) -> None:
         """Forget the cached properties, such as `coef`."""
         for name in set(vars(self)) - {field.name for field in fields(self)}:
@@ -88,8 +98,23 @@ class KernelExpansion(Function):
         return rows_for(self.kernel, X)
 
     def scores(self, X: Matrix) -> np.ndarray:
+        if self._suits_prepared_vectors(X):
+            with suppress(KernelOverflowError):
+                values = self._prepared_vectors.matrix(cast(X, self.precision))
+                return self._weighted_sums(values) + self.intercept
         sums: Matrix = X @ self.coef.T if self.collapses else self.against_vectors(X, self._sums)
         return np.asarray(sums.toarray() if sparse.issparse(sums) else sums) + self.intercept
+
+    def _suits_prepared_vectors(self, X: Matrix) -> bool:
+        if validated.formula_of(self.kernel) is None or X.shape[0] > FEW_ROWS or current_device() != "cpu":
+            return False
+        if sparse.issparse(self.vectors):
+            return bool(sparse.issparse(X))  # A row then costs only the features that it shares with them.
+        return isinstance(X, np.ndarray) and self.vectors.size >= _MANY_VALUES and not self.collapses
+
+    def _weighted_sums(self, values: np.ndarray) -> np.ndarray:
+        """Return the outputs' sums, given kernel values of shape (n_samples, n_vectors)."""
+        return np.einsum("rv,ov->ro", values.astype(np.float64, copy=False), self.dual)
 
     def _sums(self, X: Matrix, vectors: Matrix) -> np.ndarray:
         return validated.apply(self.kernel, X, vectors, self.dual.T)

@@ -7,16 +7,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from kerceptron._config import current_device
-from kerceptron._engine import Matrix, Rows
-from kerceptron._functions.expansion import KernelExpansion
+from kerceptron._engine import Matrix
+from kerceptron._functions.expansion import FEW_ROWS, KernelExpansion
 from kerceptron._functions.one_against_one import class_ranges, pairs_of_class
 from kerceptron.kernels import Linear
 from kerceptron.kernels import _validated as validated
-from kerceptron.kernels._inputs import cast
-
-# Up to this many rows, a call for each class would cost more than its kernel values.
-_FEW_ROWS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,29 +52,17 @@ class PairwiseExpansion(KernelExpansion):
             return type(self.kernel) is Linear
         return len(self.intercept) * self.vectors.shape[1] <= 2 * (self.vectors.size + self.dual.size)
 
-    @cached_property
-    def _indexed_vectors(self) -> Rows:
-        return validated.prepare(self.kernel, self.vectors)
-
-    def scores(self, X: Matrix) -> np.ndarray:
-        are_sparse = sparse.issparse(X) and sparse.issparse(self.vectors)
-        if (
-            are_sparse
-            and X.shape[0] <= _FEW_ROWS
-            and validated.formula_of(self.kernel)
-            and current_device() == "cpu"
-        ):
-            # With an index of the vectors at hand, a row costs only the features that it shares with them.
-            values = self._indexed_vectors.matrix(cast(X, np.float64))
-            return np.asarray(self.by_pair @ values.T).T + self.intercept
-        return super().scores(X)
+    def _weighted_sums(self, values: np.ndarray) -> np.ndarray:
+        if self.has_line_for_each_pair:
+            return super()._weighted_sums(values)
+        return np.asarray(self.by_pair @ values.T).T
 
     def _sums(self, X: Matrix, vectors: Matrix) -> np.ndarray:
         """A kernel value is computed once, for all the pairs of its vector's class."""
         if self.has_line_for_each_pair:
             return super()._sums(X, vectors)
-        if X.shape[0] <= _FEW_ROWS:
-            return np.asarray(self.by_pair @ validated.prepare(self.kernel, X).matrix(vectors)).T
+        if X.shape[0] <= FEW_ROWS:  # A call for each class would cost more than its kernel values.
+            return self._weighted_sums(validated.prepare(self.kernel, X).matrix(vectors).T)
         sums = np.zeros((len(self.intercept), X.shape[0]))
         groups = [
             (vectors[own], np.ascontiguousarray(self.dual[:, own].T)) for own in class_ranges(self.counts)
