@@ -1,7 +1,7 @@
-"""`kerceptron auto`: its time, the honesty of its report, free text, and the cost of one explanation.
+"""`kerceptron auto`: its time, the honesty of its report, and free text.
 
 A section runs alone with `python -m benchmarks.auto SECTION --data FOLDER`. On two cores, `process` takes
-about 3 minutes, `honesty` 8, and `text` and `explanation` under 1 each.
+about 3 minutes, `honesty` 8, and `text` under 1.
 """
 
 import argparse
@@ -15,10 +15,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import make_classification
 
-import kerceptron
-from benchmarks.harness import print_table, race
+from benchmarks.harness import print_table
 from benchmarks.table_protocol import Table, tables_in
 from kerceptron.tables import evaluate_file, fit_file
 
@@ -134,30 +132,12 @@ def text(data: Path) -> None:
     print_table("The SMS file, naming only the target. Target: 98.5%", header, rows())
 
 
-def explanation(data: Path | None, count: int = 5000) -> None:
-    X, y = make_classification(count + 1, 20, n_informative=10, random_state=0)
-    frame = pd.DataFrame(X).add_prefix("x")
-    row = frame[count:]
-
-    def rows() -> Iterator[list[Any]]:
-        for name in ("auto", "maxmargin"):
-            model = fit_file(frame[:count].assign(y=y[:count]), model=name).model
-            kerceptron.explain(model, row)
-            one, whole = race(lambda m=model: m.predict(row), lambda m=model: kerceptron.explain(m, row))
-            yield [name, 1000 * one, 1000 * whole, whole / one]
-
-    header = ["Model", "predict, ms", "explain, ms", "Ratio"]
-    print_table(
-        f"One row of a frame; 20 columns and {count:,} training rows. Target: under 100", header, rows()
-    )
-
-
-SECTIONS = {"process": process, "honesty": honesty, "text": text, "explanation": explanation}
+SECTIONS = {"process": process, "honesty": honesty, "text": text}
 
 
 def run(data: Path | None, sections: list[str] | None = None) -> None:
     for name in sections or SECTIONS:
-        if data is None and name != "explanation":
+        if data is None:
             print(f"\nSkipped {name}, which needs the tables of --data.")
         else:
             SECTIONS[name](data)

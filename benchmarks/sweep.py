@@ -15,6 +15,7 @@ import numpy as np
 import sklearn.svm
 from scipy import sparse
 
+from benchmarks.charts import save_ratios
 from benchmarks.harness import geometric_mean, measure, print_table
 from kerceptron import svm
 
@@ -47,6 +48,7 @@ class Cell:
         return X[: self.rows], y[: self.rows], X[self.rows :]
 
 
+WORKS = ("Fit", "Predict 1,000 rows", "Predict one row")
 SECTIONS = {
     "rows": [
         Cell(rows=rows, features=features)
@@ -91,8 +93,7 @@ def ratios(cell: Cell) -> list[float]:
     return [fit, *predict, float(100 * np.mean(ours.predict(new[:500]) == theirs.predict(new[:500])))]
 
 
-def lines(cells: list[Cell]) -> Iterator[list]:
-    measured = []
+def lines(cells: list[Cell], measured: list[list[float]]) -> Iterator[list]:
     for cell in cells:
         measured.append(ratios(cell))
         yield [cell, *measured[-1]]
@@ -100,10 +101,20 @@ def lines(cells: list[Cell]) -> Iterator[list]:
         yield [title, *map(summary, zip(*measured, strict=True))]
 
 
+def draw(measured: dict[str, list[list[float]]]) -> None:
+    panels = {
+        work: {name: [cell[place] for cell in cells] for name, cells in measured.items()}
+        for place, work in enumerate(WORKS)
+    }
+    save_ratios("sweep", panels, "Times the speed of scikit-learn's SVC. Each dot is one shape of data.")
+
+
 def run(data: Path | None, sections: tuple[str, ...] = ()) -> None:
-    for name in sections or SECTIONS:
-        header = ["Cell", "Fit", "Predict 1,000 rows", "Predict one row", "Same labels, %"]
-        print_table(f"Times scikit-learn's speed, by {name}", header, lines(SECTIONS[name]))
+    measured: dict[str, list[list[float]]] = {name: [] for name in sections or SECTIONS}
+    for name, cells in measured.items():
+        header = ["Cell", *WORKS, "Same labels, %"]
+        print_table(f"Times scikit-learn's speed, by {name}", header, lines(SECTIONS[name], cells))
+    draw(measured)
 
 
 if __name__ == "__main__":

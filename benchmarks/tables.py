@@ -21,6 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks import datasets
+from benchmarks.charts import save_ratios
 from benchmarks.harness import describe_machine, geometric_mean, measure, print_table
 from benchmarks.table_protocol import Table, catboost, hist_gradient_boosting, tables_in, word_columns
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
@@ -66,7 +67,8 @@ def friedman(rows: int) -> Table:
     return Table("friedman", pd.DataFrame(X).add_prefix("x"), y, classify=False)
 
 
-def against_trees(title: str, tables: list[Table], most_rows: int) -> None:
+def against_trees(title: str, tables: list[Table], most_rows: int) -> dict[str, list[float]]:
+    """Print every table's figures, and return ours over CatBoost's."""
     ratios: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
 
     def lines() -> Iterator[list[str]]:
@@ -110,11 +112,19 @@ def against_trees(title: str, tables: list[Table], most_rows: int) -> None:
             for who, values in by_model.items()
         ),
     )
+    return {name: by_model["Kerceptron"] for name, by_model in ratios.items()}
+
+
+def draw(ratios: dict[str, list[float]]) -> None:
+    losses = {name: ratios[name] for name in ("log loss", "errors", "RMSE") if name in ratios}
+    times = {"all tables": ratios["seconds"], "all-numeric": ratios["seconds, all-numeric tables"]}
+    panels = {"Loss on new rows": losses, "Time to fit": times}
+    save_ratios("tables", panels, "Ours over default CatBoost's, so less is better. Each dot is one table.")
 
 
 def protocol(data: Path | None) -> None:
     tables = tables_in(data, "classification", "regression") if data else [friedman(3000)]
-    against_trees("Up to 4,000 training rows", tables, 4000)
+    draw(against_trees("Up to 4,000 training rows", tables, 4000))
 
 
 def large(data: Path | None) -> None:
