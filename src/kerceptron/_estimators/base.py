@@ -37,9 +37,20 @@ def generator_from(random_state: Any) -> np.random.Generator:
 
 
 @cache
-def stand_in(name: str) -> type:
+def _stand_in(name: str) -> type:
     """scikit-learn's validation writes to the estimator and names its class, so it gets one of these."""
     return type(name, (BaseEstimator,), {})
+
+
+def validated_table(owner: str, X: Any, inputs: Inputs | None, **options: Any) -> tuple[Any, Inputs]:
+    """Return X after scikit-learn's `validate_data`, and its columns, which must match `inputs` if that is given."""
+    seen = _stand_in(owner)()
+    if inputs is not None:
+        seen.n_features_in_ = inputs.count
+        if inputs.names is not None:
+            seen.feature_names_in_ = inputs.names
+    X = validate_data(seen, X, reset=inputs is None, **options)
+    return X, inputs or Inputs(X.shape[1], getattr(seen, "feature_names_in_", None))
 
 
 def _is_ready_csr(X: Any) -> bool:
@@ -94,13 +105,8 @@ class Estimator(_config.CarriesSettings, BaseEstimator, ABC):
         ready = is_ready(X) or _is_ready_csr(X)
         if ready and (inputs is None or (inputs.names is None and inputs.count == X.shape[1])):
             return canonical(X), inputs or Inputs(X.shape[1])
-        seen = stand_in(type(self).__name__)()
-        if inputs is not None:
-            seen.n_features_in_ = inputs.count
-            if inputs.names is not None:
-                seen.feature_names_in_ = inputs.names
-        X = canonical(validate_data(seen, X, reset=inputs is None, accept_sparse="csr", dtype=FLOATS))
-        return X, inputs or Inputs(X.shape[1], getattr(seen, "feature_names_in_", None))
+        X, inputs = validated_table(type(self).__name__, X, inputs, accept_sparse="csr", dtype=FLOATS)
+        return canonical(X), inputs
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
         """Return the warning's text, or "" for none. Unless it starts with a capital, it follows the class's name."""

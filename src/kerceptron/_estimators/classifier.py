@@ -20,14 +20,12 @@ from kerceptron._estimators.class_weights import (
     class_weights,
 )
 from kerceptron._estimators.decision import Decision
-from kerceptron._estimators.held_out import HeldOut, aligned
+from kerceptron._estimators.held_out import HeldOut, aligned, alignment_rows
 from kerceptron._estimators.state import Fitted, FromState, Solution
 from kerceptron._functions.base import Function
 from kerceptron._functions.pairwise import PairwiseExpansion
 from kerceptron._solvers.folds import Split, calibration_plan, calibration_split
 from kerceptron._solvers.monitor import Monitor
-
-_ALIGNMENT_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +166,7 @@ def score_fold(batch: Batch, split: Split, fold: Function, final: Function) -> H
     held = batch.take(rows)
     logits = function_logits(fold, classes, held.X)
     if len(held):
-        some = batch.X[train[np.random.default_rng(0).permutation(len(train))[:_ALIGNMENT_ROWS]]]
+        some = batch.X[train[alignment_rows(len(train))]]
         logits = aligned(logits, *map(partial(function_logits, classes=classes, X=some), (fold, final)))
     return HeldOut.of(logits, held)
 

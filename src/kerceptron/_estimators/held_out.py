@@ -10,6 +10,7 @@ from kerceptron._estimators.calibration import spread
 
 # A stream is calibrated on its latest rows.
 WINDOW = 2000
+_ALIGNMENT_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,11 @@ class HeldOut:
 
     def latest(self, fresh: int = 0) -> "HeldOut":
         return self.take(np.arange(len(self.labels))[-WINDOW:], fresh)
+
+
+def alignment_rows(count: int) -> np.ndarray:
+    """Return the positions, among a fold's training rows, of those on which to compare it with the final model."""
+    return np.random.default_rng(0).permutation(count)[:_ALIGNMENT_ROWS]
 
 
 def aligned(held_out: np.ndarray, fold: np.ndarray, final: np.ndarray) -> np.ndarray:

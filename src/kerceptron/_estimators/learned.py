@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import validate_data
 
 from kerceptron._columns import Columns, Kind, as_columns, as_table
-from kerceptron._estimators.base import EstimatorMixin, fitted_state, stand_in
+from kerceptron._estimators.base import EstimatorMixin, fitted_state, validated_table
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.state import FromState, Inputs, Solution
 from kerceptron._functions.learned import LearnedFunction
@@ -31,13 +30,8 @@ def typed_rows(
         raise ValueError("X is a LazyFrame, which holds no rows yet. Pass X.collect().")
     if not hasattr(X, "columns"):
         X = as_table(X)
-    seen = stand_in(owner)()
-    if inputs is not None:
-        seen.n_features_in_ = inputs.count
-        if inputs.names is not None:
-            seen.feature_names_in_ = inputs.names
-    validate_data(seen, X, reset=inputs is None, skip_check_array=True)
-    return as_columns(X, kinds), inputs or Inputs(X.shape[1], getattr(seen, "feature_names_in_", None))
+    X, inputs = validated_table(owner, X, inputs, skip_check_array=True)
+    return as_columns(X, kinds), inputs
 
 
 def group_numbers(groups: Any, X: Any) -> np.ndarray | None:

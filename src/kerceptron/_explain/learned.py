@@ -58,10 +58,9 @@ class LearnedSubject(Subject):
 
     def held_records(self, positions: np.ndarray) -> list[Record]:
         lift, records = self._lift, list[Record]({} for _ in positions)
-        starts = np.cumsum([0, *(len(encoder.names) for encoder in lift.encoders)])
-        features, errors = np.full((2, starts[-1], len(positions)), np.nan)
+        features, errors = np.full((2, lift.starts[-1], len(positions)), np.nan)
         features[lift.kept], errors[lift.kept] = self._unbent(positions)
-        for column, (encoder, start) in enumerate(zip(lift.encoders, starts, strict=False)):
+        for column, (encoder, start) in enumerate(zip(lift.encoders, lift.starts, strict=False)):
             for record, own, error in zip(records, features[start:].T, errors[start], strict=True):
                 if isinstance(encoder, CategoryEncoder):
                     record[column] = _level(encoder, own[: encoder.indicators])

@@ -1,6 +1,5 @@
 """A pipeline as a subject. Its matrix is the rows before the first step, so a column keeps its own name."""
 
-import warnings
 from itertools import takewhile
 from typing import Any
 
@@ -12,6 +11,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 
 from kerceptron._engine import Matrix
 from kerceptron._explain.subject import Subject, Wrapper, column_names
+from kerceptron._tables.model import names_matched
 from kerceptron.features import Lift, Nystroem
 
 _LANDMARKS = 128
@@ -46,8 +46,7 @@ class PipelineSubject(Wrapper):
         return data.to_numpy(object, na_value=np.nan) if hasattr(data, "iloc") else np.array(data, object)
 
     def _through_steps(self, rows: Any) -> Any:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "X does not have valid feature names")
+        with names_matched():
             for step in self._steps:
                 rows = step.transform(rows)
             return self.inner.matrix(rows)
@@ -88,8 +87,7 @@ def _can_undo(step: Any) -> bool:
 
 
 def _undone(steps: list[Any], rows: Matrix) -> Matrix:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
+    with names_matched():
         for step in reversed(steps):
             if isinstance(step, Lift):
                 rows = rows[:, :-1]

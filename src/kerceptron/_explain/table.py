@@ -14,7 +14,7 @@ from kerceptron._reading import open_table
 from kerceptron._tables.cells import Cells, ColumnCells, SparseCells
 from kerceptron._tables.encoding import ColumnEncoding, SparseEncoding
 from kerceptron._tables.matching import Matcher
-from kerceptron._tables.model import TableModel
+from kerceptron._tables.model import TableModel, names_matched
 from kerceptron._tables.typed import SECONDS_A_DAY, TypedEncoding
 
 # What undoing the scaling may lose, relative to the column's size.
@@ -39,10 +39,7 @@ class TableSubject(Wrapper):
         return self.matrix(cells), self._records(cells)
 
     def matrix(self, data: Any) -> Matrix:
-        with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "X does not have valid feature names"
-            )  # They are matched already.
+        with names_matched():
             return self.inner.matrix(self._model.encoding.encode(self._cells(data)))
 
     def _cells(self, data: Any) -> Cells:

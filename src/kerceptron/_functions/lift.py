@@ -38,11 +38,14 @@ class CurveLift:
         return len(self.kept)
 
     @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each column's features start among all the encoders', and then where the last one's end."""
+        return np.cumsum([0, *(len(encoder.names) for encoder in self.encoders)])
+
+    @cached_property
     def sources(self) -> np.ndarray:
         """The column from which each kept feature comes."""
-        return np.repeat(np.arange(len(self.kinds)), [len(encoder.names) for encoder in self.encoders])[
-            self.kept
-        ]
+        return np.repeat(np.arange(len(self.kinds)), np.diff(self.starts))[self.kept]
 
     def curves(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each kept feature's knots, and its heights in shape (2, n_knots)."""
@@ -90,9 +93,8 @@ class CurveLift:
     def overreach(self, X: Columns) -> np.ndarray:
         """Return how far each number lies outside its training range, in ranges. The shape is that of X."""
         distances = np.zeros(X.shape)
-        starts = np.cumsum([0, *(len(encoder.names) for encoder in self.encoders)])
         for feature, column, (knots, _) in zip(self.kept, self.sources, self.curves(), strict=True):
-            if self.kinds[column] == "number" and feature == starts[column]:
+            if self.kinds[column] == "number" and feature == self.starts[column]:
                 values = X.columns[column].values
                 outside = np.fmax(0, np.maximum(knots[0] - values, values - knots[-1]))
                 distances[:, column] = outside / (knots[-1] - knots[0])

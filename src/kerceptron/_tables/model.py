@@ -207,7 +207,8 @@ def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
 
 
 @contextmanager
-def _names_matched() -> Iterator[None]:
+def names_matched() -> Iterator[None]:
+    """Silence scikit-learn's warning of rows without names, for columns that were matched already."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
         yield
@@ -215,7 +216,7 @@ def _names_matched() -> Iterator[None]:
 
 def ask(estimator: BaseEstimator, X: Any, coverage: float | None = None) -> Prediction:
     """Return an estimator's answers for encoded rows. It is one of ours, a pipeline, or scikit-learn's."""
-    with _names_matched():
+    with names_matched():
         if isinstance(estimator, Classifier):
             return _ask_classifier(estimator, X)
         if task_of(estimator) == "regress":
@@ -252,7 +253,7 @@ def predict_values(model: TableModel, cells: Cells) -> Prediction:
     if model.cutoff or not isinstance(estimator := model.estimator, Classifier):
         return predict_cells(model, cells)
     labels = decision_of(estimator).labels
-    with _names_matched():
+    with names_matched():
         return Prediction.join(
             [Prediction(map_scores(estimator, X, labels)) for X in encoded_blocks(model.encoding, cells)]
         )

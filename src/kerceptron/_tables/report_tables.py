@@ -65,9 +65,8 @@ def class_table(classes: list[str], scores: ClassScores) -> tuple[str, Grid]:
     for i, counts in zip(order, scores.confusion[order], strict=True):
         shares = percent(precision[i]), percent(recall[i])
         rows.append([classes[i], f"{counts.sum():,}", *shares, *(f"{counts[j]:,}" for j in guesses)])
-    return "By class" if len(
-        guesses
-    ) else "By class (--json has the confusion table, which is too wide)", rows
+    title = "By class" if len(guesses) else "By class (--json has the confusion table, which is too wide)"
+    return title, rows
 
 
 def threshold_table(thresholds: list[dict[str, float | None]]) -> Grid:

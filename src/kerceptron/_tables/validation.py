@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 
 from kerceptron._config import thread_count
 from kerceptron._estimators.classifier import Classifier, calibrate
-from kerceptron._estimators.held_out import HeldOut, aligned
+from kerceptron._estimators.held_out import HeldOut, aligned, alignment_rows
 from kerceptron._solvers.folds import Split, make_splits
 from kerceptron._tables.encoding import Encoding
 from kerceptron._tables.examples import Examples
@@ -27,7 +27,6 @@ from kerceptron._tables.tasks import Classification, Task
 from kerceptron._tables.tuning import TUNING_FOLDS, TUNING_ROWS, tuning_grid
 from kerceptron._tables.typed import text_columns
 
-_ALIGNMENT_ROWS = 1000
 _PERIODS = 20
 
 
@@ -68,7 +67,7 @@ class Trial:
         outcomes = self._outcomes(estimator, encoding.encode(self.examples.cells.take(test)), split)
         if final is None or estimator is None or outcomes.scores is None:
             return outcomes
-        some = np.random.default_rng(0).permutation(len(train))[:_ALIGNMENT_ROWS]
+        some = alignment_rows(len(train))
         present = np.unique(self.truth[train])
         own, theirs = (
             ask(estimator, X[some]).scores,

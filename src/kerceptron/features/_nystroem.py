@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from kerceptron import _arguments
 from kerceptron._engine import Matrix
 from kerceptron._errors import require_memory
+from kerceptron._estimators.kernel_mixin import needs_non_negative
 from kerceptron._threads import blas_threads, free_threads
 from kerceptron.features._kernel_map import KernelMap
 from kerceptron.kernels import _validated as validated
@@ -137,7 +138,7 @@ class Nystroem(KernelMap):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = self.kernel == "chi2"
+        tags.input_tags.positive_only = needs_non_negative(self.kernel)
         return tags
 
 

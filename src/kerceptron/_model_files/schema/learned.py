@@ -48,8 +48,9 @@ def _check_lift(lift: CurveLift, sizes: Sizes, at: str) -> None:
         type(encoder) is _ENCODER_OF[kind] for kind, encoder in zip(lift.kinds, lift.encoders, strict=True)
     )
     require(kinds_fit, at, "has an encoder for another kind of column")
-    features = sum(len(encoder.names) for encoder in lift.encoders)
-    require(lift.width > 0 and within(lift.kept, features), at, "keeps a feature that no encoder gives")
+    require(
+        lift.width > 0 and within(lift.kept, lift.starts[-1]), at, "keeps a feature that no encoder gives"
+    )
     firsts = lift.firsts
     spans_knots = len(firsts) == lift.width + 1 and firsts[0] == 0 and firsts[-1] == len(lift.knots)
     require(
