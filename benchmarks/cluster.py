@@ -153,9 +153,8 @@ def speed(data: Path | None, rows: int = SPEED_ROWS) -> None:
     seconds = {}
     for workers in (1, 2):
         with cluster_of(workers) as client:
-            fit(
-                BudgetPerceptron(), *lazily_generated(40_000, 10, blocks=4), client
-            )  # Imports and compiled code.
+            # Imports and compiled code.
+            fit(BudgetPerceptron(), *lazily_generated(40_000, 10, blocks=4), client)
             start = time.perf_counter()
             model = fit(BudgetPerceptron(), *lazily_generated(rows, 10, blocks=20), client)
             seconds[workers] = time.perf_counter() - start

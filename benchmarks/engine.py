@@ -83,10 +83,8 @@ def apply_row() -> list:
 
 def start_up_row(learner: str) -> list:
     with tempfile.TemporaryDirectory() as cache:
-        command, environment = (
-            [sys.executable, "-c", FIRST_FIT.format(learner)],
-            {**os.environ, "NUMBA_CACHE_DIR": cache},
-        )
+        command = [sys.executable, "-c", FIRST_FIT.format(learner)]
+        environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
         runs = [
             subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
             for _ in range(2)

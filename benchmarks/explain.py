@@ -67,10 +67,8 @@ def six_column_tables(data: Path | None, rows: int) -> Iterator[tuple[str, pd.Da
 def errors(data: Path | None, rows: int, explained: int) -> Iterator[list[Any]]:
     for name, X, y in six_column_tables(data, rows + explained):
         new, known, y = X[:explained], X[explained:], y[explained:]
-        number, kind = (
-            LearnedKernelRegressor().fit(known, y),
-            LearnedKernelClassifier().fit(known, y > np.median(y)),
-        )
+        number = LearnedKernelRegressor().fit(known, y)
+        kind = LearnedKernelClassifier().fit(known, y > np.median(y))
         worst = []
         for model, answer in (
             (number, number.predict),

@@ -48,10 +48,8 @@ def intelex_seconds(split: Split) -> float:
 def compare(split: Split) -> tuple[list, list]:
     ours = warm(lambda: MaxMarginPerceptron(C=SETTINGS["C"], tol=SETTINGS["tol"]).fit(split.X, split.y))
     svc, intelex = fitted_svc(split), intelex_seconds(split)
-    labels, default_labels = (
-        warm(partial(ours.result.predict, split.X_test)),
-        measure(partial(svc.result.predict, split.X_test)),
-    )
+    labels = warm(partial(ours.result.predict, split.X_test))
+    default_labels = measure(partial(svc.result.predict, split.X_test))
     # With break_ties, SVC's label is its top score.
     tie_broken = default_labels.result
     if len(svc.result.classes_) > 2:

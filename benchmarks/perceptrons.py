@@ -36,10 +36,8 @@ def linear_row(split: Split) -> list:
 def kernel_rows(data: Path | None) -> Iterator[list]:
     ratios = []
     for split in (datasets.load(data, name, None) for name in ("letter", "magic", "ijcnn1", "adult")):
-        ours, theirs = (
-            warm(partial(KernelPerceptron(predictor="average", max_iter=1).fit, split.X, split.y)),
-            fitted_svc(split),
-        )
+        ours = warm(partial(KernelPerceptron(predictor="average", max_iter=1).fit, split.X, split.y))
+        theirs = fitted_svc(split)
         ratios.append(theirs.seconds / ours.seconds)
         accuracies = (split.accuracy(measured.result) for measured in (ours, theirs))
         yield [split.name, 1, ours.seconds, theirs.seconds, ratios[-1], *accuracies, round(ours.megabytes)]

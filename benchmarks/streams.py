@@ -97,20 +97,16 @@ def drift_rows(data: Path | None) -> Iterator[list]:
     spreads = X[:1000].std(axis=0)
     X, y = (X - X[:1000].mean(axis=0)) / np.where(spreads > 1e-9, spreads, 1), y == y.max()
     for predictor, half_life in (("average", None), ("average", 1000), ("last", None), ("last", 1000)):
-        model, right = (
-            BudgetPerceptron(gamma=1 / 6, half_life=half_life, predictor=predictor).partial_fit(
-                X[:1], y[:1], [False, True]
-            ),
-            0,
+        model = BudgetPerceptron(gamma=1 / 6, half_life=half_life, predictor=predictor).partial_fit(
+            X[:1], y[:1], [False, True]
         )
+        right = 0
         for row in range(1, len(y)):
             right += model.predict(X[row : row + 1])[0] == y[row]
             model.partial_fit(X[row : row + 1], y[row : row + 1])
         yield [f"BudgetPerceptron, {predictor}, half_life={half_life}", f"{100 * right / (len(y) - 1):.2f}%"]
-    river, right = (
-        feature_extraction.RBFSampler(gamma=1 / 6, n_components=83, seed=0) | linear_model.Perceptron(),
-        0,
-    )
+    river = feature_extraction.RBFSampler(gamma=1 / 6, n_components=83, seed=0) | linear_model.Perceptron()
+    right = 0
     for row, label in zip(X.tolist(), y.tolist(), strict=True):
         right += river.predict_one(dict(enumerate(row))) == label
         river.learn_one(dict(enumerate(row)), label)

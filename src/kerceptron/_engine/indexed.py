@@ -97,11 +97,9 @@ class SparseRows(Rows):
         )
 
     def matrix(self, Y: Matrix) -> np.ndarray:
-        out, parts, loop = (
-            np.empty((Y.shape[0], self.count), self._dtype),
-            csr_parts(Y),
-            _loop(self.formula.metric),
-        )
+        out = np.empty((Y.shape[0], self.count), self._dtype)
+        parts = csr_parts(Y)
+        loop = _loop(self.formula.metric)
         slots = np.searchsorted(self._features, parts[1])
         slots[self._features[slots] != parts[1]] = -1
 

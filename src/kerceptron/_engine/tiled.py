@@ -29,9 +29,8 @@ def _pack(X: np.ndarray, panels: np.ndarray, first: int, last: int) -> None:
     width = panels.shape[2]
     for panel in range(first, last):
         for lane in range(width):
-            row = min(
-                panel * width + lane, len(X) - 1
-            )  # Spare lanes repeat a row, so they cannot overflow alone.
+            # Spare lanes repeat a row, so they cannot overflow alone.
+            row = min(panel * width + lane, len(X) - 1)
             for feature in range(X.shape[1]):
                 panels[panel, feature, lane] = X[row, feature]
 

@@ -120,10 +120,8 @@ class Classifier(ClassifierMixin, Estimator):
         task = Classes(batch.classes, batch.class_weights)
         if not self.probability:
             return self._solve(batch, monitor), task
-        (count, used), seed = (
-            calibration_plan(len(batch)),
-            int(generator_from(self.random_state).integers(2**63)),
-        )
+        count, used = calibration_plan(len(batch))
+        seed = int(generator_from(self.random_state).integers(2**63))
         solution, parts = self._solve(batch, monitor.share(0, used + 1)), []
         for fold in range(used):
             train, held = split = calibration_split(batch.y, count, seed, fold)

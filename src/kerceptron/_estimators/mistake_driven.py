@@ -55,10 +55,8 @@ class MistakeDriven(OnlineClassifier):
     def _first_voters(self, weights: Weights) -> Voters | None:
         if self.predictor != "vote":
             return None
-        none, rule = (
-            Updates(np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, len(weights.b)))),
-            rule_of(self),
-        )
+        none = Updates(np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, len(weights.b))))
+        rule = rule_of(self)
         return Voters(none, weights.b.copy(), rule.bias_input, rule.joint)
 
     def _regroup(self, solution: Solution, mixing: np.ndarray) -> Solution:

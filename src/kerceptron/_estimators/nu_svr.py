@@ -69,9 +69,8 @@ class NuSVR(SVMRegressor):
     def _check_arguments(self) -> None:
         super()._check_arguments()
         check_nu(self.nu)
-        _arguments.number(
-            "C", self.C, above=0
-        )  # The weights add up to a multiple of it, so it must be finite.
+        # The weights add up to a multiple of it, so it must be finite.
+        _arguments.number("C", self.C, above=0)
 
     def _tube(self) -> dict[str, float]:
         return {"nu": float(self.nu)}

@@ -70,10 +70,8 @@ class OnlineClassifier(Classifier):
             if self.probability:
                 solution, task = self._learn_and_calibrate(solution, task, batch, monitor, old is None)
             else:
-                solution, task = (
-                    self._learn(solution, batch, monitor, streaming=True),
-                    Classes(task.labels, task.weights),
-                )
+                solution = self._learn(solution, batch, monitor, streaming=True)
+                task = Classes(task.labels, task.weights)
             self._fitted = Fitted(
                 inputs, solution, task, batch.rows_given + (old.n_rows if old else 0), gamma_is_open
             )

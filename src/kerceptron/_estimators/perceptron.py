@@ -100,10 +100,8 @@ class Perceptron(MistakeDriven):
         given = vars(self)
         if any(given.get(name) is None for name in ("coef_", "intercept_", "classes_")):
             return None
-        w, b = (
-            np.array(given["coef_"], np.float64, ndmin=2),
-            np.array(given["intercept_"], np.float64, ndmin=1),
-        )
+        w = np.array(given["coef_"], np.float64, ndmin=2)
+        b = np.array(given["intercept_"], np.float64, ndmin=1)
         labels = np.asarray(given["classes_"])
         if not b.shape == w.shape[:-1] == (output_count(len(labels)),):
             raise ValueError(
@@ -135,10 +133,8 @@ class Perceptron(MistakeDriven):
 
     def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:
         learner = LinearLearner(batch.X, batch.y, rule_of(self), start.memory.weights.copy(), batch.weights)
-        run, voters = (
-            run_epochs(learner, *self._passes(streaming), self.predictor, monitor, start.memory.mistakes),
-            None,
-        )
+        run = run_epochs(learner, *self._passes(streaming), self.predictor, monitor, start.memory.mistakes)
+        voters = None
         if run.updates and isinstance(start.function, Vote):
             missed, earlier = np.unique(run.updates.rows), start.function.voters.missed_rows
             if voters := voters_after(start, run, missed, earlier.shape[0]):

@@ -120,10 +120,8 @@ def _walk(
                 start = starts[partners[step], first:last]
                 for i in range(len(start)):
                     values[i] = start[i]
-            out, into = (
-                inverses[partners[step], columns[step], first:last],
-                factors[columns[step], first:last],
-            )
+            out = inverses[partners[step], columns[step], first:last]
+            into = factors[columns[step], first:last]
             weights, scale, total = dual[0, first:last], scales[step], dual.dtype.type(0)
             for i in range(len(out)):
                 values[i] = value = values[i] * out[i] * into[i] * scale

@@ -106,8 +106,7 @@ def _learned(function: LearnedFunction, X: Value) -> Value:
     is_binary = len(function.intercept) == 1
     shares = (1.0 - scores).then("Concat", scores, axis=1) if is_binary else scores
     sizes = shares.then("Abs") / SOFTNESS
-    softened = shares.then("Sign") * (sizes + (sizes * sizes + 1.0).then("Sqrt")).then(
-        "Log"
-    )  # Asinh is float32 only.
+    # Asinh is float32 only.
+    softened = shares.then("Sign") * (sizes + (sizes * sizes + 1.0).then("Sqrt")).then("Log")
     logits = float(link.slopes[0]) * shares + float(link.slopes[1]) * softened + link.offsets
     return logits.columns([1]) - logits.columns([0]) if is_binary else logits

@@ -72,10 +72,8 @@ def _vote(function: Vote, X: Value) -> Value:
     """Running sums over the updates give the scores of every past model, the first included."""
     voters, rows_seen = function.voters, function.rows_seen
     if function.expansion is None:
-        start, K = (
-            _affine(X, voters.first_w, voters.first_bias),
-            kernels.matrix(Linear(), X, voters.missed_rows),
-        )
+        start = _affine(X, voters.first_w, voters.first_bias)
+        K = kernels.matrix(Linear(), X, voters.missed_rows)
     else:
         start, K = _constant(X, voters.first_bias), _against_vectors(function.expansion, X)
     updates, outputs = voters.updates, len(voters.first_bias)

@@ -46,12 +46,10 @@ def _standings(scores: np.ndarray, classes: int) -> np.ndarray:
     for first in range(classes):
         for second in range(first + 1, classes):
             for side, sign in ((first, 1.0), (second, -1.0)):
-                wins, total, worst, line = (
-                    standings[0, side],
-                    standings[1, side],
-                    standings[2, side],
-                    scores[pair],
-                )
+                wins = standings[0, side]
+                total = standings[1, side]
+                worst = standings[2, side]
+                line = scores[pair]
                 for row in range(len(line)):
                     wins[row] += (line[row] >= 0) == (sign > 0)
                     total[row] += sign * line[row]

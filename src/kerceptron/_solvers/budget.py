@@ -151,10 +151,8 @@ class BudgetLearner:
         monitor: Monitor,
     ) -> bool:
         """Visit the rows in this `order`, or else in their own. Return False if the time ran out."""
-        margins, count = (
-            np.ones(len(labels)) if weights is None else weights,
-            len(labels if order is None else order),
-        )
+        margins = np.ones(len(labels)) if weights is None else weights
+        count = len(labels if order is None else order)
         for start in range(0, count, _STRIDE):
             if self.steps_taken and monitor.out_of_time():
                 return False

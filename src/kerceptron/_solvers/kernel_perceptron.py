@@ -83,10 +83,8 @@ class DualLearner(Learner):
         rows, sums = validated.prepare(self.kernel, X), np.ascontiguousarray(self._kept_sums[block].T)
         if len(changed := np.flatnonzero(self._changed)):
             sums += rows.apply(self.X[changed], (weights.w[:, changed] - self._kept_w[:, changed]).T)
-        rights, state = (
-            self.labels[block] - first_label(len(sums)),
-            (weights.w, weights.b, weights.w_lag, weights.b_lag),
-        )
+        rights = self.labels[block] - first_label(len(sums))
+        state = (weights.w, weights.b, weights.w_lag, weights.b_lag)
         if not _walk(
             rows.matrix(X),
             sums,

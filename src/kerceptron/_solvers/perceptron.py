@@ -143,10 +143,9 @@ class LinearLearner(Learner):
 
         def visit_share(thread: int) -> None:
             share = slice(bounds[thread], bounds[thread + 1])
-            b, b_lag = (
-                weights.b[share].copy(),
-                weights.b_lag[share].copy(),
-            )  # Off the other threads' cache lines.
+            # Off the other threads' cache lines.
+            b = weights.b[share].copy()
+            b_lag = weights.b_lag[share].copy()
             state = (weights.w[share], b, weights.w_lag[share], b_lag)
             if not self._visit(
                 self._rows,

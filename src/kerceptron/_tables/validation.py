@@ -69,10 +69,8 @@ class Trial:
             return outcomes
         some = alignment_rows(len(train))
         present = np.unique(self.truth[train])
-        own, theirs = (
-            ask(estimator, X[some]).scores,
-            predict_cells(final, self.examples.cells.take(train[some])).scores,
-        )
+        own = ask(estimator, X[some]).scores
+        theirs = predict_cells(final, self.examples.cells.take(train[some])).scores
         assert own is not None and theirs is not None  # noqa: PT018
         logits = aligned(outcomes.scores[:, present], own, theirs[:, present])
         return replace(outcomes, scores=widen_scores(logits, present, len(final.classes)))

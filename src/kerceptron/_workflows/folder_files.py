@@ -120,10 +120,8 @@ def score_held_out(
     """Return the outcomes of the file's held-out rows, if it has any, and its notices. A number has no `classes`."""
     if not file.held_out.any():
         return None, file.notices
-    truth, answers = (
-        file.truth[file.held_out],
-        ask(estimator, file.X[file.held_out], None if classes else COVERAGE),
-    )
+    truth = file.truth[file.held_out]
+    answers = ask(estimator, file.X[file.held_out], None if classes else COVERAGE)
     if not classes:
         return Outcomes(truth, answers.values, interval=answers.interval), file.notices
     present = np.searchsorted(classes, np.asarray(estimator.classes_))

@@ -221,9 +221,8 @@ def fit_stream(
     if not stream.running.rows:
         raise ValueError(f"{source.name} has no labelled rows left to learn from.")
     model = stream.snapshot()
-    Classification.resolve(
-        settings, model.classes, np.ones(len(model.classes))
-    )  # Only now is a misspelling certain.
+    # Only now is a misspelling certain.
+    Classification.resolve(settings, model.classes, np.ones(len(model.classes)))
     notices += [*unlabelled_notice(stream.unlabelled), *matcher.notices()]
     notices += [_SORTED] if stream.order.is_sorted else _drift_notice(stream)
     report = Report.of(

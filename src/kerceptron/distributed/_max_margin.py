@@ -74,10 +74,8 @@ class _Descent:
         return {pair: max(_LEAST_ROWS_OF_PART, total // parts) for pair, total in totals.items()}
 
     def improve(self, offers: list[Offer]) -> Moves:
-        rows, starts = (
-            joined([one.rows for one in offers]),
-            np.cumsum([0, *(len(one.rows) for one in offers)]),
-        )
+        rows = joined([one.rows for one in offers])
+        starts = np.cumsum([0, *(len(one.rows) for one in offers)])
         held = np.isin(rows.numbers, self.support.numbers)
         before = np.zeros((len(self.dual), len(rows)))
         before[:, held] = self.dual[:, self.support.numbers.searchsorted(rows.numbers[held])]
@@ -139,11 +137,9 @@ def fit_max_margin(
     while sizes := descent.sizes(len(parts)):
         remembered, round = remembered + len(moves.rows), round + 1
         if remembered > _MOVES_PER_SUPPORT_VECTOR * len(descent.support):
-            moves, states, remembered = (
-                Moves(descent.support, descent.dual, descent.dual),
-                [None] * len(parts),
-                0,
-            )
+            moves = Moves(descent.support, descent.dual, descent.dual)
+            states = [None] * len(parts)
+            remembered = 0
         states = cluster.each(
             cluster.job(advance, descent.margin), parts, states, [cluster.share(moves)] * len(parts)
         )

@@ -44,12 +44,10 @@ class Fourier(KernelMap):
         n_components: int = 100,
         random_state: Any = None,
     ) -> None:
-        self.kernel, self.gamma, self.n_components, self.random_state = (
-            kernel,
-            gamma,
-            n_components,
-            random_state,
-        )
+        self.kernel = kernel
+        self.gamma = gamma
+        self.n_components = n_components
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Draw the waves from the kernel's spectrum."""
@@ -61,10 +59,8 @@ class Fourier(KernelMap):
         count = _arguments.whole("n_components", self.n_components, at_least=1)
         X = self._rows(X, reset=True)
         require_memory(8 * X.shape[1] * count, f"{count:,} waves in {X.shape[1]:,} features", "Use Nystroem.")
-        kernel, random = (
-            resolve_kernel(self.kernel, self.gamma, 1, 0, X),
-            check_random_state(self.random_state),
-        )
+        kernel = resolve_kernel(self.kernel, self.gamma, 1, 0, X)
+        random = check_random_state(self.random_state)
         gamma, shape = kernel.get_params()["gamma"], (X.shape[1], count)
         if isinstance(kernel, RBF):
             self.random_weights_ = np.sqrt(2 * gamma) * random.standard_normal(shape)

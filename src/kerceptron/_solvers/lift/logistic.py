@@ -49,9 +49,8 @@ def refit(fit: ModelFit, Y: np.ndarray, sample: Sample, monitor: Monitor) -> Mod
             )
             if monitor.out_of_time():
                 return
-            logits = (
-                prior + targets - PENALTY * step.dual[:, 0] / weights
-            )  # Ridge's residuals are in its dual.
+            # Ridge's residuals are in its dual.
+            logits = prior + targets - PENALTY * step.dual[:, 0] / weights
         duals[output] = step.dual[:, 0]
         working = replace(sample, Y=targets[:, None], weights=weights)
         held_out[:, output] = prior + leave_one_out(fit.lifts, working, monitor, PENALTY)[:, 0]

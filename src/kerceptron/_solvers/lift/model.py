@@ -68,10 +68,8 @@ def fit_model(
 
 
 def expansion_of(fit: RidgeFit, lifted: np.ndarray) -> KernelExpansion:
-    kernel, precision = (
-        LaplacianTimesRBF(lifted.shape[1] // 2),
-        "float32" if len(lifted) >= 1000 else "float64",
-    )
+    kernel = LaplacianTimesRBF(lifted.shape[1] // 2)
+    precision = "float32" if len(lifted) >= 1000 else "float64"
     dual = np.ascontiguousarray(fit.dual.T, np.float64)
     return KernelExpansion(
         kernel, fit.support, as_vectors(lifted[fit.support]), dual, fit.intercept, precision

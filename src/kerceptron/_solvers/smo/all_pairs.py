@@ -88,10 +88,8 @@ class AllPairs:
         edges = np.concatenate([[0], np.cumsum(self.counts)])
         kept: dict[int, np.ndarray] = {}
         threads = free_threads() if len(bands) > 2 and validated.is_thread_safe(self.kernel) else 1
-        self.dual, self.bounds = (
-            np.ascontiguousarray(self.dual),
-            np.ascontiguousarray(self.bounds, np.float64),
-        )
+        self.dual = np.ascontiguousarray(self.dual)
+        self.bounds = np.ascontiguousarray(self.bounds, np.float64)
 
         def block(first: int, second: int) -> np.ndarray:
             if first == second and first in kept:
@@ -163,9 +161,8 @@ class AllPairs:
             total = self.nu * (upper - lower).sum() / 2
             problem = Problem(gram, np.zeros(len(rows)), np.zeros(len(rows)), lower, upper, split)
             problem.start_with_totals(start, [total, -total])
-            tolerance *= min(
-                1.0, total
-            )  # With a tiny nu the whole gradient is tiny, and any start would pass.
+            # With a tiny nu the whole gradient is tiny, and any start would pass.
+            tolerance *= min(1.0, total)
         else:
             problem = Problem(gram, y, np.zeros(len(rows)), lower, upper)
             problem.start_from(start)

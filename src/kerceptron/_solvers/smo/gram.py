@@ -121,9 +121,8 @@ class RepeatedGram:
 
     def block(self, rows: np.ndarray) -> np.ndarray:
         if not isinstance(self._gram, CachedGram):
-            return self._gram.fresh_block(
-                self._row_of[rows]
-            )  # Quicker than reordering the distinct rows' block.
+            # Quicker than reordering the distinct rows' block.
+            return self._gram.fresh_block(self._row_of[rows])
         distinct, places = np.unique(self._row_of[rows], return_inverse=True)
         return self._gram.block(distinct).take(places, axis=0).take(places, axis=1)
 

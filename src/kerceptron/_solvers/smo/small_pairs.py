@@ -79,10 +79,8 @@ def _solve_pair(
             change[row] = -change[row]
         rescale(gradient, w, lower, upper, change)
 
-    head, tail = (
-        (gradient[:split], w[:split], lower[:split], upper[:split]),
-        (gradient[split:], w[split:], lower[split:], upper[split:]),
-    )
+    head = (gradient[:split], w[:split], lower[:split], upper[:split])
+    tail = (gradient[split:], w[split:], lower[split:], upper[split:])
     steps, most_steps, converged = 0, min(most_steps, steps_before_newton(count)), False
     for attempt in range(_ROUNDS + 1):
         (top, bottom), (other_top, other_bottom) = kkt.extremes(*head), kkt.extremes(*tail)
