@@ -12,8 +12,6 @@ from kerceptron._solvers.monitor import Monitor
 
 BATCH, CELL = 240, 20
 RATE = 0.1
-# Several classes are worth at most this many outputs against the priors.
-MOST_OUTPUTS = 1.5
 
 
 def descend(
@@ -29,7 +27,7 @@ def descend(
     It minimises `n / 2 * log(mean squared error)` plus the priors, so that few rows move the curves little.
     """
     vector, mean, square = np.zeros((3, len(curves.priors)))
-    evidence = len(sample) / 2 * np.clip(sample.Y.shape[1] - 1, 1, MOST_OUTPUTS)
+    evidence = len(sample) / 2
     usual_loss = 0.0
     for step, rows in zip(range(1, steps + 1), _batches(curves, vector, positions, random), strict=False):
         if monitor.out_of_time():
