@@ -53,7 +53,9 @@ def test_no_tensor_can_change_its_shape_or_type(recorded, path):
         is_free = re.search(
             r"parameters.landmarks|missed_rows.starts|encoders.\d+.(scores|coef)|\.details\.", name
         )
-        for changed in (tensor.astype(np.float16), *(() if is_free else (*longer, tensor[None]))):
+        with np.errstate(over="ignore"):
+            narrow = tensor.astype(np.float16)
+        for changed in (narrow, *(() if is_free else (*longer, tensor[None]))):
             refused(seal(path, model, tensors | {name: changed}, version), "not a valid model file")
 
 

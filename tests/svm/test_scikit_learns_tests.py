@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 import sklearn.svm
 
+from tests.svm import with_our_classes
+
 # The tests that may fail, each with its topic under "Every difference" in docs/from-svc.md.
 DIFFERENCES = {
     "test_svr_errors": "A callable kernel",
@@ -25,6 +27,11 @@ DIFFERENCES = {
     "test_sparse_oneclasssvm": "A row on the boundary",
 }
 ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("name", with_our_classes.NAMES)
+def test_importing_the_plugin_leaves_our_tests_their_oracle(name):
+    assert getattr(sklearn.svm, name).__module__.startswith("sklearn.")
 
 
 def test_each_allowed_failure_is_a_documented_difference():

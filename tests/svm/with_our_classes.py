@@ -10,8 +10,7 @@ import sklearn.svm
 from kerceptron import svm
 from kerceptron._estimators.svm_mixin import SVMMixin
 
-for name in ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"):
-    setattr(sklearn.svm, name, getattr(svm, name))
+NAMES = ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM")
 
 _fits, _outcomes, _fit = [], {}, SVMMixin._fit
 
@@ -21,7 +20,11 @@ def _noted_fit(self, *arguments):
     return _fit(self, *arguments)
 
 
-SVMMixin._fit = _noted_fit
+def pytest_configure():
+    """Not on import: the search for doctests imports this file, and our own tests need the real `sklearn.svm`."""
+    for name in NAMES:
+        setattr(sklearn.svm, name, getattr(svm, name))
+    SVMMixin._fit = _noted_fit
 
 
 @pytest.fixture
