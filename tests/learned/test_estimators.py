@@ -11,6 +11,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor, MaxMarginPerceptron
 from kerceptron._solvers.lift import learning, model
+from kerceptron._solvers.lift.sample import Sample
+from kerceptron._solvers.monitor import Monitor
 from kerceptron.features import LearnedLift
 
 
@@ -80,6 +82,17 @@ def test_intervals_cover_and_follow_the_noise(rng):
     assert beyond > 2 * edge
     with pytest.raises(ValueError, match="between 0 and 1"):
         fitted.predict_interval(X, 90)
+
+
+@pytest.mark.parametrize("noise", [1e-3, 1e-1])
+def test_many_rows_are_solved_to_a_small_part_of_their_noise(rng, noise):
+    """A coarser solve has errors of its own, which held-out rows cannot vouch for."""
+    lifted = rng.random((6000, 8), np.float32)
+    Y = np.sign(lifted[:, :1] - 0.5).astype(float)
+    fit = model._solve(lifted, Sample(Y, np.ones(6000), np.arange(6000)), noise, Monitor())
+    residuals = Y - model.expansion_of(fit, lifted).scores(lifted) - noise * fit.dual
+    assert fit.n_iter > 1
+    assert residuals.std() < 0.06 * noise**0.5
 
 
 def test_a_later_date_keeps_its_cycles(regressor, orders):

@@ -18,7 +18,8 @@ from kerceptron.kernels._split import LaplacianTimesRBF
 
 # Beyond this many rows, the model rests on a fixed number of them, and time grows only in proportion.
 MOST_VECTORS = 25_000
-TOLERANCE, MOST_STEPS = 2e-2, 50
+# The solver's residual must be small beside the noise, or the held-out errors would not be the final model's.
+RESIDUAL_OVER_NOISE, LARGEST_RESIDUAL, MOST_STEPS = 0.05, 0.02, 50
 CENTRES = 3500
 
 
@@ -80,7 +81,8 @@ def _solve(lifted: np.ndarray, sample: Sample, noise: float, monitor: Monitor) -
     problem = LaplacianTimesRBF(lifted.shape[1] // 2), lifted, sample.Y, noise
     if len(lifted) > MOST_VECTORS:
         return solve_on_centres(*problem, CENTRES, weights=sample.weights, monitor=monitor)
-    return solve_ridge(*problem, weights=sample.weights, tol=TOLERANCE, max_iter=MOST_STEPS, monitor=monitor)
+    tol = min(RESIDUAL_OVER_NOISE * noise**0.5, LARGEST_RESIDUAL)
+    return solve_ridge(*problem, weights=sample.weights, tol=tol, max_iter=MOST_STEPS, monitor=monitor)
 
 
 def leave_one_out(lifts: LiftFit, sample: Sample, monitor: Monitor, noise: float | None = None) -> np.ndarray:
