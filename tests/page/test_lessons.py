@@ -3,6 +3,9 @@
 import re
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 from kerceptron._page import joined_scripts, page_text
@@ -24,6 +27,13 @@ def test_the_plots_steps_equal_exact_arithmetic_ties_included(tie):
         assert np.column_stack([run.rows, run.weights[1:]]).tolist() == [[row, *w] for row, _, *w in steps]
         ties += sum(score == 0 for _, score, *_ in steps)
     assert ties > 10
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_any_data_frame_gives_its_points_and_labels(frame):
+    dataset = load_dataset(frame({"bill": [39, 46, 47], "mass": [3.7, 4.2, 5], "kind": ["A", "B", "B"]}))
+    assert dataset.X.tolist() == [[39, 3.7], [46, 4.2], [47, 5]]
+    assert (dataset.classes, dataset.labels.tolist()) == (["A", "B"], [0, 1, 1])
 
 
 def test_the_label_column_is_named(tmp_path):

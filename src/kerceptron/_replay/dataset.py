@@ -84,7 +84,7 @@ def load_dataset(
     if name or y is not None:
         X, labels = example(name) if name else (data, y)
         columns = _from_arrays(X, labels, sample)
-    elif is_path or hasattr(data, "iloc"):
+    elif is_path or hasattr(data, "columns"):
         with open_table(data, read) as source:
             if isinstance(source, LibsvmSource):
                 columns = _from_libsvm(source, target, sample)

@@ -55,7 +55,7 @@ def watch(
 
     Parameters
     ----------
-    data : an example's name, a path, a pandas DataFrame, or an array of points whose labels are `y`.
+    data : an example's name, a path, a data frame, or an array of points whose labels are `y`.
     features : the two columns to draw, by name or by number from 1. By default the first two numeric ones.
     target : the label column, by default the last.
     positive : the class to call +1, by default the last in sorted order. All others are -1.
