@@ -22,7 +22,8 @@ AIM = "What counts as good"
 DataFile = Annotated[
     str,
     typer.Argument(
-        metavar="FILE", help="CSV, TSV, xlsx, Parquet or LIBSVM, gzipped or not; - is standard input."
+        metavar="FILE",
+        help="CSV, xlsx, Parquet, JSON Lines, ARFF, LIBSVM and more, packed or not; - is standard input.",
     ),
 ]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.")]

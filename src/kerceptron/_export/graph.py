@@ -3,6 +3,8 @@
 All that is built runs in a loop over blocks of rows, so that a large batch needs no large kernel matrix.
 """
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -143,9 +145,14 @@ class Graph:
         self.holds(int(np.prod(shape)))
         return self._inputs[-1].then("Gather", self._block_rows, axis=0).shaped(*shape, dtype=dtype)
 
-    @property
-    def input_names(self) -> list[str]:
-        return [value.name for value in self._inputs]
+    def describe_inputs(self, columns: Sequence[str], kinds: Sequence[str]) -> None:
+        """Note in the metadata which column each input takes, and its kind."""
+        self.metadata["columns"] = json.dumps(
+            [
+                {"input": value.name, "column": column, "kind": kind}
+                for value, column, kind in zip(self._inputs, columns, kinds, strict=True)
+            ]
+        )
 
     def _declared(self, value: Value, *leading: str | None) -> Any:
         return self._onnx.helper.make_tensor_value_info(

@@ -1,6 +1,5 @@
 """A learned kernel as ONNX nodes. Its `function_scores` starts from the features that `encode` gives."""
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -33,8 +32,7 @@ def inputs(graph: Graph, lift: CurveLift, names: Sequence[str] | None) -> Value:
         graph.input(name, "float64" if kind in ("number", "date") else "object")
         for name, kind in zip(names, lift.kinds, strict=True)
     ]
-    columns = zip(graph.input_names, names, lift.kinds, strict=True)
-    graph.metadata["columns"] = json.dumps([{"input": a, "column": b, "kind": c} for a, b, c in columns])
+    graph.describe_inputs(names, lift.kinds)
     return encode(lift, cells, names)
 
 

@@ -1,8 +1,5 @@
 """The parts of a graph that only a table model has: its columns as inputs, and its cut-off."""
 
-import json
-from collections.abc import Sequence
-
 import numpy as np
 
 from kerceptron._estimators.classifier import Classifier
@@ -26,11 +23,6 @@ def encode(graph: Graph, model: TableModel) -> Value:
     return learned.encode_numbers(lift, X) if lift else X
 
 
-def _describe_inputs(graph: Graph, names: Sequence[str], kinds: Sequence[str]) -> None:
-    columns = zip(graph.input_names, names, kinds, strict=True)
-    graph.metadata["columns"] = json.dumps([{"input": a, "column": b, "kind": c} for a, b, c in columns])
-
-
 def _typed(graph: Graph, encoding: TypedEncoding) -> list[Value]:
     """Take the same inputs as any other table model: dates in days, and categories in their usual spellings."""
     known, cells = {column.name: column for column in encoding.categorical}, []
@@ -50,7 +42,7 @@ def _typed(graph: Graph, encoding: TypedEncoding) -> list[Value]:
                 default_string=" ",
             )
         cells.append(column)
-    _describe_inputs(graph, encoding.order, encoding.kinds)
+    graph.describe_inputs(encoding.order, encoding.kinds)
     return cells
 
 
@@ -70,7 +62,7 @@ def _columns(graph: Graph, encoding: ColumnEncoding) -> Value:
         parts.append((X.then("IsNaN").then("Where", fill, X) - offset) / scale)
     parts += [_one_hot(graph.input(column.name, "object"), column) for column in encoding.categorical]
     kinds = [column.type.kind for column in numeric] + ["category"] * len(encoding.categorical)
-    _describe_inputs(graph, encoding.numeric_names + encoding.categorical_names, kinds)
+    graph.describe_inputs(encoding.numeric_names + encoding.categorical_names, kinds)
     return graph.node("Concat", *parts, axis=1)
 
 

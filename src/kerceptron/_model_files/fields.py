@@ -202,8 +202,7 @@ Fields = Mapping[str, Type | tuple[str, Type]]
 class Record(Type):
     """A JSON object with fixed fields, for a class whose constructor takes them.
 
-    A field that has one of the `defaults` may be missing from a file. Arguments that are `filled_in` by a
-    later check are not stored, and start as None.
+    Arguments that are `filled_in` by a later check are not stored, and start as None.
     """
 
     def __init__(
@@ -211,10 +210,9 @@ class Record(Type):
         cls: Any,
         fields: Fields,
         check: Callable[[Any, Sizes, str], None] | None = None,
-        defaults: Mapping[str, Any] | None = None,
         filled_in: Collection[str] = (),
     ) -> None:
-        self.cls, self._check, self._defaults, self._filled_in = cls, check, defaults or {}, filled_in
+        self.cls, self._check, self._filled_in = cls, check, filled_in
         self.fields = {
             name: spec if isinstance(spec, tuple) else (name, spec) for name, spec in fields.items()
         }
@@ -232,7 +230,6 @@ class Record(Type):
         return self._checked(self.cls(**arguments), store, at)
 
     def attributes(self, stored: Any, store: Store, at: str) -> dict[str, Any]:
-        stored = {**self._defaults, **stored} if isinstance(stored, dict) else stored
         require_keys(stored, self.fields, at)
         return {
             attribute: kind.read(stored[name], store, f"{at}.{name}")
