@@ -5,7 +5,6 @@ of `KernelRidge` and of the learned kernel beside one machine's.
 """
 
 import os
-import resource
 import signal
 import sys
 import threading
@@ -25,6 +24,7 @@ from distributed import Client, LocalCluster
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import log_loss, mean_squared_error
 
+from benchmarks.harness import resident_megabytes
 from kerceptron import (
     BudgetPerceptron,
     KernelRidge,
@@ -40,6 +40,10 @@ MODELS = {"linear": Perceptron(), "budget": BudgetPerceptron(), "maxmargin": Max
 SPEED_ROWS = 5_000_000
 # A worker's libraries alone take about 300 MB.
 WORKER_BYTES = 640_000_000
+# With pandas they take more, and Dask starts to spill at 60% of the limit.
+FRAME_WORKER_BYTES = 1_000_000_000
+# A frame of 2.4 GB, which two such workers cannot hold.
+LARGE_FRAME = {"rows": 1_500_000, "blocks": 100, "spare": 193}
 BLOCK_BYTES = 20_000_000
 # One machine's KernelRidge is exact, and its time grows with the square of the rows.
 EXACT_RIDGE_ROWS = 24_000
@@ -267,19 +271,20 @@ def compare_losses(
     )
 
 
-def peak_bytes() -> int:
-    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def peak_bytes() -> float:
+    # Not ru_maxrss: a restarted worker would inherit the client's.
+    return 2**20 * resident_megabytes("VmHWM")
 
 
 @contextmanager
 def comparing_losses() -> Iterator[Client]:
     """The loss is the squared error or the log loss on 20,000 new rows. The target is +2% at most."""
-    print(f"Two workers of {WORKER_BYTES / 1e9} GB each; `peak` is the most that one has taken so far, in GB")
+    print(f"Two workers of {FRAME_WORKER_BYTES / 1e9} GB each; `peak` is the most that one has taken, in GB")
     print(
         f"{'model':<24}{'rows':>9}{'GB':>6}{'centres':>8}{'cluster':>9}{'one':>9}"
         f"{'its rows':>9}{'more':>8}{'peak':>9}{'lost':>6}"
     )
-    with cluster_of(2, WORKER_BYTES) as client:
+    with cluster_of(2, FRAME_WORKER_BYTES) as client:
         yield client
 
 
@@ -287,12 +292,12 @@ def ridge(data: Path | None) -> None:
     model = KernelRidge(0.1, kernel="rbf", gamma=1, fit_intercept=True)
     with comparing_losses() as client:
         compare_losses(client, model, EXACT_RIDGE_ROWS, blocks=8)
-        compare_losses(client, model, 400_000, blocks=100, spare=493, centres=300)
+        compare_losses(client, model, **LARGE_FRAME, centres=300)
 
 
 def learned(data: Path | None) -> None:
     with comparing_losses() as client:
-        compare_losses(client, LearnedKernelRegressor(), 200_000, blocks=100, spare=993)
+        compare_losses(client, LearnedKernelRegressor(), **LARGE_FRAME)
         with killing_a_worker(client, in_round=8):
             compare_losses(client, LearnedKernelClassifier(), 200_000, blocks=8)
 
