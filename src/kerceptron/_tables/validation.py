@@ -27,7 +27,6 @@ from kerceptron._tables.tasks import Classification, Task
 from kerceptron._tables.tuning import TUNING_FOLDS, TUNING_ROWS, tuning_grid
 from kerceptron._tables.typed import text_columns
 
-
 # On fewer rows threads gain nothing, and on a busy machine their spinning makes boosting many times slower.
 _THREADED_BOOSTING_ROWS = 50_000
 _PERIODS = 20
@@ -81,8 +80,8 @@ class Trial:
     def judge_rival(self, rival: Rival, splits: Sequence[Split]) -> Outcomes:
         """Return a rival's outcomes. Its probabilities are calibrated on the other held-out rows."""
         cells, folds = self.examples.cells, []
-        # A linear model's many small products are slower on several threads than on one.
         boosting_threads = thread_count() if len(self.truth) >= _THREADED_BOOSTING_ROWS else 1
+        # A linear model's many small products are slower on several threads than on one.
         libraries, limits = ThreadpoolController(), {"blas": 1, "openmp": boosting_threads}
         for train, test in splits:
             estimator, X, X_test = rival(self.task, cells.take(train), cells.take(test), self._text)
