@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from kerceptron._output import PathLike, atomic_path
 from kerceptron._version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _KEY, _CHECKSUM = "kerceptron", "sha256"
 _LENGTH_BYTES = 8

@@ -202,7 +202,8 @@ Fields = Mapping[str, Type | tuple[str, Type]]
 class Record(Type):
     """A JSON object with fixed fields, for a class whose constructor takes them.
 
-    Arguments that are `filled_in` by a later check are not stored, and start as None.
+    Arguments that are `filled_in` by a later check are not stored, and start as None. `added` has the fields
+    that earlier files lack, each with the value that then means "as before".
     """
 
     def __init__(
@@ -211,8 +212,9 @@ class Record(Type):
         fields: Fields,
         check: Callable[[Any, Sizes, str], None] | None = None,
         filled_in: Collection[str] = (),
+        added: Mapping[str, Any] | None = None,
     ) -> None:
-        self.cls, self._check, self._filled_in = cls, check, filled_in
+        self.cls, self._check, self._filled_in, self._added = cls, check, filled_in, added or {}
         self.fields = {
             name: spec if isinstance(spec, tuple) else (name, spec) for name, spec in fields.items()
         }
@@ -230,12 +232,15 @@ class Record(Type):
         return self._checked(self.cls(**arguments), store, at)
 
     def attributes(self, stored: Any, store: Store, at: str) -> dict[str, Any]:
-        require_keys(stored, self.fields, at)
-        return {
-            attribute: kind.read(stored[name], store, f"{at}.{name}")
-            for name, (attribute, kind) in self.fields.items()
-            if not (isinstance(kind, Maybe) and kind.absent and stored[name] is None)
-        }
+        require(isinstance(stored, dict), at, f"must have the fields {list(self.fields)}")
+        require_keys(dict.fromkeys(self._added) | stored, self.fields, at)
+        values = {}
+        for name, (attribute, kind) in self.fields.items():
+            if name not in stored:
+                values[attribute] = self._added[name]
+            elif not (isinstance(kind, Maybe) and kind.absent and stored[name] is None):
+                values[attribute] = kind.read(stored[name], store, f"{at}.{name}")
+        return values
 
     def _checked(self, value: Any, store: Store, at: str) -> Any:
         if self._check:

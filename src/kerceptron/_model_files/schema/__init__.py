@@ -1,7 +1,7 @@
 """The format's current version: the one place where a file's names meet the classes and their attributes.
 
 The names on the left are a promise. When an attribute is renamed, only its right side changes. A new
-field needs a new format version, and a step in `migration` that gives earlier documents that field.
+field needs a new format version, and either a value in its record's `added` or a step in `migration`.
 """
 
 from typing import Any

@@ -97,9 +97,9 @@ _OTHER_PARAMETER = OrScalar("array", (np.ndarray, list), Array(None))
 
 
 def _parameters(cls: type) -> Record:
-    return Record(
-        cls, {name: _PARAMETERS.get(name, _OTHER_PARAMETER) for name in inspect.signature(cls).parameters}
-    )
+    """Return the record of the constructor's arguments. One that is newer than the file takes its default."""
+    defaults = {name: argument.default for name, argument in inspect.signature(cls).parameters.items()}
+    return Record(cls, {name: _PARAMETERS.get(name, _OTHER_PARAMETER) for name in defaults}, added=defaults)
 
 
 class _Estimator(Type):
