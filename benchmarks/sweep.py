@@ -28,6 +28,9 @@ class Cell:
     kernel: str = "rbf"
     scaled: bool = True
     density: float = 1.0
+    max_time: float | None = None
+    probability: bool = False
+    weighted: bool = False
 
     def __str__(self) -> str:
         changed = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
@@ -73,6 +76,12 @@ SECTIONS = {
         for rows, classes in ((100, 2), (2000, 2), (2000, 50))
         for features, density, kernel in ((20, 0.5, "rbf"), (2000, 0.01, "rbf"), (2000, 0.01, "linear"))
     ],
+    # The time limit is never reached, and scikit-learn has none.
+    "options": [
+        Cell(rows, features, classes, **option)
+        for option in ({"max_time": 600}, {"probability": True}, {"weighted": True})
+        for rows, features, classes in ((2000, 20, 2), (10_000, 20, 10), (3000, 784, 10))
+    ],
 }
 
 
@@ -82,10 +91,12 @@ def seconds(work: Any) -> float:
 
 def ratios(cell: Cell) -> list[float]:
     X, y, new = cell.data()
-    ours, theirs = svm.SVC(kernel=cell.kernel), sklearn.svm.SVC(kernel=cell.kernel, cache_size=1000)
+    weights = np.random.default_rng(0).uniform(0.5, 2, cell.rows) if cell.weighted else None
+    shared = {"kernel": cell.kernel, **({"probability": True} if cell.probability else {})}
+    ours, theirs = svm.SVC(**shared, max_time=cell.max_time), sklearn.svm.SVC(**shared, cache_size=1000)
     for rows in (new, new[:1]):  # This compiles.
-        ours.fit(X, y).predict(rows)
-    fit = seconds(partial(theirs.fit, X, y)) / seconds(partial(ours.fit, X, y))
+        ours.fit(X, y, weights).predict(rows)
+    fit = seconds(partial(theirs.fit, X, y, weights)) / seconds(partial(ours.fit, X, y, weights))
     predict = [
         seconds(partial(theirs.predict, rows)) / seconds(partial(ours.predict, rows))
         for rows in (new, new[:1])

@@ -13,7 +13,9 @@ from sklearn.svm import SVC
 from kerceptron import MaxMarginPerceptron
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.smo import kkt
+from kerceptron._solvers.smo.all_pairs import AllPairs
 from kerceptron._solvers.smo.pair_steps import take_pair_steps
+from kerceptron._solvers.smo.small_pairs import solve_small_pairs
 from tests.oracles import noisy_classes
 from tests.svm.samples import mostly_zeros
 
@@ -117,3 +119,27 @@ def test_no_pair_starts_after_max_time(classes, rows, monkeypatch):
         model = MaxMarginPerceptron(max_time=0.5, n_jobs=1).fit(scale(X), y)
     assert 45 <= np.count_nonzero(model.n_iter_) < len(model.n_iter_) / 5
     assert np.isfinite(model.decision_function(X[:3])).all()
+
+
+def test_a_time_limit_that_is_not_reached_changes_nothing():
+    X, y = noisy_classes(1500, 5)
+    free, limited = (MaxMarginPerceptron(max_time=limit).fit(X, y) for limit in (None, 3600))
+    np.testing.assert_array_equal(limited.n_iter_, free.n_iter_)
+    np.testing.assert_array_equal(limited.decision_function(X), free.decision_function(X))
+
+
+def test_a_fit_behind_its_schedule_starts_every_pair(monkeypatch):
+    """The clock counts steps, and the limit allows under half of those that the fit needs."""
+    X, y = noisy_classes(300 * 14, 14, noise=1)
+    free, spent = MaxMarginPerceptron(C=100).fit(X, y), [0]
+
+    def counting(*arguments):
+        solve_small_pairs(*arguments)
+        spent[0] = arguments[-1][2].sum()
+
+    monkeypatch.setattr("kerceptron._solvers.smo.all_pairs.solve_small_pairs", counting)
+    monkeypatch.setattr("time.monotonic", lambda: spent[0])
+    monkeypatch.setattr(AllPairs, "_sweep", lambda pairs, waiting: spent.__setitem__(0, np.inf))
+    with pytest.warns(ConvergenceWarning, match="max_time"):
+        model = MaxMarginPerceptron(C=100, max_time=0.4 * free.n_iter_.sum(), n_jobs=1).fit(X, y)
+    assert model.n_iter_.all()

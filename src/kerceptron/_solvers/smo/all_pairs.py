@@ -1,6 +1,7 @@
 """A classifier for every pair of classes (one against one), within one limit on time and one on the cache."""
 
 import math
+import time
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,8 +21,9 @@ from kerceptron._threads import for_each, free_threads
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 
-# However late it is, this many pairs get a first round, so that a model of ten classes knows them all.
-_PAIRS_ALWAYS_STARTED = 45
+# However late it is, the pairs of this many classes get a first round, so that such a model knows them all.
+_CLASSES_ALWAYS_STARTED = 10
+_PAIRS_ALWAYS_STARTED = math.comb(_CLASSES_ALWAYS_STARTED, 2)
 # Fewer pairs than these classes make would never repay compiling the loop over pairs.
 _LEAST_CLASSES_TO_COMPILE = 4
 # Rough nanoseconds for an uncompiled pair of small classes.
@@ -70,18 +72,25 @@ class AllPairs:
     def _is_too_late(self) -> bool:
         return self._monitor.out_of_time() and self._started >= _PAIRS_ALWAYS_STARTED
 
+    def _steps_for_small_pair(self, began: float) -> int:
+        """Return a pair's step limit in the compiled loop, which cannot read the clock.
+
+        Once over half the time is gone, and more of it than of the pairs, a pair gets only a first round.
+        That leaves time to start the others, and `_sweep` shares out what then remains.
+        """
+        share = max(0.5, self._started / len(self.steps))
+        is_behind = time.monotonic() > began + share * (self._monitor.deadline - began)
+        return min(self.limits.steps_for(2), WORKING_SET) if is_behind else self.limits.steps_for(2)
+
     def _largest_small_class(self) -> int:
-        # The compiled loop cannot share out a time limit, so under one it takes only pairs that end at once.
-        if self._monitor.deadline < math.inf:
-            return WORKING_SET // 2
-        # A pair's three blocks and its gathered lines take up to seven times a class's own block.
+        # A pair's three blocks and its gathered rows take up to seven times a class's own block.
         fitting = math.isqrt(int(self.limits.cache_bytes / 8 / self.X.dtype.itemsize))
         return min(MOST_ROWS // 2, max(WORKING_SET // 2, fitting))
 
     def _solve_small_pairs(self) -> None:
         if len(self.counts) < _LEAST_CLASSES_TO_COMPILE or expect(_PLAIN_PAIR_COST * len(self.steps)):
             return
-        bands = bands_of(self.counts, self._largest_small_class())
+        began, bands = time.monotonic(), bands_of(self.counts, self._largest_small_class())
         if sum(map(len, bands)) < _LEAST_CLASSES_TO_COMPILE:
             return
         rows = [np.concatenate([self.order[self._ranges[label]] for label in band]) for band in bands]
@@ -97,7 +106,7 @@ class AllPairs:
             return validated.prepare(self.kernel, self.X[rows[second]]).matrix(self.X[rows[first]])
 
         def keep(band: int) -> None:
-            if not self._monitor.out_of_time():
+            if band < _CLASSES_ALWAYS_STARTED or not self._monitor.out_of_time():
                 kept[band] = block(band, band)
 
         def solve(job: tuple[int, int]) -> None:
@@ -114,7 +123,7 @@ class AllPairs:
                 self.dual,
                 float(self.nu),
                 self.limits.tolerance,
-                self.limits.steps_for(2),
+                self._steps_for_small_pair(began),
                 (self.biases, self.margins, self.steps, self._finished),
             )
             self._started += int(np.less.outer(bands[first], bands[second]).sum())
