@@ -2,6 +2,10 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from kerceptron import (
     BudgetPerceptron,
@@ -57,6 +61,17 @@ def test_predict_has_the_type_and_shape_of_each_estimator(model, targets):
     X, y = blobs(80)
     model.fit(X, y if targets is None else np.outer(y, np.arange(1, targets + 1)))
     assert_same_in_blocks(model, da.from_array(X + 0.1, chunks=((50, 0, 30), 1)), X + 0.1)
+
+
+@pytest.mark.parametrize("targets", [1, 2])
+def test_predict_has_the_shape_of_a_pipeline_or_a_search(targets):
+    X, y = blobs(80)
+    Y, rows = np.outer(y, np.arange(1, targets + 1)), da.from_array(X, chunks=((50, 0, 30), 1))
+    pipeline = make_pipeline(StandardScaler(), KernelRidge(kernel="rbf"))
+    for model in (pipeline, GridSearchCV(pipeline, {"kernelridge__alpha": [1]}, cv=2)):
+        assert_same_in_blocks(model.fit(X, Y), rows, X)
+    with pytest.raises(ValueError, match="map_blocks"):
+        predict(MultiOutputRegressor(svm.SVR()).fit(X, Y), rows).compute()
 
 
 def with_an_empty_partition(frame):

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier, is_outlier_detector
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from kerceptron import pairwise
@@ -33,7 +34,20 @@ def _array(name: str, shared: Any, tasks: dict[Any, Any], inputs: list[Any], chu
 
 def _predict(number: int, method: str, empty: np.ndarray, model: Model, X: Any) -> np.ndarray:
     with blaming(f"Partition {number}"):
-        return np.asarray(getattr(model, method)(X)) if X.shape[0] else empty
+        answers = np.asarray(getattr(model, method)(X)) if X.shape[0] else empty
+    if answers.shape[1:] != empty.shape[1:]:
+        raise ValueError(
+            f"This {type(model).__name__} gave answers of shape {answers.shape}, which could not be known "
+            "beforehand. Use Dask's map_blocks or map_partitions for it."
+        )
+    return answers
+
+
+def _final_estimator(model: Any) -> Any:
+    """Return the estimator that gives the answers, from inside any pipelines and searches."""
+    if isinstance(model, Pipeline):
+        return _final_estimator(model[-1])
+    return _final_estimator(model.best_estimator_) if hasattr(model, "best_estimator_") else model
 
 
 def _no_predictions(model: Model, probabilities: bool) -> np.ndarray:
@@ -51,8 +65,10 @@ def _no_predictions(model: Model, probabilities: bool) -> np.ndarray:
         return np.asarray((model.labels if isinstance(model, TableModel) else estimator.classes_)[:0])
     if is_outlier_detector(estimator):
         return np.empty(0, np.int64)
-    several = isinstance(estimator, Estimator) and not (fitted := fitted_state(estimator)).task.flat
-    return np.empty((0, len(fitted.function.intercept)) if several else 0)
+    final = _final_estimator(estimator)
+    if isinstance(final, Estimator) and not (fitted := fitted_state(final)).task.flat:
+        return np.empty((0, len(fitted.function.intercept)))
+    return np.empty(0)
 
 
 def predict(estimator: Model, X: Any, *, probabilities: bool = False) -> Any:
@@ -60,7 +76,8 @@ def predict(estimator: Model, X: Any, *, probabilities: bool = False) -> Any:
 
     Parameters
     ----------
-    estimator : any fitted estimator of this package, or a model of `kerceptron auto`, `fit` or `outliers`.
+    estimator : any fitted estimator of this package, a pipeline or search that ends in one, or a model of
+        `kerceptron auto` or `fit`.
     X : what the model's own `predict` takes, in partitions. A command's model takes a data frame.
     probabilities : return `predict_proba` instead, of shape (n_samples, n_classes).
     """
