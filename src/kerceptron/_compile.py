@@ -1,25 +1,16 @@
 """The compile and cache policy for every Numba function."""
 
-import hashlib
 import os
-import pickle
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import (
-    CompileResultCacheImpl,
-    FunctionCache,
-    IndexDataCacheFile,
-    UserProvidedCacheLocator,
-)
-from numba.core.registry import CPUDispatcher
 
 from kerceptron._allowance import is_uncompiled, spend
 
@@ -28,85 +19,33 @@ _PYTHON_COST = 1500
 
 
 @cache
-def _source_digest(folder: Path) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()
+def _announce(how_often: str = "once") -> None:
+    print(f"Kerceptron is compiling for this CPU. That takes a few seconds, {how_often}.", file=sys.stderr)
 
 
-@cache
-def _announce() -> None:
-    print("Kerceptron is compiling for this CPU. That takes a few seconds, once.", file=sys.stderr)
+def _attach_cache(dispatcher: Any) -> bool:
+    """Give a Numba function our disk cache, and return whether that worked."""
+    if not hasattr(dispatcher, "_cache"):
+        return False
+    try:
+        from kerceptron._code_cache import CodeCache
+
+        dispatcher._cache = CodeCache(dispatcher.py_func, _announce)
+    except Exception:  # Numba found no folder that it may write to, or its private names have changed.
+        return False
+    return True
 
 
-class _CheckedFile(IndexDataCacheFile):
-    """One compiled function, after a checksum of its code, its source and Numba's version.
+def _guarded_compile(compile: Callable[..., Any], *, is_cached: bool) -> Callable[..., Any]:
+    """Return a Numba function's `compile` method, made to keep Ctrl-C and to say when there is no cache."""
 
-    A file that is stale or damaged counts as absent. Loading damaged machine code could crash the process.
-    """
+    def run(*arguments: Any, **keywords: Any) -> Any:
+        if not is_cached:
+            _announce("in every process, since the compiled code cannot be kept")
+        with _keeping_interrupts():
+            return compile(*arguments, **keywords)
 
-    def __init__(self, folder: str, name: str, source_digest: str) -> None:
-        super().__init__(folder, name, source_digest)
-        self._path, self._stamp = Path(folder, f"{name}.nbc"), f"{numba.__version__} {source_digest}".encode()
-
-    def _checksum(self, code: bytes) -> bytes:
-        return hashlib.sha256(self._stamp + code).hexdigest().encode()
-
-    def load(self, key: Any) -> Any:
-        checksum, _, code = self._path.read_bytes().partition(b"\n")
-        return pickle.loads(code) if checksum == self._checksum(code) else None
-
-    def save(self, key: Any, data: Any) -> None:
-        code = self._dump(data)
-        with self._open_for_write(self._path) as file:
-            file.write(self._checksum(code) + b"\n" + code)
-
-
-class _GivenFolder(UserProvidedCacheLocator):
-    """NUMBA_CACHE_DIR, even where it can only be read, as in a container image. Numba would pass over it."""
-
-    def ensure_cache_path(self) -> None:
-        Path(self.get_cache_path()).mkdir(parents=True, exist_ok=True)
-
-
-class _Locators(CompileResultCacheImpl):
-    _locator_classes = (_GivenFolder, *CompileResultCacheImpl._locator_classes)
-
-
-class _Cache(FunctionCache):
-    """Numba's cache, mended in three ways.
-
-    Numba watches only the function's own file, where this watches its whole folder. It numbers the
-    signatures in one index, so two cold processes can swap each other's code, where this gives each
-    its own file. And a damaged file, or a disk that is full or read-only, costs a compile and not an error.
-    """
-
-    _impl_class = _Locators
-
-    def _select(self, signature: Any, codegen: Any) -> None:
-        variant = repr((signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK))
-        name = f"{self._impl.filename_base}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}"
-        folder = Path(self._py_func.__code__.co_filename).parent
-        self._cache_file = _CheckedFile(self._cache_path, name, _source_digest(folder))
-
-    def _index_key(self, signature: Any, codegen: Any) -> str:
-        return "the only entry"
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        self._select(tuple(signature), context.codegen())
-        with suppress(OSError):
-            if (found := super().load_overload(signature, context)) is not None:
-                return found
-        _announce()
-        return None
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        self._select(tuple(signature), result.codegen)
-        with suppress(OSError):
-            super().save_overload(signature, result)
-
-
-class _NoCache(numba.core.caching.NullCache):
-    def load_overload(self, signature: Any, context: Any) -> None:
-        _announce()
+    return run
 
 
 @contextmanager
@@ -147,18 +86,23 @@ def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-class _WithPlainForm(CPUDispatcher):
-    """Calls `plain` while the allowance lasts. Calls from other compiled code never come here."""
+@cache
+def _with_plain_form(dispatcher_class: Any) -> type:
+    """Return a subclass of Numba's functions that calls `plain` while the allowance lasts.
 
-    plain: Callable[..., Any]
+    Calls from other compiled code never come here.
+    """
 
-    def __call__(self, *arguments: Any) -> Any:
-        if is_uncompiled():
-            size = max(getattr(argument, "size", 1) for argument in arguments)
-            if self.plain is not self.py_func or spend(_PYTHON_COST * size):
-                with np.errstate(all="ignore"):  # As in compiled code.
-                    return self.plain(*arguments)
-        return super().__call__(*arguments)
+    class WithPlainForm(dispatcher_class):
+        def __call__(self, *arguments: Any) -> Any:
+            if is_uncompiled():
+                size = max(getattr(argument, "size", 1) for argument in arguments)
+                if self.plain is not self.py_func or spend(_PYTHON_COST * size):
+                    with np.errstate(all="ignore"):  # As in compiled code.
+                        return self.plain(*arguments)
+            return super().__call__(*arguments)
+
+    return WithPlainForm
 
 
 def compiled(
@@ -178,13 +122,10 @@ def compiled(
             function.__qualname__ = f"{function.__name__}_{variant}"
         fastmath = {"reassoc", "contract"} if reorder_sums else False
         dispatcher = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath)
-        try:
-            dispatcher._cache = _Cache(function)
-        except RuntimeError:  # Numba found no folder that it may write to.
-            dispatcher._cache = _NoCache()
-        dispatcher.compile = _keeping_interrupts()(dispatcher.compile)
+        dispatcher.compile = _guarded_compile(dispatcher.compile, is_cached=_attach_cache(dispatcher))
         if plain:
-            dispatcher.__class__, dispatcher.plain = _WithPlainForm, function if plain is True else plain
+            dispatcher.__class__ = _with_plain_form(dispatcher.__class__)
+            dispatcher.plain = function if plain is True else plain
         return dispatcher
 
     return decorate
@@ -192,14 +133,12 @@ def compiled(
 
 def cache_folder(function: Any) -> Path | None:
     """Return the folder that keeps a compiled function's code, or None if it cannot be written anywhere."""
-    cache = getattr(function, "_cache", None)
-    return (
-        Path(cache.cache_path) if isinstance(cache, _Cache) and os.access(cache.cache_path, os.W_OK) else None
-    )
+    folder = getattr(getattr(function, "_cache", None), "folder", None)
+    return folder if folder is not None and os.access(folder, os.W_OK) else None
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
-    """A contiguous, read-only view: one type for Numba, whatever kind of array the caller holds."""
+    """Return a contiguous, read-only view: one type for Numba, whatever kind of array the caller holds."""
     view = np.ascontiguousarray(array).view()
     view.setflags(write=False)
     return view

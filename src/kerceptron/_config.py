@@ -65,7 +65,7 @@ def config_context(*, threads: int | None = None, device: str | None = None) -> 
 
 @contextmanager
 def own_config(*, threads: int | None = None, device: str | None = None) -> Iterator[None]:
-    """For one call and the pool threads that serve it, such as an estimator's `n_jobs`."""
+    """Change the settings for one call and the pool threads that serve it, as an estimator's `n_jobs` does."""
     token = _local.set({**(_local.get() or {}), **_checked(threads, device)})
     try:
         yield
@@ -78,6 +78,14 @@ def _settings() -> Settings:
     if not (_inherited or _process or _main_thread or local):
         return _process
     return {**(_inherited if _carriers else {}), **_process, **_main_thread, **(local or {})}
+
+
+def _is_parent(pid: int) -> bool:
+    """Return whether that process started this one, itself or through multiprocessing's fork server."""
+    from multiprocessing import parent_process
+
+    starter = parent_process()
+    return pid == os.getppid() or (starter is not None and pid == starter.pid)
 
 
 class CarriesSettings:
@@ -98,7 +106,7 @@ class CarriesSettings:
         sender, settings = state.pop("_settings", (None, {}))
         if sender is None:
             _inherited = {}
-        elif sender == os.getppid():
+        elif _is_parent(sender):
             # The parent's count is a limit here, never a reason to exceed this worker's share of the cores.
             _inherited = {**settings, "threads": min(settings.get("threads", -1), available_cores())}
             _carriers[id(self)] = self
@@ -110,13 +118,13 @@ def current_device() -> str:
 
 
 def require_cpu(what: str) -> None:
-    """Work that cannot use a GPU is refused there, and never run silently on the CPU."""
+    """Raise if the device is a GPU, so that `what` never runs on the CPU in silence."""
     if current_device() != "cpu":
         raise ValueError(f'{what} does not run on a GPU. Use device="cpu".')
 
 
 def available_cores() -> int:
-    """The cores of this process, capped by OMP_NUM_THREADS, which joblib and Dask set for their workers."""
+    """Return this process's cores, capped by OMP_NUM_THREADS, which joblib and Dask set for their workers."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     return min(cores, int(limit)) if limit.isdecimal() and int(limit) > 0 else cores

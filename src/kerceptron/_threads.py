@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 from kerceptron._allowance import is_uncompiled
 from kerceptron._config import thread_count
@@ -22,6 +22,7 @@ _WORTH_A_THREAD = 150_000
 _LONGEST_PIECE = 60_000_000
 
 _abandoned: ContextVar[threading.Event | None] = ContextVar("kerceptron_abandoned", default=None)
+_blas_count: ContextVar[int | None] = ContextVar("kerceptron_blas_count", default=None)
 
 
 class _AbandonedError(Exception):
@@ -35,7 +36,7 @@ class _Shared:
         self.pool = ThreadPoolExecutor(max_workers=256, thread_name_prefix="kerceptron")
         self.lock = threading.Lock()
         self.blas_holders = 0
-        self.blas_limit: Any = None
+        self.blas_before: list[tuple[LibController, int]] = []
 
 
 _shared = _Shared()
@@ -44,7 +45,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def free_threads() -> int:
-    """How many threads the caller may use: one, if it is itself a piece of parallel work, or is uncompiled."""
+    """Return how many threads the caller may use: one inside parallel work, or in uncompiled work."""
     return 1 if _abandoned.get() or is_uncompiled() else thread_count()
 
 
@@ -76,7 +77,11 @@ def for_each(work: Callable[[Item], object], items: Sequence[Item], threads: int
             abandoned.set()
             raise
 
-    helpers = [_shared.pool.submit(copy_context().run, drain) for _ in range(threads - 1)]
+    def drain_on_pool() -> None:
+        with _own_blas_limit(_blas_count.get()):
+            drain()
+
+    helpers = [_shared.pool.submit(copy_context().run, drain_on_pool) for _ in range(threads - 1)]
     try:
         copy_context().run(drain)
         for helper in helpers:
@@ -106,27 +111,56 @@ def for_ranges(
 
 
 @cache
-def _blas_libraries() -> ThreadpoolController:
+def _blas_libraries(*, per_thread: bool) -> list[LibController]:
+    """Return the BLAS libraries whose limit belongs to each thread (MKL, OpenMP), or to the whole process."""
     import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be loaded to be found.
 
-    return ThreadpoolController().select(user_api="blas")
+    return [
+        library
+        for library in ThreadpoolController().select(user_api="blas").lib_controllers
+        if per_thread == (library.internal_api == "mkl" or library.info().get("threading_layer") == "openmp")
+    ]
 
 
-def serial_blas() -> AbstractContextManager[None]:
-    """Hold BLAS to one thread, so that it does not fight the pool for cores."""
-    return blas_threads(1)
+@cache
+def _no_libraries() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api=[])
+
+
+def _set_blas(counts: list[tuple[LibController, int]]) -> None:
+    # From threadpoolctl 3.8, a thread that sets OpenBLAS's limit shuts out all others until its `with` ends.
+    # This one limits nothing, and is there to end.
+    if counts:
+        with _no_libraries().limit():
+            for library, count in counts:
+                library.set_num_threads(count)
+
+
+def _limit_blas(count: int, *, per_thread: bool) -> list[tuple[LibController, int]]:
+    """Give one kind of library `count` threads. Return those that had another count, each with that count."""
+    before = [(library, library.num_threads) for library in _blas_libraries(per_thread=per_thread)]
+    before = [(library, threads) for library, threads in before if threads != count]
+    _set_blas([(library, count) for library, _ in before])
+    return before
 
 
 @contextmanager
-def blas_threads(count: int) -> Iterator[None]:
-    """Give BLAS this many threads.
+def _own_blas_limit(count: int | None) -> Iterator[None]:
+    """Limit the libraries that keep a limit for each thread, on this thread."""
+    before = [] if count is None else _limit_blas(count, per_thread=True)
+    try:
+        yield
+    finally:
+        _set_blas(before)
 
-    The limit is the whole process's, so the first caller in sets it and the last one out lifts it.
-    """
+
+@contextmanager
+def _process_blas_limit(count: int) -> Iterator[None]:
+    """Limit the libraries that have one limit in all. The first caller in sets it, and the last out lifts it."""
     shared = _shared
     with shared.lock:
         if shared.blas_holders == 0:
-            shared.blas_limit = _blas_libraries().limit(limits=count)
+            shared.blas_before = _limit_blas(count, per_thread=False)
         shared.blas_holders += 1
     try:
         yield
@@ -134,4 +168,20 @@ def blas_threads(count: int) -> Iterator[None]:
         with shared.lock:
             shared.blas_holders -= 1
             if shared.blas_holders == 0:
-                shared.blas_limit.restore_original_limits()
+                _set_blas(shared.blas_before)
+
+
+@contextmanager
+def blas_threads(count: int) -> Iterator[None]:
+    """Give BLAS this many threads, on the calling thread and on the pool's threads that serve it."""
+    token = _blas_count.set(count)
+    try:
+        with _process_blas_limit(count), _own_blas_limit(count):
+            yield
+    finally:
+        _blas_count.reset(token)
+
+
+def serial_blas() -> AbstractContextManager[None]:
+    """Hold BLAS to one thread, so that it does not fight the pool for cores."""
+    return blas_threads(1)

@@ -17,7 +17,7 @@ from numba.extending import intrinsic
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kerceptron
-from kerceptron import KernelPerceptron, config_context
+from kerceptron import KernelPerceptron, _threads, config_context
 from kerceptron._compile import compiled
 from kerceptron._config import thread_count
 from kerceptron._engine.cpu import HAS_AVX512, shape_for
@@ -40,6 +40,39 @@ import numpy as np
 from kerceptron._engine import Formula, formulas, prepare
 rows = prepare(Formula(formulas.squared_l2, formulas.decay), np.array([[0]], '{dtype}'))
 print(f"{{rows.matrix(np.array([[1]], '{dtype}'))[0, 0]:.5f}}")
+"""
+OVERLAPPING = """
+from concurrent.futures import ThreadPoolExecutor
+import scipy.linalg
+from threadpoolctl import threadpool_info, threadpool_limits
+from kerceptron._threads import serial_blas
+
+def counts():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+def counts_under(limit):
+    with threadpool_limits(limit):
+        return counts()
+
+before, first, second, other = counts(), serial_blas(), serial_blas(), ThreadPoolExecutor(1)
+first.__enter__()
+other.submit(second.__enter__).result()
+first.__exit__(None, None, None)
+print(other.submit(counts).result() <= {1})
+other.submit(second.__exit__, None, None, None).result()
+print(counts() == before, other.submit(counts_under, 1).result() <= {1}, counts_under(1) <= {1})
+"""
+IN_A_WORKER = """
+import multiprocessing
+from kerceptron import Perceptron, config_context
+from kerceptron._config import thread_count
+
+def threads_beside(model):
+    return thread_count()
+
+if __name__ == "__main__":
+    with multiprocessing.get_context({method!r}).Pool(1) as pool, config_context(threads=1):
+        print(pool.apply(threads_beside, [Perceptron()]))
 """
 WITHOUT_JIT = """
 import importlib, pkgutil, kerceptron, numpy as np
@@ -195,16 +228,66 @@ def test_omp_num_threads_caps_the_default(monkeypatch):
     assert thread_count() == 1
 
 
-def test_blas_gets_its_threads_back():
-    def blas_threads():
-        return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+def blas_counts():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
+
+def test_blas_gets_its_threads_back():
     with threadpool_limits(2):
         with serial_blas():
             with serial_blas():
                 pass
-            assert set(blas_threads()) <= {1}
-        assert set(blas_threads()) <= {2}
+            assert blas_counts() <= {1}
+        assert blas_counts() <= {2}
+
+
+def test_overlapping_fits_leave_the_blas_limit_as_it_was_and_free_for_any_thread():
+    assert finish(start_python(OVERLAPPING, OPENBLAS_NUM_THREADS="2"))[0].split() == ["True"] * 4
+
+
+def test_each_pool_thread_limits_a_blas_that_has_a_limit_for_each_thread(monkeypatch):
+    class Library(threading.local):
+        num_threads = 8
+
+        def set_num_threads(self, count):
+            self.num_threads = count
+
+    def counts_on_three_threads():
+        meeting, counts = threading.Barrier(3), []
+        for_each(lambda _: (meeting.wait(30), counts.append(library.num_threads)), range(3), threads=3)
+        return counts
+
+    library = Library()
+    monkeypatch.setattr(_threads, "_blas_libraries", lambda per_thread: [library] if per_thread else [])
+    with serial_blas():
+        assert counts_on_three_threads() == [1, 1, 1]
+    assert counts_on_three_threads() == [8, 8, 8]
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_a_thread_limit_reaches_the_workers_of_any_start_method(method, tmp_path):
+    (script := tmp_path / "script.py").write_text(IN_A_WORKER.format(method=method))
+    assert (
+        finish(start_python(f"import runpy; runpy.run_path({str(script)!r}, run_name='__main__')"))[0]
+        == "1\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "del numba.core.caching.UserProvidedCacheLocator",
+        "del numba.core.caching.CacheImpl._locator_classes",
+        "del numba.core.caching.CacheImpl.filename_base",
+        "numba.core.caching.CompileResultCacheImpl.reduce = lambda self, result, more: None",
+    ],
+)
+def test_a_change_in_numbas_private_names_costs_only_the_cache(change, tmp_path):
+    code = f"import numba.core.caching; {change}\n{ONE_VALUE.format(dtype='f8')}"
+    out, errors = finish(start_python(code, NUMBA_CACHE_DIR=str(tmp_path)))
+    assert out == "0.36788\n"
+    assert "compiling" in errors
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 @pytest.mark.parametrize("settings", [{"threads": 0}, {"threads": 1.5}, {"device": "gpu"}])
