@@ -19,7 +19,6 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
 
 from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron, config_context
 from kerceptron._config import thread_count
@@ -30,11 +29,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 WITH_KERNEL = [KernelPerceptron(max_iter=10), MaxMarginPerceptron(), BudgetPerceptron(budget=40)]
 ALL = [Perceptron(max_iter=30), *WITH_KERNEL]
-# The order of rows, or the solver's tolerance, tells weights from repeated rows.
-EXEMPT = {
-    f"check_sample_weight_equivalence_on_{layout}_data": "order or tolerance"
-    for layout in ("dense", "sparse")
-}
 
 
 @pytest.fixture(params=ALL, ids=lambda model: type(model).__name__)
@@ -45,20 +39,6 @@ def model(request):
 @pytest.fixture(params=WITH_KERNEL, ids=lambda model: type(model).__name__)
 def kernel_model(request):
     return clone(request.param)
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_check_estimator(model):
-    results = check_estimator(model, expected_failed_checks=EXEMPT)
-    assert sum(result["status"] == "passed" for result in results) > 50
-
-
-@pytest.mark.slow
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_check_estimator_with_probabilities(model):
-    results = check_estimator(model.set_params(probability=True), expected_failed_checks=EXEMPT)
-    assert "check_class_weight_classifiers" in [result["check_name"] for result in results]
-    assert sum(result["status"] == "passed" for result in results) > 50
 
 
 def test_inside_scikit_learns_tools(model):

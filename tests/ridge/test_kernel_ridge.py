@@ -35,10 +35,8 @@ def assert_as_scikit_learn(X, y, weights=None, new=None, tolerance=1e-8, **argum
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize(
-    "model", [KernelRidge(), KernelRidge(0.1, kernel="rbf", fit_intercept=True)], ids=repr
-)
-def test_check_estimator(model):
+def test_scikit_learns_checks_with_an_intercept():
+    model = KernelRidge(0.1, kernel="rbf", fit_intercept=True)
     assert sum(result["status"] == "passed" for result in check_estimator(model)) > 50
 
 

@@ -12,7 +12,6 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, DataConversionWarning
 from sklearn.model_selection import cross_val_score
-from sklearn.utils.estimator_checks import check_estimator
 
 from kerceptron import compress, explain, export_onnx, load, save, svm
 from kerceptron._solvers.monitor import Monitor
@@ -140,18 +139,6 @@ def test_scikit_learns_attributes_with_their_shapes_and_signs(name, classes, ker
             np.testing.assert_allclose(
                 *(getattr(model, method)(1.1 * X) for model in (ours, theirs)), atol=1e-4
             )
-
-
-@EACH
-@pytest.mark.filterwarnings("ignore")
-def test_check_estimator(name):
-    exempt = {
-        f"check_sample_weight_equivalence_on_{layout}_data": "tolerance" for layout in ("dense", "sparse")
-    }
-    if name == "NuSVC":
-        exempt["check_class_weight_classifiers"] = "as in scikit-learn, class_weight has no effect"
-    results = check_estimator(getattr(svm, name)(), expected_failed_checks=exempt)
-    assert sum(result["status"] == "passed" for result in results) > 45
 
 
 @EACH

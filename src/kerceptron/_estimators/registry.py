@@ -1,37 +1,50 @@
 """The list of estimators. Each is imported on first use, so that a command loads only the one that it needs."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from kerceptron._estimators.base import Estimator
 
 
 class Entry(NamedTuple):
-    """Where a class is. `command` is its name for `kerceptron fit --model`, if it has one."""
+    """Where a class is, and what the commands need to know of it.
+
+    Attributes
+    ----------
+    command : its name for `kerceptron fit --model`, if it has one.
+    warm_ups : the arguments of the fits by which `kerceptron compile` reaches all its compiled code.
+    many_rows : whether it has code that only thousands of rows reach.
+    """
 
     module: str
     name: str
     command: str = ""
+    warm_ups: tuple[dict[str, Any], ...] = ({},)
+    many_rows: bool = False
 
     def load(self) -> type["Estimator"]:
         return getattr(import_module(f"kerceptron._estimators.{self.module}"), self.name)
 
 
+# A vote needs the perceptron's loop and one more. In SMO, a tight tolerance keeps many rows in float64.
+_VOTING = ({"max_iter": 2, "predictor": "vote"},)
+_SMO = ({"max_iter": 2000}, {"max_iter": 2000, "tol": 1e-7})
+
 # The keys name the classes in model files, so they never change.
 ESTIMATORS = {
-    "perceptron": Entry("perceptron", "Perceptron", "linear"),
-    "kernel_perceptron": Entry("kernel_perceptron", "KernelPerceptron", "kernel"),
-    "max_margin": Entry("max_margin", "MaxMarginPerceptron", "maxmargin"),
-    "budget": Entry("budget", "BudgetPerceptron", "budget"),
+    "perceptron": Entry("perceptron", "Perceptron", "linear", _VOTING, many_rows=True),
+    "kernel_perceptron": Entry("kernel_perceptron", "KernelPerceptron", "kernel", _VOTING, many_rows=True),
+    "max_margin": Entry("max_margin", "MaxMarginPerceptron", "maxmargin", _SMO, many_rows=True),
+    "budget": Entry("budget", "BudgetPerceptron", "budget", ({"budget": 20},), many_rows=True),
     "learned_classifier": Entry("learned_classifier", "LearnedKernelClassifier"),
     "learned_regressor": Entry("learned_regressor", "LearnedKernelRegressor"),
-    "kernel_ridge": Entry("kernel_ridge", "KernelRidge"),
-    "svc": Entry("svc", "SVC"),
-    "nu_svc": Entry("nu_svc", "NuSVC"),
-    "svr": Entry("svr", "SVR"),
-    "nu_svr": Entry("nu_svr", "NuSVR"),
-    "one_class_svm": Entry("one_class_svm", "OneClassSVM"),
+    "kernel_ridge": Entry("kernel_ridge", "KernelRidge", warm_ups=({"kernel": "rbf"},), many_rows=True),
+    "svc": Entry("svc", "SVC", warm_ups=_SMO, many_rows=True),
+    "nu_svc": Entry("nu_svc", "NuSVC", warm_ups=_SMO, many_rows=True),
+    "svr": Entry("svr", "SVR", warm_ups=_SMO, many_rows=True),
+    "nu_svr": Entry("nu_svr", "NuSVR", warm_ups=_SMO, many_rows=True),
+    "one_class_svm": Entry("one_class_svm", "OneClassSVM", warm_ups=_SMO, many_rows=True),
 }
 
 

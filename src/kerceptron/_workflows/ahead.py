@@ -10,34 +10,24 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import is_classifier
+from sklearn.utils import get_tags
 
 from kerceptron._compile import cache_folder
 from kerceptron._engine.cpu import CPU_NAME
 from kerceptron._engine.rows import add_weighted_lines
-from kerceptron._estimators.learned import LearnedKernel
 from kerceptron._estimators.registry import ESTIMATORS
-from kerceptron._solvers.ridge import EXACT_ROWS, solve_ridge
+from kerceptron._estimators.svm_mixin import SVMMixin
+from kerceptron._solvers.ridge import EXACT_ROWS
 from kerceptron._solvers.smo.newton import take_newton_steps
 from kerceptron._tables.words import listing
-from kerceptron.kernels import RBF, Kernel
+from kerceptron.kernels import Kernel
 from kerceptron.kernels._resolve import resolve_kernel
-from kerceptron.kernels._split import LaplacianTimesRBF
 from kerceptron.kernels._standard import BY_NAME
 
 _FLOATS = (np.float32, np.float64)
 _LAYOUTS = (np.asarray, sparse.csr_array)
 # Few rows are learned in float64. Many bring float32, working sets, shrinking and conjugate gradients.
 _FEW, _MANY = 200, EXACT_ROWS + 200
-# The arguments that reach all of a learner's compiled code. A vote needs the perceptron's loop and one more.
-_VOTING = [{"max_iter": 2, "predictor": "vote"}]
-_ARGUMENTS: dict[str, list[dict[str, Any]]] = {
-    "perceptron": _VOTING,
-    "kernel_perceptron": _VOTING,
-    "budget": [{"budget": 20}],
-    "kernel_ridge": [{"kernel": "rbf"}],
-}
-# The rest use SMO. A tight tolerance keeps many rows in float64.
-_SMO_ARGUMENTS = [{"max_iter": 2000}, {"max_iter": 2000, "tol": 1e-7}]
 
 
 def compile_ahead(learners: Sequence[str], kernels: Sequence[str], degrees: Sequence[int]) -> Iterator[str]:
@@ -64,10 +54,11 @@ def cache_notice() -> str:
 
 
 def _cache_folder() -> Path:
-    """Numba keeps a folder for each of the package's, side by side or inside them."""
+    """Return the folder above all compiled code. Numba keeps one folder for each of the package's."""
     if (engine := cache_folder(add_weighted_lines)) is None:
         raise ValueError(
-            "Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder, and unset NUMBA_DISABLE_JIT."
+            "Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder, and unset NUMBA_DISABLE_JIT. "
+            "If both are so, this version of Numba has changed its cache: install an earlier one."
         )
     return engine.parents[1] if engine.name == "__pycache__" else engine.parent
 
@@ -91,20 +82,15 @@ def _kernel(kernel: Kernel, layout: Callable[[np.ndarray], Any]) -> None:
 
 def _learner(name: str) -> None:
     """Solvers see only kernel values, so RBF serves for every kernel. It alone has a path of its own in SMO."""
-    kind = ESTIMATORS[name].load()
-    if issubclass(kind, LearnedKernel):
-        _kernel(LaplacianTimesRBF(4), np.asarray)
-        _ridge(LaplacianTimesRBF(4))
-        _fit_and_predict(kind(), _rows(_FEW), 3)
-        return
-    tables = [(layout(_rows(_FEW).astype(dtype)), 4) for dtype, layout in product(_FLOATS, _LAYOUTS)]
-    if name == "kernel_ridge":
-        _ridge(RBF())
-    else:
+    entry = ESTIMATORS[name]
+    kind = entry.load()
+    layouts = _LAYOUTS if get_tags(kind()).input_tags.sparse else (np.asarray,)
+    tables = [(layout(_rows(_FEW).astype(dtype)), 4) for dtype, layout in product(_FLOATS, layouts)]
+    if entry.many_rows:
         tables += [(_rows(_MANY), 2), (_rows(1200), 4)]
-    if name not in _ARGUMENTS:  # Only ill-conditioned problems reach these steps.
+    if issubclass(kind, SVMMixin):  # Only ill-conditioned problems reach these steps.
         take_newton_steps(np.eye(3), np.arange(3.0), np.zeros(3), -np.ones(3), np.ones(3), 0, 1)
-    for arguments, (X, classes) in product(_ARGUMENTS.get(name, _SMO_ARGUMENTS), tables):
+    for arguments, (X, classes) in product(entry.warm_ups, tables):
         _fit_and_predict(kind(**arguments), X, classes)
 
 
@@ -115,9 +101,3 @@ def _fit_and_predict(model: Any, X: Any, classes: int) -> None:
         model.predict(rows)
     if hasattr(model, "partial_fit"):
         model.partial_fit(X[:_FEW], y[:_FEW]).predict(X[:_FEW])
-
-
-def _ridge(kernel: Kernel) -> None:
-    for dtype in _FLOATS:
-        X = _rows(_MANY).astype(dtype)
-        solve_ridge(kernel, X, X[:, :1], 1.0, max_iter=1)
