@@ -340,6 +340,17 @@ def test_outliers_ranks_the_planted_rows_first(tmp_path):
     assert "--top must be" in run("outliers", path, "--top", 0, status=2).stderr
 
 
+@pytest.mark.parametrize("form", ["csv", "libsvm"])
+@pytest.mark.parametrize("rows", [40, 500])
+def test_a_huge_value_does_not_hide_the_other_outliers(form, rows, tmp_path):
+    X = np.random.default_rng(0).normal(size=(rows, 3)).round(3)
+    X[:4, 0] = [30, -60, 90, 99999]
+    path = write_csv(tmp_path / f"t.{form}", [[*"abc"], *X])
+    if form == "libsvm":
+        path.write_text("".join(f"0 1:{a} 2:{b} 3:{c}\n" for a, b, c in X))
+    assert {row["row"] for row in predictions(run("outliers", path, "--top", 4))} == set("1234")
+
+
 def test_an_outliers_reasons_are_parts_of_its_score(tmp_path):
     X = np.random.default_rng(0).normal(size=(60, 2)).round(3)
     X[7, 1] = 9

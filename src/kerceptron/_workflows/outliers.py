@@ -1,18 +1,21 @@
 """Ranking a table's rows from the most to the least unusual."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TextIO
 
 import numpy as np
+from scipy import sparse
 
 from kerceptron._allowance import expect
 from kerceptron._engine.plain import plain_cost
 from kerceptron._output import PathLike
 from kerceptron._reading import open_table
 from kerceptron._tables.csv import open_sheet
+from kerceptron._tables.encoding import ColumnEncoding, Encoding, NumericColumn
 from kerceptron._tables.examples import name_columns
 from kerceptron._tables.inputs import read_inputs
-from kerceptron._tables.learners import learn_encoding
+from kerceptron._tables.learners import learn_encoding, scale_gamma
 from kerceptron._tables.matching import Layout, find_column
 from kerceptron._tables.model import TableModel, predict_cells
 from kerceptron._tables.settings import FitSettings
@@ -23,6 +26,40 @@ from kerceptron.svm import OneClassSVM
 
 MOST_FITTED_ROWS = 10_000
 _FEWEST_ROWS = 3
+# A value this many deviations out counts for nothing in a scale, so that it cannot hide the milder outliers.
+_FAR = 10
+
+
+def _bulk(values: np.ndarray) -> np.ndarray:
+    """Return the values before the first, from the median out, that is `_FAR` times their deviation away.
+
+    So a long, unbroken tail stays. So do half the values that differ from the median, however few they are.
+    """
+    distances = np.abs(values - np.median(values))
+    rising = np.sort(distances[distances > 0])
+    deviations = np.hypot.accumulate(rising) / np.sqrt(np.arange(1, len(rising) + 1))
+    later_half = np.arange((len(rising) + 1) // 2, len(rising))
+    far = later_half[rising[later_half] > _FAR * deviations[later_half - 1]]
+    return values[distances < rising[far[0]]] if len(far) else values
+
+
+def _scaled_by_the_bulk(encoding: Encoding, cells: Any) -> Encoding:
+    """Return the encoding with each numeric column's centre and scale taken from the bulk of its values."""
+    if not isinstance(encoding, ColumnEncoding):
+        by_feature = sparse.csc_array(cells.matrix[:, encoding.columns])
+        stored = np.split(np.abs(by_feature.data), by_feature.indptr[1:-1])
+        return replace(encoding, scale=np.array([_bulk(values).max() for values in stored]))
+    numeric = []
+    for column in encoding.numeric:
+        values = np.nan_to_num(cells.numbers[column.name], nan=column.fill)
+        usual = NumericColumn.learn(column.name, column.type, _bulk(values), non_negative=False)
+        numeric.append(replace(column, offset=usual.offset, scale=usual.scale))
+    return replace(encoding, numeric=tuple(numeric))
+
+
+def _clipped(X: Any) -> Any:
+    """Return the features with far values brought in, for a variance that they do not rule."""
+    return X.minimum(_FAR).maximum(-_FAR) if sparse.issparse(X) else np.clip(X, -_FAR, _FAR)
 
 
 def rank_outliers(
@@ -52,9 +89,11 @@ def rank_outliers(
         raise ValueError(f"{source.name} has {counted(len(cells), 'row')}, too few to tell what is usual.")
 
     expect(2 * plain_cost(len(cells), len(cells), cells.width))
-    encoding = learn_encoding(cells, settings)
+    encoding = _scaled_by_the_bulk(learn_encoding(cells, settings), cells)
     sample = np.sort(np.random.default_rng(settings.seed).permutation(len(cells))[:MOST_FITTED_ROWS])
-    detector = OneClassSVM(gamma=settings.gamma or "scale").fit(encoding.encode(cells.take(sample)))
+    X = encoding.encode(cells.take(sample))
+    gamma = scale_gamma(settings, _clipped(X)) if settings.gamma in (None, "scale") else settings.gamma
+    detector = OneClassSVM(gamma=gamma).fit(X)
     model = TableModel(detector, Layout(""), encoding)
     scale = -1 / float(detector.offset_[0])
     scores = scale * np.diff(np.asarray(predict_cells(model, cells).scores))[:, 0]
