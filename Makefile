@@ -31,13 +31,13 @@ bench: .venv/.bench
 wheel-check:
 	PYTHON=$(PYTHON) bash .ci/check-installs
 
-# River has no wheel for the oldest NumPy, so the page with its example is left out.
+# Two pages need River, MLflow and SHAP, which have floors of their own. Each Numba needs its own cache.
 oldest-check: BIN := .venv-oldest/bin
 oldest-check:
 	$(PYTHON) -m venv .venv-oldest
-	$(BIN)/python -m pip install --quiet --constraint .ci/oldest.txt --editable ".[plot,onnx,dask]" \
+	$(BIN)/python -m pip install --quiet --constraint .ci/oldest.txt --editable ".[plot,skl2onnx,dask]" \
 		pytest pytest-xdist pandas polars duckdb openpyxl playwright marionette-driver
-	$(PYTEST) -k "not streams.md"
+	NUMBA_CACHE_DIR="$(CURDIR)/.venv-oldest/numba" $(PYTEST) -k "not streams.md and not other-tools.md"
 
 .venv/.core: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -3,7 +3,9 @@
 import ast
 import inspect
 import re
+import tomllib
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -65,3 +67,13 @@ def test_no_class_inherits_through_a_diamond(cls):
 def test_help_lists_every_argument(cls):
     listed = re.findall(r"\w+", " ".join(re.findall(r"^ *([\w, ]+) : ", cls.__doc__, re.MULTILINE)))
     assert set(inspect.signature(cls).parameters) <= set(listed)
+
+
+def test_ci_checks_each_declared_floor():
+    root = Path(__file__).parents[1]
+    project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
+    # The `cuda` extra's floor is the version in constraints.txt.
+    extras = [lines for name, lines in project["optional-dependencies"].items() if name != "cuda"]
+    declared = "\n".join(chain(project["dependencies"], *extras))
+    checked = re.findall(r"^(.+)==(.+)\.\*$", (root / ".ci/oldest.txt").read_text("utf-8"), re.MULTILINE)
+    assert dict(re.findall(r"^([\w-]+).*>=([\d.]+)", declared, re.MULTILINE)) == dict(checked)

@@ -57,5 +57,10 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"kerceptron.{_HOMES[name]}"), name)
 
 
+def _load_pyfunc(path: str) -> Any:
+    """Return a saved model. MLflow calls this for a model that was logged with `loader_module="kerceptron"`."""
+    return __getattr__("load")(path)
+
+
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})

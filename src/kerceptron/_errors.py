@@ -8,6 +8,8 @@ from types import ModuleType
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _ALWAYS_FITS = 64 * 2**20
 
+SKL2ONNX_ADVICE = "For a pipeline with other steps, `import kerceptron.onnx` and convert it with skl2onnx."
+
 
 class MissingExtraError(ImportError):
     """A feature needs a package that an optional extra installs."""

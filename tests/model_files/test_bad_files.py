@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from kerceptron import load
+from kerceptron import Perceptron, load, save
 from kerceptron._model_files import container
 from tests.model_files.tampering import RECORDED, VERSION_1, opened, seal, slots
 
@@ -135,3 +135,12 @@ def test_endless_nesting_is_refused(path):
     for _ in range(600):
         model["kernel"] = {"kind": "scaled", "kernel": model["kernel"], "scale": 1}
     refused(seal(path, model, tensors))
+
+
+@pytest.mark.parametrize(("letter", "count"), [("x", 51_000_000), ('"', 13_000_000)])
+def test_text_beyond_the_header_of_safetensors_is_refused_before_writing(letter, count, tmp_path):
+    text = letter * count
+    model = Perceptron().fit([[0], [1]], np.array([f"{text}a", f"{text}b"], object))
+    with pytest.raises(ValueError, match=r"labels and category levels take 10\d MB"):
+        save(model, tmp_path / "model")
+    assert not list(tmp_path.iterdir())

@@ -6,6 +6,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from kerceptron._errors import SKL2ONNX_ADVICE
 from kerceptron._estimators.base import Estimator
 from kerceptron._estimators.registry import kind_of
 from kerceptron._export import decisions, learned, preprocessing, tables
@@ -21,14 +22,20 @@ def export_onnx(model: Any, path: PathLike) -> None:
     The graph takes float64 and gives `prediction` and, if the model has them, `scores` and `probabilities`.
     A feature map gives `features`. This needs the `onnx` extra.
     """
-    graph = Graph()
     try:
-        outputs = _table(graph, model) if isinstance(model, TableModel) else _steps(graph, _flat(model))
-        data = graph.finish(outputs)
+        data = onnx_model(model).SerializeToString()
     except ValueError as error:
         raise ValueError(f"Cannot export to {path}: {error}") from None
     with atomic_path(path) as draft:
         draft.write_bytes(data)
+
+
+def onnx_model(model: Any) -> Any:
+    """Return the model as an `onnx.ModelProto`."""
+    graph = Graph()
+    return graph.finish(
+        _table(graph, model) if isinstance(model, TableModel) else _steps(graph, _flat(model))
+    )
 
 
 def _flat(model: Any) -> list[Any]:
@@ -44,7 +51,8 @@ def _check(model: object) -> None:
     if not kind_of(model) and type(model) not in (*preprocessing.TRANSFORMS, LearnedLift):
         raise ValueError(
             f"there is no graph for a {type(model).__module__}.{type(model).__name__}. Only Kerceptron's own "
-            "models and feature maps, StandardScaler, MinMaxScaler and a Pipeline of those can be exported."
+            "models and feature maps, StandardScaler, MinMaxScaler and a Pipeline of those can be exported. "
+            f"{SKL2ONNX_ADVICE}"
         )
     check_is_fitted(model)
 

@@ -66,15 +66,18 @@ def _probabilities(calibration: Calibration, logits: Value, place: Value) -> Val
     return is_beaten.then("Where", levelled / levelled.reduce("Sum", 1), plain).shaped(classes)
 
 
+def label_array(classes: np.ndarray) -> np.ndarray:
+    """Return the labels as ONNX holds them. Whole numbers, floats and booleans stay so; others become text."""
+    if classes.dtype.kind not in "mM" and all(type(x) in (int, bool, float) for x in classes.tolist()):
+        numbers = np.array(classes.tolist())
+        if numbers.dtype.kind in "ibf":
+            return numbers
+    return np.array([x.decode() if isinstance(x, bytes) else str(x) for x in classes], object)
+
+
 def labels_at(classes: np.ndarray, place: Value) -> Value:
-    """The places in `graph.labels`. Whole numbers, floats and booleans stay so; any other label becomes text."""
-    labels = (
-        np.array(classes.tolist())
-        if all(type(x) in (int, bool, float) for x in classes.tolist())
-        else classes
-    )
-    if labels.dtype.kind not in "ibf" or classes.dtype.kind in "mM":
-        labels = np.array([x.decode() if isinstance(x, bytes) else str(x) for x in classes], object)
+    """Give the graph its labels, and return each row's position among them, as its `prediction` output."""
+    labels = label_array(classes)
     place.graph.metadata["classes"] = json.dumps(labels.tolist())
     place.graph.labels = labels
     return place.columns(0).shaped(dtype="int64")

@@ -15,7 +15,8 @@ from scipy import sparse
 from kerceptron._errors import import_extra
 from kerceptron._version import __version__
 
-_IR_VERSION, _OPSETS = 8, {"": 18, "ai.onnx.ml": 2}
+OPSET = 18
+_IR_VERSION, _OPSETS = 8, {"": OPSET, "ai.onnx.ml": 2}
 _OUTPUT_NAMES = ("prediction", "scores", "probabilities", "features")
 _MOST_BYTES = 2**31 - 2**24  # Protocol buffers end at 2 GB.
 _BLOCK_VALUES, _MOST_BLOCK_ROWS = 2**19, 4096
@@ -64,7 +65,7 @@ class Value:
         return self.then("Cast", to=self.graph.element_type(dtype))
 
     def is_each_of(self, count: int) -> "Value":
-        """From whole numbers on a last axis of length 1, whether they are 0, 1, ..., `count` - 1."""
+        """Return the one-hot booleans of whole numbers below `count`, given on a last axis of length 1."""
         return self.then("Equal", np.arange(count, dtype=np.int64))
 
     def shaped(self, *shape: int, dtype: str = "float64") -> "Value":
@@ -80,7 +81,8 @@ class Graph:
         self._constants: list[Any] = []
         self._inputs: list[Value] = []
         self._numbers, self._bytes, self._widest = count(), 0, 1
-        self._block_rows = self._fresh()
+        # The loop's current rows, and its condition, which is always true.
+        self._block_rows, self._going = self._fresh(), self._fresh().shaped(dtype="bool")
 
     def abs(self, x: Value) -> Value:
         return x.then("Abs")
@@ -105,14 +107,15 @@ class Graph:
         return int(self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
     def node(self, op: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Value:
-        """The first output. Inputs that are not yet values become constants."""
-        names = [(x if isinstance(x, Value) else self.constant(x)).name for x in inputs]
+        """Add a node and return its first output. Inputs that are not yet values become constants."""
+        as_value = self._factor if op in ("Mul", "Div") else self.constant
+        names = [(x if isinstance(x, Value) else as_value(x)).name for x in inputs]
         results = [self._fresh() for _ in range(outputs)]
         self._nodes.append(self._onnx.helper.make_node(op, names, [x.name for x in results], **attributes))
         return results[0]
 
     def dense(self, matrix: Any) -> np.ndarray:
-        """ONNX has no sparse arithmetic."""
+        """Return the matrix as dense float64, if the file has room for it. ONNX has no sparse arithmetic."""
         self._require_room(8 * matrix.shape[0] * matrix.shape[1])
         return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, np.float64)
 
@@ -123,8 +126,16 @@ class Graph:
                 "file ends at 2 GB. Compress it, or use fewer features."
             )
 
+    def _factor(self, value: Any) -> Value:
+        """Return a constant to multiply or divide by.
+
+        ONNX Runtime would fold a single number into a matrix product, as float32. So that is multiplied by a 1
+        which is known only inside the loop.
+        """
+        is_single = np.size(value) == 1 and (isinstance(value, int) or np.asarray(value).dtype.kind == "f")
+        return self.constant(value) * self._going.cast() if is_single else self.constant(value)
+
     def constant(self, value: Any) -> Value:
-        # ONNX Runtime folds a scalar factor into a matrix product as float32. It leaves a 1 x 1 table alone.
         array = np.full((1, 1), float(value)) if isinstance(value, (int, float)) else np.asarray(value)
         array = array.astype(np.float64, copy=False) if array.dtype.kind == "f" else array
         self._require_room(array.nbytes)
@@ -137,7 +148,7 @@ class Graph:
         self._widest = max(self._widest, values_per_row)
 
     def input(self, name: str, dtype: str, *shape: int) -> Value:
-        """The current block of a new input. A name that is taken gets underscores."""
+        """Add an input, and return its current block of rows. A name that is taken gets underscores."""
         name = name.strip()
         while name in ("", *_OUTPUT_NAMES, *(known.name for known in self._inputs)):
             name += "_"
@@ -163,8 +174,11 @@ class Graph:
         nodes, self._nodes = self._nodes, []
         return nodes
 
-    def finish(self, outputs: dict[str, Value]) -> bytes:
-        """Wrap the nodes in their loop. Its blocks must be equal, so the last repeats a row to fill up."""
+    def finish(self, outputs: dict[str, Value]) -> Any:
+        """Return the `onnx.ModelProto`, with the nodes in their loop.
+
+        The loop's blocks must be equal, so the last repeats a row to fill up.
+        """
         helper, zero, one = self._onnx.helper, np.int64(0), np.int64(1)
         results = [x.then("Identity").shaped(*x.shape, dtype=x.dtype) for x in outputs.values()]
         work = self._take_nodes()
@@ -172,14 +186,16 @@ class Graph:
         most = np.int64(np.clip(_BLOCK_VALUES // self._widest, 1, _MOST_BLOCK_ROWS))
         end = self._inputs[0].then("Shape", end=1)
         rows = end.then("Squeeze")
-        blocks = self.maximum((rows + (most - one)) / most, one)
-        size = (rows + blocks - one) / blocks
-        offsets, last_row = self.node("Range", zero, size, one), rows - one
+        fewest = self.maximum((rows + (most - one)) / most, one)
+        size = self.maximum((rows + fewest - one) / fewest, one)
+        # No rows make no block, since older runtimes crash on an empty one. This is also the last value before
+        # the loop, as it must be for skl2onnx, which sorts nodes without looking into loops.
+        blocks = (rows + size - one) / size
         before = self._take_nodes()
 
-        turn, going = self._fresh().shaped(dtype="int64"), self._fresh().shaped(dtype="bool")
+        turn, going = self._fresh().shaped(dtype="int64"), self._going
         goes_on = going.then("Identity").shaped(dtype="bool")
-        (turn * size + offsets).then("Min", last_row)
+        (turn * size + self.node("Range", zero, size, one)).then("Min", rows - one)
         self._nodes[-1].output[0] = self._block_rows.name
         body = helper.make_graph(
             self._take_nodes() + work,
@@ -212,4 +228,4 @@ class Graph:
             producer_version=__version__,
         )
         helper.set_model_props(model, self.metadata)
-        return bytes(model.SerializeToString())
+        return model

@@ -32,7 +32,7 @@ def save(model: Any, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Any:
-    """The model that `save` wrote, in this release or any earlier one, ready to predict or to learn on."""
+    """Return the model that `save` wrote, in this release or any earlier one, ready to predict or to learn on."""
     return _open(path)[0]
 
 

@@ -16,6 +16,8 @@ FORMAT_VERSION = 3
 
 _KEY, _CHECKSUM = "kerceptron", "sha256"
 _LENGTH_BYTES = 8
+# safetensors' limit on its header, and more than a tensor's type, shape and offsets take there.
+_MOST_HEADER_BYTES, _ENTRY_BYTES = 100_000_000, 200
 _SIGNATURE = b'{"__metadata__":{"kerceptron":'
 
 
@@ -32,15 +34,26 @@ def pack(text: str, tensors: dict[str, np.ndarray]) -> bytes:
     return safetensors.numpy.save({**tensors, _CHECKSUM: checksum}, {_KEY: text})
 
 
+def _header_bytes(text: str, tensors: dict[str, np.ndarray]) -> int:
+    """Return an upper bound on the header's size. It holds `text` as a JSON string, so escaped once more."""
+    return len(json.dumps(text)) + sum(len(name) + _ENTRY_BYTES for name in (*tensors, _CHECKSUM, _KEY))
+
+
 def write(path: PathLike, model: Any, tensors: dict[str, np.ndarray]) -> None:
     document = {"format_version": FORMAT_VERSION, "written_by": __version__, "model": model}
-    data = pack(json.dumps(document, allow_nan=False, separators=(",", ":")), tensors)
+    text = json.dumps(document, allow_nan=False, separators=(",", ":"))
+    if (size := _header_bytes(text, tensors)) > _MOST_HEADER_BYTES:
+        raise ValueError(
+            f"Cannot save {path}: its names, labels and category levels take {size / 1e6:,.0f} MB, and a model "
+            f"file holds {_MOST_HEADER_BYTES / 1e6:,.0f} MB of them. Shorten or drop the column with the longest values."
+        )
+    data = pack(text, tensors)
     with atomic_path(path) as draft:
         draft.write_bytes(data)
 
 
 def read(path: PathLike) -> tuple[int, Any, dict[str, np.ndarray]]:
-    """The format version, the model's document and its tensors."""
+    """Return the format version, the model's document and its tensors."""
     with Path(path).open("rb") as file:
         start = file.read(_LENGTH_BYTES + len(_SIGNATURE))
         if not start.endswith(_SIGNATURE):

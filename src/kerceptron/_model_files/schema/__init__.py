@@ -9,6 +9,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from kerceptron._errors import SKL2ONNX_ADVICE
 from kerceptron._estimators.registry import ESTIMATORS, kind_of
 from kerceptron._model_files import checks
 from kerceptron._model_files.fields import TEXT, OneOf, Record, Store
@@ -24,7 +25,7 @@ def _why_not_model(model: Any) -> str:
     return (
         f"a model file holds no code, so it cannot rebuild a {type(model).__module__}.{type(model).__name__}. "
         "It takes Kerceptron's own estimators, feature maps and table models, and a Pipeline of those "
-        "estimators and maps with StandardScaler or MinMaxScaler."
+        f"estimators and maps with StandardScaler or MinMaxScaler. {SKL2ONNX_ADVICE}"
     )
 
 
