@@ -17,7 +17,7 @@ from kerceptron._errors import KernelOverflowError
 from kerceptron._solvers.smo.gram import Gram
 from kerceptron.kernels import RBF, Laplacian, Linear, Polynomial
 from tests.cuda.cases import FRACTIONAL_POWER, KERNELS
-from tests.test_manual import GPU_PAGE, code_of
+from tests.test_manual import GPU_PAGE, run_examples
 
 REAL_SHAPES = dict(tiles.SHAPES)
 # 4 rows of X by 6 of Y, 2 features at a time. The simulator takes a Python thread for each of a block's.
@@ -243,7 +243,5 @@ def test_weights_in_long_runs_of_one_sign():
 def test_the_manuals_example_fits_on_the_device(monkeypatch, capsys):
     launch, launches = card.launch, []
     monkeypatch.setattr(card, "launch", lambda *arguments: launches.append(launch(*arguments)))
-    (example,) = code_of(GPU_PAGE)
-    exec(example, {})
+    run_examples(GPU_PAGE, {}, capsys)
     assert launches
-    assert example.endswith(f"  # {capsys.readouterr().out}")
