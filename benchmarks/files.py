@@ -17,10 +17,10 @@ from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks.harness import print_table
+from kerceptron._evaluation.splits import choose_groups, choose_splits
 from kerceptron._reading import open_table
-from kerceptron._tables.cells import SparseCells
+from kerceptron._tables.cells import SparseCells, number_distinct
 from kerceptron._tables.examples import gather_examples
-from kerceptron._tables.splits import choose_groups, choose_splits
 from kerceptron.tables import FitSettings, fit_file
 
 TARGETS = {"penguins.csv": "species", "BankChurn2.csv": "TARGET"}
@@ -85,7 +85,7 @@ def _peer_inputs(cells: Any) -> tuple[Any, Any]:
     """The same cells as Kerceptron read, and scikit-learn's preprocessing for them."""
     if isinstance(cells, SparseCells):
         return pd.DataFrame(cells.matrix.toarray()), MaxAbsScaler()
-    frame = pd.DataFrame(cells.numbers | {name: each.strings() for name, each in cells.categories.items()})
+    frame = pd.DataFrame({own.name: own.strings() if own.has_levels else own.values for own in cells})
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     categories = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     return frame, make_column_transformer(
@@ -99,8 +99,8 @@ def _accuracy_row(path: Path) -> list[str]:
     report = fit_file(path, target=settings.target).report
     with open_table(path) as source:
         examples = gather_examples(source, source.read(), settings, complete=True)
-    y = examples.labels.codes
-    splits = choose_splits(y, choose_groups(examples, examples.cells.number_distinct(), []), settings.seed)
+    y = examples.labels.values
+    splits = choose_splits(y, choose_groups(examples, number_distinct(examples.cells), []), settings.seed)
     X, preprocessing = _peer_inputs(examples.cells)
     peers = []
     for learner in (SVC(), HistGradientBoostingClassifier(random_state=0)):

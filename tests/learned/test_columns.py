@@ -83,8 +83,8 @@ def test_columns_with_other_levels_join():
 
 @pytest.mark.filterwarnings("error")
 def test_a_stray_word_among_many_numbers_is_named():
-    frame = pd.DataFrame({"age": [*range(40), "n/a"]})
-    with pytest.warns(UserWarning, match="'age' holds numbers but for 'n/a'"):
-        assert as_columns(frame).kinds == ("category",)
-    for quiet in (frame[-5:], frame.astype("category"), frame.assign(age=[*range(37), *"ABCD"])):
-        assert as_columns(quiet).kinds == ("category",)
+    frame = pd.DataFrame({"age": [*range(40), "unknown"]})
+    with pytest.warns(UserWarning, match="'age' holds numbers but for 'unknown', taken as missing"):
+        np.testing.assert_array_equal(as_columns(frame).values_of("age"), [*range(40), np.nan])
+    assert as_columns(frame.replace("unknown", "n/a")).kinds == ("number",)
+    assert as_columns(frame.astype("category")).kinds == ("category",)

@@ -7,6 +7,7 @@ import duckdb
 import openpyxl
 
 from kerceptron._reading import ReadOptions, open_table
+from kerceptron._tables.encoding import stored_values
 
 
 def write(folder, content, name="table.csv"):
@@ -51,7 +52,7 @@ def notices(path, **options):
 
 
 def values(path, expected=(), **options):
-    """Each column as numbers or canonical text, with None for a missing value."""
+    """Each column as numbers, days since 1970 or canonical text, with None for a missing value."""
     table = read(path, expected, **options)
     return {column: column_values(table, column) for column in table.columns}
 
@@ -59,5 +60,6 @@ def values(path, expected=(), **options):
 def column_values(table, column):
     kind = table.infer(column)
     if kind.kind in ("number", "date"):
-        return [None if value != value else value for value in table.numbers(column, kind).tolist()]
+        found = stored_values(table.read(column, kind))
+        return [None if value != value else value for value in found.tolist()]
     return [value or None for value in table.categories(column).strings()]

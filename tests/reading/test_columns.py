@@ -6,8 +6,11 @@ from dataclasses import asdict
 import pandas as pd
 import pytest
 
-from kerceptron._reading import ColumnType
+from kerceptron._columns import ColumnType
+from kerceptron._columns.levels import merge_case, recode
 from tests.reading.files import column_values, read, write, write_workbook
+
+DAY = 86_400
 
 
 @pytest.fixture
@@ -133,9 +136,9 @@ def test_dates(column, cells):
 def test_an_ambiguous_date_is_settled_or_asked_about(column):
     with pytest.raises(ValueError, match=r"row 2, column 'x': '01/02/2024'.*--date-order"):
         column("01/02/2024").numbers("x")
-    assert column("01/02/2024", date_order="mdy").numbers("x") == [19724]
-    assert column("01/02/2024").numbers("x", column("31/01/2024").infer("x")) == [19754]
-    assert column("45322").numbers("x", ColumnType("date")) == [19753]
+    assert column("01/02/2024", date_order="mdy").numbers("x") == [19724 * DAY]
+    assert column("01/02/2024").numbers("x", column("31/01/2024").infer("x")) == [19754 * DAY]
+    assert column("45322").numbers("x", ColumnType("date")) == [19753 * DAY]
 
 
 @pytest.mark.parametrize("stray", ["01/31/2024", "30/02/2024", "2024-02-30", "soon"])
@@ -158,14 +161,14 @@ def test_labels_stay_text(column):
 
 def test_case_is_merged_on_request(column):
     found = column(*["sí", "Sí ", "NO", "no", "sí", "", "maybe"]).categories("x")
-    assert found.merge_case().strings().tolist() == ["sí", "sí", "no", "no", "sí", "", "maybe"]
-    assert found.recode(["NO", "no", "sí"]).tolist() == [2, 2, 0, 1, 2, -1, -2]
+    assert merge_case(found).strings().tolist() == ["sí", "sí", "no", "no", "sí", "", "maybe"]
+    assert recode(found, ["NO", "no", "sí"]).tolist() == [2, 2, 0, 1, 2, -1, -2]
 
 
 def test_a_model_that_kept_single_quotes_still_matches(tmp_path):
     names, known = ["'n'", "'it'", "'y'"], ["'?'", "'a, b'", "'1.50'"]
     table = read(write(tmp_path, "'n','it'\n1,'a, b'\n2,'1.50'\n3,'?'\n"), names)
-    assert table.categories("'it'", known).recode(known).tolist() == [1, 2, 0]
+    assert recode(table.categories("'it'", known), known).tolist() == [1, 2, 0]
 
 
 def test_an_apostrophe_is_not_a_quote(tmp_path):

@@ -168,7 +168,7 @@ def test_every_pandas_type_is_read():
             "when": pd.to_datetime(["1970-01-02 13:00+01:00", None]),
         }
     )
-    first = dict(zip(frame, [0.5, 7, "true", "(0, 2]", "2024-01", 90, 1.5], strict=True))
+    first = dict(zip(frame, [0.5, 7, "true", "(0, 2]", 19723, 90, 1.5], strict=True))
     assert values(frame) == {name: [value, None] for name, value in first.items()}
 
 
@@ -182,7 +182,7 @@ def test_times_in_parquet_have_one_value_in_any_unit(tmp_path, unit):
         "clock": pa.array([time(10), time(0, 0, 0, 250_000), None], pa.time64("us")),
     }
     pq.write_table(pa.table(columns), tmp_path / "t")
-    days, clock = [1 + 0.25 / 86_400, 10, None], ["10:00:00", "00:00:00.25", None]
+    days, clock = [1 + 0.25 / 86_400, 10, None], [36_000, 0.25, None]
     assert values(tmp_path / "t") == {
         "plain": days,
         "zoned": days,

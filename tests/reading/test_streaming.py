@@ -6,7 +6,8 @@ import tracemalloc
 import pyarrow as pa
 import pytest
 
-from kerceptron._reading import ColumnType, delimited, open_table, streams
+from kerceptron._columns import ColumnType
+from kerceptron._reading import delimited, open_table, streams
 from kerceptron._reading.lines import Lines
 from tests.reading.files import notices, read, write, write_parquet
 
@@ -48,7 +49,7 @@ def test_the_top_of_a_file_settles_its_last_chunk(tmp_path):
         write(tmp_path, "x;d\n" + "0,5;31/01/2024\n" * 1000 + "1.200;01/02/2024\n" * 999)
     ) as source:
         *_, last = source.chunks(100)
-    assert (last.numbers("x", ColumnType("number"))[-1], last.numbers("d")[-1]) == (1200, 19754)
+    assert (last.numbers("x", ColumnType("number"))[-1], last.numbers("d")[-1]) == (1200, 19754 * 86_400)
 
 
 @pytest.mark.usefixtures("small_blocks")

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import kerceptron
-from kerceptron._tables import doubts
-from kerceptron._tables.cells import ColumnCells
-from kerceptron._tables.metrics import Outcomes
-from kerceptron._tables.splits import choose_splits, later_split
-from kerceptron._tables.tasks import Classification, Regression
+from kerceptron._columns import as_columns
+from kerceptron._evaluation import doubts
+from kerceptron._evaluation.metrics import Outcomes
+from kerceptron._evaluation.splits import choose_splits, later_split
+from kerceptron._evaluation.tasks import Classification, Regression
 from kerceptron.tables import evaluate_file, fit_file, predict_file
 from tests.tables.samples import houses, lopsided, said, write_csv
 
@@ -109,7 +109,7 @@ def test_only_a_column_that_gives_the_label_away_is_named(task):
     if isinstance(task, Classification):
         columns["cancelled on"] = np.where(truth, random.random(1000), np.nan)
     order = np.argsort(truth, kind="stable")
-    [notice] = doubts.leaks(task, ColumnCells(columns, {}, {}).take(order), truth[order], np.arange(1000))
+    [notice] = doubts.leaks(task, as_columns(columns).take(order), truth[order], np.arange(1000))
     assert [name for name in columns if repr(name) in notice] == list(columns)[2:]
 
 

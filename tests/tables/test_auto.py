@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import kerceptron
+from kerceptron._evaluation.tasks import task_of_examples
 from kerceptron._reading import open_table
 from kerceptron._tables.examples import gather_examples
 from kerceptron.tables import FitSettings, evaluate_file, fit_file, predict_file
@@ -44,14 +45,14 @@ def predicted(model, data, **options):
 )
 def test_the_label_decides_the_task_and_a_close_call_is_named(label, task, notice):
     found = examples(label)
-    assert found.task(FitSettings())[0].name == task
+    assert task_of_examples(found, FitSettings()).name == task
     assert notice in " ".join(found.notices) if notice else not found.notices
 
 
 def test_the_task_can_be_overruled():
-    assert examples([1, 2, 3, 4, 5] * 12, task="regress").labels[:5].tolist() == [1, 2, 3, 4, 5]
-    assert len(examples(list(range(1990, 2020)) * 2, task="classify").labels.values) == 30
-    assert examples(["€1.150,50", "€20,25", "", "€3,10"]).labels.tolist() == [1150.5, 20.25, 3.1]
+    assert examples([1, 2, 3, 4, 5] * 12, task="regress").labels.values[:5].tolist() == [1, 2, 3, 4, 5]
+    assert len(examples(list(range(1990, 2020)) * 2, task="classify").labels.levels) == 30
+    assert examples(["€1.150,50", "€20,25", "", "€3,10"]).labels.values.tolist() == [1150.5, 20.25, 3.1]
 
 
 @pytest.mark.parametrize(

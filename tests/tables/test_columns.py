@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import kerceptron
-from kerceptron._reading import Categories, ReadOptions, open_table
+from kerceptron._columns import Column
+from kerceptron._reading import ReadOptions, open_table
 from kerceptron._tables.csv import open_sheet
 from kerceptron._tables.examples import gather_examples
 from kerceptron._tables.matching import Matcher
@@ -49,7 +50,7 @@ def test_numeric_ids_are_set_aside_unless_kept(tmp_path):
 def inputs(path, **settings):
     with open_table(path) as source:
         found = gather_examples(source, source.read(), FitSettings(**settings), complete=True)
-    return found.layout.label, [*found.cells.numbers, *found.cells.categories]
+    return found.layout.label, list(found.cells.names)
 
 
 def beside_noise(folder, name, values):
@@ -148,7 +149,11 @@ def test_a_service_can_predict_on_dicts(trained):
 def test_written_columns_come_back_and_stay_text(tmp_path):
     texts = ['a "b", c', "two\nlines", "=1+1", "", "ñ\r"]
     numbers = np.array([0.1, -2, np.nan, 1e-7, 1 / 3])
-    columns = {"=t": texts, "n": numbers, "c": Categories(("+x", "y,z"), np.array([0, 1, -1, 0, 1]))}
+    columns = {
+        "=t": texts,
+        "n": numbers,
+        "c": Column.of_spellings("c", ("+x", "y,z"), np.array([0, 1, -1, 0, 1])),
+    }
     with open_sheet(tmp_path / "out.csv") as sheet:
         sheet.write_columns(columns)
         sheet.write_columns(columns)

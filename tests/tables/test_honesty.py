@@ -9,11 +9,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
+from kerceptron._evaluation import splits as _splits
+from kerceptron._evaluation.metrics import ClassScores, Outcomes
+from kerceptron._evaluation.tuning import TUNING_FOLDS
 from kerceptron._solvers.folds import assign_folds, join_groups
-from kerceptron._tables import cells as _cells
-from kerceptron._tables import splits as _splits
-from kerceptron._tables.metrics import ClassScores, Outcomes
-from kerceptron._tables.tuning import TUNING_FOLDS
+from kerceptron._tables.encoding import ColumnEncoding
 from kerceptron._workflows import whole as _whole
 from kerceptron.tables import evaluate_file, fit_file
 from tests.tables.samples import HEADER, customers, lopsided, rings, said, write_csv
@@ -77,13 +77,13 @@ def test_a_group_is_held_out_together_and_is_no_input(tmp_path):
 def test_neither_scaling_nor_tuning_sees_the_held_out_rows(tmp_path, monkeypatch):
     path = write_csv(tmp_path / "t.csv", rings(60))
     learned_from, splits = [], []
-    learn, choose = _cells.ColumnCells.learn_encoding, _whole.choose_splits
+    learn, choose = ColumnEncoding.learn, _whole.choose_splits
 
     def recording_learn(cells, non_negative):
-        learned_from.append(set(cells.numbers["x"]))
+        learned_from.append(set(cells.values_of("x")))
         return learn(cells, non_negative)
 
-    monkeypatch.setattr(_cells.ColumnCells, "learn_encoding", recording_learn)
+    monkeypatch.setattr(ColumnEncoding, "learn", recording_learn)
     monkeypatch.setattr(_whole, "choose_splits", lambda *a: splits.extend(choose(*a)) or splits)
     result = fit_file(path, tune=True, gamma=1)
     x = np.array([row[0] for row in rings(60)[1:]])

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from kerceptron._evaluation.splits import choose_splits
 from kerceptron._reading import open_table
+from kerceptron._tables.encoding import learn_features
 from kerceptron._tables.examples import gather_examples
-from kerceptron._tables.splits import choose_splits
 from kerceptron._workflows import evaluate as _evaluate
 from kerceptron._workflows import matrix as _matrix
 from kerceptron._workflows import stream as _stream
@@ -24,7 +25,7 @@ def words(count):
 
 
 def test_classes():
-    assert len(examples(x=0.5, y=words(1000)).labels.values) == 1000
+    assert len(examples(x=0.5, y=words(1000)).labels.levels) == 1000
     with pytest.raises(ValueError, match="1,001 different values, and the limit is 1,000 classes"):
         examples(x=0.5, y=words(1001))
 
@@ -41,7 +42,7 @@ def test_classes_that_arrive_late_in_a_stream(tmp_path, monkeypatch):
 @pytest.mark.parametrize("count", [500, 501])
 def test_categories(count):
     found = examples(x=words(count), y=["a", "b", "b"] * count)
-    assert found.cells.learn_encoding(non_negative=False).feature_count == 500
+    assert learn_features(found.cells).feature_count == 500
     assert any("500 commonest" in notice for notice in found.notices) == (count > 500)
 
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from kerceptron._reading import ColumnType, open_table
+from kerceptron._columns import ColumnType
+from kerceptron._reading import open_table
 from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn
 from kerceptron._tables.matching import Layout, Matcher
 from kerceptron.tables import fit_file
@@ -55,10 +56,8 @@ def test_a_duration_that_was_stored_in_seconds_is_as_it_was(tmp_path):
     ("form", "column", "learned"),
     [
         ("frame", WAITS, ("0 days 00:05:00", "0 days 00:10:00")),
-        ("frame", MOMENTS, ("2024-01-31T00:00:00.250000", "2024-01-31T07:00:00")),
         (parquet, WAITS, ("300000000000", "600000000000")),
         (parquet, MOMENTS, ("2024-01-31.25", "2024-01-31 07:00:00")),
-        (parquet, MOMENTS[1:].tz_localize("UTC"), ("2024-01-31 07:00:00+00",)),
         (parquet, [["a", "b"], ["c"]], ("[a, b]", "[c]")),
         (text, ["'a'", "''"], ("''", "'a'")),
         (text, ["'a'", "a"], ("'a'", "a")),
@@ -78,6 +77,9 @@ def test_categories_that_are_now_spelled_otherwise_stop_it(tmp_path, form, colum
         (text, ["'NA'", "'2.50'"], None),
         (text, ["<null>", "7"], None),
         (text, ["2024/01/31 6:30:00 PM GMT+2", "2024-01-31-18:30:00"], None),
+        (parquet, MOMENTS, ("2024-01-31T00:00:00.250000", "2024-01-31T07:00:00")),
+        (parquet, MOMENTS.tz_localize("UTC"), ("2024-01-31 00:00:00.25+00", "2024-01-31 07:00:00+00")),
+        ("frame", pd.period_range("2024-01", periods=2, freq="M"), ("2024-01", "2024-02")),
         (parquet, WAITS, ("300", "600")),
         (parquet, WAITS * 10, ("3000", "6000")),
         (parquet, MOMENTS, ("2024-01-31 00:00:00.25", "2024-01-31 07:00:00")),
@@ -85,7 +87,8 @@ def test_categories_that_are_now_spelled_otherwise_stop_it(tmp_path, form, colum
     ],
 )
 def test_other_categories_still_match(tmp_path, form, column, learned):
-    assert features(form(tmp_path, column), learned or tuple(column)) == [[1, 0], [0, 1]]
+    data = pd.DataFrame({"x": column, "y": 0}) if form == "frame" else form(tmp_path, column)
+    assert features(data, learned or tuple(column)) == [[1, 0], [0, 1]]
 
 
 def test_a_new_duration_or_time_is_only_an_unseen_category(tmp_path):

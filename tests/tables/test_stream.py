@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import kerceptron
+from kerceptron._evaluation.running import LabelOrder, RunningScores
 from kerceptron._tables.labels import Cutoff
-from kerceptron._tables.running import LabelOrder, RunningScores
 from kerceptron._workflows import stream as _stream
 from kerceptron.tables import evaluate_file, fit_file
 from tests.tables.samples import lopsided, rings, said, write_csv

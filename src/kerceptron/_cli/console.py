@@ -13,7 +13,7 @@ from kerceptron._errors import MissingExtraError
 from kerceptron._terminal import printable
 
 if TYPE_CHECKING:
-    from kerceptron._tables.report import Report
+    from kerceptron._evaluation.report import Report
 
 USER_ERROR = 2
 

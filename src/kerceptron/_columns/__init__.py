@@ -1,6 +1,6 @@
-"""Typed, named columns: what the learned kernel takes in place of a matrix of numbers."""
+"""One typed table, whatever it came from: raw cells, the inference of their kinds, and typed columns."""
 
-from kerceptron._columns.column import Column, Columns, Kind
-from kerceptron._columns.conversion import as_columns, as_table, kind_of_strings
+from kerceptron._columns.column import Column, Columns, ColumnType, Kind
+from kerceptron._columns.conversion import as_columns
 
-__all__ = ["Column", "Columns", "Kind", "as_columns", "as_table", "kind_of_strings"]
+__all__ = ["Column", "ColumnType", "Columns", "Kind", "as_columns"]

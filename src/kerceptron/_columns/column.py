@@ -1,12 +1,39 @@
 """One typed column, and a table of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 Kind = Literal["number", "date", "category", "text"]
+SECONDS_A_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    """What a column held in training, and how it was written.
+
+    Attributes
+    ----------
+    kind : a `Kind`, or "empty" for a column without any value.
+    decimal, date_order : these only break a tie, since a later file's own spelling comes first.
+    unit : what stood beside every number, such as kg.
+    has_strays : whether words among the numbers or dates count as missing, rather than as errors.
+    verbatim : whether strings keep their spelling, as an estimator's do.
+    """
+
+    kind: str
+    decimal: str | None = None
+    date_order: str | None = None
+    unit: str | None = None
+    has_strays: bool = False
+    verbatim: bool = False
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in ("category", "text")
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,13 +41,15 @@ class Column:
     """A number is a float64 and a date its seconds since 1970, with NaN for a missing value.
 
     A category or a text is an index into `levels`, an object array of distinct strings, with -1 for a missing
-    value. Work on strings is thus done once for each distinct one.
+    value. Work on strings is thus done once for each distinct one. `written` is the type by which the
+    cells were read.
     """
 
     name: str
     kind: Kind
     values: np.ndarray
     levels: np.ndarray = field(default_factory=lambda: np.empty(0, object))
+    written: ColumnType | None = None
 
     @classmethod
     def of_strings(cls, name: str, kind: Kind, strings: Iterable[str | None]) -> "Column":
@@ -29,15 +58,44 @@ class Column:
         codes = np.fromiter((seen.setdefault(cell, len(seen)) if cell else -1 for cell in strings), np.intp)
         return cls(name, kind, codes, np.array(list(seen), object))
 
+    @classmethod
+    def of_spellings(cls, name: str, spellings: Sequence[str], codes: np.ndarray) -> "Column":
+        """Return a category whose row i holds `spellings[codes[i]]`, with sorted levels. "" and -1 are missing."""
+        levels = sorted(set(spellings) - {""})
+        position = {level: code for code, level in enumerate(levels)}
+        recoded = np.array([*(position.get(text, -1) for text in spellings), -1], np.intp)
+        return cls(name, "category", recoded[codes], np.array(levels, object))
+
+    @property
+    def type(self) -> ColumnType:
+        return self.written or ColumnType(self.kind)
+
     @property
     def has_levels(self) -> bool:
         return self.kind in ("category", "text")
+
+    @property
+    def is_missing(self) -> np.ndarray:
+        return self.values < 0 if self.has_levels else np.isnan(self.values)
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: Any) -> "Column":
-        return Column(self.name, self.kind, self.values[rows], self.levels)
+        return Column(self.name, self.kind, self.values[rows], self.levels, self.written)
+
+    def counts(self) -> np.ndarray:
+        """Return how many rows hold each level."""
+        return np.bincount(self.values + 1, minlength=len(self.levels) + 1)[1:]
+
+    def strings(self) -> np.ndarray:
+        """Return an object array of each row's level, with "" for a missing value."""
+        return np.array([*self.levels, ""], object)[self.values]
+
+    def respelled(self, spellings: Sequence[str]) -> "Column":
+        """Return the column with each level renamed. Levels that get one name are merged."""
+        merged = Column.of_spellings(self.name, spellings, self.values)
+        return replace(self, values=merged.values, levels=merged.levels)
 
     def compact(self) -> "Column":
         """Return the same cells, with only the levels that occur, in sorted order."""
@@ -77,14 +135,32 @@ class Columns:
     def shape(self) -> tuple[int, int]:
         return len(self), len(self.columns)
 
+    @property
+    def width(self) -> int:
+        """The number of features if each level had one of its own."""
+        return sum(len(column.levels) if column.has_levels else 1 for column in self)
+
+    @cached_property
+    def named(self) -> dict[str, Column]:
+        return {column.name: column for column in self}
+
     def __len__(self) -> int:
         return len(self.columns[0])
 
     def __iter__(self) -> Iterator[Column]:
         return iter(self.columns)
 
-    def __getitem__(self, rows: Any) -> "Columns":
+    def take(self, rows: Any) -> "Columns":
         return Columns(tuple(column[rows] for column in self))
+
+    __getitem__ = take
+
+    def with_values(self, name: str, values: np.ndarray) -> "Columns":
+        """Return the table with other values, or codes of levels, in one column."""
+        return Columns(tuple(replace(own, values=values) if own.name == name else own for own in self))
+
+    def values_of(self, name: str) -> np.ndarray:
+        return self.named[name].values
 
     def followed_by(self, other: "Columns") -> "Columns":
         """Return these rows and then the other table's, whose columns are of the same kinds."""

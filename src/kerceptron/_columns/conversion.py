@@ -1,47 +1,68 @@
-"""From a pandas or Polars frame, or an array, to typed columns. Neither library is imported."""
+"""From an estimator's X to typed columns. Typed numbers pass as they are, and all else is read as in a file."""
 
 import datetime
-import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from sklearn.utils import check_array
 
-from kerceptron._columns.column import Column, Columns, Kind
+from kerceptron._columns import frames
+from kerceptron._columns.cells import from_arrow, from_values
+from kerceptron._columns.column import Column, Columns, ColumnType, Kind
+from kerceptron._columns.messages import listing
+from kerceptron._columns.profile import Profile
+from kerceptron._columns.table import Table
 
-_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-# With no more distinct values than this, even long phrases are categories.
-_FEW_LEVELS = 30
-_STRAY_WORDS = 3
+_NUMBERS = (Real, Decimal, np.bool_, type(None))
+_CONTAINERS = (dict, list, set, tuple, np.ndarray, complex)
 
 
-def as_columns(X: Any, kinds: Sequence[Kind] | None = None) -> Columns:
-    """Return X as typed columns. `kinds` are a fitted model's; without them, each is judged from its cells."""
+class Source(NamedTuple):
+    """One column of X: a pandas series, a NumPy or Arrow array, or a list. `declared` is as in `Table`."""
+
+    name: str
+    values: Any
+    declared: str = ""
+
+
+def as_columns(X: Any, kinds: Sequence[Kind | Profile] | None = None) -> Columns:
+    """Return X as typed columns. `kinds` are a fitted model's; without them, each is inferred."""
+    columns, notices = read_columns(X, kinds)
+    for notice in notices:
+        warnings.warn(notice, stacklevel=2)
+    return columns
+
+
+def read_columns(X: Any, kinds: Sequence[Kind | Profile] | None) -> tuple[Columns, list[str]]:
+    """Return what `as_columns` does, and its warnings as a list."""
     if isinstance(X, Columns):
-        return X
-    if hasattr(X, "iloc") and X.ndim == 2:
-        cells = [_from_pandas(series) for _, series in X.items()]
-    elif hasattr(X, "get_columns"):
-        cells = [_from_polars(series) for series in X.get_columns()]
-    else:
-        X = as_table(X)
-        cells = [(column, False) for column in X.T]
-    if 0 in X.shape:
-        raise ValueError(f"X needs at least one row and one column; its shape is {X.shape}.")
-    if kinds is not None and len(kinds) != len(cells):
-        raise ValueError(f"X has {len(cells)} features, but the model is expecting {len(kinds)} features.")
-    names = map(str, X.columns) if hasattr(X, "columns") else (f"x{j}" for j in range(len(cells)))
-    return Columns(
-        tuple(
-            _column(name, values, kinds[j] if kinds else "category" if is_category else None)
-            for j, (name, (values, is_category)) in enumerate(zip(names, cells, strict=True))
-        )
+        return X, []
+    sources = _sources(X)
+    shape = len(sources[0].values) if sources else len(X), len(sources)
+    if 0 in shape:
+        raise ValueError(f"X needs at least one row and one column; its shape is {shape}.")
+    if kinds is not None and len(kinds) != len(sources):
+        raise ValueError(f"X has {len(sources)} features, but the model is expecting {len(kinds)} features.")
+    stored: Sequence[Kind | Profile | None] = [None] * len(sources) if kinds is None else kinds
+    table, typed = Table("X", {}, np.arange(1, shape[0] + 1)), {}
+    for source, known in zip(sources, stored, strict=True):
+        kind = known.kind if isinstance(known, Profile) else known or source.declared
+        cells = _cells(source, as_levels=kind in ("category", "text"))
+        if isinstance(cells, np.ndarray):
+            typed[source.name] = cells
+        else:
+            table.cells[source.name], table.declared[source.name] = cells, source.declared
+    columns = tuple(
+        _typed_column(name, typed[name], known) if name in typed else _written_column(table, name, known)
+        for (name, _, _), known in zip(sources, stored, strict=True)
     )
+    return Columns(columns), table.notices
 
 
 def as_table(X: Any) -> np.ndarray:
@@ -51,110 +72,102 @@ def as_table(X: Any) -> np.ndarray:
     return np.asarray(check_array(X, dtype=None, ensure_all_finite=False, input_name="X"))
 
 
-def kind_of_strings(column: Column) -> Kind:
-    """Return "text" for many distinct phrases of several words, and "category" for other strings."""
-    levels = column.levels
-    if len(levels) <= _FEW_LEVELS:
-        return "category"
-    words = np.mean([len(level.split()) for level in levels[:: 1 + len(levels) // 1000]])
-    return "text" if words >= (1.5 if 2 * len(levels) > np.sum(column.values >= 0) else 4) else "category"
+def _sources(X: Any) -> list[Source]:
+    if frames.is_pandas(X):
+        found = [Source(str(name), own, frames.declared_by_pandas(own.dtype)) for name, own in X.items()]
+    elif frames.is_arrow(X):
+        table = frames.arrow_batches(X).read_all()
+        found = list(map(Source, table.column_names, table.columns, frames.declared_by_arrow(table.schema)))
+    elif frames.holds_dicts(X):
+        found = [Source(str(name), values) for name, values in frames.dict_columns(X).items()]
+    else:
+        return [Source(f"x{j}", values) for j, values in enumerate(as_table(X).T)]
+    if len({source.name for source in found}) < len(found):
+        return [source._replace(name=f"{source.name} (column {j})") for j, source in enumerate(found, 1)]
+    return found
 
 
-def _from_pandas(series: Any) -> tuple[np.ndarray, bool]:
-    """Return the cells, and whether they are declared as categories."""
-    if series.dtype.name.startswith("period"):
-        series = series.dt.to_timestamp()
-    if series.dtype.kind in "iufb":
-        return series.to_numpy(np.float64, na_value=np.nan), False
-    if series.dtype.kind in "Mm":
-        return series.to_numpy("datetime64[us]" if series.dtype.kind == "M" else "timedelta64[us]"), False
-    return series.to_numpy(object, na_value=None), series.dtype.name == "category"
+def _cells(source: Source, as_levels: bool) -> np.ndarray | pa.Array:
+    """Return float64 for a column of typed numbers or booleans, unless it is wanted as levels; else raw cells."""
+    name, values, _ = source
+    if isinstance(values, pa.ChunkedArray):
+        kind = values.type
+        if pa.types.is_nested(kind):
+            raise ValueError(f"Column {name!r} holds {kind}, not one value in each cell.")
+        if not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)):
+            return from_arrow(values.combine_chunks())
+        values = values.to_pylist() if as_levels else values.cast(pa.float64(), safe=False).to_numpy()
+    if hasattr(values, "iloc"):
+        if values.dtype.kind in "iufb" and not as_levels:
+            return values.to_numpy(np.float64, na_value=np.nan)
+        if not frames.holds_objects(values):
+            return frames.from_series(values)
+        values = frames.series_values(values)
+    elif isinstance(values, np.ndarray):
+        if values.dtype.kind in "iufb" and not as_levels:
+            return np.asarray(values, np.float64)
+        values = list(values) if values.dtype.kind in "Mm" else values.tolist()
+    if set(map(type, values)) - {str, float, int, type(None)}:
+        values = [_plain(name, value) for value in values]
+    if not as_levels and all(issubclass(kind, _NUMBERS) for kind in set(map(type, values))):
+        return np.array(values, np.float64)
+    return from_values(values)
 
 
-def _from_polars(series: Any) -> tuple[np.ndarray, bool]:
-    """Return the cells, and whether they are declared as categories."""
-    if series.dtype.is_nested():
-        raise ValueError(f"Column {series.name!r} holds {series.dtype}, not one value in each cell.")
-    return series.to_numpy(), str(series.dtype).startswith(("Categorical", "Enum"))
-
-
-def _column(name: str, cells: np.ndarray, kind: Kind | None) -> Column:
-    if cells.dtype.kind in "iufbmM" and kind not in ("category", "text"):
-        return _from_typed(name, cells, kind)
-    if cells.dtype.kind == "M":
-        cells = cells.astype("datetime64[us]")  # Nanoseconds would become integers.
-    strings = Column.of_strings(name, "category", (_spelled(name, cell) for cell in cells.tolist()))
-    if kind in ("category", "text"):
-        return replace(strings, kind=kind)
-    attempts: list[Kind] = [kind] if kind else ["number", "date"]
-    for attempt in attempts:
-        try:
-            parse = _number if attempt == "number" else _seconds
-            parsed = [np.nan if level.isspace() else parse(level) for level in strings.levels]
-        except ValueError as error:
-            if kind:
-                raise ValueError(f"Column {name!r} held {kind}s in training, but now: {error}.") from None
-        else:
-            return Column(name, attempt, np.array([*parsed, np.nan])[strings.values])
-    _warn_of_stray_words(strings)
-    return replace(strings, kind=kind_of_strings(strings))
-
-
-def _warn_of_stray_words(column: Column) -> None:
-    """Many numbers and a word such as "n/a" make a category, which knows nothing of their order."""
-    words = []
-    for level in column.levels:
-        try:
-            _number(level)
-        except ValueError:
-            words.append(level)
-            if len(words) > _STRAY_WORDS:
-                return
-    if len(column.levels) - len(words) > _FEW_LEVELS:
-        warnings.warn(
-            f"Column {column.name!r} holds numbers but for {', '.join(map(repr, words))}, so it is taken as a "
-            "category. Make those cells missing to use its numbers, or give it a categorical dtype.",
-            stacklevel=2,
-        )
-
-
-def _from_typed(name: str, cells: np.ndarray, kind: Kind | None) -> Column:
-    found: Kind = "date" if cells.dtype.kind == "M" else "number"
-    if found == "date":
-        cells = cells.astype("datetime64[us]") - np.datetime64(0, "us")
-    values = cells / np.timedelta64(1, "s") if cells.dtype.kind == "m" else np.asarray(cells, np.float64)
-    if kind not in (None, found) and not np.isnan(values).all():
-        raise ValueError(f"Column {name!r} held {kind}s in training, but now holds {found}s.")
-    return Column(name, kind or found, values)
-
-
-def _spelled(name: str, cell: Any) -> str | None:
-    """One spelling for a value whatever its type: 1, 1.0 and True are all "1"."""
-    if isinstance(cell, str) or cell is None:
-        return cell
-    if isinstance(cell, (dict, list, set, tuple, np.ndarray, complex)):
+def _plain(name: str, value: Any) -> Any:
+    """Return a boolean as 0 or 1, a time or a duration as seconds, and bytes as text."""
+    if isinstance(value, _CONTAINERS):
         raise TypeError(
             f"Each cell of the argument must be a string, a date or a real number, but column {name!r} holds "
-            f"a {type(cell).__name__}."
+            f"a {type(value).__name__}."
         )
-    if isinstance(cell, datetime.timedelta):
-        cell = cell.total_seconds()
-    elif isinstance(cell, datetime.time):
-        cell = 3600 * cell.hour + 60 * cell.minute + cell.second
-    if isinstance(cell, (Real, np.bool_)):
-        return None if cell != cell else str(int(cell) if float(cell).is_integer() else float(cell))  # type: ignore[arg-type]
-    spelled = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
-    return None if spelled in ("<NA>", "NaT") else spelled
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, bool | np.bool_):
+        return int(value)
+    if isinstance(value, datetime.time):
+        return 3600 * value.hour + 60 * value.minute + value.second
+    return value.decode(errors="replace") if isinstance(value, bytes) else frames.in_seconds(value)
 
 
-def _number(cell: str) -> float:
-    if "_" in cell:  # Python reads "1_2" as 12.
-        raise ValueError(f"{cell!r} is not a number")
-    return float(cell)
+def _typed_column(name: str, values: np.ndarray, known: Kind | Profile | None) -> Column:
+    stored = known.type if isinstance(known, Profile) else ColumnType(known or "number")
+    if stored.kind == "empty" or (known is None and np.isnan(values).all()):
+        return Column(name, "number", np.full(len(values), np.nan), written=ColumnType("empty"))
+    if stored.kind == "date" and not np.isnan(values).all():
+        raise ValueError(f"Column {name!r} held dates in training, but now holds numbers.")
+    return Column(name, "date" if stored.kind == "date" else "number", values, written=stored)
 
 
-def _seconds(cell: str) -> float:
-    if not _ISO_DATE.match(cell):
-        raise ValueError(f"{cell!r} is not a date such as 2024-01-31")
-    moment = datetime.datetime.fromisoformat(cell)
-    return (moment.replace(tzinfo=moment.tzinfo or datetime.UTC) - _EPOCH).total_seconds()
+def _written_column(table: Table, name: str, known: Kind | Profile | None) -> Column:
+    if known is None:
+        return _inferred_column(table, name)
+    if isinstance(known, Profile):
+        stored, levels = known.type, known.levels
+    else:
+        stored, levels = ColumnType(known, verbatim=True), ()
+    if stored.has_levels:
+        return table.read(name, stored, levels)
+    if not isinstance(known, Profile) and (found := table.infer_quantity(name, forgiving=True)).kind == known:
+        stored = found
+    # A row is read alike in any batch, so the mark of training decides where a number could have either.
+    table = replace(table, options=replace(table.options, decimal=stored.decimal or "."))
+    try:
+        return table.read(name, stored)
+    except ValueError as error:
+        raise ValueError(f"Column {name!r} held {stored.kind}s in training. {error}") from None
+
+
+def _inferred_column(table: Table, name: str) -> Column:
+    found = table.infer(name, forgiving=True)
+    if found.has_levels:
+        return table.read(name, replace(found, verbatim=True))
+    try:
+        return table.read(name, found)
+    except ValueError:  # An estimator has no flag with which to settle it.
+        column = table.read(name, ColumnType("category", verbatim=True))
+        table.notices.append(
+            f"Column {name!r} holds {found.kind}s, such as {listing(column.levels[:2])}, that can be read in "
+            f"more than one way, so it is taken as a category. Convert it to use its {found.kind}s."
+        )
+        return column

@@ -6,45 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._columns import Columns, Kind, as_columns, as_table
-from kerceptron._estimators.base import EstimatorMixin, fitted_state, validated_table
+from kerceptron._columns import Columns
+from kerceptron._estimators.base import EstimatorMixin, fitted_state
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.state import FromState, Inputs, Solution
+from kerceptron._estimators.typed_rows import column_profiles, warn_of_changes
+from kerceptron._estimators.typed_rows import group_numbers as group_numbers
+from kerceptron._estimators.typed_rows import typed_rows as typed_rows
 from kerceptron._functions.learned import LearnedFunction
 from kerceptron._functions.lift import CurveLift
 from kerceptron._solvers.lift.model import ModelFit
 from kerceptron._solvers.lift.rows import DistinctRows
-
-
-def typed_rows(
-    owner: str, X: Any, inputs: Inputs | None, kinds: tuple[Kind, ...] | None
-) -> tuple[Columns, Inputs]:
-    """Return a user's X as typed columns, and its names. `inputs` and `kinds` are those of a fitted model."""
-    if isinstance(X, Columns):
-        if inputs is not None and inputs.count != X.shape[1]:
-            raise ValueError(
-                f"X has {X.shape[1]} features, but {owner} is expecting {inputs.count} features."
-            )
-        return X, inputs or Inputs(X.shape[1], np.array(X.names, object))
-    if type(X).__name__ == "LazyFrame":
-        raise ValueError("X is a LazyFrame, which holds no rows yet. Pass X.collect().")
-    if not hasattr(X, "columns"):
-        X = as_table(X)
-    X, inputs = validated_table(owner, X, inputs, skip_check_array=True)
-    return as_columns(X, kinds), inputs
-
-
-def group_numbers(groups: Any, X: Any) -> np.ndarray | None:
-    """Return a whole number for each row. A row whose group is missing is a group of its own."""
-    if groups is None:
-        return None
-    groups, rows = np.asarray(groups), X.shape[0] if hasattr(X, "shape") else len(X)
-    if groups.shape != (rows,):
-        raise ValueError(f"groups has shape {groups.shape}, but there are {rows} rows.")
-    if groups.dtype.kind in "iu":
-        return groups
-    codes = as_columns(groups[:, None], ["category"]).columns[0].compact().values
-    return np.where(codes < 0, -1 - np.arange(rows), codes)
 
 
 def feature_names(lift: CurveLift, inputs: Inputs) -> list[str]:
@@ -124,8 +96,12 @@ class LearnedKernel(EstimatorMixin):
         return replace(solution, details=details)
 
     def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Columns, Inputs]:
-        kinds = None if inputs is None else fitted_state(self).function.lift.kinds  # type: ignore[attr-defined]
-        return typed_rows(type(self).__name__, X, inputs, kinds)
+        if inputs is None or isinstance(X, Columns):  # Typed columns were read, and watched, by their maker.
+            return typed_rows(type(self).__name__, X, inputs, None)
+        profiles = column_profiles(self)
+        columns, _ = typed_rows(type(self).__name__, X, inputs, profiles)
+        warn_of_changes(columns, profiles, self.relevance_)
+        return columns, inputs
 
     def __sklearn_tags__(self) -> Any:
         return table_tags(super().__sklearn_tags__())

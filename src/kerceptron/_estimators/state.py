@@ -11,16 +11,18 @@ from typing import Any
 
 import numpy as np
 
+from kerceptron._columns.profile import Profile
 from kerceptron._functions.base import Function
 from kerceptron._functions.vote import Vote
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """The number of training columns and their names, where those are known."""
+    """The number of training columns and their names, where those are known. A learned kernel keeps `profiles`."""
 
     count: int | None
     names: np.ndarray | None = None
+    profiles: tuple[Profile, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,11 @@
 """A row's values as a person would read them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy import sparse
 
+from kerceptron._columns import Column
 from kerceptron._engine import Matrix
 
 # A number, or the text of a category or a date. None is a missing value.
@@ -18,6 +21,16 @@ def matrix_records(X: Matrix) -> list[Record]:
         return [dict(enumerate(map(plain, row))) for row in X.tolist()]
     rows = map(slice, X.indptr[:-1], X.indptr[1:])
     return [dict(zip(X.indices[row].tolist(), map(plain, X.data[row].tolist()), strict=True)) for row in rows]
+
+
+def column_records(columns: Iterable[Column]) -> list[Record]:
+    return [dict(enumerate(row)) for row in zip(*map(_column_cells, columns), strict=True)]
+
+
+def _column_cells(column: Column) -> list[Cell]:
+    if column.has_levels:
+        return [level or None for level in column.strings()]
+    return list(map(date_cell if column.kind == "date" else plain, column.values.tolist()))
 
 
 def plain(value: object) -> Cell:

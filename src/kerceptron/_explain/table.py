@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from kerceptron._columns.column import SECONDS_A_DAY
 from kerceptron._engine import Matrix
-from kerceptron._explain.cells import Cell, Record, date_cell, matrix_records, plain, roundest
+from kerceptron._explain.cells import Record, column_records, date_cell, matrix_records, roundest
 from kerceptron._explain.subject import Subject, Wrapper
 from kerceptron._explain.walks import Walks
 from kerceptron._reading import open_table
-from kerceptron._tables.cells import Cells, ColumnCells, SparseCells
-from kerceptron._tables.encoding import ColumnEncoding, SparseEncoding
-from kerceptron._tables.matching import Matcher
-from kerceptron._tables.model import TableModel, names_matched
-from kerceptron._tables.typed import SECONDS_A_DAY, TypedEncoding
+from kerceptron._tables.cells import Cells, SparseCells
+from kerceptron._tables.encoding import ColumnEncoding, SparseEncoding, TypedEncoding
+from kerceptron._tables.model import TableModel, matcher_for, names_matched
 
 # What undoing the scaling may lose, relative to the column's size.
 _ROUNDING = 1e-13
@@ -25,9 +24,9 @@ class TableSubject(Wrapper):
     def __init__(self, model: TableModel, inner: Subject) -> None:
         super().__init__(inner)
         self._model, encoding = model, model.encoding
-        self.names = list(encoding.order) if isinstance(encoding, TypedEncoding) else model.columns
+        self.names = list(encoding.kinds)
         self._widths = np.ones(len(self.names), np.intp)
-        if isinstance(encoding, ColumnEncoding) and not isinstance(encoding, TypedEncoding):
+        if isinstance(encoding, ColumnEncoding):
             self._widths[len(encoding.numeric) :] = [len(column.values) for column in encoding.categorical]
         self.sources = np.repeat(np.arange(len(self.names)), self._widths)[inner.sources]
         self.classes = model.labels.tolist() if inner.classes else []
@@ -43,10 +42,10 @@ class TableSubject(Wrapper):
             return self.inner.matrix(self._model.encoding.encode(self._cells(data)))
 
     def _cells(self, data: Any) -> Cells:
-        if isinstance(data, ColumnCells | SparseCells):
+        if isinstance(data, Cells):
             return data
         with open_table(data, None, expected=self._model.layout.columns) as source:
-            matcher = Matcher(self._model.layout, self._model.encoding, source)
+            matcher = matcher_for(self._model, source)
             cells = matcher.cells(source.read())
         for notice in (*source.notices, *matcher.notices()):
             warnings.warn(notice, stacklevel=5)
@@ -56,16 +55,7 @@ class TableSubject(Wrapper):
         if isinstance(cells, SparseCells):
             assert isinstance(self._model.encoding, SparseEncoding)
             return matrix_records(cells.matrix[:, self._model.encoding.columns])
-        columns: list[list[Cell]] = []
-        for name in self.names:
-            if name in cells.categories:
-                found = cells.categories[name]
-                columns.append([found.values[code] if code >= 0 else None for code in found.codes.tolist()])
-            elif cells.types[name].kind == "date":
-                columns.append(list(map(date_cell, (SECONDS_A_DAY * cells.numbers[name]).tolist())))
-            else:
-                columns.append(list(map(plain, cells.numbers[name].tolist())))
-        return [dict(enumerate(row)) for row in zip(*columns, strict=True)]
+        return column_records(cells.named[name] for name in self.names)
 
     def predicted(self, matrix: Matrix) -> np.ndarray:
         if (cutoff := self._model.cutoff) is None:
@@ -103,7 +93,7 @@ class TableSubject(Wrapper):
     def neutral(self) -> tuple[Matrix, str]:
         encoding = self._model.encoding
         if (
-            isinstance(encoding, SparseEncoding)
+            not isinstance(encoding, ColumnEncoding)
             or np.isnan([number.fill for number in encoding.numeric]).any()
         ):
             return self.inner.neutral()  # LIBSVM rows, or a model fitted in Python: neither is centred.

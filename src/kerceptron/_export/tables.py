@@ -2,21 +2,23 @@
 
 import numpy as np
 
+from kerceptron._columns import Column
+from kerceptron._columns.column import SECONDS_A_DAY
+from kerceptron._columns.spelling import canonical
 from kerceptron._estimators.classifier import Classifier
 from kerceptron._export import learned
 from kerceptron._export.decisions import class_outputs, labels_at, outputs
 from kerceptron._export.graph import Graph, Value
-from kerceptron._reading import Categories, canonical
-from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, SparseEncoding
+from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, SparseEncoding, TypedEncoding
 from kerceptron._tables.model import TableModel
-from kerceptron._tables.typed import SECONDS_A_DAY, TypedEncoding
 
 
 def encode(graph: Graph, model: TableModel) -> Value:
     """Declare the graph's inputs, and return the features that the estimator's function starts from."""
     encoding, lift = model.encoding, learned.lift_of(model.estimator)
-    if lift and isinstance(encoding, TypedEncoding):
-        return learned.encode(lift, _typed(graph, encoding), encoding.order)
+    if isinstance(encoding, TypedEncoding):
+        assert lift is not None
+        return learned.encode(lift, _typed(graph, encoding), list(encoding.kinds))
     graph.holds(encoding.feature_count)
     X = _libsvm(graph, encoding) if isinstance(encoding, SparseEncoding) else _columns(graph, encoding)
     X = graph.maximum(X, 0.0) if encoding.non_negative else X
@@ -25,24 +27,24 @@ def encode(graph: Graph, model: TableModel) -> Value:
 
 def _typed(graph: Graph, encoding: TypedEncoding) -> list[Value]:
     """Take the same inputs as any other table model: dates in days, and categories in their usual spellings."""
-    known, cells = {column.name: column for column in encoding.categorical}, []
-    for name, kind in zip(encoding.order, encoding.kinds, strict=True):
-        column = graph.input(name, "float64" if kind in ("number", "date") else "object")
-        if kind == "date":
+    cells = []
+    for profile in encoding.profiles:
+        column = graph.input(profile.name, "object" if profile.type.has_levels else "float64")
+        if profile.kind == "date":
             # A plain float would become a 1 x 1 table, and give the column a second axis.
             column = (column * np.array([1000.0 * SECONDS_A_DAY])).then("Round") / np.array([1000.0])
-        elif name in known:
-            spellings, places = _spellings(known[name])
+        elif profile.kind == "category":
+            spellings, places = _spellings(CategoricalColumn(profile.name, profile.levels))
             # Any other value is one that the model does not know.
             column = column.then(
                 "LabelEncoder",
                 domain="ai.onnx.ml",
                 keys_strings=spellings,
-                values_strings=[known[name].values[place] if place >= 0 else " " for place in places],
+                values_strings=[profile.levels[place] if place >= 0 else " " for place in places],
                 default_string=" ",
             )
         cells.append(column)
-    graph.describe_inputs(encoding.order, encoding.kinds)
+    graph.describe_inputs(list(encoding.kinds), list(encoding.kinds.values()))
     return cells
 
 
@@ -61,8 +63,7 @@ def _columns(graph: Graph, encoding: ColumnEncoding) -> Value:
         fill, offset, scale = np.array([(column.fill, column.offset, column.scale) for column in numeric]).T
         parts.append((X.then("IsNaN").then("Where", fill, X) - offset) / scale)
     parts += [_one_hot(graph.input(column.name, "object"), column) for column in encoding.categorical]
-    kinds = [column.type.kind for column in numeric] + ["category"] * len(encoding.categorical)
-    graph.describe_inputs(encoding.numeric_names + encoding.categorical_names, kinds)
+    graph.describe_inputs(list(encoding.kinds), list(encoding.kinds.values()))
     return graph.node("Concat", *parts, axis=1)
 
 
@@ -75,7 +76,9 @@ def _spellings(column: CategoricalColumn) -> tuple[list[str], list[int]]:
     spellings = list(dict.fromkeys(case(value) for case in cases for value in column.values))
     own = set(column.values)
     values = [text if text in own else canonical(text) for text in spellings]
-    return spellings, column.positions(Categories.from_spellings(values, np.arange(len(values)))).tolist()
+    return spellings, column.positions(
+        Column.of_spellings(column.name, values, np.arange(len(values)))
+    ).tolist()
 
 
 def _one_hot(cells: Value, column: CategoricalColumn) -> Value:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from kerceptron._columns.spelling import tidy
 from kerceptron._reading import limits
-from kerceptron._reading.categories import tidy
 from kerceptron._reading.delimited import Dialect, read_rows
 from kerceptron._reading.grid import open_grid
 from kerceptron._reading.layout import RawRows
@@ -20,7 +20,9 @@ _OUTPUT = re.compile(rf"^[ \t]*+@outputs?[ \t]++({_NAME})", re.I | re.M)
 _DATA = re.compile(r"^[ \t]*+@data\b", re.I | re.M)
 _COMMENT = re.compile(r"^[ \t]*+%.*", re.M)
 _KINDS = dict.fromkeys(["numeric", "real", "integer", "c", "continuous"], "number")
-_KINDS |= dict.fromkeys(["{", "string", "d", "discrete", "s", "text"], "category")
+_KINDS |= dict.fromkeys(["{", "d", "discrete"], "category") | dict.fromkeys(
+    ["string", "s", "text"], "strings"
+)
 _ORANGE_TYPES = {"c", "continuous", "d", "discrete", "s", "string", "text", "t", "time"}
 _ORANGE_FLAGS = re.compile(r"(?:\s|(?:class|meta|ignore|weight|[cmiw]|[^\s=]++=\S*+)(?!\S))*+")
 

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from kerceptron._columns.cells import TEXT
+from kerceptron._columns.numerals import read_numeral
 from kerceptron._config import thread_count
-from kerceptron._reading.cells import TEXT
 from kerceptron._reading.layout import RawRows, Row
 from kerceptron._reading.lines import Lines
-from kerceptron._reading.numerals import read_numeral
 
 # A comma comes last, since it also occurs inside numbers and sentences.
 _SEPARATORS = "\t;|,"

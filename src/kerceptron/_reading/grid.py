@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kerceptron._columns.cells import from_values, write_cell
+from kerceptron._columns.messages import quoted
 from kerceptron._reading import limits
-from kerceptron._reading.cells import from_values, write_cell
 from kerceptron._reading.layout import HEAD_ROWS, RawRows, Row, filled, find_layout, is_value, usual_width
-from kerceptron._reading.messages import quoted
 from kerceptron._reading.names import name_columns
 from kerceptron._reading.source import NumberedColumns, Origin, TableSource, no_rows
 

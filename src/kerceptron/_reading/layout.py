@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from kerceptron._reading.dates import read_date
-from kerceptron._reading.names import default_name, name_key
-from kerceptron._reading.numerals import is_formatting, is_missing_number, read_numeral
+from kerceptron._columns.dates import read_date
+from kerceptron._columns.numerals import is_formatting, is_missing_number, read_numeral
+from kerceptron._columns.spelling import name_key
+from kerceptron._reading.names import default_name
 from kerceptron._reading.source import Origin
 
 HEAD_ROWS = 200

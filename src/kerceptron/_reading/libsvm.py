@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix, vstack
 
+from kerceptron._columns import Column
+from kerceptron._columns.cells import TEXT
+from kerceptron._columns.levels import category_of
+from kerceptron._columns.messages import quoted
 from kerceptron._reading import limits
-from kerceptron._reading.categories import Categories
-from kerceptron._reading.cells import TEXT
 from kerceptron._reading.lines import Lines
-from kerceptron._reading.messages import quoted
 from kerceptron._reading.source import Source
 
 _PAIR = re.compile(r"([0-9]{1,30}):([-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)")
@@ -38,8 +39,8 @@ class SparseRows:
         return len(self.row_numbers)
 
     @cached_property
-    def labels(self) -> Categories:
-        return Categories.from_cells(self.written_labels)
+    def labels(self) -> Column:
+        return category_of(self.written_labels)
 
     @property
     def nbytes(self) -> int:

@@ -2,16 +2,12 @@
 
 from collections.abc import Sequence
 
-from kerceptron._reading.categories import tidy
-from kerceptron._reading.messages import quoted
+from kerceptron._columns.messages import quoted
+from kerceptron._columns.spelling import name_key, tidy
 
 
 def default_name(position: int) -> str:
     return f"column_{position + 1}"
-
-
-def name_key(name: str) -> str:
-    return tidy(name).replace("_", "").replace(" ", "").strip("'").casefold()
 
 
 def name_columns(written: Sequence[str], expected: Sequence[str], notices: list[str]) -> list[str]:

@@ -7,6 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from kerceptron._columns.options import ReadOptions
+from kerceptron._columns.spelling import name_key
 from kerceptron._config import thread_count
 from kerceptron._reading.declared import ARFF_START, is_orange, open_arff, open_orange
 from kerceptron._reading.delimited import find_dialect, read_rows
@@ -14,8 +16,6 @@ from kerceptron._reading.grid import has_enough, open_grid
 from kerceptron._reading.layout import HEAD_ROWS
 from kerceptron._reading.libsvm import LibsvmSource, looks_like_libsvm, parse_lines
 from kerceptron._reading.lines import Lines, after_line, read_lines
-from kerceptron._reading.names import name_key
-from kerceptron._reading.options import ReadOptions
 from kerceptron._reading.source import Origin, TableSource
 from kerceptron._reading.streams import open_stream
 from kerceptron._reading.typed import open_json_lines, open_object, open_parquet

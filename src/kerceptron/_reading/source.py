@@ -9,9 +9,9 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from kerceptron._columns.options import ReadOptions
+from kerceptron._columns.table import Table
 from kerceptron._errors import require_memory
-from kerceptron._reading.options import ReadOptions
-from kerceptron._reading.table import Table
 
 CHUNK_CELLS = 400_000
 _CHUNK_ROWS = 50_000
@@ -115,5 +115,5 @@ class TableSource(Source[Table]):
         for numbers, columns in parts:
             cells = dict(zip(self.columns, columns, strict=True))
             table = Table(self.name, cells, numbers, self._origin.options, separator, self.declared)
-            yield replace(table, context=(table, first) if first else (table,))
+            yield replace(table, context=(table, first) if first else (table,), notices=self.notices)
             first = first or table

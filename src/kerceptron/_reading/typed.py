@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from datetime import timedelta
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from kerceptron._columns import frames
+from kerceptron._columns.cells import from_arrow, from_values, write_cell
+from kerceptron._columns.messages import quoted
 from kerceptron._reading import limits
-from kerceptron._reading.cells import from_arrow, from_values, write_cell
 from kerceptron._reading.lines import Lines
-from kerceptron._reading.messages import quoted
 from kerceptron._reading.names import name_columns
 from kerceptron._reading.source import CHUNK_CELLS, NumberedColumns, Origin, TableSource, no_rows
 
@@ -47,30 +47,20 @@ def open_parquet(path: Path, origin: Origin) -> TableSource:
 
 def open_object(data: Any, origin: Origin) -> TableSource:
     """Open a data frame, an Arrow table, a dict (one row, or else columns) or a list of dicts."""
-    if hasattr(data, "iloc") and hasattr(data, "columns"):
+    if frames.is_pandas(data):
         step = CHUNK_CELLS // max(1, len(data.columns))
-        frames = (data.iloc[start : start + step].items() for start in range(0, len(data), step))
-        parts = _numbered([_from_series(series) for _, series in frame] for frame in frames)
-        return _source(data.columns, parts, origin, (_TIMES.get(dtype.kind, "") for dtype in data.dtypes))
-    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
-        batches = pa.RecordBatchReader.from_stream(data)
+        pieces = (data.iloc[start : start + step].items() for start in range(0, len(data), step))
+        parts = _numbered([frames.from_series(series) for _, series in piece] for piece in pieces)
+        return _source(data.columns, parts, origin, map(frames.declared_by_pandas, data.dtypes))
+    if frames.is_arrow(data):
+        batches = frames.arrow_batches(data)
         return _open_batches(batches.schema, batches, origin)
-    if isinstance(data, Mapping) and all(hasattr(v, "__len__") and np.ndim(v) == 1 for v in data.values()):
-        if len(set(map(len, data.values()))) > 1:
-            raise ValueError("The dict's columns differ in length.")
-        columns = [from_values(list(map(_in_seconds, values))) for values in data.values()]
-        return _source(data, _numbered([columns]), origin)
-    rows = [data] if isinstance(data, Mapping) else data
-    if not isinstance(rows, list | tuple) or not all(isinstance(row, Mapping) for row in rows):
+    if isinstance(data, list | tuple) and not data:
+        raise no_rows(origin.name)
+    if not frames.holds_dicts(data):
         raise ValueError(f"A table is a path, a data frame, a dict or a list of dicts, not {data!r:.40}.")
-    records = ({key: _in_seconds(value) for key, value in row.items()} for row in rows)
-    return _open_records(iter([dict(enumerate(records, 1))]), origin)
-
-
-def _in_seconds(value: Any) -> Any:
-    if isinstance(value, np.timedelta64):
-        return float(value / np.timedelta64(1, "s"))
-    return value / timedelta(seconds=1) if isinstance(value, timedelta) else value
+    columns = frames.dict_columns(data)
+    return _source(columns, _numbered([list(map(frames.from_objects, columns.values()))]), origin)
 
 
 def open_json_lines(blocks: Iterable[Lines], origin: Origin) -> TableSource:
@@ -98,7 +88,10 @@ def _open_records(batches: Iterator[dict[int, Any]], origin: Origin) -> TableSou
             late = set().union(*rows.values()) - seen
             seen |= late
             origin.notices.extend(f"Skipped the key {quoted(k)}: the top rows lack it." for k in sorted(late))
-            yield np.array(list(rows)), [from_values([row.get(key) for row in rows.values()]) for key in keys]
+            yield (
+                np.array(list(rows)),
+                list(map(from_values, frames.row_columns(rows.values(), keys).values())),
+            )
 
     return _source(keys, parts(), origin)
 
@@ -108,15 +101,8 @@ def _open_batches(schema: pa.Schema, batches: Iterable[pa.RecordBatch], origin: 
     if len(kept) < len(schema):
         origin.notices.append("Skipped the row index that pandas saved with the table.")
     parts = _numbered([from_arrow(batch[j]) for j in kept] for batch in batches)
-    return _source(kept.values(), parts, origin, (str(schema.field(j).type) for j in kept))
-
-
-def _from_series(series: Any) -> pa.Array:
-    if isinstance(series.dtype, np.dtype) and series.dtype.char in "bBhHiIlLqQfd":
-        return pa.array(series.to_numpy(series.dtype.char))
-    if series.dtype.kind in "Mm" or series.dtype.name in ("str", "string"):
-        return from_arrow(pa.chunked_array(series).combine_chunks())
-    return from_values(series.astype(object).where(series.notna(), None).tolist())
+    declared = frames.declared_by_arrow(schema)
+    return _source(kept.values(), parts, origin, (declared[j] for j in kept))
 
 
 def _numbered(parts: Iterable[list[pa.Array]]) -> Iterator[NumberedColumns]:

@@ -7,10 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from kerceptron._columns.messages import quoted
 from kerceptron._errors import require_memory
 from kerceptron._reading import limits
 from kerceptron._reading.layout import RawRows, Row
-from kerceptron._reading.messages import quoted
 from kerceptron._reading.source import CHUNK_CELLS, Origin, no_rows
 from kerceptron._reading.streams import BLOCK_BYTES, DAMAGE
 

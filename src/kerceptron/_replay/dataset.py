@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
+from kerceptron._columns import Column as TypedColumn
+from kerceptron._columns.levels import category_of, merge_case, recode
 from kerceptron._reading import (
-    Categories,
     LibsvmSource,
     ReadOptions,
     SparseRows,
@@ -52,7 +53,7 @@ class _Columns:
     name: str
     names: list[str]
     values: Callable[[str], np.ndarray]
-    labels: Categories
+    labels: TypedColumn
     label_name: str = "y"
     rows: Table | SparseRows | None = None
 
@@ -97,7 +98,7 @@ def load_dataset(
     return _assemble(columns, _pick(columns, features, planar), sample, title, name)
 
 
-def _sampled(chunks: Iterator[Any], labels_of: Callable[[Any], Categories], sample: Sample) -> Any:
+def _sampled(chunks: Iterator[Any], labels_of: Callable[[Any], TypedColumn], sample: Sample) -> Any:
     kept = None
     for chunk in chunks:
         rows = chunk if kept is None else chunk.join([kept, chunk])
@@ -109,7 +110,7 @@ def _from_table(source: TableSource, target: Column | None, sample: Sample) -> _
     label = source.columns[-1] if target is None else find_column(target, source, "--target")
     table = _sampled(source.chunks(), lambda chunk: chunk.categories(label), sample)
     numeric = [name for name in table.columns if name != label and table.infer(name).kind == "number"]
-    return _Columns(source.name, numeric, table.numbers, table.categories(label).merge_case(), label, table)
+    return _Columns(source.name, numeric, table.numbers, merge_case(table.categories(label)), label, table)
 
 
 def _from_libsvm(source: LibsvmSource, target: Column | None, sample: Sample) -> _Columns:
@@ -137,10 +138,10 @@ def _from_arrays(X: Any, y: Any, sample: Sample) -> _Columns:
     subscripts = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
     numbered = (f"x{i + 1}".translate(subscripts) for i in range(values.shape[1]))
     names = [str(name) for name in getattr(X, "columns", numbered)]
-    labels = Categories.from_cells(["" if label is None else str(label) for label in y.tolist()]).strings()
+    labels = category_of(["" if label is None else str(label) for label in y.tolist()]).strings()
     kept = sample.admit(labels)
     return _Columns(
-        "X", names, lambda name: values[kept, names.index(name)], Categories.from_cells(labels[kept].tolist())
+        "X", names, lambda name: values[kept, names.index(name)], category_of(labels[kept].tolist())
     )
 
 
@@ -170,18 +171,18 @@ def _assemble(
     columns: _Columns, picked: list[str], sample: Sample, title: str | None, name: str | None
 ) -> Dataset:
     X = np.column_stack([columns.values(feature) for feature in picked])
-    complete = (columns.labels.codes >= 0) & ~np.isnan(X).any(axis=1)
+    complete = ~columns.labels.is_missing & ~np.isnan(X).any(axis=1)
     if not complete.any():
         raise ValueError(f"No row of {columns.name} has a label and a value for each of {listing(picked)}.")
-    labels = Categories.from_cells(columns.labels.strings()[complete].tolist())
-    if len(labels.values) == 1:
+    labels = category_of(columns.labels.strings()[complete].tolist())
+    if len(labels.levels) == 1:
         raise ValueError(
-            f"{columns.name} has only one class, {listing(labels.values)}, in {columns.label_name!r}. "
+            f"{columns.name} has only one class, {listing(labels.levels)}, in {columns.label_name!r}. "
             "Add rows of a second class, or name another label with --target."
         )
     if columns.rows is not None:
         check_labels(labels, columns.label_name, columns.rows, complete=True)
-    classes = sorted(labels.values, key=float if all(map(is_number, labels.values)) else str)
+    classes = sorted(labels.levels, key=float if all(map(is_number, labels.levels)) else str)
 
     notices: list[Notice] = []
     if isinstance(columns.rows, Table):
@@ -195,5 +196,5 @@ def _assemble(
             {"key": "two_features", "count": len(columns.names), "first": picked[0], "second": picked[1]}
         )
     return Dataset(
-        X[complete], labels.recode(classes), classes, picked, sample.numbers[complete], notices, title, name
+        X[complete], recode(labels, classes), classes, picked, sample.numbers[complete], notices, title, name
     )

@@ -5,12 +5,12 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from kerceptron._evaluation.report import Report
 from kerceptron._report.axes import Axis
 from kerceptron._report.charts import MOST_SERIES, Plot, bars, dot_chart, legend
 from kerceptron._report.markup import card, section
 from kerceptron._report.probing import Effect, effect_of, shuffled_relevance
 from kerceptron._tables.model import TableModel
-from kerceptron._tables.report import Report
 
 _MOST_BARS, _MOST_EFFECTS = 12, 6
 _IMPORTANT = 0.01

@@ -3,11 +3,11 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
+from kerceptron._evaluation.report import Report
 from kerceptron._report.columns import effects_section, relevance_card, relevance_of
 from kerceptron._report.markup import card, section, table, tag
 from kerceptron._report.quality import FEWEST_ROWS, calibration_card, precision_recall_card, residual_cards
 from kerceptron._tables.model import TableModel
-from kerceptron._tables.report import Report
 
 _STYLES = Path(__file__).with_name("report.css")
 

@@ -1,12 +1,11 @@
 """What a model does on a sample of rows when one of their columns is changed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from kerceptron._reading import Categories
-from kerceptron._tables.cells import Cells, SparseCells
+from kerceptron._columns.column import SECONDS_A_DAY
+from kerceptron._tables.cells import Cells, SparseCells, shuffled
 from kerceptron._tables.model import TableModel, predict_cells
 
 # A value is drawn only if this many rows have it, so that no name or code of one person is in the page.
@@ -46,30 +45,24 @@ def shuffled_relevance(model: TableModel, sample: Cells) -> dict[str, float]:
     random = np.random.default_rng(0)
     rows = sample.take(random.permutation(len(sample))[: max(50, _SHUFFLED_ROWS // len(names))])
     usual, order = outputs(model, rows), random.permutation(len(rows))
-    moves = np.array(
-        [np.abs(outputs(model, rows.shuffle_column(name, order)) - usual).mean() for name in names]
-    )
+    moves = np.array([np.abs(outputs(model, shuffled(rows, name, order)) - usual).mean() for name in names])
     return {names[j]: float(moves[j] / (moves.sum() or 1)) for j in np.argsort(-moves, kind="stable")}
 
 
 def effect_of(model: TableModel, sample: Cells, name: str) -> Effect | None:
     """Return None for free text, and for a column without two common values."""
-    if name in model.encoding.text_names:
+    kind, values = model.encoding.kinds[name], sample.values_of(name)
+    if kind == "text":
         return None
-    if isinstance(sample, SparseCells):
-        kind, grid = "number", _number_grid(sample.matrix[:, [int(name) - sample.base]].toarray()[:, 0])
-    elif name in sample.numbers:
-        kind, grid = sample.types[name].kind, _number_grid(sample.numbers[name])
-    else:
-        kind, grid = "category", _common_codes(sample.categories[name])
+    grid = _common_codes(values) if kind == "category" else _number_grid(values)
     if len(grid) < 2:
         return None
     rows = np.random.default_rng(0).permutation(len(sample))[:_MOST_ROWS]
-    changed = _with_column(sample.take(np.tile(rows, len(grid))), name, grid.repeat(len(rows)))
+    changed = sample.take(np.tile(rows, len(grid))).with_values(name, grid.repeat(len(rows)))
     means = outputs(model, changed).reshape(len(grid), len(rows), -1).mean(axis=1)
     if kind == "category" and not isinstance(sample, SparseCells):
-        grid = np.array([*sample.categories[name].values, "(missing)"], object)[grid]
-    return Effect(name, kind, grid, means)
+        grid = np.array([*sample.named[name].levels, "(missing)"], object)[grid]
+    return Effect(name, kind, grid / SECONDS_A_DAY if kind == "date" else grid, means)
 
 
 def _number_grid(values: np.ndarray) -> np.ndarray:
@@ -84,18 +77,6 @@ def _number_grid(values: np.ndarray) -> np.ndarray:
     return distinct if len(distinct) <= _MOST_LEVELS else np.linspace(distinct[0], distinct[-1], _GRID)
 
 
-def _common_codes(cells: Categories) -> np.ndarray:
-    codes, counts = np.unique(cells.codes, return_counts=True)
+def _common_codes(values: np.ndarray) -> np.ndarray:
+    codes, counts = np.unique(values, return_counts=True)
     return codes[np.argsort(-counts, kind="stable")[: min(_MOST_LEVELS, (counts >= _COMMON).sum())]]
-
-
-def _with_column(cells: Cells, name: str, values: np.ndarray) -> Cells:
-    if isinstance(cells, SparseCells):
-        place = int(name) - cells.base
-        parts = [cells.matrix[:, :place], sparse.csr_array(values[:, None]), cells.matrix[:, place + 1 :]]
-        return replace(cells, matrix=sparse.hstack(parts, format="csr"))
-    if name in cells.numbers:
-        return replace(cells, numbers=cells.numbers | {name: values})
-    return replace(
-        cells, categories=cells.categories | {name: Categories(cells.categories[name].values, values)}
-    )

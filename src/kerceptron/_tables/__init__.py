@@ -1,1 +1,1 @@
-"""A table as a model sees it: columns, their encoding, the task, validation and the report."""
+"""A table as a model sees it: its label, its inputs, their encoding, and finding them in a later file."""

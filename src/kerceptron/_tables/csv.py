@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kerceptron._columns import Column
 from kerceptron._output import PathLike, atomic_path
-from kerceptron._reading import Categories
 from kerceptron._tables.words import spreadsheet_text
 from kerceptron._terminal import printable
 
@@ -28,7 +28,7 @@ class Sheet:
         csv.writer(self._stream, lineterminator="\n").writerows(rows)
         self._stream.flush()
 
-    def write_columns(self, columns: Mapping[str, np.ndarray | Categories | list[str]]) -> None:
+    def write_columns(self, columns: Mapping[str, np.ndarray | Column | list[str]]) -> None:
         """Write named columns of numbers, categories or users' text. The first call writes the header.
 
         A number is written in the fewest digits that give it back, and a missing value as an empty cell.
@@ -43,9 +43,9 @@ class Sheet:
             self._stream.write(whole[0].as_py() + "\n")
         self._stream.flush()
 
-    def _cells(self, column: np.ndarray | Categories | list[str]) -> pa.Array:
-        if isinstance(column, Categories):
-            return self._cells(["", *column.values]).take(column.codes + 1)
+    def _cells(self, column: np.ndarray | Column | list[str]) -> pa.Array:
+        if isinstance(column, Column):
+            return self._cells(["", *column.levels]).take(column.values + 1)
         if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
             return pa.array(column, from_pandas=True).cast(pa.large_string()).fill_null("")
         cells = pa.array(self.texts(column), pa.large_string())

@@ -1,13 +1,18 @@
 """How a table's cells become an estimator's features. Learned on training rows, stored in the model."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from kerceptron._columns import Column, Columns, ColumnType
+from kerceptron._columns.column import SECONDS_A_DAY
+from kerceptron._columns.levels import recode
+from kerceptron._columns.profile import Distribution, Profile
 from kerceptron._errors import require_memory
-from kerceptron._reading import Categories, ColumnType
+from kerceptron._tables.cells import Cells, SparseCells
 
 MAX_CATEGORIES = 500
 """A column's commonest values get a feature each; rarer ones count as unseen."""
@@ -16,6 +21,11 @@ _NARROW = 256
 _SPARSITY = 4
 """Sparse rows pay where at most one feature in this many holds a value."""
 _SMALLER = "Use --drop, or --model budget, which reads the file in chunks."
+
+
+def stored_values(column: Column) -> np.ndarray:
+    """Return a column's numbers in the unit that models store and charts draw, which for dates is days."""
+    return column.values / SECONDS_A_DAY if column.kind == "date" else column.values
 
 
 @dataclass(frozen=True)
@@ -30,33 +40,28 @@ class NumericColumn:
     low: float | None = None
     high: float | None = None
     """The least and greatest value in training, where they are known."""
+    distribution: Distribution | None = None
 
     @classmethod
-    def learn(cls, name: str, type: ColumnType, values: np.ndarray, non_negative: bool) -> "NumericColumn":
-        missing = np.isnan(values)
+    def learn(cls, column: Column, non_negative: bool) -> "NumericColumn":
+        values, missing = stored_values(column), column.is_missing
         fill = 0.0 if missing.all() else float(np.median(values[~missing]))
         values = np.where(missing, fill, values)
         low, high = float(values.min()), float(values.max())
         if low == high:
-            return cls(name, type, fill, low, 1.0, low, high)
-        if non_negative:
-            return cls(name, type, fill, low, high - low, low, high)
-        peak = max(-low, high)  # Squares of the raw values could overflow.
-        mean, deviation = float((values / peak).mean() * peak), float((values / peak).std() * peak)
-        return cls(name, type, fill, mean, deviation, low, high)
+            offset, scale = low, 1.0
+        elif non_negative:
+            offset, scale = low, high - low
+        else:
+            peak = max(-low, high)  # Squares of the raw values could overflow.
+            offset, scale = float((values / peak).mean() * peak), float((values / peak).std() * peak)
+        return cls(column.name, column.type, fill, offset, scale, low, high)
 
-    def count_far(self, values: np.ndarray) -> int:
-        """How many values lie outside the training range by more than its width."""
-        if self.low is None or self.high is None:
-            return 0
-        width = max(self.high - self.low, self.scale)
-        return int(np.count_nonzero((values < self.low - width) | (values > self.high + width)))
-
-    def range_words(self) -> str:
-        ends = np.array([self.low, self.high], float)
-        if self.type.kind == "date":
-            return " to ".join(map(str, np.floor(ends).astype(np.int64).astype("datetime64[D]")))
-        return " to ".join(f"{end:.6g}" for end in ends)
+    @property
+    def profile(self) -> Profile:
+        unit = SECONDS_A_DAY if self.type.kind == "date" else 1
+        low, high = (None if end is None else end * unit for end in (self.low, self.high))
+        return Profile(self.name, self.type, (), low, high, self.distribution)
 
 
 @dataclass(frozen=True)
@@ -65,17 +70,22 @@ class CategoricalColumn:
 
     name: str
     values: tuple[str, ...]
+    distribution: Distribution | None = None
 
     @classmethod
-    def learn(cls, name: str, cells: Categories) -> "CategoricalColumn":
-        spellings = ("", *cells.values)
-        counts = np.bincount(cells.codes + 1, minlength=len(spellings))
+    def learn(cls, column: Column) -> "CategoricalColumn":
+        spellings = ("", *column.levels)
+        counts = np.bincount(column.values + 1, minlength=len(spellings))
         commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_CATEGORIES])
-        return cls(name, tuple(spellings[index] for index in commonest if counts[index]))
+        return cls(column.name, tuple(spellings[index] for index in commonest if counts[index]))
 
-    def positions(self, cells: Categories) -> np.ndarray:
-        """Each cell's place in `values`; -1 for a missing value and -2 for a value that has none."""
-        codes = cells.recode(self.values)
+    @property
+    def profile(self) -> Profile:
+        return Profile(self.name, ColumnType("category"), self.values, distribution=self.distribution)
+
+    def positions(self, column: Column) -> np.ndarray:
+        """Return each cell's place in `values`; -1 for a missing value and -2 for a value that has none."""
+        codes = recode(column, self.values)
         return np.where(codes == -1, 0, codes) if self.values[0] == "" else codes
 
 
@@ -89,23 +99,33 @@ class ColumnEncoding:
     numeric: tuple[NumericColumn, ...]
     categorical: tuple[CategoricalColumn, ...]
     non_negative: bool = False
-    fills_missing: ClassVar[bool] = True
+
+    @classmethod
+    def learn(cls, cells: Columns, non_negative: bool) -> "ColumnEncoding":
+        numeric = (NumericColumn.learn(column, non_negative) for column in cells if not column.has_levels)
+        categorical = (CategoricalColumn.learn(column) for column in cells if column.has_levels)
+        return cls(tuple(numeric), tuple(categorical), non_negative)
+
+    def with_distributions(self, cells: Columns) -> "ColumnEncoding":
+        """Return the encoding with what it takes to tell that later rows are unlike these."""
+        found = {column.name: Distribution.learn(column) for column in cells}
+        return replace(
+            self,
+            numeric=tuple(replace(own, distribution=found[own.name]) for own in self.numeric),
+            categorical=tuple(replace(own, distribution=found[own.name]) for own in self.categorical),
+        )
+
+    @cached_property
+    def profiles(self) -> tuple[Profile, ...]:
+        return (*(own.profile for own in self.numeric), *(own.profile for own in self.categorical))
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {profile.name: profile.kind for profile in self.profiles}
 
     @property
     def feature_count(self) -> int:
         return len(self.numeric) + sum(len(column.values) for column in self.categorical)
-
-    @property
-    def numeric_names(self) -> list[str]:
-        return [column.name for column in self.numeric]
-
-    @property
-    def categorical_names(self) -> list[str]:
-        return [column.name for column in self.categorical]
-
-    @property
-    def text_names(self) -> list[str]:
-        return []
 
     @property
     def stays_sparse(self) -> bool:
@@ -113,11 +133,11 @@ class ColumnEncoding:
         return self.feature_count > max(_NARROW, _SPARSITY * (len(self.numeric) + len(self.categorical)))
 
     def encode(self, cells: Any) -> Any:
-        """Return the features of `ColumnCells`, of shape (n_rows, feature_count)."""
+        """Return the features of `Columns`, of shape (n_rows, feature_count)."""
         shape = (len(cells), self.feature_count)
         numbers = np.empty((len(self.numeric), len(cells)))
         for scaled, number in zip(numbers, self.numeric, strict=True):
-            np.copyto(scaled, cells.numbers[number.name])
+            np.copyto(scaled, stored_values(cells.named[number.name]))
             scaled[np.isnan(scaled)] = number.fill
             scaled -= number.offset
             scaled /= number.scale
@@ -139,7 +159,7 @@ class ColumnEncoding:
         """Return the row of each 1, and its place among the features of the categories."""
         rows, features, start = [np.empty(0, np.intp)], [np.empty(0, np.intp)], 0
         for column in self.categorical:
-            positions = column.positions(cells.categories[column.name])
+            positions = column.positions(cells.named[column.name])
             rows.append(np.flatnonzero(positions >= 0))
             features.append(start + positions[rows[-1]])
             start += len(column.values)
@@ -179,23 +199,15 @@ class SparseEncoding:
         return len(self.columns)
 
     @property
-    def numeric_names(self) -> list[str]:
-        return [str(index) for index in self.columns + self.base]
-
-    @property
-    def categorical_names(self) -> list[str]:
-        return []
-
-    @property
-    def text_names(self) -> list[str]:
-        return []
+    def kinds(self) -> dict[str, str]:
+        return dict.fromkeys(map(str, self.columns + self.base), "number")
 
     @property
     def stays_sparse(self) -> bool:
         return self.feature_count > _NARROW and not self.offset.any()
 
     def encode(self, cells: Any) -> Any:
-        """The features of `SparseCells`."""
+        """Return the features of `SparseCells`."""
         entries = cells.matrix.tocoo()
         known = np.isin(entries.col, self.columns, kind="sort")
         features = np.searchsorted(self.columns, entries.col[known])
@@ -209,4 +221,43 @@ class SparseEncoding:
         return np.maximum(dense, 0) if self.non_negative else dense
 
 
-Encoding = ColumnEncoding | SparseEncoding
+@dataclass(frozen=True)
+class TypedEncoding:
+    """The columns as they are, for a learned kernel, which does its own filling and scaling."""
+
+    profiles: tuple[Profile, ...]
+
+    @classmethod
+    def learn(cls, cells: Columns) -> "TypedEncoding":
+        return cls(tuple(map(Profile.learn, cells)))
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {profile.name: profile.kind for profile in self.profiles}
+
+    @property
+    def feature_count(self) -> int:
+        return len(self.profiles)
+
+    @property
+    def stays_sparse(self) -> bool:
+        return False
+
+    def encode(self, cells: Any) -> Any:
+        return cells
+
+
+Encoding = ColumnEncoding | SparseEncoding | TypedEncoding
+
+
+def learn_features(cells: Cells, non_negative: bool = False) -> ColumnEncoding | SparseEncoding:
+    """Return the encoding that turns these rows into a matrix of numbers."""
+    if isinstance(cells, SparseCells):
+        return SparseEncoding.learn(cells.matrix, cells.base, non_negative)
+    return ColumnEncoding.learn(cells, non_negative)
+
+
+def names_by_kind(kinds: dict[str, str]) -> dict[str, list[str]]:
+    """Return the names of the "numeric", "categorical" and "text" columns, as a report lists them."""
+    groups = {"numeric": ("number", "date"), "categorical": ("category",), "text": ("text",)}
+    return {group: [name for name, kind in kinds.items() if kind in own] for group, own in groups.items()}

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._reading import Categories, ColumnType, SparseRows, Table
-from kerceptron._tables.cells import Cells, take_categories
+from kerceptron._columns import Column
+from kerceptron._columns.levels import merge_case
+from kerceptron._reading import SparseRows, Table
+from kerceptron._tables.cells import Cells
 from kerceptron._tables.inputs import read_inputs, unlabelled_notice
-from kerceptron._tables.labels import check_labels, class_counts, merged_labels
+from kerceptron._tables.labels import check_labels, merged_labels
 from kerceptron._tables.matching import Layout, find_column, missing_label_advice
-from kerceptron._tables.settings import FitSettings
+from kerceptron._tables.settings import FitSettings, learner_of
 from kerceptron._tables.targets import numeric_target
-from kerceptron._tables.tasks import Classification, Regression, Task
 from kerceptron._tables.words import listing
 
 _SAMPLE_ROWS = 1000
@@ -24,25 +25,16 @@ class Examples:
 
     Attributes
     ----------
-    labels : classes, or numbers that were written as `label_type` says.
+    labels : a category of classes, or numbers.
     groups, times : a number for each row, from the `--group` and `--time` columns. A missing time is NaN.
-    categorical : the columns given to `--categorical`.
     """
 
     layout: Layout
     cells: Cells
-    labels: Categories | np.ndarray
-    label_type: ColumnType | None
+    labels: Column
     groups: np.ndarray | None
     times: np.ndarray | None
-    categorical: list[str]
     notices: list[str]
-
-    def task(self, settings: FitSettings) -> tuple[Task, np.ndarray]:
-        """Return the task, and each row's class position or number."""
-        if not isinstance(labels := self.labels, Categories):
-            return Regression.resolve(settings, self.layout.label), labels
-        return Classification.resolve(settings, list(labels.values), class_counts(labels)), labels.codes
 
 
 def some_rows(cells: Cells) -> Cells:
@@ -50,7 +42,7 @@ def some_rows(cells: Cells) -> Cells:
 
 
 def name_columns(source: Any, settings: FitSettings) -> dict[str, list[str]]:
-    """For each option that takes columns, their names in this file."""
+    """Return, for each option that takes columns, their names in this file."""
     given = {"target": [settings.target], "group": [settings.group], "time": [settings.time]}
     given |= {option: getattr(settings, option) for option in ("drop", "keep", "categorical")}
     return {
@@ -83,36 +75,41 @@ def gather_examples(
         else Layout("label")
     )
     notices: list[str] = []
-    labels: Categories | np.ndarray
-    if settings.model == "auto" and (numbers := numeric_target(rows, layout.label, settings.task, notices)):
-        labelled = np.flatnonzero(~np.isnan(numbers[0]))
-        labels, label_type = numbers[0][labelled], numbers[1]
-        notices += unlabelled_notice(len(rows) - len(labelled))
+    labels = None
+    if "regress" in learner_of(settings).estimators:
+        labels = numeric_target(rows, layout.label, settings.task, notices)
+    if labels is None:
+        labels = _classes(rows, layout.label, settings, notices, complete=complete)
     else:
-        labels = rows.labels if isinstance(rows, SparseRows) else rows.categories(layout.label)
-        labelled = np.flatnonzero(labels.codes >= 0)
-        notices += unlabelled_notice(len(rows) - len(labelled)) if complete else []
-        if complete and isinstance(rows, Table):
-            notices += missing_label_advice(rows, layout.label, labels)
-        labels = labels if settings.keep_case else merged_labels(labels, notices)
-        check_labels(labels, layout.label, rows, complete=complete)
-        labels, label_type = take_categories(labels, labelled), None
-
+        notices += unlabelled_notice(int(labels.is_missing.sum()))
+    labelled = np.flatnonzero(~labels.is_missing)
     rows = rows if len(labelled) == len(rows) else rows.take(labelled)
     cells = read_inputs(rows, layout.label, named, settings, notices)
     groups = _group_numbers(rows, named["group"][0]) if isinstance(rows, Table) and named["group"] else None
     times = _times(rows, named["time"][0]) if isinstance(rows, Table) and named["time"] else None
-    return Examples(layout, cells, labels, label_type, groups, times, named["categorical"], notices)
+    return Examples(layout, cells, labels[labelled], groups, times, notices)
+
+
+def _classes(
+    rows: Table | SparseRows, name: str, settings: FitSettings, notices: list[str], *, complete: bool
+) -> Column:
+    labels = rows.labels if isinstance(rows, SparseRows) else rows.categories(name)
+    if complete:
+        notices += unlabelled_notice(int(labels.is_missing.sum()))
+        notices += missing_label_advice(rows, name, labels) if isinstance(rows, Table) else []
+    labels = labels if settings.keep_case else merged_labels(labels, notices)
+    check_labels(labels, name, rows, complete=complete)
+    return labels
 
 
 def _times(table: Table, name: str) -> np.ndarray:
-    if (form := table.infer(name)).kind not in ("date", "number"):
-        held = "is empty" if form.kind == "empty" else f"holds {listing(table.categories(name).values, 3)}"
+    if (form := table.infer_quantity(name)).kind not in ("date", "number"):
+        held = "is empty" if form.kind == "empty" else f"holds {listing(table.categories(name).levels, 3)}"
         raise ValueError(f"--time needs dates or numbers, and {name!r} of {table.name} {held}.")
     return table.numbers(name, form)
 
 
 def _group_numbers(table: Table, name: str) -> np.ndarray:
-    """A row with a gap is a group of its own."""
-    codes = table.categories(name).merge_case().codes
+    """Return a number for each row. A row with a gap is a group of its own."""
+    codes = merge_case(table.categories(name)).values
     return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)

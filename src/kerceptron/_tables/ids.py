@@ -7,7 +7,8 @@ import re
 
 import numpy as np
 
-from kerceptron._reading import Categories
+from kerceptron._columns import Column
+from kerceptron._columns.kinds import seldom_repeat
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|index|key|uid|row[\W_]?(number|num|no|names?))([\W_]|$))|[a-z](Id|ID)$"
@@ -34,7 +35,7 @@ def unnamed_index(columns: tuple[str, ...]) -> str | None:
     return columns[0] if columns[:1] == ("column_1",) and columns[1:2] != ("column_2",) else None
 
 
-def is_numeric_id(name: str, values: np.ndarray, unnamed: bool) -> bool:
+def _is_numeric_id(name: str, values: np.ndarray, unnamed: bool) -> bool:
     """Whether these are whole numbers that are named as an id, or that are handed out one to a row."""
     values = values[~np.isnan(values)]
     if len(values) < 5 or (values != np.round(values)).any():
@@ -67,6 +68,8 @@ def _is_counter(distinct: np.ndarray) -> bool:
     return bool(count == places or count * (count - 1) / (2 * places) > _EXPECTED_REPEATS)
 
 
-def is_text_id(cells: Categories) -> bool:
-    distinct, filled = len(cells.values), int((cells.codes >= 0).sum())
-    return distinct == filled >= 5 or distinct > max(20, filled / 2)
+def is_id(column: Column, unnamed: bool) -> bool:
+    if column.has_levels:
+        return seldom_repeat(len(column.levels), int(column.counts().sum()))
+    is_bare = column.kind == "number" and not column.type.unit
+    return is_bare and _is_numeric_id(column.name, column.values, unnamed)

@@ -1,14 +1,19 @@
-"""Which columns of a training file are inputs, and of what type. Ids and empty columns are set aside."""
+"""Which columns of a training file are inputs. Ids and empty columns are set aside."""
 
-import numpy as np
+import re
+from dataclasses import replace
 
-from kerceptron._reading import ColumnType, SparseRows, Table
-from kerceptron._tables.cells import Cells, ColumnCells, sparse_cells
+from kerceptron._columns import Column, Columns, ColumnType
+from kerceptron._columns.levels import merge_case
+from kerceptron._reading import SparseRows, Table
+from kerceptron._tables.cells import Cells, sparse_cells
 from kerceptron._tables.encoding import MAX_CATEGORIES
-from kerceptron._tables.ids import is_numeric_id, is_text_id, unnamed_index
-from kerceptron._tables.settings import FitSettings
-from kerceptron._tables.typed import is_free_text
+from kerceptron._tables.ids import is_id, unnamed_index
+from kerceptron._tables.settings import FitSettings, learner_of
 from kerceptron._tables.words import counted, listing
+
+_DIGITS_AND_SIGNS = re.compile(r"[\W\d]+")
+_LISTED = 12
 
 
 def unlabelled_notice(count: int) -> list[str]:
@@ -22,47 +27,40 @@ def read_inputs(
     settings: FitSettings,
     notices: list[str],
 ) -> Cells:
-    """Every column that a model can learn from. What is set aside or assumed is added to `notices`."""
+    """Return every column that a model can learn from. What is set aside or assumed is added to `notices`."""
     if isinstance(rows, SparseRows):
         values = sparse_cells(rows.matrix(rows.base, rows.width(rows.base))[0], rows.base)
         if not values.matrix.nnz:
             raise ValueError(f"{rows.name} has no value other than 0 to learn from.")
         return values
-    cells = ColumnCells({}, {}, {})
-    empty, ignored = [], []
-    for name in rows.columns:
-        if name in (label, *named["drop"], *named["group"]):
-            continue
-        if rows.declared.get(name) == "ignored" and name not in (*named["keep"], *named["categorical"]):
-            ignored.append(name)
-            continue
-        type = ColumnType("category") if name in named["categorical"] else _infer(rows, name)
-        if type.kind == "empty":
-            empty.append(name)
-        elif type.kind == "category":
-            found = rows.categories(name)
-            cells.categories[name] = found if settings.keep_case else found.merge_case()
-        else:
-            cells.numbers[name], cells.types[name] = rows.numbers(name, type), type
-    if ignored:
+    kept, takes_columns = [*named["keep"], *named["categorical"]], learner_of(settings).takes_columns
+    names = [name for name in rows.columns if name not in (label, *named["drop"], *named["group"])]
+    if ignored := [name for name in names if rows.declared.get(name) == "ignored" and name not in kept]:
         notices.append(f"Set aside, as the file marks them: {listing(ignored)}. --keep uses one.")
-    if empty:
+    types = {name: _type_of(rows, name, named) for name in names if name not in ignored}
+    if empty := [name for name, found in types.items() if found.kind == "empty"]:
         notices.append(f"Set aside as empty: {listing(empty)}.")
-    kept = [*named["keep"], *named["categorical"]]
-    prose = [name for name, values in cells.categories.items() if name not in kept and is_free_text(values)]
-    cells = _set_aside_ids(
-        cells, kept + prose * (settings.model == "auto"), unnamed_index(rows.columns), notices
-    )
-    if unused := [name for name in prose if name not in cells.categories]:
+    columns = [rows.read(name, found) for name, found in types.items() if found.kind != "empty"]
+    if not settings.keep_case:
+        columns = [merge_case(column) if column.kind == "category" else column for column in columns]
+    prose = [column.name for column in columns if column.kind == "text"]
+    if takes_columns:
+        kept += prose
+    else:
+        columns = [_as_category(own, settings) if own.kind == "text" else own for own in columns]
+    ids = _set_aside_ids(rows, columns, kept, notices)
+    if unused := [name for name in prose if name in ids]:
         notices.append(f"`kerceptron auto` learns from free text, such as {listing(unused)}.")
-    if not cells.numbers and not cells.categories:
+    if not (columns := [column for column in columns if column.name not in ids]):
         raise ValueError(" ".join([f"{rows.name} has no column to learn from besides the label.", *notices]))
-    if settings.model != "auto":
-        notices += _encoding_notices(cells)
-    return cells
+    if not takes_columns:
+        notices += _encoding_notices(columns)
+    return Columns(tuple(columns))
 
 
-def _infer(table: Table, name: str) -> ColumnType:
+def _type_of(table: Table, name: str, named: dict[str, list[str]]) -> ColumnType:
+    if name in named["categorical"]:
+        return ColumnType("category")
     try:
         return table.infer(name)
     except ValueError as error:
@@ -71,38 +69,41 @@ def _infer(table: Table, name: str) -> ColumnType:
         ) from None
 
 
-def _set_aside_ids(
-    cells: ColumnCells, kept: list[str], unnamed: str | None, notices: list[str]
-) -> ColumnCells:
-    texts = [name for name, values in cells.categories.items() if is_text_id(values)]
-    numbers = [
-        name
-        for name, x in cells.numbers.items()
-        if cells.types[name].kind == "number" and is_numeric_id(name, x, name == unnamed)
-    ]
-    if len(texts) + len(numbers) == len(cells.categories) + len(cells.numbers):
-        numbers = []  # A table of 1, 2, 3... and a label is an exercise, not a list of ids.
-    ids = [name for name in numbers + texts if name not in kept]
-    if ids:
+def _as_category(text: Column, settings: FitSettings) -> Column:
+    category = replace(text, kind="category", written=ColumnType("category"))
+    return category if settings.keep_case else merge_case(category)
+
+
+def _set_aside_ids(table: Table, columns: list[Column], kept: list[str], notices: list[str]) -> list[str]:
+    """Return the names of the columns that only name the rows, but for those that are `kept`."""
+    found = [column for column in columns if is_id(column, column.name == unnamed_index(table.columns))]
+    if len(found) == len(columns):  # A table of 1, 2, 3... and a label is an exercise, not a list of ids.
+        found = [column for column in found if column.has_levels]
+    if ids := [column for column in found if column.name not in kept]:
+        shown = ", ".join(_with_examples(table, column) for column in ids[:_LISTED])
+        more = f" and {len(ids) - _LISTED:,} more" if len(ids) > _LISTED else ""
         notices.append(
-            f"Set aside as ids, with a different value in most rows: {listing(ids)}. --keep uses one."
+            f"Set aside as ids, with a different value in most rows: {shown}{more}. --keep uses one."
         )
-    return ColumnCells(
-        {name: values for name, values in cells.numbers.items() if name not in ids},
-        {name: values for name, values in cells.categories.items() if name not in ids},
-        cells.types,
-    )
+    return [column.name for column in ids]
 
 
-def _encoding_notices(cells: ColumnCells) -> list[str]:
+def _with_examples(table: Table, column: Column) -> str:
+    """Return the column's name, and two of its cells if they are digits, which may be a quantity misread."""
+    cells = table.take((~column.is_missing).nonzero()[0][:2]).text(column.name)
+    are_digits = all(map(_DIGITS_AND_SIGNS.fullmatch, cells))
+    return listing([column.name]) + (f" (such as {listing(cells)})" if are_digits else "")
+
+
+def _encoding_notices(columns: list[Column]) -> list[str]:
     notices = []
-    missing = {name: np.isnan(values).sum() for name, values in cells.numbers.items()}
+    missing = {column.name: int(column.is_missing.sum()) for column in columns if not column.has_levels}
     if filled := [name for name, count in missing.items() if count]:
         notices.append(
             f"Filled {counted(sum(missing.values()), 'missing value')} with the median, in {listing(filled)}."
         )
-    if dates := [name for name in cells.numbers if cells.types[name].kind == "date"]:
+    if dates := [column.name for column in columns if column.kind == "date"]:
         notices.append(f"Dates count as numbers of days: {listing(dates)}.")
-    if wide := [name for name, values in cells.categories.items() if len(values.values) > MAX_CATEGORIES]:
+    if wide := [column.name for column in columns if len(column.levels) > MAX_CATEGORIES]:
         notices.append(f"Only the {MAX_CATEGORIES} commonest values are told apart in {listing(wide)}.")
     return notices

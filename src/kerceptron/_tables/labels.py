@@ -8,7 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._reading import Categories, SparseRows, Table, canonical, commonest_spellings, name_key
+from kerceptron._columns import Column
+from kerceptron._columns.levels import commonest_spellings, find_levels, merge_case
+from kerceptron._columns.spelling import name_key
+from kerceptron._reading import SparseRows, Table
 from kerceptron._tables.words import is_number, listing
 
 MAX_CLASSES = 1000
@@ -18,16 +21,12 @@ _FEW_CLASSES = 20
 Label = str | int | float | bool
 
 
-def class_counts(labels: Categories) -> np.ndarray:
-    return np.bincount(labels.codes + 1, minlength=len(labels.values) + 1)[1:]
-
-
-def _objection(labels: Categories) -> str | None:
-    """Why these values are not classes, if they are not."""
-    counts = class_counts(labels)
+def _objection(labels: Column) -> str | None:
+    """Return why these values are not classes, if they are not."""
+    counts = labels.counts()
     distinct, rows = len(counts), int(counts.sum())
-    numeric = all(is_number(value.replace(",", ".")) for value in labels.values)
-    fractional = numeric and any("." in value or "," in value for value in labels.values)
+    numeric = all(is_number(value.replace(",", ".")) for value in labels.levels)
+    fractional = numeric and any("." in value or "," in value for value in labels.levels)
     mostly_distinct = distinct > max(4, 0.6 * rows)
     has_tail = (counts == 1).mean() > 0.05
     if mostly_distinct and not fractional:
@@ -43,43 +42,39 @@ def _likely_labels(table: Table, label: str) -> str:
     sample = table.take(slice(0, 5000))
     sizes = {}
     for name in table.columns[:100] + table.columns[100:][-100:]:
-        cells = sample.categories(name).merge_case()
-        if name != label and 2 <= len(cells.values) <= 2 * _FEW_CLASSES and not _objection(cells):
-            sizes[name] = len(cells.values)
+        cells = merge_case(sample.categories(name))
+        if name != label and 2 <= len(cells.levels) <= 2 * _FEW_CLASSES and not _objection(cells):
+            sizes[name] = len(cells.levels)
     if not sizes:
         return "No other column looks like a label either."
     return f"Name the label with --target. Likely columns: {listing(sorted(sizes, key=sizes.__getitem__))}."
 
 
-def check_labels(labels: Categories, name: str, rows: Table | SparseRows, *, complete: bool) -> None:
+def check_labels(labels: Column, name: str, rows: Table | SparseRows, *, complete: bool) -> None:
     """Refuse a wrong label. Unless the rows are `complete`, a second class may be yet to come."""
-    objection = _objection(labels) if labels.values else "is empty"
-    if complete and len(labels.values) == 1:
-        objection = f"has only one class, {listing(labels.values)}, so there is nothing to tell apart"
+    objection = _objection(labels) if len(labels.levels) else "is empty"
+    if complete and len(labels.levels) == 1:
+        objection = f"has only one class, {listing(labels.levels)}, so there is nothing to tell apart"
     if objection:
         advice = f" {_likely_labels(rows, name)}" if isinstance(rows, Table) else ""
-        if len(labels.values) > 1 and all(map(_AMOUNT.fullmatch, labels.values)):
+        if len(labels.levels) > 1 and all(map(_AMOUNT.fullmatch, labels.levels)):
             advice += " To predict it as a number, use `kerceptron auto --task regress`."
         raise ValueError(f"{rows.name}: the label {name!r} {objection}.{advice}")
 
 
-def merged_labels(labels: Categories, notices: list[str], classes: Collection[str] = ()) -> Categories:
+def merged_labels(labels: Column, notices: list[str], classes: Collection[str] = ()) -> Column:
     """Return the labels with those that differ only in case as one class, and say so in `notices`."""
-    merged = commonest_spellings(
-        dict(zip(labels.values, class_counts(labels).tolist(), strict=True)), classes
-    )
+    merged = commonest_spellings(dict(zip(labels.levels, labels.counts().tolist(), strict=True)), classes)
     if changes := {old: new for old, new in merged.items() if old != new}:
         notices.append(
             f"Labels that differ only in case are one class: {listing(changes)} joined "
             f"{listing(dict.fromkeys(changes.values()))}. Use --keep-case to keep them apart."
         )
-    return Categories.from_spellings(list(merged.values()), labels.codes)
+    return labels.respelled(list(merged.values()))
 
 
 def find_class(typed: object, classes: list[str], flag: str) -> str:
-    position = Categories.from_spellings([canonical(str(typed), keep_na=True)], np.zeros(1, int)).recode(
-        classes
-    )[0]
+    (position,) = find_levels([str(typed)], classes)
     if position < 0:
         raise ValueError(f"{flag} names {typed!r}, but the classes are {listing(classes)}.")
     return classes[position]
@@ -109,8 +104,7 @@ def frame_labels(frame: Any, column: str, classes: list[str]) -> tuple[Label, ..
         for value, _ in Counter(cells).most_common()
         if isinstance(value, Label) and value not in (np.inf, -np.inf)
     ]
-    spellings = [canonical(str(value), keep_na=True) for value in values]
-    places = Categories.from_spellings(spellings, np.arange(len(values))).recode(classes).tolist()
+    places = find_levels(list(map(str, values)), classes)
     own = dict(zip(places[::-1], values[::-1], strict=True))
     return (
         tuple(own[place] for place in range(len(classes))) if own.keys() >= set(range(len(classes))) else None

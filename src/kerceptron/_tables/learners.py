@@ -4,34 +4,36 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
+from kerceptron._columns import Columns
 from kerceptron._estimators.base import Estimator
 from kerceptron._estimators.kernel_mixin import needs_non_negative
-from kerceptron._estimators.registry import ESTIMATORS, by_command
-from kerceptron._tables.cells import Cells, ColumnCells
-from kerceptron._tables.encoding import Encoding
-from kerceptron._tables.settings import KERNELS_OF_OPTION, FitSettings, given
-from kerceptron._tables.typed import TypedEncoding
+from kerceptron._estimators.registry import ESTIMATORS
+from kerceptron._tables.cells import Cells
+from kerceptron._tables.encoding import ColumnEncoding, Encoding, TypedEncoding, learn_features
+from kerceptron._tables.settings import KERNELS_OF_OPTION, FitSettings, given, learner_of
 from kerceptron.kernels._resolve import resolve_kernel
 
 _PASSED_ON = ("kernel", "gamma", "degree", "coef0", "C", "max_time", "budget", "half_life")
-_LEARNED = {"classify": "learned_classifier", "regress": "learned_regressor"}
 
 
 def make_estimator(settings: FitSettings, task: str = "classify", **overrides: Any) -> Estimator:
-    entry = ESTIMATORS[_LEARNED[task]] if settings.model == "auto" else by_command()[str(settings.model)]
+    entry = ESTIMATORS[learner_of(settings).estimators[task]]
     arguments = {name: getattr(settings, name) for name in given(settings, *_PASSED_ON)} | overrides
     return entry.load()(random_state=settings.seed, **arguments)
 
 
-def learn_encoding(cells: Cells, settings: FitSettings, text: tuple[str, ...] = ()) -> Encoding:
-    """Return the encoding of these training rows. `text` names the columns of free text, for `auto`."""
-    if settings.model == "auto" and isinstance(cells, ColumnCells):
-        return TypedEncoding.learn(cells, text)
-    encoding = cells.learn_encoding(non_negative=needs_non_negative(settings.kernel))
-    if settings.model == "auto" and encoding.stays_sparse:
+def learn_encoding(cells: Cells, settings: FitSettings, *, to_keep: bool = True) -> Encoding:
+    """Return the encoding of these training rows. A fold's is not `to_keep`, so it never meets a later file."""
+    takes_columns = learner_of(settings).takes_columns
+    if takes_columns and isinstance(cells, Columns):
+        return TypedEncoding.learn(cells)
+    encoding = learn_features(cells, needs_non_negative(settings.kernel))
+    if takes_columns and encoding.stays_sparse:
         raise ValueError(
             f"`auto` does not take {encoding.feature_count:,} sparse features. Use `kerceptron fit`."
         )
+    if to_keep and isinstance(encoding, ColumnEncoding) and isinstance(cells, Columns):
+        return encoding.with_distributions(cells)
     return encoding
 
 

@@ -1,16 +1,20 @@
 """Finding a model's columns in a later file."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from kerceptron._reading import Categories, LibsvmSource, SparseRows, Table, name_key
+from kerceptron._columns import Column, Columns, ColumnType
+from kerceptron._columns.changes import Watch
+from kerceptron._columns.profile import Profile
+from kerceptron._columns.spelling import name_key
+from kerceptron._reading import LibsvmSource, SparseRows, Table
 from kerceptron._tables import older_models
-from kerceptron._tables.cells import Cells, ColumnCells, SparseCells, sparse_cells
-from kerceptron._tables.encoding import ColumnEncoding, Encoding, NumericColumn, SparseEncoding
+from kerceptron._tables.cells import Cells, SparseCells, sparse_cells
+from kerceptron._tables.encoding import ColumnEncoding, Encoding, SparseEncoding
+from kerceptron._tables.targets import label_numbers
 from kerceptron._tables.words import counted, listing
 
 
@@ -24,7 +28,7 @@ class Layout:
 
 
 def find_column(wanted: str | int, source: Any, flag: str) -> str:
-    """The column of a name, in any case or spacing, or of a number counted from 1."""
+    """Return the column of a name, in any case or spacing, or of a number counted from 1."""
     if isinstance(source, LibsvmSource):
         raise ValueError(f"{flag} names a column, but {source.name} is a LIBSVM file, which has no names.")
     columns: Sequence[str] = source.columns
@@ -42,35 +46,48 @@ def find_column(wanted: str | int, source: Any, flag: str) -> str:
     )
 
 
-def missing_label_advice(table: Table, column: str, labels: Categories) -> list[str]:
+def missing_label_advice(table: Table, column: str, labels: Column) -> list[str]:
     """Return a notice that names the words, such as NA, that left rows without a label; or none."""
-    unlabelled = table.take(labels.codes < 0).text(column) if (labels.codes < 0).any() else []
+    unlabelled = table.take(labels.is_missing).text(column) if labels.is_missing.any() else []
     words = [word for word in dict.fromkeys(unlabelled) if word]
-    return [f"A label of {listing(words)} counts as missing. If it is a class, use --keep-na."] * bool(words)
+    if not words:
+        return []
+    return [f"A label of {listing(words)} counts as missing. If it is a class, use --keep-na."]
 
 
-def _numbers(chunk: Table, column: str, number: NumericColumn) -> np.ndarray:
-    """Return a column's numbers. A fit in Python takes booleans as 0 and 1, and a file spells them as words."""
+def _read(chunk: Table, name: str, profile: Profile) -> Column:
+    """Return one column. A fit in Python takes booleans as 0 and 1, and a file spells them as words."""
     try:
-        return chunk.numbers(column, number.type)
+        column = chunk.read(name, profile.type, profile.levels)
     except ValueError:
-        words = chunk.categories(column)
-        if number.low is not None or number.type.kind == "date" or not set(words.values) <= {"false", "true"}:
+        words = chunk.categories(name)
+        are_flags = profile.kind == "number" and {profile.low, profile.high} <= {None, 0, 1}
+        if not are_flags or not set(words.levels) <= {"false", "true"}:
             raise
-        return np.array([*(word == "true" for word in words.values), np.nan])[words.codes]
+        column = Column(name, "number", np.array([*(words.levels == "true"), np.nan])[words.values])
+    return replace(column, name=profile.name)
 
 
 class Matcher:
-    """Reads the chunks of one file as a model's training file was read, and counts what is new in them."""
+    """Reads the chunks of one file as a model's training file was read, and counts what is new in them.
+
+    `relevance` has each column's share in the model, where it is known.
+    """
 
     def __init__(
-        self, layout: Layout, encoding: Encoding, source: Any, target: str | int | None = None
+        self,
+        layout: Layout,
+        encoding: Encoding,
+        source: Any,
+        target: str | int | None = None,
+        relevance: Mapping[str, float] | None = None,
     ) -> None:
         self._layout, self._encoding, self._source = layout, encoding, source
-        self._unseen: Counter[str] = Counter()
-        self._missing: Counter[str] = Counter()
-        self._far: Counter[NumericColumn] = Counter()
-        self._examples: dict[str, str] = {}
+        self._profiles = () if isinstance(encoding, SparseEncoding) else encoding.profiles
+        self._watch = Watch(
+            self._profiles, None if relevance is None else [relevance[name] for name in encoding.kinds]
+        )
+        self._ignored = 0
         self._by_position = False
         self._label_advice: list[str] = []
         if isinstance(source, LibsvmSource) != isinstance(encoding, SparseEncoding):
@@ -78,8 +95,8 @@ class Matcher:
             if isinstance(source, LibsvmSource):
                 learned, given = given, learned
             raise ValueError(f"The model learned from {learned}, but {source.name} is {given}.")
-        self._names = self._match_names() if isinstance(encoding, ColumnEncoding) else {}
-        if isinstance(encoding, ColumnEncoding) and encoding.fills_missing:
+        self._names = self._match_names() if self._profiles else {}
+        if isinstance(encoding, ColumnEncoding):
             for number in encoding.numeric:
                 older_models.check_number(number, source, self._names[number.name])
             for column in encoding.categorical:
@@ -89,13 +106,9 @@ class Matcher:
         )
 
     def _match_names(self) -> dict[str, str]:
-        """The file's name for each of the model's columns."""
+        """Return the file's name for each of the model's columns."""
         layout, source = self._layout, self._source
-        needed = [
-            *self._encoding.numeric_names,
-            *self._encoding.categorical_names,
-            *self._encoding.text_names,
-        ]
+        needed = self._encoding.kinds
         missing = [name for name in needed if name not in source.columns]
         if source.has_header and not missing:
             return {name: name for name in source.columns}
@@ -115,12 +128,18 @@ class Matcher:
             f"or {len(unlabelled)} without the label."
         )
 
-    def labels(self, chunk: Table | SparseRows, classes: Sequence[str] = ()) -> Categories:
+    def labels(self, chunk: Table | SparseRows, classes: Sequence[str] = ()) -> Column:
         if isinstance(chunk, SparseRows):
             return chunk.labels
         labels = chunk.categories(column := self.label_column(), classes)
         self._label_advice = self._label_advice or missing_label_advice(chunk, column, labels)
         return labels
+
+    def targets(self, chunk: Table | SparseRows, written: ColumnType | None) -> Column:
+        """Return a numeric label, which was `written` so in training."""
+        if isinstance(chunk, SparseRows):
+            return label_numbers(chunk.labels, chunk.name)
+        return chunk.read(self.label_column(), written or ColumnType("number"))
 
     def label_column(self) -> str:
         if self._label is None:
@@ -132,61 +151,45 @@ class Matcher:
     def cells(self, chunk: Any) -> Cells:
         if isinstance(self._encoding, SparseEncoding):
             return self._sparse_cells(chunk, self._encoding)
-        return self._column_cells(chunk, self._encoding)
+        columns = Columns(tuple(_read(chunk, self._names[own.name], own) for own in self._profiles))
+        self._watch.add(columns)
+        if isinstance(self._encoding, ColumnEncoding):
+            self._check_encodable(columns, chunk, self._encoding)
+        return columns
 
     def _sparse_cells(self, chunk: SparseRows, encoding: SparseEncoding) -> SparseCells:
         matrix, beyond = chunk.matrix(encoding.base, encoding.width)
         cells = sparse_cells(matrix, encoding.base)
         unused = np.isin(cells.matrix.indices, encoding.columns, invert=True, kind="sort")
-        self._unseen[""] += beyond + int(unused.sum())
+        self._ignored += beyond + int(unused.sum())
         return cells
 
-    def _column_cells(self, chunk: Table, encoding: ColumnEncoding) -> ColumnCells:
-        numbers, categories = {}, {}
+    def _check_encodable(self, columns: Columns, chunk: Table, encoding: ColumnEncoding) -> None:
         for number in encoding.numeric:
-            values = numbers[number.name] = _numbers(chunk, self._names[number.name], number)
-            missing = np.isnan(values)
-            self._missing[number.name] += int(missing.sum()) * encoding.fills_missing
-            self._far[number] += number.count_far(values)
-            if np.isnan(number.fill) and missing.any():
+            if np.isnan(number.fill) and (missing := columns.named[number.name].is_missing).any():
                 raise ValueError(
                     f"{chunk.name}, row {chunk.row_numbers[missing.argmax()]}, column "
                     f"{self._names[number.name]!r} is empty, and a model fitted in Python cannot fill it in."
                 )
         for column in encoding.categorical:
-            cells = categories[column.name] = chunk.categories(self._names[column.name], column.values)
-            positions = column.positions(cells)
-            self._missing[column.name] += int((positions == -1).sum()) * encoding.fills_missing
-            if (unseen := positions == -2).any():
-                new = {cells.values[code] for code in np.unique(cells.codes[unseen])}
-                older_models.check_unseen(column, self._source, self._names[column.name], new)
-                self._unseen[column.name] += int(unseen.sum())
-                self._examples.setdefault(column.name, cells.values[cells.codes[unseen.argmax()]])
-        categories |= {name: chunk.categories(self._names[name]) for name in encoding.text_names}
-        return ColumnCells(numbers, categories, {number.name: number.type for number in encoding.numeric})
+            if unseen := set(columns.named[column.name].levels).difference(column.values):
+                older_models.check_unseen(column, self._source, self._names[column.name], unseen)
 
-    def notices(self) -> list[str]:
-        notices = [
-            "Only one of the two files has a header, so columns were matched by position."
-        ] * self._by_position
+    def notices(self, *, training: bool = False) -> list[str]:
+        """Return what was assumed, and what is new. Rows that are read for `training` cannot have changed."""
+        notices = []
+        if self._by_position:
+            notices.append("Only one of the two files has a header, so columns were matched by position.")
         notices += self._label_advice
-        if missing := +self._missing:
+        tallies = self._watch.tallies if isinstance(self._encoding, ColumnEncoding) else []
+        filled = {
+            own.profile.name: own.missing for own in tallies if own.missing and "" not in own.profile.levels
+        }
+        if filled:
             notices.append(
-                f"Found {counted(missing.total(), 'missing value')}, in {listing(missing)}. A missing "
+                f"Found {counted(sum(filled.values()), 'missing value')}, in {listing(filled)}. A missing "
                 "number counts as the training median, and a missing category as none of them."
             )
-        notices += [
-            f"Column {column.name!r} has {counted(count, 'row')} far outside its training range, "
-            f"{column.range_words()}. Trust those predictions less, "
-            "or fit again with such rows or with --drop."
-            for column, count in (+self._far).items()
-        ]
-        if self._unseen[""]:
-            notices.append(
-                f"Ignored {counted(self._unseen[''], 'value')} at indices that training never saw."
-            )
-        return notices + [
-            f"Column {name!r} has {counted(self._unseen[name], 'row')} with a value that the model does not "
-            f"know, such as {listing([example])}. Such a value counts as none of the categories."
-            for name, example in self._examples.items()
-        ]
+        if self._ignored:
+            notices.append(f"Ignored {counted(self._ignored, 'value')} at indices that training never saw.")
+        return notices + self._watch.oddities() + ([] if training else self._watch.changes())

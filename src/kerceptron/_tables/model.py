@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, is_outlier_detector, is_regressor
 
+from kerceptron._columns import ColumnType
 from kerceptron._estimators.base import fitted_state, map_scores, set_state
 from kerceptron._estimators.classifier import Classifier, decision_of
 from kerceptron._estimators.labels import places
-from kerceptron._reading import ColumnType, ReadOptions, open_table
+from kerceptron._reading import ReadOptions, open_table
 from kerceptron._tables.cells import Cells
-from kerceptron._tables.encoding import Encoding
+from kerceptron._tables.encoding import Encoding, names_by_kind
 from kerceptron._tables.labels import Cutoff, Label, find_class
 from kerceptron._tables.matching import Layout, Matcher
 from kerceptron._tables.settings import check_probability
@@ -97,7 +98,7 @@ class TableModel:
     @property
     def columns(self) -> list[str]:
         """The names of the input columns."""
-        return [*self.encoding.numeric_names, *self.encoding.categorical_names, *self.encoding.text_names]
+        return [name for names in names_by_kind(self.encoding.kinds).values() for name in names]
 
     @property
     def has_intervals(self) -> bool:
@@ -108,7 +109,7 @@ class TableModel:
         """For a learned kernel, each column's share of the relevance, the largest first."""
         if (shares := getattr(self.estimator, "relevance_", None)) is None:
             return None
-        names = getattr(self.encoding, "order", self.columns)
+        names = self.encoding.kinds
         return dict(sorted(zip(names, shares.tolist(), strict=True), key=lambda item: -item[1]))
 
     def predict(self, data: Any, *, read: ReadOptions | None = None) -> np.ndarray:
@@ -132,7 +133,7 @@ class TableModel:
         self, data: Any, read: ReadOptions | None, answer: Callable[["TableModel", Cells], Prediction]
     ) -> Prediction:
         with open_table(data, read, expected=self.layout.columns) as source:
-            matcher = Matcher(self.layout, self.encoding, source)
+            matcher = matcher_for(self, source)
             parts = [answer(self, matcher.cells(chunk)) for chunk in source.chunks()]
         for notice in (*source.notices, *matcher.notices()):
             warnings.warn(notice, stacklevel=3)
@@ -140,6 +141,10 @@ class TableModel:
 
     def __repr__(self) -> str:
         return f"<TableModel: {type(self.estimator).__name__} for {self.layout.label!r} from {listing(self.columns, 4)}>"
+
+
+def matcher_for(model: TableModel, source: Any, target: str | int | None = None) -> Matcher:
+    return Matcher(model.layout, model.encoding, source, target, model.relevance)
 
 
 def task_of(estimator: BaseEstimator) -> str:
@@ -200,7 +205,7 @@ def with_cutoff(model: TableModel, threshold: float | None, positive: str | None
 
 
 def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
-    """A few megabytes of features at a time, however many categories there are."""
+    """Yield a few megabytes of features at a time, however many categories there are."""
     step = max(1, len(cells) if encoding.stays_sparse else _BLOCK_CELLS // encoding.feature_count)
     for start in range(0, len(cells), step):
         yield encoding.encode(cells.take(slice(start, start + step)))

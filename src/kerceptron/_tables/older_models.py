@@ -4,7 +4,8 @@ import math
 import re
 from decimal import Decimal
 
-from kerceptron._reading import TableSource, canonical
+from kerceptron._columns.spelling import canonical
+from kerceptron._reading import TableSource
 from kerceptron._tables.encoding import CategoricalColumn, NumericColumn
 
 # A duration or a time as pandas writes it, a time with its zone, or midnight's fraction joined to the day.

@@ -16,12 +16,55 @@ _METRIC_ALIASES = {"balanced": "balanced_accuracy", "roc_auc": "auc"}
 _KERNEL_OPTIONS = ("kernel", "gamma", "degree", "coef0")
 _WHOLE_TABLE_OPTIONS = ("group", "time", "max_time")
 _STREAM_OPTIONS = ("budget", "half_life", "resume", "skip_seen", "checkpoint_every")
-_OPTIONS_OF_MODEL = {
-    "auto": ("task", *_WHOLE_TABLE_OPTIONS),
-    "linear": _WHOLE_TABLE_OPTIONS,
-    "kernel": (*_KERNEL_OPTIONS, "tune", *_WHOLE_TABLE_OPTIONS),
-    "maxmargin": (*_KERNEL_OPTIONS, "C", "tune", *_WHOLE_TABLE_OPTIONS),
-    "budget": (*_KERNEL_OPTIONS, "C", *_STREAM_OPTIONS),
+
+
+@dataclass(frozen=True)
+class Learner:
+    """What the workflows need to know of one `--model`.
+
+    Attributes
+    ----------
+    estimators : the registry's key for each task that it can do.
+    options : the settings that apply to it, of those that do not apply to all.
+    takes_columns : it takes typed columns as they are, free text too, in place of scaled features.
+    holds_out : it holds out rows itself. So it is given their groups, and calibrates its own probabilities.
+    is_slow : it gets only the folds that its figures need, and is worth comparing with gradient boosting.
+    streams : it learns from one chunk at a time.
+    runs_uncompiled : a small table needs no compiled code.
+    runs_on_cluster : it does not grow with every mistake, so a cluster can fit it.
+    """
+
+    estimators: Mapping[str, str]
+    options: tuple[str, ...]
+    takes_columns: bool = False
+    holds_out: bool = False
+    is_slow: bool = False
+    streams: bool = False
+    runs_uncompiled: bool = False
+    runs_on_cluster: bool = True
+
+
+LEARNERS = {
+    "auto": Learner(
+        {"classify": "learned_classifier", "regress": "learned_regressor"},
+        ("task", *_WHOLE_TABLE_OPTIONS),
+        takes_columns=True,
+        holds_out=True,
+        is_slow=True,
+        runs_uncompiled=True,
+    ),
+    "linear": Learner({"classify": "perceptron"}, _WHOLE_TABLE_OPTIONS),
+    "kernel": Learner(
+        {"classify": "kernel_perceptron"},
+        (*_KERNEL_OPTIONS, "tune", *_WHOLE_TABLE_OPTIONS),
+        runs_on_cluster=False,
+    ),
+    "maxmargin": Learner(
+        {"classify": "max_margin"},
+        (*_KERNEL_OPTIONS, "C", "tune", *_WHOLE_TABLE_OPTIONS),
+        runs_uncompiled=True,
+    ),
+    "budget": Learner({"classify": "budget"}, (*_KERNEL_OPTIONS, "C", *_STREAM_OPTIONS), streams=True),
 }
 KERNELS_OF_OPTION = {
     option: [name for name, kind in BY_NAME.items() if hasattr(kind(), option)]
@@ -100,7 +143,7 @@ class FitSettings:
 
     def _check_values(self) -> None:
         for name, choices in (
-            ("model", tuple(_OPTIONS_OF_MODEL)),
+            ("model", tuple(LEARNERS)),
             ("kernel", KERNELS),
             ("task", tuple(METRICS)),
         ):
@@ -125,9 +168,9 @@ class FitSettings:
 
     def _check_combination(self) -> None:
         """An option that would be ignored is refused."""
-        for name in given(self, *sorted(set().union(*_OPTIONS_OF_MODEL.values()))):
-            if name not in _OPTIONS_OF_MODEL[str(self.model)]:
-                models = " or ".join(model for model, names in _OPTIONS_OF_MODEL.items() if name in names)
+        for name in given(self, *sorted({name for own in LEARNERS.values() for name in own.options})):
+            if name not in learner_of(self).options:
+                models = " or ".join(model for model, own in LEARNERS.items() if name in own.options)
                 raise ValueError(f"{flag(name)} does not apply to --model {self.model}, only to {models}.")
         if self.resume is not None:
             fixed = (
@@ -147,10 +190,14 @@ class FitSettings:
         for name in given(self, *KERNELS_OF_OPTION):
             if (kernel := self.kernel or "rbf") not in KERNELS_OF_OPTION[name]:
                 raise ValueError(f"{flag(name)} does not apply to the {kernel} kernel.")
-        if self.model == "budget" and self.class_weight == "balanced":
+        if learner_of(self).streams and self.class_weight == "balanced":
             raise ValueError(
                 "A stream's class sizes are not known in advance; use --class-weight LABEL=WEIGHT."
             )
+
+
+def learner_of(settings: FitSettings) -> Learner:
+    return LEARNERS[str(settings.model)]
 
 
 def given(settings: FitSettings, *names: str) -> list[str]:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kerceptron._reading import Categories, ColumnType, SparseRows, Table
+from kerceptron._columns import Column
+from kerceptron._reading import SparseRows, Table
 from kerceptron._tables.words import counted, is_number, listing
 
 MOST_WHOLE_CLASSES = 10
@@ -10,23 +11,23 @@ MOST_WHOLE_CLASSES = 10
 _LARGEST = 1e50  # The variance of squared errors must stay finite.
 
 
-def label_numbers(labels: Categories, file: str) -> np.ndarray:
+def label_numbers(labels: Column, file: str) -> Column:
     """Return a LIBSVM file's labels as numbers, with NaN for a missing one."""
-    if words := [value for value in labels.values if not is_number(value)]:
+    if words := [value for value in labels.levels if not is_number(value)]:
         raise ValueError(f"{file} has labels that are no numbers: {listing(words)}.")
-    return np.array([*map(float, labels.values), np.nan])[labels.codes]
+    return Column("label", "number", np.array([*map(float, labels.levels), np.nan])[labels.values])
 
 
 def numeric_target(
     rows: Table | SparseRows, label: str, task: str | None, notices: list[str]
-) -> tuple[np.ndarray, ColumnType] | None:
-    """Return the label's numbers and their form if the task is regression, and None for classes.
+) -> Column | None:
+    """Return the label as numbers if the task is regression, and None for classes.
 
     Where `task` is None, the values decide, and `notices` gets the decision.
     """
     if task == "classify" or (found := _read(rows, label, must=task == "regress")) is None:
         return None
-    values = found[0][~np.isnan(found[0])]
+    values = found.values[~found.is_missing]
     distinct = np.unique(values)
     is_whole = (distinct == np.round(distinct)).all()
     if task is None:
@@ -56,23 +57,25 @@ def numeric_target(
     return found
 
 
-def _read(rows: Table | SparseRows, label: str, *, must: bool) -> tuple[np.ndarray, ColumnType] | None:
+def _read(rows: Table | SparseRows, label: str, *, must: bool) -> Column | None:
     """Return the label as numbers. If it holds something else, return None or, if it `must` not, raise."""
     if isinstance(rows, SparseRows):
-        is_numeric = all(map(is_number, rows.labels.values))
-        return (label_numbers(rows.labels, rows.name), ColumnType("number")) if is_numeric or must else None
+        is_numeric = all(map(is_number, rows.labels.levels))
+        return label_numbers(rows.labels, rows.name) if is_numeric or must else None
+    if rows.declared.get(label) == "category" and not must:
+        return None
     try:
-        form = rows.infer(label)
+        form = rows.infer_quantity(label)
     except ValueError:
         # Numbers with a stray word: a few are classes, such as 1, 2 and "3 or more". Many are a mistake.
-        if must or len(rows.categories(label).values) > MOST_WHOLE_CLASSES:
+        if must or len(rows.categories(label).levels) > MOST_WHOLE_CLASSES:
             raise
         return None
     if form.kind == "number":
-        return rows.numbers(label, form), form
+        return rows.read(label, form)
     if must:
         held = {"date": "dates", "empty": "nothing"}.get(form.kind) or listing(
-            rows.categories(label).values, 3
+            rows.categories(label).levels, 3
         )
         raise ValueError(f"{rows.name}: --task regress needs numbers, and the label {label!r} holds {held}.")
     return None

@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from kerceptron._columns.messages import counted as counted
+from kerceptron._columns.messages import listing as listing
 from kerceptron._terminal import printable
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -12,16 +14,6 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text) is not None
-
-
-def listing(names: Iterable[str], most: int = 12) -> str:
-    """
-    >>> listing(["a", "b", "c"], most=2)
-    "'a', 'b' and 1 more"
-    """
-    names = list(names)
-    shown = ", ".join(repr(name if len(name) <= 60 else name[:59] + "…") for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 def column_listing(names: list[str], most: int) -> str:
@@ -32,14 +24,6 @@ def column_listing(names: list[str], most: int) -> str:
     if len(names) > most and all(map(str.isdecimal, names)):
         return f"{len(names):,} numbered features, from {names[0]} to {names[-1]}"
     return listing(names, most)
-
-
-def counted(count: int, noun: str) -> str:
-    """
-    >>> counted(1, "row"), counted(1200, "row")
-    ('1 row', '1,200 rows')
-    """
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def quantity(value: float, unit: float) -> str:

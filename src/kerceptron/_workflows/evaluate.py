@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from kerceptron._columns import Column
+from kerceptron._columns.levels import UNKNOWN, recode
+from kerceptron._evaluation.doubts import doubts
+from kerceptron._evaluation.metrics import COVERAGE, Outcomes
+from kerceptron._evaluation.report import Report
+from kerceptron._evaluation.tasks import Classification, Regression, Task
 from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
-from kerceptron._reading import Categories, ReadOptions, canonical
-from kerceptron._tables.cells import Cells, take_categories
-from kerceptron._tables.doubts import doubts
+from kerceptron._reading import ReadOptions
+from kerceptron._tables.cells import Cells, shuffled
 from kerceptron._tables.examples import some_rows
 from kerceptron._tables.inputs import unlabelled_notice
-from kerceptron._tables.labels import MAX_CLASSES, class_counts, find_class
-from kerceptron._tables.metrics import COVERAGE, Outcomes
+from kerceptron._tables.labels import MAX_CLASSES, find_class
 from kerceptron._tables.model import TableModel, predict_cells, with_cutoff
-from kerceptron._tables.report import Report
 from kerceptron._tables.settings import METRICS, metric_name
-from kerceptron._tables.tasks import Classification, Regression, Task
 from kerceptron._tables.words import counted, listing, quantity
 from kerceptron._workflows.pages import with_page
 from kerceptron._workflows.sources import ModelOrPath, apply_to, check_outputs
@@ -63,20 +65,19 @@ def evaluate_file(
     fitted = with_cutoff(fitted, threshold, None if fitted.task == "outliers" else positive)
     labels = applied.labels(table)
     cells, notices = applied.matcher.cells(table), applied.notices()
-    labelled = np.flatnonzero(labels.codes >= 0 if isinstance(labels, Categories) else ~np.isnan(labels))
+    labelled = np.flatnonzero(~labels.is_missing)
     if not len(labelled):
         raise ValueError(f"{file} has no labelled rows. To get predictions without labels, use predict.")
     notices += unlabelled_notice(len(cells) - len(labelled))
-    cells = cells.take(labelled)
+    cells, labels = cells.take(labelled), labels[labelled]
 
     task: Task
-    if isinstance(labels, Categories):
-        labels = take_categories(labels, labelled)
+    if labels.has_levels:
         labels = _as_outlier_signs(labels, positive, notices) if fitted.task == "outliers" else labels
         task, truth = _match_labels(fitted, labels, file, notices)
         facts: dict[str, Any] = {"classes": task.classes, "positive": task.positive}
     else:
-        task, truth = Regression(), labels[labelled]
+        task, truth = Regression(), labels.values
         facts = {"baselines": {"mean": task.measure(task.guess(truth, truth))}}
     chosen = METRICS[task.name][0] if metric == "accuracy" else metric_name(metric, task.name)
     if importance:
@@ -117,31 +118,28 @@ def _training_rows_notice(model: TableModel, figures: Mapping[str, float | None]
     ]
 
 
-def _as_outlier_signs(labels: Categories, positive: str | None, notices: list[str]) -> Categories:
+def _as_outlier_signs(labels: Column, positive: str | None, notices: list[str]) -> Column:
     """Return two labels as a detector spells them: -1 for an outlier and 1 for any other row."""
-    if positive is None and set(labels.values) <= {"-1", "1"}:
+    if positive is None and set(labels.levels) <= {"-1", "1"}:
         return labels
-    if len(labels.values) != 2:
+    if len(labels.levels) != 2:
         raise ValueError(
-            f"An outlier detector is judged on two labels, and these are {listing(labels.values)}."
+            f"An outlier detector is judged on two labels, and these are {listing(labels.levels)}."
         )
-    rarer = labels.values[class_counts(labels).argmin()]
-    outlier = rarer if positive is None else find_class(positive, list(labels.values), "--positive")
+    rarer = labels.levels[labels.counts().argmin()]
+    outlier = rarer if positive is None else find_class(positive, list(labels.levels), "--positive")
     notices.append(
         f"Took the rows labelled {outlier!r} as the outliers, which are class -1. --positive names them."
     )
-    return Categories.from_spellings(
-        ["-1" if value == outlier else "1" for value in labels.values], labels.codes
-    )
+    return labels.respelled(["-1" if level == outlier else "1" for level in labels.levels])
 
 
 def _match_labels(
-    model: TableModel, labels: Categories, file: str, notices: list[str]
+    model: TableModel, labels: Column, file: str, notices: list[str]
 ) -> tuple[Classification, np.ndarray]:
     """Return the model's classes followed by any that it does not know, and each row's position among them."""
-    known = [canonical(name, keep_na=True) for name in model.classes]
-    is_unknown = labels.recode(known) == -2
-    unknown = [labels.values[code] for code in np.unique(labels.codes[is_unknown])]
+    is_unknown = recode(labels, model.classes) == UNKNOWN
+    unknown = [labels.levels[code] for code in np.unique(labels.values[is_unknown])]
     if unknown:
         clash = (
             f"{file} has {counted(int(is_unknown.sum()), 'row')} labelled {listing(unknown)}, "
@@ -152,7 +150,8 @@ def _match_labels(
                 f"{clash} Spell the labels as in training, or name another column with --target."
             )
         notices.append(f"{clash} Those rows count as errors.")
-    classes, truth = model.classes + unknown, labels.recode(known + unknown)
+    classes = model.classes + unknown
+    truth = recode(labels, classes)
     positive = (model.positive or classes[int(truth.mean() <= 0.5)]) if len(classes) == 2 else None
     return Classification(classes, positive), truth
 
@@ -163,9 +162,7 @@ def _outcomes(model: TableModel, cells: Cells, truth: np.ndarray, coverage: floa
         raise ValueError(
             f"This model predicts {prediction.values.shape[1]} numbers, and a file has one label."
         )
-    return Outcomes(
-        truth, prediction.values, prediction.scores, prediction.probabilities, prediction.interval
-    )
+    return Outcomes.of(truth, prediction)
 
 
 def _rank_columns(
@@ -189,7 +186,7 @@ def _rank_columns(
     falls = {}
     with progress_bar("Shuffling columns", len(names), progress) as update:
         for done, name in enumerate(names, 1):
-            fall = [intact - merit(cells.shuffle_column(name, order)) for order in orders]
+            fall = [intact - merit(shuffled(cells, name, order)) for order in orders]
             falls[name] = (float(np.mean(fall)), float(np.std(fall, ddof=1)))
             update(done)
     return dict(sorted(falls.items(), key=lambda item: -item[1][0]))

@@ -6,12 +6,12 @@ from dataclasses import fields, replace
 from typing import Any, Literal
 
 from kerceptron._allowance import expect
+from kerceptron._evaluation.report import FitResult
 from kerceptron._model_files import save
 from kerceptron._output import PathLike
 from kerceptron._reading import ReadOptions, open_table
 from kerceptron._tables.labels import frame_labels
-from kerceptron._tables.report import FitResult
-from kerceptron._tables.settings import FitSettings
+from kerceptron._tables.settings import FitSettings, learner_of
 from kerceptron._workflows.pages import with_page
 from kerceptron._workflows.saved import saved_notice
 from kerceptron._workflows.sources import check_outputs
@@ -90,7 +90,7 @@ def fit_file(
     settings = FitSettings(**{field.name: arguments[field.name] for field in fields(FitSettings)})
     check_outputs([output, report], [data])
     check_outputs([report], [resume])
-    if scheduler or settings.model not in ("maxmargin", "auto"):
+    if scheduler or not learner_of(settings).runs_uncompiled:
         expect(math.inf)  # The perceptrons' loops run only compiled.
     if scheduler is None:
         result = _fit_here(data, settings, output)
@@ -114,6 +114,6 @@ def _fit_here(data: Any, settings: FitSettings, output: PathLike | None) -> FitR
         None if settings.resume is None else load_resumable(settings.resume, same_file=settings.skip_seen)
     )
     with open_table(data, settings.read, expected=resumed.layout.columns if resumed else ()) as source:
-        if settings.model == "budget":
+        if learner_of(settings).streams:
             return fit_stream(source, settings, resumed, output)
         return fit_whole(source, settings)

@@ -1,5 +1,6 @@
 """`kerceptron auto` or `fit` with `--scheduler`: each Parquet file is a partition, which a worker reads."""
 
+import copy
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,20 +11,20 @@ import numpy as np
 from kerceptron._errors import import_extra
 from kerceptron._estimators.base import Estimator
 from kerceptron._estimators.classifier import Classifier, calibrate, class_logits
-from kerceptron._estimators.held_out import HeldOut, aligned
-from kerceptron._reading import Categories
-from kerceptron._tables.doubts import doubts
-from kerceptron._tables.encoding import Encoding
+from kerceptron._estimators.held_out import HeldOut
+from kerceptron._estimators.learned import LearnedKernel
+from kerceptron._estimators.typed_rows import column_profiles
+from kerceptron._evaluation.metrics import Outcomes
+from kerceptron._evaluation.report import FitResult
+from kerceptron._evaluation.scoring import judged, on_scale_of
+from kerceptron._evaluation.tasks import Classification, Task, task_of_examples
+from kerceptron._tables.encoding import Encoding, TypedEncoding
 from kerceptron._tables.examples import Examples, gather_examples, some_rows
 from kerceptron._tables.inputs import unlabelled_notice
 from kerceptron._tables.labels import MAX_CLASSES
 from kerceptron._tables.learners import learn_encoding, make_estimator
-from kerceptron._tables.metrics import Outcomes, widen_scores
 from kerceptron._tables.model import TableModel, with_cutoff
-from kerceptron._tables.report import FitResult, Report
-from kerceptron._tables.settings import FitSettings, flag, given
-from kerceptron._tables.tasks import Classification, Task
-from kerceptron._tables.typed import TypedEncoding, text_columns
+from kerceptron._tables.settings import FitSettings, flag, given, learner_of
 from kerceptron._tables.words import counted, listing
 from kerceptron._workflows import folder_survey as survey
 from kerceptron._workflows.folder_files import Encoded, Sample, encode_file, score_held_out
@@ -38,11 +39,11 @@ _WORKER_SECONDS = 30
 
 
 def fit_folder(folder: Any, scheduler: str, settings: FitSettings) -> FitResult:
-    for name in given(settings, "tune", "group", "time", "half_life", "resume", "checkpoint_every"):
-        raise ValueError(f"{flag(name)} cannot be used with --scheduler.")
-    if settings.model == "kernel":
+    if refused := given(settings, "tune", "group", "time", "half_life", "resume", "checkpoint_every"):
+        raise ValueError(f"{flag(refused[0])} cannot be used with --scheduler.")
+    if not learner_of(settings).runs_on_cluster:
         raise ValueError(
-            "--model kernel grows with the data, so a cluster cannot fit it. Use --model budget."
+            f"--model {settings.model} grows with the data, so a cluster cannot fit it. Use --model budget."
         )
     files, distributed = survey.parquet_files(folder), import_extra("distributed", "dask")
     with connect(scheduler) as client:
@@ -85,19 +86,23 @@ class _Folder:
         self._learn(estimator, hold_out=True)
         cluster = Cluster(self.client, None)
         shared = [cluster.share(estimator)] * len(self.encoded)
-        judged = cluster.ask(cluster.job(score_held_out, classes), self.encoded, shared)
-        if not (parts := [outcomes for outcomes, _ in judged if outcomes]):
+        scored = cluster.ask(cluster.job(score_held_out, self.task, self.rows), self.encoded, shared)
+        if not (parts := [outcomes for outcomes, _ in scored if outcomes]):
             raise ValueError(f"{self.name} has too few different rows to hold any out and judge a model.")
         outcomes = self.task.decide(replace(Outcomes.pool(parts), fold=None))
         held = len(outcomes.truth)
         again = held > _NEGLIGIBLE * self.rows or len(getattr(estimator, "classes_", ())) < len(classes)
-        if isinstance(estimator, Classifier) and not estimator.probability:
-            logits = np.asarray(outcomes.scores)
-            logits = self._learn_and_align(estimator, logits, classes) if again else logits
-            calibrate(estimator, HeldOut(logits, outcomes.truth, np.ones(held)))
-        elif again:
+        first = copy.copy(estimator)
+        if again:
             self._learn(estimator, hold_out=False)
-        return outcomes, self.rows if again else self.rows - held, next((own for _, own in judged if own), [])
+        if isinstance(estimator, Classifier) and not estimator.probability:
+            assert isinstance(self.task, Classification)
+            logits = np.asarray(outcomes.scores)
+            if again:
+                X = self.encoding.encode(some_rows(self.examples.cells))
+                logits = on_scale_of(self.task, logits, first, X, class_logits(estimator, X))
+            calibrate(estimator, HeldOut(logits, outcomes.truth, np.ones(held)))
+        return outcomes, self.rows if again else self.rows - held, next((own for _, own in scored if own), [])
 
     def _learn(self, estimator: Estimator, *, hold_out: bool) -> None:
         X, y, weights = (
@@ -107,19 +112,11 @@ class _Folder:
         partitions = [(X(file), y(file), weights(file) if hold_out else None) for file in self.encoded]
         fit_partitions(estimator, partitions, self.client)
 
-    def _learn_and_align(self, estimator: Classifier, logits: np.ndarray, classes: list[str]) -> np.ndarray:
-        """Learn from all rows, and return the held-out logits on the new model's scale."""
-        X = self.encoding.encode(some_rows(self.examples.cells))
-        present, before = np.searchsorted(classes, estimator.classes_), class_logits(estimator, X)
-        self._learn(estimator, hold_out=False)
-        logits = aligned(logits[:, present], before, class_logits(estimator, X)[:, present])
-        return widen_scores(logits, present, len(classes))
-
 
 def _task(folder: str, examples: Examples, samples: list[Sample], settings: FitSettings) -> Task:
     """The sample says whether the label is a number, but the classes are those of all the rows."""
-    if not isinstance(examples.labels, Categories):
-        return examples.task(settings)[0]
+    if not examples.labels.has_levels:
+        return task_of_examples(examples, settings)
     counts = survey.class_sizes(samples, settings.keep_case)
     if not 2 <= len(classes := sorted(counts)) <= MAX_CLASSES:
         trouble = (
@@ -141,12 +138,11 @@ def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) ->
     samples = [sample for _, sample in found]
     if not (rows := sum(sample.labelled for sample in samples)):
         raise ValueError(f"{folder} has no labelled rows.")
-    pooled, is_auto = survey.pool(samples, folder), settings.model == "auto"
+    pooled = survey.pool(samples, folder)
     examples = gather_examples(samples[0], pooled, settings, complete=False)
     task = _task(folder, examples, samples, settings)
-    text = text_columns(examples.cells, examples.categorical) if is_auto else ()
-    encoding = learn_encoding(examples.cells, settings, text)
-    target = task.classes if isinstance(task, Classification) else examples.label_type
+    encoding = learn_encoding(examples.cells, settings)
+    target = task.classes if isinstance(task, Classification) else examples.labels.type
     job = Job(
         encode_file, settings, examples.layout, encoding, target, min(_MOST_HELD_OUT, _HELD_OUT_ROWS / rows)
     )
@@ -156,7 +152,7 @@ def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) ->
     if unread := keys - set(samples[0].columns):
         notices.append(survey.not_read(unread))
     if len(pooled) < rows:
-        fixed = "columns' types" if is_auto else "scaling and the categories"
+        fixed = "columns' types" if learner_of(settings).takes_columns else "scaling and the categories"
         notices.append(f"The {fixed} were fixed on a sample of {counted(len(pooled), 'row')}.")
     notices += unlabelled_notice(sum(sample.rows for sample in samples) - rows)
     return _Folder(folder, client, encoded, rows, task, examples, encoding), notices
@@ -168,25 +164,18 @@ def _fit(name: str, files: list[Path], client: Any, settings: FitSettings) -> Fi
     weighting = {"class_weight": task.class_weight} if isinstance(task, Classification) else {}
     estimator = make_estimator(settings, task.name, verbose=settings.progress, **weighting)
     outcomes, learned, more_notices = folder.fit_and_judge(estimator)
-    if isinstance(encoding, TypedEncoding):
-        encoding = encoding.with_levels_of(estimator)
-    scores, baselines = task.measure(outcomes), {}
-    model = TableModel(
-        estimator.set_params(verbose=False),
-        examples.layout,
-        encoding,
-        rows=learned,
-        accuracy=scores.figures().get("accuracy"),
-        rmse=scores.figures().get("rmse"),
-        label_type=examples.label_type,
-    )
+    if isinstance(encoding, TypedEncoding) and isinstance(estimator, LearnedKernel):
+        encoding = _with_levels_of(estimator, encoding)
+    model = TableModel(estimator.set_params(verbose=False), examples.layout, encoding, rows=learned)
+    baselines = {}
     if isinstance(task, Classification):
         model = with_cutoff(model, settings.threshold, task.positive)
     else:
-        baselines["mean"] = task.measure(task.guess(examples.task(settings)[1], outcomes.truth))
-    report = Report.of(
+        model = replace(model, label_type=examples.labels.type)
+        baselines["mean"] = task.measure(task.guess(examples.labels.values, outcomes.truth))
+    return judged(
         model,
-        scores,
+        task.measure(outcomes),
         file=name,
         rows=folder.rows,
         method=f"On {counted(len(outcomes.truth), 'held-out row')}",
@@ -195,5 +184,11 @@ def _fit(name: str, files: list[Path], client: Any, settings: FitSettings) -> Fi
         sample=some_rows(examples.cells),
         notices=list(dict.fromkeys(notices + more_notices)),
     )
-    report.notices.extend(doubts(report))
-    return FitResult(model, report)
+
+
+def _with_levels_of(estimator: LearnedKernel, encoding: TypedEncoding) -> TypedEncoding:
+    """Return the encoding of a sample, with the further levels that the estimator met in other rows."""
+    pairs = zip(encoding.profiles, column_profiles(estimator), strict=True)
+    return TypedEncoding(
+        tuple(replace(own, levels=tuple(dict.fromkeys(own.levels + met.levels))) for own, met in pairs)
+    )

@@ -8,17 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._columns import Columns
+from kerceptron._columns import Columns, ColumnType
+from kerceptron._columns.levels import recode
 from kerceptron._errors import import_extra
 from kerceptron._estimators.base import Estimator
-from kerceptron._reading import ColumnType, Table, open_table
+from kerceptron._evaluation.metrics import Outcomes
+from kerceptron._evaluation.scoring import held_out_outcomes
+from kerceptron._evaluation.tasks import Task
+from kerceptron._reading import Table, open_table
 from kerceptron._reading.source import no_rows
 from kerceptron._tables.encoding import Encoding
 from kerceptron._tables.examples import choose_label, name_columns
 from kerceptron._tables.labels import MAX_CLASSES
 from kerceptron._tables.matching import Layout, Matcher
-from kerceptron._tables.metrics import COVERAGE, Outcomes, widen_scores
-from kerceptron._tables.model import ask
 from kerceptron._tables.settings import FitSettings
 from kerceptron.distributed._columns import row_hashes, stacked
 from kerceptron.distributed._parts import rows_bytes
@@ -71,10 +73,9 @@ def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> Sa
         label = choose_label(source, name_columns(source, settings))
         for chunk in _chunks(source):
             labels = chunk.categories(label)
-            labelled = np.flatnonzero(labels.codes >= 0)
+            labelled = np.flatnonzero(~labels.is_missing)
             if len(counts) <= MAX_CLASSES:  # Beyond that, the label is a number or is refused.
-                sizes = np.bincount(labels.codes[labelled], minlength=len(labels.values))
-                counts.update(dict(zip(labels.values, sizes.tolist(), strict=True)))
+                counts.update(dict(zip(labels.levels, labels.counts().tolist(), strict=True)))
             draws, rows = np.append(draws, generator.random(len(labelled))), rows + len(chunk)
             with_label += len(labelled)
             best = np.sort(np.argsort(draws)[:size])
@@ -99,10 +100,10 @@ def encode_file(
         matcher = Matcher(layout, encoding, source)
         for chunk in _chunks(source):
             if isinstance(target, ColumnType):
-                truth = chunk.numbers(matcher.label_column(), target)
+                truth = matcher.targets(chunk, target).values
                 labelled = np.flatnonzero(~np.isnan(truth))
             else:
-                truth = matcher.labels(chunk, target).recode(target)
+                truth = recode(matcher.labels(chunk, target), target)
                 labelled = np.flatnonzero(truth >= 0)
             rows.append(encoding.encode(matcher.cells(chunk).take(labelled)))
             truths.append(truth[labelled])
@@ -110,21 +111,16 @@ def encode_file(
     # A row's values decide whether it is held out, so its copies go with it, whichever files they are in.
     draws = import_extra("pandas", "dask").util.hash_array(row_hashes(X) ^ np.uint64(settings.seed)) / 2.0**64
     # The learned kernel learns from values that the sample lacked, so those deserve no notice.
-    notices = [] if isinstance(X, Columns) else matcher.notices()
+    notices = source.notices + ([] if isinstance(X, Columns) else matcher.notices(training=True))
     return Encoded(X, np.concatenate(truths), draws < held_share, notices)
 
 
 def score_held_out(
-    classes: list[str], file: Encoded, estimator: Estimator
+    task: Task, rows: int, file: Encoded, estimator: Estimator
 ) -> tuple[Outcomes | None, list[str]]:
-    """Return the outcomes of the file's held-out rows, if it has any, and its notices. A number has no `classes`."""
+    """Return the outcomes of the file's held-out rows, if it has any, and its notices."""
     if not file.held_out.any():
         return None, file.notices
-    truth = file.truth[file.held_out]
-    answers = ask(estimator, file.X[file.held_out], None if classes else COVERAGE)
-    if not classes:
-        return Outcomes(truth, answers.values, interval=answers.interval), file.notices
-    present = np.searchsorted(classes, np.asarray(estimator.classes_))
-    logits = widen_scores(np.asarray(answers.scores), present, len(classes))
-    probabilities = answers.probabilities if len(present) == len(classes) else None
-    return Outcomes(truth, present[answers.values], logits, probabilities), file.notices
+    return held_out_outcomes(
+        task, estimator, file.X[file.held_out], file.truth[file.held_out], rows
+    ), file.notices

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from kerceptron._columns.levels import commonest_spellings
 from kerceptron._progress import progress_bar
-from kerceptron._reading import Table, commonest_spellings
+from kerceptron._reading import Table
 from kerceptron._tables.settings import FitSettings
 from kerceptron._tables.words import listing
 from kerceptron._workflows.folder_files import Sample, sample_file

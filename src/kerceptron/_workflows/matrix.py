@@ -6,20 +6,20 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from kerceptron._estimators.kernel_mixin import needs_non_negative
 from kerceptron._output import atomic_path
 from kerceptron._reading import Table, open_table
 from kerceptron._tables.csv import open_sheet
-from kerceptron._tables.encoding import ColumnEncoding, Encoding
+from kerceptron._tables.encoding import ColumnEncoding, SparseEncoding, learn_features
 from kerceptron._tables.examples import choose_label, name_columns
 from kerceptron._tables.inputs import read_inputs
-from kerceptron._tables.learners import learn_encoding
 from kerceptron._tables.settings import FitSettings
 from kerceptron.kernels._resolve import resolve_kernel
 
 MAX_MATRIX_ROWS = 20_000
 
 
-def _unscaled(encoding: Encoding) -> Encoding:
+def _unscaled(encoding: ColumnEncoding | SparseEncoding) -> ColumnEncoding | SparseEncoding:
     if isinstance(encoding, ColumnEncoding):
         numeric = tuple(replace(column, offset=0.0, scale=1.0) for column in encoding.numeric)
         return ColumnEncoding(numeric, encoding.categorical)
@@ -48,7 +48,7 @@ def table_kernel(
     if label is not None and settings.target is None:
         notices.append(f"Left out {label!r} as the label. --no-label uses it too.")
     cells = read_inputs(rows, label, named, settings, notices)
-    encoding = learn_encoding(cells, settings)
+    encoding = learn_features(cells, needs_non_negative(settings.kernel))
     X = (_unscaled(encoding) if raw else encoding).encode(cells)
     kernel = resolve_kernel(
         settings.kernel or "rbf", settings.gamma or "scale", settings.degree or 3, settings.coef0 or 0, X

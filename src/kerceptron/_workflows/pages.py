@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
+from kerceptron._evaluation.report import Report
 from kerceptron._output import PathLike, atomic_path
 from kerceptron._tables.model import TableModel
-from kerceptron._tables.report import Report
 
 
 def _fragment(model: TableModel, report: Report) -> str:

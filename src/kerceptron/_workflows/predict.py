@@ -6,10 +6,11 @@ from typing import Any, TextIO
 import numpy as np
 
 from kerceptron._allowance import expect
+from kerceptron._columns import Column
 from kerceptron._estimators.base import Estimator, fitted_state
 from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
-from kerceptron._reading import Categories, ReadOptions, SparseRows, Table
+from kerceptron._reading import ReadOptions, SparseRows, Table
 from kerceptron._tables.cells import Cells
 from kerceptron._tables.csv import open_sheet
 from kerceptron._tables.matching import find_column
@@ -25,7 +26,7 @@ from kerceptron._tables.model import (
 from kerceptron._tables.words import listing
 from kerceptron._workflows.sources import ModelOrPath, apply_to, check_outputs
 
-Answers = dict[str, np.ndarray | Categories | list[str]]
+Answers = dict[str, np.ndarray | Column | list[str]]
 # Rough nanoseconds for an uncompiled row. A long file then starts on compiled code, however small the model.
 _PLAIN_ROW_COST = 50_000
 
@@ -126,9 +127,9 @@ def reason_columns(model: TableModel, count: int, scale: float = 1.0) -> Callabl
 
 def _answers(model: TableModel, prediction: Prediction, probabilities: bool) -> Answers:
     values = prediction.values
-    answers: Answers = {
-        "prediction": values if model.task == "regress" else Categories(tuple(model.classes), values)
-    }
+    answers: Answers = {"prediction": values}
+    if model.task != "regress":
+        answers["prediction"] = Column("prediction", "category", values, np.array(model.classes, object))
     if values.ndim > 1:
         answers = {f"prediction_{place}": column for place, column in enumerate(values.T, 1)}
     if model.task == "outliers" and prediction.scores is not None:

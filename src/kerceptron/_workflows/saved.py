@@ -7,12 +7,13 @@ from sklearn.base import BaseEstimator
 
 from kerceptron._estimators.base import Estimator, fitted_state
 from kerceptron._estimators.compression import compress
+from kerceptron._estimators.learned import LearnedKernel
+from kerceptron._estimators.typed_rows import column_profiles
 from kerceptron._model_files import describe, load, save
 from kerceptron._output import PathLike, check_output
-from kerceptron._tables.encoding import SparseEncoding
+from kerceptron._tables.encoding import SparseEncoding, names_by_kind
 from kerceptron._tables.learners import describe_estimator
 from kerceptron._tables.model import TableModel, task_of
-from kerceptron._tables.typed import column_kinds
 from kerceptron._tables.words import (
     column_listing,
     counted,
@@ -52,23 +53,16 @@ def model_facts(path: PathLike) -> dict[str, Any]:
         "format_version": stored.format_version,
         "training_rows_contained": stored.training_rows,
     }
-    if not isinstance(model, TableModel) and (kinds := column_kinds(model)) and (names := facts["numeric"]):
-        for key, wanted in {
-            "numeric": ("number", "date"),
-            "categorical": ("category",),
-            "text": ("text",),
-        }.items():
-            facts[key] = [name for name, kind in zip(names, kinds, strict=True) if kind in wanted]
+    if isinstance(model, LearnedKernel) and facts["numeric"]:
+        facts |= names_by_kind({profile.name: profile.kind for profile in column_profiles(model)})
     if isinstance(model, TableModel):
         facts |= {
             "rows": model.rows,
             "accuracy": model.accuracy,
             "rmse": model.rmse,
             "relevance": model.relevance,
-            "text": model.encoding.text_names,
             "label": model.layout.label,
-            "numeric": model.encoding.numeric_names,
-            "categorical": model.encoding.categorical_names,
+            **names_by_kind(model.encoding.kinds),
             "index_base": model.encoding.base if isinstance(model.encoding, SparseEncoding) else None,
             "positive": model.positive,
             "threshold": model.cutoff and model.cutoff.threshold,

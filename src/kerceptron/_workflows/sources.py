@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,11 +12,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from kerceptron._columns import Column, ColumnType
+from kerceptron._estimators.learned import LearnedKernel
+from kerceptron._estimators.typed_rows import column_profiles
 from kerceptron._model_files import load
 from kerceptron._output import PathLike, check_output
 from kerceptron._reading import (
-    Categories,
-    ColumnType,
     LibsvmSource,
     ReadOptions,
     SparseRows,
@@ -24,11 +25,9 @@ from kerceptron._reading import (
     TableSource,
     open_table,
 )
-from kerceptron._tables.encoding import ColumnEncoding, NumericColumn, SparseEncoding
+from kerceptron._tables.encoding import ColumnEncoding, NumericColumn, SparseEncoding, TypedEncoding
 from kerceptron._tables.matching import Layout, Matcher, find_column
-from kerceptron._tables.model import TableModel, task_of
-from kerceptron._tables.targets import label_numbers
-from kerceptron._tables.typed import TypedEncoding
+from kerceptron._tables.model import TableModel, matcher_for, task_of
 from kerceptron._tables.words import counted
 
 ModelOrPath: TypeAlias = TableModel | BaseEstimator | PathLike
@@ -60,13 +59,11 @@ class Application:
     chunks: Iterator[Any]
     matcher: Matcher
 
-    def labels(self, chunk: Table | SparseRows) -> Categories | np.ndarray:
-        """Return a chunk's classes or, for a regressor, its numbers with NaN for a missing one."""
-        if self.model.task != "regress":
-            return self.matcher.labels(chunk, self.model.classes)
-        if isinstance(chunk, SparseRows):
-            return label_numbers(chunk.labels, chunk.name)
-        return chunk.numbers(self.matcher.label_column(), self.model.label_type or ColumnType("number"))
+    def labels(self, chunk: Table | SparseRows) -> Column:
+        """Return a chunk's classes or, for a regressor, its numbers."""
+        if self.model.task == "regress":
+            return self.matcher.targets(chunk, self.model.label_type)
+        return self.matcher.labels(chunk, self.model.classes)
 
     def notices(self) -> list[str]:
         return [*self.source.notices, *self.matcher.notices()]
@@ -97,7 +94,7 @@ def apply_to(
             applied, chunks = _as_sparse_model(model, first.base), chain([first], chunks)
         else:
             applied = _as_table_model(model, source, target)
-        yield Application(applied, source, chunks, Matcher(applied.layout, applied.encoding, source, target))
+        yield Application(applied, source, chunks, matcher_for(applied, source, target))
 
 
 def _check_predicts(estimator: BaseEstimator) -> None:
@@ -133,8 +130,11 @@ def _as_table_model(estimator: BaseEstimator, source: TableSource, target: str |
                 f"{source.name} has {counted(len(source.columns), 'column')}. This model was fitted "
                 f"in Python on {counted(estimator.n_features_in_, 'number')} a row, and takes just those."
             )
-    numeric = tuple(NumericColumn(name, ColumnType("number"), math.nan, 0.0, 1.0) for name in names)
     layout = Layout("label" if label in names else label, source.columns, source.has_header)
-    return TableModel(
-        estimator, layout, TypedEncoding.of_estimator(estimator, names) or ColumnEncoding(numeric, ())
-    )
+    if isinstance(estimator, LearnedKernel):
+        profiles = zip(column_profiles(estimator), names, strict=True)
+        return TableModel(
+            estimator, layout, TypedEncoding(tuple(replace(own, name=name) for own, name in profiles))
+        )
+    numeric = tuple(NumericColumn(name, ColumnType("number"), math.nan, 0.0, 1.0) for name in names)
+    return TableModel(estimator, layout, ColumnEncoding(numeric, ()))

@@ -11,24 +11,26 @@ from typing import Any
 
 import numpy as np
 
+from kerceptron._columns import Column
+from kerceptron._columns.spelling import canonical
 from kerceptron._estimators.budget import BudgetPerceptron
 from kerceptron._estimators.classifier import calibrate
+from kerceptron._evaluation.report import FitResult
+from kerceptron._evaluation.running import LabelOrder, RunningScores
+from kerceptron._evaluation.scoring import judged
+from kerceptron._evaluation.tasks import Classification
 from kerceptron._model_files import load, save
 from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
-from kerceptron._reading import Categories, LibsvmSource, TableSource, canonical
+from kerceptron._reading import LibsvmSource, TableSource
 from kerceptron._tables.cells import Cells
-from kerceptron._tables.doubts import doubts
 from kerceptron._tables.examples import gather_examples, some_rows
 from kerceptron._tables.inputs import unlabelled_notice
 from kerceptron._tables.labels import MAX_CLASSES, merged_labels
 from kerceptron._tables.learners import learn_encoding, make_estimator, scale_gamma
 from kerceptron._tables.matching import Matcher
 from kerceptron._tables.model import TableModel, encoded_blocks, predict_features, with_cutoff
-from kerceptron._tables.report import FitResult, Report
-from kerceptron._tables.running import LabelOrder, RunningScores
 from kerceptron._tables.settings import FitSettings
-from kerceptron._tables.tasks import Classification
 from kerceptron._tables.words import counted, listing
 
 CHUNK_ROWS = 20_000
@@ -45,7 +47,7 @@ _SORTED = (
 def open_model(
     source: TableSource | LibsvmSource, chunks: Iterator[Any], settings: FitSettings
 ) -> tuple[TableModel, list[Any], list[str]]:
-    """An unfitted model, the chunks that fixed its columns, encoding and γ for good, and the notices."""
+    """Return an unfitted model, the chunks that fixed its columns, encoding and γ for good, and the notices."""
     opening: list[Any] = []
     for chunk in chunks:
         opening.append(chunk)
@@ -97,10 +99,10 @@ class Stream:
     def rows_seen(self) -> int:
         return _rows_seen(self.model)
 
-    def _spell(self, labels: Categories, file: str) -> np.ndarray:
-        """Each row's class, in the spelling under which the stream first met it."""
+    def _spell(self, labels: Column, file: str) -> np.ndarray:
+        """Return each row's class, in the spelling under which the stream first met it."""
         labels = labels if self._keep_case else merged_labels(labels, [], self.classes)
-        self.classes = sorted({*self.classes, *labels.values})
+        self.classes = sorted({*self.classes, *labels.levels})
         if len(self.classes) > MAX_CLASSES:
             raise ValueError(
                 f"{file}: the label {self.model.layout.label!r} has over {MAX_CLASSES:,} classes."
@@ -112,11 +114,11 @@ class Stream:
             self.model.estimator.class_weight = {
                 name: typed.get(name.casefold(), 1.0) for name in self.classes
             }
-        return np.array([*labels.values, ""])[labels.codes]
+        return np.array([*labels.levels, ""])[labels.values]
 
-    def learn(self, cells: Cells, labels: Categories, file: str) -> None:
-        rows = np.flatnonzero(labels.codes >= 0)
-        self.unlabelled += len(labels.codes) - len(rows)
+    def learn(self, cells: Cells, labels: Column, file: str) -> None:
+        rows = np.flatnonzero(~labels.is_missing)
+        self.unlabelled += len(labels) - len(rows)
         rows, self.to_skip = rows[self.to_skip :], max(0, self.to_skip - len(rows))
         names = self._spell(labels, file)[rows]
         self.order.add(names)
@@ -179,7 +181,7 @@ def _consume(stream: Stream, matcher: Matcher, chunks: Iterator[Any], output: Pa
             for chunk in chunks:
                 cells, labels = matcher.cells(chunk), matcher.labels(chunk, stream.classes)
                 for part in (slice(start, start + every) for start in range(0, len(chunk), every)):
-                    stream.learn(cells.take(part), Categories(labels.values, labels.codes[part]), chunk.name)
+                    stream.learn(cells.take(part), labels[part], chunk.name)
                     checkpoints.save_if_due()
                 if (accuracy := stream.running.accuracy) is not None:
                     update(stream.rows_seen, f"{stream.rows_seen:,} rows, running accuracy {accuracy:.1%}")
@@ -223,9 +225,9 @@ def fit_stream(
     model = stream.snapshot()
     # Only now is a misspelling certain.
     Classification.resolve(settings, model.classes, np.ones(len(model.classes)))
-    notices += [*unlabelled_notice(stream.unlabelled), *matcher.notices()]
+    notices += [*unlabelled_notice(stream.unlabelled), *matcher.notices(training=True)]
     notices += [_SORTED] if stream.order.is_sorted else _drift_notice(stream)
-    report = Report.of(
+    return judged(
         model,
         stream.running.scores(model.estimator.classes_, int(model.positive != model.classes[0])),
         file=source.name,
@@ -236,9 +238,8 @@ def fit_stream(
         over_time=stream.running.over_time(),
         sample=stream.sample,
         notices=[*source.notices, *notices],
+        streamed=True,
     )
-    report.notices.extend(doubts(report, streamed=True))
-    return FitResult(model, report)
 
 
 def _drift_notice(stream: Stream) -> list[str]:

@@ -6,47 +6,40 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._columns import Columns, Kind, as_columns, kind_of_strings
+from kerceptron._columns import Columns, as_columns
+from kerceptron._columns.conversion import as_table
+from kerceptron._columns.frames import is_pandas
+from kerceptron._columns.profile import Profile
 from kerceptron._errors import import_extra
 
+_SAMPLE_ROWS, _LEAST_ROWS_OF_PART = 20_000, 20
 
-def kinds_in_part(X: Any) -> list[str | None]:
-    """Return each column's kind, "strings" where the whole table must decide, or None if it is all missing."""
+
+def rows_to_judge(parts: int, X: Any) -> Any:
+    """Return a part's share of the rows from which the kinds are inferred, with a value of each column."""
+    size = min(X.shape[0], max(_LEAST_ROWS_OF_PART, _SAMPLE_ROWS // parts))
+    rows = np.linspace(0, X.shape[0] - 1, size).round().astype(np.intp)
     if isinstance(X, Columns):
-        return list(X.kinds)
-    declared = [
-        getattr(dtype, "name", "") == "category" for dtype in getattr(X, "dtypes", [None] * X.shape[1])
-    ]
-    kinds: list[str | None] = []
-    for column, is_declared in zip(as_columns(X), declared, strict=True):
-        if column.has_levels:
-            kinds.append("category" if is_declared else "strings")
-        else:
-            kinds.append(None if np.isnan(column.values).all() else column.kind)
-    return kinds
+        return compacted(X[:1])
+    frame = X if is_pandas(X) else import_extra("pandas", "dask").DataFrame(as_table(X))
+    first_filled = (frame.notna() & (frame != "")).to_numpy(bool, na_value=False).argmax(axis=0)
+    sample = frame.iloc[np.union1d(rows, first_filled)]
+    return sample if is_pandas(X) else sample.add_prefix("x")
 
 
-def shared_kinds(by_part: Mapping[str, Sequence[str | None]]) -> list[str]:
-    """Return the kinds that one machine would find. Where parts disagree, the cells are taken as strings."""
-    for name, kinds in by_part.items():
-        if len(kinds) != len(by_part[first := next(iter(by_part))]):
+def shared_profiles(samples: Mapping[str, Any]) -> list[Profile]:
+    """Return how every part is to be read: by the types that one machine finds in a sample of them all."""
+    (first, top), *others = samples.items()
+    for name, sample in others:
+        if sample.shape[1] != top.shape[1]:
             raise ValueError(f"{name}: its columns differ from those of {first.lower()}.")
-    found = [set(filter(None, kinds)) or {"number"} for kinds in zip(*by_part.values(), strict=True)]
-    return [kinds.pop() if len(kinds) == 1 else "strings" for kinds in found]
-
-
-def kinds_to_read(kinds: Sequence[Any]) -> tuple[Kind, ...]:
-    return tuple("category" if kind == "strings" else kind for kind in kinds)
-
-
-def with_strings_judged(sample: Columns, kinds: Sequence[str]) -> Columns:
-    """Return the sample with each column of strings taken as a category or as text."""
-    return Columns(
-        tuple(
-            replace(column, kind=kind_of_strings(column.compact())) if kind == "strings" else column
-            for column, kind in zip(sample, kinds, strict=True)
-        )
-    )
+    if not isinstance(top, Columns):
+        aligned = [sample.set_axis(top.columns, axis=1) for sample in samples.values()]
+        # Joining categories with different levels would undo their dtype.
+        declared = {name: "category" for name, dtype in top.dtypes.items() if dtype.name == "category"}
+        top = as_columns(import_extra("pandas", "dask").concat(aligned).astype(declared))
+    # A word that the sample lacks is as much a slip as one that it has.
+    return [Profile(column.name, replace(column.type, has_strays=not column.has_levels)) for column in top]
 
 
 def compacted(X: Columns) -> Columns:

@@ -1,40 +1,47 @@
 """From the caller's partitions to checked parts, whose rows and labels are numbered as in the whole table."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
+from kerceptron._columns import Columns
+from kerceptron._columns.conversion import read_columns
+from kerceptron._columns.profile import Profile
 from kerceptron._errors import import_extra
 from kerceptron._estimators import labels as labelling
 from kerceptron._estimators.base import Estimator, training_rows
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.class_weights import check_weighted_classes_exist, class_weights
 from kerceptron._estimators.classifier import Classifier, labelled_batch
-from kerceptron._estimators.learned import LearnedKernel, typed_rows
+from kerceptron._estimators.learned import LearnedKernel
 from kerceptron._estimators.on_sample import regression_part
 from kerceptron._estimators.regressor import Regressor
 from kerceptron._estimators.state import Inputs
+from kerceptron._estimators.typed_rows import named_rows
 from kerceptron.distributed._blocks import blaming
 from kerceptron.distributed._cluster import Cluster, Job
-from kerceptron.distributed._columns import kinds_in_part, kinds_to_read, shared_kinds
+from kerceptron.distributed._columns import rows_to_judge, shared_profiles
 from kerceptron.distributed._parts import Part, class_counts
 
 Partition = tuple[Any, Any, Any]
 """A lazy X, y, and weights or None."""
+_Checked = tuple[Part, Inputs, list[str]]
+"""A partition's rows, its columns, and the notices from reading them."""
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """`settle(source, start)` gives each part on a worker. `kinds` are the columns', for a learned kernel."""
+    """`settle(source, start)` gives each part on a worker."""
 
     settle: Job
     sources: list[Any]
     starts: list[int]
     inputs: Inputs
-    kinds: list[str] | None
     rows: int
     size: int
     has_part_of_one_class: bool
@@ -48,41 +55,48 @@ class _Survey:
     counts: np.ndarray
     inputs: Inputs
     target_shape: tuple[int, ...]
+    notices: list[str]
 
 
 def _together(X: Any, y: Any, weights: Any) -> Partition:
     return X, y, weights
 
 
-def _kinds(partition: Partition) -> list[str | None] | None:
-    return kinds_in_part(partition[0]) if partition[0].shape[0] else None
+def _sample(parts: int, partition: Partition) -> Any:
+    return rows_to_judge(parts, partition[0]) if partition[0].shape[0] else None
 
 
-def _check(template: Estimator, kinds: list[str] | None, partition: Partition) -> tuple[Part, Inputs] | None:
+def _check(template: Estimator, profiles: list[Profile] | None, partition: Partition) -> _Checked | None:
     X, y, weights = partition
     if X.shape[0] == 0 == len(y):
         return None
-    if kinds is None:
+    notices: list[str] = []
+    if profiles is None or isinstance(X, Columns):
         X, inputs = training_rows(template, X)
     else:
-        X, inputs = typed_rows(type(template).__name__, X, None, kinds_to_read(kinds))
+        X, inputs = named_rows(type(template).__name__, X, None)
+        X, notices = read_columns(X, profiles)
     if isinstance(template, Regressor):
-        return Part(**vars(regression_part(template, X, y, weights))), inputs
-    return Part(**vars(labelled_batch(X, y, weights, None, all_classes=False))), inputs
+        return Part(**vars(regression_part(template, X, y, weights))), inputs, notices
+    return Part(**vars(labelled_batch(X, y, weights, None, all_classes=False))), inputs, notices
 
 
-def _survey(checked: tuple[Part, Inputs] | None) -> _Survey | None:
+def _survey(checked: _Checked | None) -> _Survey | None:
     if checked is None:
         return None
-    part, inputs = checked
+    part, inputs, notices = checked
     return _Survey(
-        part.rows_given, part.__sizeof__(), part.classes, class_counts(part), inputs, part.y.shape[1:]
+        part.rows_given,
+        part.__sizeof__(),
+        part.classes,
+        class_counts(part),
+        inputs,
+        part.y.shape[1:],
+        notices,
     )
 
 
-def _settle(
-    classes: np.ndarray, weights: np.ndarray, rows: int, checked: tuple[Part, Any], start: int
-) -> Batch:
+def _settle(classes: np.ndarray, weights: np.ndarray, rows: int, checked: _Checked, start: int) -> Batch:
     """Number the rows and labels as in the whole table, and drop the classes of zero weight."""
     part = checked[0]
     if len(classes) == 0:
@@ -127,22 +141,24 @@ def _answers(cluster: Cluster, question: Callable[[Any], Any], futures: list[Any
     answers = {}
     for number, future in enumerate(cluster.client.map(question, futures, priority=1)):
         with blaming(name := f"Partition {number}"):
-            if answer := future.result():
+            if (answer := future.result()) is not None:
                 answers[name] = answer
     return answers
 
 
 def load(estimator: Estimator, partitions: Sequence[Partition], cluster: Cluster) -> Loaded:
     """Read and check every partition, once."""
-    delayed, kinds = import_extra("dask", "dask").delayed, None
+    delayed, profiles = import_extra("dask", "dask").delayed, None
     read = [delayed(_together, pure=False)(*partition) for partition in partitions]
     if isinstance(estimator, LearnedKernel):
         read = cluster.client.compute(read)
-        kinds = shared_kinds(_answers(cluster, _kinds, read))
-    check = delayed(cluster.job(_check, clone(estimator), kinds), pure=False)
+        profiles = shared_profiles(_answers(cluster, partial(_sample, len(read)), read))
+    check = delayed(cluster.job(_check, clone(estimator), profiles), pure=False)
     checked = cluster.client.compute([check(partition) for partition in read])
     del read
     surveys = _answers(cluster, _survey, checked)
+    for notice in dict.fromkeys(notice for survey in surveys.values() for notice in survey.notices):
+        warnings.warn(notice, stacklevel=2)
     sources = [future for number, future in enumerate(checked) if f"Partition {number}" in surveys]
     if not (rows := sum(int(survey.counts.sum()) for survey in surveys.values())):
         raise ValueError(
@@ -158,7 +174,6 @@ def load(estimator: Estimator, partitions: Sequence[Partition], cluster: Cluster
         sources,
         starts,
         _shared_inputs(surveys),
-        kinds,
         rows,
         sum(survey.size for survey in surveys.values()),
         any(len(survey.classes) == 1 < survey.counts[0] for survey in surveys.values()),

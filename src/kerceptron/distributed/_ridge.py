@@ -18,10 +18,11 @@ from kerceptron._estimators.kernel_ridge import KernelRidge
 from kerceptron._estimators.learned_classifier import LearnedKernelClassifier
 from kerceptron._estimators.learned_regressor import LearnedKernelRegressor
 from kerceptron._estimators.state import Inputs
+from kerceptron._estimators.typed_rows import profiled
 from kerceptron._solvers.lift.model import CENTRES as LEARNED_CENTRES
 from kerceptron._solvers.ridge.centres import SAMPLE_ROWS_PER_CENTRE
 from kerceptron.distributed._cluster import Cluster
-from kerceptron.distributed._columns import compacted, with_strings_judged
+from kerceptron.distributed._columns import compacted
 from kerceptron.distributed._elsewhere import RowsOnWorkers
 from kerceptron.distributed._loading import Partition, load
 from kerceptron.distributed._parts import Spread, class_counts, joined
@@ -86,7 +87,7 @@ def draw_sample(
     seed = int(generator_from(getattr(model, "random_state", 0)).integers(2**63))
     loaded = load(model, partitions, cluster := Cluster(client, model.n_jobs))
     spread = Spread.of(cluster, cluster.each(loaded.settle, loaded.sources, loaded.starts))
-    inputs, kinds = loaded.inputs, loaded.kinds
+    inputs = loaded.inputs
     del loaded  # So that the workers hold each row only once.
     kernel = kernel_over(model, spread, few_rows(spread).X) if isinstance(model, KernelRidge) else None
 
@@ -97,8 +98,8 @@ def draw_sample(
     del spread
     sizes = [int(counts.sum()) for counts in cluster.ask(cluster.job(class_counts), others)]
     sample = replace(joined(client.gather(sampled)), kernel=kernel)
-    if kinds is not None:
-        sample.X = with_strings_judged(sample.X, kinds)
+    if isinstance(sample.X, Columns):
+        inputs = profiled(inputs, sample.X)
     if any(sizes):
         parts = [part for part, size in zip(others, sizes, strict=True) if size]
         sample.elsewhere = RowsOnWorkers(cluster, parts, list(filter(None, sizes)), centres)

@@ -14,13 +14,13 @@ from kerceptron import _arguments
 from kerceptron._estimators.kernel_perceptron import KernelPerceptron
 from kerceptron._estimators.max_margin import MaxMarginPerceptron
 from kerceptron._estimators.perceptron import Perceptron
+from kerceptron._evaluation.metrics import ClassScores
 from kerceptron._output import atomic_path, check_output
 from kerceptron._page import check_language, notice_text
 from kerceptron._reading import ReadOptions
 from kerceptron._replay.dataset import Dataset, load_dataset
 from kerceptron._replay.exercise import Exercise
 from kerceptron._replay.scene import make_scene
-from kerceptron._tables.metrics import ClassScores
 from kerceptron.kernels._resolve import resolve_kernel
 from kerceptron.kernels._standard import BY_NAME
 from kerceptron.plots import _drawing as drawing

@@ -32,6 +32,7 @@ from kerceptron._model_files.fields import (
 )
 from kerceptron._model_files.schema.common import FEATURE_NAMES, KERNEL_PARAMETERS, indices
 from kerceptron._model_files.schema.functions import FUNCTIONS, VECTORS
+from kerceptron._model_files.schema.profiles import PROFILES
 from kerceptron._model_files.values import CLASS_WEIGHT, LABELS, RANDOM_STATE, OrScalar, Pairs
 from kerceptron._solvers.mistakes import Weights
 from kerceptron._solvers.support import Support
@@ -84,7 +85,15 @@ _SOLUTION: Fields = {
 _FITTED = Record(
     Fitted,
     {
-        "inputs": Record(Inputs, {"count": Maybe(whole(1, axis="features")), "names": Maybe(FEATURE_NAMES)}),
+        "inputs": Record(
+            Inputs,
+            {
+                "count": Maybe(whole(1, axis="features")),
+                "names": Maybe(FEATURE_NAMES),
+                "profiles": Maybe(PROFILES),
+            },
+            added={"profiles": None},
+        ),
         "task": Maybe(OneOf(TASKS)),
         "solution": Record(Solution, _SOLUTION),
         "n_rows": COUNT,
@@ -100,6 +109,13 @@ def _parameters(cls: type) -> Record:
     """Return the record of the constructor's arguments. One that is newer than the file takes its default."""
     defaults = {name: argument.default for name, argument in inspect.signature(cls).parameters.items()}
     return Record(cls, {name: _PARAMETERS.get(name, _OTHER_PARAMETER) for name in defaults}, added=defaults)
+
+
+def _check_profiles(fitted: Any, at: str) -> None:
+    if fitted.inputs.profiles is not None:
+        kinds = fitted.function.lift.kinds if hasattr(fitted.function, "lift") else ()
+        described = tuple(profile.kind for profile in fitted.inputs.profiles)
+        require(described == tuple(kinds), at, "describes other kinds of column than its function takes")
 
 
 class _Estimator(Type):
@@ -121,6 +137,7 @@ class _Estimator(Type):
         store.sizes = {}
         set_state(estimator, _FITTED.read(state, store, at))
         checks.estimator(estimator, store.sizes, at)
+        _check_profiles(fitted_state(estimator), at)
         return estimator
 
 

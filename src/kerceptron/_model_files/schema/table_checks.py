@@ -4,13 +4,21 @@ import numpy as np
 
 from kerceptron._estimators.base import fitted_state
 from kerceptron._estimators.kernel_mixin import is_precomputed
+from kerceptron._estimators.learned import LearnedKernel
+from kerceptron._estimators.typed_rows import column_profiles
 from kerceptron._model_files.fields import Sizes, require, within
-from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn, SparseEncoding
+from kerceptron._tables.encoding import (
+    CategoricalColumn,
+    ColumnEncoding,
+    NumericColumn,
+    SparseEncoding,
+    TypedEncoding,
+)
 from kerceptron._tables.model import TableModel
-from kerceptron._tables.typed import TypedEncoding, column_kinds
 
 
 def numeric_column(column: NumericColumn, sizes: Sizes, at: str) -> None:
+    require(column.type.kind in ("number", "date"), at, "must hold numbers or dates")
     require(column.scale != 0, at, "has a scale of 0")
     require((column.low is None) == (column.high is None), at, "has only one end of its range")
 
@@ -19,11 +27,8 @@ def categorical_column(column: CategoricalColumn, sizes: Sizes, at: str) -> None
     require(0 < len(column.values) == len(set(column.values)), at, "must have distinct values")
 
 
-def column_encoding(encoding: ColumnEncoding, sizes: Sizes, at: str) -> None:
-    names = encoding.numeric_names + encoding.categorical_names + encoding.text_names
-    require(len(names) == len(set(names)), at, "names a column twice")
-    if isinstance(encoding, TypedEncoding):
-        require(sorted(encoding.order) == sorted(names), at, "orders other columns than it has")
+def column_encoding(encoding: ColumnEncoding | TypedEncoding, sizes: Sizes, at: str) -> None:
+    require(len(encoding.kinds) == len(encoding.profiles), at, "names a column twice")
 
 
 def sparse_encoding(encoding: SparseEncoding, sizes: Sizes, at: str) -> None:
@@ -37,8 +42,9 @@ def table(model: TableModel, sizes: Sizes, at: str) -> None:
     require(model.encoding.feature_count == sizes["features"], at, "encodes another number of features")
     require(not is_precomputed(estimator), at, "has a precomputed kernel")
     if isinstance(model.encoding, TypedEncoding):
+        taken = column_profiles(estimator) if isinstance(estimator, LearnedKernel) else ()
         require(
-            model.encoding.kinds == column_kinds(estimator),
+            list(model.encoding.kinds.values()) == [profile.kind for profile in taken],
             at,
             "has other kinds of column than its estimator",
         )

@@ -1,5 +1,7 @@
 """A table model: an estimator with the encoding of its columns."""
 
+from kerceptron._columns import ColumnType
+from kerceptron._columns.profile import Profile
 from kerceptron._model_files.fields import (
     COUNT,
     FLAG,
@@ -12,49 +14,74 @@ from kerceptron._model_files.fields import (
     Record,
     Several,
     choice,
+    require,
 )
 from kerceptron._model_files.schema import table_checks as checks
 from kerceptron._model_files.schema.common import indices
 from kerceptron._model_files.schema.estimators import ESTIMATOR
-from kerceptron._reading import ColumnType
-from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn, SparseEncoding
+from kerceptron._model_files.schema.profiles import COLUMN_TYPE, DISTRIBUTION, PROFILES
+from kerceptron._tables.encoding import (
+    CategoricalColumn,
+    ColumnEncoding,
+    NumericColumn,
+    SparseEncoding,
+    TypedEncoding,
+)
 from kerceptron._tables.labels import Cutoff, Label
 from kerceptron._tables.matching import Layout
 from kerceptron._tables.model import TableModel
-from kerceptron._tables.typed import TypedEncoding
 
 _LABEL = Plain("text, a number or a boolean", lambda x: isinstance(x, Label))
-_COLUMN_TYPE = Record(
-    ColumnType,
-    {
-        "kind": choice("number", "date", "category", "empty"),
-        "decimal": choice(None, ".", ","),
-        "date_order": choice(None, "dmy", "mdy", "ymd"),
-        "unit": Maybe(TEXT),
-    },
-)
 _NUMERIC = Record(
     NumericColumn,
     {
         "name": TEXT,
-        "type": _COLUMN_TYPE,
+        "type": COLUMN_TYPE,
         "fill": NUMBER,
         "offset": NUMBER,
         "scale": NUMBER,
         "low": Maybe(NUMBER),
         "high": Maybe(NUMBER),
+        "distribution": DISTRIBUTION,
     },
     checks.numeric_column,
+    added={"distribution": None},
 )
-_CATEGORICAL = Record(CategoricalColumn, {"name": TEXT, "values": Several(TEXT)}, checks.categorical_column)
+_CATEGORICAL = Record(
+    CategoricalColumn,
+    {"name": TEXT, "values": Several(TEXT), "distribution": DISTRIBUTION},
+    checks.categorical_column,
+    added={"distribution": None},
+)
+
+
+def _typed_encoding(
+    numeric: tuple[NumericColumn, ...],
+    categorical: tuple[CategoricalColumn, ...],
+    text: tuple[str, ...],
+    order: tuple[str, ...],
+) -> TypedEncoding:
+    """Return the encoding that format version 2 stored, with the columns of each kind apart."""
+    profiles = [
+        *ColumnEncoding(numeric, categorical).profiles,
+        *(Profile(name, ColumnType("text")) for name in text),
+    ]
+    require(
+        sorted(order) == sorted(own.name for own in profiles), "encoding", "orders other columns than it has"
+    )
+    position = {name: j for j, name in enumerate(order)}
+    return TypedEncoding(tuple(sorted(profiles, key=lambda own: position[own.name])))
+
+
 _ENCODINGS = {
     "columns": Record(
         ColumnEncoding,
         {"numeric": Several(_NUMERIC), "categorical": Several(_CATEGORICAL), "non_negative": FLAG},
         checks.column_encoding,
     ),
+    "profiles": Record(TypedEncoding, {"profiles": PROFILES}, checks.column_encoding),
     "typed": Record(
-        TypedEncoding,
+        _typed_encoding,
         {
             "numeric": Several(_NUMERIC),
             "categorical": Several(_CATEGORICAL),
@@ -89,7 +116,7 @@ TABLE = Record(
         "earlier_rows": COUNT,
         "positive": Maybe(TEXT),
         "frame_labels": Maybe(Several(_LABEL)),
-        "label_type": Maybe(_COLUMN_TYPE),
+        "label_type": Maybe(COLUMN_TYPE),
     },
     checks.table,
 )

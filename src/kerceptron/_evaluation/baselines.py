@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from kerceptron._tables.cells import Cells, ColumnCells
-from kerceptron._tables.encoding import ColumnEncoding
-from kerceptron._tables.tasks import Classification, Task
+from kerceptron._columns import Columns
+from kerceptron._evaluation.tasks import Classification, Task
+from kerceptron._tables.cells import Cells
+from kerceptron._tables.encoding import ColumnEncoding, learn_features, stored_values
 
 # Boosting grows a tree for each class over every column, and would take far longer than the model itself.
 MOST_BOOSTING_WORK = 2000
@@ -21,39 +21,35 @@ _TREE_WORDS = 200
 # In standard deviations. A wild held-out value could make a linear model's error overflow.
 _FARTHEST = 1e6
 
-Rival = Callable[[Task, Cells, Cells, tuple[str, ...]], tuple[BaseEstimator, Any, Any]]
-"""From a task, training rows, held-out rows and the text columns to a model and its two matrices."""
+Baseline = Callable[[Task, Cells, Cells], tuple[BaseEstimator, Any, Any]]
+"""From a task, training rows and held-out rows to a model and its two matrices."""
 
 
-def _without(cells: Cells, text: tuple[str, ...]) -> Cells:
-    if not isinstance(cells, ColumnCells):
-        return cells
-    return replace(cells, categories={name: x for name, x in cells.categories.items() if name not in text})
+def _without_text(cells: Cells) -> Cells:
+    return Columns(tuple(own for own in cells if own.kind != "text")) if isinstance(cells, Columns) else cells
 
 
-def _word_features(
-    train: Cells, test: Cells, text: tuple[str, ...], most: int | None
-) -> list[tuple[Any, Any]]:
+def _word_features(train: Cells, test: Cells, most: int | None) -> list[tuple[Any, Any]]:
     """Return the TF-IDF of each text column, for the training rows and the held-out ones."""
-    if not text or not isinstance(train, ColumnCells) or not isinstance(test, ColumnCells):
+    if not isinstance(train, Columns) or not isinstance(test, Columns) or "text" not in train.kinds:
         return []
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     blocks = []
-    for name in text:
+    for name in (column.name for column in train if column.kind == "text"):
         words = TfidfVectorizer(sublinear_tf=True, max_features=most)
         with suppress(ValueError):  # The column has no word.
-            known = words.fit_transform(train.categories[name].strings())
-            blocks.append((known, words.transform(test.categories[name].strings())))
+            known = words.fit_transform(train.named[name].strings())
+            blocks.append((known, words.transform(test.named[name].strings())))
     return blocks
 
 
-def linear(task: Task, train: Cells, test: Cells, text: tuple[str, ...]) -> tuple[BaseEstimator, Any, Any]:
-    encoding = _without(train, text).learn_encoding(non_negative=False)
+def linear(task: Task, train: Cells, test: Cells) -> tuple[BaseEstimator, Any, Any]:
+    encoding = learn_features(_without_text(train))
     X, X_test = encoding.encode(train), encoding.encode(test)
     held = X_test.data if sparse.issparse(X_test) else X_test
     np.clip(held, -_FARTHEST, _FARTHEST, out=held)
-    if words := _word_features(train, test, text, None):
+    if words := _word_features(train, test, None):
         # Rows of TF-IDF have length 1, which the default penalty would shrink too much.
         X, X_test = (
             sparse.hstack([sparse.csr_array(own), *(5 * block[side] for block in words)], format="csr")
@@ -63,12 +59,12 @@ def linear(task: Task, train: Cells, test: Cells, text: tuple[str, ...]) -> tupl
     return LogisticRegression(max_iter=200) if is_class else Ridge(), X, X_test
 
 
-def boosting(task: Task, train: Cells, test: Cells, text: tuple[str, ...]) -> tuple[BaseEstimator, Any, Any]:
+def boosting(task: Task, train: Cells, test: Cells) -> tuple[BaseEstimator, Any, Any]:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-    encoding = _without(train, text).learn_encoding(non_negative=False)
+    encoding = learn_features(_without_text(train))
     if isinstance(encoding, ColumnEncoding):
-        words = _word_features(train, test, text, _TREE_WORDS)
+        words = _word_features(train, test, _TREE_WORDS)
         X, X_test = (
             np.column_stack([*_tree_columns(encoding, cells), *(block[side].toarray() for block in words)])
             for side, cells in enumerate((train, test))
@@ -89,20 +85,22 @@ def boosting(task: Task, train: Cells, test: Cells, text: tuple[str, ...]) -> tu
 def _tree_columns(encoding: ColumnEncoding, cells: Any) -> list[np.ndarray]:
     """Return each number as it is, and each category as its position, with NaN where it is unknown."""
     numbers = [
-        np.zeros(len(cells)) if column.low == column.high else cells.numbers[column.name]
+        np.zeros(len(cells)) if column.low == column.high else stored_values(cells.named[column.name])
         for column in encoding.numeric
     ]
-    places = [column.positions(cells.categories[column.name]) for column in encoding.categorical]
+    places = [column.positions(cells.named[column.name]) for column in encoding.categorical]
     return numbers + [np.where(place < 0, np.nan, place) for place in places]
 
 
-def choose_rivals(task: Task, columns: int, *, with_boosting: bool, notices: list[str]) -> dict[str, Rival]:
-    """Return the rivals by their names in the report."""
+def choose_baselines(
+    task: Task, columns: int, *, with_boosting: bool, notices: list[str]
+) -> dict[str, Baseline]:
+    """Return the baselines by their names in the report."""
     is_class = isinstance(task, Classification)
-    rivals: dict[str, Rival] = {"logistic_regression" if is_class else "linear_regression": linear}
+    baselines: dict[str, Baseline] = {"logistic_regression" if is_class else "linear_regression": linear}
     trees = len(task.classes) if isinstance(task, Classification) and len(task.classes) > 2 else 1
     if with_boosting and trees * max(columns, 20) > MOST_BOOSTING_WORK:
         notices.append("Gradient boosting is left out, as it would take long on so many classes or columns.")
     elif with_boosting:
-        rivals["gradient_boosting"] = boosting
-    return rivals
+        baselines["gradient_boosting"] = boosting
+    return baselines

@@ -26,7 +26,7 @@ def write_cell(value: Any) -> str:
 
 
 def _write_among_text(value: Any) -> str:
-    """As `write_cell`, but a typed 1.234 gets a fourth decimal, so that it is never taken for 1234."""
+    """Return the cell's text. A typed 1.234 gets a fourth decimal, so that it is never taken for 1234."""
     text = write_cell(value)
     return text + "0" if isinstance(value, float | np.floating | Decimal) and text[-4:-3] == "." else text
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kerceptron._tables.cells import Cells, ColumnCells
-from kerceptron._tables.metrics import COVERAGE, ClassScores, NumberScores, Outcomes, Scores
-from kerceptron._tables.report import Report
-from kerceptron._tables.tasks import Classification, Task
+from kerceptron._columns import Columns
+from kerceptron._evaluation.metrics import COVERAGE, ClassScores, NumberScores, Outcomes, Scores
+from kerceptron._evaluation.report import Report
+from kerceptron._evaluation.tasks import Classification, Task
+from kerceptron._tables.cells import Cells
 from kerceptron._tables.words import listing, quantity
 
 _TOO_RARE = 10
@@ -66,21 +67,23 @@ def _number_doubts(scores: NumberScores, rmse_of_mean: float) -> list[str]:
     return found
 
 
-def does_no_better(scores: ClassScores, rival: ClassScores) -> bool:
-    return scores.accuracy <= rival.accuracy and scores.balanced_accuracy <= rival.balanced_accuracy + 0.01
+def does_no_better(scores: ClassScores, baseline: ClassScores) -> bool:
+    return (
+        scores.accuracy <= baseline.accuracy and scores.balanced_accuracy <= baseline.balanced_accuracy + 0.01
+    )
 
 
-def clearly_better(task: Task, own: Outcomes, rivals: Mapping[str, Outcomes]) -> list[str]:
-    """Return a notice for each rival whose loss or errors are lower by 2% and by 2.5 standard errors."""
+def clearly_better(task: Task, own: Outcomes, baselines: Mapping[str, Outcomes]) -> list[str]:
+    """Return a notice for each baseline whose loss or errors are lower by 2% and by 2.5 standard errors."""
     found, measures = [], [(task.row_losses, "log_loss")]
-    # Weights and thresholds give up accuracy on purpose, so a rival that heeds them less is no better.
+    # Weights and thresholds give up accuracy on purpose, so a baseline that heeds them less is no better.
     if isinstance(task, Classification) and not (task.class_weight or task.cutoff):
         measures.append((task.row_errors, "accuracy"))
-    for name, rival in rivals.items() if len(own.truth) >= 3 * _TOO_RARE else ():
+    for name, baseline in baselines.items() if len(own.truth) >= 3 * _TOO_RARE else ():
         for by_row, figure in measures:
-            gains = by_row(own) - by_row(rival)
+            gains = by_row(own) - by_row(baseline)
             if gains.mean() > max(0.02 * by_row(own).mean(), 2.5 * gains.std() / np.sqrt(len(gains))):
-                figures = _side_by_side(task.measure(rival), task.measure(own), figure)
+                figures = _side_by_side(task.measure(baseline), task.measure(own), figure)
                 found.append(f"{name.replace('_', ' ').capitalize()} is clearly better here: {figures}.")
                 break
     return found
@@ -113,7 +116,7 @@ def leaks(task: Task, cells: Cells, truth: np.ndarray, copies: np.ndarray) -> li
 
     Sorted by such a column, neighbouring rows have nearly the same label. Equal rows count once.
     """
-    if not isinstance(cells, ColumnCells):
+    if not isinstance(cells, Columns):
         return []
     rows = np.random.default_rng(0).permutation(np.unique(copies, return_index=True)[1])[:_LEAK_ROWS]
     labels, counts = np.unique(truth[rows], return_inverse=True, return_counts=True)[1:]
@@ -125,7 +128,7 @@ def leaks(task: Task, cells: Cells, truth: np.ndarray, copies: np.ndarray) -> li
             return float(np.count_nonzero(np.diff(labels[order])) - (len(counts) - 1))
         return float(np.sum(np.diff(ranks[order]) ** 2))
 
-    columns = cells.numbers | {name: values.codes for name, values in cells.categories.items()}
+    columns = {column.name: column.values for column in cells}
     if len(rows) - counts.max() < 2 * _TOO_RARE or len(columns) < 2:
         return []
     by_chance = variation(np.zeros(len(rows)))

@@ -1,4 +1,4 @@
-"""Dates as people write them, turned into days since 1970."""
+"""Dates as people write them, turned into seconds since 1970."""
 
 import re
 from collections.abc import Iterable
@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kerceptron._reading.categories import tidy
-from kerceptron._reading.messages import CellError, not_a
-from kerceptron._reading.numerals import is_missing_number
+from kerceptron._columns.column import SECONDS_A_DAY
+from kerceptron._columns.messages import CellError, not_a
+from kerceptron._columns.numerals import is_missing_number
+from kerceptron._columns.spelling import tidy
 
 _EPOCH = date(1970, 1, 1).toordinal()
-_SECONDS_A_DAY = 86_400
 _SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal() - _EPOCH
 _MONTH_NAMES = (
     "january february march april may june july august september october november december",
@@ -34,20 +34,30 @@ _DATE = re.compile(
     r"(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))? ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:z|utc|gmt)?"
     r" ?(?:(?P<side>[-+])(?P<zone_hour>[0-9]{1,2}?)(?::?(?P<zone_minute>[0-9]{2}))?)?)?"
 )
+_YEAR = r"(?P<year>(?:1[6-9]|2[01])[0-9]{2})"
+_PERIODS = [
+    re.compile(rf"{_YEAR}[-/m](?P<month>0[1-9]|1[0-2])"),
+    re.compile(rf"(?P<month>0[1-9]|1[0-2])/{_YEAR}"),
+    re.compile(rf"(?P<month>[a-z]{{3,10}})[- ]{_YEAR}"),
+    re.compile(rf"{_YEAR}[- ]?q(?P<quarter>[1-4])"),
+]
+# MySQL writes this for a date that is not set.
+ZERO_DATE = re.compile(r"\s*0000-00-00(?:[ T]00:00(?::00)?)?\s*")
 # From 1927 to 2173: what a date becomes when its cell loses its format.
-_SERIAL = re.compile(r"[1-9][0-9]{4}(?:[.,][0-9]+)?")
+SERIAL = re.compile(r"[1-9][0-9]{4}(?:[.,][0-9]+)?")
 _ANY_ORDER = ""
 
 
 class WrittenDate(NamedTuple):
     readings: dict[str, float]
-    """The days since 1970 under each order of day, month and year that gives a real date."""
+    """The seconds since 1970 under each order of day, month and year that gives a real date."""
     dotted: bool
 
 
 def read_date(cell: str) -> WrittenDate | None:
-    if not (parts := _DATE.fullmatch(tidy(cell).lower())):
-        return None
+    text = tidy(cell).lower()
+    if not (parts := _DATE.fullmatch(text)):
+        return _read_period(text)
     a, b, c = parts["a"], parts["b"], parts["c"]
     if len(a) == 4 and a.isdigit():
         layouts = {_ANY_ORDER: (a, b, c)}
@@ -57,10 +67,20 @@ def read_date(cell: str) -> WrittenDate | None:
         return None  # More likely a telephone or version number.
     else:
         layouts = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
-    time = _seconds(parts) / _SECONDS_A_DAY
+    time = _seconds(parts)
     days = {order: _days(*fields) for order, fields in layouts.items()}
-    readings = {order: day + time for order, day in days.items() if day is not None}
+    readings = {order: day * SECONDS_A_DAY + time for order, day in days.items() if day is not None}
     return WrittenDate(readings, parts["mark"] == ".") if readings else None
+
+
+def _read_period(text: str) -> WrittenDate | None:
+    """Return the first day of a month or a quarter, such as 2024-01, Jan 2024 or 2024Q1."""
+    for pattern in _PERIODS:
+        if parts := pattern.fullmatch(text):
+            month = parts["month"] if "month" in pattern.groupindex else str(3 * int(parts["quarter"]) - 2)
+            day = _days(parts["year"], month, "1")
+            return None if day is None else WrittenDate({_ANY_ORDER: float(day * SECONDS_A_DAY)}, False)
+    return None
 
 
 def _days(year: str, month: str, day: str) -> int | None:
@@ -84,7 +104,7 @@ def _seconds(parts: re.Match[str]) -> float:
 
 
 def proven_order(cells: Iterable[str]) -> str | None:
-    """The order of the first date that shows one, or else day first if the dates have dots."""
+    """Return the order of the first date that shows one, or else day first if the dates have dots."""
     order = None
     for written in filter(None, map(read_date, cells)):
         orders = written.readings.keys() & {"dmy", "mdy"}
@@ -100,8 +120,7 @@ def parse_iso(cells: pa.Array) -> np.ndarray | None:
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             moments = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.timestamp("us", zone))
-            days = (moments := moments.to_numpy(zero_copy_only=False)).astype("datetime64[D]")
-            return days.astype(float) + (moments - days) / np.timedelta64(1, "s") / _SECONDS_A_DAY
+            return (moments.to_numpy(zero_copy_only=False) - np.datetime64(0, "us")) / np.timedelta64(1, "s")
     return None
 
 
@@ -109,8 +128,8 @@ def parse_date(cell: str, order: str | None) -> float:
     if (written := read_date(cell)) is None:
         if is_missing_number(cell):
             return np.nan
-        if _SERIAL.fullmatch(cell.strip()):
-            return float(cell.replace(",", ".")) + _SPREADSHEET_EPOCH
+        if SERIAL.fullmatch(cell.strip()):
+            return round((float(cell.replace(",", ".")) + _SPREADSHEET_EPOCH) * SECONDS_A_DAY, 3)
         raise not_a("date", cell)
     readings = written.readings
     for settled in (_ANY_ORDER, order):

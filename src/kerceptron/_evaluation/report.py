@@ -4,17 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from kerceptron._tables.cells import Cells
-from kerceptron._tables.learners import describe_estimator
-from kerceptron._tables.metrics import ClassScores, Outcomes, Scores, threshold_figures
-from kerceptron._tables.model import TableModel
-from kerceptron._tables.report_tables import (
+from kerceptron._evaluation.metrics import ClassScores, Outcomes, Scores, threshold_figures
+from kerceptron._evaluation.report_tables import (
     Grid,
     class_table,
     comparison_table,
     importance_table,
     threshold_table,
 )
+from kerceptron._tables.cells import Cells
+from kerceptron._tables.encoding import names_by_kind
+from kerceptron._tables.learners import describe_estimator
+from kerceptron._tables.model import TableModel
 from kerceptron._tables.words import (
     align,
     column_listing,
@@ -79,9 +80,7 @@ class Report:
         known: dict[str, Any] = {
             "label": model.layout.label,
             "classes": model.classes,
-            "numeric": model.encoding.numeric_names,
-            "categorical": model.encoding.categorical_names,
-            "text": model.encoding.text_names,
+            **names_by_kind(model.encoding.kinds),
             "model": describe_estimator(model.estimator),
             "positive": model.positive if has_two else None,
             "threshold": model.cutoff.threshold if model.cutoff and has_two else None,

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1.150,50, (20), 12 %, $3, 1 200 kg."""
+"""Numbers as people write them: 1.150,50, (20), 12 %, $3, 1 200 kg, 14:30."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kerceptron._reading.categories import MISSING_SPELLINGS, MISSING_WORDS, is_missing, tidy
-from kerceptron._reading.messages import CellError, not_a
+from kerceptron._columns.messages import CellError, not_a
+from kerceptron._columns.spelling import MISSING_SPELLINGS, MISSING_WORDS, is_missing, tidy
 
 _CURRENCY = r"(?:US|R|A|C)?\$|[€£¥₹₩₽₺]"
 _NUMERAL = re.compile(
@@ -18,6 +18,17 @@ _NUMERAL = re.compile(
     r"(?P<digits>[.,]?[0-9][0-9.,' ]*?[.,]?)(?P<exponent>[eE][-+]?[0-9]+)?(?P<late_sign>-?)"
     rf"(?: ?(?P<unit>%|{_CURRENCY}|°[CF]?|[kmc]?[gml])| (?P<word>[^\W\d_][\w/.]{{0,11}}))?"
 )
+# A spreadsheet's accounting format puts the currency outside the brackets, and writes zero as a dash.
+_BRACKETED = re.compile(rf"((?:{_CURRENCY})?) ?\((.*)\) ?((?:{_CURRENCY}|%)?)")
+_ACCOUNTING_ZERO = re.compile(rf"({_CURRENCY}) ?-|- ?({_CURRENCY})")
+# A time of day or a duration. Python and pandas put whole days in front.
+_CLOCK = re.compile(
+    r"(?:(?P<days>-?[0-9]{1,6}) days?,? \+?|(?P<sign>-))?(?P<hours>[0-9]{1,4}):(?P<minutes>[0-5][0-9])"
+    r"(?::(?P<seconds>[0-5][0-9](?:\.[0-9]+)?))?(?: ?(?P<half>[ap])\.? ?m\.?)?",
+    re.I,
+)
+CLOCK = ":"
+"""The unit of a time of day or a duration, whose value is in seconds."""
 _LONGEST_NUMERAL = 400
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _LOOKALIKES = str.maketrans("−–’", "--'") | _FULL_WIDTH
@@ -56,11 +67,13 @@ def read_numeral(cell: str) -> Numeral | None:
         return None
     text = tidy(cell if cell.isascii() else cell.translate(_LOOKALIKES))
     text = text.removeprefix("'")  # A spreadsheet's mark for "keep as text".
-    if bracketed := text.startswith("(") and text.endswith(")"):
-        text = text[1:-1]
+    if bracketed := _BRACKETED.fullmatch(text) if "(" in text else None:
+        text = "".join(bracketed.groups())
     if not (parts := _NUMERAL.fullmatch(text)):
-        return None
-    minuses = bracketed + (parts["sign"] + parts["inner_sign"] + parts["late_sign"]).count("-")
+        if zero := _ACCOUNTING_ZERO.fullmatch(text):
+            return Numeral(dict.fromkeys(_DIGITS, 0.0), zero[1] or zero[2])
+        return None if bracketed else _read_clock(text)
+    minuses = bool(bracketed) + (parts["sign"] + parts["inner_sign"] + parts["late_sign"]).count("-")
     unit = parts["unit"] or parts["word"] or parts["currency"] or ""
     readings = {}
     for mark, pattern in _DIGITS.items():
@@ -73,13 +86,24 @@ def read_numeral(cell: str) -> Numeral | None:
     return Numeral(readings, unit) if readings and minuses < 2 else None
 
 
+def _read_clock(text: str) -> Numeral | None:
+    if not (parts := _CLOCK.fullmatch(text)):
+        return None
+    hours = int(parts["hours"])
+    if parts["half"]:
+        hours = hours % 12 + 12 * (parts["half"].lower() == "p")
+    hours += 24 * int(parts["days"] or 0)
+    seconds = 60 * (60 * hours + int(parts["minutes"])) + float(parts["seconds"] or 0)
+    return Numeral(dict.fromkeys(_DIGITS, -seconds if parts["sign"] else seconds), CLOCK)
+
+
 def is_formatting(unit: str) -> bool:
     """Whether a spreadsheet adds this sign for display, so that the same cell may come without it."""
     return unit in ("", "%") or re.fullmatch(_CURRENCY, unit) is not None
 
 
 def proven_marks(numerals: Iterable[Numeral | None]) -> Iterator[str]:
-    """The decimal mark of each numeral that can be read in one way only."""
+    """Return the decimal mark of each numeral that can be read in one way only."""
     return (next(iter(numeral.readings)) for numeral in numerals if numeral and len(numeral.readings) == 1)
 
 
@@ -112,20 +136,24 @@ def _floats(cells: pa.Array) -> np.ndarray | None:
         return None
 
 
-def parse_written(spellings: list[str], choose_mark: ChooseMark, unit: str | None) -> np.ndarray:
-    """Return the number for each distinct cell of any column. Only `unit` may stand beside them."""
-    numerals = list(map(read_numeral, spellings))
-    ambiguous = any(numeral and numeral.is_ambiguous for numeral in numerals)
-    mark = choose_mark(set(proven_marks(numerals))) if ambiguous else None
-    values = np.full(len(spellings), np.nan)
-    for position, (cell, numeral) in enumerate(zip(spellings, numerals, strict=True)):
-        if numeral and not unit and is_formatting(numeral.unit):
-            unit = numeral.unit
-        if numeral and numeral.unit in ("", unit):
-            values[position] = _value(cell, numeral, mark)
-        elif not is_missing_number(cell):
-            raise not_a("finite number", cell)
-    return values
+def number_parser(spellings: list[str], choose_mark: ChooseMark, unit: str | None) -> Callable[[str], float]:
+    """Return a function from each of a column's distinct cells to its number. Only `unit` may stand beside it."""
+    numerals = {cell: numeral for cell in spellings if (numeral := read_numeral(cell))}
+    ambiguous = any(numeral.is_ambiguous for numeral in numerals.values())
+    mark = choose_mark(set(proven_marks(numerals.values()))) if ambiguous else None
+    units = dict.fromkeys(numeral.unit for numeral in numerals.values())
+    if not unit:
+        # A column that was typed as times has no unit, and a text file writes it as clocks.
+        unit = CLOCK if list(units) == [CLOCK] else next(filter(is_formatting, filter(None, units)), "")
+
+    def parse(cell: str) -> float:
+        if cell in numerals and numerals[cell].unit in ("", unit):
+            return _value(cell, numerals[cell], mark)
+        if is_missing_number(cell):
+            return np.nan
+        raise not_a("finite number", cell)
+
+    return parse
 
 
 def _value(cell: str, numeral: Numeral, mark: str | None) -> float:

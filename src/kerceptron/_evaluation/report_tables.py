@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kerceptron._tables.metrics import COVERAGE, ClassScores, Scores
+from kerceptron._evaluation.metrics import COVERAGE, ClassScores, Scores
 from kerceptron._tables.words import is_number, quantity
 
 Grid = list[list[str]]

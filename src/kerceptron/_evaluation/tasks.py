@@ -7,10 +7,11 @@ from typing import ClassVar
 import numpy as np
 
 from kerceptron._estimators.calibration import Calibration
+from kerceptron._evaluation.metrics import ClassScores, NumberScores, Outcomes
 from kerceptron._solvers.folds import FOLDS
+from kerceptron._tables.examples import Examples
 from kerceptron._tables.labels import Cutoff, find_class
-from kerceptron._tables.metrics import ClassScores, NumberScores, Outcomes
-from kerceptron._tables.settings import FitSettings, given
+from kerceptron._tables.settings import FitSettings, flag, given
 from kerceptron._tables.words import listing
 
 
@@ -30,10 +31,9 @@ class Classification:
         if isinstance(weights, Mapping):
             weights = {find_class(name, classes, "--class-weight"): weights[name] for name in weights}
         if len(classes) != 2:
-            for name in given(settings, "positive", "threshold") + ["metric auc"] * (
-                settings.metric == "auc"
-            ):
-                raise ValueError(f"--{name} needs two classes, and these are {listing(classes)}.")
+            refused = ["metric auc"] if settings.metric == "auc" else given(settings, "positive", "threshold")
+            if refused:
+                raise ValueError(f"--{refused[0]} needs two classes, and these are {listing(classes)}.")
             return cls(classes, class_weight=weights)
         positive = classes[0 if counts[0] < counts[1] else 1]
         if settings.positive is not None:
@@ -102,9 +102,9 @@ class Regression:
 
     @classmethod
     def resolve(cls, settings: FitSettings, label: str) -> "Regression":
-        for name in given(settings, "positive", "threshold", "class_weight"):
+        if refused := given(settings, "positive", "threshold", "class_weight"):
             raise ValueError(
-                f"--{name.replace('_', '-')} is for classes, and {label!r} is taken as a number. "
+                f"{flag(refused[0])} is for classes, and {label!r} is taken as a number. "
                 "--task classify takes its values as classes."
             )
         return cls()
@@ -135,3 +135,10 @@ class Regression:
 
 
 Task = Classification | Regression
+
+
+def task_of_examples(examples: Examples, settings: FitSettings) -> Task:
+    """Return the task. `examples.labels.values` is then the truth: each row's class position or number."""
+    if (labels := examples.labels).has_levels:
+        return Classification.resolve(settings, labels.levels.tolist(), labels.counts())
+    return Regression.resolve(settings, examples.layout.label)

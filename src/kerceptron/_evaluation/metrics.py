@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from sklearn import metrics
 
+from kerceptron._tables.model import Prediction
+
 COVERAGE = 0.9
 """The share of targets that the intervals of a report are meant to hold."""
 
@@ -28,6 +30,10 @@ class Outcomes:
     probabilities: np.ndarray | None = None
     interval: np.ndarray | None = None
     fold: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, truth: np.ndarray, answers: Prediction) -> "Outcomes":
+        return cls(truth, answers.values, answers.scores, answers.probabilities, answers.interval)
 
     @classmethod
     def pool(cls, folds: Sequence["Outcomes"]) -> "Outcomes":

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kerceptron._columns import Columns
 from kerceptron._solvers.folds import FOLDS, Split, join_groups, make_splits, rows_will_repeat
-from kerceptron._tables.cells import Cells, ColumnCells
+from kerceptron._tables.cells import Cells
 from kerceptron._tables.examples import Examples
 from kerceptron._tables.words import counted
 
@@ -17,9 +18,8 @@ _REGRESSION_FOLDS = 10
 
 
 def _value_counts(cells: Cells) -> Iterator[int]:
-    if isinstance(cells, ColumnCells):
-        columns = [*cells.numbers.values(), *(found.codes for found in cells.categories.values())]
-        yield from (len(np.unique(values)) for values in columns)
+    if isinstance(cells, Columns):
+        yield from (len(np.unique(column.values)) for column in cells)
     else:
         pairs = np.unique(np.column_stack([cells.matrix.indices, cells.matrix.data]), axis=0)
         yield from (np.unique(pairs[:, 0], return_counts=True)[1] + 1).tolist()

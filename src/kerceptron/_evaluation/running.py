@@ -5,7 +5,7 @@ from collections import Counter, deque
 import numpy as np
 
 from kerceptron._estimators.held_out import HeldOut
-from kerceptron._tables.metrics import ClassScores, Outcomes, area_under_roc, widen_scores
+from kerceptron._evaluation.metrics import ClassScores, Outcomes, area_under_roc, widen_scores
 
 _RECENT_ROWS = 10_000
 _PERIODS = 10

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,18 +13,18 @@ from threadpoolctl import ThreadpoolController
 
 from kerceptron._config import thread_count
 from kerceptron._estimators.classifier import Classifier, calibrate
-from kerceptron._estimators.held_out import HeldOut, aligned, alignment_rows
+from kerceptron._estimators.held_out import HeldOut, alignment_rows
+from kerceptron._evaluation.baselines import Baseline
+from kerceptron._evaluation.metrics import Outcomes
+from kerceptron._evaluation.scoring import held_out_outcomes, on_scale_of
+from kerceptron._evaluation.tasks import Classification, Task
+from kerceptron._evaluation.tuning import TUNING_FOLDS, TUNING_ROWS, tuning_grid
 from kerceptron._solvers.folds import Split, make_splits
 from kerceptron._tables.encoding import Encoding
 from kerceptron._tables.examples import Examples
 from kerceptron._tables.learners import learn_encoding, make_estimator, scale_gamma
-from kerceptron._tables.metrics import COVERAGE, Outcomes, widen_scores
-from kerceptron._tables.model import TableModel, ask, predict_cells, with_cutoff
-from kerceptron._tables.rivals import Rival
-from kerceptron._tables.settings import FitSettings
-from kerceptron._tables.tasks import Classification, Task
-from kerceptron._tables.tuning import TUNING_FOLDS, TUNING_ROWS, tuning_grid
-from kerceptron._tables.typed import text_columns
+from kerceptron._tables.model import TableModel, predict_cells, with_cutoff
+from kerceptron._tables.settings import FitSettings, learner_of
 
 # On fewer rows threads gain nothing, and on a busy machine their spinning makes boosting many times slower.
 _THREADED_BOOSTING_ROWS = 50_000
@@ -38,10 +37,17 @@ class Trial:
 
     examples: Examples
     task: Task
-    truth: np.ndarray
     groups: np.ndarray
     settings: FitSettings
     count_fit: Callable[[], None]
+
+    @property
+    def truth(self) -> np.ndarray:
+        return self.examples.labels.values
+
+    @property
+    def _holds_out(self) -> bool:
+        return learner_of(self.settings).holds_out
 
     def fit_and_judge(self, splits: Sequence[Split]) -> tuple[TableModel, Outcomes]:
         """Return the model of all rows, and the outcomes of the same method on each split."""
@@ -51,8 +57,8 @@ class Trial:
         model = TableModel(estimator, self.examples.layout, encoding, rows=len(everything))
         if not isinstance(self.task, Classification):
             outcomes = Outcomes.pool([self.hold_out(split) for split in splits])
-            return replace(model, label_type=self.examples.label_type), outcomes
-        needs_calibration = self.settings.model != "auto"
+            return replace(model, label_type=self.examples.labels.type), outcomes
+        needs_calibration = not self._holds_out
         outcomes = Outcomes.pool(
             [self.hold_out(split, model if needs_calibration else None) for split in splits]
         )
@@ -69,41 +75,32 @@ class Trial:
         outcomes = self._outcomes(estimator, encoding.encode(self.examples.cells.take(test)), split)
         if final is None or estimator is None or outcomes.scores is None:
             return outcomes
+        assert isinstance(self.task, Classification)
         some = alignment_rows(len(train))
-        present = np.unique(self.truth[train])
-        own = ask(estimator, X[some]).scores
-        theirs = predict_cells(final, self.examples.cells.take(train[some])).scores
-        assert own is not None and theirs is not None  # noqa: PT018
-        logits = aligned(outcomes.scores[:, present], own, theirs[:, present])
-        return replace(outcomes, scores=widen_scores(logits, present, len(final.classes)))
+        theirs = np.asarray(predict_cells(final, self.examples.cells.take(train[some])).scores)
+        return replace(outcomes, scores=on_scale_of(self.task, outcomes.scores, estimator, X[some], theirs))
 
-    def judge_rival(self, rival: Rival, splits: Sequence[Split]) -> Outcomes:
-        """Return a rival's outcomes. Its probabilities are calibrated on the other held-out rows."""
+    def judge_baseline(self, baseline: Baseline, splits: Sequence[Split]) -> Outcomes:
+        """Return a baseline's outcomes. Its probabilities are calibrated on the other held-out rows."""
         cells, folds = self.examples.cells, []
         boosting_threads = thread_count() if len(self.truth) >= _THREADED_BOOSTING_ROWS else 1
         # A linear model's many small products are slower on several threads than on one.
         libraries, limits = ThreadpoolController(), {"blas": 1, "openmp": boosting_threads}
         for train, test in splits:
-            estimator, X, X_test = rival(self.task, cells.take(train), cells.take(test), self._text)
+            estimator, X, X_test = baseline(self.task, cells.take(train), cells.take(test))
             y, by_class = self.task.targets(self.truth[train]), self._weights(train)
             weights = compute_sample_weight(by_class, y) if by_class else None
             with libraries.limit(limits=limits), warnings.catch_warnings(action="ignore"):
                 fitted = estimator.fit(X, y, sample_weight=weights) if self._can_learn(X, train) else None
                 outcomes = self._outcomes(fitted, X_test, (train, test))
-            # On later rows, calibrating would show a rival the drift that a learned kernel has not seen.
-            keeps_own = self.settings.model == "auto" and self.examples.times is not None and not by_class
+            # On later rows, calibrating would show a baseline the drift that a learned kernel has not seen.
+            keeps_own = self._holds_out and self.examples.times is not None and not by_class
             folds.append(outcomes if keeps_own else replace(outcomes, probabilities=None))
         return self.task.decide(Outcomes.pool(folds))
 
-    @cached_property
-    def _text(self) -> tuple[str, ...]:
-        """The columns of free text. All rows decide, so that every fold treats a column alike."""
-        examples = self.examples
-        return text_columns(examples.cells, examples.categorical) if self.settings.model == "auto" else ()
-
     def _encode(self, rows: np.ndarray) -> tuple[Encoding, Any]:
         cells = self.examples.cells.take(rows)
-        encoding = learn_encoding(cells, self.settings, self._text)
+        encoding = learn_encoding(cells, self.settings, to_keep=len(rows) == len(self.truth))
         return encoding, encoding.encode(cells)
 
     def _can_learn(self, X: Any, rows: np.ndarray) -> bool:
@@ -126,7 +123,7 @@ class Trial:
         if weights := self._weights(rows):
             arguments["class_weight"] = weights
         estimator = make_estimator(self.settings, self.task.name, **arguments)
-        groups = {"groups": self._inner_groups(rows)} if self.settings.model == "auto" else {}
+        groups = {"groups": self._inner_groups(rows)} if self._holds_out else {}
         estimator.fit(X, self.task.targets(self.truth[rows]), **groups)
         self.count_fit()
         return estimator
@@ -134,7 +131,7 @@ class Trial:
     def _inner_groups(self, rows: np.ndarray) -> np.ndarray | None:
         """Return what a learned kernel must hold out together, beyond equal rows: each group, or each period.
 
-        Neighbours in time are alike. If they could vouch for each other, the kernel would lean on the date.
+        Neighbours in time are alike. If they leaked into each other's folds, the kernel would lean on the date.
         """
         if self.examples.groups is not None:
             groups = self.groups[rows]
@@ -148,18 +145,7 @@ class Trial:
         known, truth = (self.truth[rows] for rows in split)
         if estimator is None:
             return self.task.guess(known, truth)
-        answers = ask(estimator, X, COVERAGE if hasattr(estimator, "predict_interval") else None)
-        if not isinstance(self.task, Classification) or answers.scores is None:
-            return Outcomes(truth, answers.values, interval=answers.interval)
-        present, count, probabilities = np.unique(known), len(self.task.classes), answers.probabilities
-        if probabilities is not None and len(present) < count:
-            # A class that this fold lacks is no likelier than one of its rows.
-            probabilities = np.full((len(truth), count), 1 / len(known))
-            probabilities[:, present] = answers.probabilities
-            probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return Outcomes(
-            truth, present[answers.values], widen_scores(answers.scores, present, count), probabilities
-        )
+        return held_out_outcomes(self.task, estimator, X, truth, len(known))
 
     def _tune(self, rows: np.ndarray) -> dict[str, float]:
         """Return the candidate that cross-validates best within `rows`, or within a sample of many."""

@@ -1,0 +1,157 @@
+"""Noticing that new rows are unlike those of training: unknown levels, wild values, and changed columns."""
+
+from collections.abc import Iterable, Sequence
+from operator import add
+
+import numpy as np
+from scipy.special import xlogy
+
+from kerceptron._columns.column import SECONDS_A_DAY, Column
+from kerceptron._columns.messages import counted, listing
+from kerceptron._columns.profile import Distribution, Profile
+
+# Of batches that are drawn like the training rows, at most this share is said to have changed.
+_FALSE_ALARMS = 0.01
+# A change is plain if it moves this share of the rows.
+_PLAIN = 0.3
+# A column matters if its relevance is this share of the mean column's.
+_MATTERS = 0.2
+
+
+class Tally:
+    """The counts of one column over the new rows so far."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.rows = self.missing = self.unknown = self.far = 0
+        self.example = ""
+        self._counts = [0] * len(profile.distribution.counts) if profile.distribution else []
+
+    def add(self, column: Column) -> None:
+        """Count more rows, whose known levels are in the spelling of training."""
+        self.rows += len(column)
+        self.missing += int(column.is_missing.sum())
+        if self.profile.distribution:
+            self._counts = list(map(add, self._counts, self.profile.distribution.count(column)))
+        low, high = self.profile.low, self.profile.high
+        if low is not None and high is not None:
+            width = (high - low) or (SECONDS_A_DAY if column.kind == "date" else 1)
+            self.far += int(((column.values < low - width) | (column.values > high + width)).sum())
+        elif column.kind == "category" and (new := set(column.levels).difference(self.profile.levels)):
+            is_new = np.array([*(level in new for level in column.levels), False])[column.values]
+            self.unknown += int(is_new.sum())
+            if not self.example and is_new.any():
+                self.example = column.levels[column.values[is_new.argmax()]]
+
+    def far_notice(self) -> str:
+        ends = np.array([self.profile.low, self.profile.high], float)
+        if self.profile.kind == "date":
+            low, high = (ends // SECONDS_A_DAY).astype(np.int64).astype("datetime64[D]")
+        else:
+            low, high = (f"{end:.6g}" for end in ends)
+        return (
+            f"Column {self.profile.name!r} has {counted(self.far, 'row')} far outside its training range, "
+            f"{low} to {high}. Trust those predictions less, or fit again with such rows or without the column."
+        )
+
+    def unknown_notice(self) -> str:
+        return (
+            f"Column {self.profile.name!r} has {counted(self.unknown, 'row')} with a value that the model does "
+            f"not know, such as {listing([self.example])}. Such a value counts as none of the categories."
+        )
+
+    def expects_unknown(self, columns: int) -> bool:
+        """Whether training had so many singletons that these unknown levels are no surprise."""
+        if (then := self.profile.distribution) is None:
+            return False
+        if self.rows * then.singletons / then.rows < _FALSE_ALARMS:
+            return False
+        now, before = (self.unknown, self.rows), (then.singletons, then.rows)
+        return _gap(now, before) <= 0 or not _is_significant(now, before, columns)
+
+    def change(self, then: Distribution, columns: int) -> str | None:
+        """Return the words for a plain change that chance cannot explain, or None if there is none."""
+        rises = {
+            "is missing": ((self.missing, self.rows), (then.missing, then.rows)),
+            "is unknown to the model": ((self.unknown, self.rows), (then.singletons, then.rows)),
+        }
+        events = {words: pair for words, pair in rises.items() if _gap(*pair) >= _PLAIN}
+        filled = self.rows - self.missing - self.unknown
+        marks = [f"is at most {point:.6g}" for point in then.cut_points]
+        marks += [f"is {listing([level])}" for level in then.common_levels]
+        shifts = {
+            words: ((now, filled), (before, then.rows - then.missing))
+            for words, now, before in zip(marks, self._counts, then.counts, strict=True)
+        }
+        if shifts and filled:
+            widest = max(shifts, key=lambda words: abs(_gap(*shifts[words])))
+            if abs(_gap(*shifts[widest])) >= _PLAIN:
+                events[widest] = shifts[widest]
+        for words, (now, before) in events.items():
+            if _is_significant(now, before, columns * (len(rises) + 2 * len(shifts))):
+                return (
+                    f"it {words} in {now[0] / now[1]:.0%} of these rows, against {before[0] / before[1]:.0%}"
+                )
+        return None
+
+
+class Watch:
+    """Compares new rows, in any number of chunks, with a model's training columns.
+
+    `relevance` has each column's share in the model. Without it, every column matters.
+    """
+
+    def __init__(self, profiles: Sequence[Profile], relevance: Iterable[float] | None = None) -> None:
+        self.tallies = [Tally(profile) for profile in profiles]
+        self._important = self.tallies
+        if relevance is not None:
+            shares = zip(self.tallies, relevance, strict=True)
+            self._important = [tally for tally, share in shares if share >= _MATTERS / len(profiles)]
+
+    def add(self, columns: Iterable[Column], *, only_important: bool = False) -> None:
+        wanted = set(self._important if only_important else self.tallies)
+        for tally, column in zip(self.tallies, columns, strict=True):
+            if tally in wanted:
+                tally.add(column)
+
+    def oddities(self) -> list[str]:
+        """Return a notice for each column with values far out of range, or with unknown levels."""
+        far = [tally.far_notice() for tally in self.tallies if tally.far]
+        return far + [tally.unknown_notice() for tally in self.tallies if tally.unknown]
+
+    def surprises(self) -> list[str]:
+        """Return those of the `oddities` that are in columns that matter, and that training did not foretell."""
+        columns = len(self._important)
+        far = [tally.far_notice() for tally in self._important if tally.far]
+        with_unknown = (tally for tally in self._important if tally.unknown)
+        return far + [tally.unknown_notice() for tally in with_unknown if not tally.expects_unknown(columns)]
+
+    def changes(self) -> list[str]:
+        """Return a notice for each column that matters and is mostly missing, mostly unknown or plainly shifted."""
+        notices = []
+        for tally in self._important:
+            then = tally.profile.distribution
+            if then and tally.rows > 1 and (words := tally.change(then, len(self._important))):
+                notices.append(
+                    f"Column {tally.profile.name!r} has changed since training: {words} then. Check how it is "
+                    "filled and in which units, or fit again."
+                )
+        return notices
+
+
+Share = tuple[int, int]
+"""A count, and the number of rows that it is out of."""
+
+
+def _gap(now: Share, before: Share) -> float:
+    return now[0] / now[1] - before[0] / before[1]
+
+
+def _is_significant(now: Share, before: Share, tests: int) -> bool:
+    """Whether two shares differ beyond chance, by their likelihood ratio and Bonferroni's correction."""
+
+    def likelihood(count: int, rows: int) -> float:
+        return float(xlogy(count, count / rows) + xlogy(rows - count, 1 - count / rows))
+
+    pooled = likelihood(now[0] + before[0], now[1] + before[1])
+    return bool(likelihood(*now) + likelihood(*before) - pooled > np.log(tests / _FALSE_ALARMS))

@@ -1,0 +1,46 @@
+"""Quoting a file's content in a message."""
+
+from collections.abc import Iterable
+
+_SHOWN_CHARACTERS = 60
+
+
+def quoted(text: str) -> str:
+    """Return the text cut short, with control characters escaped, so that a terminal shows it as text."""
+    text = text.strip()
+    return repr(text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…")
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """
+    >>> listing(["a", "b", "c"], most=2)
+    "'a', 'b' and 1 more"
+    """
+    names = list(names)
+    shown = ", ".join(repr(name if len(name) <= 60 else name[:59] + "…") for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class CellError(ValueError):
+    """A fault in a cell, raised where only its text is known; the table adds the file, row and column."""
+
+    def __init__(self, cell: str, problem: str) -> None:
+        super().__init__(f"{quoted(cell)} {problem}")
+        self.cell = cell
+
+
+class StrayCellError(CellError):
+    """A cell that is no number or date at all, as opposed to one that can be read in two ways."""
+
+
+def not_a(kind: str, cell: str) -> StrayCellError:
+    advice = "Correct the cell, or leave it empty."
+    return StrayCellError(cell, f"is not a {kind} like the rest of its column. {advice}")

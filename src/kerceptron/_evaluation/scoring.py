@@ -1,0 +1,58 @@
+"""An estimator's answers on held-out rows, and the judged model with its report. Every workflow ends here."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from kerceptron._estimators.held_out import aligned
+from kerceptron._evaluation.doubts import doubts
+from kerceptron._evaluation.metrics import COVERAGE, Outcomes, Scores, widen_scores
+from kerceptron._evaluation.report import FitResult, Report
+from kerceptron._evaluation.tasks import Classification, Task
+from kerceptron._tables.model import TableModel, ask
+
+
+def held_out_outcomes(task: Task, estimator: BaseEstimator, X: Any, truth: np.ndarray, rows: int) -> Outcomes:
+    """Return the estimator's answers for X beside the truth, with a column for each of the task's classes.
+
+    It learned from so many `rows`, among which some class may have been absent.
+    """
+    answers = ask(estimator, X, COVERAGE if hasattr(estimator, "predict_interval") else None)
+    if not isinstance(task, Classification) or answers.scores is None:
+        return Outcomes.of(truth, answers)
+    present, count = _present(task, estimator), len(task.classes)
+    probabilities = answers.probabilities
+    if probabilities is not None and len(present) < count:
+        # A class that was absent is no likelier than one of the rows.
+        probabilities = np.full((len(truth), count), 1 / rows)
+        probabilities[:, present] = answers.probabilities
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+    return Outcomes(
+        truth, present[answers.values], widen_scores(answers.scores, present, count), probabilities
+    )
+
+
+def on_scale_of(
+    task: Classification, logits: np.ndarray, estimator: BaseEstimator, X: Any, final_logits: np.ndarray
+) -> np.ndarray:
+    """Return the estimator's held-out logits on the scale of a final model, which gives `final_logits` for X."""
+    present, own = _present(task, estimator), np.asarray(ask(estimator, X).scores)
+    return widen_scores(
+        aligned(logits[:, present], own, final_logits[:, present]), present, len(task.classes)
+    )
+
+
+def _present(task: Classification, estimator: BaseEstimator) -> np.ndarray:
+    """Return the position among the task's classes of each that the estimator knows."""
+    return np.searchsorted(task.classes, estimator.classes_)
+
+
+def judged(model: TableModel, scores: Scores, *, streamed: bool = False, **facts: Any) -> FitResult:
+    """Return the model with its figure on unseen rows, and its report. `facts` are the report's other fields."""
+    figures = scores.figures()
+    model = replace(model, accuracy=figures.get("accuracy"), rmse=figures.get("rmse"))
+    report = Report.of(model, scores, **facts)
+    report.notices.extend(doubts(report, streamed=streamed))
+    return FitResult(model, report)
