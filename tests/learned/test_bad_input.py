@@ -15,6 +15,7 @@ def table(rng):
     return X, (X.a + X.b**2).to_numpy() + 0.05 * rng.normal(size=400)
 
 
+@pytest.mark.filterwarnings("ignore:Column 'counter'")
 def test_useless_columns_do_no_harm(table):
     X, y = table
     X = X.assign(
@@ -32,6 +33,7 @@ def test_useless_columns_do_no_harm(table):
     assert not fitted.relevance_[[2, 3, 4, 5, 6, 9]].any()
 
 
+@pytest.mark.filterwarnings("ignore:Column 'a' has 1 row far outside")
 @pytest.mark.parametrize("outlier", [1e12, -1e300, np.inf])
 def test_a_huge_outlier_in_a_column(table, outlier):
     X, y = table
@@ -93,7 +95,9 @@ def test_more_columns_than_rows(rng):
 def test_values_first_seen_at_prediction(regressor, orders):
     X, y = orders(300, 1)
     X = X.assign(city=X.city.replace("Pune", "Quito"), shop="new", useless=np.nan, member=None)
-    assert regressor.score(X, y) > 0.88
+    with pytest.warns(UserWarning, match="^Column") as caught:
+        assert regressor.score(X, y) > 0.88
+    assert any("'city'" in str(own.message) and "'Quito'" in str(own.message) for own in caught)
 
 
 def test_other_columns_at_prediction_are_named(regressor, orders):

@@ -223,12 +223,6 @@ def test_a_zip_holds_one_table_of_any_form(tmp_path, parquet):
         read(write(tmp_path, zipped({"may.csv": CLEAN, "june.csv": CLEAN})))
 
 
-@pytest.mark.parametrize("rest", ["2,Málaga\n", "2,Lugo\n" * 30_000 + "2,Málaga\n"], ids=["near", "far"])
-def test_a_stray_byte_in_utf8_is_named(tmp_path, rest):
-    with pytest.raises(ValueError, match="row 2: the text is not valid utf-8"):
-        read(write(tmp_path, b"x,y\n1,a\xa0\n" + rest.encode()))
-
-
 def test_missing_values_and_types_in_parquet(tmp_path):
     query = """FROM (VALUES (1, 5.1::FLOAT, 2.50::DECIMAL(5, 2), true, TIMESTAMPTZ '1970-01-02 12:00:00+00', 7),
         (NULL, NULL, NULL, NULL, NULL, 8)) AS t(i, f, d, b, t, __index_level_0__)"""

@@ -47,5 +47,5 @@ def canonical(text: str, keep_na: bool = False) -> str:
 
 
 def name_key(name: str) -> str:
-    """Return what is left of a column's name without its case, spaces and underscores."""
-    return tidy(name).replace("_", "").replace(" ", "").strip("'").casefold()
+    """Return what is left of a column's name without its case, spaces, underscores and escapes."""
+    return tidy(name).replace("_", "").replace(" ", "").replace("\\", "").strip("'").casefold()

@@ -39,7 +39,7 @@ class Dialect(NamedTuple):
         return csv.reader((line + "\n" for line in lines), skipinitialspace=True, strict=strict, **rules)
 
     def split(self, lines: list[str], strict: bool = False) -> list[Row]:
-        """The lines' rows, or none if their quotes do not suit this dialect."""
+        """Return the lines' rows, or none if their quotes do not suit this dialect."""
         try:
             return list(self.reader(lines, strict))
         except csv.Error:
@@ -47,7 +47,7 @@ class Dialect(NamedTuple):
 
 
 def find_dialect(lines: list[str], separator: str | None) -> Dialect:
-    """The dialect that gives most of these lines the same number of cells."""
+    """Return the dialect that gives most of these lines the same number of cells."""
     lines = [line for line in lines if line.strip()]
     lines = [line for line in lines if not line.startswith(("# ", "```"))] or lines
     if separator is None:
@@ -80,8 +80,10 @@ def _most_regular(lines: list[str], separators: Iterable[str]) -> str | None:
     scores = {}
     for separator in separators:
         dialect = Dialect(separator)
-        rows = dialect.split(lines)
-        if len(rows) < len(lines) / 2 and not dialect.split(lines, strict=True):
+        # The last line may lie within a quoted cell.
+        whole = dialect.split(lines, strict=True) or dialect.split([*lines, '"'], strict=True)
+        rows = whole if len(whole) > 1 else dialect.split(lines)
+        if rows is not whole and len(rows) < len(lines) / 2:
             rows = Dialect(separator, None).split(lines)  # An open quote is reported later.
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
@@ -93,7 +95,9 @@ def _most_regular(lines: list[str], separators: Iterable[str]) -> str | None:
             # Single spaces may join the words of one cell, but never two numbers.
             joined = [cell for cell in rows[-1] if " " in cell] if separator == _TWO_SPACES else []
             joins_words = bool(joined) and not any(map(_SPACED_NUMBER.search, joined))
-            scores[separator] = (agreeing, -stray_quotes, joins_words)
+            # Counted by rows, the lines of one cell would outvote the separator that keeps them together.
+            spanned = sum("".join(row).count("\n") for row in whole)
+            scores[separator] = (agreeing + spanned, -stray_quotes, joins_words)
     return max(scores, key=scores.__getitem__, default=None)
 
 

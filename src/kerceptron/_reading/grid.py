@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kerceptron._columns.cells import from_values, write_cell
-from kerceptron._columns.messages import quoted
+from kerceptron._columns.messages import counted, quoted
 from kerceptron._reading import limits
 from kerceptron._reading.layout import HEAD_ROWS, RawRows, Row, filled, find_layout, is_value, usual_width
 from kerceptron._reading.names import name_columns
@@ -68,9 +68,14 @@ class _Grid:
         if layout.start >= len(rows):
             raise no_rows(origin.name)
         self._valued = layout.valued
-        self.header = None if layout.header is None else rows[layout.header]
+        self.header = None if layout.header is None else layout.names or rows[layout.header]
         self.start = positions[layout.start - 1] + 1 if layout.start else 0
-        for position in range(layout.start):
+        if layout.names and layout.header is not None:
+            first, last = (top.numbers[positions[position]] for position in (layout.header, layout.start - 1))
+            origin.notices.append(
+                f"Rows {first} to {last} are headers, and their questions name the columns."
+            )
+        for position in range((layout.header or 0) if layout.names else layout.start):
             if position != layout.header and position < _FOOTER_ROWS:
                 self._note_row(top.numbers[positions[position]], rows[position], "above the data")
         if layout.start > _FOOTER_ROWS + 1:
@@ -82,6 +87,10 @@ class _Grid:
         unnamed = (column for column, name in enumerate(written) if self.header and not name)
         self._margins = [column for column in unnamed if all(_is_empty(row, column) for row in below)]
         self._kept = sorted(set(range(self._width)) - set(self._margins))
+        # Some writers leave out the empty cells at the end of a row.
+        self._needed, self._padded = self._width, 0
+        while self._needed > 1 and all(_is_empty(row, self._needed - 1) for row in below):
+            self._needed -= 1
         self.names = name_columns([written[column] for column in self._kept], expected, origin.notices)
 
     def _head(self, top: RawRows) -> tuple[list[int], list[list[str]]]:
@@ -150,8 +159,13 @@ class _Grid:
                 yield np.array(numbers[:end]), self._columns(numbers[:end], rows[:end])
         for number, row in zip(*footer, strict=True):
             self._note_row(number, _written(row), "below the data")
+        if self._padded:
+            self._origin.notices.append(
+                f"Took the cells that {counted(self._padded, 'row')} left out at the end as empty, "
+                "like the rest of their columns."
+            )
         for what, count in self._skipped.items():
-            self._origin.notices.append(f"Skipped {count:,} {what}{'s' * (count > 1)}.")
+            self._origin.notices.append(f"Skipped {counted(count, what)}.")
 
     def _is_all_data(self, batch: RawRows) -> bool:
         """Whether Arrow's rows fit the table, and none of them could be clutter or a footer."""
@@ -204,6 +218,9 @@ class _Grid:
         return [from_values(cells[column :: self._width]) for column in self._kept]
 
     def _fitted(self, number: int, row: Row) -> Row:
+        if self._needed <= len(row) < self._width:
+            self._padded += 1
+            row = row + [""] * (self._width - len(row))
         if len(row) < self._width:
             advice = "Is the row cut short? If the table starts lower down, see --skip-rows."
         elif any(_written(row[self._width :] + [row[column] for column in self._margins])):
@@ -213,7 +230,7 @@ class _Grid:
         found = len(row) - len(self._margins)
         line = (self._separator or " ").join(_written(row))
         raise ValueError(
-            f"{self._origin.name}, row {number}: found {found} cell{'s' * (found != 1)} where the table "
+            f"{self._origin.name}, row {number}: found {counted(found, 'cell')} where the table "
             f"has {len(self._kept)}, in {quoted(line)}. {advice}"
         )
 

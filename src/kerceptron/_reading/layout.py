@@ -17,6 +17,9 @@ from kerceptron._reading.source import Origin
 HEAD_ROWS = 200
 # Enough columns to tell a header from data, however wide the table.
 _JUDGED_COLUMNS = 40
+# What survey tools write below a question that has no parts, and in their row of internal names.
+_PLAIN_ANSWERS = ("Response", "Open-Ended Response")
+_IMPORT_ID = '{"ImportId"'
 
 Row = list[Any]
 
@@ -41,6 +44,8 @@ class Layout(NamedTuple):
     """The position of the first row of data."""
     valued: frozenset[int]
     """The columns seen to hold numbers or dates."""
+    names: Row | None = None
+    """The columns' names, where all the rows from `header` to `start` make them together."""
 
 
 def filled(row: Row) -> list[str]:
@@ -152,14 +157,54 @@ def find_layout(rows: RawRows, origin: Origin) -> Layout:
             header = _likely_header(head, candidates)
         if header is None and (options.header or _is_numbered_header(head, top, origin.name)):
             header = top
+        if stacked := _stacked_header(head, top if header is None else header, expected):
+            return stacked
     if header is None:
         return Layout(None, top, frozenset(head.valued))
     has_units = header + 2 < len(head.rows) and head.is_units(header + 1)
     return Layout(header, header + 1 + has_units, frozenset(head.valued))
 
 
+def _stacked_header(head: _Head, near: int, expected: Sequence[str]) -> Layout | None:
+    """Return the layout of a survey's export, whose header has two or three rows, one of them at `near`."""
+    for top in range(max(0, near - 2), min(near + 1, len(head.rows) - 2)):
+        upper, lower, third = head.rows[top : top + 3]
+        if third[0].startswith(_IMPORT_ID):
+            names, start = lower, top + 3
+        elif top >= near - 1 and _has_parts_below(head, top):
+            names, start = _joined_names(upper, lower), top + 2
+        else:
+            continue
+        # A model may have learned its names from one of these rows alone.
+        known = [len(set(map(name_key, row)) & set(map(name_key, expected))) for row in (names, upper, lower)]
+        return Layout(top, start, frozenset(head.valued), names) if known[0] == max(known) else None
+    return None
+
+
+def _has_parts_below(head: _Head, top: int) -> bool:
+    """Whether this row holds questions, and the next their parts, with none for the first column."""
+    upper, lower, *body = head.rows[top:]
+    if len(upper) != len(lower) or len(filled(upper)) < 2 or head.numbers[top + 1] > head.numbers[top] + 1:
+        return False
+    if not upper[0] or lower[0] or head.values(top) or not all(row[0] for row in body):
+        return False
+    plain = [column for column, cell in enumerate(lower) if cell in _PLAIN_ANSWERS]
+    if any(all(row[column : column + 1] != [lower[column]] for row in body) for column in plain):
+        return True
+    fills_gaps = any(part and not question for question, part in zip(upper, lower, strict=True))
+    return fills_gaps and head.words(top + 1) > 0 and not head.values(top + 1)
+
+
+def _joined_names(questions: Row, parts: Row) -> Row:
+    names, question = [], ""
+    for written, part in zip(questions, parts, strict=True):
+        question = written or question  # It is written once, above its first part.
+        names.append(f"{question}: {part}" if part and part not in _PLAIN_ANSWERS else written)
+    return names
+
+
 def _expected_header(head: _Head, candidates: range, expected: Sequence[str]) -> int | None:
-    """The first row made mostly of the names that the model knows."""
+    """Return the first row made mostly of the names that the model knows."""
     keys = set(map(name_key, expected))
     # Names such as 0 and 1 are also data, so they count only when all but the label are there.
     words = {key for key in keys if not is_value(key)}
@@ -174,7 +219,7 @@ def _expected_header(head: _Head, candidates: range, expected: Sequence[str]) ->
 
 
 def _likely_header(head: _Head, candidates: range) -> int | None:
-    """The row above the data that has the most distinct names."""
+    """Return the row above the data that has the most distinct names."""
     first = 0
     # Details of an export can look like data, but an empty line parts them from the table.
     for position in candidates[1:12] if head.valued else ():

@@ -12,7 +12,7 @@ from kerceptron._reading import limits
 from kerceptron._reading.source import Origin
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
-_ASSUMED = "Windows-1252"
+_ADVICE = "Name its encoding with --encoding, or save the table as UTF-8 text, xlsx or Parquet."
 
 
 class Lines(NamedTuple):
@@ -32,20 +32,15 @@ def read_lines(blocks: Iterable[bytes], origin: Origin) -> Iterator[Lines]:
     for block in chain(blocks, [b""]):
         # ASCII says nothing about the encoding, and the first accent may come a million rows down.
         if not encoding and not block.isascii():
-            encoding = chardet.detect(block, max_bytes=len(block), include_encodings=_ENCODINGS)["encoding"]
-            decoder = codecs.getincrementaldecoder(encoding := encoding or "utf-8")()
-            stray = first + block.decode("utf-8", "replace").partition("\ufffd")[0].count("\n")
-            if encoding == _ASSUMED:
-                origin.notices.append(
-                    f"Read the text as {_ASSUMED}. If its letters look wrong, use --encoding."
-                )
-        if encoding == _ASSUMED and not origin.options.encoding and _is_mostly_utf8(block):
-            raise _invalid(origin.name, stray, "utf-8")
+            encoding = _detect(block, first, origin)
+            decoder = codecs.getincrementaldecoder(encoding)()
         try:
             text = newlines.decode(decoder.decode(block, not block), not block)
         except UnicodeError as error:
             row = first + block.count(b"\n", 0, getattr(error, "start", 0))
-            raise _invalid(origin.name, row, encoding) from None
+            raise ValueError(
+                f"{origin.name}, row {row}: the text is not valid {encoding}. {_ADVICE}"
+            ) from None
         # NULs pad fixed-width exports, Ctrl-Z ends DOS files, and joined files keep their BOMs.
         for sign in "\0\x1a\ufeff":
             text = text.replace(sign, "") if sign in text else text
@@ -58,15 +53,13 @@ def read_lines(blocks: Iterable[bytes], origin: Origin) -> Iterator[Lines]:
         yield Lines(first, unfinished)
 
 
-def _invalid(name: str, row: int, encoding: str | None) -> ValueError:
-    advice = "Name its encoding with --encoding, or save the table as UTF-8 text, xlsx or Parquet."
-    return ValueError(f"{name}, row {row}: the text is not valid {encoding}. {advice}")
-
-
-def _is_mostly_utf8(block: bytes) -> bool:
-    """Whether more of the accents are UTF-8 than not, so that Windows-1252 would garble them."""
-    text = block.decode("utf-8", "ignore")
-    return len(text) - len(text.encode("ascii", "ignore")) >= max(1, len(block) - len(text.encode()))
+def _detect(block: bytes, row: int, origin: Origin) -> str:
+    encoding = chardet.detect(block, max_bytes=len(block), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise ValueError(f"{origin.name}, row {row}: the bytes are not text in a known encoding. {_ADVICE}")
+    if not encoding.lower().startswith("utf"):
+        origin.notices.append(f"Read the text as {encoding}. If its letters look wrong, use --encoding.")
+    return encoding
 
 
 def after_line(skipped: int, blocks: Iterable[Lines]) -> Iterator[Lines]:

@@ -10,7 +10,8 @@ from typing import Any
 from kerceptron._columns.options import ReadOptions
 from kerceptron._columns.spelling import name_key
 from kerceptron._config import thread_count
-from kerceptron._reading.declared import ARFF_START, is_orange, open_arff, open_orange
+from kerceptron._reading.arff import ARFF_START, open_arff
+from kerceptron._reading.declared import is_orange, open_orange
 from kerceptron._reading.delimited import find_dialect, read_rows
 from kerceptron._reading.grid import has_enough, open_grid
 from kerceptron._reading.layout import HEAD_ROWS
@@ -22,6 +23,15 @@ from kerceptron._reading.typed import open_json_lines, open_object, open_parquet
 from kerceptron._reading.workbook import read_sheet
 
 _SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1\x15": "parquet"}
+# By their first bytes, with the call that reads each.
+_UNREAD_FORMATS = {
+    rb"\$FL[23]": ("an SPSS file", "pandas.read_spss"),
+    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00": ("a Stata file", "pandas.read_stata"),
+    rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": ("a SAS file", "pandas.read_sas"),
+    rb"ARROW1\x00|FEA1\x00": ("a Feather file", "pandas.read_feather"),
+    rb"SQLite format 3\x00": ("a SQLite database", "pandas.read_sql"),
+    rb"(RD[XA][23]\n)?X\n\x00\x00\x00": ("an R data file", "pyreadr.read_r"),
+}
 _OTHER_FORMS = re.compile(r'\s*(?:(?P<JSON>\[?\s*\{\s*"|\[\s*\[)|(?P<markup><(?:[?!]|html|table)))', re.I)
 _JSON_OBJECT = re.compile(r'\s*\{\s*".*\}\s*')
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
@@ -51,6 +61,12 @@ def open_table(
             return open_parquet(stream.on_disk(), origin)
         if form == "excel":
             return open_grid(origin, read_sheet(stream.on_disk(), origin), separator=None)
+        for signature, (name, reader) in _UNREAD_FORMATS.items():
+            if re.match(signature, stream.start):
+                raise ValueError(
+                    f"{origin.name} is {name}. Export it as CSV, or read it with {reader} and save that "
+                    "with to_parquet."
+                )
         lines = read_lines(stream.blocks(), origin)
         return _open_text(after_line(origin.options.skip_rows or 0, lines), origin)
     except BaseException:
@@ -64,7 +80,8 @@ def _open_text(rest: Iterator[Lines], origin: Origin) -> TableSource | LibsvmSou
     sample: list[str] = []
     for block in rest:
         sample += filter(str.strip, block.split())
-        head += [block] * bool(sample)
+        if sample:
+            head.append(block)
         if has_enough(len(sample), sum(map(len, sample)), origin):
             break
     if not (sample := sample[:HEAD_ROWS]):

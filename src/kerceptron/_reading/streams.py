@@ -27,7 +27,10 @@ _LARGEST_BLOCK_RATIO = 16
 PATIENCE_SECONDS = 0.5
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, b"\xfd7zXZ": lzma.open}
-_NOT_A_TABLE = re.compile(r"(^|/)(\.|__MACOSX/|readme|licen[cs]e)|(/|\.(md|names|pdf|docx?|html?))$", re.I)
+_HIDDEN_OR_FOLDER = re.compile(r"(^|/)(\.(?!\.?/)|__MACOSX/)|/$")
+_DOCUMENT = re.compile(
+    r"(^|/)(readme|licen[cs]e)[^/.]*(\.\w\w)?(\.txt|\.rst)?$|\.(md|names|pdf|docx?|html?)$", re.I
+)
 
 
 class ByteStream:
@@ -73,7 +76,8 @@ class ByteStream:
             archive = self._cleanup.enter_context(zipfile.ZipFile(path))
             if {"[Content_Types].xml", "xl/workbook.xml", "content.xml"} & set(archive.namelist()):
                 return self
-            if len(tables := [name for name in archive.namelist() if not _NOT_A_TABLE.search(name)]) != 1:
+            files = [name for name in archive.namelist() if not _HIDDEN_OR_FOLDER.search(name)]
+            if len(tables := [name for name in files if not _DOCUMENT.search(name)] or files) != 1:
                 listed = ", ".join(map(quoted, tables[:20])) or "no table"
                 raise ValueError(f"{self.name} is a zip archive of {listed}. Unpack it, and name one table.")
             limits.check_packing(self.name, path.stat().st_size, archive.getinfo(tables[0]).file_size)

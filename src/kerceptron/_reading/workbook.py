@@ -14,7 +14,7 @@ from kerceptron._reading.layout import RawRows, Row
 from kerceptron._reading.source import CHUNK_CELLS, Origin, no_rows
 from kerceptron._reading.streams import BLOCK_BYTES, DAMAGE
 
-_CELL_ADDRESS = re.compile(rb"""r\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["']""")
+_CELL_ADDRESS = re.compile(rb"""r(?<![\w:.-]r)\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["']""")
 _BYTES_A_CELL = 32
 
 

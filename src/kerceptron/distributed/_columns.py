@@ -29,6 +29,8 @@ def rows_to_judge(parts: int, X: Any) -> Any:
 
 def shared_profiles(samples: Mapping[str, Any]) -> list[Profile]:
     """Return how every part is to be read: by the types that one machine finds in a sample of them all."""
+    if not samples:
+        return []
     (first, top), *others = samples.items()
     for name, sample in others:
         if sample.shape[1] != top.shape[1]:
