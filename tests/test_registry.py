@@ -13,6 +13,7 @@ from kerceptron._estimators.registry import ESTIMATORS, Entry
 from kerceptron._estimators.regressor import Regressor
 from kerceptron._estimators.state import Solution
 from kerceptron._functions.linear import LinearFunction
+from kerceptron._tables.settings import LEARNERS
 from tests.cli.test_commands import run
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -48,7 +49,9 @@ def test_scikit_learns_checks(kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", [kind for kind, entry in ESTIMATORS.items() if entry.command])
+@pytest.mark.parametrize(
+    "kind", [own.estimators["classify"] for own in LEARNERS.values() if not own.takes_columns]
+)
 def test_scikit_learns_checks_with_probabilities(kind):
     passed = passed_checks(kind, probability=True)
     assert "check_class_weight_classifiers" in passed

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -15,7 +17,6 @@ def table(rng):
     return X, (X.a + X.b**2).to_numpy() + 0.05 * rng.normal(size=400)
 
 
-@pytest.mark.filterwarnings("ignore:Column 'counter'")
 def test_useless_columns_do_no_harm(table):
     X, y = table
     X = X.assign(
@@ -29,15 +30,16 @@ def test_useless_columns_do_no_harm(table):
         code=[f"C{number:04}" for number in range(400)],
     )
     fitted = LearnedKernelRegressor().fit(X[:120], y[:120])
+    warnings.filterwarnings("ignore", "Column 'counter'")
     assert fitted.score(X[120:], y[120:]) > 0.97
     assert not fitted.relevance_[[2, 3, 4, 5, 6, 9]].any()
 
 
-@pytest.mark.filterwarnings("ignore:Column 'a' has 1 row far outside")
 @pytest.mark.parametrize("outlier", [1e12, -1e300, np.inf])
 def test_a_huge_outlier_in_a_column(table, outlier):
     X, y = table
     X.loc[[0, 399], "a"] = outlier
+    warnings.filterwarnings("ignore", "Column 'a' has 1 row far outside")
     assert LearnedKernelRegressor().fit(X[:120], y[:120]).score(X[120:], y[120:]) > 0.94
 
 

@@ -44,7 +44,7 @@ def test_every_kind_has_a_recorded_file_in_the_current_version():
         *MODEL.kinds,
         *ESTIMATORS,
         *FUNCTIONS,
-        "typed",
+        "profiles",
         "text",
         "sum",
         "product",

@@ -12,14 +12,12 @@ class Entry(NamedTuple):
 
     Attributes
     ----------
-    command : its name for `kerceptron fit --model`, if it has one.
     warm_ups : the arguments of the fits by which `kerceptron compile` reaches all its compiled code.
     many_rows : whether it has code that only thousands of rows reach.
     """
 
     module: str
     name: str
-    command: str = ""
     warm_ups: tuple[dict[str, Any], ...] = ({},)
     many_rows: bool = False
 
@@ -33,10 +31,10 @@ _SMO = ({"max_iter": 2000}, {"max_iter": 2000, "tol": 1e-7})
 
 # The keys name the classes in model files, so they never change.
 ESTIMATORS = {
-    "perceptron": Entry("perceptron", "Perceptron", "linear", _VOTING, many_rows=True),
-    "kernel_perceptron": Entry("kernel_perceptron", "KernelPerceptron", "kernel", _VOTING, many_rows=True),
-    "max_margin": Entry("max_margin", "MaxMarginPerceptron", "maxmargin", _SMO, many_rows=True),
-    "budget": Entry("budget", "BudgetPerceptron", "budget", ({"budget": 20},), many_rows=True),
+    "perceptron": Entry("perceptron", "Perceptron", _VOTING, many_rows=True),
+    "kernel_perceptron": Entry("kernel_perceptron", "KernelPerceptron", _VOTING, many_rows=True),
+    "max_margin": Entry("max_margin", "MaxMarginPerceptron", _SMO, many_rows=True),
+    "budget": Entry("budget", "BudgetPerceptron", ({"budget": 20},), many_rows=True),
     "learned_classifier": Entry("learned_classifier", "LearnedKernelClassifier"),
     "learned_regressor": Entry("learned_regressor", "LearnedKernelRegressor"),
     "kernel_ridge": Entry("kernel_ridge", "KernelRidge", warm_ups=({"kernel": "rbf"},), many_rows=True),
@@ -46,10 +44,6 @@ ESTIMATORS = {
     "nu_svr": Entry("nu_svr", "NuSVR", warm_ups=_SMO, many_rows=True),
     "one_class_svm": Entry("one_class_svm", "OneClassSVM", warm_ups=_SMO, many_rows=True),
 }
-
-
-def by_command() -> dict[str, Entry]:
-    return {entry.command: entry for entry in ESTIMATORS.values() if entry.command}
 
 
 def kind_of(model: object) -> str | None:

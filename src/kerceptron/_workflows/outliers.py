@@ -8,14 +8,22 @@ import numpy as np
 from scipy import sparse
 
 from kerceptron._allowance import expect
+from kerceptron._columns import Column
 from kerceptron._engine.plain import plain_cost
 from kerceptron._output import PathLike
 from kerceptron._reading import open_table
 from kerceptron._tables.csv import open_sheet
-from kerceptron._tables.encoding import ColumnEncoding, Encoding, NumericColumn
+from kerceptron._tables.encoding import (
+    ColumnEncoding,
+    Encoding,
+    NumericColumn,
+    SparseEncoding,
+    learn_features,
+    stored_values,
+)
 from kerceptron._tables.examples import name_columns
 from kerceptron._tables.inputs import read_inputs
-from kerceptron._tables.learners import learn_encoding, scale_gamma
+from kerceptron._tables.learners import scale_gamma
 from kerceptron._tables.matching import Layout, find_column
 from kerceptron._tables.model import TableModel, predict_cells
 from kerceptron._tables.settings import FitSettings
@@ -43,16 +51,16 @@ def _bulk(values: np.ndarray) -> np.ndarray:
     return values[distances < rising[far[0]]] if len(far) else values
 
 
-def _scaled_by_the_bulk(encoding: Encoding, cells: Any) -> Encoding:
+def _scaled_by_the_bulk(encoding: ColumnEncoding | SparseEncoding, cells: Any) -> Encoding:
     """Return the encoding with each numeric column's centre and scale taken from the bulk of its values."""
-    if not isinstance(encoding, ColumnEncoding):
+    if isinstance(encoding, SparseEncoding):
         by_feature = sparse.csc_array(cells.matrix[:, encoding.columns])
         stored = np.split(np.abs(by_feature.data), by_feature.indptr[1:-1])
         return replace(encoding, scale=np.array([_bulk(values).max() for values in stored]))
     numeric = []
     for column in encoding.numeric:
-        values = np.nan_to_num(cells.numbers[column.name], nan=column.fill)
-        usual = NumericColumn.learn(column.name, column.type, _bulk(values), non_negative=False)
+        values = np.nan_to_num(stored_values(cells.named[column.name]), nan=column.fill)
+        usual = NumericColumn.learn(Column(column.name, "number", _bulk(values)), non_negative=False)
         numeric.append(replace(column, offset=usual.offset, scale=usual.scale))
     return replace(encoding, numeric=tuple(numeric))
 
@@ -89,7 +97,7 @@ def rank_outliers(
         raise ValueError(f"{source.name} has {counted(len(cells), 'row')}, too few to tell what is usual.")
 
     expect(2 * plain_cost(len(cells), len(cells), cells.width))
-    encoding = _scaled_by_the_bulk(learn_encoding(cells, settings), cells)
+    encoding = _scaled_by_the_bulk(learn_features(cells), cells)
     sample = np.sort(np.random.default_rng(settings.seed).permutation(len(cells))[:MOST_FITTED_ROWS])
     X = encoding.encode(cells.take(sample))
     gamma = scale_gamma(settings, _clipped(X)) if settings.gamma in (None, "scale") else settings.gamma
