@@ -12,16 +12,15 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 import kerceptron
 from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron, svm
 from kerceptron.distributed import _max_margin, _shuffle, fit, kernel_matrix, predict
-from kerceptron.distributed._lanes import spread_out
 from tests.distributed.samples import blobs, customers, da, dd, killing_a_worker, lazy, moons, pd, run
 
 MODELS = [Perceptron(), BudgetPerceptron(budget=60), MaxMarginPerceptron()]
 
 
 @pytest.fixture
-def small_lanes(monkeypatch):
+def small_slots(monkeypatch):
     """So that small data keeps both workers busy."""
-    monkeypatch.setattr("kerceptron.distributed._lanes._LEAST_LANE_ROWS", 200)
+    monkeypatch.setattr("kerceptron.distributed._shuffle._LEAST_SLOT_ROWS", 200)
 
 
 def name(model):
@@ -38,7 +37,7 @@ def test_mixing_on_sorted_partitions_is_as_accurate_as_one_machine(client, data,
 
 
 @pytest.mark.parametrize(("data", "afresh_after"), [(moons, 4), (moons, 0), (blobs, 4), (blobs, 0)])
-def test_max_margin_reaches_the_same_optimum(client, small_lanes, monkeypatch, data, afresh_after):
+def test_max_margin_reaches_the_same_optimum(client, small_slots, monkeypatch, data, afresh_after):
     monkeypatch.setattr(_max_margin, "_MOVES_PER_SUPPORT_VECTOR", afresh_after)
     X, y = data(400)
     weights = np.random.default_rng(0).integers(0, 3, len(y)).astype(float)
@@ -98,14 +97,16 @@ def test_sparse_blocks_give_the_dense_model(client):
     np.testing.assert_allclose(scores, MaxMarginPerceptron().fit(X, y).decision_function(X), atol=0.01)
 
 
-def test_many_lanes_merge_in_a_tree_within_the_budget(client, monkeypatch):
-    monkeypatch.setattr("kerceptron.distributed._lanes._lanes", lambda client, rows: [*client.nthreads()] * 3)
+def test_many_slots_merge_in_a_tree_within_the_budget(client, monkeypatch):
+    monkeypatch.setattr(
+        "kerceptron.distributed._shuffle._slots", lambda client, rows: [*client.nthreads()] * 3
+    )
     model = fit(BudgetPerceptron(budget=30), *lazy(*moons()), client)
     assert len(set(model.support_)) == len(model.support_) <= 30
     assert model.score(*moons(seed=1)) > 0.93
 
 
-def test_the_seed_fixes_the_model(client, small_lanes):
+def test_the_seed_fixes_the_model(client, small_slots):
     data = lazy(*moons(500), partitions=2)
     first, again, other = (fit(BudgetPerceptron(budget=20, random_state=s), *data, client) for s in (1, 1, 2))
     np.testing.assert_array_equal(first.dual_coef_, again.dual_coef_)
@@ -115,10 +116,10 @@ def test_the_seed_fixes_the_model(client, small_lanes):
 @pytest.mark.parametrize("widest", [32, 2])
 def test_the_shuffle_deals_every_row_once_and_evenly(client, monkeypatch, widest):
     monkeypatch.setattr(_shuffle, "_WIDEST_SPLIT", widest)
-    monkeypatch.setattr("kerceptron.distributed._lanes._PART_BYTES", 1)
+    monkeypatch.setattr("kerceptron.distributed._shuffle._PART_BYTES", 1)
     X, y = moons(6000)
     partitions = [(X[rows], y[rows], None) for rows in np.array_split(np.arange(6000), 5)]
-    parts = client.gather(spread_out(Perceptron(), partitions, client, seed=0)[0].parts)
+    parts = client.gather(_shuffle.deal_rows(Perceptron(), partitions, client, seed=0)[0].parts)
     assert sorted(np.concatenate([part.numbers for part in parts])) == list(range(6000))
     for part in parts:
         np.testing.assert_array_equal(part.X, X[part.numbers])
@@ -134,7 +135,7 @@ def test_without_shuffling_one_partition_follows_the_textbook(client):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_the_pocket_is_no_worse_than_the_last_weights(client, small_lanes):
+def test_the_pocket_is_no_worse_than_the_last_weights(client, small_slots):
     X, y = moons(1000)
     pocket, last = (
         fit(Perceptron(predictor=p, max_iter=3), *lazy(X, y, partitions=2), client)
@@ -269,7 +270,7 @@ def test_lazy_results_are_computed_on_the_workers(client):
 
 
 @pytest.mark.slow
-def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, small_lanes, monkeypatch):
+def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, small_slots, monkeypatch):
     model, (X, y) = MaxMarginPerceptron(), moons(800)
     calm = fit(clone(model), *lazy(X, y), client)
     with killing_a_worker(client, monkeypatch, at_share=3):

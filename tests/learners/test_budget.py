@@ -20,11 +20,11 @@ def test_projection_equals_removing_one_at_a_time_by_least_squares(rng):
         harms = (expected**2).sum(0) / np.linalg.inv(K[np.ix_(rows, rows)]).diagonal()
         rows.pop(harms.argmin())
         expected = np.linalg.solve(K[np.ix_(rows, rows)], K[rows] @ weights.T).T
-    for inverse in (Inverse.of(plain), Inverse.extended(Inverse.of(plain[:18, :18]).held, plain[18:])):
-        kept, projected, held = project(inverse, weights, 20)
+    for inverse in (Inverse.of(plain), Inverse.extended(Inverse.of(plain[:18, :18]).base, plain[18:])):
+        kept, projected, base = project(inverse, weights, 20)
         assert kept.tolist() == rows
         np.testing.assert_allclose(projected, expected, atol=1e-6)
-        np.testing.assert_allclose(np.triu(held), np.triu(np.linalg.inv(K[np.ix_(rows, rows)])), atol=1e-4)
+        np.testing.assert_allclose(np.triu(base), np.triu(np.linalg.inv(K[np.ix_(rows, rows)])), atol=1e-4)
 
 
 @pytest.mark.parametrize("name", KERNELS)

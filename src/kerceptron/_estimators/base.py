@@ -38,7 +38,7 @@ def generator_from(random_state: Any) -> np.random.Generator:
 
 @cache
 def _stand_in(name: str) -> type:
-    """scikit-learn's validation writes to the estimator and names its class, so it gets one of these."""
+    """Return an empty estimator class of this name. scikit-learn's validation writes to one, and names its class."""
     return type(name, (BaseEstimator,), {})
 
 
@@ -54,7 +54,7 @@ def validated_table(owner: str, X: Any, inputs: Inputs | None, **options: Any) -
 
 
 def _is_ready_csr(X: Any) -> bool:
-    """As `is_ready`, for sparse rows. scikit-learn's check costs more than predicting one of them."""
+    """Return whether X is finite CSR floats. scikit-learn's own check costs more than predicting one row."""
     is_table = type(X) in (sparse.csr_matrix, sparse.csr_array) and X.ndim == 2 and 0 not in X.shape
     return is_table and X.dtype in FLOATS and bool(np.isfinite(X.data).all())
 
@@ -125,7 +125,7 @@ class Estimator(_config.CarriesSettings, BaseEstimator, ABC):
         return None
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: np.ndarray | None = None) -> Self:
-        """`groups` has a whole number for each row."""
+        """Run a whole fit, and return the estimator. `groups` has a whole number for each row."""
         with learning(self) as monitor:
             X, inputs = training_rows(self, X)
             batch = self._make_batch(X, y, sample_weight)
@@ -208,6 +208,7 @@ def warn_unconverged(estimator: Estimator, warning: str, stacklevel: int) -> Non
 
 
 def _in_domain(check: Callable[[Matrix], Matrix], X: Matrix, inputs: Inputs) -> Matrix:
+    """Return `check(X)`. Where it refuses a negative value, the error gets the column's name."""
     try:
         return check(X)
     except NegativeValueError as error:

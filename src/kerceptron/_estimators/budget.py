@@ -51,7 +51,7 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
     Attributes
     ----------
     support_, support_vectors_ : the kept rows' places in the stream, and the rows.
-    dual_coef_, intercept_ : a line of weights and a bias for each output.
+    dual_coef_, intercept_ : a row of weights and a bias for each output.
     kernel_ : the kernel object in use, with gamma as a number.
     n_iter_, n_rows_seen_ : passes; rows given.
     stop_reason_ : "converged", "max_iter" or "max_time".

@@ -11,13 +11,13 @@ from scipy.special import log_softmax, softmax
 
 from kerceptron._solvers.mistakes import predicted_labels
 
-# What the predicted class gets over a rival with which it was levelled.
+# What the predicted class gets over a class with which it was levelled.
 NUDGE = 1e-7
 # Levelling may add this share to the held-out log loss, and this much in all, which chance alone could.
 _LEVELLING_SHARE, _LEVELLING_SLACK = 0.05, 2.0
 
 
-def spread(logits: np.ndarray) -> float:
+def logit_scale(logits: np.ndarray) -> float:
     """Return the typical size of logits, leaving out any constant of a row or of a class."""
     return float(np.abs(_centred(logits)[0]).mean())
 
@@ -77,7 +77,7 @@ class Calibration:
     def fit(
         cls, logits: np.ndarray, labels: np.ndarray, weights: np.ndarray, levelled: bool = True
     ) -> "Calibration":
-        """`logits` has shape (n_samples, n_classes), and comes from a model that had not seen these rows.
+        """Return the calibration with the least log loss on held-out `logits`, of shape (n_samples, n_classes).
 
         It is not levelled where that would spoil it, as when a model never predicts a rare class.
         """
@@ -85,16 +85,19 @@ class Calibration:
             return cls(1.0, np.zeros(logits.shape[1]), levelled)
         slopes, offsets = fit_softmax(logits[:, :, None], labels, weights)
         calibration = cls(float(slopes[0]), offsets, levelled)
-        plain, level = (
-            -np.log(calibration.probabilities(logits, predicted)[np.arange(len(labels)), labels] + 1e-300)
-            @ (weights / weights.mean())
-            for predicted in (None, top_classes(logits))
-        )
-        return replace(calibration, levelled=False) if _spoils(plain, level) else calibration
+
+        def log_loss(predicted: np.ndarray | None) -> float:
+            of_labels = calibration.probabilities(logits, predicted)[np.arange(len(labels)), labels]
+            return float(-np.log(of_labels + 1e-300) @ (weights / weights.mean()))
+
+        plain_loss, levelled_loss = log_loss(None), log_loss(top_classes(logits))
+        if levelled_loss - plain_loss > max(_LEVELLING_SHARE * plain_loss, _LEVELLING_SLACK):
+            return replace(calibration, levelled=False)
+        return calibration
 
     @classmethod
     def imitating(cls, logits: np.ndarray, probabilities: np.ndarray, levelled: bool) -> "Calibration":
-        """Return the one closest to these probabilities: each row counts for each class by its chance."""
+        """Return the calibration closest to these probabilities: each row counts for each class by its chance."""
         count, classes = logits.shape
         labels = np.tile(np.arange(classes), count)
         return cls.fit(np.repeat(logits, classes, axis=0), labels, probabilities.ravel(), levelled)
@@ -115,12 +118,8 @@ def top_classes(logits: np.ndarray) -> np.ndarray:
     return predicted_labels(logits[:, 1:] - logits[:, :1] if logits.shape[1] == 2 else logits)
 
 
-def _spoils(plain_loss: float, levelled_loss: float) -> bool:
-    return bool(levelled_loss - plain_loss > max(_LEVELLING_SHARE * plain_loss, _LEVELLING_SLACK))
-
-
 def _levelled(probabilities: np.ndarray, predicted: np.ndarray, lead: np.ndarray) -> np.ndarray:
-    """The least change that puts the predicted class first: it shares the mean of those above it."""
+    """Return the nearest probabilities with the predicted class first: it and those above it get their mean."""
     rows = np.arange(len(predicted))
     own = probabilities[rows, predicted][:, None]
     above = np.maximum(-np.sort(-probabilities, axis=1), own)

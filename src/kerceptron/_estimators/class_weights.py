@@ -37,7 +37,7 @@ def _keys_for(classes: np.ndarray, class_weight: Mapping) -> list:
 
 
 def check_weighted_classes_exist(class_weight: Any, classes: np.ndarray) -> None:
-    """A misspelt key would be ignored in silence. A fold may lack a class, so keys alone prove nothing."""
+    """Refuse a misspelt key: one that names no class while some class has no key. A fold may just lack a class."""
     if isinstance(class_weight, Mapping):
         known = set(_keys_for(classes, class_weight))
         if (unknown := [key for key in class_weight if key not in known]) and not known <= set(class_weight):

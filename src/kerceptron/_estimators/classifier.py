@@ -1,7 +1,6 @@
 """The task of naming a class: labels, class weights and calibrated probabilities."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -124,11 +123,11 @@ class Classifier(ClassifierMixin, Estimator):
         seed = int(generator_from(self.random_state).integers(2**63))
         solution, parts = self._solve(batch, monitor.share(0, used + 1)), []
         for fold in range(used):
-            train, held = split = calibration_split(batch.y, count, seed, fold)
-            rival = (
-                self._solve(batch.take(train), monitor.share(fold + 1, used + 1)) if len(held) else solution
-            )
-            parts.append(score_fold(batch, split, rival.function, solution.function))
+            train, test = calibration_split(batch.y, count, seed, fold)
+            without_fold = solution
+            if len(test):
+                without_fold = self._solve(batch.take(train), monitor.share(fold + 1, used + 1))
+            parts.append(score_fold(batch, (train, test), without_fold.function, solution.function))
         return solution, calibrated_classes(self, task, parts)
 
 
@@ -153,6 +152,7 @@ def class_logits(estimator: Classifier, X: Any) -> np.ndarray:
 
 
 def function_logits(function: Function, classes: int, X: Matrix) -> np.ndarray:
+    """Return a function's uncalibrated logits on validated rows, of shape (n_samples, n_classes)."""
     return (
         function.map_scores(X, _decision(function, classes).logits) if X.shape[0] else np.empty((0, classes))
     )
@@ -161,17 +161,18 @@ def function_logits(function: Function, classes: int, X: Matrix) -> np.ndarray:
 def score_fold(batch: Batch, split: Split, fold: Function, final: Function) -> HeldOut:
     """Return the held-out rows' logits under the `fold` that lacked them, on the scale of the `final` model."""
     (train, rows), classes = split, len(batch.classes)
-    held = batch.take(rows)
-    logits = function_logits(fold, classes, held.X)
-    if len(held):
+    test = batch.take(rows)
+    logits = function_logits(fold, classes, test.X)
+    if len(test):
         some = batch.X[train[alignment_rows(len(train))]]
-        logits = aligned(logits, *map(partial(function_logits, classes=classes, X=some), (fold, final)))
-    return HeldOut.of(logits, held)
+        logits = aligned(logits, function_logits(fold, classes, some), function_logits(final, classes, some))
+    return HeldOut.of(logits, test)
 
 
 def calibrated_classes(
     estimator: Classifier, task: Classes, folds: list[HeldOut], levelled: bool = True
 ) -> Classes:
+    """Return the task with a calibration fitted to the folds' held-out logits."""
     held_out = HeldOut.joined(folds)
     # A stream goes on from the last rows, so those must not all be of one class.
     mixed = held_out.take(np.random.default_rng(0).permutation(len(held_out.labels)))

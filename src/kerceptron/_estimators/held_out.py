@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.calibration import spread
+from kerceptron._estimators.calibration import logit_scale
 
 # A stream is calibrated on its latest rows.
 WINDOW = 2000
@@ -29,10 +29,9 @@ class HeldOut:
 
     @classmethod
     def joined(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
-        logits, labels, weights = (
-            np.concatenate([getattr(part, name) for part in parts])
-            for name in ("logits", "labels", "weights")
-        )
+        logits = np.concatenate([part.logits for part in parts])
+        labels = np.concatenate([part.labels for part in parts])
+        weights = np.concatenate([part.weights for part in parts])
         return cls(logits, labels, weights, sum(part.fresh for part in parts))
 
     def take(self, rows: np.ndarray, fresh: int = 0) -> "HeldOut":
@@ -53,5 +52,5 @@ def aligned(held_out: np.ndarray, fold: np.ndarray, final: np.ndarray) -> np.nda
     `fold` and `final` are the two models' logits on the same rows, which both have learned from. A
     perceptron's scores grow as it learns, and those of a cautious SVM huddle around its own intercept.
     """
-    scale = spread(final) / spread(fold) if spread(final) and spread(fold) else 1.0
+    scale = logit_scale(final) / logit_scale(fold) if logit_scale(final) and logit_scale(fold) else 1.0
     return np.asarray((held_out - fold.mean(axis=0)) * scale + final.mean(axis=0))

@@ -16,7 +16,7 @@ from kerceptron._estimators.mistake_driven import (
 )
 from kerceptron._estimators.state import Solution
 from kerceptron._functions.expansion import KernelExpansion, as_vectors, choose_precision
-from kerceptron._solvers.epochs import Run, run_epochs
+from kerceptron._solvers.epochs import Training, run_epochs
 from kerceptron._solvers.kernel_perceptron import DualLearner
 from kerceptron._solvers.mistakes import Weights, output_count
 from kerceptron._solvers.monitor import Monitor
@@ -96,7 +96,7 @@ class KernelPerceptron(KernelMixin, MistakeDriven):
         empty = KernelExpansion(
             batch.fixed_kernel, np.empty(0, np.intp), as_vectors(batch.X[:0]), weights.w, weights.b
         )
-        return solution_of(self, empty, Run(weights, 0, 0, "max_iter"), self._first_voters(weights))
+        return solution_of(self, empty, Training(weights, 0, 0, "max_iter"), self._first_voters(weights))
 
     def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:
         kernel, old, before = batch.fixed_kernel, start.memory.weights, start.function.expansion

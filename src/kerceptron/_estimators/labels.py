@@ -8,6 +8,7 @@ from sklearn.utils import column_or_1d
 
 
 def as_labels(y: Any, name: str = "y") -> np.ndarray:
+    """Return y as an array with one axis, or raise if it holds no labels of classes."""
     if y is None:
         raise ValueError("A classifier requires y to be passed, but the target y is None.")
     labels = np.asarray(y)
@@ -53,7 +54,7 @@ def _sorted_objects(labels: Iterable[Any]) -> np.ndarray:
 
 
 def encode(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, and each label's place among them."""
+    """Return the sorted classes, and each label's position among them."""
     if labels.dtype == object:
         classes = _sorted_objects(labels)
         return classes, places(classes, labels)
@@ -70,7 +71,7 @@ def encode(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def places(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each label's place among `classes`, or -1."""
+    """Return each label's position among `classes`, or -1."""
     if classes.dtype.kind in "mM" and labels.dtype.kind == classes.dtype.kind:
         # The same date in another unit becomes another Python object.
         unit = np.promote_types(classes.dtype, labels.dtype)
@@ -80,13 +81,14 @@ def places(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def _kinds(labels: np.ndarray) -> set[str]:
-    """What NumPy would convert, or fail to, in joining these to other labels."""
+    """Return the kinds of label here. NumPy would convert one kind to another, or fail to, in joining them."""
     if labels.dtype.kind in "mM":
         return {labels.dtype.kind}
     return {"U" if isinstance(label, str) else "S" if isinstance(label, bytes) else "" for label in labels}
 
 
 def union(known: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Return the sorted classes of both arrays, which must be of one type."""
     if (places(known, new) >= 0).all():
         return known
     if len(_kinds(known) | _kinds(new)) > 1:

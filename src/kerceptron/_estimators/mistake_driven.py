@@ -13,7 +13,7 @@ from kerceptron._functions.base import Function
 from kerceptron._functions.expansion import KernelExpansion
 from kerceptron._functions.linear import LinearFunction
 from kerceptron._functions.vote import Updates, Vote, Voters
-from kerceptron._solvers.epochs import Run
+from kerceptron._solvers.epochs import Training
 from kerceptron._solvers.mistakes import Rule, Weights
 
 PREDICTORS = ("auto", "last", "average", "vote", "pocket")
@@ -61,7 +61,7 @@ class MistakeDriven(OnlineClassifier):
 
     def _regroup(self, solution: Solution, mixing: np.ndarray) -> Solution:
         voters = solution.function.voters.regrouped(mixing) if isinstance(solution.function, Vote) else None
-        run = Run(
+        run = Training(
             solution.memory.weights.regrouped(mixing), 0, solution.memory.mistakes, solution.stop_reason
         )
         return solution_of(self, solution.weighted_sum.expansion, run, voters)
@@ -80,7 +80,7 @@ class MistakeDriven(OnlineClassifier):
         return super()._convergence_warning(fitted, batch)
 
     def _learned_nothing(self, fitted: Fitted, batch: Batch) -> bool:
-        """Stopping on overlapping classes is normal; only a useless result deserves a warning."""
+        """Return whether the model is no more accurate on its training rows than their commonest class."""
         if len(batch) > 1000:
             batch = batch.take(np.random.default_rng(0).integers(len(batch), size=1000))
         right = fitted.function.map_scores(batch.X, decision_of(self, fitted).labels) == batch.y
@@ -97,7 +97,7 @@ def rule_of(estimator: MistakeDriven) -> Rule:
     )
 
 
-def voters_after(start: Solution, run: Run, missed: np.ndarray, missed_before: int) -> Voters | None:
+def voters_after(start: Solution, run: Training, missed: np.ndarray, missed_before: int) -> Voters | None:
     """Return the voters with the run's updates. Its `missed` rows join the `missed_before` of earlier batches."""
     if not (run.updates and isinstance(start.function, Vote)):
         return None
@@ -109,7 +109,7 @@ def voters_after(start: Solution, run: Run, missed: np.ndarray, missed_before: i
 def solution_of(
     estimator: MistakeDriven,
     expansion: KernelExpansion | None,
-    run: Run,
+    run: Training,
     voters: Voters | None = None,
     *,
     separated: bool = False,
@@ -124,6 +124,6 @@ def solution_of(
         w, b = (weights.w.copy(), weights.b.copy()) if last else weights.average()
     if not (np.isfinite(w).all() and np.isfinite(b).all()):
         raise ValueError("The weights overflow float64. Scale the features, or lower eta0 or the weights.")
-    line = LinearFunction(w, b) if expansion is None else replace(expansion, dual=w, intercept=b)
-    function: Function = line if voters is None else Vote(line, voters, weights.rows_seen)
+    weighted_sum = LinearFunction(w, b) if expansion is None else replace(expansion, dual=w, intercept=b)
+    function: Function = weighted_sum if voters is None else Vote(weighted_sum, voters, weights.rows_seen)
     return Solution(function, run.stop_reason, run.epochs, PerceptronMemory(weights, run.mistakes))

@@ -3,8 +3,8 @@
 from typing import Any
 
 from kerceptron import _arguments
+from kerceptron._estimators.single_svm import SVMRegressor
 from kerceptron._estimators.svm_mixin import check_nu
-from kerceptron._estimators.svm_regressor import SVMRegressor
 
 
 class NuSVR(SVMRegressor):

@@ -10,8 +10,7 @@ from kerceptron._estimators.outlier import OutlierDetector
 from kerceptron._estimators.single_svm import SingleSVM
 from kerceptron._estimators.svm_mixin import check_nu, limits_of
 from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.smo.one_class import solve_one_class
-from kerceptron._solvers.smo.single import DualSolution
+from kerceptron._solvers.smo.single import DualSolution, solve_one_class
 
 
 class OneClassSVM(SingleSVM, OutlierDetector):

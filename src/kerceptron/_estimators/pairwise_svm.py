@@ -75,14 +75,14 @@ class PairwiseSVM(SVMMixin, Classifier):
 
 
 def _sign(classes: int) -> float:
-    """A pair's score is positive for its first class, but a lone score is positive for the second."""
+    """Return -1 for two classes, whose lone score is positive for the second. A pair's is for its first."""
     return -1.0 if classes == 2 else 1.0
 
 
 def pairwise_expansion(
     batch: Batch, order: np.ndarray, dual: np.ndarray, biases: np.ndarray, precision: str
 ) -> PairwiseExpansion:
-    """`order` lists the batch's rows class by class, and `dual` is in the layout of `one_against_one`."""
+    """Return the function of the rows with a weight. `order` lists the batch's rows class by class, as `dual` does."""
     used, classes = np.flatnonzero(dual.any(axis=0)), len(batch.classes)
     rows, sign = order[used], _sign(classes)
     counts = np.bincount(batch.y[rows], minlength=classes).astype(np.int32)

@@ -21,7 +21,7 @@ from kerceptron._estimators.mistake_driven import (
 from kerceptron._estimators.state import Fitted, FromState, Inputs, Solution
 from kerceptron._functions.linear import LinearFunction
 from kerceptron._functions.vote import Vote
-from kerceptron._solvers.epochs import Run, run_epochs
+from kerceptron._solvers.epochs import Training, run_epochs
 from kerceptron._solvers.mistakes import Weights, output_count
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.perceptron import LinearLearner
@@ -53,7 +53,7 @@ class Perceptron(MistakeDriven):
 
     Attributes
     ----------
-    coef_, intercept_ : the predictor's `w` and `b`. The vote is no single line, so it shows the average.
+    coef_, intercept_ : the predictor's `w` and `b`. The vote is not linear, so it shows the average.
         Setting both and `classes_` gives a model without a fit.
     n_iter_, n_mistakes_, n_rows_seen_ : epochs; updates over all outputs; rows given.
     stop_reason_ : "converged", "no_improvement", "max_iter" or "max_time".
@@ -106,7 +106,7 @@ class Perceptron(MistakeDriven):
         if not b.shape == w.shape[:-1] == (output_count(len(labels)),):
             raise ValueError(
                 f"coef_ of shape {w.shape} and intercept_ of shape {b.shape} do not fit {len(labels)} classes. "
-                "Each needs one line for two classes, and else one for each class."
+                "Each needs one row for two classes, and else one for each class."
             )
         memory = PerceptronMemory(Weights.settled(w.copy(), b.copy(), 1), 0)
         return Fitted(
@@ -129,7 +129,7 @@ class Perceptron(MistakeDriven):
             weights.w[:], weights.b[:] = drawn[:, :-1], drawn[:, -1] * self.fit_intercept
         if voters := self._first_voters(weights):
             voters = replace(voters, first_w=weights.w, missed_rows=cast(batch.X[:0], np.float64))
-        return solution_of(self, None, Run(weights, 0, 0, "max_iter"), voters)
+        return solution_of(self, None, Training(weights, 0, 0, "max_iter"), voters)
 
     def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:
         learner = LinearLearner(batch.X, batch.y, rule_of(self), start.memory.weights.copy(), batch.weights)

@@ -1,23 +1,26 @@
 """What the machines for regression and for one class share: each output is one problem on all the rows."""
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
+from sklearn.utils import column_or_1d
 
 from kerceptron._engine import Matrix
 from kerceptron._estimators.base import fitted_state
 from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.regressor import Regressor
 from kerceptron._estimators.state import Solution
 from kerceptron._estimators.svm_mixin import SVMMixin, limits_of, row_weights
 from kerceptron._functions.expansion import KernelExpansion, as_vectors, choose_precision
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.smo.limits import worst_reason
-from kerceptron._solvers.smo.single import DualSolution
+from kerceptron._solvers.smo.single import DualSolution, solve_regression
 from kerceptron.kernels._inputs import cast
 
 
 class SingleSVM(SVMMixin):
-    """It goes before the task's class among the bases."""
+    """A mixin that solves one SMO problem for each output. It goes before the task's class among the bases."""
 
     @property
     def n_support_(self) -> np.ndarray:
@@ -49,6 +52,38 @@ class SingleSVM(SVMMixin):
         if (rows := self._earlier_rows(batch)) is not None:
             last = fitted_state(self)
             # `compress` refits the weights, which then break the problem's constraints.
-            if last.agreement is None and isinstance(last.function, KernelExpansion):
-                dual[:, rows] = last.function.dual if len(last.function.dual) == len(dual) else 0
+            function = last.function
+            if (
+                last.agreement is None
+                and isinstance(function, KernelExpansion)
+                and len(function.dual) == len(dual)
+            ):
+                dual[:, rows] = function.dual
         return dual
+
+
+class SVMRegressor(SingleSVM, Regressor):
+    """What `SVR` and `NuSVR` share. Several targets are fitted in turn, and share their support vectors."""
+
+    @abstractmethod
+    def _tube(self) -> dict[str, float]:
+        """Return the argument of `solve_regression` that sets the tube's width."""
+
+    def _make_batch(self, X: Matrix, y: Any, sample_weight: Any) -> Batch:
+        batch = super()._make_batch(X, y, sample_weight)
+        if not batch.flat_targets and batch.y.shape[1] == 1:
+            column_or_1d(batch.y, warn=True)  # As in scikit-learn, a single column gives flat predictions.
+            batch.flat_targets = True
+        return batch
+
+    def _solve_duals(
+        self, batch: Batch, X: Matrix, bounds: np.ndarray, starts: np.ndarray, monitor: Monitor
+    ) -> list[DualSolution]:
+        return solve_regression(
+            batch.fixed_kernel, X, batch.y.T, bounds, starts, limits_of(self), monitor, **self._tube()
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

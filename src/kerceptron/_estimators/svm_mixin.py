@@ -25,12 +25,12 @@ def _is_function(kernel: Any) -> bool:
 
 
 def _is_not_floats(X: Any) -> bool:
-    """A callable written for scikit-learn may read a frame's columns by name, or index with whole numbers."""
+    """Return whether X is a frame or whole numbers, which a callable may read by name or use as indices."""
     return hasattr(X, "iloc") or (isinstance(X, np.ndarray) and X.dtype.kind in "biu")
 
 
 class SVMMixin(KernelMixin, EstimatorMixin):
-    """It goes before the task's class among the bases."""
+    """A mixin for every SVM. It goes before the task's class among the bases."""
 
     tol: float
     cache_size: float
@@ -85,10 +85,11 @@ class SVMMixin(KernelMixin, EstimatorMixin):
             return X, Inputs(None)
         if is_precomputed(self) and sparse.issparse(X):
             raise SparseKernelError("Sparse precomputed kernels are not supported. Pass a dense array.")
-        are_objects = (
-            inputs.count is None if inputs else _is_function(self.kernel) and not is_numeric_table(X)
-        )
-        return (ObjectRows.of(X), Inputs(None)) if are_objects else super()._validate_rows(X, inputs)
+        starts_on_objects = inputs is None and _is_function(self.kernel) and not is_numeric_table(X)
+        was_fitted_on_objects = inputs is not None and inputs.count is None
+        if starts_on_objects or was_fitted_on_objects:
+            return ObjectRows.of(X), Inputs(None)
+        return super()._validate_rows(X, inputs)
 
     def _kernel(self, X: Matrix | None) -> Kernel:
         return ObjectKernel(self.kernel) if isinstance(X, ObjectRows) else super()._kernel(X)
@@ -109,7 +110,8 @@ class SVMMixin(KernelMixin, EstimatorMixin):
                 f"Solver terminated early (max_iter={self.max_iter}).  Consider pre-processing your data with "
                 "StandardScaler or MinMaxScaler."
             )
-        lower_c, limit = "lower C, " * hasattr(self, "C"), "max_iter or " * (reason == "max_iter")
+        lower_c = "lower C, " if hasattr(self, "C") else ""
+        limit = "max_iter or " if reason == "max_iter" else ""
         return (
             f"has not converged to tol={self.tol} after {np.max(fitted.solution.n_iter):,} steps. Scale the "
             f"features (with StandardScaler, say), {lower_c}or raise {limit}tol."

@@ -52,7 +52,7 @@ def _decide(decision: Decision, raw: Value) -> tuple[Value, Value, Value]:
 
 
 def _probabilities(calibration: Calibration, logits: Value, place: Value) -> Value:
-    """As `Calibration.probabilities`, where `place` is the predicted class's."""
+    """Return what `Calibration.probabilities` gives. `place` is the predicted class's position."""
     classes = len(calibration.offsets)
     plain = (calibration.slope * logits + calibration.offsets).then("Softmax", axis=1)
     if not calibration.levelled:

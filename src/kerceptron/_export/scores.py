@@ -19,6 +19,7 @@ from kerceptron.kernels._foreign import Precomputed
 
 @singledispatch
 def function_scores(function: Function, X: Value) -> Value:
+    """Return the function's scores, of shape (rows, n_outputs)."""
     raise ValueError(f"there is no graph for a {type(function).__name__}.")
 
 
@@ -69,7 +70,7 @@ def _pairwise(function: PairwiseExpansion, X: Value) -> Value:
 
 @function_scores.register
 def _vote(function: Vote, X: Value) -> Value:
-    """Running sums over the updates give the scores of every past model, the first included."""
+    """Return the vote of every past model, the first included, whose scores are running sums over the updates."""
     voters, rows_seen = function.voters, function.rows_seen
     if function.expansion is None:
         start = _affine(X, voters.first_w, voters.first_bias)

@@ -1,8 +1,16 @@
-"""Passive-aggressive learning on a bounded number of support vectors."""
+"""Passive-aggressive learning on a bounded number of support vectors.
+
+A row whose class leads every other by its margin changes nothing. Any other row becomes a support vector, with
+the smallest weights that restore the margin. Past the budget, `Support.projected` removes some vectors.
+
+As in the kernel perceptron, a block of rows is scored at once, and each step then adds its row of the block's
+own kernel matrix to the later scores.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numba.extending import register_jitable
 
 from kerceptron._compile import compiled
 from kerceptron._engine import Matrix
@@ -24,23 +32,23 @@ _STRIDE = 1024
 
 
 @compiled()
-def _step(scores: np.ndarray, right: int, margin: float, steps: np.ndarray) -> float:
-    """The least change of scores that gives the right class its margin. Returns that class's rise."""
+def _margin_step(scores: np.ndarray, right: int, margin: float, steps: np.ndarray) -> float:
+    """Fill `steps` with the least change of `scores` that gives class `right` its margin. Return its rise."""
     if len(scores) == 1:
         y = 1 if right == 0 else -1
         steps[0] = y * max(0.0, margin - y * scores[0])
         return abs(steps[0])
-    # The right class rises by as much as its rivals fall in all. Each round drops rivals that need not fall.
-    rise, rivals = 0.0, len(scores)
+    # The right class rises by as much as the others fall in all. Each round drops those that need not fall.
+    rise, falling = 0.0, len(scores)
     while True:
         total, count = 0.0, 0
         for output in range(len(scores)):
             loss = margin - scores[right] + scores[output]
             if output != right and loss > rise:
                 total, count = total + loss, count + 1
-        if count == 0 or count >= rivals:
+        if count == 0 or count >= falling:
             break
-        rise, rivals = total / (count + 1), count
+        rise, falling = total / (count + 1), count
     for output in range(len(scores)):
         steps[output] = rise if output == right else -max(0.0, margin - scores[right] + scores[output] - rise)
     return rise
@@ -48,24 +56,25 @@ def _step(scores: np.ndarray, right: int, margin: float, steps: np.ndarray) -> f
 
 @compiled()
 def _all_have_their_margin(
-    sums: np.ndarray, intercept: np.ndarray, rights: np.ndarray, margins: np.ndarray, decay: float
+    sums: np.ndarray, intercept: np.ndarray, right_outputs: np.ndarray, margins: np.ndarray, decay: float
 ) -> bool:
-    scores, steps, faded = np.empty(len(sums)), np.empty(len(sums)), 1.0
-    for row in range(len(rights)):
+    """Return whether no row of the block needs a step, which spares computing the block's kernel matrix."""
+    scores, steps, discount = np.empty(len(sums)), np.empty(len(sums)), 1.0
+    for row in range(len(right_outputs)):
         for output in range(len(sums)):
-            scores[output] = faded * (sums[output, row] + intercept[output])
-        if _step(scores, rights[row], margins[row], steps) > 0:
+            scores[output] = discount * (sums[output, row] + intercept[output])
+        if _margin_step(scores, right_outputs[row], margins[row], steps) > 0:
             return False
-        faded *= decay
+        discount *= decay
     return True
 
 
 @compiled()
-def _walk(
+def _learn_block(
     K: np.ndarray,
     sums: np.ndarray,
     intercept: np.ndarray,
-    rights: np.ndarray,
+    right_outputs: np.ndarray,
     margins: np.ndarray,
     offset: float,
     C: float,
@@ -73,34 +82,45 @@ def _walk(
     steps: np.ndarray,
     stepped: np.ndarray,
 ) -> tuple[int, int]:
-    """Until the block ends or `steps` is full. Returns the rows walked (-1 on overflow) and the steps taken.
+    """Take each row's step in turn, until the block ends or `steps` is full.
 
-    Forgetting shrinks all weights on every row. It is cheaper to grow the later steps instead.
+    Return the number of rows visited (-1 on overflow) and of steps taken. `steps` gets each step's weights, and
+    `stepped` its row. `sums`, of shape (n_outputs, n_rows), holds the scores without the intercept.
+
+    Forgetting multiplies all weights by `decay` on every row. It is cheaper to enlarge the later steps instead.
     """
-    scores, taken, faded = np.empty(len(sums)), 0, 1.0
-    for row in range(len(rights)):
+    scores, taken, discount = np.empty(len(sums)), 0, 1.0
+    for row in range(len(right_outputs)):
         for output in range(len(sums)):
-            scores[output] = faded * (sums[output, row] + intercept[output])
+            scores[output] = discount * (sums[output, row] + intercept[output])
             if not abs(scores[output]) < np.inf:
                 return -1, taken
-        rise, own = _step(scores, rights[row], margins[row], steps[taken]), abs(K[row, row] + offset)
-        if rise > 0 and own > 0:
-            size = min(_OVERSHOOT / own, C * margins[row] / rise) / faded
+        rise = _margin_step(scores, right_outputs[row], margins[row], steps[taken])
+        squared_norm = abs(K[row, row] + offset)
+        if rise > 0 and squared_norm > 0:
+            size = min(_OVERSHOOT / squared_norm, C * margins[row] / rise) / discount
             for output in range(len(sums)):
                 steps[taken, output] *= size
                 step = steps[taken, output]
                 if step != 0:
-                    for later in range(np.uintp(row + 1), np.uintp(len(rights))):
+                    for later in range(np.uintp(row + 1), np.uintp(len(right_outputs))):
                         sums[output, later] += step * (K[row, later] + offset)
             stepped[taken], taken = row, taken + 1
             if taken == len(steps):
                 return row + 1, taken
-        faded *= decay
-    return len(rights), taken
+        discount *= decay
+    return len(right_outputs), taken
+
+
+@register_jitable
+def _lagging_share(seen: int, row: int, walked: int, decay: float) -> float:
+    """Return the share of a step at the block's `row` that the average still lacks after `walked` rows."""
+    # When the model forgets, its average must catch up well within a half-life.
+    return ((seen + row) / (seen + walked) * decay ** (2.0 * (walked - row))) ** _RECENCY
 
 
 @compiled()
-def _advance(
+def _updated_weights(
     w: np.ndarray,
     lag: np.ndarray,
     steps: np.ndarray,
@@ -109,24 +129,20 @@ def _advance(
     walked: int,
     decay: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The weights and their lag, `walked` rows later and with a column for each step."""
+    """Return `Support.w` and `Support.lag` after `walked` more rows, with a new column for each step."""
     outputs, count = w.shape
     new_w, new_lag = np.empty((outputs, count + len(steps))), np.empty((outputs, count + len(steps)))
-    faded = decay ** float(walked)
-    for column in range(-1, len(steps)):
-        # When the model forgets, its average must catch up well within a half-life.
-        row = 0 if column < 0 else stepped[column]
-        lagging = faded * ((seen + row) / (seen + walked) * decay ** (2.0 * (walked - row))) ** _RECENCY
+    discount = decay ** float(walked)
+    lagging = discount * _lagging_share(seen, 0, walked, decay)
+    for output in range(outputs):
+        for column in range(count):
+            new_w[output, column] = discount * w[output, column]
+            new_lag[output, column] = lagging * lag[output, column]
+    for step in range(len(steps)):
+        lagging = discount * _lagging_share(seen, stepped[step], walked, decay)
         for output in range(outputs):
-            if column < 0:
-                for old in range(count):
-                    new_w[output, old], new_lag[output, old] = (
-                        faded * w[output, old],
-                        lagging * lag[output, old],
-                    )
-            else:
-                new_w[output, count + column] = faded * steps[column, output]
-                new_lag[output, count + column] = lagging * steps[column, output]
+            new_w[output, count + step] = discount * steps[step, output]
+            new_lag[output, count + step] = lagging * steps[step, output]
     return new_w, new_lag
 
 
@@ -163,42 +179,48 @@ class BudgetLearner:
         return True
 
     def _visit(self, X: Matrix, labels: np.ndarray, margins: np.ndarray, numbers: np.ndarray) -> None:
-        """A row's weight is the margin that it asks for. A larger step would only overshoot."""
-        rights = labels - first_label(len(self.support.bias))
-        if len(rights) == 1:
-            self._visit_block(X, rights, margins, numbers)
+        """Learn from these rows, block by block.
+
+        `margins` are the rows' weights: a heavy row asks for a wider margin, since a larger step would overshoot.
+        """
+        right_outputs = labels - first_label(len(self.support.bias))
+        if len(right_outputs) == 1:
+            self._visit_block(X, right_outputs, margins, numbers)
             return
         start, size = 0, _MOST_BLOCK_ROWS
-        while start < len(rights):
+        while start < len(right_outputs):
             block, before = slice(start, start + size), self.steps_taken
-            walked = self._visit_block(X[block], rights[block], margins[block], numbers[block])
+            walked = self._visit_block(X[block], right_outputs[block], margins[block], numbers[block])
             start += walked
             # A block ends where the budget overflows, and scores beyond that are wasted.
-            room, rate = self.budget + 1 - len(self.support.numbers), (self.steps_taken - before + 1) / walked
-            size = min(_MOST_BLOCK_ROWS, 16 + int(1.25 * room / rate))
+            room = self.budget + 1 - len(self.support.numbers)
+            steps_per_row = (self.steps_taken - before + 1) / walked
+            size = min(_MOST_BLOCK_ROWS, 16 + int(1.25 * room / steps_per_row))
 
-    def _visit_block(self, X: Matrix, rights: np.ndarray, margins: np.ndarray, numbers: np.ndarray) -> int:
+    def _visit_block(
+        self, X: Matrix, right_outputs: np.ndarray, margins: np.ndarray, numbers: np.ndarray
+    ) -> int:
+        """Learn from these rows until the budget overflows, then project. Return the number of rows visited."""
         old, decay = self.support, 0.5 ** (1 / self.half_life) if self.half_life else 1.0
         X, rows = same_layout(X, old.rows)
         prepared, intercept = validated.prepare(self.kernel, X), old.intercept(old.w)
         sums = prepared.apply(rows, old.w.T)
-        room = max(1, min(len(rights), self.budget + 1 - len(old.numbers)))
+        room = max(1, min(len(right_outputs), self.budget + 1 - len(old.numbers)))
         steps, stepped = np.empty((room, len(old.bias))), np.empty(room, np.intp)
-        walked, taken = len(rights), 0
-        if not _all_have_their_margin(sums, intercept, rights, margins, decay):
+        walked, taken = len(right_outputs), 0
+        if not _all_have_their_margin(sums, intercept, right_outputs, margins, decay):
             K = prepared.matrix(X)
-            walked, taken = _walk(
-                K, sums, intercept, rights, margins, old.offset, self.C, decay, steps, stepped
+            walked, taken = _learn_block(
+                K, sums, intercept, right_outputs, margins, old.offset, self.C, decay, steps, stepped
             )
         if walked < 0:
             raise overflow_error()
         stepped = stepped[:taken]
-        w, lag = _advance(old.w, old.lag, steps[:taken], stepped, old.rows_seen, walked, decay)
-        rows, numbers = (
-            (stack([rows, X[stepped]]), np.concatenate([old.numbers, numbers[stepped]]))
-            if taken
-            else (rows, old.numbers)
-        )
+        w, lag = _updated_weights(old.w, old.lag, steps[:taken], stepped, old.rows_seen, walked, decay)
+        if taken:
+            rows, numbers = stack([rows, X[stepped]]), np.concatenate([old.numbers, numbers[stepped]])
+        else:
+            numbers = old.numbers
         bias = old.bias * decay**walked if self.half_life else old.bias
         self.support = Support(
             rows, numbers, w, lag, bias, old.offset, old.rows_seen + walked, old.inverse, old.inverse_age

@@ -1,4 +1,4 @@
-"""Passes over the rows, and when to stop making them."""
+"""Passes over the rows: when to stop making them, and which of their weights to pocket."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,8 @@ import numpy as np
 
 from kerceptron._functions.vote import Updates
 from kerceptron._solvers.learner import Learner
-from kerceptron._solvers.mistakes import Weights
+from kerceptron._solvers.mistakes import Weights, predicted_labels
 from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.pocket import Pocket
 
 # Stop once mistakes have not fallen for this long. It counts rows too: a tiny separable set can need
 # hundreds of epochs.
@@ -25,7 +24,7 @@ class Tally:
         self._fewest, self._fewest_at = np.inf, 0
 
     def end_epoch(self, mistakes: int, *, whole: bool, monitor: Monitor) -> str:
-        """Returns the reason to stop, if there is one."""
+        """Count an epoch, `whole` or cut short. Return the reason to stop, or "" to go on."""
         self.epochs, self.mistakes = self.epochs + 1, self.mistakes + mistakes
         if mistakes < self._fewest:
             self._fewest, self._fewest_at = mistakes, self.epochs
@@ -40,15 +39,51 @@ class Tally:
         return "max_time" if monitor.out_of_time() else ""
 
     def report(self, share: float, mistakes: int, monitor: Monitor) -> None:
-        """`share` of the epoch at hand is done."""
+        """Show the progress, with this `share` of the current epoch done."""
         monitor.report(
             (self.epochs + share) / self._max_epochs, f"epoch {self.epochs + 1}, {mistakes:,} mistakes"
         )
 
 
+class Pocket:
+    """Keeps the weights with the fewest training errors so far, in `best`.
+
+    Counting errors is a pass over all rows. So of each epoch's models, only the last and those that survived
+    longest are counted (Gallant's ratchet). On a small table that is nearly all of them.
+    """
+
+    def __init__(self, learner: Learner) -> None:
+        self._learner = learner
+        self._w, self._b = learner.weights.w.copy(), learner.weights.b.copy()
+        self._least_error = np.inf
+        self.best = self._w.copy(), self._b.copy()
+
+    def review(self, epoch: Updates) -> None:
+        """Replay an epoch's updates, and count the errors of its longest-lived models."""
+        learner = self._learner
+        survived = np.diff(epoch.times, append=np.iinfo(np.int64).max)
+        candidates = int(np.clip(20_000 // len(learner.labels), 4, 32))
+        done = 0
+        for update in np.sort(np.argsort(survived, kind="stable")[-candidates:]):
+            steps = epoch.steps[done : update + 1]
+            learner.add_steps(self._w, epoch.rows[done : update + 1], steps)
+            self._b += steps.sum(axis=0) * learner.rule.bias_input
+            done = update + 1
+            self._consider()
+        if done == 0:
+            self._consider()
+
+    def _consider(self) -> None:
+        learner = self._learner
+        wrong = predicted_labels(learner.scores(self._w, self._b)) != learner.labels
+        error = wrong.sum() if learner.row_weights is None else learner.row_weights[wrong].sum()
+        if error <= self._least_error:
+            self._least_error, self.best = error, (self._w.copy(), self._b.copy())
+
+
 @dataclass(frozen=True)
-class Run:
-    """`weights` are the last ones, or the pocket's. Only the vote keeps its `updates`."""
+class Training:
+    """The result of some epochs. `weights` are the last ones, or the pocket's. Only the vote keeps `updates`."""
 
     weights: Weights
     epochs: int
@@ -64,7 +99,8 @@ def run_epochs(
     predictor: str,
     monitor: Monitor,
     mistakes_before: int = 0,
-) -> Run:
+) -> Training:
+    """Run the learner until `Tally` gives a reason to stop, and return the result."""
     count = len(learner.labels)
     order, tally, reason = np.arange(count), Tally(count, max_epochs), ""
     pocket = Pocket(learner) if predictor == "pocket" else None
@@ -89,7 +125,7 @@ def run_epochs(
             updates.clear()
         reason = tally.end_epoch(mistakes, whole=visited == count, monitor=monitor)
     weights = Weights.settled(*pocket.best, learner.weights.rows_seen) if pocket else learner.weights
-    return Run(
+    return Training(
         weights,
         tally.epochs,
         mistakes_before + tally.mistakes,

@@ -1,7 +1,7 @@
 """The kernel perceptron: `w` has a weight for each row, and a mistake on row i does `w[i] += y`.
 
 The rule is sequential, but its arithmetic need not be. A block of rows is scored at once; then each
-mistake adds its line of the block's own matrix to the later scores.
+mistake adds its row of the block's own matrix to the later scores.
 """
 
 from typing import Any
@@ -19,24 +19,28 @@ _BLOCK_ROWS = 512
 
 
 @compiled()
-def _walk(
+def _learn_block(
     K: np.ndarray,
     sums: np.ndarray,
     block: np.ndarray,
-    rights: np.ndarray,
+    right_outputs: np.ndarray,
     sizes: np.ndarray,
     rule: Rule,
     state: Any,
     seen: int,
     signs: np.ndarray,
 ) -> bool:
+    """Apply the rule to each row of the block in turn, and return whether all the scores were finite.
+
+    `sums`, of shape (n_outputs, n_rows), holds the scores without the bias. `signs` gets each update's y.
+    """
     w, b, w_lag, b_lag = state
     scores, finite = np.empty(len(b)), True
     for position, row in enumerate(block):
         for output in range(len(b)):
             scores[output] = sums[output, position] + b[output]
             finite &= abs(scores[output]) < np.inf
-        if judge(scores, rights[position], rule, signs, position):
+        if judge(scores, right_outputs[position], rule, signs, position):
             for output in range(len(b)):
                 y = signs[position, output] * sizes[position]
                 if y != 0:
@@ -83,13 +87,13 @@ class DualLearner(Learner):
         rows, sums = validated.prepare(self.kernel, X), np.ascontiguousarray(self._kept_sums[block].T)
         if len(changed := np.flatnonzero(self._changed)):
             sums += rows.apply(self.X[changed], (weights.w[:, changed] - self._kept_w[:, changed]).T)
-        rights = self.labels[block] - first_label(len(sums))
+        right_outputs = self.labels[block] - first_label(len(sums))
         state = (weights.w, weights.b, weights.w_lag, weights.b_lag)
-        if not _walk(
+        if not _learn_block(
             rows.matrix(X),
             sums,
             block,
-            rights,
+            right_outputs,
             self.step_sizes(block),
             self.rule,
             state,
@@ -110,6 +114,7 @@ class DualLearner(Learner):
         self._recent_mistakes = 0
 
     def _sums(self, w: np.ndarray) -> np.ndarray:
+        """Return every row's scores without the bias, under the weights `w`."""
         changed = np.flatnonzero((w != self._kept_w).any(axis=0))
         if len(changed) == 0:
             return self._kept_sums

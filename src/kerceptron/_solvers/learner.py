@@ -26,21 +26,22 @@ class Learner(ABC):
         self.rule = rule._replace(joint=rule.joint and len(weights.b) > 1)
 
     def step_sizes(self, rows: np.ndarray) -> np.ndarray:
+        """Return the learning rate times the weight of each of these rows."""
         if self.row_weights is None:
             return np.full(len(rows), float(self.rule.rate))
         return self.rule.rate * self.row_weights[rows]
 
     @abstractmethod
     def visit(self, order: np.ndarray) -> np.ndarray:
-        """Learn from these rows in turn. Returns each row's y for each output that it updated, else 0."""
+        """Learn from these rows in turn. Return shape (n_rows, n_outputs): y where an output was updated, else 0."""
 
     @abstractmethod
     def scores(self, w: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """Of every row, under other weights."""
+        """Return the scores of every row of X under the weights `w` and `b`, of shape (n_samples, n_outputs)."""
 
     @abstractmethod
     def add_steps(self, w: np.ndarray, rows: np.ndarray, steps: np.ndarray) -> None:
         """Repeat on `w` the updates that distinct `rows` made."""
 
     def start_epoch(self) -> None:  # noqa: B027
-        """A chance to prepare for a pass over all rows."""
+        """Prepare for a pass over all rows, if there is anything to prepare."""

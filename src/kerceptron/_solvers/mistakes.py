@@ -23,26 +23,26 @@ def output_count(classes: int) -> int:
 
 
 def first_label(outputs: int) -> int:
-    """The label for which output 0 should be positive."""
+    """Return the label for which output 0 should be positive."""
     return 1 if outputs == 1 else 0
 
 
 def predicted_labels(scores: np.ndarray) -> np.ndarray:
-    """The label of each row of scores. A lone score of exactly 0 is positive."""
+    """Return the label of each row of scores. A lone score of exactly 0 is positive."""
     return (scores[:, 0] >= 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
 
 
 @register_jitable(inline="always")
 def judge(scores: np.ndarray, right: int, rule: Rule, signs: np.ndarray, position: int) -> bool:
-    """Whether a row is a mistake. `signs[position]` gets the y of each output to update, and 0 for the rest."""
+    """Return whether a row is a mistake, and set `signs[position]` to the y of each output to update."""
     if rule.joint:
-        rival = 1 if right == 0 else 0
+        best_wrong = 1 if right == 0 else 0
         for output in range(len(scores)):
-            if output != right and scores[output] > scores[rival]:
-                rival = output
-        if scores[right] - scores[rival] > rule.margin:
+            if output != right and scores[output] > scores[best_wrong]:
+                best_wrong = output
+        if scores[right] - scores[best_wrong] > rule.margin:
             return False
-        signs[position, right], signs[position, rival] = 1, -1
+        signs[position, right], signs[position, best_wrong] = 1, -1
         return True
 
     mistaken = False
@@ -89,17 +89,21 @@ class Weights:
         return self.w - self.w_lag / rows, self.b - self.b_lag / rows
 
     def regrouped(self, mixing: np.ndarray) -> "Weights":
-        """With new outputs, each a signed copy of an old one or zeros: see `output_mixing`."""
+        """Return the weights with outputs for new classes: see `output_mixing`."""
         return Weights(
             mixing @ self.w, mixing @ self.b, mixing @ self.w_lag, mixing @ self.b_lag, self.rows_seen
         )
 
 
 def output_mixing(places: np.ndarray, classes: int) -> np.ndarray:
-    """How old outputs make the new ones, when the old classes move to `places` among more classes."""
+    """Return the matrix that turns old outputs into new ones, when a stream meets new classes.
+
+    The old classes move to `places` among `classes`. Each new output is a signed copy of an old one, or zeros.
+    """
     by_class = np.zeros((classes, output_count(len(places))))
     if len(places) > 2:
         by_class[places, np.arange(len(places))] = 1
     else:  # A shared score speaks against the first class, and for the second if there is one.
-        by_class[places, 0] = (-1, 1)[: len(places)]
+        by_class[places[0], 0] = -1
+        by_class[places[1:], 0] = 1
     return by_class if classes > 2 else by_class[1:] - by_class[:1]

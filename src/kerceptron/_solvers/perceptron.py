@@ -84,7 +84,7 @@ def _rule_on(layout: str, dot: Any, add: Any, fetch: Any) -> Any:
     def visit(
         X: Any,
         order: np.ndarray,
-        rights: np.ndarray,
+        right_outputs: np.ndarray,
         sizes: np.ndarray,
         rule: Rule,
         state: Any,
@@ -99,7 +99,7 @@ def _rule_on(layout: str, dot: Any, add: Any, fetch: Any) -> Any:
             for output in range(len(b)):
                 scores[output] = dot(w, output, X, row) + b[output]
                 finite &= abs(scores[output]) < np.inf
-            if judge(scores, rights[position], rule, signs, position):
+            if judge(scores, right_outputs[position], rule, signs, position):
                 for output in range(len(b)):
                     y = signs[position, output] * sizes[position]
                     if y != 0:
@@ -135,7 +135,7 @@ class LinearLearner(Learner):
 
     def visit(self, order: np.ndarray) -> np.ndarray:
         weights, outputs = self.weights, len(self.weights.b)
-        rights, sizes = self.labels[order] - first_label(outputs), self.step_sizes(order)
+        right_outputs, sizes = self.labels[order] - first_label(outputs), self.step_sizes(order)
         # One-against-rest outputs learn independently, so threads can share them out.
         threads = 1 if self.rule.joint or len(order) * self._row_cost < 2e6 else min(free_threads(), outputs)
         bounds = [outputs * thread // threads for thread in range(threads + 1)]
@@ -150,7 +150,7 @@ class LinearLearner(Learner):
             if not self._visit(
                 self._rows,
                 order,
-                rights - share.start,
+                right_outputs - share.start,
                 sizes,
                 self.rule,
                 state,

@@ -30,33 +30,38 @@ def reduce_expansion(expansion: KernelExpansion, size: int) -> KernelExpansion:
 
 
 def _choose_vectors(kernel: Kernel, vectors: Matrix, sums: np.ndarray, size: int) -> np.ndarray:
-    """One at a time, the vector whose direction holds the most of what the chosen ones leave unexplained.
+    """Return the positions of `size` vectors, chosen greedily to explain the most of the model's scores.
 
-    This is a Cholesky factorisation with pivots led by `sums`, each vector's kernel sums under the model.
-    Time and memory grow only in proportion to the number of vectors.
+    This is a pivoted Cholesky factorisation. `sums` holds each vector's scores without the intercept, and
+    leads the pivots. Time and memory grow only in proportion to the number of vectors.
     """
     prepared, unexplained = validated.prepare(kernel, vectors), np.array(sums.T, order="C")
-    novelty = validated.diagonal(kernel, vectors).copy()
-    ridges = RIDGE * np.abs(novelty) + np.finfo(np.float64).tiny ** 0.25
-    factor, chosen = np.zeros((size, len(novelty))), np.zeros(len(novelty), bool)
+    residual_diagonal = validated.diagonal(kernel, vectors).copy()
+    ridges = RIDGE * np.abs(residual_diagonal) + np.finfo(np.float64).tiny ** 0.25
+    factor, chosen = np.zeros((size, len(residual_diagonal))), np.zeros(len(residual_diagonal), bool)
     for step in range(size):
-        # Only a kernel that is not positive semi-definite can make a novelty negative.
-        gains = np.einsum("ij,ij->j", unexplained, unexplained) / (np.abs(novelty) + ridges)
+        # Only a kernel that is not positive semi-definite can make that diagonal negative.
+        gains = np.einsum("ij,ij->j", unexplained, unexplained) / (np.abs(residual_diagonal) + ridges)
         pivot = int(np.where(chosen, -1, gains).argmax())
         chosen[pivot] = True
-        line = prepared.matrix(vectors[pivot : pivot + 1])[0] - factor[:step, pivot] @ factor[:step]
-        own = line[pivot] + ridges[pivot]
-        if own > 0 and (line * line <= 4 * own * (np.abs(novelty) + ridges)).all():
-            factor[step] = line / np.sqrt(own)
-            unexplained -= np.outer(unexplained[:, pivot] / np.sqrt(own), factor[step])
-            novelty -= factor[step] ** 2
+        residual_row = prepared.matrix(vectors[pivot : pivot + 1])[0] - factor[:step, pivot] @ factor[:step]
+        squared_pivot = residual_row[pivot] + ridges[pivot]
+        if (
+            squared_pivot > 0
+            and (
+                residual_row * residual_row <= 4 * squared_pivot * (np.abs(residual_diagonal) + ridges)
+            ).all()
+        ):
+            factor[step] = residual_row / np.sqrt(squared_pivot)
+            unexplained -= np.outer(unexplained[:, pivot] / np.sqrt(squared_pivot), factor[step])
+            residual_diagonal -= factor[step] ** 2
     return np.flatnonzero(chosen)
 
 
 def _refit(
     kernel: Kernel, vectors: Matrix, scores: np.ndarray, kept: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The weights on the kept vectors and the intercepts that best give `scores` on all the vectors."""
+    """Return the kept vectors' weights and the intercepts that give `scores` with the least squared error."""
     prepared, width = validated.prepare(kernel, vectors[kept]), len(kept) + 1
     normal, moments = np.zeros((width, width)), np.zeros((width, scores.shape[1]))
     for start in range(0, len(scores), _CHUNK_ROWS):

@@ -14,6 +14,7 @@ def is_lazy(data: Any) -> bool:
 
 
 def in_whole_rows(X: Any, name: str = "X") -> Any:
+    """Return a lazy table whose blocks each hold all the columns, or raise if X is no such table."""
     if not is_lazy(X) or not hasattr(X, "ndim"):
         raise ValueError(
             f"{name} must be a Dask array or data frame, not {type(X).__name__}. For data in memory, "
@@ -35,12 +36,12 @@ def blocks(data: Any) -> list[Any]:
 
 
 def block_sizes(data: Any) -> tuple[float, ...]:
-    """NaN where Dask does not know."""
+    """Return the number of rows in each block, or NaN where Dask does not know."""
     return tuple(data.chunks[0]) if hasattr(data, "chunks") else (np.nan,) * data.npartitions
 
 
 def blocks_beside(X: Any, column: Any, name: str, *, several: bool = False) -> list[Any]:
-    """The blocks of a column, or of `several`, cut as the rows of X are."""
+    """Return the blocks of a column, or of `several`, cut as the rows of X are."""
     if column is None:
         raise ValueError(f"A fit requires {name} to be passed, but it is None.")
     if not is_lazy(column):
@@ -66,6 +67,7 @@ def blocks_beside(X: Any, column: Any, name: str, *, several: bool = False) -> l
 
 @contextmanager
 def blaming(partition: str) -> Iterator[None]:
+    """Put the partition's name before the message of any ValueError."""
     try:
         yield
     except ValueError as error:

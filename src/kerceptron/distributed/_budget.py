@@ -1,4 +1,4 @@
-"""Every lane learns on from the same budget model. Their mean is then projected back within the budget."""
+"""Each worker thread learns on from the same budget model. Their mean is then projected back within the budget."""
 
 import math
 import time
@@ -19,13 +19,13 @@ from kerceptron.distributed._parts import Spread
 from kerceptron.kernels import Kernel
 
 _LEAST_ROUNDS = 4
-# Projecting costs the cube of the rows, so many lanes are merged in a tree, a few at a time.
+# Projecting costs the cube of the rows, so many models are merged in a tree, a few at a time.
 _MERGED_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
-class _Lesson:
-    """What one lane, or several merged, made of a round."""
+class _Learned:
+    """A model after a round, with the rows that it saw and the steps that it took. It may be a merger of several."""
 
     support: Support
     rows: int
@@ -34,26 +34,29 @@ class _Lesson:
 
 @dataclass(frozen=True)
 class _Round:
-    """The `cut`-th of `cuts` slices of each part, in the order that `seed` gives, within `seconds`."""
+    """A round's rows and time. Each part is shuffled by `seed` and cut into `pieces`, of which it takes one."""
 
     seed: list[int] | None
-    cut: int
-    cuts: int
+    piece: int
+    pieces: int
     seconds: float
 
 
-def _learn(kernel: Kernel, budget: int, C: float, this: _Round, part: Batch, start: Support) -> _Lesson:
-    monitor = Monitor(time.monotonic() + this.seconds)
-    order = np.random.default_rng(this.seed).permutation(len(part)) if this.seed else np.arange(len(part))
-    order = np.array_split(order, this.cuts)[this.cut]
+def _learn(kernel: Kernel, budget: int, C: float, current: _Round, part: Batch, start: Support) -> _Learned:
+    """Return the model after learning on from `start`, on this round's piece of a part."""
+    monitor = Monitor(time.monotonic() + current.seconds)
+    order = np.arange(len(part))
+    if current.seed:
+        np.random.default_rng(current.seed).shuffle(order)
+    order = np.array_split(order, current.pieces)[current.piece]
     learner = BudgetLearner(kernel, start, budget, C, None)
     learner.run(part.X, part.y, part.weights, part.numbers, order, monitor)
     end = learner.support.without_inverse()
-    return _Lesson(end, end.rows_seen - start.rows_seen, learner.steps_taken)
+    return _Learned(end, end.rows_seen - start.rows_seen, learner.steps_taken)
 
 
 def _without_repeats(support: Support) -> Support:
-    """Lanes share the rows that they started from, whose weights simply add."""
+    """Return the model with each vector once, and its weights summed. Threads share the vectors of their start."""
     numbers, firsts, places = np.unique(support.numbers, return_index=True, return_inverse=True)
     w, lag = np.zeros((2, len(support.w), len(numbers)))
     np.add.at(w.T, places, support.w.T)
@@ -61,41 +64,43 @@ def _without_repeats(support: Support) -> Support:
     return replace(support, rows=support.rows[firsts], numbers=numbers, w=w, lag=lag)
 
 
-def _merge(kernel: Kernel, budget: int, lessons: list[_Lesson]) -> _Lesson:
-    if not (rows := sum(lesson.rows for lesson in lessons)):
-        return lessons[0]
-    supports, shares = [lesson.support for lesson in lessons], [lesson.rows / rows for lesson in lessons]
-    # The mixture's clock, by which the average favours recent rows, runs at a lane's pace.
+def _merge(kernel: Kernel, budget: int, results: list[_Learned]) -> _Learned:
+    """Return the mean of the models, each counted by its rows, projected within the budget."""
+    if not (rows := sum(result.rows for result in results)):
+        return results[0]
+    supports, shares = [result.support for result in results], [result.rows / rows for result in results]
+    # The average favours recent rows by this count, so it must grow as one thread's does, and not as their sum.
     seen = round(np.dot(shares, [support.rows_seen for support in supports]))
     support = _without_repeats(mixed(supports, shares, seen)).projected(kernel, budget)
-    return _Lesson(support.without_inverse(), rows, sum(lesson.steps for lesson in lessons))
+    return _Learned(support.without_inverse(), rows, sum(result.steps for result in results))
 
 
-def _merged(cluster: Cluster, kernel: Kernel, budget: int, lessons: list[Any]) -> _Lesson:
+def _merged(cluster: Cluster, kernel: Kernel, budget: int, results: list[Any]) -> _Learned:
+    """Return the merger of all these futures of models, made on the workers."""
     job = cluster.job(_merge, kernel, budget)
-    while len(lessons) > 1:
-        starts = range(0, len(lessons), _MERGED_AT_ONCE)
-        lessons = [cluster.submit(start, job, lessons[start : start + _MERGED_AT_ONCE]) for start in starts]
-    return cluster.client.gather(lessons)[0]
+    while len(results) > 1:
+        starts = range(0, len(results), _MERGED_AT_ONCE)
+        results = [cluster.submit(start, job, results[start : start + _MERGED_AT_ONCE]) for start in starts]
+    return cluster.client.gather(results)[0]
 
 
 def fit_budget(model: BudgetPerceptron, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> Solution:
+    """Return the budget model of all the parts. `few` is a sample that gives the shapes and the kernel."""
     cluster, waves = spread.cluster, spread.waves()
     kernel, support = few.fixed_kernel, first_solution(model, few).memory
-    cuts = math.ceil(_LEAST_ROUNDS / len(waves)) if len(cluster.lanes) > 1 else 1
-    rounds = [(wave, cut) for wave in waves for cut in range(cuts)]
+    pieces = math.ceil(_LEAST_ROUNDS / len(waves)) if len(cluster.slots) > 1 else 1
+    rounds = [(wave, piece) for wave in waves for piece in range(pieces)]
     epoch, reason = 0, "max_iter"
     while epoch < model.max_iter and reason == "max_iter":
         steps = 0
         # The shuffle across the workers has put the rows in order for the first pass.
         order_seed = [seed, epoch] if model.shuffle and epoch else None
-        for done, (wave, cut) in enumerate(rounds, 1):
-            this = _Round(order_seed, cut, cuts, monitor.deadline - time.monotonic())
-            job = cluster.job(_learn, kernel, model.budget, float(model.C), this)
-            lesson = _merged(
-                cluster, kernel, model.budget, cluster.each(job, wave, [cluster.share(support)] * len(wave))
-            )
-            support, steps = lesson.support, steps + lesson.steps
+        for done, (wave, piece) in enumerate(rounds, 1):
+            current = _Round(order_seed, piece, pieces, monitor.deadline - time.monotonic())
+            job = cluster.job(_learn, kernel, model.budget, float(model.C), current)
+            results = cluster.each(job, wave, [cluster.share(support)] * len(wave))
+            result = _merged(cluster, kernel, model.budget, results)
+            support, steps = result.support, steps + result.steps
             monitor.report((epoch + done / len(rounds)) / model.max_iter, f"round {done}, {steps:,} steps")
             if monitor.out_of_time():
                 reason = "max_time"

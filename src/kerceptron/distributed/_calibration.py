@@ -17,6 +17,7 @@ def _training_part(fold: tuple[int, int, int], part: Batch) -> Batch:
 
 
 def _score(fold: tuple[int, int, int], part: Batch, functions: tuple[Function, Function]) -> HeldOut:
+    """Return a part's held-out logits in a fold, given that fold's function and the final one."""
     return score_fold(part, calibration_split(part.y, *fold), *functions)
 
 

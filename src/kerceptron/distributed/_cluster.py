@@ -14,7 +14,7 @@ CONNECT_SECONDS = 4
 
 
 async def _greet(distributed: Any, address: str) -> None:
-    """Dask's own timeout leaves out the greeting, so it would wait for ever on a port that stays silent."""
+    """Connect once, or raise. Dask's own timeout omits the greeting, and would wait for ever on a silent port."""
     arguments = distributed.Security().get_connection_args("client")
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
@@ -25,6 +25,7 @@ async def _greet(distributed: Any, address: str) -> None:
 
 
 def connect(address: str) -> Any:
+    """Return a client of the scheduler at this address."""
     distributed = import_extra("distributed", "dask")
     try:
         with ThreadPoolExecutor(1) as thread:  # The caller's thread may have an event loop running.
@@ -38,6 +39,7 @@ def connect(address: str) -> Any:
 
 
 def running_client(client: Any) -> Any:
+    """Return the given client or else the current one, after checking that it is connected."""
     distributed = import_extra("distributed", "dask")
     if client is None:
         try:
@@ -75,36 +77,40 @@ def _same(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Cluster:
-    """`lanes` has a worker's address for each task that runs at a time. Task i prefers lane i.
+    """A client, and where its tasks should run.
 
-    Without lanes, a task runs where its rows are.
+    `slots` has a worker's address for each task that runs at a time, and task i prefers slot i. Without slots, a
+    task runs where its rows are.
     """
 
     client: Any
     threads: int | None
-    lanes: Sequence[str] = ()
+    slots: Sequence[str] = ()
 
     def job(self, function: Callable[..., Any], *constants: Any) -> Job:
         return Job(function, *constants, threads=self.threads)
 
     def submit(self, place: int, job: Job, *arguments: Any, priority: int = 0) -> Any:
+        """Return the future of `job(*arguments)`, preferably on slot `place`."""
         return self.client.submit(
             job,
             *arguments,
             pure=False,
             priority=priority,
-            workers=[self.lanes[place % len(self.lanes)]] if self.lanes else None,
-            allow_other_workers=bool(self.lanes),
+            workers=[self.slots[place % len(self.slots)]] if self.slots else None,
+            allow_other_workers=bool(self.slots),
         )
 
     def each(self, job: Job, *columns: Sequence[Any]) -> list[Any]:
+        """Return a future of the job for each set of arguments, taken from the columns as `map` would."""
         return [self.submit(place, job, *row) for place, row in enumerate(zip(*columns, strict=True))]
 
     def ask(self, job: Job, *columns: Sequence[Any]) -> list[Any]:
+        """As `each`, but wait and return the results."""
         return list(self.client.gather(self.each(job, *columns)))
 
     def share(self, value: Any) -> Any:
-        """Send a value once, for the workers to pass on. Unlike a scattered one, it survives their loss."""
+        """Return a future of a value, sent once for workers to pass on. A scattered one would die with them."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.submit(0, self.job(_same, value))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-import numpy as np
 from scipy.linalg import LinAlgError
 
 from kerceptron._estimators.base import (
@@ -28,13 +27,13 @@ from kerceptron.distributed._blocks import blocks, blocks_beside, in_whole_rows
 from kerceptron.distributed._budget import fit_budget
 from kerceptron.distributed._calibration import solve_with_folds
 from kerceptron.distributed._cluster import running_client
-from kerceptron.distributed._lanes import spread_out
 from kerceptron.distributed._linear import fit_linear
 from kerceptron.distributed._loading import Partition
 from kerceptron.distributed._max_margin import fit_max_margin
 from kerceptron.distributed._parts import Spread
 from kerceptron.distributed._ridge import RidgeModel, draw_sample
 from kerceptron.distributed._scale import few_rows, kernel_over
+from kerceptron.distributed._shuffle import deal_rows
 
 Model = TypeVar("Model", bound=Estimator)
 Method = Callable[[Any, Spread, Batch, int, Monitor], Solution]
@@ -146,7 +145,7 @@ def _fit_in_rounds(
     # As on one machine, the widest margin comes out the same each time, even with no seed.
     unseeded = method is fit_max_margin and estimator.random_state is None
     seed = 0 if unseeded else int(generator_from(estimator.random_state).integers(2**63))
-    spread, inputs = spread_out(estimator, partitions, client, seed)
+    spread, inputs = deal_rows(estimator, partitions, client, seed)
     few = few_rows(spread)
     few.kernel = kernel_over(estimator, spread, few.X)
 
@@ -163,7 +162,4 @@ def _fit_in_rounds(
     if method is not fit_linear:
         return fitted, convergence_warning(estimator, fitted, few)
     # The linear model's warning tries it on rows, and those stay where they are.
-    fullest = spread.parts[int(np.argmax(spread.counts.sum(axis=1)))]
-    return fitted, spread.cluster.ask(spread.cluster.job(convergence_warning, estimator, fitted), [fullest])[
-        0
-    ]
+    return fitted, spread.ask_fullest(convergence_warning, estimator, fitted)

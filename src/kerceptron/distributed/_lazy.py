@@ -24,7 +24,7 @@ Model: TypeAlias = BaseEstimator | TableModel
 
 
 def _array(name: str, shared: Any, tasks: dict[Any, Any], inputs: list[Any], chunks: Any, dtype: Any) -> Any:
-    """Each task is a job and the keys of its inputs. It also gets `shared`, which is sent only once."""
+    """Return a Dask array of these tasks. Each is a job and its inputs' keys, and first gets `shared`, sent once."""
     array, name = import_extra("dask.array", "dask"), f"{name}-{uuid4().hex}"
     layer = {(name, *place): (job, f"shared-{name}", *keys) for place, (job, *keys) in tasks.items()}
     layer[f"shared-{name}"] = (Job(copy.copy, shared),)  # type: ignore[index]
@@ -120,7 +120,7 @@ def _as_function(kernel: Any, parameters: dict[str, Any]) -> Any:
 
 
 def kernel_matrix(kernel: Any, X: Any, Y: Any = None, **parameters: Any) -> Any:
-    """The matrix of k(x, y) as a lazy Dask array, with a block for each pair of partitions.
+    """Return the matrix of k(x, y) as a lazy Dask array, with a block for each pair of partitions.
 
     Parameters
     ----------

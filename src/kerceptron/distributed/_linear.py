@@ -1,4 +1,4 @@
-"""Iterative parameter mixing: every lane runs the perceptron from the same weights, which are then averaged."""
+"""Iterative parameter mixing: each worker thread runs the perceptron from the same weights, and they are averaged."""
 
 import time
 
@@ -9,7 +9,7 @@ from kerceptron._estimators.mistake_driven import rule_of, solution_of
 from kerceptron._estimators.online import first_solution
 from kerceptron._estimators.perceptron import Perceptron
 from kerceptron._estimators.state import Solution
-from kerceptron._solvers.epochs import Run, Tally, run_epochs
+from kerceptron._solvers.epochs import Tally, Training, run_epochs
 from kerceptron._solvers.mistakes import Rule, Weights, predicted_labels
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.perceptron import LinearLearner
@@ -19,17 +19,20 @@ from kerceptron.distributed._parts import Spread
 def _visit(
     rule: Rule, seed: list[int] | None, seconds: float, part: Batch, start: Weights
 ) -> tuple[Weights, int]:
+    """Return the weights after one pass over a part from `start`, and the number of mistakes."""
     if len(part) == 0:
         return start, 0
     learner = LinearLearner(part.X, part.y, rule, start.copy(), part.weights)
     shuffler = np.random.default_rng([*seed, part.numbers[0]]) if seed else None
-    return learner.weights, run_epochs(
-        learner, 1, shuffler, "last", Monitor(time.monotonic() + seconds)
-    ).mistakes
+    training = run_epochs(learner, 1, shuffler, "last", Monitor(time.monotonic() + seconds))
+    return training.weights, training.mistakes
 
 
 def _mixed(start: Weights, ends: list[Weights]) -> Weights:
-    """Each lane counts by the rows that it saw. The mixture's clock runs at a lane's pace."""
+    """Return the mean of the threads' weights, each counted by the rows that it saw since `start`.
+
+    Its `rows_seen` is their mean too, and not their sum, since each thread's running average goes on from it.
+    """
     seen = np.array([end.rows_seen for end in ends])
     if not (shares := seen - start.rows_seen).any():
         return start
@@ -42,11 +45,13 @@ def _mixed(start: Weights, ends: list[Weights]) -> Weights:
 
 
 def _errors(candidates: list[tuple[np.ndarray, np.ndarray]], part: Batch) -> np.ndarray:
+    """Return the weighted number of a part's rows that each candidate's `w` and `b` get wrong."""
     wrong = np.array([predicted_labels(part.X @ w.T + b) != part.y for w, b in candidates])
     return np.asarray(wrong.sum(axis=1) if part.weights is None else wrong @ part.weights)
 
 
 def fit_linear(model: Perceptron, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> Solution:
+    """Return the perceptron's solution on all the parts. `few` is a sample that gives the shapes."""
     cluster, weights, waves = spread.cluster, first_solution(model, few).memory.weights, spread.waves()
     tally, reason = Tally(spread.rows, model.max_iter), ""
     pocket, least_error = weights.average(), np.inf
@@ -72,5 +77,5 @@ def fit_linear(model: Perceptron, spread: Spread, few: Batch, seed: int, monitor
     if model.predictor == "pocket":
         w, b = pocket
         weights = Weights.settled(w, b, weights.rows_seen)
-    run = Run(weights, tally.epochs, tally.mistakes, reason)
+    run = Training(weights, tally.epochs, tally.mistakes, reason)
     return solution_of(model, None, run, separated=reason == "converged")

@@ -20,7 +20,15 @@ from kerceptron._solvers.smo.limits import worst_reason
 from kerceptron._solvers.smo.problem import Problem
 from kerceptron._solvers.smo.solver import Solver
 from kerceptron.distributed._parts import Spread, joined
-from kerceptron.distributed._residuals import Candidates, Margin, Moves, Offer, advance, lines_in_pair, offer
+from kerceptron.distributed._residuals import (
+    Candidates,
+    Moves,
+    Offer,
+    SVMSettings,
+    advance,
+    dual_rows_in_pair,
+    offer,
+)
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import cast
@@ -44,20 +52,25 @@ def _largest_weight(part: Batch) -> float:
 
 
 def _precision(model: MaxMarginPerceptron, kernel: Kernel, spread: Spread) -> str:
-    """As on one machine: float32, if a residual stays good to `tol` in it."""
+    """Return "float32" if a residual stays good to `tol` in it, as on one machine, and else "float64"."""
     allowed = limits_of(model).allowed_error(model.C * max(spread.ask(_largest_weight)), spread.rows)
     return "float32" if max(spread.ask(_float32_error, kernel)) <= allowed else "float64"
 
 
 def _bias(shares: list[Candidates], top: float, bottom: float) -> float:
+    """Return what `kkt.bias` would on all the parts: the free weights' mean residual, or the middle of its range."""
     if free := sum(share.free_count for share in shares):
         return sum(share.free_total for share in shares) / free
     return (top + bottom) / 2
 
 
 class _Descent:
+    """The client's state: the support vectors and their weights, and each pair's bias, violation and stop reason."""
+
     def __init__(self, model: MaxMarginPerceptron, spread: Spread, few: Batch, monitor: Monitor) -> None:
-        self.margin = Margin(few.fixed_kernel, float(model.C), _precision(model, few.fixed_kernel, spread))
+        self.settings = SVMSettings(
+            few.fixed_kernel, float(model.C), _precision(model, few.fixed_kernel, spread)
+        )
         self.limits, self.monitor, self.pairs = limits_of(model), monitor, class_pairs(len(few.classes))
         counts = spread.counts.sum(axis=0)
         self.pair_rows = [int(counts[first] + counts[second]) for first, second in self.pairs]
@@ -67,18 +80,19 @@ class _Descent:
         self.gaps = np.full(len(self.pairs), 2.0)
 
     def sizes(self, parts: int) -> dict[int, int]:
-        """How many rows each part should offer, for each pair still at work."""
+        """Return how many rows each part should offer, for each pair still at work."""
         active = [pair for pair, reason in enumerate(self.reasons) if not reason]
         most = min(_MOST_ROWS_OF_PAIR, _MOST_ROWS_OF_ROUND // max(1, len(active)))
         totals = {pair: max(_LEAST_ROWS_OF_PAIR, min(most, self.pair_rows[pair] // 4)) for pair in active}
         return {pair: max(_LEAST_ROWS_OF_PART, total // parts) for pair, total in totals.items()}
 
     def improve(self, offers: list[Offer]) -> Moves:
+        """Solve each pair's working set among the offered rows, and return the weights that moved."""
         rows = joined([one.rows for one in offers])
         starts = np.cumsum([0, *(len(one.rows) for one in offers)])
-        held = np.isin(rows.numbers, self.support.numbers)
+        is_support = np.isin(rows.numbers, self.support.numbers)
         before = np.zeros((len(self.dual), len(rows)))
-        before[:, held] = self.dual[:, self.support.numbers.searchsorted(rows.numbers[held])]
+        before[:, is_support] = self.dual[:, self.support.numbers.searchsorted(rows.numbers[is_support])]
         dual, late = before.copy(), self.steps.any() and self.monitor.out_of_time()
         for pair in offers[0].by_pair:
             shares = [one.by_pair[pair] for one in offers]
@@ -104,10 +118,13 @@ class _Descent:
     def _solve(
         self, pair: int, rows: Batch, members: np.ndarray, residual: np.ndarray, dual: np.ndarray, steps: int
     ) -> None:
+        """Improve one pair's weights in `dual`, in place. `members` are its positions in `rows`."""
         (first, second), limits = self.pairs[pair], self.limits
-        cells = lines_in_pair(rows.y[members], first, second), members
-        gram = gram_for(self.margin.kernel, cast(rows.X[members], self.margin.precision), limits.cache_bytes)
-        problem = Problem(gram, residual, dual[cells], *self.margin.limits(rows, members, first))
+        cells = dual_rows_in_pair(rows.y[members], first, second), members
+        gram = gram_for(
+            self.settings.kernel, cast(rows.X[members], self.settings.precision), limits.cache_bytes
+        )
+        problem = Problem(gram, residual, dual[cells], *self.settings.bounds(rows, members, first))
         # Rows outside the set are about to undo the last digits, so those wait until the end.
         goal = max(limits.tolerance / 2, self.gaps[pair] / 30)
         solver = Solver(goal, steps, limits.shrinking, self.monitor, lambda gap: None)
@@ -118,6 +135,7 @@ class _Descent:
         dual[cells] = problem.w
 
     def _keep(self, moves: Moves) -> None:
+        """Bring the support vectors up to date with the moves, and drop those whose weights are now zero."""
         rows, dual = joined([moves.rows, self.support]), np.hstack([moves.dual, self.dual])
         latest = np.unique(rows.numbers, return_index=True)[1]
         latest = latest[dual[:, latest].any(axis=0)]
@@ -131,6 +149,7 @@ class _Descent:
 def fit_max_margin(
     model: MaxMarginPerceptron, spread: Spread, few: Batch, seed: int, monitor: Monitor
 ) -> Solution:
+    """Return the SVM of all the parts. `few` is a sample that gives the classes and the kernel."""
     descent, cluster, parts = _Descent(model, spread, few, monitor), spread.cluster, spread.parts
     moves, states = Moves(descent.support, descent.dual, descent.dual), [None] * len(parts)
     remembered = round = 0
@@ -141,13 +160,13 @@ def fit_max_margin(
             states = [None] * len(parts)
             remembered = 0
         states = cluster.each(
-            cluster.job(advance, descent.margin), parts, states, [cluster.share(moves)] * len(parts)
+            cluster.job(advance, descent.settings), parts, states, [cluster.share(moves)] * len(parts)
         )
-        moves = descent.improve(cluster.ask(cluster.job(offer, descent.margin, sizes), parts, states))
+        moves = descent.improve(cluster.ask(cluster.job(offer, descent.settings, sizes), parts, states))
         descent.report(round)
     order = np.argsort(descent.support.y, kind="stable")
     support = replace(descent.support, kernel=few.kernel)
     function = pairwise_expansion(
-        support, order, descent.dual[:, order], descent.biases, descent.margin.precision
+        support, order, descent.dual[:, order], descent.biases, descent.settings.precision
     )
     return Solution(function, worst_reason(descent.reasons), descent.steps)

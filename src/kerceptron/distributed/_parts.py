@@ -50,7 +50,7 @@ def joined(parts: Sequence[Batch]) -> Batch:
 
 @dataclass(frozen=True)
 class Spread:
-    """The training rows, as a future of each part. `counts` has a line for each part and a column for each class."""
+    """The training rows, as a future of each part. `counts` has shape (n_parts, n_classes)."""
 
     cluster: Cluster
     parts: list[Any]
@@ -65,10 +65,15 @@ class Spread:
         return int(self.counts.sum())
 
     def ask(self, function: Callable[..., Any], *constants: Any) -> list[Any]:
-        """`function(*constants, part)` for each part."""
+        """Return `function(*constants, part)` for each part."""
         return self.cluster.ask(self.cluster.job(function, *constants), self.parts)
 
+    def ask_fullest(self, function: Callable[..., Any], *constants: Any) -> Any:
+        """Return `function(*constants, part)` for the part with the most rows."""
+        fullest = self.parts[self.counts.sum(axis=1).argmax()]
+        return self.cluster.ask(self.cluster.job(function, *constants), [fullest])[0]
+
     def waves(self) -> list[list[Any]]:
-        """The parts, as many at a time as there are lanes."""
-        lanes = len(self.cluster.lanes)
-        return [self.parts[start : start + lanes] for start in range(0, len(self.parts), lanes)]
+        """Return the parts in groups that run at the same time, one part to a slot."""
+        slots = len(self.cluster.slots)
+        return [self.parts[start : start + slots] for start in range(0, len(self.parts), slots)]

@@ -20,15 +20,15 @@ from kerceptron.kernels._inputs import cast, same_layout
 
 
 @dataclass(frozen=True)
-class Margin:
+class SVMSettings:
     """What stays fixed through a fit."""
 
     kernel: Kernel
     C: float
     precision: str
 
-    def limits(self, rows: Batch, members: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
-        """The least and greatest weight of these rows, in a pair whose positive class is `first`."""
+    def bounds(self, rows: Batch, members: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the least and greatest weight of these rows, in a pair whose positive class is `first`."""
         labels = rows.y[members]
         bounds = self.C * rows.class_weights[labels]
         if rows.sample_weights is not None:
@@ -36,12 +36,13 @@ class Margin:
         return np.where(labels == first, 0, -bounds), np.where(labels == first, bounds, 0)
 
 
-def lines_in_pair(labels: np.ndarray, first: int, second: int) -> np.ndarray:
-    """The line of `dual` on which each row of these two classes faces the other."""
+def dual_rows_in_pair(labels: np.ndarray, first: int, second: int) -> np.ndarray:
+    """Return, for each label of these two classes, the row of `dual` that holds its weight in their pair."""
     return np.where(labels == first, second - 1, first)
 
 
 def _by_class(rows: Batch) -> Iterator[np.ndarray]:
+    """Yield the positions of each class's rows."""
     order = np.argsort(rows.y, kind="stable")
     return (order[members] for members in class_ranges(class_counts(rows)))
 
@@ -57,6 +58,8 @@ class Moves:
 
 @dataclass(frozen=True)
 class State:
+    """A part's residuals and weights, and which weights the last round moved."""
+
     residual: np.ndarray
     dual: np.ndarray
     moved: np.ndarray
@@ -85,8 +88,9 @@ class Offer:
     by_pair: dict[int, Candidates]
 
 
-def _subtract(margin: Margin, part: Batch, moves: Moves, residual: np.ndarray) -> None:
-    X, moved = same_layout(cast(part.X, margin.precision), cast(moves.rows.X, margin.precision))
+def _subtract(settings: SVMSettings, part: Batch, moves: Moves, residual: np.ndarray) -> None:
+    """Subtract from `residual`, in place, what the moves add to the scores of a part's rows."""
+    X, moved = same_layout(cast(part.X, settings.precision), cast(moves.rows.X, settings.precision))
     movers = list(_by_class(moves.rows))
     for own, members in enumerate(_by_class(part)):
         if len(members) == 0:
@@ -94,38 +98,42 @@ def _subtract(margin: Margin, part: Batch, moves: Moves, residual: np.ndarray) -
         rows, sums = X[members], np.zeros((len(residual), len(members)))
         for other, theirs in enumerate(movers):
             # A row's own class takes part in all its pairs, and any other class in just one.
-            line, their_line = other - (other > own), own - (own > other)
-            lines = slice(None) if other == own else slice(line, line + 1)
-            steps = moves.steps[:, theirs] if other == own else moves.steps[their_line, theirs][None]
+            if other == own:
+                targets, steps = slice(None), moves.steps[:, theirs]
+            else:
+                # A class's rows of `dual` face the other classes in order, and skip itself.
+                facing_other = other - 1 if other > own else other
+                facing_own = own - 1 if own > other else own
+                targets, steps = slice(facing_other, facing_other + 1), moves.steps[facing_own, theirs][None]
             if len(used := np.flatnonzero(steps.any(axis=0))):
                 weights = np.ascontiguousarray(steps[:, used].T)
-                sums[lines] += validated.apply(margin.kernel, rows, moved[theirs[used]], weights).T
+                sums[targets] += validated.apply(settings.kernel, rows, moved[theirs[used]], weights).T
         residual[:, members] -= sums
 
 
-def advance(margin: Margin, part: Batch, state: State | None, moves: Moves) -> State:
-    """With no `state`, the moves start from weights of zero."""
+def advance(settings: SVMSettings, part: Batch, state: State | None, moves: Moves) -> State:
+    """Return a part's state after the moves. With no `state`, they start from weights of zero."""
     if state is None:
         residual = np.where(np.arange(len(part.classes) - 1)[:, None] >= part.y, 1.0, -1.0)
         dual = np.zeros_like(residual)
     else:
         residual, dual = state.residual.copy(), state.dual.copy()
-    _subtract(margin, part, moves, residual)
+    _subtract(settings, part, moves, residual)
     own = np.flatnonzero(np.isin(part.numbers, moves.rows.numbers))
     places, moved = moves.rows.numbers.searchsorted(part.numbers[own]), np.zeros(dual.shape, bool)
     dual[:, own], moved[:, own] = moves.dual[:, places], moves.steps[:, places] != 0
     return State(residual, dual, moved)
 
 
-def offer(margin: Margin, sizes: dict[int, int], part: Batch, state: State) -> Offer:
-    """Up to `sizes[pair]` rows for each pair that is still at work."""
+def offer(settings: SVMSettings, sizes: dict[int, int], part: Batch, state: State) -> Offer:
+    """Return a part's worst KKT violators: up to `sizes[pair]` rows for each pair that is still at work."""
     pairs, groups, chosen, found = class_pairs(len(part.classes)), list(_by_class(part)), {}, {}
     for pair, size in sizes.items():
         first, second = pairs[pair]
         members = np.concatenate([groups[first], groups[second]])
-        cells = lines_in_pair(part.y[members], first, second), members
+        cells = dual_rows_in_pair(part.y[members], first, second), members
         residual, w = state.residual[cells], state.dual[cells]
-        lower, upper = margin.limits(part, members, first)
+        lower, upper = settings.bounds(part, members, first)
         w = snap_to_bounds(w, lower, upper)
         # The classes come one after the other, and the rows carried over should not favour the first.
         moved = np.flatnonzero(state.moved[cells])

@@ -1,5 +1,6 @@
 """gamma="scale" over all the parts, with the value that it has on one machine."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,11 @@ def _first_rows(part: Batch) -> Batch:
 
 
 def few_rows(spread: Spread) -> Batch:
-    """Rows evenly spaced through the table, unless zero weights leave too few of those."""
-    few = joined(spread.ask(_landmarks, -(-spread.rows // LANDMARKS)))
+    """Return a small sample: rows evenly spaced through the table or, if zero weights leave too few, a part's first."""
+    few = joined(spread.ask(_landmarks, math.ceil(spread.rows / LANDMARKS)))
     if len(few) >= min(spread.rows, LANDMARKS) // 2:
         return few
-    fullest = spread.parts[spread.counts.sum(axis=1).argmax()]
-    return spread.cluster.ask(spread.cluster.job(_first_rows), [fullest])[0]
+    return spread.ask_fullest(_first_rows)
 
 
 def _moments(part: Batch) -> tuple[float, float]:

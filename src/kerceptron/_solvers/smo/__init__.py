@@ -12,7 +12,7 @@ constant, one for each *group* of weights, so there the conditions apply within 
 | -------------- | ------------------------------ | ------------------ | ---------------------- | ------------ |
 | Classification | y = ±1                         | 0 <= y w <= C      | 0                      | `all_pairs`  |
 | ... with nu    | 0                              | 0 <= y w <= 1      | ±nu n / 2 by class     | `all_pairs`  |
-| Regression     | y ∓ epsilon, two weights a row | [0, C] and [-C, 0] | 0                      | `regression` |
-| ... with nu    | y, two weights a row           | [0, C] and [-C, 0] | ±C nu n / 2 by sign    | `regression` |
-| One class      | 0                              | 0 <= w <= 1        | nu n                   | `one_class`  |
+| Regression     | y ∓ epsilon, two weights a row | [0, C] and [-C, 0] | 0                      | `single`     |
+| ... with nu    | y, two weights a row           | [0, C] and [-C, 0] | ±C nu n / 2 by sign    | `single`     |
+| One class      | 0                              | 0 <= w <= 1        | nu n                   | `single`     |
 """

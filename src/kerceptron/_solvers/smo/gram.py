@@ -1,4 +1,4 @@
-"""The Gram matrix K of a problem's rows, computed a few lines at a time."""
+"""The Gram matrix K of a problem's rows, computed a few rows at a time."""
 
 import math
 
@@ -27,7 +27,7 @@ class Gram:
 
     @property
     def has_room(self) -> bool:
-        """Whether a line, once computed, will stay at hand. Shrinking would then only cost."""
+        """Whether a row of K, once computed, will stay in the cache. Shrinking would then only cost."""
         return False
 
     def block(self, rows: np.ndarray) -> np.ndarray:
@@ -51,13 +51,13 @@ class Gram:
 
 
 class CachedGram(Gram):
-    """Keeps the most recently used lines, within `size` bytes."""
+    """Keeps the most recently used rows of K, within `size` bytes."""
 
     def __init__(self, kernel: Kernel, X: Matrix, most_rows: int, size: float) -> None:
         super().__init__(kernel, X, most_rows)
         count = X.shape[0]
         slots = int(min(count, size // (count * X.dtype.itemsize)))
-        self._lines = np.empty((slots, count), X.dtype)  # The system backs only the lines that get written.
+        self._cache = np.empty((slots, count), X.dtype)  # The system backs only the rows that get written.
         self._slot_of = np.full(count, -1)
         self._row_in = np.full(slots, -1)
         self._last_used = np.zeros(slots, np.int64)
@@ -69,41 +69,37 @@ class CachedGram(Gram):
 
     def block(self, rows: np.ndarray) -> np.ndarray:
         slots = self._slot_of[rows]
-        held, missing = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
-        if len(held) == 0:
+        cached, missing = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
+        if len(cached) == 0:
             return super().block(rows)
-        block = np.empty((len(rows), len(rows)), self._lines.dtype)
-        block[held] = known = self._lines[np.ix_(slots[held], rows)]
+        block = np.empty((len(rows), len(rows)), self._cache.dtype)
+        block[cached] = known = self._cache[np.ix_(slots[cached], rows)]
         if len(missing):
-            lines = np.empty((len(missing), len(rows)), block.dtype)
-            lines[:, held], lines[:, missing] = known[:, missing].T, self.fresh_block(rows[missing])
-            block[missing] = lines
+            K_rows = np.empty((len(missing), len(rows)), block.dtype)
+            K_rows[:, cached], K_rows[:, missing] = known[:, missing].T, self.fresh_block(rows[missing])
+            block[missing] = K_rows
         return block
 
     def times(self, rows: np.ndarray, steps: np.ndarray) -> np.ndarray:
         self._clock += 1
         totals, slots = np.zeros((1, self.X.shape[0])), self._slot_of[rows]
-        held, missing = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
-        self._last_used[slots[held]] = self._clock
-        add_weighted_lines(totals, self._lines, slots[held], steps[held, None])
+        cached, missing = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
+        self._last_used[slots[cached]] = self._clock
+        add_weighted_lines(totals, self._cache, slots[cached], steps[cached, None])
         at_once = max(128, BLOCK_VALUES // self.X.shape[0])
         for start in range(0, len(missing), at_once):
             some = missing[start : start + at_once]
-            lines = self._rows.matrix(self.X[rows[some]])
-            add_weighted_lines(totals, lines, np.arange(len(some)), steps[some, None])
-            self._keep(rows[some], lines)
+            K_rows = self._rows.matrix(self.X[rows[some]])
+            add_weighted_lines(totals, K_rows, np.arange(len(some)), steps[some, None])
+            self._keep(rows[some], K_rows)
         return totals[0]
 
-    def _keep(self, rows: np.ndarray, lines: np.ndarray) -> None:
+    def _keep(self, rows: np.ndarray, K_rows: np.ndarray) -> None:
         slots = np.argsort(self._last_used, kind="stable")[: len(rows)]
         rows, evicted = rows[: len(slots)], self._row_in[slots]
         self._slot_of[evicted[evicted >= 0]] = -1
-        self._lines[slots], self._row_in[slots], self._last_used[slots] = (
-            lines[: len(slots)],
-            rows,
-            self._clock,
-        )
-        self._slot_of[rows] = slots
+        self._cache[slots], self._last_used[slots] = K_rows[: len(slots)], self._clock
+        self._row_in[slots], self._slot_of[rows] = rows, slots
 
 
 class RepeatedGram:

@@ -32,16 +32,16 @@ def steps_before_newton(rows: int) -> int:
 
 
 @register_jitable
-def gather_line(lines: np.ndarray, blocks: Any, row: int) -> None:
-    """Copy one line of a pair of classes' kernel matrix from its blocks into the next unused line of `lines`.
+def gather_row(gathered: np.ndarray, blocks: Any, row: int) -> None:
+    """Copy one row of a pair of classes' kernel matrix from its blocks into the next unused row of `gathered`.
 
     `blocks` holds each class's own block, the block between them, where each class starts in those, and each
-    class's size. Last comes each row's place in `lines` (-1 until gathered), followed by the number in use.
+    class's size. Last comes each row's place in `gathered` (-1 until gathered), followed by the number in use.
     """
     first, second, between, first_start, second_start, first_count, second_count, places = blocks
     places[row] = places[-1]
     places[-1] += 1
-    left, right = lines[places[row], :first_count], lines[places[row], first_count:]
+    left, right = gathered[places[row], :first_count], gathered[places[row], first_count:]
     if row < first_count:
         own, other = first[first_start + row, first_start:], between[first_start + row, second_start:]
         for k in range(first_count):
@@ -72,7 +72,7 @@ def take_pair_steps(
 ) -> int:
     """Improve `w` in place until the KKT violation is under `goal`, and return the number of steps.
 
-    `K` is the kernel matrix if `blocks` is None, and otherwise room for the lines that `gather_line` copies
+    `K` is the kernel matrix if `blocks` is None, and otherwise room for the rows that `gather_row` copies
     when a step first needs them. The weights before `split` are one group and the rest another. `gradient`
     is left as it was.
     """
@@ -100,17 +100,17 @@ def take_pair_steps(
     if split == count:
         now, other = other, now
     floor = other_floor = real(0)
-    step, line_i, line_j, steps, groups_solved = real(0), np.intp(0), np.intp(0), 0, 0
+    step, slot_i, slot_j, steps, groups_solved = real(0), np.intp(0), np.intp(0), 0, 0
     while steps < most_steps and groups_solved < groups:
         if groups == 2:
             now, other, floor, other_floor = other, now, other_floor, floor
         best = np.int32(0)
         if step != 0:
             for row in range(now[0], now[1]):
-                g[row] -= step * (K[line_i, row] - K[line_j, row])
+                g[row] -= step * (K[slot_i, row] - K[slot_j, row])
                 best = max(best, _ranked(np.float32(g[row] + rise_bar[row] - floor), row))
             for row in range(other[0], other[1]):
-                g[row] -= step * (K[line_i, row] - K[line_j, row])
+                g[row] -= step * (K[slot_i, row] - K[slot_j, row])
         i, step = np.intp(best & _ROW_MASK), real(0)
         if best <= _ROW_MASK:
             # Only gradients above the floor are ranked, and there were none.
@@ -121,31 +121,31 @@ def take_pair_steps(
         groups_solved += 1
         if rise_bar[i] != 0:
             continue
-        line_i = i
+        slot_i = i
         if blocks is not None:
             if blocks[-1][i] < 0:
-                gather_line(K, blocks, i)
-            line_i = blocks[-1][i]
+                gather_row(K, blocks, i)
+            slot_i = blocks[-1][i]
 
         best = widest = np.int32(0)
         highest, own = g[i], diagonal[i]
         for row in range(now[0], now[1]):
             gap = np.float32(highest - g[row] + fall_bar[row])
-            bend = np.float32((own + diagonal[row] - (K[line_i, row] + K[line_i, row])) * unit)
+            bend = np.float32((own + diagonal[row] - (K[slot_i, row] + K[slot_i, row])) * unit)
             best = max(best, _ranked(gap * abs(gap) / max(bend, flattest), row))
             widest = max(widest, np.float32(gap).view(np.int32))
         j, violation = np.intp(best & _ROW_MASK), np.int32(widest).view(np.float32)
         floor = real(highest - 2 * max(np.float64(violation), np.float64(goal)))
         if violation <= goal or best <= _ROW_MASK:
             continue
-        line_j = j
+        slot_j = j
         if blocks is not None:
             if blocks[-1][j] < 0:
-                gather_line(K, blocks, j)
-            line_j = blocks[-1][j]
+                gather_row(K, blocks, j)
+            slot_j = blocks[-1][j]
 
         # Where the objective is flat or bends up, as the sigmoid kernel allows, the step runs to a bound.
-        curvature = max(np.float64(own) + diagonal[j] - 2.0 * K[line_i, j], 1e-12 * largest)
+        curvature = max(np.float64(own) + diagonal[j] - 2.0 * K[slot_i, j], 1e-12 * largest)
         rise_room, fall_room = upper[i] - w[i], w[j] - lower[j]
         exact = min((np.float64(highest) - g[j]) / curvature, rise_room, fall_room)
         reach = exact + ROUNDING * max(exact, abs(w[i]), abs(w[j]))

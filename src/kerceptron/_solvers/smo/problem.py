@@ -38,7 +38,7 @@ class Problem:
         return self.gradient[rows], self.w[rows], self.lower[rows], self.upper[rows]
 
     def among(self, rows: np.ndarray) -> "Problem":
-        """Return the same problem with all other weights held still. `rows` must be in rising order."""
+        """Return the same problem with all other weights fixed. `rows` must be in rising order."""
         return Problem(
             self.gram.among(rows), *self.arrays(rows), int(rows.searchsorted(self.split)), self.is_cold
         )

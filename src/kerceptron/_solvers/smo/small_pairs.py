@@ -10,7 +10,7 @@ import numpy as np
 
 from kerceptron._compile import compiled
 from kerceptron._solvers.smo import kkt
-from kerceptron._solvers.smo.pair_steps import gather_line, steps_before_newton, take_pair_steps
+from kerceptron._solvers.smo.pair_steps import gather_row, steps_before_newton, take_pair_steps
 from kerceptron._solvers.smo.starts import fill_to_total, rescale
 
 _BAND_ROWS = 320
@@ -33,21 +33,21 @@ def bands_of(counts: np.ndarray, most_rows: int) -> list[np.ndarray]:
 
 
 @compiled()
-def _subtract_sums(totals: np.ndarray, lines: np.ndarray, blocks: Any, w: np.ndarray) -> None:
-    """`totals -= K @ w`, in float64."""
+def _subtract_sums(totals: np.ndarray, gathered: np.ndarray, blocks: Any, w: np.ndarray) -> None:
+    """Do `totals -= K @ w` in float64, gathering the rows of K that it needs."""
     places = blocks[-1]
     for row in range(len(w)):
         if w[row] != 0:
             if places[row] < 0:
-                gather_line(lines, blocks, row)
-            line, weight = lines[places[row]], w[row]
+                gather_row(gathered, blocks, row)
+            K_row, weight = gathered[places[row]], w[row]
             for column in range(len(w)):
-                totals[column] -= weight * line[column]
+                totals[column] -= weight * K_row[column]
 
 
 @compiled()
 def _solve_pair(
-    lines: np.ndarray,
+    gathered: np.ndarray,
     blocks: Any,
     w: np.ndarray,
     bounds: np.ndarray,
@@ -59,22 +59,24 @@ def _solve_pair(
     first, second, _, first_start, second_start, ups, _, _ = blocks
     count, total = len(w), 0.0
     gradient, lower, upper, change = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
-    diagonal = np.empty(count, lines.dtype)
+    diagonal = np.empty(count, gathered.dtype)
     for row in range(count):
         if row < ups:
             upper[row], diagonal[row] = bounds[row], first[first_start + row, first_start + row]
         else:
             place = second_start + row - ups
             lower[row], diagonal[row] = -bounds[row], second[place, place]
-        gradient[row], total = 0 if nu else 1 if row < ups else -1, total + nu * bounds[row] / 2
+        if not nu:
+            gradient[row] = 1 if row < ups else -1
+        total += nu * bounds[row] / 2
     split = ups if nu else 0
     if nu:
         fill_to_total(w[:ups], upper[:ups], total)
         fill_to_total(w[ups:], lower[ups:], -total)
-        _subtract_sums(gradient, lines, blocks, w)
+        _subtract_sums(gradient, gathered, blocks, w)
         tolerance *= min(1.0, total)
     else:
-        _subtract_sums(change, lines, blocks, w)
+        _subtract_sums(change, gathered, blocks, w)
         for row in range(count):
             change[row] = -change[row]
         rescale(gradient, w, lower, upper, change)
@@ -90,11 +92,11 @@ def _solve_pair(
         for row in range(count):
             change[row] = w[row]
         steps += take_pair_steps(
-            lines, blocks, diagonal, gradient, w, lower, upper, split, 0.95 * tolerance, most_steps - steps
+            gathered, blocks, diagonal, gradient, w, lower, upper, split, 0.95 * tolerance, most_steps - steps
         )
         for row in range(count):
             change[row] = w[row] - change[row]
-        _subtract_sums(gradient, lines, blocks, change)
+        _subtract_sums(gradient, gathered, blocks, change)
     bias = kkt.bias(*tail)
     margin = (bias - kkt.bias(*head)) / 2 if nu else 0.0
     return bias - margin, margin, steps, converged
@@ -129,20 +131,20 @@ def solve_small_pairs(
             downs = edges[second + 1] - edges[second]
             if first < second:
                 count = ups + downs
-                w, lines = weights[:count], room[: count * count].reshape(count, count)
+                w, gathered = weights[:count], room[: count * count].reshape(count, count)
                 sides = (second - 1, edges[first], 0, ups), (first, edges[second], ups, downs)
-                for line, column, start, size in sides:
+                for dual_row, column, start, size in sides:
                     for k in range(size):
-                        w[start + k], limits[start + k] = dual[line, column + k], bounds[column + k]
+                        w[start + k], limits[start + k] = dual[dual_row, column + k], bounds[column + k]
                         places[start + k] = -1
                 places[-1] = 0
                 blocks = (*matrices, first_start, second_start, ups, downs, places)
                 pair = first * (2 * classes - first - 1) // 2 + second - first - 1
                 biases[pair], margins[pair], steps[pair], converged[pair] = _solve_pair(
-                    lines, blocks, w, limits, nu, tolerance, most_steps
+                    gathered, blocks, w, limits, nu, tolerance, most_steps
                 )
-                for line, column, start, size in sides:
+                for dual_row, column, start, size in sides:
                     for k in range(size):
-                        dual[line, column + k] = w[start + k]
+                        dual[dual_row, column + k] = w[start + k]
             second_start += downs
         first_start += ups

@@ -123,8 +123,7 @@ class Solver:
                 update_gradient()
                 effort = 0
                 if _FLOAT64_ROUNDING * np.abs(w * diagonal).max() > max(goal, self.tolerance):
-                    self.stop_reason = (
-                        "no_improvement"  # The gradient's rounding exceeds what is asked of it.
-                    )
+                    # The gradient's rounding exceeds what is asked of it.
+                    self.stop_reason = "no_improvement"
                     break
         return problem.move(rows, w)

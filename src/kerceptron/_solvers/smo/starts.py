@@ -31,10 +31,10 @@ def fill_to_total(w: np.ndarray, bounds: np.ndarray, total: float) -> None:
 
     Weights, bounds and total share one sign. What scaling cannot place goes to the first rows with room.
     """
-    held = 0.0
+    current = 0.0
     for row in range(len(w)):
-        held += w[row]
-    scale, missing, sign = total / held if held else 0.0, abs(total), 1.0 if total > 0 else -1.0
+        current += w[row]
+    scale, missing, sign = total / current if current else 0.0, abs(total), 1.0 if total > 0 else -1.0
     for row in range(len(w)):
         w[row] = bounds[row] if scale * w[row] / bounds[row] > 1 - 1e-12 else scale * w[row]
         missing -= abs(w[row])
