@@ -56,6 +56,20 @@ class Reader:
         for key in keys:
             self.tab.keyboard.press(key)
 
+    def type(self, selector, text):
+        """Replace what a box holds, key by key."""
+        self.tab.focus(selector)
+        self.press("Control+a")
+        self.tab.keyboard.type(text)
+
+    def paste(self, text):
+        script = """text => {
+            document.querySelector('details').open = true;
+            document.getElementById('pasted').value = text;
+            document.getElementById('use-rows').click();
+        }"""
+        self.tab.evaluate(script, text)
+
     def text(self, selector="body"):
         text = self.tab.evaluate("selector => document.querySelector(selector).innerText", selector)
         return text.replace("\N{NO-BREAK SPACE}", " ")

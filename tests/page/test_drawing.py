@@ -1,10 +1,10 @@
-"""Drawing, settings, links, pasted rows and practice, with what can go wrong in each."""
+"""Drawing, settings, links and pasted rows, with what can go wrong in each."""
 
 import numpy as np
 import pytest
 
 from kerceptron import Perceptron
-from kerceptron.plots import example
+from kerceptron.plots import example, watch
 
 GATE = "0,0,-1;0,1,-1;1,0,-1;1,1,1;end"
 DRAWN = f"view=draw&step=end&data=blank&points={GATE}"
@@ -13,13 +13,12 @@ DRAWN = f"view=draw&step=end&data=blank&points={GATE}"
 def fitted(rows):
     rows = np.array(rows)
     model = Perceptron(shuffle=False, predictor="last").fit(rows[:, :2], rows[:, 2])
-    return {"w": pytest.approx(model.coef_[0].tolist()), "b": model.intercept_.tolist()}
-
-
-def paste(reader, text):
-    reader.tab.evaluate("document.querySelector('details').open = true")
-    reader.tab.fill("#pasted", text)
-    reader.tab.click("#use-rows")
+    margin = np.abs(model.decision_function(rows[:, :2])).min() / np.linalg.norm(model.coef_)
+    return {
+        "w": pytest.approx(model.coef_[0].tolist()),
+        "b": model.intercept_.tolist(),
+        "margin": [pytest.approx(margin, rel=1e-3)],
+    }
 
 
 @pytest.mark.slow
@@ -102,8 +101,9 @@ def test_settings_change_the_run_and_a_bad_one_is_refused(reader):
     assert "(0.3, −0.1) + 0.1·(−1)·(1, 0) = (0.2, −0.1)" in reader.text("#draw-update")
 
     reader.tab.select_option("#model", "poly")
-    reader.tab.fill("[data-number=gamma]", "2")
+    reader.tab.fill("[data-number=gamma_poly]", "2")
     reader.tab.fill("[data-number=degree]", "4")
+    reader.press("Enter")
     reader.tab.fill("[data-number=degree]", "4.5")
     reader.press("Tab")
     assert "“4.5” is not a whole number from 1 to 10" in reader.text("#message")
@@ -120,7 +120,11 @@ def test_a_line_dragged_by_hand_shows_its_weights_and_misses(reader):
     )
     assert "misses 1 of 4" in reader.text("#draw-update")
     reader.drag((0, 0), (0, 1.5))
-    assert reader.numbers("draw-update") == {"w": [0, 1], "b": [pytest.approx(-1.5, abs=0.03)]}
+    assert reader.numbers("draw-update") == {
+        "w": [0, 1],
+        "b": [pytest.approx(-1.5, abs=0.03)],
+        "margin": [pytest.approx(0.5, abs=0.03)],
+    }
     assert "splits the classes" in reader.text("#draw-update")
     reader.drag((2.5, 1.5), (2, -0.5))
     line = reader.numbers("draw-update")
@@ -132,19 +136,20 @@ def test_a_line_dragged_by_hand_shows_its_weights_and_misses(reader):
     line = reader.numbers("draw-update")
     reader.tab.click("#adopt")
     reader.tab.click("#rewind")
-    assert reader.numbers("draw-update") == line
+    assert reader.numbers("draw-update") == {"w": line["w"], "b": line["b"]}
 
 
 @pytest.mark.slow
 def test_a_link_carries_the_exercise_and_its_text_stays_text(reader):
     name = "<img src=x onerror=alert(1)>`y`{count}&#"
     reader.open("view=draw&lang=es")
-    paste(reader, f"{name};b;c\n1;2;{name}\n3;1;no\n")
+    reader.paste(f"{name};b;c\n1;2;{name}\n3;1;no\n")
     reader.tab.fill("[data-number=rate]", "0.5")
     reader.tab.click("#share")
     link, before = reader.tab.input_value("#link"), (reader.text("#draw figure"), reader.text("#draw-update"))
     pictures = reader.pictures()
     reader.open(link.split("#")[1])
+    reader.press("End")
     assert ((reader.text("#draw figure"), reader.text("#draw-update")), reader.pictures()) == (
         before,
         pictures,
@@ -152,7 +157,7 @@ def test_a_link_carries_the_exercise_and_its_text_stays_text(reader):
     assert name in reader.text("#draw-legend")
     assert reader.tab.locator("img").count() == 0
     reader.open("view=draw")
-    paste(reader, link)
+    reader.paste(link)
     assert reader.points() == [[1, 2, -1], [3, 1, 1]]
 
 
@@ -194,8 +199,16 @@ def test_rows_are_read_as_people_save_them(reader):
         "2019,2020,label\n1.5,2,0\n-3,0.25,1",
         ",0,1,label\n0,1.5,2,0\n1,-3,0.25,1",
         "1.5000;2;a\n-3;0.25;b",
+        "1.5,2,-\n-3,0.25,+",
+        "1.5,2,–1\n–3,0.25,1",
+        "x1, x2, y\n1.5,2,0\n-3,0.25,1",
+        "a,b,y\n1.5, 2, 0\n-3, 0.25, 1",
+        "a\tb\ty\n1.5\t2\t0\t\n-3\t0.25\t1",
+        "1.5\t2\t0\t\n-3\t0.25\t1\t",
+        "a;b;y;\n1.50;2;0;\n-3;0.25;1;",
+        "row,a,b,y\n7,1.5,2,0\n9,-3,0.25,1",
     ]:
-        paste(reader, text)
+        reader.paste(text)
         assert reader.points() == [[1.5, 2, -1], [-3, 0.25, 1]], text
         assert ("decimal commas" in reader.text("#message")) == ("1,5" in text)
         reader.tab.click("#undo")
@@ -215,11 +228,12 @@ def test_bad_rows_get_a_message_and_keep_the_drawing(reader):
         ("1,500;2;a\n2,250;3;b", "decimals or thousands"),
         ("150.000;2;a\n320.000;3;b", "In “150.000”, the point could mark"),
         ("2,5\t1.500\ta\n3\t900\tb", "In “1.500”, the point could mark"),
+        ("when,b,y\n1/2,2,x\n3/4,4,z", "Line 2 has “1/2” where a number"),
         ("1,2,a\n3,4,A", "two classes are needed"),
         ("1e200,2,a\n3,4,b", "the limit is 1e30"),
         ("".join(f"1,2,{i}\n" for i in range(11)), "too many for a label"),
     ]:
-        paste(reader, text)
+        reader.paste(text)
         assert message in reader.text("#message")
         assert reader.address()["points"] == GATE
     for content, message in [
@@ -233,6 +247,18 @@ def test_bad_rows_get_a_message_and_keep_the_drawing(reader):
         assert reader.address()["points"] == GATE
 
 
+def test_pasting_keeps_the_settings_and_the_positive_class_can_be_chosen(reader, tmp_path):
+    watch([[0, 0], [1, 1]], [0, 1], start=[1, 2, 3], epochs=7, degree=2).save(tmp_path / "own.html")
+    reader.open("view=draw&rate=0.5&gamma_rbf=4", tmp_path / "own.html")
+    settings = {"start": "1,2,3", "rate": "0.5", "epochs": "7", "degree": "2", "gamma_rbf": "4"}
+    reader.paste("case,a,b,c,y\n1,5,6,0,+\n2,7,8,1,-\n3,9,9,2,-")
+    assert reader.points() == [[5, 6, 1], [7, 8, -1], [9, 9, -1]]
+    reader.tab.select_option("#positive-class", "-")
+    reader.tab.locator("#columns select").first.select_option("c")
+    assert reader.points() == [[0, 6, -1], [1, 8, 1], [2, 9, 1]]
+    assert reader.address().items() >= settings.items()
+
+
 def test_a_wide_file_opens_and_its_columns_can_be_chosen(reader, tmp_path):
     (tmp_path / "birds.csv").write_text(
         "kind,bill,mass,year\nA,39,3750,2007\nB,46,NA,2008\nB,47,5000,2007\nA,38,3600,2008"
@@ -241,7 +267,7 @@ def test_a_wide_file_opens_and_its_columns_can_be_chosen(reader, tmp_path):
     reader.tab.click("summary")
     reader.tab.set_input_files("#file", tmp_path / "birds.csv")
     reader.tab.wait_for_selector("#message:has-text('The label is the column “year”')")
-    reader.tab.locator("#columns select").last.select_option("kind")
+    reader.tab.locator("#columns select").nth(2).select_option("kind")
     assert reader.points() == [[39, 3750, -1], [47, 5000, 1], [38, 3600, -1]]
     assert "One row with a missing value" in reader.text("#message")
 
@@ -270,61 +296,3 @@ def test_a_run_that_never_ends_is_stopped_and_explained(reader):
     reader.open("view=draw&step=end&data=blank&epochs=1000&points=0,0,-1;0,1,1;1,0,1;1,1,-1;end")
     assert "had not ended after 2000 updates" in reader.text("#notices")
     assert "would never settle" in reader.text("#draw-update")
-
-
-def answer(reader, row, *weights):
-    reader.tab.check(f"#choices [value='{row - 1}']")
-    for box, weight in zip(reader.tab.locator("#answers input").all(), weights, strict=False):
-        box.fill(weight)
-    reader.tab.click("#check")
-    return reader.text("#practice-feedback")
-
-
-def test_practice_checks_each_answer_and_shows_the_working(reader):
-    reader.open(f"view=practice&data=blank&start=0.3,-0.1,-0.2&rate=0.1&tie=positive&points={GATE}")
-    assert reader.text("#practice-working") == ""
-    reader.tab.click("#check")
-    assert "First choose a row" in reader.text("#practice-feedback")
-    assert "0.3·0 + (−0.1)·1 + (−0.2) = −0.3" in answer(reader, 2)
-    assert "still missed" in answer(reader, 0)
-    assert "write a number in each box" in answer(reader, 3, "0.2", "x")
-    assert "look again at w₂, b." in answer(reader, 3, "0.2", "0", "-0.30001")
-    reader.tab.set_viewport_size({"width": 390, "height": 500})  # As when a phone's keyboard opens.
-    assert "Correct" in answer(reader, 3, "0,2", "−0.1", "-.30")
-    assert "b ← b + η·y = −0.2 + 0.1·(−1) = −0.3" in reader.text("#practice-working")
-    reader.press("Enter")
-    assert "update 2" in reader.text("#question")
-    assert reader.tab.locator("#answers input").first.input_value() == ""
-    reader.tab.click("#reveal")
-    assert "Update 2: row 4 is missed" in reader.text("#practice-working")
-    reader.tab.click("#finish")
-    reader.press("ArrowLeft")
-    assert "Correct" in answer(reader, 0)
-    assert "The data was separated" in reader.text("#practice-working")
-
-
-@pytest.mark.slow
-def test_practice_accepts_the_sum_of_long_decimals_as_they_are_printed(reader):
-    exercise = "data=blank&start=1.2345678912345,0,0&points=1.2301234567891,1,-1;-3,-3,1;end"
-    reader.open(f"view=practice&{exercise}")
-    assert "w = (1.23457, 0)" in reader.text("#question")
-    assert "(1.23012, 1)" in reader.text("#question")
-    assert "look again at w₁." in answer(reader, 1, "0.00446", "-1", "-1")
-    assert "Correct" in answer(reader, 1, "0.00445", "-1", "-1")
-    reader.open(f"view=practice&{exercise}")
-    assert "Correct" in answer(reader, 1, "0.00444443", "-1", "-1")
-
-
-@pytest.mark.slow
-def test_practice_on_many_points_offers_the_few_around_each_mistake(reader):
-    X, y = example("blobs")
-    reader.open("view=practice")
-    w, questions = np.zeros(3), 0
-    for row in list(range(len(X))) * 2:
-        if y[row] * (w @ [*X[row], 1]) <= 0:
-            w += y[row] * np.array([*X[row], 1])
-            assert reader.tab.locator("#choices input").count() <= 6
-            assert "Correct" in answer(reader, row + 1, *(f"{weight:.2f}" for weight in w))
-            reader.press("Enter")
-            questions += 1
-    assert questions > 3

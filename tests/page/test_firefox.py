@@ -11,6 +11,7 @@ from kerceptron.plots import watch
 from tests.page.reader import numbers_in
 
 pytestmark = pytest.mark.slow
+CONTROL, TAB, ENTER = "\ue009", "\ue004", "\ue007"
 # Errors in a module are otherwise out of the driver's sight.
 CATCH = "<script>onerror = message => { document.documentElement.dataset.error = message; };</script>"
 
@@ -59,6 +60,11 @@ def find(firefox, tmp_path, request):
     assert firefox.find_element("css selector", "html").get_attribute("data-error") is None
 
 
+def retype(box, text):
+    box.send_keys(f"{CONTROL}a")
+    box.send_keys(text)
+
+
 def test_every_view_draws(firefox, find):
     painted = """return [...document.querySelectorAll('canvas')].filter(canvas => canvas.clientWidth).map(
         canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean))"""
@@ -86,9 +92,8 @@ def test_drawing_playing_and_practice(firefox, find):
     find("#use-rows").click()
     find("#draw-plane").send_keys("\ue00e")  # Page Up chooses the last point.
     box = find("[data-number=chosen]")
-    box.clear()
-    box.send_keys("4")
-    assert numbers_in(find("#draw-update .sheet").text) == [3, 0, -10]
+    retype(box, "8/2")
+    assert numbers_in(find("#draw-update .sheet").text)[:3] == [3, 0, -10]
 
     find("#clear").click()
     canvas = find("#draw-plane")
@@ -113,3 +118,55 @@ def test_drawing_playing_and_practice(firefox, find):
     firefox.actions.sequence("key", "keyboard").key_down(" ").key_up(" ").perform()
     firefox.timeout.implicit = 20
     assert find("#run-update [data-outcome=separated]").is_displayed()
+
+
+def test_kernel_practice_travels_as_a_link(firefox, find):
+    find("#tabs [value=practice]").click()
+    find("#tasks [value=matrix]").click()
+    find("#practice-kernels [value=poly]").click()
+    find("#toggle-settings").click()
+    retype(find("[data-number=gamma_poly]"), "1/2")
+    retype(find("[data-number=degree]"), f"30{TAB}")
+    assert "“30” is not a whole number" in find("#message").text
+    find("#share").click()
+    link = find("#link").get_property("value")
+    assert link.endswith("task=matrix&step=0&data=three&kernel=poly&gamma_poly=0.5&end")
+
+    find("#restore").click()
+    find("#tabs [value=draw]").click()
+    find("summary").click()
+    find("#pasted").send_keys(f"{link[link.index('#') : -20]}\n{link[-20:]}.")
+    find("#use-rows").send_keys(ENTER)
+    for box, value in zip(
+        firefox.find_elements("css selector", "#question input"), [25, 121, 289, 625, 1521, 3721], strict=True
+    ):
+        box.send_keys(f"{value}/4")
+    box.send_keys(ENTER)
+    assert "Correct" in find("#practice-feedback").text
+
+
+@pytest.mark.parametrize("lang", ["en", "es"])
+def test_practice_fits_a_phone(firefox, tmp_path, lang):
+    """Firefox's window cannot be made as narrow as a phone, so the page is in a frame."""
+    watch("blobs", lang=lang).save(tmp_path / "page.html")
+    (tmp_path / "phone.html").write_text(
+        '<iframe src="page.html#view=practice" width=390 height=800></iframe>'
+    )
+    firefox.navigate((tmp_path / "phone.html").as_uri())
+    firefox.switch_to_frame(0)
+    spilling = """return [...document.querySelectorAll('html, .card, .scrolls, button')]
+        .filter(node => node.scrollWidth > node.clientWidth + 1).map(node => node.innerText)"""
+    for task in ("matrix", "lift", "score"):
+        firefox.find_element("css selector", f"#tasks [value={task}]").click()
+        assert firefox.find_element("css selector", "#question input").is_displayed()
+        assert firefox.execute_script(spilling) == []
+
+
+@pytest.mark.parametrize("find", ["alone"], indirect=True)
+def test_back_keeps_the_language_and_the_place(firefox, find):
+    find("#tabs [value=story]").click()
+    find("#forward").send_keys("  ")
+    find("#tabs [value=run]").click()
+    find("[value=es]").click()
+    firefox.go_back()
+    assert "perpendicular a la frontera" in find("#story-text").text

@@ -41,6 +41,15 @@ def test_the_label_column_is_named(tmp_path):
     assert "The label is the column “year”. --target chooses it." in watch(tmp_path / "birds.csv").notices
 
 
+@pytest.mark.parametrize(
+    ("positive", "negative"), [("+", "-"), ("1", "\N{EN DASH}1"), ("+1", "\N{MINUS SIGN}1")]
+)
+def test_a_label_that_is_written_as_positive_comes_last(tmp_path, positive, negative):
+    (tmp_path / "signs.csv").write_text(f"a,b,y\n1,2,{positive}\n3,4,{negative}\n5,1,{positive}\n", "utf-8")
+    assert load_dataset(tmp_path / "signs.csv").labels.tolist() == [1, 0, 1]
+    assert load_dataset([[1], [2]], [positive, negative]).labels.tolist() == [1, 0]
+
+
 def test_the_scripts_top_level_names_are_unique():
     names = re.findall(
         r"^(?:export )?(?:async )?(?:const|let|function|class) (\w+)", joined_scripts("main.js"), re.M

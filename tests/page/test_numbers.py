@@ -12,6 +12,7 @@ from kerceptron._replay.kernel_choices import choose_kernels
 from kerceptron._replay.scene import view_of
 from kerceptron.features import Lift
 from kerceptron.plots import example, watch
+from tests.page.exact import hull_distance
 from tests.page.reader import numbers_in
 
 KERNELS = ["linear", "poly", "sigmoid", "rbf", "laplacian", "chi2"]
@@ -143,6 +144,46 @@ def test_a_line_of_zero_weights_has_no_width(reader):
     reader.open("view=compare&data=blank&points=0,0,-1;3,0,-1;0,3,-1;1,1,1;end")
     assert reader.numbers("right-update") == {"w": [0, 0], "b": [-1]}
     assert "no margin to measure" in reader.text("#right-update")
+
+
+def test_compare_gives_both_margins(reader):
+    X, y = example("blobs")
+    model = Perceptron(shuffle=False, predictor="last").fit(X, y)
+    reader.open("view=compare&step=end")
+    left, right = reader.numbers("left-update"), reader.numbers("right-update")
+    nearest = np.abs(model.decision_function(X)).min() / np.linalg.norm(model.coef_)
+    assert left["margin"] + right["margin"] == pytest.approx([nearest, hull_distance(X, y) / 2], rel=1e-3)
+    assert "twice the margin" in reader.text("#right-update")
+
+
+def test_a_run_that_fails_is_given_its_true_reason(reader):
+    gate = "view=compare&step=end&data=blank&points=0,0,-1;0,1,1;1,0,1;1,1,{};end"
+    reader.open(gate.format(-1))
+    for side in ("#left-update", "#right-update"):
+        assert ("4 of 4 rows" in reader.text(side), "4 rows score exactly 0" in reader.text(side)) == (
+            True,
+            True,
+        )
+    assert "A line may still miss fewer rows" in reader.text("#right-update")
+
+    reader.go(f"start=-1,-1,0.5&rate=0.5&epochs=2&{gate.format(1)}")
+    assert "The limit on epochs stopped it" in reader.text("#left-update")
+    needed = int(re.search(r"classes in epoch (\d+)", reader.text("#left-update"))[1])
+    verdicts = reader.tour(
+        [f"start=-1,-1,0.5&rate=0.5&epochs={epochs}&{gate.format(1)}" for epochs in (needed - 1, needed)],
+        "document.querySelector('#left-update h2').dataset.outcome",
+    )
+    assert verdicts == ["stopped", "separated"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("left", ["line", "poly"])
+def test_a_run_that_is_slowed_by_its_units_offers_scaled_values(reader, left):
+    incomes = "20000,0.6,-1;35000,0.2,1;50000,0.7,-1;80000,0.3,1;65000,0.55,-1;25000,0.1,1;end"
+    reader.open(f"view=compare&step=end&left={left}&data=blank&points={incomes}")
+    assert "not separated" in reader.text("#left-update")
+    reader.tab.click("#offer-scale")
+    assert "The data was separated" in reader.text("#left-update")
 
 
 def test_the_epoch_chart_counts_the_estimators_mistakes(reader):

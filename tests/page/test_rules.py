@@ -38,9 +38,9 @@ def run(scripts):
         lesson["kernels"] = kernel and {kernel.name: described(kernel)}
         script = """([text, name]) => {
             const lesson = JSON.parse(text), run = runOf(lesson, name);
-            return JSON.stringify({...run, reason: run.widest ? null : reasonOf(lesson, run)});
+            return JSON.stringify({...run, reason: run.widest ? null : reasonOf(lesson, run)?.key});
         }"""
-        return json.loads(scripts(script, [json.dumps(lesson), name]))
+        return {"reason": None} | json.loads(scripts(script, [json.dumps(lesson), name]))
 
     return run
 
@@ -117,6 +117,11 @@ def test_every_run_of_an_example_is_the_librarys(run, name):
     assert failures.keys() >= taught.keys() - {"laplacian", "chi2"}
 
 
+def test_ties_are_exact_with_a_rate_that_is_a_fraction(run):
+    for _, X, y in exercises(20):
+        assert run("line", X, y, rate=1 / 3)["rows"] == run("line", X, y)["rows"]
+
+
 def test_whole_runs_end_where_the_public_estimators_do(run):
     X, y = example("xor")
     choice = KernelChoice("rbf", {"gamma": 1}, np.zeros(2))
@@ -139,16 +144,17 @@ def test_a_boundary_is_said_to_exist_when_a_linear_programme_finds_one(run):
         rows, degree = random.integers(5, 30), int(random.integers(2, 5))
         X = np.unique(random.integers(-4, 5, (rows, 2)), axis=0).astype(float)
         y = np.resize([1, -1], len(X))[random.permutation(len(X))]
-        choice = KernelChoice("poly", {"degree": degree, "gamma": 1, "coef0": 1}, np.zeros(2))
+        coef0 = rows % 2
+        choice = KernelChoice("poly", {"degree": degree, "gamma": 1, "coef0": int(coef0)}, np.zeros(2))
         lifts = {
             "line": X,
             "lift": Lift().fit_transform(X),
-            "poly": PolynomialFeatures(degree).fit_transform(X),
+            "poly": PolynomialFeatures((0 if coef0 else degree, degree)).fit_transform(X),
         }
         for name, lifted in lifts.items():
             reason = run(name, X, y, choice, epochs=0)["reason"]
-            assert (reason == "slow") == separable(lifted, y)
-            seen.add((name, reason))
+            assert (reason in ("slow", "epochs")) == separable(lifted, y)
+            seen.add((name, reason in ("slow", "epochs")))
     assert len(seen) == 6
 
 

@@ -80,7 +80,7 @@ def test_the_keyboard_alone_reaches_the_lift_and_rotates_it(reader):
     reader.press("Tab", "Tab", "Tab", "Enter", "End")
     assert reader.address()["view"] == "lift"
     flat, space, _ = reader.pictures()
-    reader.press(*["Tab"] * 9, "PageUp")
+    reader.press(*["Tab"] * 10, "PageUp")
     assert reader.tab.evaluate("document.activeElement.dataset.field") == "turn"
     assert reader.pictures()[0] == flat
     assert reader.pictures()[1] != space
@@ -100,6 +100,8 @@ def test_dragging_rotates_the_lift(reader):
 
 def test_every_view_fits_a_phone_in_both_languages(reader):
     places = [f"view={view}&data=overlap&step={step}" for view in VIEWS[1:] for step in (30, "end")]
+    four = "data=three&gamma=0.3&points=1.5,-2,1;3,4.25,-1;-5,6,1;2,2,-1;end"
+    places += [f"view=practice&task={task}&step=5&{four}" for task in ("matrix", "lift", "score")]
     places += [f"view=story&step={chapter}" for chapter in range(11)]
     spilling = """[...document.querySelectorAll('html, .card, button')]
         .filter(node => node.scrollWidth > node.clientWidth + 1).map(node => node.id || node.innerText)"""
@@ -113,6 +115,39 @@ def test_every_view_fits_a_phone_in_both_languages(reader):
         assert spilt + spilt_too == [], place
         assert text != translation
         assert not re.search(r"undefined|NaN|\bnull\b|false|[{}]", text + translation), place
+
+
+def test_a_table_that_is_cut_off_says_so_and_takes_the_arrow_keys(reader):
+    reader.tab.set_viewport_size({"width": 390, "height": 800})
+    reader.open("view=kernel&data=overlap&step=300")
+    cue = "getComputedStyle(document.getElementById('kernel-terms'), '::before').content"
+    assert reader.tab.evaluate(cue) == "none"
+    reader.tab.check("#all-terms")
+    assert "Scroll this table" in reader.tab.evaluate(cue)
+    box, total = (reader.tab.locator(name).bounding_box() for name in ("#kernel-terms", "[data-name=total]"))
+    assert total["x"] + total["width"] <= box["x"] + box["width"]
+    assert total["y"] + total["height"] <= box["y"] + box["height"]
+    reader.tab.focus("#kernel-terms")
+    reader.press("ArrowRight", "End")
+    reader.tab.wait_for_function("() => document.getElementById('kernel-terms').scrollTop > 0")
+    assert reader.address()["step"] == "300"
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_coloured_text_has_enough_contrast(reader, scheme):
+    def luminance(name):
+        colour = reader.tab.evaluate(f"getComputedStyle(document.body).getPropertyValue('--{name}')")
+        channels = np.array(list(bytes.fromhex(colour[1:]))) / 255
+        linear = np.where(channels <= 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)
+        return linear @ [0.2126, 0.7152, 0.0722]
+
+    reader.open()
+    reader.tab.emulate_media(color_scheme=scheme)
+    texts = np.array([luminance(name) for name in ("positive", "negative", "accent", "faint")]) + 0.05
+    grounds = np.array([luminance(name) for name in ("paper", "desk")]) + 0.05
+    reader.tab.emulate_media(color_scheme="light")
+    ratios = texts[:, None] / grounds
+    assert np.maximum(ratios, 1 / ratios).min() >= 4.5
 
 
 def test_the_story_shows_a_mistake_of_each_sign_and_links_onward(reader):
@@ -138,6 +173,9 @@ def test_the_story_explains_each_term_where_it_first_appears(reader):
         ("época", "se llama época"),
         ("margen", "El margen de una recta es"),
         ("soporte", "Se llaman puntos de soporte"),
+        ("cuenco", "con forma de cuenco"),
+        ("←", "se lee «pasa a valer»"),
+        ("cuadrático", "se llama error cuadrático medio"),
         ("RBF", "función de base radial"),
     ]:
         assert meaning in next(text for text in chapters if term in text)

@@ -1,4 +1,16 @@
-"""The page: its sources and some lessons, joined into one file that needs no network."""
+"""The page: its sources and some lessons, joined into one file that needs no network.
+
+The page computes every run itself. Under `scripts`:
+
+- `perceptron.js`, `hulls.js`, `smo.js`, `reasons.js`: the two rules, the widest margin, and whether a boundary
+  exists. `tests/page/test_rules.py` holds them to the library's, update for update.
+- `state.js`, `address.js`, `lesson.js`, `runs.js`: the reader's choices, their link, the exercise and its runs.
+- `screen.js`, `*-view.js`: the page for a state. `*-task.js`, `marking.js`: the questions of Practice.
+- `*controls.js`, `editing.js`: changes of state.
+
+The modules end up in one scope, so import names with `{ }` and keep top-level names unique. Under `text`, a
+formula stands between backticks. Many browser tests are marked `slow`: after a change, run all of `tests/page`.
+"""
 
 import json
 import re
@@ -24,10 +36,12 @@ def page_text(lang: str) -> dict[str, str]:
 
 
 def notice_text(notice: Notice, lang: str) -> str:
-    """A notice for whoever makes the page, who unlike its readers can act on the advice."""
+    """Return a notice as a sentence for the command line, followed by the flag that changes it, if any."""
     text, key = page_text(lang), f"notice.{notice['key']}"
     form = f"{key}.sample" if notice.get("sampled") else key
-    sentence = text.get(f"{form}.one" if notice.get("count") == 1 else form, text[form]).format_map(notice)
+    if notice.get("count") == 1 and f"{form}.one" in text:
+        form = f"{form}.one"
+    sentence = text[form].format_map(notice)
     return f"{sentence} {text.get(f'{key}.advice', '')}".rstrip()
 
 
@@ -60,6 +74,7 @@ def joined_scripts(*names: str) -> str:
 
 
 def _described(lesson: Lesson) -> dict[str, Any]:
+    """Return the lesson as the page's scripts read it."""
     described = {**vars(lesson.scene), **vars(lesson)}
     # The page frames the points by itself, since its reader can change them.
     del described["scene"], described["bounds"]
@@ -74,6 +89,7 @@ def _read(name: str) -> str:
 
 
 def _joined(name: str, included: set[str]) -> str:
+    """Return a module after those of its imports that are not `included` yet, and add them all there."""
     if name in included:
         return ""
     included.add(name)

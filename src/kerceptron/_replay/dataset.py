@@ -20,7 +20,7 @@ from kerceptron._reading import (
     open_table,
 )
 from kerceptron._replay.examples import EXAMPLES, example
-from kerceptron._replay.sampling import Sample
+from kerceptron._replay.sampling import Reservoir
 from kerceptron._tables.labels import check_labels
 from kerceptron._tables.matching import find_column
 from kerceptron._tables.words import is_number, listing
@@ -30,6 +30,10 @@ Notice = dict[str, Any]
 """The key of a sentence in the page's text, and the values that go into it."""
 
 _MAX_SPARSE_FEATURES = 10_000
+# Word processors turn a minus sign into any of these.
+_DASHES = dict.fromkeys(
+    map(ord, "\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}"), "-"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +71,13 @@ def load_dataset(
     read: ReadOptions | None = None,
     planar: bool = True,
 ) -> Dataset:
-    """A `planar` dataset has at most two features: those named, or else the first two numeric columns."""
+    """Return up to 2,000 labelled rows of an example, a file, a data frame or an array.
+
+    A `planar` dataset has at most two features: those named, or else the first two numeric columns.
+    """
     if isinstance(features, str):
         features = features.split(",")
-    if features is not None and not 1 <= len(features) <= (2 if planar else np.inf):
+    if features is not None and (len(features) == 0 or (planar and len(features) > 2)):
         raise ValueError(f"A picture has two axes, so --features takes two columns, not {len(features)}.")
     is_path = isinstance(data, str | os.PathLike)
     name = data if isinstance(data, str) and data in EXAMPLES and not Path(data).is_file() else None
@@ -81,42 +88,46 @@ def load_dataset(
     if isinstance(data, str) and not name and data.isalpha() and not Path(data).exists():
         raise ValueError(f"{data!r} is neither a file nor an example. The examples are {listing(EXAMPLES)}.")
 
-    sample = Sample()
+    reservoir = Reservoir()
     if name or y is not None:
         X, labels = example(name) if name else (data, y)
-        columns = _from_arrays(X, labels, sample)
+        columns = _from_arrays(X, labels, reservoir)
     elif is_path or hasattr(data, "columns"):
         with open_table(data, read) as source:
             if isinstance(source, LibsvmSource):
-                columns = _from_libsvm(source, target, sample)
+                columns = _from_libsvm(source, target, reservoir)
             else:
-                features = features and [find_column(wanted, source, "--features") for wanted in features]
-                columns = _from_table(source, target, sample)
+                if features is not None:
+                    features = [find_column(wanted, source, "--features") for wanted in features]
+                columns = _from_table(source, target, reservoir)
     else:
         raise ValueError("An array of points needs its labels too: pass them as y.")
-    title = None if name else Path(data).name if is_path else "X, y"
-    return _assemble(columns, _pick(columns, features, planar), sample, title, name)
+    title = None
+    if not name:
+        title = Path(data).name if is_path else "X, y"
+    return _assemble(columns, _pick(columns, features, planar), reservoir, title, name)
 
 
-def _sampled(chunks: Iterator[Any], labels_of: Callable[[Any], TypedColumn], sample: Sample) -> Any:
+def _sampled(chunks: Iterator[Any], labels_of: Callable[[Any], TypedColumn], reservoir: Reservoir) -> Any:
+    """Return the rows that the reservoir keeps of all the chunks, as one chunk."""
     kept = None
     for chunk in chunks:
         rows = chunk if kept is None else chunk.join([kept, chunk])
-        kept = rows.take(sample.admit(labels_of(chunk).strings()))
+        kept = rows.take(reservoir.admit(labels_of(chunk).strings()))
     return kept
 
 
-def _from_table(source: TableSource, target: Column | None, sample: Sample) -> _Columns:
+def _from_table(source: TableSource, target: Column | None, reservoir: Reservoir) -> _Columns:
     label = source.columns[-1] if target is None else find_column(target, source, "--target")
-    table = _sampled(source.chunks(), lambda chunk: chunk.categories(label), sample)
+    table = _sampled(source.chunks(), lambda chunk: chunk.categories(label), reservoir)
     numeric = [name for name in table.columns if name != label and table.infer(name).kind == "number"]
     return _Columns(source.name, numeric, table.numbers, merge_case(table.categories(label)), label, table)
 
 
-def _from_libsvm(source: LibsvmSource, target: Column | None, sample: Sample) -> _Columns:
+def _from_libsvm(source: LibsvmSource, target: Column | None, reservoir: Reservoir) -> _Columns:
     if target is not None:
         raise ValueError(f"{source.name} is a LIBSVM file, whose label comes first. Leave out --target.")
-    rows = _sampled(source.chunks(), lambda chunk: chunk.labels, sample)
+    rows = _sampled(source.chunks(), lambda chunk: chunk.labels, reservoir)
     if len(indices := np.unique(rows.written.indices)) > _MAX_SPARSE_FEATURES:
         raise ValueError(
             f"{source.name} has {len(indices):,} features, and the limit here is {_MAX_SPARSE_FEATURES:,}."
@@ -124,12 +135,13 @@ def _from_libsvm(source: LibsvmSource, target: Column | None, sample: Sample) ->
     entries = rows.written.tocoo()
 
     def values(index: str) -> np.ndarray:
-        return np.bincount(entries.row, entries.data * (entries.col == int(index)), minlength=len(rows))
+        in_column = entries.col == int(index)
+        return np.bincount(entries.row[in_column], entries.data[in_column], minlength=len(rows))
 
     return _Columns(source.name, [str(index) for index in indices], values, rows.labels, "label", rows)
 
 
-def _from_arrays(X: Any, y: Any, sample: Sample) -> _Columns:
+def _from_arrays(X: Any, y: Any, reservoir: Reservoir) -> _Columns:
     values, y = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan"), np.asarray(y)
     if y.shape != (len(values),):
         raise ValueError(
@@ -139,13 +151,14 @@ def _from_arrays(X: Any, y: Any, sample: Sample) -> _Columns:
     numbered = (f"x{i + 1}".translate(subscripts) for i in range(values.shape[1]))
     names = [str(name) for name in getattr(X, "columns", numbered)]
     labels = category_of(["" if label is None else str(label) for label in y.tolist()]).strings()
-    kept = sample.admit(labels)
+    kept = reservoir.admit(labels)
     return _Columns(
         "X", names, lambda name: values[kept, names.index(name)], category_of(labels[kept].tolist())
     )
 
 
 def _pick(columns: _Columns, features: Sequence[Column] | None, planar: bool) -> list[str]:
+    """Return the names of the columns to draw."""
     names = columns.names
     if not names:
         raise ValueError(
@@ -167,9 +180,19 @@ def _pick(columns: _Columns, features: Sequence[Column] | None, planar: bool) ->
     return picked
 
 
+def _sorted_classes(names: Sequence[str]) -> list[str]:
+    """Return the classes by value if all are numbers or bare signs, and otherwise alphabetically."""
+    numerals = {name: name.translate(_DASHES) for name in names}
+    numerals = {name: f"{text}1" if text in ("+", "-") else text for name, text in numerals.items()}
+    if all(map(is_number, numerals.values())):
+        return sorted(names, key=lambda name: float(numerals[name]))
+    return sorted(names)
+
+
 def _assemble(
-    columns: _Columns, picked: list[str], sample: Sample, title: str | None, name: str | None
+    columns: _Columns, picked: list[str], reservoir: Reservoir, title: str | None, name: str | None
 ) -> Dataset:
+    """Return the complete rows of the picked columns, with notices on what was left out."""
     X = np.column_stack([columns.values(feature) for feature in picked])
     complete = ~columns.labels.is_missing & ~np.isnan(X).any(axis=1)
     if not complete.any():
@@ -182,19 +205,27 @@ def _assemble(
         )
     if columns.rows is not None:
         check_labels(labels, columns.label_name, columns.rows, complete=True)
-    classes = sorted(labels.levels, key=float if all(map(is_number, labels.levels)) else str)
+    classes = _sorted_classes(labels.levels)
 
     notices: list[Notice] = []
     if isinstance(columns.rows, Table):
         notices.append({"key": "label", "name": columns.label_name})
-    if sampled := sample.total > len(X):
-        notices.append({"key": "sampled", "count": len(X), "total": sample.total})
+    sampled = reservoir.total > len(X)
+    if sampled:
+        notices.append({"key": "sampled", "count": len(X), "total": reservoir.total})
     if not complete.all():
         notices.append({"key": "incomplete", "count": int((~complete).sum()), "sampled": sampled})
-    if len(picked) == 2 < len(columns.names):
+    if len(picked) == 2 and len(columns.names) > 2:
         notices.append(
             {"key": "two_features", "count": len(columns.names), "first": picked[0], "second": picked[1]}
         )
     return Dataset(
-        X[complete], recode(labels, classes), classes, picked, sample.numbers[complete], notices, title, name
+        X[complete],
+        recode(labels, classes),
+        classes,
+        picked,
+        reservoir.numbers[complete],
+        notices,
+        title,
+        name,
     )

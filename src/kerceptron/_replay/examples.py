@@ -15,7 +15,7 @@ class Example(NamedTuple):
     make: Callable[[], Arrays]
     kernels: dict[str, dict[str, float]]
     epochs: int = 25
-    """Enough for the kernels that can split it, and few enough to leave the other runs uncut."""
+    """The limit on epochs: enough for a kernel that can split it, and within the limit on updates."""
 
 
 def _xor() -> Arrays:

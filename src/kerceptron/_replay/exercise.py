@@ -25,8 +25,9 @@ class Exercise:
     def __post_init__(self) -> None:
         if self.start is not None and self.seed is not None:
             raise ValueError("--start and --seed both set the starting weights. Give one of them.")
-        for weight in () if self.start is None else self.start:
-            _within("Each starting weight", weight, -1e30, 1e30)
+        if self.start is not None:
+            for weight in self.start:
+                _within("Each starting weight", weight, -1e30, 1e30)
         if self.seed is not None:
             _arguments.whole("--seed", self.seed, at_least=0)
         _within("--rate", self.rate, 1e-12, 1e12)
@@ -39,10 +40,11 @@ class Exercise:
             _within("--degree", _arguments.whole("--degree", self.degree, at_least=1), 1, 10)
 
     def suited_to(self, example: str | None) -> "Exercise":
+        """Return this exercise with the example's limit on epochs, unless it has its own."""
         return replace(self, epochs=self.epochs or EXAMPLES[example].epochs) if example else self
 
     def starting_weights(self, features: int) -> np.ndarray:
-        """(w₁, w₂, b). Random ones have one decimal, so that a class can follow them by hand."""
+        """Return (w₁, w₂, b). Random ones have one decimal, so that a class can follow them by hand."""
         weights = np.zeros(features + 1)
         if self.seed is not None:
             weights = np.random.default_rng(self.seed).uniform(-1, 1, features + 1).round(1)

@@ -14,7 +14,7 @@ from kerceptron.kernels._standard import BY_NAME
 
 @dataclass(frozen=True, eq=False)
 class KernelChoice:
-    """The kernel sees `points + shift`."""
+    """A kernel's name and settings, and the shift that is added to the points before it sees them."""
 
     name: str
     settings: dict[str, float]
@@ -26,6 +26,7 @@ class KernelChoice:
 
 
 def choose_kernels(points: np.ndarray, example: str | None, exercise: Exercise) -> dict[str, KernelChoice]:
+    """Return the six kernels by name, with the exercise's γ and degree or else ones that suit the points."""
     shift = _shift_for(points)
     suited = EXAMPLES[example].kernels if example else _suited_to(points, shift)
     given = {"gamma": exercise.gamma, "degree": exercise.degree}
@@ -40,13 +41,14 @@ def choose_kernels(points: np.ndarray, example: str | None, exercise: Exercise) 
 
 
 def _shift_for(points: np.ndarray) -> np.ndarray:
-    """A round number for each column with a negative value, which makes the whole picture non-negative."""
-    needed = np.where(points.min(axis=0) < 0, -np.array(view_of(points)[0][::2]), 0)
+    """Return a round shift for each column with a negative value, which makes the picture non-negative."""
+    (left, _, bottom, _), _ = view_of(points)
+    needed = np.where(points.min(axis=0) < 0, [-left, -bottom], 0)
     return np.array([_round(1.05 * amount) for amount in needed])
 
 
 def _suited_to(points: np.ndarray, shift: np.ndarray) -> dict[str, dict[str, float]]:
-    """Bumps about half as wide as the cloud, and dot products of about 1."""
+    """Return settings that give bumps about half as wide as the cloud, and dot products of about 1."""
     spread = float(points.var(axis=0).sum()) or 1.0
     size = float((points**2).sum(axis=1).mean()) or 1.0
     chi2_scale = vars(resolve_kernel("chi2", "scale", 3, 0, points + shift))["gamma"]

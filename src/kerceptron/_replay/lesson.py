@@ -12,7 +12,11 @@ from kerceptron._replay.scene import Scene, make_scene
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """`start` is (w₁, w₂, b), and `kernels` holds each kernel's settings under its name."""
+    """A task with its settings. `start` is (w₁, w₂, b), and `kernels` holds each kernel's under its name.
+
+    `given` holds those of epochs, γ and degree that the teacher chose. They outlast a change of the points,
+    while the others are chosen again to suit them.
+    """
 
     scene: Scene
     start: list[float]
@@ -20,9 +24,12 @@ class Lesson:
     tie: str
     epochs: int
     kernels: dict[str, dict[str, float]]
+    given: dict[str, float]
 
 
 def make_lesson(dataset: Dataset, exercise: Exercise, positive: object = None) -> Lesson:
+    """Return the dataset's task, with every setting that the exercise leaves open filled in."""
+    given = {"epochs": exercise.epochs, "gamma": exercise.gamma, "degree": exercise.degree}
     scene, exercise = make_scene(dataset, positive), exercise.suited_to(dataset.example)
     kernels = choose_kernels(scene.points, dataset.example, exercise)
     return Lesson(
@@ -32,6 +39,7 @@ def make_lesson(dataset: Dataset, exercise: Exercise, positive: object = None) -
         exercise.tie,
         exercise.epochs or DEFAULT_EPOCHS,
         {name: choice.settings for name, choice in kernels.items()},
+        {name: float(value) for name, value in given.items() if value is not None},
     )
 
 

@@ -33,7 +33,7 @@ class Run:
 
 
 def record_flat(X: np.ndarray, signs: np.ndarray, start: np.ndarray, exercise: Exercise) -> Run:
-    """The plain perceptron, on points or on their lift.
+    """Return the run of the plain perceptron, on points or on their lift.
 
     By hand 0.1 + 0.2 - 0.3 is a tie, and in binary it is not. So the learner is given the same exercise
     scaled to whole numbers, where its sums are exact, and the record is scaled back.
@@ -60,7 +60,7 @@ def record_flat(X: np.ndarray, signs: np.ndarray, start: np.ndarray, exercise: E
 
 
 def record_kernel(points: np.ndarray, signs: np.ndarray, choice: KernelChoice, exercise: Exercise) -> Run:
-    """The kernel perceptron, from zero and at rate 1, so that α counts the mistakes on a row."""
+    """Return the run of the kernel perceptron, from zero and at rate 1, so that α counts mistakes."""
     # In whole numbers the linear kernel breaks ties as `record_flat` does, and so makes the same mistakes.
     X, scale = _in_whole_numbers(points) if choice.name == "linear" else (points + choice.shift, 1.0)
     kernel, rule = choice.kernel, Rule(bias_input=scale**2, zero_is_positive=exercise.tie == "positive")
@@ -86,7 +86,7 @@ def _find_mistakes(learner: Learner, most_epochs: int | None) -> tuple[np.ndarra
 
 
 def _in_whole_numbers(values: np.ndarray) -> tuple[np.ndarray, float]:
-    """Short decimals times a power of ten, and that power. Other values are left as they are."""
+    """Return short decimals scaled to whole numbers, and the scale. For other values the scale is 1."""
     for decimals in range(_MOST_DECIMALS + 1):
         scaled = values * 10.0**decimals
         if np.allclose(scaled, scaled.round(), rtol=1e-15, atol=0):
@@ -95,4 +95,6 @@ def _in_whole_numbers(values: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def _count_errors(scores: np.ndarray, signs: np.ndarray, rule: Rule) -> int:
-    return int(((scores >= 0) != (signs > 0) if rule.zero_is_positive else signs * scores <= 0).sum())
+    if rule.zero_is_positive:
+        return int(np.sum((scores >= 0) != (signs > 0)))
+    return int(np.sum(signs * scores <= 0))

@@ -17,7 +17,10 @@ _MOST_UNEQUAL = 5
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`classes` names -1 and then +1. The first is None where it stands for all the other classes."""
+    """Points in the plane with labels of -1 and +1, and what a picture of them needs.
+
+    `classes` names -1 and then +1. The first is None where it stands for all the other classes.
+    """
 
     points: np.ndarray
     signs: np.ndarray
@@ -30,7 +33,7 @@ class Scene:
 
 
 def view_of(points: np.ndarray, most_unequal: float = _MOST_UNEQUAL) -> tuple[Bounds, bool]:
-    """The left, right, bottom and top of a square picture, and whether its axes share one scale."""
+    """Return the left, right, bottom and top of a square picture, and whether its axes share a scale."""
     low, high = points.min(axis=0), points.max(axis=0)
     middle, spans = (low + high) / 2, high - low
     equal = bool(spans.min() == 0 or spans.max() <= most_unequal * spans.min())
@@ -43,7 +46,7 @@ def view_of(points: np.ndarray, most_unequal: float = _MOST_UNEQUAL) -> tuple[Bo
 
 
 def make_scene(dataset: Dataset, positive: object = None) -> Scene:
-    """`positive` is the class to call +1, by default the last in sorted order."""
+    """Return the task of telling `positive`, by default the last class, from all the others."""
     points, features, notices = dataset.X, dataset.features, list(dataset.notices)
     for name, peak in zip(features, np.abs(points).max(axis=0), strict=True):
         if peak > _LARGEST or 0 < peak < _SMALLEST:

@@ -18,6 +18,10 @@ export function nearestPoint({ points }, frame, spot, reach) {
   return least < reach ? distances.lastIndexOf(least) : null;
 }
 
+export function clickedRow(lesson, { offsetX, offsetY, target }) {
+  return nearestPoint(lesson, frameOf(lesson, target.clientWidth), [offsetX, offsetY], Infinity);
+}
+
 function ticksBetween(low, high) {
   const gap = roundStep((high - low) / 6.5);
   const first = Math.ceil(low / gap);

@@ -1,14 +1,25 @@
 // Turns the reader's clicks, drags and keys into changes of state.
-import { frameOf, nearestPoint } from "./axes.js";
+import { clickedRow } from "./axes.js";
 import { clamp } from "./decimals.js";
 import { byId, element, fill, followPointer, onClick } from "./dom.js";
 import { chooseData, restore, scalePoints, undo } from "./editing.js";
 import { currentLesson } from "./lesson.js";
-import { goTo, pause, togglePlay } from "./player.js";
-import { checkAnswer, pickRow, showWorking } from "./practice-view.js";
+import { copyLink } from "./navigation.js";
+import { canPlay, goTo, pause, togglePlay } from "./player.js";
+import { suitsTask } from "./practice-view.js";
 import { record } from "./record.js";
-import { openingStep, show } from "./screen.js";
-import { END, KERNEL_NAMES, RUN_NAMES, SPEEDS, state, TIE_RULES, TOOL_NAMES, VIEW_NAMES } from "./state.js";
+import { openingStep, show, stepOnReturn } from "./screen.js";
+import {
+  END,
+  KERNEL_NAMES,
+  RUN_NAMES,
+  SPEEDS,
+  state,
+  TASK_NAMES,
+  TIE_RULES,
+  TOOL_NAMES,
+  VIEW_NAMES,
+} from "./state.js";
 
 const MOVES = {
   rewind: () => 0,
@@ -17,9 +28,11 @@ const MOVES = {
   finish: () => END,
 };
 const KEYS = { Home: "rewind", ArrowLeft: "back", ArrowRight: "forward", End: "finish" };
-const CHOOSES_A_RUN = ["view", "kernel", "left", "right", "model", "tool"];
+const CHOOSES_A_RUN = ["kernel", "left", "right", "model", "tool"];
+const CHOOSES_A_PLACE = ["view", "task"];
 const TAKES_TYPING = 'textarea, input:not([type="range"])';
-const TAKES_SPACE = 'select, summary, :is(header, main) button:not([aria-pressed="true"])';
+const TAKES_SPACE = 'select, summary, .scrolls[tabindex], button:not([aria-pressed="true"])';
+const TAKES_ARROWS = "input, .scrolls[tabindex]";
 
 export function buildControls() {
   const buttons = (field, names) =>
@@ -28,6 +41,8 @@ export function buildControls() {
     names.map((value) => element("option", { value, "data-say": `${kind}.${value}` }));
   fill("tabs", buttons("view", VIEW_NAMES));
   fill("kernels", buttons("kernel", KERNEL_NAMES));
+  fill("tasks", buttons("task", TASK_NAMES));
+  fill("practice-kernels", buttons("kernel", KERNEL_NAMES));
   fill("tools", buttons("tool", TOOL_NAMES));
   fill("tie", options("tie", TIE_RULES));
   for (const id of ["left", "right", "model"]) fill(id, options("run", RUN_NAMES));
@@ -36,13 +51,16 @@ export function buildControls() {
 }
 
 function choose({ dataset: { field }, value, type }) {
+  if (String(state[field]) === value) return;
   if (field === "data") return chooseData(value);
-  const changes = { [field]: typeof state[field] === "number" ? Number(value) : value };
-  if (CHOOSES_A_RUN.includes(field)) {
-    pause();
-    changes.step = openingStep(changes.view ?? state.view);
+  if (field === "task" && !suitsTask(currentLesson(), value)) {
+    return chooseData("three", { task: value }, { key: "message.worked" });
   }
-  show(changes, { streaming: type === "range", push: field === "view" });
+  const changes = { [field]: typeof state[field] === "number" ? Number(value) : value };
+  if (CHOOSES_A_RUN.includes(field)) changes.step = openingStep(state.view);
+  if (CHOOSES_A_PLACE.includes(field)) changes.step = stepOnReturn(changes);
+  if ("step" in changes) pause();
+  show(changes, { streaming: type === "range", push: CHOOSES_A_PLACE.includes(field) });
 }
 
 function onKey(event) {
@@ -51,15 +69,11 @@ function onKey(event) {
   if (event.ctrlKey || event.metaKey) {
     if (key !== "z" || state.view !== "draw") return;
     undo();
-  } else if (key === " " && !target.matches(TAKES_SPACE)) togglePlay();
-  else if (key in KEYS && !target.matches("input")) goTo(MOVES[KEYS[key]](), { streaming: event.repeat });
+  } else if (key === " " && canPlay() && !target.matches(TAKES_SPACE)) togglePlay();
+  else if (key in KEYS && !target.matches(TAKES_ARROWS))
+    goTo(MOVES[KEYS[key]](), { streaming: event.repeat });
   else return;
   event.preventDefault();
-}
-
-function clickedRow({ offsetX, offsetY, target }) {
-  const lesson = currentLesson();
-  return nearestPoint(lesson, frameOf(lesson, target.clientWidth), [offsetX, offsetY], Infinity);
 }
 
 function startRotating(down) {
@@ -71,31 +85,6 @@ function startRotating(down) {
   });
 }
 
-function listenToPractice() {
-  const answerWith = (action) => () => {
-    action();
-    show();
-    if (!byId("next-question").hidden) byId("next-question").focus();
-    else byId("practice-feedback").scrollIntoView({ block: "nearest" });
-  };
-  const check = answerWith(checkAnswer);
-  byId("choices").addEventListener("change", ({ target }) => pickRow(Number(target.value)));
-  byId("answers").addEventListener("keydown", (event) => {
-    if (event.key !== "Enter") return;
-    event.preventDefault(); // Or the same key would press the button that takes the focus.
-    check();
-  });
-  onClick({
-    check,
-    reveal: answerWith(showWorking),
-    "practice-plane": (click) => pickRow(clickedRow(click)),
-    "next-question": () => {
-      goTo(state.step + 1);
-      byId("choices").querySelector("input").focus();
-    },
-  });
-}
-
 export function listen() {
   for (const control of document.querySelectorAll("[data-field]")) {
     control.addEventListener(control.tagName === "BUTTON" ? "click" : "input", () => choose(control));
@@ -104,13 +93,17 @@ export function listen() {
   onClick({
     play: togglePlay,
     restore,
+    share: copyLink,
     "all-terms": () => show(),
     "offer-scale": scalePoints,
     "offer-draw": () => show({ view: "draw" }, { push: true }),
-    "kernel-plane": (click) => show({ point: clickedRow(click) + 1 }),
+    "kernel-plane": (click) => show({ point: clickedRow(currentLesson(), click) + 1 }),
+  });
+  // The start of a run says that Space plays, so a pointer that rewinds leaves the focus on Play.
+  byId("rewind").addEventListener("click", ({ detail }) => {
+    if (detail > 0 && canPlay()) byId("play").focus();
   });
   byId("scrub").addEventListener("input", ({ target }) => goTo(Number(target.value), { streaming: true }));
   byId("lift-space").addEventListener("pointerdown", startRotating);
   document.addEventListener("keydown", onKey);
-  listenToPractice();
 }

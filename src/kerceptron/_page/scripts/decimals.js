@@ -7,11 +7,19 @@ export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 export const rounded = (value, digits) => Number(value.toPrecision(digits));
 export const rangeOf = (values) => [Math.min(...values), Math.max(...values)];
 
-/** The power of ten that makes all these short decimals whole, and a function that applies it. Else 1. */
+const MOST_DENOMINATOR = 100;
+
+/**
+ * Returns a scale that makes these short decimals and simple fractions whole, and a function that applies it.
+ * For other values the scale is 1.
+ */
 export function wholeScale(values) {
   const isWhole = (value) => Math.abs(value - Math.round(value)) <= 1e-15 * Math.abs(value);
-  for (let scale = 1; scale <= 1e8; scale *= 10) {
-    if (values.every((value) => isWhole(value * scale))) return [scale, (value) => Math.round(value * scale)];
+  for (let denominator = 1; denominator <= MOST_DENOMINATOR; denominator++) {
+    for (let scale = denominator; scale <= 1e8; scale *= 10) {
+      if (values.every((value) => isWhole(value * scale)))
+        return [scale, (value) => Math.round(value * scale)];
+    }
   }
   return [1, (value) => value];
 }
@@ -28,8 +36,37 @@ export function roundStep(size) {
 
 export const snapped = (value, step) => rounded(Math.round(value / step) * step, 14) + 0;
 
-/** A number as a person types it, with a decimal point or comma. NaN for anything else. */
-export function typedNumber(text) {
-  const plain = text.trim().replaceAll("−", "-").replace(",", ".");
+/** Word processors turn a minus sign into any of these dashes. */
+export const withPlainMinus = (text) => text.replace(/[−–—‐‑]/g, "-");
+
+/** Returns the number that is written with a decimal point or comma, or NaN. */
+export function decimalNumber(text) {
+  const plain = withPlainMinus(text.trim()).replace(",", ".");
   return /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(plain) ? Number(plain) : NaN;
+}
+
+/** Reads a decimal, or a multiple of a root: 2√2, −√3, 2*sqrt(2), √2·12. */
+function multipleOfRoot(text) {
+  const root = text.match(/^(.*?)\s*[*·×]?\s*(?:√|sqrt)\s*(?:\(([\d.,]+)\)|([\d.,]+))(?:\s*[*·×](.+))?$/i);
+  if (!root) return decimalNumber(text);
+  const [, before, bracketed, bare, after = "1"] = root;
+  const multiple = /\d/.test(before) ? before : `${before}1`;
+  return decimalNumber(multiple) * Math.sqrt(decimalNumber(bracketed ?? bare)) * decimalNumber(after);
+}
+
+/** Returns the number in a box: a decimal, a multiple of a root, or a fraction of those. Otherwise NaN. */
+export function typedNumber(text) {
+  const parts = text.split("/").map((part) => multipleOfRoot(part.trim()));
+  const [numerator, denominator = 1] = parts;
+  return parts.length > 2 || denominator === 0 ? NaN : numerator / denominator;
+}
+
+/** Returns the text for a box: 1/3 where the decimals would never end, and otherwise the decimal. */
+export function asTyped(value) {
+  if (rounded(value, 12) === value) return String(value);
+  for (let denominator = 3; denominator <= MOST_DENOMINATOR; denominator++) {
+    const numerator = Math.round(value * denominator);
+    if (numerator / denominator === value) return `${numerator}/${denominator}`;
+  }
+  return String(value);
 }

@@ -19,9 +19,8 @@ import { writeNumbers } from "./encoding.js";
 import { gridSteps, isStretched, middleOf, spansOf } from "./framing.js";
 import { currentLesson } from "./lesson.js";
 import { show } from "./screen.js";
-import { addressOf, END, state } from "./state.js";
+import { END, state } from "./state.js";
 
-const LONGEST_SAFE_LINK = 4000;
 const SIGN_OF_TOOL = { positive: 1, negative: -1 };
 const SIGN_OF_KEY = { "+": 1, "=": 1, "-": -1 };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
@@ -44,9 +43,10 @@ function dragLine(down, spot, frame) {
   const hinge = handle >= 0 && frame.locate(grip.middle);
   const follow = (to) => {
     const [x, y] = frame.locate(to);
-    const way = handle ? 1 : -1;
-    const normal = hinge ? [way * (hinge[1] - y), way * (x - hinge[0])] : w.some(Boolean) ? w : [0, 1];
-    placeLine(normal, hinge || [x, y], { streaming: true });
+    if (hinge) {
+      const way = handle ? 1 : -1;
+      placeLine([way * (hinge[1] - y), way * (x - hinge[0])], hinge, { streaming: true });
+    } else placeLine(w.some(Boolean) ? w : [0, 1], [x, y], { streaming: true });
   };
   remember();
   if (!hinge) follow(spot);
@@ -62,7 +62,10 @@ function onPress(down) {
   if (!lesson.points.length && state.tool === "move") show({ tool: "positive" });
   const sign = SIGN_OF_TOOL[state.tool];
   const row = nearestPoint(lesson, frame, spot, sign ? 6 : 24);
-  if (state.tool === "delete") return row === null || deletePoint(row);
+  if (state.tool === "delete") {
+    if (row !== null) deletePoint(row);
+    return;
+  }
   if (row !== null) {
     remember();
     show({ point: row + 1 });
@@ -99,7 +102,8 @@ function onDrawingKey(event) {
   if (way && state.tool === "line") nudgeLine(way, options);
   else if (way && row >= 0) {
     const place = gridSteps(lesson).map((step, axis) => lesson.points[row][axis] + way[axis] * step);
-    movePoint(row, onGrid(place).with(way[0] ? 1 : 0, lesson.points[row][way[0] ? 1 : 0]), options);
+    const axis = way[0] ? 0 : 1; // The other value stays as it is, on the grid or not.
+    movePoint(row, lesson.points[row].with(axis, onGrid(place)[axis]), options);
   } else if (event.key in SIGN_OF_KEY) addPoint(onGrid(middleOf(lesson.bounds)), SIGN_OF_KEY[event.key]);
   else if (["Delete", "Backspace"].includes(event.key) && row >= 0) deletePoint(row);
   else if (event.key === "PageUp") show({ point: row > 0 ? row : count });
@@ -109,20 +113,6 @@ function onDrawingKey(event) {
   event.stopPropagation();
 }
 
-/** The link is also shown, selected, since a frame or a browser may keep the clipboard closed. */
-async function copyLink() {
-  const link =
-    (location.protocol === "about:" ? "" : location.href.split("#")[0]) + addressOf({ ...state, point: 0 });
-  Object.assign(byId("link"), { hidden: false, value: link }).select();
-  const copied = await navigator.clipboard?.writeText(link).then(
-    () => true,
-    () => false,
-  );
-  const key =
-    link.length > LONGEST_SAFE_LINK ? "message.long_link" : copied ? "message.copied" : "message.copy";
-  show({}, { message: { key, count: link.length } });
-}
-
 export function listenToDrawing() {
   byId("draw-plane").addEventListener("pointerdown", onPress);
   byId("draw-plane").addEventListener("keydown", onDrawingKey);
@@ -130,7 +120,6 @@ export function listenToDrawing() {
     undo,
     clear: startBlank,
     scale: scalePoints,
-    share: copyLink,
     relabel: () => relabelPoint(state.point - 1),
     remove: () => deletePoint(state.point - 1),
     flip: () => edit({ line: writeNumbers(currentLesson().line.map((weight) => -weight)) }),

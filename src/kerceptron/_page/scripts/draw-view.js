@@ -6,7 +6,7 @@ import { COLOURS, diamond, markSize, ring } from "./pen.js";
 import { drawPlane, drawPoints, numberPoints } from "./plane.js";
 import { momentOf } from "./runs.js";
 import { state } from "./state.js";
-import { factsOf, modelSheet, paragraph, updateCard } from "./update.js";
+import { factsOf, marginLine, modelSheet, paragraph, tieNote, updateCard } from "./update.js";
 import { say } from "./words.js";
 
 /** The place on the screen of the middle of the hand-placed line, and of its two handles. */
@@ -26,7 +26,11 @@ function drawHandles({ pen, frame, normal }) {
 function handCard(moment) {
   const facts = { ...factsOf(moment), count: moment.run.wrong.length };
   const title = say(facts.count ? "hand.misses" : "hand.splits", facts);
-  return [element("h2", { "data-outcome": moment.run.outcome }, title), modelSheet(moment)];
+  return [
+    element("h2", { "data-outcome": moment.run.outcome }, title),
+    tieNote(moment),
+    modelSheet(moment, marginLine(moment)),
+  ];
 }
 
 function drawModel(lesson) {

@@ -1,12 +1,12 @@
 // The changes that a reader can make to an exercise. Each can be undone.
-import { clamp, rounded, snapped } from "./decimals.js";
-import { byId } from "./dom.js";
+import { clamp, snapped } from "./decimals.js";
 import { MOST_POINTS, writeNames, writeNumbers, writePoints } from "./encoding.js";
-import { boundsOf, gridSteps, holds, scalingOf } from "./framing.js";
+import { boundsOf, gridSteps, holds, scaledPoints } from "./framing.js";
 import { currentLesson } from "./lesson.js";
 import { pause } from "./player.js";
+import { record } from "./record.js";
 import { openingStep, show } from "./screen.js";
-import { exercise, state, UNCHANGED } from "./state.js";
+import { exercise, GAMMA_FIELDS, state, UNCHANGED } from "./state.js";
 import { number } from "./words.js";
 
 const MOST_UNDOS = 200;
@@ -18,7 +18,6 @@ export function remember() {
 
 function restart(changes, options) {
   pause();
-  byId("link").hidden = true;
   show({ step: openingStep(state.view), ...changes }, options);
 }
 
@@ -38,15 +37,16 @@ export function undo() {
 export const restore = () => edit({ ...UNCHANGED, point: 0 }, { push: true });
 
 /** Coming back to some data brings back what the reader had made of it. */
-export function chooseData(data) {
+export function chooseData(data, changes = {}, message = null) {
   const left = earlierExercises.findLast((earlier) => earlier.data === data);
-  edit({ ...UNCHANGED, data, ...left, point: 0 }, { push: true });
+  edit({ ...UNCHANGED, data, ...left, point: 0, ...changes }, { push: true, message });
 }
 
 function editPoints(points, signs, point, options) {
   const { bounds, reframed } = currentLesson();
   const fits = points.every((place) => holds(bounds, place));
-  const frame = fits && !reframed ? "" : writeNumbers(fits ? bounds : boundsOf(points));
+  let frame = reframed ? writeNumbers(bounds) : "";
+  if (!fits) frame = writeNumbers(boundsOf(points));
   edit({ points: writePoints({ points, signs }), frame, point }, options);
 }
 
@@ -69,6 +69,16 @@ export function movePoint(row, place, options) {
   if (String(place) !== String(points[row])) editPoints(points.with(row, place), signs, row + 1, options);
 }
 
+/** A typed value may have any size, so the frame fits the points anew. Under the pointer it must stay still. */
+export function typePoint(row, place, options) {
+  const { points, signs } = currentLesson();
+  const moved = points.with(row, place);
+  const ownFrame = boundsOf(record.lessons[state.data].points);
+  const fitsOwnFrame = !state.names && moved.every((point) => holds(ownFrame, point));
+  const frame = fitsOwnFrame ? "" : writeNumbers(boundsOf(moved));
+  edit({ points: writePoints({ points: moved, signs }), frame }, options);
+}
+
 export function relabelPoint(row) {
   const { points, signs } = currentLesson();
   editPoints(points, signs.with(row, -signs[row]), row + 1);
@@ -82,32 +92,40 @@ export function deletePoint(row) {
 export const startBlank = () => edit({ ...UNCHANGED, data: "blank", tool: "positive" }, { push: true });
 
 /** Puts other points in place of these, in a picture of their own. */
-export function replacePoints(table, changes, message) {
+function replacePoints(table, changes, message) {
   const frame = writeNumbers(boundsOf(table.points));
   const drawing = {
     points: writePoints(table),
     names: writeNames(table),
     frame,
     line: "",
-    gamma: "",
     point: 0,
   };
   edit({ ...changes, ...drawing }, { push: true, message });
 }
 
+/** Pasted rows replace the points, and keep the settings: those typed here and those that the lesson came with. */
+export function pastePoints(table, message) {
+  const { chosen, start, rate, tie } = currentLesson();
+  const kept = { ...UNCHANGED, ...chosen, data: "blank" };
+  const { blank } = record.lessons;
+  if (String(start) !== String(blank.start)) kept.start = writeNumbers(start);
+  if (rate !== blank.rate) kept.rate = rate;
+  if (tie !== blank.tie) kept.tie = tie;
+  replacePoints(table, kept, message);
+}
+
 export function scalePoints() {
   const lesson = currentLesson();
   if (!lesson.points.length) return;
-  const scaling = scalingOf(lesson.points);
-  const scaled = (value, axis) => {
-    const { centre, unit } = scaling[axis];
-    return Number(rounded((value - centre) / unit, 12).toFixed(10));
-  };
+  const { points, scaling } = scaledPoints(lesson.points);
   const features = scaling.map(({ centre, unit }, axis) => {
     const name = lesson.features[axis];
     const moved = centre ? `(${name} ${centre > 0 ? "−" : "+"} ${number(Math.abs(centre))})` : name;
     return unit === 1 ? moved : `${moved} / ${number(unit)}`;
   });
-  const points = lesson.points.map((point) => point.map(scaled));
-  replacePoints({ ...lesson, points, features }, {}, { key: "message.scaled" });
+  const messages = [{ key: "message.scaled" }];
+  if (GAMMA_FIELDS.some((name) => name in lesson.chosen)) messages.push({ key: "message.scaled_gamma" });
+  const suitedGammas = Object.fromEntries(GAMMA_FIELDS.map((name) => [name, ""]));
+  replacePoints({ ...lesson, points, features }, suitedGammas, messages);
 }

@@ -1,5 +1,5 @@
 // An exercise as text in the address. Each reader returns null for text that is damaged.
-import { typedNumber } from "./decimals.js";
+import { decimalNumber, typedNumber } from "./decimals.js";
 
 export const MOST_POINTS = 2000;
 
@@ -27,7 +27,7 @@ export function readPoints(text) {
 
 /** Left, right, bottom and top. */
 export function readFrame(text) {
-  const frame = text.split(",").map(typedNumber);
+  const frame = text.split(",").map(decimalNumber);
   const isSpan = (low, high) => high - low > 1e-40 + 1e-10 * Math.abs(high) && high - low < 1e32;
   return frame.length === 4 && isSpan(frame[0], frame[1]) && isSpan(frame[2], frame[3]) ? frame : null;
 }

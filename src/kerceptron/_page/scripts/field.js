@@ -41,7 +41,10 @@ function withTerms(base, lesson, run, terms) {
   return field;
 }
 
-/** Goes on from the nearest earlier step. Terms are never taken away, which would leave noise where z is tiny. */
+/**
+ * Returns Σ αᵢ yᵢ k(xᵢ, x) on the grid, by adding terms to the nearest earlier step's sum. Taking terms away
+ * from a later one would leave noise where z is tiny.
+ */
 function kernelSum(moment) {
   const { lesson, run, done } = moment;
   if (!keptSums.has(run)) keptSums.set(run, new Map());
@@ -58,7 +61,7 @@ function kernelSum(moment) {
   return sum;
 }
 
-/** (w₁, w₂, b), or (w₁, w₂, w₃, b) after the lift. Undefined for a kernel other than the linear one. */
+/** Returns (w₁, w₂, b), or (w₁, w₂, w₃, b) after the lift. Undefined for a kernel other than the linear one. */
 export function weightsOf(moment) {
   const { lesson, run, done } = moment;
   if (run.kernel?.name !== "linear") return run.weights?.[done];

@@ -30,11 +30,11 @@ export function boundsOf(points) {
 export const gridSteps = ({ bounds, points }) =>
   spansOf(bounds).map((span) => roundStep(span / (points.length > 30 ? 200 : 30)));
 
-/** For chi-squared: a round number for each column with a negative value, which lifts the picture above 0. */
+/** Returns chi-squared's shift: for a column with a negative value, a round number that takes it above 0. */
 export const shiftFor = (points, bounds) =>
   [0, 1].map((axis) => (points.some((point) => point[axis] < 0) ? rounded(-1.05 * bounds[2 * axis], 2) : 0));
 
-/** Bumps about half as wide as a cloud that fills the picture, and dot products of about 1. */
+/** Returns settings that give bumps about half as wide as a cloud that fills the picture, and dot products of about 1. */
 export function kernelsFor(bounds) {
   const [spans, middle] = [spansOf(bounds), middleOf(bounds)];
   const spread = total(spans.map((span) => span ** 2 / 24));
@@ -50,11 +50,16 @@ export function kernelsFor(bounds) {
   };
 }
 
-/** For each column, a round centre and unit that bring its values to about ±1 and keep them short decimals. */
-export function scalingOf(points) {
+/** Returns the points at about ±1, and each column's centre and unit. Those are round, to keep decimals short. */
+export function scaledPoints(points) {
   const box = boxAround(points);
-  return spansOf(box).map((span, axis) => {
+  const scaling = spansOf(box).map((span, axis) => {
     const unit = roundStep(span / 4 || 1);
     return { centre: snapped(middleOf(box)[axis], unit / 10), unit };
   });
+  const scaled = (value, axis) => {
+    const { centre, unit } = scaling[axis];
+    return Number(rounded((value - centre) / unit, 12).toFixed(10));
+  };
+  return { scaling, points: points.map((point) => point.map(scaled)) };
 }

@@ -4,21 +4,23 @@ import { readFrame, readNames, readNumbers, readPoints } from "./encoding.js";
 import { boundsOf, cornersOf, holds, kernelsFor, middleOf, shiftFor } from "./framing.js";
 import { record } from "./record.js";
 import { kernelOf } from "./scores.js";
-import { exercise, UNCHANGED } from "./state.js";
+import { changesIn, exercise, UNCHANGED } from "./state.js";
 
 function overflows(settings, bounds) {
   const kernel = kernelOf(settings);
   return cornersOf(bounds).some((corner) => Math.abs(kernel(...corner, ...corner)) > 1e290);
 }
 
-function chooseKernels(suited, { gamma, degree }, points, bounds) {
+/** Returns each kernel's settings: those that were chosen, and otherwise those that suit the points. */
+function chooseKernels(suited, chosen, points, bounds) {
   const kernels = {};
   for (const [name, settings] of Object.entries(suited)) {
-    kernels[name] = { ...settings, name, suitedGamma: settings.gamma };
-    if (gamma && settings.gamma) kernels[name].gamma = gamma;
+    kernels[name] = { name, suitedGamma: settings.gamma };
+    for (const [setting, value] of Object.entries(settings)) {
+      kernels[name][setting] = chosen[`${setting}_${name}`] ?? chosen[setting] ?? value;
+    }
   }
   kernels.chi2.shift = shiftFor(points, bounds);
-  if (degree) kernels.poly.degree = degree;
   if (overflows(kernels.poly, bounds)) {
     Object.assign(kernels.poly, { gamma: kernelsFor(bounds).poly.gamma, overflowed: true });
   }
@@ -34,13 +36,17 @@ export function lessonOf(changes, base = record.lessons[changes.data]) {
   const bounds = fits ? wanted : boundsOf(lesson.points);
   const reframed = Boolean(frame) || !fits;
   const suited = (!reframed && base.kernels) || kernelsFor(bounds);
+  const chosen = { ...base.given };
+  if (names) delete chosen.gamma; // Points with new names have new units, which the lesson's γ was not chosen for.
+  Object.assign(chosen, changesIn(changes));
   return {
     ...lesson,
+    chosen,
     bounds,
     reframed,
     numbers:
       String(lesson.signs) === String(base.signs) ? base.numbers : lesson.signs.map((_, row) => row + 1),
-    kernels: chooseKernels(suited, changes, lesson.points, bounds),
+    kernels: chooseKernels(suited, chosen, lesson.points, bounds),
     start: readNumbers(start, 3) ?? base.start,
     rate: rate || base.rate,
     tie: tie || base.tie,
@@ -53,10 +59,9 @@ export function lessonOf(changes, base = record.lessons[changes.data]) {
 
 let latest = {};
 
-/** The same object for as long as the exercise is the same, so that its runs are computed once. */
+/** Returns the same object for as long as the exercise is the same, so that its runs are computed once. */
 export function currentLesson() {
-  const now = exercise();
-  if (Object.keys(now).some((name) => now[name] !== latest.from?.[name]))
-    latest = { from: now, lesson: lessonOf(now) };
-  return latest.lesson;
+  const key = JSON.stringify(exercise());
+  if (latest.key !== key) latest = { ...lessonOf(exercise()), key };
+  return latest;
 }

@@ -4,8 +4,10 @@ import { byId } from "./dom.js";
 import { listenToDrawing } from "./draw-controls.js";
 import { openAddress } from "./navigation.js";
 import { readColours } from "./pen.js";
+import { listenToPractice } from "./practice-controls.js";
 import { listenToRows } from "./rows-controls.js";
 import { show } from "./screen.js";
+import { buildKernelSettings } from "./settings.js";
 import { listenToSettings } from "./settings-controls.js";
 
 function repaint() {
@@ -15,13 +17,17 @@ function repaint() {
 
 readColours();
 buildControls();
+buildKernelSettings();
 listen();
 listenToDrawing();
+listenToPractice();
 listenToRows();
 listenToSettings();
 openAddress(location.hash);
 // A run that is playing may write its own address over the new one before this event arrives.
-addEventListener("hashchange", (event) => openAddress(new URL(event.newURL).hash));
+addEventListener("hashchange", (event) =>
+  openAddress(new URL(event.newURL).hash, { isReturn: Boolean(history.state?.visited) }),
+);
 addEventListener("resize", repaint);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
 

@@ -15,7 +15,7 @@ function rowsToShow(lesson, chosen) {
   return lesson.byClass.filter((row, i) => i % stride === 0 || row === chosen);
 }
 
-/** Returns the caption. */
+/** Draws the matrix with the chosen row framed, and returns its caption. */
 export function drawMatrix(canvas, { lesson, run }, chosen) {
   const { pen, width } = penFor(canvas, say("matrix.title"));
   const rows = rowsToShow(lesson, chosen);

@@ -1,13 +1,44 @@
-// Following an address: the one that the page opens with, the Back button's, or a link's.
+// Following a link or the Back button, and making a link to share.
+import { addressOf, readAddress } from "./address.js";
+import { byId } from "./dom.js";
 import { remember } from "./editing.js";
 import { pause } from "./player.js";
 import { show } from "./screen.js";
-import { readAddress, state } from "./state.js";
+import { FIELDS, state } from "./state.js";
 
-export function openAddress(address, options = {}) {
+const LONGEST_SAFE_LINK = 4000;
+
+/** Back and Forward set `isReturn`. They go through places, and leave the reader's language alone. */
+export function openAddress(address, { push = false, isReturn = false } = {}) {
   pause();
+  if (document.activeElement.matches("[data-number]")) document.activeElement.blur();
   if (state.points) remember();
-  const { found, damaged } = readAddress(address);
-  const message = damaged.length > 0 && { key: "message.damaged", fields: damaged.join(", ") };
-  show(found, { ...options, message });
+  const { found, message } = readAddress(address);
+  show(isReturn ? { ...found, lang: state.lang } : found, { push, message });
+}
+
+/** Returns the address of this view's start, without the answer or the tool of whoever shares it. */
+function sharedAddress() {
+  const step = state.view === "story" ? state.step : 0;
+  return addressOf({ ...state, step, point: 0, line: "", tool: FIELDS.tool.initial }, true);
+}
+
+async function reachesClipboard(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The link is also shown, selected, since a frame or a browser may keep the clipboard closed. */
+export async function copyLink() {
+  pause();
+  const page = location.protocol === "about:" ? "" : location.href.split("#")[0];
+  const link = page + sharedAddress();
+  let key = (await reachesClipboard(link)) ? "message.copied" : "message.copy";
+  if (link.length > LONGEST_SAFE_LINK) key = "message.long_link";
+  show({}, { message: { key, count: link.length } });
+  Object.assign(byId("link"), { hidden: false, value: link }).select();
 }

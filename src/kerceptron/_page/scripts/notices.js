@@ -3,16 +3,19 @@ import { largest } from "./decimals.js";
 import { byId, fill } from "./dom.js";
 import { cornersOf, isStretched, middleOf, spansOf } from "./framing.js";
 import { conflictIn } from "./reasons.js";
-import { runOf } from "./runs.js";
+import { reasonOf, runOf } from "./runs.js";
 import { flatScore } from "./scores.js";
 import { state } from "./state.js";
 import { number, prose } from "./words.js";
 
-/** The perceptron's line spends the run out of sight when the values are far from ±1. */
-function scaleNotice(lesson) {
+const isNearUnitScale = (bounds) =>
+  spansOf(bounds).every(
+    (span, axis) => span > 0.5 && span < 20 && Math.abs(middleOf(bounds)[axis]) < span / 2,
+  );
+
+/** Returns a notice if the perceptron's line spends most of the run out of sight. */
+function outOfSightNotice(lesson) {
   const { bounds, points } = lesson;
-  const suits = (span, axis) => span > 0.5 && span < 20 && Math.abs(middleOf(bounds)[axis]) < span / 2;
-  if (spansOf(bounds).every(suits)) return null;
   const sideOf = (weights) => (corner) => flatScore(weights, ...corner) > 0;
   const lines = runOf(lesson, "line").weights.slice(1);
   const outside = lines.filter(
@@ -22,28 +25,45 @@ function scaleNotice(lesson) {
   return lines.length > 4 && 2 * outside > lines.length && { key: "unscaled", ...facts };
 }
 
-function runNotices(lesson, names) {
+/** Returns whether a boundary exists that this run has not reached, and that scaling could bring nearer. */
+function isSlowedByScale(lesson, run) {
+  if (run.widest || run.name === "hand") return false;
+  const reason = reasonOf(lesson, run)?.key;
+  return reason === "slow" || reason === "epochs" || (reason === "memorise" && isStretched(lesson.bounds));
+}
+
+/** Returns the notice that offers scaled values, if the runs in view suffer from values far from ±1. */
+function scaleNotice(lesson, runs) {
+  const isKernelPractice = state.view === "practice" && state.task !== "updates";
+  if (isKernelPractice || isNearUnitScale(lesson.bounds)) return null;
+  if (runs.some((run) => ["line", "lift", "linear"].includes(run.name))) {
+    lesson.outOfSight ??= outOfSightNotice(lesson);
+    if (lesson.outOfSight) return lesson.outOfSight;
+  }
+  return runs.some((run) => isSlowedByScale(lesson, run)) && { key: "unscaled_slow" };
+}
+
+function runNotices(lesson, names, kernelNames) {
   const runs = names.map((name) => runOf(lesson, name));
   const cut = runs.find((run) => run.outcome === "cut");
   const [first, second] = (lesson.conflict ??= conflictIn(lesson) ?? []).map((row) => lesson.numbers[row]);
   return [
     first && { key: "conflict", first, second },
     cut && { key: "cut", count: cut.rows.length },
-    runs.some((run) => run.kernel?.overflowed) && { key: "overflow" },
-    names.some((name) => ["line", "lift", "linear"].includes(name)) &&
-      (lesson.unscaled ??= scaleNotice(lesson)),
+    kernelNames.some((name) => lesson.kernels[name].overflowed) && { key: "overflow" },
+    scaleNotice(lesson, runs),
   ];
 }
 
 const sentences = (notices) => notices.flatMap((notice) => [...prose(notice.key, notice), " "]);
 
-export function showNotices(lesson, names) {
+export function showNotices(lesson, names, kernelNames) {
   const isReady = lesson.classCount === 2;
   const found = [
     ...lesson.notices,
     isStretched(lesson.bounds) && { key: "stretched" },
     ...(isReady
-      ? runNotices(lesson, names)
+      ? runNotices(lesson, names, kernelNames)
       : [state.view !== "draw" && { key: `classes_${lesson.classCount}` }]),
   ];
   const notices = state.view === "story" ? [] : found.filter(Boolean);
@@ -55,9 +75,12 @@ export function showNotices(lesson, names) {
     sentences(notices.map((notice) => ({ ...notice, key: `notice.${notice.key}`, sampled: lesson.sampled }))),
   );
   byId("notice-bar").hidden = !notices.length;
-  byId("offer-scale").hidden = !notices.some((notice) => notice.key === "unscaled");
+  byId("offer-scale").hidden = !notices.some((notice) => notice.key.startsWith("unscaled"));
   byId("offer-draw").hidden = isReady || state.view === "draw";
 }
 
-/** One notice, several, or nothing. */
-export const showMessage = (message) => fill("message", sentences([message].flat().filter(Boolean)));
+/** Takes one notice, several, or nothing. A link that was shown goes with its message. */
+export function showMessage(message) {
+  fill("message", sentences([message].flat().filter(Boolean)));
+  byId("link").hidden = true;
+}

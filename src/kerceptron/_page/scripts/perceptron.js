@@ -3,8 +3,15 @@ import { dot, settled, wholeScale } from "./decimals.js";
 import { kernelOf } from "./scores.js";
 
 const MOST_UPDATES = 2000;
+export const MOST_EPOCHS = 1000;
 
 export const isMistake = (y, z, tie) => (tie === "positive" ? z >= 0 !== y > 0 : y * z <= 0);
+
+/** Returns the rows that these scores miss, and how many of the scores are exactly 0. */
+export const missesOf = ({ signs, tie }, scores) => ({
+  wrong: [...signs.keys()].filter((row) => isMistake(signs[row], scores[row], tie)),
+  ties: scores.filter((score) => score === 0).length,
+});
 
 /**
  * Visits the rows in order until an epoch has no mistake. Update i missed `rows[i]` in `epochs[i]`, at the
@@ -24,9 +31,10 @@ function train({ signs, tie, epochs: mostEpochs }, scoreOf, update) {
     }
     mistakes.push(rows.length - earlier);
   }
-  const wrong = [...signs.keys()].filter((row) => isMistake(signs[row], scoreOf(row), tie));
-  const outcome = !wrong.length ? "separated" : rows.length === MOST_UPDATES ? "cut" : "stopped";
-  return { rows, epochs, scores, mistakes, wrong, outcome };
+  const { wrong, ties } = missesOf({ signs, tie }, [...signs.keys()].map(scoreOf));
+  let outcome = "separated";
+  if (wrong.length) outcome = rows.length === MOST_UPDATES ? "cut" : "stopped";
+  return { rows, epochs, scores, mistakes, wrong, ties, outcome };
 }
 
 /** w ← w + η·y·x, where the bias is the weight of a last input of 1. In whole numbers, so ties are exact. */

@@ -1,6 +1,7 @@
 // Play and pause: moves the step on at the chosen speed, and stops at the verdict.
+import { writeAddress } from "./address.js";
 import { finalStep, show } from "./screen.js";
-import { state, writeAddress } from "./state.js";
+import { state } from "./state.js";
 
 let frameRequest = null;
 
@@ -18,9 +19,10 @@ export function pause() {
   writeAddress();
 }
 
+export const canPlay = () => !["story", "practice"].includes(state.view);
+
 export function togglePlay() {
   if (frameRequest !== null) return pause();
-  if (["story", "practice"].includes(state.view)) return;
   if (state.step === finalStep()) show({ step: 0 });
   let [previous, owed] = [null, 1];
   const advance = (now) => {

@@ -58,13 +58,23 @@ function circleFeatures(points) {
   return [xs.map(() => 1), ...[xs, ys, xs.map((x, row) => x * x + ys[row] ** 2)].map(withinOne)];
 }
 
-/** Chebyshev's polynomials make the same curves as plain powers do, with far less rounding. */
+/** Returns products of Chebyshev polynomials, which make the same curves as powers do, with less rounding. */
 function polynomialFeatures(points, degree) {
   const [us, vs] = columnsOf(points).map((values) => withinOne(values).map(Math.acos));
   const features = [];
   for (let i = 0; i <= degree; i++) {
     for (let j = 0; i + j <= degree; j++)
       features.push(us.map((u, row) => Math.cos(i * u) * Math.cos(j * vs[row])));
+  }
+  return features;
+}
+
+/** Returns the lift for c₀ = 0, which holds only the products of exactly `degree` features, and a constant. */
+function homogeneousFeatures(points, degree) {
+  const [width, height] = [0, 1].map((axis) => largest(points.map((point) => point[axis])) || 1);
+  const features = [points.map(() => 1)];
+  for (let i = 0; i <= degree; i++) {
+    features.push(withinOne(points.map(([x, y]) => (x / width) ** i * (y / height) ** (degree - i))));
   }
   return features;
 }
@@ -80,13 +90,19 @@ export function conflictIn({ points, signs }) {
   return null;
 }
 
-/** The key of a sentence, for a perceptron's run that still misses some rows. */
+/** Returns the key of a sentence, for a perceptron's run that still misses some rows. */
 export function whyNotSeparated(lesson, { kernel, weights }) {
-  const decide = (features, never) =>
-    ({ true: "slow", false: never, undefined: "unknown" })[isSeparable(features, lesson.signs)];
+  const decide = (features, never) => {
+    const exists = isSeparable(features, lesson.signs);
+    if (exists === undefined) return "unknown";
+    return exists ? "slow" : never;
+  };
   if (conflictIn(lesson)) return "conflict";
   if (weights?.[0].length === 4) return decide(circleFeatures(lesson.points), "no_circle");
   if (weights || kernel.name === "linear") return splittingLine(lesson) ? "slow" : "no_line";
-  if (kernel.name === "poly") return decide(polynomialFeatures(lesson.points, kernel.degree), "no_curve");
+  if (kernel.name === "poly") {
+    const featuresOf = kernel.coef0 === 0 ? homogeneousFeatures : polynomialFeatures;
+    return decide(featuresOf(lesson.points, kernel.degree), "no_curve");
+  }
   return kernel.name === "sigmoid" ? "sigmoid" : "memorise";
 }

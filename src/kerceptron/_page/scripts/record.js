@@ -10,3 +10,17 @@ record.lessons.blank = {
   start: [0, 0, 0],
   kernels: null,
 };
+
+// The worked kernel matrix. No line splits these points, and every kernel has its plainest settings.
+record.lessons.three = {
+  ...record.lessons.blank,
+  points: [
+    [1, 2],
+    [3, 4],
+    [5, 6],
+  ],
+  signs: [1, -1, 1],
+  numbers: [1, 2, 3],
+  epochs: 5,
+  given: { gamma: 1, degree: 2, coef0_poly: 0, coef0_sigmoid: 0 },
+};

@@ -1,15 +1,16 @@
 // The box for pasted rows or a link, the file chooser, and the choice of columns in a wide table.
-import { byId, element, onClick } from "./dom.js";
-import { replacePoints } from "./editing.js";
+import { addressIn } from "./address.js";
+import { byId, element, fill, onClick } from "./dom.js";
+import { pastePoints } from "./editing.js";
 import { openAddress } from "./navigation.js";
 import { BadRows, pointsIn, splitRows } from "./rows.js";
 import { show } from "./screen.js";
-import { UNCHANGED } from "./state.js";
 
 const MOST_BYTES = 1e6;
 const UNDECODED = "\ufffd"; // What the browser puts for a byte that is not UTF-8.
-const columnMenus = () => [...byId("columns").querySelectorAll("select")];
+const columnMenus = () => [...byId("columns").querySelectorAll("select:not(#positive-class)")];
 let pasted = null;
+let chosenPositive = null;
 
 function orExplain(work) {
   try {
@@ -21,17 +22,25 @@ function orExplain(work) {
 }
 
 function useColumns() {
-  const read = pointsIn(
-    pasted,
-    columnMenus().map((menu) => menu.selectedIndex),
+  const columns = columnMenus().map((menu) => menu.selectedIndex);
+  const read = pointsIn(pasted, columns, chosenPositive);
+  fill(
+    "positive-class",
+    read.allClasses.map((value) => element("option", { value }, value.slice(0, 40))),
   );
-  replacePoints(read, { ...UNCHANGED, data: "blank" }, read.notices);
+  byId("positive-class").value = read.classes[1];
+  pastePoints(read, read.notices);
+}
+
+function onMenu({ target }) {
+  if (target.id === "positive-class") chosenPositive = target.value;
+  orExplain(useColumns);
 }
 
 function useText(text) {
   if (text.length > MOST_BYTES) throw new BadRows("too_large");
-  const link = text.trim().match(/^[^#\n]*(#view=\S*)$/);
-  if (link) return openAddress(link[1], { push: true });
+  const address = addressIn(text);
+  if (address) return openAddress(address, { push: true });
   pasted = splitRows(text);
   columnMenus().forEach((menu, i) => {
     menu.replaceChildren(...pasted.names.map((name) => element("option", {}, name.slice(0, 40))));
@@ -59,5 +68,5 @@ export function listenToRows() {
     "open-file": () => byId("file").click(),
   });
   byId("file").addEventListener("change", useFile);
-  byId("columns").addEventListener("change", () => orExplain(useColumns));
+  byId("columns").addEventListener("change", onMenu);
 }

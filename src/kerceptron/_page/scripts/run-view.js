@@ -7,7 +7,7 @@ import { momentOf } from "./runs.js";
 import { state } from "./state.js";
 import { updateCard } from "./update.js";
 import { drawVectors } from "./vectors.js";
-import { formula, number, say, signed, vector } from "./words.js";
+import { cellVector, formula, number, say, signed } from "./words.js";
 
 const STEPS_IN_TABLE = 4;
 
@@ -18,7 +18,7 @@ function recentSteps({ lesson, run, done, ended }) {
     const cause = step
       ? [run.epochs[step - 1], lesson.numbers[row], signed(lesson.signs[row]), number(run.scores[step - 1])]
       : ["", "", "", ""];
-    const cells = [step, ...cause, vector(weights.slice(0, -1)), number(weights.at(-1))];
+    const cells = [step, ...cause, cellVector(weights.slice(0, -1)), number(weights.at(-1))];
     rows.push(tableRow(step === done && !ended ? { class: "current" } : {}, cells));
   }
   return table(

@@ -1,8 +1,11 @@
 // The kernels, the lift, and a model's score at any place. The tests hold these formulas to the library's.
 
-const chiTerm = (a, b) => (a < 0 || b < 0 ? NaN : a + b === 0 ? 0 : (a - b) ** 2 / (a + b));
+function chiTerm(a, b) {
+  if (a < 0 || b < 0) return NaN;
+  return a + b === 0 ? 0 : (a - b) ** 2 / (a + b);
+}
 
-/** Several times faster than `**`. */
+/** Returns base ** degree, several times faster than `**` does. */
 function wholePower(base, degree) {
   let power = base;
   for (let i = 1; i < degree; i++) power *= base;
@@ -24,7 +27,7 @@ export const kernelOf = (settings) => KERNEL_FORMULAS[settings.name](settings);
 
 export const lifted = ([x, y]) => [x, y, x * x + y * y];
 
-/** `weights` is (w₁, w₂, b), or (w₁, w₂, w₃, b) after the lift. */
+/** Returns the score of (x, y). `weights` is (w₁, w₂, b), or (w₁, w₂, w₃, b) after the lift. */
 export const flatScore = (weights, x, y) =>
   weights[0] * x + weights[1] * y + (weights.length > 3 ? weights[2] * (x * x + y * y) : 0) + weights.at(-1);
 

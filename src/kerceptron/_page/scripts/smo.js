@@ -21,7 +21,9 @@ export function solveMargin(points, signs, kernel, price) {
     let [rising, falling, bestGain, move] = [0, 0, 0, 0];
     let [high, low] = [-Infinity, Infinity];
     for (let t = 0; t < count; t++) {
-      if (gradient[t] > high && duals[t] < ceilings[t]) high = gradient[(rising = t)];
+      if (gradient[t] <= high || duals[t] >= ceilings[t]) continue;
+      high = gradient[t];
+      rising = t;
     }
     const first = column(rising);
     for (let t = 0; t < count; t++) {

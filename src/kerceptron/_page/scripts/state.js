@@ -1,11 +1,13 @@
-// The reader's choices and drawing: one table of fields, mirrored in the URL.
+// The reader's choices and drawing: one table of fields, which the address mirrors.
 import { clamp, typedNumber } from "./decimals.js";
 import { readFrame, readNames, readNumbers, readPoints } from "./encoding.js";
+import { MOST_EPOCHS } from "./perceptron.js";
 import { record } from "./record.js";
 
 export const KERNEL_NAMES = ["linear", "poly", "sigmoid", "rbf", "laplacian", "chi2"];
 export const RUN_NAMES = ["line", "margin", "lift", ...KERNEL_NAMES, "margin_rbf"];
 export const VIEW_NAMES = ["story", "run", "lift", "kernel", "compare", "draw", "practice"];
+export const TASK_NAMES = ["updates", "matrix", "lift", "score"];
 export const TOOL_NAMES = ["move", "positive", "negative", "delete", "line"];
 export const TIE_RULES = ["mistake", "positive"];
 export const SPEEDS = [1, 2, 5, 15, 60];
@@ -17,16 +19,24 @@ const checkedBy = (read) => (text) => (read(text) ? text : undefined);
 const within = (low, high, test = Number.isFinite) => ({
   initial: "",
   range: { low, high },
-  parse: (text) => [typedNumber(text)].find((value) => test(value) && value >= low && value <= high),
+  parse(text) {
+    const value = typedNumber(text);
+    return test(value) && value >= low && value <= high ? value : undefined;
+  },
 });
+
+/** `gamma` holds for every kernel that has no γ of its own, such as `gamma_rbf`. */
+export const GAMMA_FIELDS = ["gamma", ...KERNEL_NAMES.slice(1).map((name) => `gamma_${name}`)];
 
 /** What the reader has changed in the chosen data. An empty value keeps the lesson's own. */
 const EXERCISE_FIELDS = {
   start: { initial: "", parse: checkedBy((text) => readNumbers(text, 3)) },
   rate: within(1e-12, 1e12),
   tie: { initial: "", parse: oneOf(TIE_RULES) },
-  epochs: within(1, 1000, Number.isInteger),
-  gamma: within(1e-70, 1e70),
+  epochs: within(1, MOST_EPOCHS, Number.isInteger),
+  ...Object.fromEntries(GAMMA_FIELDS.map((name) => [name, within(1e-70, 1e70)])),
+  coef0_poly: within(0, 1e6), // With a negative c₀ the polynomial has no lift.
+  coef0_sigmoid: within(-1e6, 1e6),
   degree: within(1, 10, Number.isInteger),
   line: { initial: "", parse: checkedBy((text) => readNumbers(text, 3)) },
   frame: { initial: "", parse: checkedBy(readFrame) },
@@ -37,6 +47,7 @@ export const UNCHANGED = Object.fromEntries(Object.keys(EXERCISE_FIELDS).map((na
 
 export const FIELDS = {
   view: { initial: "run", parse: oneOf(VIEW_NAMES), always: true },
+  task: { initial: "updates", parse: oneOf(TASK_NAMES) },
   step: { initial: 0, parse: (text) => (text === "end" ? END : between(0, END)(text)), always: true },
   data: { initial: Object.keys(record.lessons)[0], parse: oneOf(Object.keys(record.lessons)) },
   lang: { initial: record.lang, parse: oneOf(Object.keys(record.text)) },
@@ -59,41 +70,8 @@ export const state = Object.fromEntries(Object.entries(FIELDS).map(([name, field
 export const exercise = () =>
   Object.fromEntries(["data", ...Object.keys(UNCHANGED)].map((name) => [name, state[name]]));
 
-/** Returns the state that an address names, and the fields that are damaged. Those cost the reader no drawing. */
-export function readAddress(address) {
-  const given = new URLSearchParams(address.slice(1));
-  const found = {};
-  const unknown = [...given.keys()].filter((name) => !Object.hasOwn(FIELDS, name));
-  const damaged = unknown.slice(0, 3).map((name) => name.slice(0, 20));
-  for (const [name, field] of Object.entries(FIELDS)) {
-    const value = given.has(name) ? field.parse(given.get(name)) : field.initial;
-    if (value === undefined) damaged.push(name);
-    found[name] = value ?? field.initial;
-  }
-  const keepsDrawing = damaged.length > 0 && state.points && !found.points;
-  return { found: keepsDrawing ? { ...found, ...exercise() } : found, damaged };
-}
+/** Returns the fields of the exercise that the reader has set. */
+export const changesIn = (values) =>
+  Object.fromEntries(Object.entries(values).filter(([name, value]) => name in UNCHANGED && value !== ""));
 
-export function addressOf(values) {
-  const isShown = (name) =>
-    FIELDS[name].always || values[name] !== FIELDS[name].initial || (name === "data" && values.points);
-  const fields = Object.keys(FIELDS).filter(isShown);
-  const text = String(new URLSearchParams(fields.map((name) => [name, values[name]])));
-  return `#${text.replaceAll("%2C", ",").replaceAll("%3B", ";")}`;
-}
-
-let addressTimer = null;
-
-/** With `push`, the browser's Back button will return to the address before. */
-export function writeAddress({ push = false } = {}) {
-  clearTimeout(addressTimer);
-  addressTimer = null;
-  if (location.protocol === "about:") return; // A notebook's frame has no address of its own.
-  const address = addressOf(state);
-  if (address !== location.hash) history[push ? "pushState" : "replaceState"](null, "", address);
-}
-
-/** For a stream of changes: browsers refuse more than a few new addresses a second. */
-export function writeAddressSoon() {
-  addressTimer ??= setTimeout(writeAddress, 400);
-}
+export const isChanged = (values) => Object.keys(changesIn(values)).length > 0;

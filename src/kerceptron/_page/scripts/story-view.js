@@ -37,7 +37,7 @@ function markTwoPoints({ pen, frame, normal }) {
   }
 }
 
-export const CHAPTERS = [
+const CHAPTERS = [
   { name: "neuron", diagram: "neuron" },
   { name: "bias", diagram: "bias", formula: "w·x ≥ θ  ⇔  w·x − θ ≥ 0  ⇔  w·x + b ≥ 0" },
   {
@@ -85,6 +85,7 @@ function drawChapterPicture(chapter, moment) {
 
 export const storyView = {
   runs: () => [],
+  pageCount: () => CHAPTERS.length,
   draw() {
     const chapter = CHAPTERS[state.step];
     const moment = chapter.moment?.();

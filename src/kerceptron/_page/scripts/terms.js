@@ -3,11 +3,11 @@ import { largest, settledTotal, total } from "./decimals.js";
 import { element, named, table, tableRow } from "./dom.js";
 import { supportOf } from "./runs.js";
 import { kernelOf } from "./scores.js";
-import { formula, number, prose, say, signed, vector } from "./words.js";
+import { cellVector, formula, number, prose, say, signed } from "./words.js";
 
 export const LEADING_TERMS = 6;
 
-/** The largest first. */
+/** Returns the terms α·y·k of this point's score, the largest first. */
 export function termsOf(moment, point) {
   const { lesson, run } = moment;
   const kernel = kernelOf(run.kernel);
@@ -20,7 +20,7 @@ export function termsOf(moment, point) {
 
 const orderOf = (value) => Math.floor(Math.log10(Math.abs(value) || 1));
 
-/** The power of ten of the last printed digit: fine enough to show the score, however much the terms cancel. */
+/** Returns the power of ten of the last printed digit: fine enough to show the score, however much the terms cancel. */
 function lastPlace(values, score) {
   const peak = largest(values);
   let place = Math.max(Math.min(-4, orderOf(score || peak) - 2), orderOf(peak) - 12);
@@ -37,7 +37,7 @@ function printed(units, place) {
   return place > 0 || place < -12 ? number(value, 15) : value.toFixed(-place).replace("-", "−");
 }
 
-/** With `all` false, the terms after the leading ones are added up in one row. */
+/** Returns the table. With `all` false, the terms after the leading ones are added up in one row. */
 export function termsTable({ lesson, run, done }, terms, all) {
   const bias = run.biases[done];
   const values = [...terms.map((term) => term.value), bias];
@@ -59,7 +59,7 @@ export function termsTable({ lesson, run, done }, terms, all) {
   const termRow = ({ row, alpha, likeness }, i) =>
     tableRow({ class: units[i] >= 0 ? "adds" : "subtracts" }, [
       lesson.numbers[row],
-      vector(lesson.points[row]),
+      cellVector(lesson.points[row]),
       alpha,
       signed(lesson.signs[row]),
       fine(likeness),

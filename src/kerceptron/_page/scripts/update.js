@@ -1,18 +1,23 @@
 // The card that explains a moment in words and numbers: the start, one update, or the verdict.
 import { element, named } from "./dom.js";
+import { weightsOf } from "./field.js";
 import { passedAfter, reasonOf, supportOf } from "./runs.js";
-import { lifted } from "./scores.js";
+import { flatScore, lifted } from "./scores.js";
 import { factor, formula, number, prose, say, signed, vector } from "./words.js";
 
-const equation = (...parts) =>
+export const equation = (...parts) =>
   element("div", { class: "sum" }, ...parts.map((part) => (typeof part === "string" ? formula(part) : part)));
-const result = (name, text) => element("b", {}, named(name, text));
+export const result = (name, text) => element("b", {}, named(name, text));
 const sheetLine = (key, ...sums) => [element("dt", {}, say(key)), element("dd", {}, ...sums)];
 const sheet = (...lines) => element("dl", { class: "sheet" }, ...lines);
 export const paragraph = (key, values, kind = "") => element("p", { class: kind }, prose(key, values));
 
 /** No more digits of a widest margin are shown than its solver has settled. */
-const digitsOf = ({ widest }) => widest && (!widest.converged ? 2 : widest.duals ? 4 : 6);
+function digitsOf({ widest }) {
+  if (!widest) return undefined;
+  if (!widest.converged) return 2;
+  return widest.duals ? 4 : 6;
+}
 
 export function modelSheet(moment, ...more) {
   const { run, done } = moment;
@@ -81,10 +86,12 @@ function mistakeCard(moment) {
   const point = lesson.points[missed];
   const x = run.weights?.[0].length === 4 ? lifted(point) : point;
   const count = passedAfter(lesson, run, done - 1);
+  let passed = done > 1 ? "update.next" : "update.first";
+  if (count) passed = "update.passed";
   const place = { update: done, epoch: run.epochs[done - 1], row: lesson.numbers[missed] };
   return [
     element("h2", {}, say("update.title", place)),
-    paragraph(count ? "update.passed" : done > 1 ? "update.next" : "update.first", { count }, "quiet"),
+    paragraph(passed, { count }, "quiet"),
     sheet(
       sheetLine(
         "update.point",
@@ -103,14 +110,33 @@ export const factsOf = ({ lesson, run }) => ({
   epochs: run.mistakes?.length,
 });
 
+/** Says how the rows that score exactly 0 were counted, if there are any. */
+export const tieNote = ({ lesson, run }) =>
+  run.ties > 0 && paragraph(`ties.${lesson.tie}`, { count: run.ties }, "quiet");
+
+/** Returns the line's distance from the nearest point, if it is a straight line that splits the classes. */
+export function marginLine(moment) {
+  const { lesson, run } = moment;
+  const weights = weightsOf(moment);
+  if (weights?.length !== 3 || run.wrong.length || run.widest?.soft) return null;
+  const scores = lesson.points.map((point) => Math.abs(flatScore(weights, ...point)));
+  const margin = run.ties ? 0 : Math.min(...scores) / Math.hypot(weights[0], weights[1]);
+  return sheetLine(
+    "verdict.margin",
+    equation(result("margin", number(margin, 4))),
+    ` ${say("verdict.nearest")}`,
+  );
+}
+
 function verdictCard(moment) {
   const { lesson, run } = moment;
   const [facts, reason] = [factsOf(moment), reasonOf(lesson, run)];
   return [
     element("h2", { "data-outcome": run.outcome }, say(reason ? "verdict.no" : "verdict.yes", facts)),
     paragraph(`verdict.${run.outcome}`, facts),
-    reason && paragraph(`reason.${reason}`, facts, "note"),
-    modelSheet(moment),
+    reason && paragraph(`reason.${reason.key}`, { ...facts, ...reason }, "note"),
+    tieNote(moment),
+    modelSheet(moment, marginLine(moment)),
   ];
 }
 
@@ -118,13 +144,20 @@ function widestCard(moment) {
   const { run } = moment;
   const { support, soft, price, scaling, width, converged } = run.widest;
   const facts = { ...factsOf(moment), support: support.length, price };
-  const shownWidth = width && result("width", number(width, Math.min(4, digitsOf(run))));
+  const widthLine =
+    width &&
+    sheetLine(
+      "widest.width",
+      equation("2 / ‖w‖ = ", result("width", number(width, Math.min(4, digitsOf(run))))),
+      !soft && ` ${say("widest.twice")}`,
+    );
   return [
     element("h2", {}, say(soft ? "widest.soft" : "widest.hard", facts)),
     paragraph("widest.facts", facts),
     !converged && paragraph("widest.unfinished", {}, "note"),
     width === null && paragraph("widest.flat", {}, "note"),
-    modelSheet(moment, width ? sheetLine("widest.width", equation("2 / ‖w‖ = ", shownWidth)) : null),
+    tieNote(moment),
+    modelSheet(moment, marginLine(moment), widthLine),
     soft && paragraph(scaling ? `widest.price_${scaling}` : "widest.price", facts, "quiet"),
   ];
 }

@@ -2,6 +2,7 @@
 import { dot, total } from "./decimals.js";
 import { boundsOf, isStretched } from "./framing.js";
 import { splittingLine } from "./hulls.js";
+import { missesOf } from "./perceptron.js";
 import { flatScore, kernelOf } from "./scores.js";
 import { solveMargin } from "./smo.js";
 
@@ -11,21 +12,24 @@ const SOFT_PRICE = 10;
 
 const rowsWhere = (values, test) => [...values.keys()].filter((row) => test(values[row], row));
 const widthOf = ([w1, w2]) => (w1 || w2 ? 2 / Math.hypot(w1, w2) : null);
-/** In units of the score, which is 1 at the margin. */
+/** Returns 0 for what is only the solver's rounding, in units of the score, which is 1 at the margin. */
 const withoutResidue = (value) => (Math.abs(value) < 1e-6 ? 0 : value);
 
-function solvedRun(signs, { duals, scores, converged }, price) {
+function solvedRun(lesson, { duals, scores, converged }, price) {
   const support = rowsWhere(duals, (dual) => Math.abs(dual) > 1e-9);
-  const wrong = rowsWhere(scores, (z, row) => withoutResidue(z) >= 0 !== signs[row] > 0);
-  const soft = scores.some((z, row) => signs[row] * z < 0.99);
-  return { rows: [], wrong, widest: { support, duals, soft, price, converged } };
+  const misses = missesOf(lesson, scores.map(withoutResidue));
+  const soft = scores.some((z, row) => lesson.signs[row] * z < 0.99);
+  return { rows: [], ...misses, widest: { support, duals, soft, price, converged } };
 }
 
 /**
+ * Returns the run of the soft-margin line, for classes that no line splits.
+ *
  * The points are first centred and scaled to a spread of 1, so that one price suits any units. Columns of
  * very unequal scale are scaled apart: otherwise the price would be too low for the smaller one to count.
  */
-function softLine({ points, signs }) {
+function softLine(lesson) {
+  const { points, signs } = lesson;
   const mean = (value) => total(points.map(value)) / points.length;
   const middle = [0, 1].map((axis) => mean((point) => point[axis]));
   const spreads = [0, 1].map((axis) => Math.sqrt(mean((point) => (point[axis] - middle[axis]) ** 2)));
@@ -37,7 +41,7 @@ function softLine({ points, signs }) {
     (unit, axis) =>
       withoutResidue(total(scaled.map((point, row) => solution.duals[row] * point[axis]))) / unit,
   );
-  const run = solvedRun(signs, solution, SOFT_PRICE);
+  const run = solvedRun(lesson, solution, SOFT_PRICE);
   const weights = [...w, withoutResidue(solution.bias - dot(w, middle))];
   const scaling = apart ? "apart" : "alike";
   return { ...run, weights: [weights], widest: { ...run.widest, width: widthOf(w), scaling } };
@@ -52,9 +56,9 @@ export function widestLine(lesson) {
   return { rows: [], wrong: [], weights: [weights], widest };
 }
 
-/** `hard` says that this kernel is known to split the classes. */
-export function widestCurve({ points, signs }, settings, hard) {
+/** Returns the run of the widest margin under a kernel. `hard` says that this kernel is known to split the classes. */
+export function widestCurve(lesson, settings, hard) {
   const price = hard ? HARD_PRICE : SOFT_PRICE;
-  const solution = solveMargin(points, signs, kernelOf(settings), price);
-  return { ...solvedRun(signs, solution, price), kernel: settings, biases: [withoutResidue(solution.bias)] };
+  const solution = solveMargin(lesson.points, lesson.signs, kernelOf(settings), price);
+  return { ...solvedRun(lesson, solution, price), kernel: settings, biases: [withoutResidue(solution.bias)] };
 }

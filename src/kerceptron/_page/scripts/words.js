@@ -6,7 +6,7 @@ import { state } from "./state.js";
 
 const VARIABLE = /(?<![A-Za-z])([bcdikmpquwxyzCRαγηθφŷ])(?![A-Za-z])/;
 
-/** A sentence may have a form for a sample of the rows, and one for a count of 1. */
+/** Returns a sentence's template. It may have a form for a sample of the rows, and one for a count of 1. */
 function templateOf(key, { sampled, count }) {
   const text = record.text[state.lang];
   const form = sampled && `${key}.sample` in text ? `${key}.sample` : key;
@@ -21,13 +21,13 @@ export const say = (key, values = {}) => filled(templateOf(key, values).replaceA
 export const formula = (text) =>
   text.split(VARIABLE).map((part, i) => (i % 2 ? element("var", {}, part) : part));
 
+export const math = (text) => element("span", { class: "math" }, formula(text));
+export const mathLabel = (symbol, control) => element("label", {}, math(`${symbol} =`), control);
+export const subscript = (count) => String(count).replace(/\d/g, (digit) => "₀₁₂₃₄₅₆₇₈₉"[digit]);
+
 /** The pieces of a text whose formulas stand between backticks. A value is never searched for them. */
 const typeset = (template, values = {}) =>
-  template
-    .split("`")
-    .map((part, i) =>
-      i % 2 ? element("span", { class: "math" }, formula(filled(part, values))) : filled(part, values),
-    );
+  template.split("`").map((part, i) => (i % 2 ? math(filled(part, values)) : filled(part, values)));
 
 export const prose = (key, values = {}) => typeset(templateOf(key, values), values);
 export const paragraphsOf = (key, values = {}) =>
@@ -35,7 +35,7 @@ export const paragraphsOf = (key, values = {}) =>
     .split("\n")
     .map((text) => element("p", {}, typeset(text, values)));
 
-/** A short decimal, such as hand arithmetic gives, is shown whole. Any other gets six digits. */
+/** Returns how many digits to show: all of a short decimal, such as hand arithmetic gives, and otherwise six. */
 const digitsFor = (value) => (rounded(value, 11) === rounded(value, 15) ? 11 : 6);
 
 export const asPrinted = (value) => rounded(value, digitsFor(value));
@@ -49,8 +49,9 @@ export function number(value, digits = digitsFor(value)) {
 
 export const signed = (value) => (value > 0 ? "+" : "") + number(value);
 export const factor = (value, digits) => (value < 0 ? `(${number(value, digits)})` : number(value, digits));
+export const cellVector = (values, digits) => `(${values.map((value) => number(value, digits)).join(", ")})`;
 /** With spaces that do not break, so that a long sum wraps between its vectors. */
-export const vector = (values, digits) => `(${values.map((value) => number(value, digits)).join(",\u00a0")})`;
+export const vector = (values, digits) => cellVector(values, digits).replaceAll(" ", "\u00a0");
 
 export const lessonName = (key) => record.lessons[key].title ?? say(`data.${key}`);
 export const className = (lesson, sign) => lesson.classes[sign > 0 ? 1 : 0] ?? say("legend.rest");
