@@ -45,7 +45,7 @@ Degree = Annotated[int | None, shared.option(shared.MODEL, "The polynomial kerne
 
 
 def given(start: str | None, **options: Any) -> dict[str, Any]:
-    """The options that the user typed, with --start as numbers."""
+    """Return the options that the user typed, with --start as numbers."""
     try:
         options["start"] = None if start is None else [float(part) for part in start.split(",")]
     except ValueError:

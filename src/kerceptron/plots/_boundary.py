@@ -51,7 +51,7 @@ def _draw_regions(ax: Axes, model: Any, as_fitted: Callable[[np.ndarray], Any], 
         return
     xs, ys, predicted = drawing.on_grid(lambda grid: model.predict(as_fitted(grid)), bounds, 400)
     for index, label in enumerate(model.classes_):
-        inside = (predicted == label) - 0.5
+        inside = np.where(predicted == label, 0.5, -0.5)
         ax.contourf(xs, ys, inside, levels=[0, 1], colors=drawing.class_colour(index), alpha=0.18)
         drawing.draw_zero(ax, (xs, ys, inside))
 
@@ -100,5 +100,7 @@ def class_names(scene: Scene, lang: str) -> np.ndarray:
 
 def draw_scene(ax: Axes, scene: Scene, lang: str, *, legend: bool = True) -> None:
     names = class_names(scene, lang)
-    drawing.draw_points(ax, scene.points, names[(scene.signs + 1) // 2], list(names), legend=legend)
+    drawing.draw_points(
+        ax, scene.points, np.where(scene.signs > 0, names[1], names[0]), list(names), legend=legend
+    )
     drawing.frame(ax, scene.bounds, scene.features)

@@ -21,7 +21,7 @@ _SHARES = (0.1, 0.2, 0.35, 0.55, 0.75, 1.0)
 
 
 def held_out_splits(X: Any, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Training and test rows. A kernel model can memorise, so a row and its copies share a fold."""
+    """Return the training and test rows of five folds. Copies of a row share a fold, to avoid leakage."""
     codes = np.unique(y, return_inverse=True)[1]
     copies = number_distinct_sparse_rows(X) if sparse.issparse(X) else number_distinct_rows(list(X.T))
     folds = assign_folds(codes, copies, _FOLDS, 0)
@@ -29,6 +29,15 @@ def held_out_splits(X: Any, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]
     if any(len(np.unique(codes[train])) < 2 for train, _ in splits):
         raise ValueError("There are too few rows to hold some out: two classes need two different rows each.")
     return splits
+
+
+def _stratified_share(rows: np.ndarray, y: np.ndarray, share: float) -> np.ndarray:
+    """Return the first `share` of each class's rows, in the order of `rows`."""
+    keep = np.zeros(len(rows), dtype=bool)
+    for label in np.unique(y[rows]):
+        positions = np.flatnonzero(y[rows] == label)
+        keep[positions[: int(np.ceil(share * len(positions)))]] = True
+    return rows[keep]
 
 
 def plot_learning_curve(model: Any, X: Any, y: Any, *, ax: Axes | None = None, lang: str = "en") -> Axes:
@@ -44,19 +53,17 @@ def plot_learning_curve(model: Any, X: Any, y: Any, *, ax: Axes | None = None, l
     results = np.empty((len(splits), len(_SHARES), 3))
     for fold, (train, test) in enumerate(splits):
         shuffled = np.random.default_rng(fold).permutation(train)
-        by_class = [shuffled[y[shuffled] == label] for label in np.unique(y[train])]
         for place, share in enumerate(_SHARES):
-            rows = shuffled[
-                np.isin(shuffled, np.concatenate([own[: int(np.ceil(share * len(own)))] for own in by_class]))
-            ]
+            rows = _stratified_share(shuffled, y, share)
             fitted = clone(model).fit(X[rows], y[rows])
             results[fold, place] = len(rows), fitted.score(X[rows], y[rows]), fitted.score(X[test], y[test])
-    (sizes, *means), spreads = results.mean(axis=0).T, results.std(axis=0).T[1:]
+    sizes, *means = results.mean(axis=0).T
+    _, *deviations = results.std(axis=0).T
     styles = (("seen", drawing.ORANGE, "s--"), ("unseen", drawing.BLUE, "o-"))
-    for mean, spread, (name, colour, style) in zip(means, spreads, styles, strict=True):
+    for mean, deviation, (name, colour, style) in zip(means, deviations, styles, strict=True):
         ax.plot(sizes, mean, style, color=colour, label=text[name])
         ax.fill_between(
-            sizes, mean - spread, np.minimum(1, mean + spread), color=colour, alpha=0.15, linewidth=0
+            sizes, mean - deviation, np.minimum(1, mean + deviation), color=colour, alpha=0.15, linewidth=0
         )
     ax.set(title=text["curve"], xlabel=text["training_rows"], ylabel=text["accuracy"])
     ax.spines[["top", "right"]].set_visible(False)

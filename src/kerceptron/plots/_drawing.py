@@ -43,7 +43,7 @@ def diverging_colours() -> Any:
 
 
 def planar(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """The points, their labels and the names of the two axes."""
+    """Return the points, their labels and the names of the two axes."""
     points, labels = check_array(X, dtype=np.float64), column_or_1d(y)
     check_consistent_length(points, labels)
     if points.shape[1] != 2:
@@ -53,10 +53,16 @@ def planar(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray, list[str]]:
     return points, labels, [str(name) for name in getattr(X, "columns", ("x₁", "x₂"))]
 
 
+def _marker_size(count: int) -> int:
+    if count > 600:
+        return 8
+    return 26 if count > 30 else 60
+
+
 def draw_points(
     ax: Any, points: np.ndarray, labels: np.ndarray, classes: Sequence[Any], *, legend: bool = True
 ) -> None:
-    size = 8 if len(points) > 600 else 26 if len(points) > 30 else 60
+    size = _marker_size(len(points))
     marks = [
         ax.scatter(
             *points[labels == label].T,
@@ -81,6 +87,7 @@ def frame(ax: Axes, bounds: Bounds, features: Sequence[str]) -> None:
 
 
 def on_grid(function: Callable[[np.ndarray], Any], bounds: Bounds, size: int = 200) -> tuple[np.ndarray, ...]:
+    """Return the x and y of a square grid over the bounds, and the function's value at each place."""
     xs, ys = np.meshgrid(np.linspace(*bounds[:2], size), np.linspace(*bounds[2:], size))
     return xs, ys, np.asarray(function(np.column_stack([xs.ravel(), ys.ravel()]))).reshape(xs.shape)
 
@@ -91,8 +98,9 @@ def draw_zero(ax: Axes, grid: tuple[np.ndarray, ...], colour: str = INK, style: 
 
 
 def draw_score(ax: Axes, score: Callable[[np.ndarray], Any], bounds: Bounds) -> None:
-    """Blue where the score is positive and orange where it is negative, with the boundary between."""
-    xs, ys, scores = grid = on_grid(score, bounds)
+    """Shade the plane blue where the score is positive and orange where not, and draw the boundary."""
+    grid = on_grid(score, bounds)
+    xs, ys, scores = grid
     shades = np.sign(scores) * np.sqrt(np.abs(scores) / (np.abs(scores).max() or 1))
     extent = (xs.min(), xs.max(), ys.min(), ys.max())
     ax.imshow(shades, diverging_colours(), vmin=-2.8, vmax=2.8, extent=extent, origin="lower", aspect="auto")
@@ -100,4 +108,5 @@ def draw_score(ax: Axes, score: Callable[[np.ndarray], Any], bounds: Bounds) -> 
 
 
 def above(bounds: Bounds, left: float, bottom: float) -> Bounds:
+    """Return the part of the bounds that is right of `left` and above `bottom`."""
     return max(left, bounds[0]), bounds[1], max(bottom, bounds[2]), bounds[3]

@@ -41,6 +41,7 @@ _RUN = ("start", "seed", "rate", "tie", "epochs")
 
 
 def _pipeline(options: Options) -> Pipeline:
+    """Return an unfitted scaler and the model that the options name."""
     name = _arguments.choice("--model", options.get("model", "maxmargin"), _MODELS)
     kernel = _arguments.choice("--kernel", options.get("kernel", "rbf"), BY_NAME)
     settings = {key: options[key] for key in _KERNEL if key in options}
@@ -118,14 +119,16 @@ def plot_file(
     read: ReadOptions,
     lang: str,
 ) -> list[str]:
-    """Save one kind of plot. Returns the notices on what was sampled or left out."""
+    """Save one kind of plot, and return the notices on what was sampled or left out."""
     draw, accepted, planar = _KINDS[_arguments.choice("The kind of plot", kind, _KINDS)]
-    saved_model = (
-        options["model"] if kind == "confusion" and Path(options.get("model", "")).is_file() else None
-    )
-    for name in [*options, *(["features"] if saved_model and features else [])]:
-        if name not in (("model",) if saved_model else accepted):
-            raise ValueError(f"--{name} does not apply to this {kind} plot. Leave it out.")
+    saved_model = None
+    if kind == "confusion" and Path(options.get("model", "")).is_file():
+        saved_model, accepted = options["model"], ("model",)
+    refused = [name for name in options if name not in accepted]
+    if saved_model and features:
+        refused.append("features")
+    if refused:
+        raise ValueError(f"--{refused[0]} does not apply to this {kind} plot. Leave it out.")
     check_language(lang)
     check_output(output, [data, saved_model or data])
     if draw and output.suffix.lower() not in _FORMATS:

@@ -53,7 +53,9 @@ def write_gif(
     from PIL import Image  # It comes with matplotlib.
 
     scene, start = make_scene(dataset, positive), exercise.starting_weights(len(dataset.features))
-    X, start = (Lift().fit_transform(scene.points), np.insert(start, 2, 0)) if lift else (scene.points, start)
+    X = scene.points
+    if lift:
+        X, start = Lift().fit_transform(X), np.insert(start, 2, 0)
     run = record_flat(X, scene.signs, start, exercise.suited_to(dataset.example))
     ax = figure.add_axes((0.15, 0.1, 0.81, 0.82))
     draw_scene(ax, scene, lang)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import combinations, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,10 +32,13 @@ def plot_lift(
 
 
 def flat_score(weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """The score in the plane of (w₁, w₂, b), or of (w₁, w₂, w₃, b) after the lift."""
-    return lambda points: (
-        (Lift().fit_transform(points) if len(weights) == 4 else points) @ weights[:-1] + weights[-1]
-    )
+    """Return the function that scores points under (w₁, w₂, b), or (w₁, w₂, w₃, b) after the lift."""
+
+    def score(points: np.ndarray) -> np.ndarray:
+        features = Lift().fit_transform(points) if len(weights) == 4 else points
+        return features @ weights[:-1] + weights[-1]
+
+    return score
 
 
 def draw_lift(scene: Scene, axes: Any, lang: str) -> tuple[Axes, Axes]:
@@ -71,17 +75,16 @@ def draw_lift(scene: Scene, axes: Any, lang: str) -> tuple[Axes, Axes]:
 
 
 def _plane_outline(weights: np.ndarray, box: np.ndarray) -> list[np.ndarray]:
-    """Where the plane cuts the edges of the box, in order around it."""
-    corners = np.array([[box[axis, corner >> axis & 1] for axis in range(3)] for corner in range(8)])
+    """Return the points where the plane cuts the edges of the box, in order around it."""
+    corners = np.array(list(product(*box)))
     scores = corners @ weights[:3] + weights[3]
-    cuts = np.array(
-        [
-            corners[a] + scores[a] / (scores[a] - scores[b]) * (corners[b] - corners[a])
-            for a in range(8)
-            for b in (a | 1, a | 2, a | 4)
-            if (scores[a] > 0) != (scores[b] > 0)
-        ]
-    )
+    crossings = []
+    for a, b in combinations(range(len(corners)), 2):
+        is_edge = np.count_nonzero(corners[a] != corners[b]) == 1
+        if is_edge and (scores[a] > 0) != (scores[b] > 0):
+            share = scores[a] / (scores[a] - scores[b])
+            crossings.append(corners[a] + share * (corners[b] - corners[a]))
+    cuts = np.array(crossings)
     if len(cuts) < 3:
         return []
     sizes = box[:, 1] - box[:, 0]

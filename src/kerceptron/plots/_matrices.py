@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _MOST_ROWS = 1000
 _MOST_WITH_NUMBERS = 12
 _MOST_CLASSES = 100
+_FONT_SIZES = ((4, "large"), (8, "medium"), (_MOST_WITH_NUMBERS, "x-small"))
 
 
 def plot_kernel_matrix(
@@ -28,7 +30,7 @@ def plot_kernel_matrix(
     text, X = words(lang), check_array(X, accept_sparse="csr")
     check_consistent_length(X, y)
     rows = np.arange(X.shape[0]) if y is None else np.argsort(np.asarray(y), kind="stable")
-    rows = rows[:: -(-len(rows) // _MOST_ROWS)]
+    rows = rows[:: math.ceil(len(rows) / _MOST_ROWS)]
     K = np.asarray(kernel(X[rows], X[rows]))
     ax = ax or drawing.new_figure(6.4, 5.4).add_subplot()
     image = _draw_matrix(ax, K, "{:.3g}")
@@ -76,7 +78,7 @@ def _check_class_count(classes: Any) -> None:
 def _draw_matrix(ax: Axes, values: np.ndarray, style: str) -> Any:
     peak = np.abs(values).max() or 1
     if len(values) <= _MOST_WITH_NUMBERS:
-        size = "large" if len(values) <= 4 else "medium" if len(values) <= 8 else "x-small"
+        size = next(size for most, size in _FONT_SIZES if len(values) <= most)
         for (row, column), value in np.ndenumerate(values):
             colour = "white" if abs(value) > 0.65 * peak else drawing.INK
             ax.text(column, row, style.format(value), ha="center", va="center", color=colour, size=size)
@@ -86,5 +88,5 @@ def _draw_matrix(ax: Axes, values: np.ndarray, style: str) -> Any:
 def _name_cells(ax: Axes, places: np.ndarray, labels: Any) -> None:
     names = [literal(label) for label in labels]
     crowded = len(names) * max(map(len, names)) > 48
-    ax.set_xticks(places, names, rotation=45 * crowded, ha="right" if crowded else "center")
+    ax.set_xticks(places, names, rotation=45 if crowded else 0, ha="right" if crowded else "center")
     ax.set_yticks(places, names)

@@ -51,7 +51,8 @@ def watch(
 ) -> Page:
     """Make a page on which the perceptron, its lift and six kernels learn, from raw values in row order.
 
-    Its reader can step through each run, move the points, change the settings and practise the updates.
+    Its reader can step through each run, move the points, change the settings, and practise the updates
+    and the kernel trick by hand.
 
     Parameters
     ----------

@@ -28,6 +28,6 @@ def words(lang: str) -> dict[str, str]:
 
 
 def literal(text: object) -> str:
-    """A user's text for matplotlib, which reads what lies between dollar signs as mathematics."""
+    """Return a user's text shortened, with its dollar signs escaped so that matplotlib sees no formula."""
     shown = " ".join(str(text).split())
     return (shown if len(shown) <= 40 else shown[:39] + "…").replace("$", r"\$")
