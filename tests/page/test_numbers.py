@@ -156,6 +156,7 @@ def test_compare_gives_both_margins(reader):
     assert "twice the margin" in reader.text("#right-update")
 
 
+@pytest.mark.slow
 def test_a_run_that_fails_is_given_its_true_reason(reader):
     gate = "view=compare&step=end&data=blank&points=0,0,-1;0,1,1;1,0,1;1,1,{};end"
     reader.open(gate.format(-1))

@@ -77,6 +77,7 @@ def test_a_link_that_is_cut_anywhere_says_so(reader, exercise):
     assert [cut for cut, message in zip(cuts, messages, strict=True) if "cut short" not in message] == []
 
 
+@pytest.mark.slow
 def test_a_link_opens_as_mail_delivers_it(reader):
     reader.open(f"view=draw&{EXERCISE}")
     link, whole = shared_link(reader), reader.address() | {"step": "0"}
@@ -98,6 +99,7 @@ def test_a_link_without_a_seal_opens_and_shows_a_cut_where_it_can(reader):
     assert "cut short" in reader.text("#message")
 
 
+@pytest.mark.slow
 def test_tabs_keep_the_place_and_back_keeps_the_language(reader):
     reader.open("view=practice&data=few&step=2")
     reader.type("#answers input", "1.5")

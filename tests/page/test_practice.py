@@ -95,6 +95,7 @@ def test_practice_on_many_points_offers_the_few_around_each_mistake(reader):
     assert questions > 3
 
 
+@pytest.mark.slow
 def test_each_slip_in_an_update_has_its_hint_until_another_row_is_picked(reader):
     reader.open("view=practice&data=blank&start=7,1,4&rate=0.5&points=3,5,-1;-9,-9,1;end")
     for name, value, hint in [

@@ -106,8 +106,8 @@ function replacePoints(table, changes, message) {
 
 /** Pasted rows replace the points, and keep the settings: those typed here and those that the lesson came with. */
 export function pastePoints(table, message) {
-  const { chosen, start, rate, tie } = currentLesson();
-  const kept = { ...UNCHANGED, ...chosen, data: "blank" };
+  const { overrides, start, rate, tie } = currentLesson();
+  const kept = { ...UNCHANGED, ...overrides, data: "blank" };
   const { blank } = record.lessons;
   if (String(start) !== String(blank.start)) kept.start = writeNumbers(start);
   if (rate !== blank.rate) kept.rate = rate;
@@ -125,7 +125,7 @@ export function scalePoints() {
     return unit === 1 ? moved : `${moved} / ${number(unit)}`;
   });
   const messages = [{ key: "message.scaled" }];
-  if (GAMMA_FIELDS.some((name) => name in lesson.chosen)) messages.push({ key: "message.scaled_gamma" });
+  if (GAMMA_FIELDS.some((name) => name in lesson.overrides)) messages.push({ key: "message.scaled_gamma" });
   const suitedGammas = Object.fromEntries(GAMMA_FIELDS.map((name) => [name, ""]));
   replacePoints({ ...lesson, points, features }, suitedGammas, messages);
 }

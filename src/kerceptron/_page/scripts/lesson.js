@@ -12,12 +12,12 @@ function overflows(settings, bounds) {
 }
 
 /** Returns each kernel's settings: those that were chosen, and otherwise those that suit the points. */
-function chooseKernels(suited, chosen, points, bounds) {
+function chooseKernels(suited, overrides, points, bounds) {
   const kernels = {};
   for (const [name, settings] of Object.entries(suited)) {
     kernels[name] = { name, suitedGamma: settings.gamma };
     for (const [setting, value] of Object.entries(settings)) {
-      kernels[name][setting] = chosen[`${setting}_${name}`] ?? chosen[setting] ?? value;
+      kernels[name][setting] = overrides[`${setting}_${name}`] ?? overrides[setting] ?? value;
     }
   }
   kernels.chi2.shift = shiftFor(points, bounds);
@@ -36,17 +36,17 @@ export function lessonOf(changes, base = record.lessons[changes.data]) {
   const bounds = fits ? wanted : boundsOf(lesson.points);
   const reframed = Boolean(frame) || !fits;
   const suited = (!reframed && base.kernels) || kernelsFor(bounds);
-  const chosen = { ...base.given };
-  if (names) delete chosen.gamma; // Points with new names have new units, which the lesson's γ was not chosen for.
-  Object.assign(chosen, changesIn(changes));
+  const overrides = { ...base.given };
+  if (names) delete overrides.gamma; // Points with new names have new units, which the lesson's γ was not chosen for.
+  Object.assign(overrides, changesIn(changes));
   return {
     ...lesson,
-    chosen,
+    overrides,
     bounds,
     reframed,
     numbers:
       String(lesson.signs) === String(base.signs) ? base.numbers : lesson.signs.map((_, row) => row + 1),
-    kernels: chooseKernels(suited, chosen, lesson.points, bounds),
+    kernels: chooseKernels(suited, overrides, lesson.points, bounds),
     start: readNumbers(start, 3) ?? base.start,
     rate: rate || base.rate,
     tie: tie || base.tie,
