@@ -205,7 +205,7 @@ def _assemble(
         )
     if columns.rows is not None:
         check_labels(labels, columns.label_name, columns.rows, complete=True)
-    classes = _sorted_classes(labels.levels)
+    classes = _sorted_classes(labels.levels.tolist())
 
     notices: list[Notice] = []
     if isinstance(columns.rows, Table):
