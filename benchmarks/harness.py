@@ -66,6 +66,11 @@ def geometric_mean(ratios: Iterable[float]) -> float:
     return float(np.exp(np.mean(np.log(list(ratios)))))
 
 
+def summary(ratios: Sequence[float]) -> str:
+    """Return the geometric mean, the median and the worst of ratios in which less is better."""
+    return f"mean {geometric_mean(ratios):.3f}, median {np.median(ratios):.3f}, worst {max(ratios):.3f}"
+
+
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """As Markdown, and row by row as they are measured."""
     print(f"\n{title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}", flush=True)

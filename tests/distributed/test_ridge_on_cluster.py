@@ -18,8 +18,7 @@ from tests.distributed.samples import da, dd, houses, killing_a_worker, lazy, pd
 
 @pytest.fixture
 def small_sample(monkeypatch):
-    monkeypatch.setattr(_ridge, "_LIFT_ROWS", 600)
-    monkeypatch.setattr(_ridge, "LEARNED_CENTRES", 150)
+    monkeypatch.setattr(_ridge, "SAMPLE_ROWS", 600)
 
 
 def waves(rows, seed=0):
@@ -113,7 +112,7 @@ def test_the_learned_kernel_comes_near_one_machine(client, small_sample, tmp_pat
     model = LearnedKernelRegressor() if label == "price" else LearnedKernelClassifier()
     save(fit(clone(model), *partitioned(frame, labels[label]), client), tmp_path / "m")
     here, there, truth = model.fit(frame, labels[label]), load(tmp_path / "m"), truths[label]
-    assert (len(there.support_), list(there.feature_names_in_)) == (150, list(frame))
+    assert list(there.feature_names_in_) == list(frame)
     if label == "price":
         losses = [mean_squared_error(truth, one.predict(later)) for one in (there, here)]
         low, high = there.predict_interval(later).T
@@ -147,20 +146,40 @@ def test_a_rare_class_is_kept_and_stays_rare(client, small_sample):
     )  # It is 0.001 of the rows, and 0.02 of the sample.
 
 
-def test_copies_in_other_partitions_do_not_vouch_for_held_out_rows(client, small_sample):
+def test_copies_in_other_partitions_do_not_leak_held_out_rows(client, small_sample):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(5600, 3)), random.integers(2, size=5600)
     X, y = np.tile(X, (2, 1)), np.tile(y, 2)
     sample, _ = _ridge.draw_sample(
         LearnedKernelClassifier(), [(X[:5600], y[:5600], None), (X[5600:], y[5600:], None)], client, None
     )
-    lift = LearnedKernelClassifier().fit(X[:50], y[:50])._fitted.function.lift
     held = sample.take(np.arange(100))
-    numbers = np.concatenate(
-        [part.numbers for part in client.gather(sample.elsewhere.lifted(lift, held.X).parts)]
-    )
-    gone = np.setdiff1d(np.arange(len(y)), [*numbers, *sample.numbers])
+    parts = client.gather(sample.elsewhere.as_tables(1, has_copies=True).without(held.X, held.numbers).parts)
+    gone = np.concatenate([part.numbers[part.weights == 0] for part in parts])
     assert set(gone) == set(held.numbers + 5600) - set(sample.numbers)
+
+
+def test_workers_solve_the_cells_that_centres_would_miss(client, small_sample, monkeypatch):
+    monkeypatch.setattr("kerceptron._estimators.learned_fit.SAMPLE_ROWS", 600)
+    random = np.random.default_rng(0)
+    X = random.uniform(-1, 1, (7000, 2))
+    y = np.sign(np.sin(9 * X[:, 0] * X[:, 1] + 7 * X[:, 0])) + random.normal(0, 0.1, len(X))
+    train = lazy(X[:5000], y[:5000])
+    there, limited = (
+        fit(LearnedKernelRegressor(), *train, client, centres=centres) for centres in (None, 150)
+    )
+    assert (len(there.support_), len(limited.support_)) == (5000, 150)
+    here = LearnedKernelRegressor().fit(X[:5000], y[:5000])
+    errors = [mean_squared_error(y[5000:], model.predict(X[5000:])) for model in (here, there, limited)]
+    assert errors[1] < 1.15 * errors[0] < 0.7 * errors[2]
+
+
+def test_an_absurd_target_on_a_worker_is_left_out(client, small_sample):
+    X, Y = waves(2000)
+    y = np.where(np.arange(2000) == 1500, 1e12, Y[:, 0])
+    with pytest.warns(UserWarning, match="row at position 1500 was left out"):
+        model = fit(LearnedKernelRegressor(), *lazy(X, y), client, centres=100)
+    assert model.score(X, Y[:, 0]) > 0.85
 
 
 def test_equal_rows_hash_alike_in_any_part():
@@ -204,7 +223,7 @@ def test_auto_learns_from_a_folder(client, small_sample, monkeypatch, tmp_path, 
     result = run(folder, *options, command="auto")
     assert result.exit_code == 0, result.output
     report, model = json.loads(result.stdout), load(tmp_path / "m")
-    assert (report["rows"], model.rows, len(model.estimator.support_)) == (1499, 1499, 150)
+    assert (report["rows"], model.rows) == (1499, 1499)
     assert report[figure] > least
     assert "town" in page.read_text()
     answers, truth = model.predict(later), truths[label]
@@ -214,10 +233,14 @@ def test_auto_learns_from_a_folder(client, small_sample, monkeypatch, tmp_path, 
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model", [KernelRidge(kernel="rbf"), LearnedKernelRegressor()], ids=str)
-def test_a_killed_worker_changes_nothing(client, small_sample, monkeypatch, model):
+@pytest.mark.parametrize(
+    ("model", "centres", "at_share"),
+    [(KernelRidge(kernel="rbf"), 50, 6), (LearnedKernelRegressor(), None, 12)],
+    ids=str,
+)
+def test_a_killed_worker_changes_nothing(client, small_sample, monkeypatch, model, centres, at_share):
     X, Y = waves(2000)
-    calm = fit(clone(model), *lazy(X, Y[:, 0]), client, centres=50)
-    with killing_a_worker(client, monkeypatch, at_share=6):
-        shaken = fit(clone(model), *lazy(X, Y[:, 0]), client, centres=50)
+    calm = fit(clone(model), *lazy(X, Y[:, 0]), client, centres=centres)
+    with killing_a_worker(client, monkeypatch, at_share=at_share):
+        shaken = fit(clone(model), *lazy(X, Y[:, 0]), client, centres=centres)
     np.testing.assert_array_equal(shaken.predict(X), calm.predict(X))

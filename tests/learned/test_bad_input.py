@@ -45,7 +45,8 @@ def test_a_huge_outlier_in_a_column(table, outlier):
 
 def test_a_huge_outlier_in_the_target(table):
     X, y = table
-    fitted = LearnedKernelRegressor().fit(X[:120], np.append(1e9, y[1:120]))
+    with pytest.warns(UserWarning, match="row at position 0 was left out: its target is 1e\\+09"):
+        fitted = LearnedKernelRegressor().fit(X[:120], np.append(1e9, y[1:120]))
     assert fitted.score(X[120:], y[120:]) > 0.9
     assert np.diff(fitted.predict_interval(X[120:])).mean() < 1
 
@@ -62,10 +63,14 @@ def test_a_constant_target(table):
     assert set(fitted.predict_interval(table[0]).ravel()) == {0.1}
 
 
-def test_nothing_but_constant_columns():
-    X = pd.DataFrame({"a": [1.0] * 40, "b": "x"})
-    assert LearnedKernelRegressor().fit(X, np.arange(40.0)).predict(X[:1]) == pytest.approx(19.5, abs=0.1)
-    shares = LearnedKernelClassifier().fit(X, np.arange(40) < 10).predict_proba(X[:1])
+@pytest.mark.parametrize("columns", [{"a": [1.0] * 40, "b": "x"}, {"id": [f"row{n}" for n in range(40)]}])
+def test_nothing_but_constant_columns_or_ids(columns):
+    X = pd.DataFrame(columns)
+    with pytest.warns(UserWarning, match="predicts a constant"):
+        fitted = LearnedKernelRegressor().fit(X, np.arange(40.0))
+    assert fitted.predict(X[:1]) == pytest.approx(19.5, abs=0.1)
+    with pytest.warns(UserWarning, match="predicts a constant"):
+        shares = LearnedKernelClassifier().fit(X, np.arange(40) < 10).predict_proba(X[:1])
     assert shares[0, 1] == pytest.approx(0.25, abs=0.03)
 
 

@@ -10,9 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor, MaxMarginPerceptron
-from kerceptron._solvers.lift import learning, model
-from kerceptron._solvers.lift.sample import Sample
-from kerceptron._solvers.monitor import Monitor
+from kerceptron._solvers.lift import learning
 from kerceptron.features import LearnedLift
 
 
@@ -84,17 +82,6 @@ def test_intervals_cover_and_follow_the_noise(rng):
         fitted.predict_interval(X, 90)
 
 
-@pytest.mark.parametrize("noise", [1e-3, 1e-1])
-def test_many_rows_are_solved_to_a_small_part_of_their_noise(rng, noise):
-    """A coarser solve has errors of its own, which held-out rows cannot vouch for."""
-    lifted = rng.random((6000, 8), np.float32)
-    Y = np.sign(lifted[:, :1] - 0.5).astype(float)
-    fit = model._solve(lifted, Sample(Y, np.ones(6000), np.arange(6000)), noise, Monitor())
-    residuals = Y - model.expansion_of(fit, lifted).scores(lifted) - noise * fit.dual
-    assert fit.n_iter > 1
-    assert residuals.std() < 0.06 * noise**0.5
-
-
 def test_a_later_date_keeps_its_cycles(regressor, orders):
     X, y = orders(500, 1)
     assert regressor.score(X.assign(when=X.when + pd.Timedelta(weeks=130)), y) > 0.9
@@ -133,19 +120,6 @@ def test_a_weight_counts_as_copies(rng):
     copied = LearnedKernelRegressor().fit(X.repeat(weights, axis=0), y.repeat(weights))
     np.testing.assert_allclose(weighted.predict(X), copied.predict(X))
     assert weights[weighted.support_].all()
-
-
-@pytest.mark.parametrize("limits", [(200, 1000, 1000), (200, 300, 1000), (200, 300, 400)])
-def test_each_size_of_table_gives_one_result_on_any_number_of_threads(monkeypatch, limits):
-    for name, rows in zip(("FEW_ROWS", "EXACT_ROWS", "MOST_VECTORS"), limits, strict=True):
-        for module in (learning, model):
-            monkeypatch.setattr(module, name, rows, raising=False)
-    monkeypatch.setattr(model, "CENTRES", 300)
-    X, y = make_friedman1(900, 5, noise=0.5, random_state=0)
-    one, three = (LearnedKernelRegressor(n_jobs=threads).fit(X[:600], y[:600]) for threads in (1, 3))
-    np.testing.assert_array_equal(one.predict_interval(X), three.predict_interval(X))
-    assert one.score(X[600:], y[600:]) > 0.95
-    assert np.std(one.held_out_predictions_ - y[one.held_out_rows_]) < 1.2
 
 
 def test_max_time_leaves_a_usable_model():

@@ -5,12 +5,13 @@ from kerceptron._solvers.lift.curves import LEAST_NOISE, Curves
 from kerceptron._solvers.lift.gradient import loss_and_gradient
 from kerceptron._solvers.lift.loops import neighbourly_order
 from kerceptron._solvers.lift.sample import Sample
+from kerceptron.kernels._split import LaplacianTimesRBF
 
 
 def refitted_loss(curves, vector, positions, sample):
     """In float64, by fitting kernel ridge again without each group."""
     p = curves.split(vector)
-    heights = np.split(curves.heights(curves.rises(p)), curves.firsts[1:-1], axis=1)
+    heights = np.split(curves.heights(p), curves.firsts[1:-1], axis=1)
     G, H = (
         np.column_stack(
             [
@@ -21,7 +22,9 @@ def refitted_loss(curves, vector, positions, sample):
         for half in range(2)
     )
     H = H + H @ p.mixing
-    K = np.exp(-np.abs(G[:, None] - G).sum(axis=2) - ((H[:, None] - H) ** 2).sum(axis=2))
+    distances = np.abs(G[:, None] - G)
+    distances[:, :, -1] = (G[:, None, -1] + G[:, -1]) * (positions[:, None, -1] != positions[:, -1])
+    K = np.exp(-distances.sum(axis=2) - ((H[:, None] - H) ** 2).sum(axis=2))
     A, loss = K + np.diag(curves.noise(vector) / sample.weights + LEAST_NOISE), 0
     for group in np.unique(sample.groups):
         out = sample.groups == group
@@ -32,8 +35,10 @@ def refitted_loss(curves, vector, positions, sample):
 
 @pytest.mark.parametrize("groups", [np.arange(18), np.append(np.arange(12) // 3, np.arange(4, 10))])
 def test_the_gradient_is_that_of_refitting_without_each_group(rng, groups):
-    curves = Curves([np.array([1.0, 0.5, 2.0]), np.array([1.6]), np.array([0.7, 1.0])], np.array([0, 1, 1]))
-    positions = (rng.random((18, 3)) * [3, 1, 2]).astype(np.float32)
+    """The last feature is a category, whose levels from 2 on share a knot."""
+    rises = [np.array([1.0, 0.5, 2.0]), np.array([1.6]), np.array([0.7, 1.0])]
+    curves = Curves(rises, [np.array([0.5, -1.0])], np.array([0, 1, 1, 2]))
+    positions = np.column_stack([rng.random((18, 3)) * [3, 1, 2], np.arange(18) % 5]).astype(np.float32)
     sample = Sample(rng.normal(size=(18, 2)).astype(np.float32), rng.uniform(0.5, 2, 18), groups)
     vector = 0.3 * rng.normal(size=len(curves.priors))
     loss, gradient = loss_and_gradient(curves, vector, positions, sample)
@@ -51,6 +56,6 @@ def test_the_gradient_is_that_of_refitting_without_each_group(rng, groups):
 
 def test_cells_hold_neighbours(rng):
     rows = rng.random((1010, 2)).astype(np.float32)
-    order = neighbourly_order(rows, rng.random((52, 2)), 20)
+    order = neighbourly_order(LaplacianTimesRBF(1), rows, 20, rng)
     assert sorted(order) == list(range(1010))
     assert rows[order[:1000]].reshape(50, 20, 2).std(axis=1).mean() < 0.25 * rows.std()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -75,6 +76,20 @@ def streamed(model, X, y):
     return model
 
 
+def in_cells():
+    """Limits are lowered, so that a file small enough to keep has cells."""
+    X = np.random.default_rng(0).random((150, 3))
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {
+            "stages.ALL_CENTRES": 9,
+            "stages.CENTRES": 4,
+            "cells.CORE_ROWS": 40,
+            "cells.CELL_ROWS": 80,
+        }.items():
+            patch.setattr(f"kerceptron._solvers.learned.{name}", value)
+        return LearnedKernelClassifier().fit(X, np.sin(9 * X[:, 0]) * (X[:, 1] - 0.5) > 0)
+
+
 def _makers():
     (X, y), (X2, y2) = rows(), rows(classes=2)
     S, words = sparse.csr_array(X), np.array(["ant", "bee", "cow"])[y]
@@ -117,6 +132,13 @@ def _makers():
         "kernel_ridge": lambda: KernelRidge(kernel="rbf", fit_intercept=True).fit(X, y),
         "learned_classifier": lambda: LearnedKernelClassifier().fit(X, words),
         "learned_regressor": lambda: LearnedKernelRegressor().fit(X, y + X[:, 0]),
+        "learned_costs": lambda: LearnedKernelRegressor(loss="tweedie", monotonic_cst=[1, 0, 0]).fit(
+            X, y * X[:, 0]
+        ),
+        "learned_forecast": lambda: LearnedKernelRegressor(time=0).fit(
+            X + np.arange(len(X))[:, None] / 50, np.arange(len(X))
+        ),
+        "learned_cells": in_cells,
         "learned_lift": lambda: LearnedLift().fit(X, y),
         "lift": lambda: Lift().fit(X),
         "nystroem": lambda: Nystroem("sigmoid", gamma=0.1, landmarks=X[:2]).fit(X),

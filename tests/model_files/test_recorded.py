@@ -52,4 +52,8 @@ def test_every_kind_has_a_recorded_file_in_the_current_version():
         "precomputed",
         "columns",
         "sparse",
+        "cells",
+        "curves",
+        "words",
+        "levels",
     } <= recorded

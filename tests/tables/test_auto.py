@@ -225,9 +225,9 @@ def test_booleans_of_a_fit_in_python_are_read_from_a_file(tmp_path, estimator):
 
 
 def test_an_interval_beyond_the_held_out_rows_gets_a_notice(priced):
-    assert predict_file(priced.model, houses(5), io.StringIO(), interval=0.99) == []
+    assert predict_file(priced.model, houses(5), io.StringIO(), interval=0.98) == []
     [notice] = predict_file(priced.model, houses(5), io.StringIO(), interval=0.999)
-    assert f"hold about {150 / 151:.2%}" in notice
+    assert f"hold about {149 / 151:.2%}" in notice
 
 
 def test_judging_on_the_training_rows_gets_a_notice(priced):

@@ -1,6 +1,6 @@
 """Arrays in, arrays out: kernel matrices, their products with weights, and their diagonals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -32,17 +32,18 @@ def prepare(formula: Formula, X: Matrix) -> Rows:
     return TiledRows(formula, X)
 
 
-def prepare_product(first: Metric, second: Metric, split: int, X: Matrix) -> Rows | None:
-    """Arrange the rows for `exp(-first(x[:split]) - second(x[split:]))` in one tile.
+def prepare_product(metrics: Sequence[Metric], splits: Sequence[int], X: Matrix) -> Rows | None:
+    """Arrange the rows for `exp(-Σ metric)` in one tile. Each later metric takes over at its feature in `splits`.
 
     Return None for sparse rows and on a GPU, which have no such tile.
     """
     if current_device() == "cuda" or not isinstance(X, np.ndarray):
         return None
-    formula = Formula(first, decay)
-    tiled = partial(TiledRows, formula, X, then=(split, second))
+    formula = Formula(metrics[0], decay)
+    tiled = partial(TiledRows, formula, X, metrics[1:], splits)
     if is_uncompiled():
-        return PlainRows(formula, X, [first] * split + [second] * (X.shape[1] - split), tiled)
+        runs = np.searchsorted(splits, np.arange(X.shape[1]), "right")
+        return PlainRows(formula, X, [metrics[run] for run in runs], tiled)
     return tiled()
 
 

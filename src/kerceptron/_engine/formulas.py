@@ -31,6 +31,11 @@ def chi_squared(ops: Any, x: Any, y: Any) -> Any:
     return difference * difference / ops.maximum(x + y, 1e-37)
 
 
+def mismatch(ops: Any, x: Any, y: Any) -> Any:
+    """0 for equal values, and otherwise their sum. They are positive, and distinct even in float32."""
+    return -1.0 * ops.maximum(-1e9 * ops.abs(x - y), -1.0 * (x + y))
+
+
 def identity(ops: Any, total: Any, gamma: Any, coef0: Any, degree: Any) -> Any:
     return total
 

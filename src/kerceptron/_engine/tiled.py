@@ -1,5 +1,6 @@
 """Dense rows on the fused SIMD tiles."""
 
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -99,12 +100,13 @@ def _aligned_empty(shape: tuple[int, int, int], dtype: np.dtype) -> np.ndarray:
 
 
 class TiledRows(Rows):
-    """`then=(split, metric)` sums another metric over the features from `split` on, into the same total."""
+    """Each of the `later` metrics takes over at its feature in `splits`, and adds to the same total."""
 
-    def __init__(self, formula: Formula, X: np.ndarray, then: tuple[int, Metric] | None = None) -> None:
+    def __init__(
+        self, formula: Formula, X: np.ndarray, later: Sequence[Metric] = (), splits: Sequence[int] = ()
+    ) -> None:
         self.formula, self.count = formula, len(X)
-        metrics = (formula.metric, then[1]) if then else (formula.metric,)
-        self._numbers = (*formula.numbers, then[0]) if then else formula.numbers
+        metrics, self._numbers = (formula.metric, *later), (*formula.numbers, *splits)
         self._fill, self._accumulate = _loops(metrics, formula.profile, formula.whole_degree)
         width, features = TILE.width(X.itemsize), X.shape[1]
         self._panels = panels = _aligned_empty((-(-len(X) // width), features, width), X.dtype)

@@ -18,7 +18,7 @@ from kerceptron._estimators.outlier import OutlierDetector
 from kerceptron._estimators.state import Fitted
 from kerceptron._functions.base import Function
 from kerceptron._functions.vote import Vote
-from kerceptron._solvers.reduction import reduce_expansion
+from kerceptron._solvers.reduction import MOST_VECTORS, reduce_expansion
 from kerceptron.kernels._foreign import Precomputed
 
 Model = TypeVar("Model", bound=Estimator)
@@ -57,7 +57,7 @@ def compress(model: Model, budget: int, *, X: Any = None) -> Model:
     with own_config(threads=model.n_jobs):
         rows = expansion.vectors if X is None else checked_rows(model, X)
         if count > budget:
-            size = 8 * budget * (count + 4 * budget)
+            size = 8 * budget * (min(count, 2 * MOST_VECTORS) + 4 * budget)
             require_memory(size, f"Compressing to a budget of {budget:,}", "Lower the budget.")
             function = old.function.with_expansion(reduce_expansion(expansion, budget))
             new = replace(

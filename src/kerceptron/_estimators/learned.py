@@ -8,15 +8,15 @@ import numpy as np
 
 from kerceptron._columns import Columns
 from kerceptron._estimators.base import EstimatorMixin, fitted_state
-from kerceptron._estimators.batch import Batch
+from kerceptron._estimators.later_dates import warn_of_later_dates
 from kerceptron._estimators.state import FromState, Inputs, Solution
 from kerceptron._estimators.typed_rows import column_profiles, warn_of_changes
 from kerceptron._estimators.typed_rows import group_numbers as group_numbers
 from kerceptron._estimators.typed_rows import typed_rows as typed_rows
+from kerceptron._functions.encoders import LevelEncoder, indicator_name
 from kerceptron._functions.learned import LearnedFunction
 from kerceptron._functions.lift import CurveLift
-from kerceptron._solvers.lift.model import ModelFit
-from kerceptron._solvers.lift.rows import DistinctRows
+from kerceptron._solvers.lift.start import OWN_LEVELS
 
 
 def feature_names(lift: CurveLift, inputs: Inputs) -> list[str]:
@@ -25,8 +25,17 @@ def feature_names(lift: CurveLift, inputs: Inputs) -> list[str]:
 
 
 def curves_of(lift: CurveLift, inputs: Inputs) -> dict[str, np.ndarray]:
-    curves = (np.vstack([knots, heights]).T for knots, heights in lift.curves())
-    return dict(zip(feature_names(lift, inputs), curves, strict=True))
+    """Return each feature's knots beside their heights. A common level is shown as the curve of its indicator."""
+    curves = {}
+    for name, column, (knots, heights) in zip(
+        feature_names(lift, inputs), lift.sources, lift.curves(), strict=True
+    ):
+        if type(encoder := lift.encoders[column]) is LevelEncoder:
+            for level, own in zip(encoder.levels[:OWN_LEVELS], heights.T, strict=False):
+                curves[f"{name}: {indicator_name(level)}"] = np.array([[0, 0, 0], [1, *own]])
+        else:
+            curves[name] = np.vstack([knots, heights]).T
+    return curves
 
 
 def table_tags(tags: Any) -> Any:
@@ -35,28 +44,11 @@ def table_tags(tags: Any) -> Any:
     return tags
 
 
-def details_of(
-    fit: ModelFit, predictions: np.ndarray, batch: Batch, rows: DistinctRows
-) -> dict[str, np.ndarray]:
-    """Return what an estimator shows of its fit. A merged row's held-out prediction serves all its copies."""
-    position = np.full(len(rows.kept), -1)
-    position[fit.held_rows] = np.arange(len(predictions))
-    position = position[rows.places]
-    held = position[position >= 0]
-    return {
-        "relevance": fit.lifts.relevance(),
-        "targets": batch.y[rows.kept[fit.ridge.support]].ravel().astype(np.float64),
-        "weights": rows.weights[fit.ridge.support],
-        "held_out_rows": batch.numbers[position >= 0],
-        "held_out_predictions": predictions[held],
-        "held_out_folds": np.repeat(np.arange(len(fit.folds)), list(map(len, fit.folds)))[held],
-    }
-
-
 class LearnedKernel(EstimatorMixin):
     """Goes before `Classifier` or `Regressor`."""
 
     random_state: Any
+    time: str | int | None
 
     agreement_ = FromState("agreement")
     support_ = FromState("function.expansion.support")
@@ -64,6 +56,14 @@ class LearnedKernel(EstimatorMixin):
     @property
     def relevance_(self) -> np.ndarray:
         return self._detail("relevance")
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        if "importances" not in fitted_state(self).solution.details:
+            raise AttributeError(
+                "A model that Kerceptron 0.2 saved has no feature_importances_. Fit it again."
+            )
+        return self._detail("importances")
 
     @property
     def curves_(self) -> Mapping[str, np.ndarray]:
@@ -91,7 +91,7 @@ class LearnedKernel(EstimatorMixin):
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
         details = {
-            name: array for name, array in solution.details.items() if name in ("relevance", "coverages")
+            name: array for name, array in solution.details.items() if name in ("relevance", "importances")
         }
         return replace(solution, details=details)
 
@@ -100,7 +100,11 @@ class LearnedKernel(EstimatorMixin):
             return typed_rows(type(self).__name__, X, inputs, None)
         profiles = column_profiles(self)
         columns, _ = typed_rows(type(self).__name__, X, inputs, profiles)
-        warn_of_changes(columns, profiles, self.relevance_)
+        # The time is meant to move on.
+        is_time = np.array([self.time in (place, own.name) for place, own in enumerate(profiles)])
+        warn_of_changes(columns, profiles, self.relevance_ * ~is_time)
+        if self.time is None:
+            warn_of_later_dates(columns, profiles, self.relevance_)
         return columns, inputs
 
     def __sklearn_tags__(self) -> Any:

@@ -1,5 +1,6 @@
 """A regressor whose kernel is learned from the table."""
 
+import warnings
 from dataclasses import replace
 from typing import Any, Self
 
@@ -7,29 +8,43 @@ import numpy as np
 
 from kerceptron import _arguments
 from kerceptron._config import own_config
+from kerceptron._estimators.backtest import best_trend, split_in_time, time_position
 from kerceptron._estimators.base import checked_rows, fitted_state, generator_from
 from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.learned import LearnedKernel, details_of, group_numbers
+from kerceptron._estimators.learned import LearnedKernel, group_numbers
+from kerceptron._estimators.learned_fit import HeldOutRows, LearnedFit, fit_batch, monotone_directions
+from kerceptron._estimators.learned_intervals import compressed_interval, forecast_interval, interval_of
+from kerceptron._estimators.learned_losses import LOSSES, check_targets, task_and_link, without_absurd_target
 from kerceptron._estimators.regressor import Regressor
 from kerceptron._estimators.state import Solution
-from kerceptron._functions.learned import LearnedFunction, TargetLink
-from kerceptron._solvers.lift.intervals import LEAST_SPREAD, coverage_table, fit_spread, multiple_for
-from kerceptron._solvers.lift.model import fit_model
-from kerceptron._solvers.lift.other_rows import other_rows
-from kerceptron._solvers.lift.rows import distinct_rows
-from kerceptron._solvers.lift.targets import standard_sample, without_outliers
+from kerceptron._functions.learned import EncodedRows, LearnedFunction
+from kerceptron._functions.links import TargetLink
+from kerceptron._functions.uncertainty import novelty
+from kerceptron._solvers.learned.trend import with_trend
 from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.reduction import reduce_expansion
+from kerceptron._threads import serial_blas
+
+# The variance power under which a positive target is tried with growth, where the seasons multiply.
+_GROWTH_POWER = 1.5
 
 
 class LearnedKernelRegressor(LearnedKernel, Regressor):
-    """Kernel ridge on a lift that is learned from the table, with prediction intervals.
+    """An effect for each column plus a kernel that is learned from the table, with prediction intervals.
 
     X is a pandas or Polars frame, or an array. It needs no preprocessing: columns may hold numbers at any
-    scale, missing values, categories, booleans, dates and free text. Predictions stay within the range of y.
+    scale, missing values, categories, booleans, dates and free text. Without `time`, predictions stay within
+    the range of y.
 
     Parameters
     ----------
+    loss : "squared_error"; "poisson", "gamma" or "tweedie", whose predictions are positive and add up to the
+        training total; or "quantile".
+    quantile : the quantile that `loss="quantile"` predicts, between 0 and 1.
+    power : the variance power of `loss="tweedie"`, from 1 (Poisson) to 2 (gamma).
+    monotonic_cst : a dict from a column's name or position to 1 or -1, or one of 1, -1 and 0 for each column.
+        The prediction then only rises, or only falls, as that column does.
+    time : the name or position of the column of dates or numbers along which later rows will be asked about.
+        The model may then carry a trend on, and the held-out rows are the latest.
     random_state : the seed of the folds and batches. It fixes the result, whatever the number of threads.
     max_time : seconds after which the fit winds up, warns and keeps a usable model.
     n_jobs : the number of threads. None follows `set_config`, which by default uses all cores.
@@ -37,6 +52,7 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
 
     Attributes
     ----------
+    feature_importances_ : each column's share of the rise in held-out loss when it is shuffled.
     relevance_ : each column's share of the learned distance between rows, of shape (n_features,).
     curves_ : for each feature's name, an array of shape (n_knots, 3): a value, and the two heights that it is
         lifted to.
@@ -56,11 +72,21 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
     def __init__(
         self,
         *,
+        loss: str = "squared_error",
+        quantile: float = 0.5,
+        power: float = 1.5,
+        monotonic_cst: Any = None,
+        time: str | int | None = None,
         random_state: Any = 0,
         max_time: float | None = None,
         n_jobs: int | None = None,
         verbose: bool | int = False,
     ) -> None:
+        self.loss = loss
+        self.quantile = quantile
+        self.power = power
+        self.monotonic_cst = monotonic_cst
+        self.time = time
         self.random_state = random_state
         self.max_time = max_time
         self.n_jobs = n_jobs
@@ -74,79 +100,159 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         """
         return self._fit(X, y, sample_weight, group_numbers(groups, X))
 
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """Return predictions of shape (n_samples,), and with `return_std` also their standard deviations.
+
+        A deviation is the uncertainty of the prediction itself, without the noise of a new target.
+        """
+        if not return_std:
+            return super().predict(X)
+        function = _function_of(self)
+        posterior, link = function.posterior, function.link
+        if posterior is None:
+            raise ValueError(
+                "return_std needs a model that was neither compressed nor saved by Kerceptron 0.2."
+            )
+        assert isinstance(link, TargetLink)
+
+        def both(rows: EncodedRows) -> np.ndarray:
+            scores = function.sum_of_terms(rows)
+            predictions = link(scores)
+            # A prediction that is held at the end of the range is off by what was cut from it, too.
+            cut = (scores - link.inverse(predictions))[:, 0]
+            deviations = np.hypot(posterior.deviations(function.kernel_term, rows.features, rows.lifted), cut)
+            return np.hstack(
+                [predictions, deviations[:, None] * (predictions if link.logarithmic else link.scale)]
+            )
+
+        with own_config(threads=self.n_jobs):
+            return tuple(function.map_rows(checked_rows(self, X), both).T)
+
     def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Return each row's lower and upper bound, in shape (n_samples, 2).
 
-        They hold the share `coverage` of new rows that are drawn like the training rows. They are wider where
-        held-out errors were large, where training rows are few, and beyond the range of a relevant column.
+        They hold about the share `coverage` of new rows that are drawn like the training rows, and miss as often
+        above as below. They are wider where held-out errors were large, for a new level, and beyond the range of
+        a column that matters. If too few rows were held out to support the coverage, it warns.
         """
         if not 0 < _arguments.number("coverage", coverage) < 1:
             raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage!r}.")
-        fitted = fitted_state(self)
-        function, details, X = fitted.function, fitted.solution.details, checked_rows(self, X, fitted)
-        assert isinstance(function, LearnedFunction)
-        spread, link = function.spread, function.link
-        assert spread is not None
-        assert isinstance(link, TargetLink)
+        function = _function_of(self)
+        if (interval := function.interval) is None:
+            raise ValueError(
+                'A model with loss="quantile" has no intervals. Fit one model for each bound, or use another loss.'
+            )
+        if coverage > interval.most_coverage:
+            warnings.warn(
+                f"Intervals of {100 * coverage:g}% may not hold: the held-out rows, counted by their groups and "
+                f"weights, support {np.floor(1000 * interval.most_coverage) / 10:g}% at most. These are the widest "
+                "that they give.",
+                stacklevel=2,
+            )
 
-        def both(lifted: np.ndarray) -> np.ndarray:
-            return np.hstack([function.scores_of_features(lifted), spread.scores(lifted)])
+        def bounds(rows: EncodedRows) -> np.ndarray:
+            predictions = function.link(function.sum_of_terms(rows))[:, 0]
+            return interval.bounds(predictions, rows.lifted, *novelty(rows.lift, rows.features), coverage)
 
         with own_config(threads=self.n_jobs):
-            centres, spreads = function.map_lifted(X, both).T
-        widths = multiple_for(details["coverages"], coverage) * np.maximum(spreads, LEAST_SPREAD)
-        # The curves are flat out there, so the spread alone would not notice.
-        widths += (
-            coverage
-            * (link.high - link.low)
-            * (np.minimum(function.lift.overreach(X), 1) @ details["relevance"])
-        )
-        return np.column_stack([centres - widths, centres + widths])
+            return function.map_rows(checked_rows(self, X), bounds)
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        _arguments.choice("loss", self.loss, LOSSES)
+        if not 0 < _arguments.number("quantile", self.quantile) < 1:
+            raise ValueError(f"quantile must be between 0 and 1, such as 0.9, not {self.quantile!r}.")
+        if not 1 <= _arguments.number("power", self.power) <= 2:
+            raise ValueError(f"power must be from 1 (Poisson) to 2 (gamma), not {self.power!r}.")
+
+    def _make_batch(self, X: Any, y: Any, sample_weight: Any) -> Batch:
+        batch = super()._make_batch(X, y, sample_weight)
+        check_targets(self.loss, self.power, batch.y[:, 0], batch.numbers)
+        return batch
 
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
-        random = generator_from(self.random_state)
-        rows = distinct_rows(batch.X, batch.y[:, 0], batch.sample_weights, batch.groups)
-        given = batch.y[rows.kept, 0]
-        y = without_outliers(given)
-        sample, means, scale = standard_sample(y[:, None], rows, random)
-        beyond = other_rows(batch.elsewhere, batch.y, batch.sample_weights, rows, sample)
-        fit = fit_model(batch.X[rows.kept], sample, np.zeros(len(y), int), random, monitor, beyond)
-
-        held, weights = fit.held_rows, rows.weights[fit.held_rows]
-        trust = _trust(fit.held_out[:, 0], sample.Y[held, 0], weights)
-        link = TargetLink(float(means[0]), trust * scale, float(y.min()), float(y.max()))
-        predictions = link(fit.held_out[:, 0])
-        spread, ratios = fit_spread(fit.lifted[held], np.abs(given[held] - predictions), random)
-        numbers = batch.numbers[rows.kept]
-        function = LearnedFunction(
-            fit.lifts.average.lift,
-            replace(fit.ridge, support=numbers[fit.ridge.support]),
-            link,
-            replace(spread, support=numbers[held[spread.support]]),
+        if not batch.y.any() and self.loss in ("poisson", "tweedie"):
+            raise ValueError(f"The {self.loss} loss needs a target above 0, but every one is 0.")
+        random, directions = (
+            generator_from(self.random_state),
+            monotone_directions(self.monotonic_cst, batch.X),
         )
-        details = details_of(fit, predictions, batch, rows) | {"coverages": coverage_table(ratios, weights)}
-        return Solution(function, fit.stop_reason, fit.lifts.steps, details=details)
+        batch = without_absurd_target(batch)
+        if self.time is not None:
+            return self._forecast(batch, directions, random, monitor)
+        fit, function = self._fit_with(batch, self.loss, self.power, directions, random, monitor)
+        return fit.solution(function, fit.held_out_rows(function.link(fit.model.held_out)[:, 0]))
+
+    def _fit_with(
+        self,
+        batch: Batch,
+        loss: str,
+        power: float,
+        directions: dict[int, int],
+        random: np.random.Generator,
+        monitor: Monitor,
+    ) -> tuple[LearnedFit, LearnedFunction]:
+        """Return the fit under this loss, and its function with the link and the uncertainty."""
+        task, link = task_and_link(batch, loss, power, self.quantile, forecasts=self.time is not None)
+        fit = fit_batch(batch, task, directions, random, monitor)
+        function = replace(fit.model.function, link=link)
+        if link.logarithmic:  # Only Poisson's likelihood would give the right total by itself.
+            predicted, given = (
+                np.average(values, weights=batch.sample_weights)
+                for values in (function.scores(batch.X)[:, 0], batch.y[:, 0])
+            )
+            function = replace(function, link=replace(link, mean=link.mean + np.log(given / predicted)))
+        with serial_blas():
+            interval = None if loss == "quantile" else interval_of(fit, function.link, random)
+            return fit, replace(
+                function, interval=interval, posterior=fit.model.stages.posterior(fit.model.blend, random)
+            )
+
+    def _forecast(
+        self, batch: Batch, directions: dict[int, int], random: np.random.Generator, monitor: Monitor
+    ) -> Solution:
+        position = time_position(self.time, batch, directions)
+        earlier, later = split_in_time(batch, position)
+        losses = [(self.loss, self.power)]
+        if self.loss == "squared_error" and batch.y.min() > 0:
+            losses.append(("tweedie", _GROWTH_POWER))
+        trials = [
+            self._fit_with(earlier, *own, directions, random, monitor.share(turn, len(losses) + 1))
+            for turn, own in enumerate(losses)
+        ]
+        task, link = trials[0][0].model.stages.sampled.problem.task, trials[0][1].link
+        assert isinstance(link, TargetLink)
+
+        def loss(function: LearnedFunction) -> float:
+            scores = link.inverse(function.scores(later.X))
+            rows = task.targets(later.y[:, 0], np.empty(0)).derivatives(scores)
+            return float(np.average(rows.loss, weights=later.sample_weights))
+
+        backtest = best_trend([function for _, function in trials], earlier, position, loss)
+        del trials
+        fit, function = self._fit_with(
+            batch, *losses[backtest.choice], directions, random, monitor.share(1, 2)
+        )
+        function = with_trend(function, batch.X, position, backtest.trend)
+        interval = function.interval and forecast_interval(
+            function.interval, backtest.function, later, position
+        )
+        held_out = HeldOutRows(later.numbers, backtest.function.scores(later.X)[:, 0], 0 * later.numbers)
+        return fit.solution(replace(function, interval=interval), held_out)
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
-        """Shrink the spread's model too, and widen the intervals by the error that compressing adds."""
-        old, new = fitted_state(self).function, solution.function
+        new = solution.function
         assert isinstance(new, LearnedFunction)
-        assert old.expansion is not None
-        assert new.spread is not None
-        rows, (coverages, multiples) = new.spread.vectors, solution.details["coverages"]
-        spread = reduce_expansion(new.spread, budget) if len(rows) > budget else new.spread
-        added = np.abs(new.scores_of_features(rows) - old.scores_of_features(rows))
-        added = np.quantile(added / np.maximum(spread.scores(rows), LEAST_SPREAD), coverages)
-        details = {**solution.details, "coverages": np.array([coverages, np.hypot(multiples, added)])}
-        return super()._after_compress(
-            replace(solution, function=replace(new, spread=spread), details=details), budget
-        )
+        interval = new.interval and compressed_interval(_function_of(self), new, budget)
+        return super()._after_compress(replace(solution, function=replace(new, interval=interval)), budget)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = self.loss in ("poisson", "gamma", "tweedie")
+        return tags
 
 
-def _trust(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
-    """Return the factor by which to shrink scores toward the mean: 1, unless held-out rows clearly ask for less."""
-    if (size := weights @ scores**2) == 0:
-        return 1.0
-    slope = weights @ (scores * targets) / size
-    standard_error = np.linalg.norm(weights * scores * (targets - slope * scores)) / size
-    return float(np.clip(slope + standard_error, 0, 1))
+def _function_of(regressor: LearnedKernelRegressor) -> LearnedFunction:
+    function = fitted_state(regressor).function
+    assert isinstance(function, LearnedFunction)
+    return function

@@ -1,4 +1,4 @@
-"""The learned kernel as a subject. Its matrix is the lift before the columns mix."""
+"""The learned kernel as a subject. Its matrix is the lift before the columns mix, then each column's effects."""
 
 from typing import Any
 
@@ -11,11 +11,9 @@ from kerceptron._estimators.base import Estimator, checked_rows
 from kerceptron._explain.cells import Cell, Record, date_cell, plain, roundest
 from kerceptron._explain.subject import Subject
 from kerceptron._explain.walks import Walks
-from kerceptron._functions.encoders import CategoryEncoder, NumberEncoder
-from kerceptron._functions.learned import LearnedFunction
-
-# The lifted rows may have been rounded to float32.
-_ROUNDING = 2.0**-23
+from kerceptron._functions.additive import CurveTerm
+from kerceptron._functions.encoders import CategoryEncoder, LevelEncoder, NumberEncoder
+from kerceptron._functions.learned import EncodedRows, LearnedFunction
 
 
 class LearnedSubject(Subject):
@@ -23,50 +21,60 @@ class LearnedSubject(Subject):
         super().__init__(estimator)
         assert isinstance(self.fitted.function, LearnedFunction)
         self._function = self.fitted.function
-        self._lift = self._function.lift
-        self.sources = np.tile(self._lift.sources, 2)
+        self._lift = lift = self._function.lift
+        self._outputs = len(self._function.intercept)
+        self.sources = np.concatenate(
+            [lift.sources, lift.sources, np.arange(len(lift.kinds)).repeat(self._outputs)]
+        )
 
     def read(self, data: Any) -> tuple[Matrix, list[Record]]:
         columns: Columns = checked_rows(self.estimator, data, self.fitted)
         records = [dict(enumerate(row)) for row in zip(*map(_cells, columns), strict=True)]
-        return self._lift.unmixed(columns), records
+        return self._function.map_rows(columns, self._matrix_of), records
 
     def matrix(self, data: Any) -> Matrix:
-        return self._lift.unmixed(checked_rows(self.estimator, data, self.fitted))
+        return self._function.map_rows(checked_rows(self.estimator, data, self.fitted), self._matrix_of)
+
+    def _matrix_of(self, rows: EncodedRows) -> np.ndarray:
+        effects = self._function.effects(rows)
+        return np.hstack([self._lift.bend(rows.features), effects.reshape(len(effects), -1)])
 
     def features(self, matrix: Matrix) -> Matrix:
-        return self._lift.mix(matrix)
+        return self._lift.mix(np.ascontiguousarray(matrix[:, : 2 * self._lift.width]))
+
+    def _scores(self, matrix: Matrix) -> np.ndarray:
+        effects = matrix[:, 2 * self._lift.width :].reshape(len(matrix), -1, self._outputs)
+        return self._function.link(
+            self._function.kernel_term.scores(self.features(matrix)) + effects.sum(axis=1)
+        )
 
     def walks(self, background: Matrix) -> Walks | None:
-        is_usable = current_device() == "cpu" and Walks.fit_in_memory(self._function, len(background))
+        is_usable = current_device() == "cpu" and Walks.suits(self._function, len(background))
         return Walks(self._function, background) if is_usable else None
 
     def held(self, positions: np.ndarray) -> Matrix:
-        return self._lift.bend(self._unbent(positions)[0])
-
-    def _unbent(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the vectors' features, from G back through its rising curves, and how far each may be off."""
-        features, errors = np.empty((2, self._lift.width, len(positions)))
-        heights_of_rows = self._function.ridge.vectors[positions].T
-        for j, (knots, (heights, _)) in enumerate(self._lift.curves()):
-            blur = _ROUNDING * np.abs(heights).max()
-            low, high = np.interp(heights_of_rows[j] + [[-blur], [blur]], heights, knots)
-            # A knot within reach is the value itself, as an indicator's 0 or 1 must be.
-            knot = knots[np.searchsorted(knots, low).clip(max=len(knots) - 1)]
-            features[j], errors[j] = np.where(knot <= high, knot, (low + high) / 2), (high - low) / 2
-        return features, errors
+        features = self._lift.unbend(self._function.kernel_term.vectors[positions])[0]
+        return self._matrix_of(EncodedRows(self._lift, None, features))
 
     def held_records(self, positions: np.ndarray) -> list[Record]:
         lift, records = self._lift, list[Record]({} for _ in positions)
-        features, errors = np.full((2, lift.starts[-1], len(positions)), np.nan)
-        features[lift.kept], errors[lift.kept] = self._unbent(positions)
+        features, errors = lift.unbend(self._function.kernel_term.vectors[positions])
+        # The lift does not keep a column that has a direction, though it varies.
+        unknown = {
+            feature
+            for term in self._function.additive_terms
+            if isinstance(term, CurveTerm)
+            for feature in term.features
+        } - set(lift.kept)
         for column, (encoder, start) in enumerate(zip(lift.encoders, lift.starts, strict=False)):
             for record, own, error in zip(records, features[start:].T, errors[start], strict=True):
                 if isinstance(encoder, CategoryEncoder):
                     record[column] = _level(encoder, own[: encoder.indicators])
+                elif isinstance(encoder, LevelEncoder) and encoder.levels:
+                    record[column] = (*encoder.levels, "")[round(np.nan_to_num(own[0]))] or None
                 elif isinstance(encoder, NumberEncoder) and encoder.flags_missing and own[1] > 0.5:
                     record[column] = None
-                elif isinstance(encoder, NumberEncoder):
+                elif isinstance(encoder, NumberEncoder) and start not in unknown:
                     value, error = (encoder.fill, 0.0) if np.isnan(own[0]) else (float(own[0]), error)
                     record[column] = (date_cell if lift.kinds[column] == "date" else roundest)(value, error)
         return records

@@ -10,6 +10,8 @@ So a step divides out the background row's factor and multiplies in the explaine
 import numpy as np
 
 from kerceptron._compile import compiled
+from kerceptron._engine import formulas
+from kerceptron._functions.expansion import KernelExpansion
 from kerceptron._functions.learned import LearnedFunction
 
 _MOST_BYTES = 2**29
@@ -20,10 +22,12 @@ _BLOCK = 2048
 
 
 class Walks:
-    """Holds the background rows' factors. Rows are the lift before its mixing, as `lift.unmixed` gives them."""
+    """Holds the background rows' factors. Rows are those of `LearnedSubject`'s matrix."""
 
     def __init__(self, function: LearnedFunction, background: np.ndarray) -> None:
-        lift, ridge = function.lift, function.ridge
+        lift, ridge = function.lift, function.kernel_term
+        background, effects = np.split(background, [2 * lift.width], axis=1)
+        self._effects = effects.reshape(len(background), len(lift.kinds), -1)
         self._function, self._width, self._real = function, lift.width, np.dtype(ridge.precision)
         self._members = (lift.sources == np.arange(len(lift.kinds))[:, None]).astype(self._real)
         self._mixing = np.eye(lift.width) + (lift.mixing if lift.mixing.size else 0)
@@ -33,7 +37,11 @@ class Walks:
         H = H - (self._centre @ self._mixing)[:, None]
         self._G, self._H, self._dual = (np.ascontiguousarray(part, self._real) for part in (G, H, ridge.dual))
         norms = (H**2).sum(axis=0)
-        self._radius, self._l1_span = np.sqrt(norms.max()), lift.heights[0, lift.firsts[1:] - 1].sum()
+        self._radius, self._l1_span = (
+            np.sqrt(norms.max()),
+            np.maximum.reduceat(lift.heights[0], lift.firsts[:-1]).sum(),
+        )
+        self._l1_span += self._G[lift.width - lift.kernel.categories :].max(axis=1, initial=0).sum()
         self._parts = np.array([self._column_parts(row) for row in background])
         exponents = np.array(list(map(self._exponents, background, self._parts)))
         self._largest = max(exponents.max(), -exponents.min())
@@ -42,15 +50,25 @@ class Walks:
         self._inverses = np.exp(-exponents.clip(min=-_LARGEST_FACTOR, out=exponents))
 
     @staticmethod
-    def fit_in_memory(function: LearnedFunction, rows: int) -> bool:
-        return 16 * rows * len(function.lift.kinds) * len(function.ridge.support) <= _MOST_BYTES
+    def suits(function: LearnedFunction, rows: int) -> bool:
+        """Return whether every row meets the same vectors, and their factors fit in memory."""
+        term = function.kernel_term
+        return (
+            type(term) is KernelExpansion
+            and 16 * rows * len(function.lift.kinds) * len(term.support) <= _MOST_BYTES
+        )
 
     def _column_parts(self, row: np.ndarray) -> np.ndarray:
         return np.asarray(self._members * (row[self._width :] - self._centre) @ self._mixing)
 
     def _exponents(self, row: np.ndarray, parts: np.ndarray) -> np.ndarray:
-        distances = self._members @ np.abs(self._G - row[: self._width, None].astype(self._real))
-        return np.asarray((2 * parts).astype(self._real) @ self._H - distances)
+        g, levels = (
+            row[: self._width, None].astype(self._real),
+            slice(self._width - self._function.lift.kernel.categories, None),
+        )
+        distances = np.abs(self._G - g)
+        distances[levels] = formulas.mismatch(np, self._G[levels], g[levels])
+        return np.asarray((2 * parts).astype(self._real) @ self._H - self._members @ distances)
 
     def scores(
         self, row: np.ndarray, partners: np.ndarray, columns: np.ndarray, firsts: np.ndarray
@@ -59,6 +77,7 @@ class Walks:
 
         Step s takes `columns[s]` from `row`. Where `firsts[s]`, it starts anew from background row `partners[s]`.
         """
+        row, effects = np.split(row, [2 * self._width])
         parts = self._column_parts(row)
         exponents = self._exponents(row, parts)
         before, after = _squared_lengths(self._parts, parts, partners, columns, firsts)
@@ -77,7 +96,10 @@ class Walks:
             firsts,
             order,
         )
-        return self._function.link(sums + self._function.ridge.intercept)
+        changes = effects.reshape(self._effects.shape[1:])[columns] - self._effects[partners, columns]
+        totals, walk_starts = changes.cumsum(axis=0), np.flatnonzero(firsts)[firsts.cumsum() - 1]
+        additive = self._effects.sum(axis=1)[partners] + totals - (totals - changes)[walk_starts]
+        return self._function.link(sums + self._function.intercept + additive)
 
 
 @compiled()

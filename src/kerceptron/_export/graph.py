@@ -116,10 +116,10 @@ class Graph:
 
     def dense(self, matrix: Any) -> np.ndarray:
         """Return the matrix as dense float64, if the file has room for it. ONNX has no sparse arithmetic."""
-        self._require_room(8 * matrix.shape[0] * matrix.shape[1])
+        self.require_room(8 * matrix.shape[0] * matrix.shape[1])
         return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, np.float64)
 
-    def _require_room(self, size: int) -> None:
+    def require_room(self, size: int) -> None:
         if self._bytes + size > _MOST_BYTES:
             raise ValueError(
                 f"the model takes at least {(self._bytes + size) / 1e9:,.1f} GB as dense tensors, and an ONNX "
@@ -138,7 +138,7 @@ class Graph:
     def constant(self, value: Any) -> Value:
         array = np.full((1, 1), float(value)) if isinstance(value, (int, float)) else np.asarray(value)
         array = array.astype(np.float64, copy=False) if array.dtype.kind == "f" else array
-        self._require_room(array.nbytes)
+        self.require_room(array.nbytes)
         self._bytes += array.nbytes
         self._constants.append(self._onnx.numpy_helper.from_array(array, (constant := self._fresh()).name))
         return constant

@@ -10,7 +10,7 @@ from kerceptron._export.graph import Value
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._base import Product, Scaled, Sum
-from kerceptron.kernels._split import LaplacianTimesRBF
+from kerceptron.kernels._split import LaplacianTimesRBF, SameLevel
 from kerceptron.kernels._standard import BY_NAME
 
 # Up to this gamma times squared radius, a distance from dot products moves a kernel value by about 1e-12.
@@ -28,12 +28,29 @@ def matrix(kernel: Kernel, X: Value, stored: Matrix) -> Value:
     if type(kernel) is LaplacianTimesRBF:
         factors, every = kernel.factors(stored.shape[1]), np.arange(stored.shape[1])
         return reduce(mul, (matrix(factor, X.columns(every[own]), stored[:, own]) for factor, own in factors))
-    if type(kernel) not in BY_NAME.values() or (formula := validated.formula_of(kernel)) is None:
+    if (
+        type(kernel) not in (*BY_NAME.values(), SameLevel)
+        or (formula := validated.formula_of(kernel)) is None
+    ):
         raise ValueError(
             "its kernel is a Python callable, which ONNX cannot run. "
             "Build the kernel from kerceptron.kernels with + and *."
         )
     return formula.profile(X.graph, _totals(formula, X, X.graph.dense(stored)), *formula.numbers)
+
+
+def against_own_rows(kernel: Kernel, X: Value, others: Value, features: int) -> Value:
+    """Return the learned kernel between each row and its own `others`, which have shape (rows, n_others, features)."""
+    assert isinstance(kernel, LaplacianTimesRBF)
+    values = []
+    for factor, own in kernel.factors(features):
+        formula, columns = validated.formula_of(factor), np.arange(features)[own]
+        assert formula is not None
+        terms = formula.metric(
+            X.graph, X.columns(columns).with_axis(1), others.then("Gather", columns, axis=2)
+        )
+        values.append(formula.profile(X.graph, terms.reduce("Sum", 2, keep=False), *formula.numbers))
+    return reduce(mul, values)
 
 
 def _totals(formula: Formula, X: Value, Z: np.ndarray) -> Value:

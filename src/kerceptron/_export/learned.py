@@ -6,11 +6,15 @@ import numpy as np
 
 from kerceptron._estimators.base import fitted_state
 from kerceptron._estimators.learned import LearnedKernel
+from kerceptron._export import kernels
 from kerceptron._export.graph import Graph, Value
 from kerceptron._export.scores import function_scores
-from kerceptron._functions.encoders import COSINE_STEPS, CYCLES, CategoryEncoder, NumberEncoder
-from kerceptron._functions.learned import SOFTNESS, LearnedFunction, TargetLink
+from kerceptron._functions.additive import CurveTerm
+from kerceptron._functions.cells import CellExpansion
+from kerceptron._functions.encoders import COSINE_STEPS, CYCLES, CategoryEncoder, LevelEncoder, NumberEncoder
+from kerceptron._functions.learned import LearnedFunction
 from kerceptron._functions.lift import CurveLift
+from kerceptron._functions.links import SOFTNESS, Link, LogitLink, TargetLink
 from kerceptron.features import LearnedLift
 
 
@@ -50,11 +54,11 @@ def encode(lift: CurveLift, cells: Sequence[Value], names: Sequence[str]) -> Val
     for encoder, column, name in zip(lift.encoders, cells, names, strict=True):
         if isinstance(encoder, NumberEncoder):
             parts += _number(encoder, column.with_axis(1))
-        elif not isinstance(encoder, CategoryEncoder):
+        elif not isinstance(encoder, LevelEncoder):
             raise ValueError(f"column {name!r} is free text, whose n-grams ONNX cannot hash. Fit without it.")
-        elif encoder.levels:
+        else:
             parts += _category(encoder, column)
-    return cells[0].graph.node("Concat", *parts, axis=1).columns(lift.kept)
+    return cells[0].graph.node("Concat", *parts, axis=1)
 
 
 def _number(encoder: NumberEncoder, x: Value) -> list[Value]:
@@ -68,40 +72,91 @@ def _number(encoder: NumberEncoder, x: Value) -> list[Value]:
     return features
 
 
-def _category(encoder: CategoryEncoder, cells: Value) -> list[Value]:
+def _category(encoder: LevelEncoder, cells: Value) -> list[Value]:
     count = len(encoder.levels)
     codes = cells.then(
         "LabelEncoder",
         domain="ai.onnx.ml",
-        keys_strings=list(encoder.levels),
-        values_int64s=list(range(count)),
+        keys_strings=list(encoder.levels) or [""],
+        values_int64s=list(range(count)) or [0],
         default_int64=count,
     )
+    if not isinstance(encoder, CategoryEncoder):
+        return [codes.with_axis(1).cast()]
     features = [codes.with_axis(1).is_each_of(encoder.indicators).cast()] if encoder.indicators else []
     if encoder.scores.size:
         features.append(cells.graph.node("Gather", np.vstack([encoder.scores, 0 * encoder.scores[0]]), codes))
     return features
 
 
+def _curves(values: Value, firsts: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> Value:
+    """Return each curve at its column of `values`, in shape (rows, n_curves, n_outputs), as `interpolate` does."""
+    graph, curves, lasts = values.graph, np.split(knots, firsts[1:-1]), firsts[1:] - 1
+    # A category's codes are their own places. Searching its many knots would be slow.
+    is_coded = np.array([np.array_equal(own, np.arange(len(own))) for own in curves])
+    searched = np.full((len(curves), np.diff(firsts)[~is_coded].max(initial=2) - 1), np.inf)
+    for j in np.flatnonzero(~is_coded):
+        searched[j, : len(curves[j]) - 1] = curves[j][1:]
+    graph.holds(len(curves) * max(searched.shape[1], heights.shape[1]))
+    counted = (values.with_axis(2) >= searched).cast().reduce("Sum", 2, keep=False)
+    places = graph.node("Where", is_coded[None], values.then("Floor").then("Max", 0.0), counted)
+    left = (places + firsts[:-1].astype(float)).then("Min", lasts.astype(float)).cast("int64")
+
+    widths, rises = np.diff(knots, append=0), np.diff(heights, axis=0, append=0)
+    widths[lasts], rises[lasts] = 1, 0
+    shares = (values - graph.node("Gather", knots, left)) / graph.node("Gather", widths, left)
+    shares = shares.then("Max", 0.0).then("Min", 1.0).with_axis(2)
+    return graph.node("Gather", heights, left) + shares * graph.node("Gather", rises, left)
+
+
 def lifted(lift: CurveLift, features: Value) -> Value:
-    """`[G | H]`. Each piece of a curve is a ramp from 0 to 1, so the curves and the mixing are one product."""
-    pieces = np.setdiff1d(np.arange(len(lift.knots)), lift.firsts[1:] - 1)
-    owners = lift.firsts.searchsorted(pieces, "right") - 1
-    rises = np.zeros((len(pieces), 2, lift.width))
-    rises[np.arange(len(pieces)), :, owners] = (lift.heights[:, pieces + 1] - lift.heights[:, pieces]).T
-    features.graph.holds(len(pieces))
-    ramps = (features.columns(owners) - lift.knots[pieces]) / (lift.knots[pieces + 1] - lift.knots[pieces])
-    return (ramps.then("Max", 0.0).then("Min", 1.0) @ lift.mix(rises.reshape(len(pieces), -1))).shaped(
-        2 * lift.width
+    """Return `[G | H]`."""
+    both = _curves(features.columns(lift.kept), lift.firsts, lift.knots, lift.heights.T)
+    G, H = (both.then("Gather", np.int64(half), axis=2) for half in range(2))
+    return G.then("Concat", H + H @ lift.mixing if lift.mixing.size else H, axis=1).shaped(2 * lift.width)
+
+
+@function_scores.register
+def _curve_term(term: CurveTerm, features: Value) -> Value:
+    if len(term.features) == 0:
+        return features.graph.constant(0.0)
+    return _curves(features.columns(term.features), term.firsts, term.knots, term.heights).reduce(
+        "Sum", 1, keep=False
     )
 
 
 @function_scores.register
-def _learned(function: LearnedFunction, X: Value) -> Value:
-    scores, link = function_scores(function.ridge, lifted(function.lift, X)), function.link
+def _cell_expansion(term: CellExpansion, X: Value) -> Value:
+    """Each cell's members are padded to one length, with weights of 0."""
+    graph, cells, sizes = X.graph, term.cells, np.diff(term.cells.firsts)
+    graph.require_room(8 * (term.vectors.size + len(sizes) * sizes.max() * (1 + cells.dual.shape[1])))
+    is_member = np.arange(max(1, sizes.max())) < sizes[:, None]
+    members, dual = np.zeros(is_member.shape, np.int64), np.zeros((*is_member.shape, cells.dual.shape[1]))
+    members[is_member], dual[is_member] = cells.members, cells.dual
+    cell = kernels.matrix(term.kernel, X, cells.prototypes).then("ArgMax", axis=1, keepdims=0)
+    vectors = graph.node("Gather", term.vectors, graph.node("Gather", members, cell))
+    graph.holds(is_member.shape[1] * max(term.vectors.shape[1], cells.dual.shape[1]))
+    values = kernels.against_own_rows(term.kernel, X, vectors, term.vectors.shape[1])
+    local = (values.with_axis(2) * graph.node("Gather", dual, cell)).reduce("Sum", 1, keep=False)
+    return function_scores(term.on_centres, X) + local
+
+
+@function_scores.register
+def _learned(function: LearnedFunction, features: Value) -> Value:
+    scores = function_scores(function.kernel_term, lifted(function.lift, features))
+    for term in function.additive_terms:
+        scores = scores + function_scores(term, features)
+    return _linked(function.link, scores, is_binary=len(function.intercept) == 1)
+
+
+def _linked(link: Link, scores: Value, *, is_binary: bool) -> Value:
+    if isinstance(link, LogitLink):
+        return scores
     if isinstance(link, TargetLink):
-        return (link.mean + link.scale * scores).then("Max", link.low).then("Min", link.high)
-    is_binary = len(function.intercept) == 1
+        values = float(link.mean) + float(link.scale) * scores
+        return (
+            (values.then("Exp") if link.logarithmic else values).then("Max", link.low).then("Min", link.high)
+        )
     shares = (1.0 - scores).then("Concat", scores, axis=1) if is_binary else scores
     sizes = shares.then("Abs") / SOFTNESS
     # Asinh is float32 only.

@@ -7,7 +7,6 @@ import numpy as np
 from kerceptron._engine import Matrix
 from kerceptron._export import kernels
 from kerceptron._export.graph import Value
-from kerceptron._functions.base import Function
 from kerceptron._functions.expansion import KernelExpansion
 from kerceptron._functions.linear import LinearFunction
 from kerceptron._functions.one_against_one import class_ranges, pairs_of_class
@@ -18,7 +17,7 @@ from kerceptron.kernels._foreign import Precomputed
 
 
 @singledispatch
-def function_scores(function: Function, X: Value) -> Value:
+def function_scores(function: object, X: Value) -> Value:
     """Return the function's scores, of shape (rows, n_outputs)."""
     raise ValueError(f"there is no graph for a {type(function).__name__}.")
 

@@ -1,6 +1,7 @@
 """From one typed column to its features: the numbers that the lift's curves then bend."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,30 +45,50 @@ class NumberEncoder:
 
 
 @dataclass(frozen=True, eq=False)
-class CategoryEncoder:
-    """An indicator for each of the first `indicators` levels, then the level's target encoding, if any.
-
-    The level "" is a missing value. `scores` has a row for each level. An unknown level gives zeros.
-    """
+class LevelEncoder:
+    """A level's position in `levels`, where "" is a missing value. An unknown level comes after them all."""
 
     levels: tuple[str, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return ["value"]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {level: code for code, level in enumerate(self.levels)}
+
+    def codes(self, column: Column) -> np.ndarray:
+        known, unknown = self._positions, len(self.levels)
+        return np.array([known.get(level, unknown) for level in (*column.levels, "")])[column.values]
+
+    def __call__(self, column: Column) -> np.ndarray:
+        return self.codes(column)[None]
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryEncoder(LevelEncoder):
+    """An indicator for each of the first `indicators` levels, then the level's target encoding, if any.
+
+    `scores` has a row for each level. An unknown level gives zeros.
+    """
+
     indicators: int
     scores: np.ndarray
 
     @property
     def names(self) -> list[str]:
-        flags = [f"is {level}" if level else "missing" for level in self.levels[: self.indicators]]
-        return flags + [f"score {output}" for output in range(self.scores.shape[1])]
-
-    def codes(self, column: Column) -> np.ndarray:
-        """Return each row's position in `levels`, or -1."""
-        known = {level: code for code, level in enumerate(self.levels)}
-        return np.array([known.get(level, -1) for level in (*column.levels, "")])[column.values]
+        scores = [f"score {output}" for output in range(self.scores.shape[1])]
+        return [*map(indicator_name, self.levels[: self.indicators]), *scores]
 
     def __call__(self, column: Column) -> np.ndarray:
         codes = self.codes(column)
         scores = np.vstack([self.scores, np.zeros(self.scores.shape[1])])
         return np.vstack([codes == np.arange(self.indicators)[:, None], scores[codes].T])
+
+
+def indicator_name(level: str) -> str:
+    return f"is {level}" if level else "missing"
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +109,19 @@ class TextEncoder:
         blocks = [block for block in (weighted[:, :words], weighted[:, words:]) if block.shape[1]]
         return sparse.hstack([normalize(block) for block in blocks], format="csr") if blocks else weighted
 
-    def __call__(self, column: Column) -> np.ndarray:
+    def scores(self, column: Column) -> np.ndarray:
+        """Return shape (n_samples, n_scores)."""
+        if self.coef.size == 0:
+            return np.zeros((len(column), self.coef.shape[1]))
+        return np.asarray(self.rows(column) @ self.coef)
+
+    def rows(self, column: Column) -> Any:
+        """Return each row's sparse TF-IDF."""
         column = column.compact()
-        scores = self.tf_idf(ngram_counts(column)) @ self.coef
-        return np.vstack([text_lengths(column), scores[column.values].T])
+        return self.tf_idf(ngram_counts(column))[column.values]
+
+    def __call__(self, column: Column) -> np.ndarray:
+        return np.vstack([text_lengths(column), self.scores(column).T])
 
 
 def text_lengths(column: Column) -> np.ndarray:
@@ -109,4 +139,4 @@ def ngram_counts(column: Column) -> Any:
     return counts
 
 
-Encoder = NumberEncoder | CategoryEncoder | TextEncoder
+Encoder = NumberEncoder | LevelEncoder | TextEncoder

@@ -1,81 +1,103 @@
-"""The learned kernel's function: a lift, a kernel expansion on the lifted rows, and a link."""
+"""The learned model's function: a link over a sum of terms."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, singledispatch
 from typing import Self
 
 import numpy as np
 
 from kerceptron._columns import Columns
+from kerceptron._functions.additive import CurveTerm, WordTerm
 from kerceptron._functions.base import Function
 from kerceptron._functions.expansion import KernelExpansion
 from kerceptron._functions.lift import CurveLift
+from kerceptron._functions.links import Link
+from kerceptron._functions.uncertainty import Interval, Posterior
 
-# Ridge's estimate of a probability can be negative, so it has no logarithm. `arcsinh(share / SOFTNESS)` stands in.
-SOFTNESS = 0.05
-_LIFTED_VALUES = 2**22
-
-
-def class_terms(shares: np.ndarray) -> np.ndarray:
-    """Return each class's share and its softened logarithm, in shape (n_samples, n_classes, 2).
-
-    `shares` are ridge's estimates of 0/1 columns. Two classes have one column, for the second.
-    After logistic regression they are logits instead, and the second term has no slope.
-    """
-    if shares.shape[1] == 1:
-        shares = np.hstack([1 - shares, shares])
-    return np.stack([shares, np.arcsinh(shares / SOFTNESS)], axis=-1)
+Term = KernelExpansion | CurveTerm | WordTerm
+_LIFTED_VALUES = 2**23
 
 
-@dataclass(frozen=True, eq=False)
-class ClassLink:
-    """From the classes' shares to logits: `class_terms(shares) @ slopes + offsets`."""
+@dataclass(eq=False)
+class EncodedRows:
+    """Rows in each of the forms that a term takes. `columns` is None for rows known only by their features."""
 
-    slopes: np.ndarray
-    offsets: np.ndarray
+    lift: CurveLift
+    columns: Columns | None
+    features: np.ndarray
 
-    def __call__(self, shares: np.ndarray) -> np.ndarray:
-        logits = (class_terms(shares) * self.slopes).sum(axis=-1) + self.offsets
-        return np.asarray(logits[:, 1:] - logits[:, :1] if shares.shape[1] == 1 else logits)
+    @cached_property
+    def lifted(self) -> np.ndarray:
+        return self.lift.lifted(self.features)
 
 
-@dataclass(frozen=True, eq=False)
-class TargetLink:
-    """From standard units to the target's, within the range of the training targets."""
+@singledispatch
+def term_scores(term: Term, rows: EncodedRows) -> np.ndarray:
+    """Return the term's part of the sum, in shape (n_samples, n_outputs)."""
+    raise NotImplementedError(f"A {type(term).__name__} is no known term of a learned model.")
 
-    mean: float
-    scale: float
-    low: float
-    high: float
 
-    def __call__(self, scores: np.ndarray) -> np.ndarray:
-        return np.asarray(np.clip(self.mean + self.scale * scores, self.low, self.high))
+@term_scores.register
+def _kernel_scores(term: KernelExpansion, rows: EncodedRows) -> np.ndarray:
+    return term.scores(rows.lifted)
+
+
+@term_scores.register
+def _curve_scores(term: CurveTerm, rows: EncodedRows) -> np.ndarray:
+    return term.scores(rows.features)
+
+
+@term_scores.register
+def _word_scores(term: WordTerm, rows: EncodedRows) -> np.ndarray:
+    if rows.columns is None:
+        return np.zeros((rows.features.shape[1], len(term.mean)))
+    return term.scores(rows.columns.columns[term.column])
+
+
+@singledispatch
+def add_effects(term: Term, rows: EncodedRows, effects: np.ndarray) -> None:
+    """Add an additive term's part to `effects`, of shape (n_samples, n_columns, n_outputs)."""
+    raise NotImplementedError(f"A {type(term).__name__} is no known additive term of a learned model.")
+
+
+@add_effects.register
+def _curve_effects(term: CurveTerm, rows: EncodedRows, effects: np.ndarray) -> None:
+    columns = rows.lift.starts.searchsorted(term.features, "right") - 1
+    for column, effect in zip(columns, term.effects(rows.features).transpose(2, 0, 1), strict=True):
+        effects[:, column] += effect
+
+
+@add_effects.register
+def _word_effects(term: WordTerm, rows: EncodedRows, effects: np.ndarray) -> None:
+    effects[:, term.column] += term_scores(term, rows)
 
 
 @dataclass(frozen=True, eq=False)
 class LearnedFunction(Function):
-    """`link(ridge(lift(X)))`: logits, or a prediction of the target.
+    """`link(kernel_term(lift(X)) + Σ additive_terms(X))`: logits, or a prediction of the target.
 
-    Attributes
-    ----------
-    spread : for a regressor, the expected absolute error of a lifted row, over its mean.
+    The kernel's term holds the intercept. A regressor has an `interval`, and a `posterior` unless it was
+    compressed or comes from format version 2.
     """
 
     lift: CurveLift
-    ridge: KernelExpansion
-    link: ClassLink | TargetLink
-    spread: KernelExpansion | None = None
+    kernel_term: KernelExpansion
+    additive_terms: tuple[CurveTerm | WordTerm, ...]
+    link: Link
+    interval: Interval | None = None
+    posterior: Posterior | None = None
 
     @property
     def intercept(self) -> np.ndarray:  # type: ignore[override]
-        return self.ridge.intercept
+        return self.kernel_term.intercept
 
     @property
     def expansion(self) -> KernelExpansion:
-        return self.ridge
+        return self.kernel_term
 
     def with_expansion(self, expansion: KernelExpansion) -> Self:
-        return replace(self, ridge=expansion)
+        return replace(self, kernel_term=expansion, posterior=None)
 
     def check_rows(self, X: Columns) -> Columns:
         return self.lift.check_rows(X)
@@ -84,14 +106,30 @@ class LearnedFunction(Function):
         return self.lift(X)
 
     def scores_of_features(self, features: np.ndarray) -> np.ndarray:
-        return self.link(self.ridge.scores(features))
+        """Return the scores of lifted rows. What the lift does not keep, such as words, has its mean effect."""
+        rows = EncodedRows(self.lift, None, self.lift.unbend(features)[0])
+        rows.lifted = features
+        return self.link(self.sum_of_terms(rows))
+
+    def sum_of_terms(self, rows: EncodedRows) -> np.ndarray:
+        return np.asarray(sum(term_scores(term, rows) for term in (self.kernel_term, *self.additive_terms)))
+
+    def effects(self, rows: EncodedRows) -> np.ndarray:
+        """Return each column's part of the additive terms, in shape (n_samples, n_columns, n_outputs)."""
+        effects = np.zeros((rows.features.shape[1], len(self.lift.kinds), len(self.intercept)))
+        for term in self.additive_terms:
+            add_effects(term, rows, effects)
+        return effects
+
+    def encoded(self, X: Columns) -> EncodedRows:
+        return EncodedRows(self.lift, X, self.lift.encode(X))
 
     def scores(self, X: Columns) -> np.ndarray:
-        return self.map_lifted(X, self.scores_of_features)
+        return self.map_rows(X, lambda rows: self.link(self.sum_of_terms(rows)))
 
-    def map_lifted(self, X: Columns, convert: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Return `convert(lift(X))`, in chunks that bound the memory."""
-        step = max(256, _LIFTED_VALUES // self.lift.width)
+    def map_rows(self, X: Columns, convert: Callable[[EncodedRows], np.ndarray]) -> np.ndarray:
+        """Return `convert(rows)`, in chunks that bound the memory."""
+        step = max(256, _LIFTED_VALUES // (2 * self.lift.width))
         return np.concatenate(
-            [convert(self.lift(X[start : start + step])) for start in range(0, len(X), step)]
+            [convert(self.encoded(X[start : start + step])) for start in range(0, len(X), step)]
         )

@@ -7,7 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from kerceptron._columns import Columns, Kind
-from kerceptron._functions.encoders import Encoder
+from kerceptron._functions.encoders import Encoder, LevelEncoder
+from kerceptron._functions.interpolation import interpolate
+from kerceptron.kernels._split import LaplacianTimesRBF
+
+# Lifted rows may have been rounded to float32.
+_ROUNDING = 2.0**-23
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +20,7 @@ class CurveLift:
     """Each column is encoded as features, and each feature passes through two rising piecewise-linear curves.
 
     The first curves give G. The second give H, whose coordinates then mix. A curve is flat beyond its knots.
+    The features of a `LevelEncoder` come last. They have a knot at each level, and their curves need not rise.
 
     Attributes
     ----------
@@ -47,6 +53,17 @@ class CurveLift:
         """The column from which each kept feature comes."""
         return np.repeat(np.arange(len(self.kinds)), np.diff(self.starts))[self.kept]
 
+    @cached_property
+    def is_category(self) -> np.ndarray:
+        """Whether each kept feature is the code of a level."""
+        has_codes = [type(encoder) is LevelEncoder and len(encoder.levels) > 1 for encoder in self.encoders]
+        return np.array(has_codes)[self.sources]
+
+    @cached_property
+    def kernel(self) -> LaplacianTimesRBF:
+        """The kernel that compares lifted rows."""
+        return LaplacianTimesRBF(self.width, int(self.is_category.sum()))
+
     def curves(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each kept feature's knots, and its heights in shape (2, n_knots)."""
         for own in map(slice, self.firsts[:-1], self.firsts[1:]):
@@ -67,38 +84,49 @@ class CurveLift:
         return X
 
     def encode(self, X: Columns) -> np.ndarray:
-        """Return the kept features, in shape (width, n_samples)."""
+        """Return all the encoders' features, in shape (n_features, n_samples)."""
         features = [encoder(column) for encoder, column in zip(self.encoders, X, strict=True)]
-        return np.vstack(features, dtype=np.float64)[self.kept]
+        return np.vstack(features, dtype=np.float64)
 
     def bend(self, features: np.ndarray) -> np.ndarray:
-        """Return `[G | H]` before mixing, in shape (n_samples, 2 * width), for the result of `encode`."""
-        unmixed = np.empty((2, *features.shape))
-        for j, (knots, heights) in enumerate(self.curves()):
-            unmixed[0, j] = np.interp(features[j], knots, heights[0])
-            unmixed[1, j] = np.interp(features[j], knots, heights[1])
-        return np.ascontiguousarray(unmixed.reshape(2 * self.width, -1).T)
+        """Return `[G | H]` before mixing, in shape (n_samples, 2 * width), for the result of `encode`.
 
-    def unmixed(self, X: Columns) -> np.ndarray:
-        """Return `[G | H]` before mixing. Coordinates j and `width + j` depend on column `sources[j]` alone."""
-        return self.bend(self.encode(X))
+        Coordinates j and `width + j` depend on column `sources[j]` alone.
+        """
+        unmixed = np.empty((features.shape[1], 2, self.width))
+        interpolate(features, self.kept, self.firsts, self.knots, self.heights.T, unmixed)
+        return unmixed.reshape(len(unmixed), -1)
 
     def mix(self, unmixed: np.ndarray) -> np.ndarray:
         return mixed(unmixed, self.mixing)
 
-    def __call__(self, X: Columns) -> np.ndarray:
-        """Return `[G | H]`, in shape (n_samples, 2 * width)."""
-        return self.mix(self.unmixed(X))
+    def lifted(self, features: np.ndarray) -> np.ndarray:
+        """Return `[G | H]`, in shape (n_samples, 2 * width), for the result of `encode`."""
+        return self.mix(self.bend(features))
 
-    def overreach(self, X: Columns) -> np.ndarray:
-        """Return how far each number lies outside its training range, in ranges. The shape is that of X."""
-        distances = np.zeros(X.shape)
-        for feature, column, (knots, _) in zip(self.kept, self.sources, self.curves(), strict=True):
-            if self.kinds[column] == "number" and feature == self.starts[column]:
-                values = X.columns[column].values
-                outside = np.fmax(0, np.maximum(knots[0] - values, values - knots[-1]))
-                distances[:, column] = outside / (knots[-1] - knots[0])
-        return distances
+    def __call__(self, X: Columns) -> np.ndarray:
+        return self.lifted(self.encode(X))
+
+    def unbend(self, lifted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the features of lifted rows, from G back through its curves, and how far each may be off.
+
+        Both have the shape of `encode`'s result, with NaN for a feature that is not kept.
+        """
+        features, errors = np.full((2, self.starts[-1], len(lifted)), np.nan)
+        for j, (feature, (knots, (heights, _))) in enumerate(zip(self.kept, self.curves(), strict=True)):
+            if self.is_category[j]:
+                order = np.argsort(heights)
+                features[feature], errors[feature] = np.interp(lifted[:, j], heights[order], knots[order]), 0
+                continue
+            blur = _ROUNDING * np.abs(heights).max()
+            low, high = np.interp(lifted[:, j] + np.array([[-blur], [blur]]), heights, knots)
+            # A knot within reach is the value itself, as an indicator's 0 or 1 must be.
+            knot = knots[np.searchsorted(knots, low).clip(max=len(knots) - 1)]
+            features[feature], errors[feature] = (
+                np.where(knot <= high, knot, (low + high) / 2),
+                (high - low) / 2,
+            )
+        return features, errors
 
 
 def mixed(unmixed: np.ndarray, mixing: np.ndarray) -> np.ndarray:

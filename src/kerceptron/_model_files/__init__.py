@@ -44,7 +44,7 @@ def _open(path: PathLike) -> tuple[Any, Description]:
     version, document, tensors = container.read(path)
     store = Store(tensors)
     try:
-        model = MODEL.read(migration.upgrade(document, tensors) if version == 1 else document, store, "model")
+        model = MODEL.read(migration.upgrade(version, document, tensors), store, "model")
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not a valid model file: {error}") from None
     return model, Description(version, store.training_rows)

@@ -19,6 +19,7 @@ from kerceptron._estimators.state import Solution
 from kerceptron._functions.expansion import KernelExpansion
 from kerceptron._functions.learned import LearnedFunction
 from kerceptron._functions.linear import LinearFunction
+from kerceptron._functions.links import TargetLink
 from kerceptron._functions.pairwise import PairwiseExpansion
 from kerceptron._functions.vote import Vote
 from kerceptron._model_files.fields import NUMBER, Sizes, Store, require, within
@@ -87,16 +88,20 @@ def estimator(model: Estimator, sizes: Sizes, at: str) -> None:
     is_learned = isinstance(function, LearnedFunction)
     require(is_learned == isinstance(model, LearnedKernel), at, "holds another estimator's kind of function")
     if isinstance(function, LearnedFunction):
-        require(isinstance(model, Classifier) == (function.spread is None), at, "was fitted for another task")
+        require(
+            isinstance(model, Regressor) == isinstance(function.link, TargetLink),
+            at,
+            "was fitted for another task",
+        )
         _learned_details(function, fitted.solution.details, at)
 
 
 def _learned_details(function: LearnedFunction, details: Mapping[str, np.ndarray], at: str) -> None:
     shapes = {name: array.shape for name, array in details.items()}
     require(shapes.get("relevance") == (len(function.lift.kinds),), at, "needs each column's relevance")
-    if function.spread:
-        table = shapes.get("coverages", ())
-        require(len(table) == 2 == table[0] and table[1], at, "needs a table of coverages")
+    require(
+        shapes.get("importances", shapes["relevance"]) == shapes["relevance"], at, "has other importances"
+    )
     held = {shapes.get(f"held_out_{name}", ())[:1] for name in ("rows", "predictions", "folds")}
     require(len(held) == 1, at, "has only part of its held-out rows")
 

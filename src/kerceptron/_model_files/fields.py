@@ -158,10 +158,11 @@ class RowMatrix(Type):
     axis: str
     are_training_rows: bool = True
     width: str = "features"
+    dtypes: str = "float64"
 
     def write(self, value: Any, store: Store, at: str) -> Any:
         if not sparse.issparse(value):
-            return Array().write(value, store, at)
+            return Array(dtypes=self.dtypes).write(value, store, at)
         parts = {"values": value.data, "columns": value.indices, "starts": value.indptr}
         stored = {name: _SPARSE[name].write(part, store, f"{at}.{name}") for name, part in parts.items()}
         return {"width": int(value.shape[1]), **stored}
@@ -170,7 +171,7 @@ class RowMatrix(Type):
         rows = (
             _sparse_rows(stored, store, at)
             if isinstance(stored, dict)
-            else Array("", "").read(stored, store, at)
+            else Array("", "", dtypes=self.dtypes).read(stored, store, at)
         )
         store.measure(self.axis, rows.shape[0], at)
         store.measure(self.width, rows.shape[1], at)

@@ -1,13 +1,14 @@
 """Training rows that lie on other machines, as a solver sees them while it holds only a sample."""
 
 from collections.abc import Callable, Iterator
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 
-from kerceptron._columns import Columns
 from kerceptron._engine import Matrix
-from kerceptron._functions.lift import CurveLift
+
+if TYPE_CHECKING:
+    from kerceptron._solvers.learned.problem import OtherRows
 
 PartSum = Callable[[Matrix, np.ndarray, np.ndarray], np.ndarray]
 """From some rows' X, targets and weights to an array that adds up over disjoint rows. It can be pickled."""
@@ -22,13 +23,22 @@ class Elsewhere(Protocol):
 
     @property
     def centres(self) -> int:
-        """The most rows that the model may keep."""
+        """The most rows that the model may keep, or 0 for no limit."""
 
-    def converted(self, targets: Callable[[np.ndarray], np.ndarray], weight: float = 1.0) -> Self:
-        """Return the same rows with `targets(y)` for y, and their weights multiplied by `weight`."""
+    def converted(self, targets: Callable[[np.ndarray], np.ndarray]) -> Self:
+        """Return the same rows with `targets(y)` for y."""
 
-    def lifted(self, lift: CurveLift, without: Columns) -> Self:
-        """Return the rows as float32 `lift(X)`, less those that equal a row of `without`."""
+    def mapped(self, convert: Callable[[Any], Any]) -> Self:
+        """Return the rows with each part, which is a batch, as `convert` makes it."""
+
+    def gathered(self, function: Callable[[Any], Any]) -> list[Any]:
+        """Return `function(part)` for each part."""
+
+    def as_tables(self, weight: float, has_copies: bool) -> "OtherRows":
+        """Return the rows as the learned model takes them, with their weights multiplied by `weight`.
+
+        `has_copies` is whether a row that equals a held-out one would leak it.
+        """
 
     def sums(self, part_sum: PartSum) -> Iterator[np.ndarray]:
         """Start a pass at once, and return an iterator over arrays that add up to the sum over all these rows."""

@@ -12,8 +12,8 @@ from numba.extending import get_cython_function_address
 
 
 @cache
-def _routine(name: str, arguments: int) -> Any:
-    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
+def _routine(name: str, arguments: int, library: str = "lapack") -> Any:
+    address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(address)
 
 
@@ -39,6 +39,12 @@ def cholesky(matrix: np.ndarray) -> np.ndarray:
 def solve(factor: np.ndarray, Y: np.ndarray) -> np.ndarray:
     """Return `inverse(matrix) @ Y` in the factor's float type, for Y of shape (n, n_outputs)."""
     lines = np.array(Y.T, factor.dtype, order="C")
+    if len(lines) == 1:  # LAPACK takes four times as long over one right side.
+        substitute = _routine(("s" if factor.dtype == np.float32 else "d") + "trsv", 8, "blas")
+        size, step = ctypes.byref(ctypes.c_int(len(factor))), ctypes.byref(ctypes.c_int(1))
+        for transposed in (b"N", b"T"):
+            substitute(b"L", transposed, b"N", size, factor.ctypes.data, size, lines.ctypes.data, step)
+        return lines.T
     _call("potrs", factor, len(factor), len(lines), factor, len(factor), lines, len(factor))
     return lines.T
 
@@ -46,4 +52,10 @@ def solve(factor: np.ndarray, Y: np.ndarray) -> np.ndarray:
 def invert(factor: np.ndarray) -> np.ndarray:
     """Overwrite the upper triangle with that of the matrix's inverse, and return the same array."""
     _call("potri", factor, len(factor), factor, len(factor))
+    return factor
+
+
+def invert_triangle(factor: np.ndarray) -> np.ndarray:
+    """Overwrite the upper triangle with its own inverse, and return the same array."""
+    _call("trtri", factor, np.frombuffer(b"N", np.uint8), len(factor), factor, len(factor))
     return factor

@@ -1,7 +1,7 @@
 """The clock and the progress bar, as a running fit sees them."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from kerceptron._progress import Update
 from kerceptron._threads import leave_if_abandoned
@@ -15,10 +15,18 @@ class Monitor:
     update: Update | None = None
     start: float = 0.0
     stop: float = 1.0
+    # Shared with every monitor that is made from this one.
+    _ran_out: set[bool] = field(default_factory=set)
 
     def out_of_time(self) -> bool:
         leave_if_abandoned()
-        return time.monotonic() >= self.deadline
+        if is_late := time.monotonic() >= self.deadline:
+            self._ran_out.add(True)
+        return is_late
+
+    def was_out_of_time(self) -> bool:
+        """Return whether any stretch of the fit was cut short."""
+        return bool(self._ran_out)
 
     def report(self, done: float, note: str) -> None:
         if self.update:

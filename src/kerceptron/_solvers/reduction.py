@@ -14,11 +14,14 @@ from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import cast
 
 _CHUNK_ROWS = 2048
+# Of more vectors than this, an even sample stands for all.
+MOST_VECTORS = 60_000
 
 
 def reduce_expansion(expansion: KernelExpansion, size: int) -> KernelExpansion:
     """Return an expansion on `size` of the vectors, whose scores on all of them are nearly the same."""
-    kernel, vectors = expansion.kernel, cast(expansion.vectors, np.float64)
+    pool = np.arange(0, len(expansion.support), max(1, len(expansion.support) // max(MOST_VECTORS, size)))
+    kernel, vectors = expansion.kernel, cast(expansion.vectors[pool], np.float64)
     exact = replace(expansion, precision="float64")
     scores = exact.map_scores(vectors, np.asarray)
     with serial_blas():
@@ -26,7 +29,7 @@ def reduce_expansion(expansion: KernelExpansion, size: int) -> KernelExpansion:
     dual, intercept = _refit(kernel, vectors, scores, kept)
     # Refitted weights can be larger than the old ones, and rounding grows with them.
     rounding = validated.float32_error(kernel, vectors) * np.linalg.norm(dual, axis=1).max()
-    return (expansion if rounding < 1e-3 * scores.std() else exact).reduced(kept, dual, intercept)
+    return (expansion if rounding < 1e-3 * scores.std() else exact).reduced(pool[kept], dual, intercept)
 
 
 def _choose_vectors(kernel: Kernel, vectors: Matrix, sums: np.ndarray, size: int) -> np.ndarray:

@@ -90,7 +90,8 @@ def predict_file(
 def _interval_notice(model: TableModel, coverage: float | None) -> list[str]:
     if coverage is None or not isinstance(model.estimator, Estimator):
         return []
-    if coverage <= (most := fitted_state(model.estimator).solution.details["coverages"][0, -1]):
+    interval = getattr(fitted_state(model.estimator).function, "interval", None)
+    if interval is None or coverage <= (most := interval.most_coverage):
         return []
     return [
         f"The model held out too few rows to vouch for --interval {coverage:g}. These are its widest bounds, "

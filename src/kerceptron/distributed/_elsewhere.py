@@ -1,35 +1,53 @@
 """The rows beyond the client's sample. They stay on the workers, which add up a solver's sums over them."""
 
-from collections.abc import Callable, Iterator
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from kerceptron._columns import Columns
 from kerceptron._estimators.batch import Batch
-from kerceptron._functions.lift import CurveLift
 from kerceptron._solvers.elsewhere import PartSum
+from kerceptron._solvers.learned.problem import Rows
 from kerceptron.distributed._cluster import Cluster
-from kerceptron.distributed._columns import compacted, row_hashes
+from kerceptron.distributed._columns import compacted, row_hashes, table_bytes
 
-# Categories widen as they are lifted, so a part is cut into pieces that take about 16 MB afterwards.
-_PIECE_VALUES = 2**21
+# A part is cut into pieces of so many rows, which take some tens of megabytes once they are lifted.
+_PIECE_ROWS = 16_384
+# Rows go to their cells in groups of about so many, and in at most so many groups.
+_DESTINATION_ROWS, _MOST_DESTINATIONS = 40_000, 64
 _ADDED_AT_ONCE = 8
 
 Targets = Callable[[np.ndarray], np.ndarray]
 
 
-def _lifted(part: Batch, rows: slice, shared: tuple[CurveLift, np.ndarray]) -> Batch:
-    (lift, unwanted), piece = shared, part.take(rows)
-    piece = piece.take(np.flatnonzero(~np.isin(row_hashes(piece.X), unwanted)))
-    X = lift(compacted(piece.X)) if len(piece) else np.empty((0, 2 * lift.width))
-    return replace(piece, X=X.astype(np.float32))
+class _Piece(Rows):
+    def __sizeof__(self) -> int:
+        """Tell Dask when to spill."""
+        return table_bytes(self.X) + 24 * len(self)
 
 
-def _sum_of_part(weight: float, part: Batch, part_sum: PartSum, targets: Targets) -> np.ndarray:
+def _piece(weight: float, part: Batch, rows: slice) -> Rows:
+    piece = part.take(rows)
+    weights = np.ones(len(piece)) if piece.sample_weights is None else piece.sample_weights
+    return _Piece(compacted(piece.X), piece.y.ravel(), weight * weights, piece.numbers)
+
+
+def _without_copies(hashes: np.ndarray, rows: Rows) -> Rows:
+    """Return the rows with no weight for those whose inputs have these hashes."""
+    return replace(rows, weights=rows.weights * ~np.isin(row_hashes(rows.X), hashes))
+
+
+def _call(function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(*arguments)
+
+
+def _sum_of_part(part_sum: PartSum, targets: Targets, part: Batch) -> np.ndarray:
     weights = np.ones(len(part)) if part.sample_weights is None else part.sample_weights
-    return part_sum(part.X, targets(part.y), weight * weights)
+    return part_sum(part.X, targets(part.y), weights)
 
 
 def _add(sums: list[np.ndarray]) -> np.ndarray:
@@ -37,40 +55,85 @@ def _add(sums: list[np.ndarray]) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class RowsOnWorkers:
-    """The solvers' `Elsewhere`, whose methods it has. `parts` are futures of batches, with `sizes` rows."""
+class _Parts:
+    """`parts` are futures, with `sizes` rows."""
 
     cluster: Cluster
     parts: list[Any]
     sizes: list[int]
-    centres: int
-    targets: Targets = np.asarray
-    weight: float = 1.0
 
     @property
     def count(self) -> int:
         return sum(self.sizes)
 
-    def converted(self, targets: Targets, weight: float = 1.0) -> Self:
-        return replace(self, targets=targets, weight=weight)
+    def mapped(self, convert: Callable[[Any], Any]) -> Self:
+        shared = [self.cluster.share(convert)] * len(self.parts)
+        return replace(self, parts=self.cluster.each(self.cluster.job(_call), shared, self.parts))
 
-    def lifted(self, lift: CurveLift, without: Columns) -> Self:
-        cluster, step = self.cluster, max(256, _PIECE_VALUES // lift.width)
-        pieces = [
-            (part, slice(start, min(start + step, size)))
-            for part, size in zip(self.parts, self.sizes, strict=True)
-            for start in range(0, size, step)
-        ]
-        shared = cluster.share((lift, row_hashes(without)))
-        parts = cluster.each(cluster.job(_lifted), *zip(*pieces, strict=True), [shared] * len(pieces))
-        return replace(self, parts=parts, sizes=[rows.stop - rows.start for _, rows in pieces])
+    def gathered(self, function: Callable[[Any], Any]) -> list[Any]:
+        return list(self.cluster.client.gather(self.mapped(function).parts))
 
-    def sums(self, part_sum: PartSum) -> Iterator[np.ndarray]:
-        cluster, count = self.cluster, len(self.parts)
-        shared = [[cluster.share(value)] * count for value in (part_sum, self.targets)]
-        sums = cluster.each(cluster.job(_sum_of_part, self.weight), self.parts, *shared)
+    def _future_total(self, function: Callable[[Any], np.ndarray]) -> Any:
+        sums = self.mapped(function).parts
         # In a fixed tree, so that the rounding does not depend on which worker is first.
         while len(sums) > 1:
             runs = [sums[start : start + _ADDED_AT_ONCE] for start in range(0, len(sums), _ADDED_AT_ONCE)]
-            sums = cluster.each(cluster.job(_add), runs)
-        return (cluster.client.gather(total) for total in sums)
+            sums = self.cluster.each(self.cluster.job(_add), runs)
+        return sums[0]
+
+
+@dataclass(frozen=True, eq=False)
+class RowsOnWorkers(_Parts):
+    """The solvers' `Elsewhere`, whose methods it has. Its parts are batches."""
+
+    centres: int
+    targets: Targets = np.asarray
+
+    def converted(self, targets: Targets) -> Self:
+        return replace(self, targets=targets)
+
+    def sums(self, part_sum: PartSum) -> Iterator[np.ndarray]:
+        total = self._future_total(partial(_sum_of_part, part_sum, self.targets))
+        return map(self.cluster.client.gather, [total])
+
+    def as_tables(self, weight: float, has_copies: bool) -> "TablesOnWorkers":
+        pieces = [
+            (part, slice(start, min(start + _PIECE_ROWS, size)))
+            for part, size in zip(self.parts, self.sizes, strict=True)
+            for start in range(0, size, _PIECE_ROWS)
+        ]
+        parts = self.cluster.each(self.cluster.job(_piece, weight), *zip(*pieces, strict=True))
+        return TablesOnWorkers(
+            self.cluster, parts, [rows.stop - rows.start for _, rows in pieces], has_copies
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TablesOnWorkers(_Parts):
+    """The learned model's `OtherRows`, whose methods it has."""
+
+    has_copies: bool
+    is_here = False
+
+    def without(self, X: Columns, groups: np.ndarray) -> Self:
+        return self.mapped(partial(_without_copies, row_hashes(X))) if self.has_copies else self
+
+    def total(self, function: Callable[[Any], np.ndarray]) -> np.ndarray:
+        return np.asarray(self.cluster.client.gather(self._future_total(function)))
+
+    @property
+    def destinations(self) -> int:
+        return int(np.clip(self.count // _DESTINATION_ROWS, 4, _MOST_DESTINATIONS))
+
+    def exchanged(
+        self, split: Callable[[Any], Sequence[Any]], own: Sequence[Any], join: Callable[[int, list[Any]], Any]
+    ) -> list[Any]:
+        cluster, splits, shared = self.cluster, self.mapped(split).parts, self.cluster.share(join)
+        joined = []
+        for place, piece in enumerate(own):
+            pieces = cluster.client.map(operator.getitem, splits, [place] * len(splits), priority=2)
+            joined.append(
+                cluster.submit(place, cluster.job(_call), shared, place, [cluster.share(piece), *pieces])
+            )
+        del splits, pieces  # So that a part is freed once it has been dealt out.
+        return list(cluster.client.gather(joined))

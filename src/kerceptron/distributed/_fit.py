@@ -70,8 +70,9 @@ def fit(
         a raw frame, with categories, dates, text and missing values.
     y, sample_weight : Dask arrays or series, with a value for each row. `KernelRidge` takes several targets too.
     client : a `distributed.Client`. None is the current one.
-    centres : how many rows a large table's model keeps: by default 4,000 for `KernelRidge`, and 3,500 for a
-        learned kernel. More come closer to the exact fit, and each pass takes longer in proportion.
+    centres : how many rows a large table's model keeps: by default 4,000 for `KernelRidge`. More come closer
+        to the exact fit, and each pass takes longer in proportion. A learned kernel by default keeps the rows of
+        its cells too, and with `centres` it has no cells.
     """
     _check_model(estimator, centres)
     X = in_whole_rows(X)

@@ -16,10 +16,10 @@ from kerceptron._estimators.base import generator_from
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.kernel_ridge import KernelRidge
 from kerceptron._estimators.learned_classifier import LearnedKernelClassifier
+from kerceptron._estimators.learned_fit import LEAST_ROWS_OF_CLASS, SAMPLE_ROWS
 from kerceptron._estimators.learned_regressor import LearnedKernelRegressor
 from kerceptron._estimators.state import Inputs
 from kerceptron._estimators.typed_rows import profiled
-from kerceptron._solvers.lift.model import CENTRES as LEARNED_CENTRES
 from kerceptron._solvers.ridge.centres import SAMPLE_ROWS_PER_CENTRE
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import compacted
@@ -31,9 +31,6 @@ from kerceptron.distributed._scale import few_rows, kernel_over
 RidgeModel: TypeAlias = KernelRidge | LearnedKernelClassifier | LearnedKernelRegressor
 
 _CENTRES = 4000
-# The lift's descent takes 30,000 rows at most, but the scores of categories and text gain from more.
-_LIFT_ROWS, _LEAST_LIFT_ROWS, _LIFT_CELLS = 100_000, 30_000, 10**7
-_LEAST_ROWS_OF_CLASS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,27 +69,22 @@ def _left_over(draw: _Draw, part: Batch) -> Batch:
     return _weighed(part, 1 - draw.shares(part))
 
 
-def _sample_rows(model: RidgeModel, centres: int, features: int) -> int:
-    for_lift = np.clip(_LIFT_CELLS // features, min(_LEAST_LIFT_ROWS, _LIFT_ROWS), _LIFT_ROWS)
-    return max(SAMPLE_ROWS_PER_CENTRE * centres, 0 if isinstance(model, KernelRidge) else int(for_lift))
-
-
 def draw_sample(
     model: RidgeModel, partitions: Sequence[Partition], client: Any, centres: int | None
 ) -> tuple[Batch, Inputs]:
     """Return a bounded sample of the rows, whose `elsewhere` has the others, and the table's columns."""
-    if centres is None:
-        centres = _CENTRES if isinstance(model, KernelRidge) else LEARNED_CENTRES
-    centres = _arguments.whole("centres", centres, at_least=10)
+    is_ridge = isinstance(model, KernelRidge)
+    default = _CENTRES if is_ridge else 0
+    centres = default if centres is None else _arguments.whole("centres", centres, at_least=10)
     seed = int(generator_from(getattr(model, "random_state", 0)).integers(2**63))
     loaded = load(model, partitions, cluster := Cluster(client, model.n_jobs))
     spread = Spread.of(cluster, cluster.each(loaded.settle, loaded.sources, loaded.starts))
     inputs = loaded.inputs
     del loaded  # So that the workers hold each row only once.
-    kernel = kernel_over(model, spread, few_rows(spread).X) if isinstance(model, KernelRidge) else None
+    kernel = kernel_over(model, spread, few_rows(spread).X) if is_ridge else None
 
-    rate = min(1.0, _sample_rows(model, centres, inputs.count or 1) / spread.rows)
-    draw = _Draw(seed, rate, np.clip(_LEAST_ROWS_OF_CLASS / spread.counts.sum(axis=0), rate, 1))
+    rate = min(1.0, max(SAMPLE_ROWS_PER_CENTRE * centres, 0 if is_ridge else SAMPLE_ROWS) / spread.rows)
+    draw = _Draw(seed, rate, np.clip(LEAST_ROWS_OF_CLASS / spread.counts.sum(axis=0), rate, 1))
     sampled = cluster.each(cluster.job(_sampled, draw), spread.parts)
     others = cluster.each(cluster.job(_left_over, draw), spread.parts) if rate < 1 else []
     del spread

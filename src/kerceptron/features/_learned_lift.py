@@ -1,6 +1,7 @@
 """The learned kernel's lift alone, as a supervised transformer."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,18 +10,23 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
+from kerceptron._columns import Columns
 from kerceptron._config import CarriesSettings
 from kerceptron._estimators import labels
 from kerceptron._estimators.base import check_common_arguments, generator_from, learning
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.learned import curves_of, feature_names, group_numbers, table_tags, typed_rows
+from kerceptron._estimators.learned_losses import without_absurd_target
 from kerceptron._estimators.state import Inputs
-from kerceptron._solvers.lift.learning import learn_lift
-from kerceptron._solvers.lift.rows import distinct_rows
-from kerceptron._solvers.lift.targets import class_columns, standard_sample, without_outliers
+from kerceptron._functions.lift import CurveLift
+from kerceptron._solvers.learned.rows import DistinctRows, distinct_rows
+from kerceptron._solvers.lift.encoding import numeric_encoder
+from kerceptron._solvers.lift.learning import descent_rows, distance_shares, held_out_folds, learn_lift
+from kerceptron._solvers.lift.sample import Sample, class_columns
+from kerceptron._solvers.lift.start import starting_lift
+from kerceptron._solvers.monitor import Monitor
 from kerceptron._threads import serial_blas
 from kerceptron.kernels import Kernel
-from kerceptron.kernels._split import LaplacianTimesRBF
 
 # Whole numbers with more distinct values than this are a quantity, and not classes.
 _MOST_NUMBERED_CLASSES = 20
@@ -89,25 +95,19 @@ class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
             y, are_classes = _target(y)
             batch = Batch.of(table, y, sample_weight).without_zero_weights().require_rows()
             groups, random = group_numbers(groups, table), generator_from(self.random_state)
-            rows = distinct_rows(
-                batch.X, batch.y, batch.weights, None if groups is None else groups[batch.numbers]
-            )
-            y = batch.y[rows.kept]
-            sample = standard_sample(
-                class_columns(y) if are_classes else without_outliers(y)[:, None], rows, random
-            )[0]
-            fit = learn_lift(
-                batch.X[rows.kept], sample, y if are_classes else np.zeros(len(y), int), random, monitor
-            )
-            lift = fit.average.lift
+            if not are_classes:
+                batch = without_absurd_target(replace(batch, y=batch.y[:, None]))
+            y, groups = batch.y.ravel(), None if groups is None else groups[batch.numbers]
+            rows = distinct_rows(batch.X, y, batch.weights, groups, random)
+            lift, features = _learn(batch.X[rows.kept], y[rows.kept], are_classes, rows, random, monitor)
             lifted = lift(table) if len(batch) < len(table) else np.empty((len(table), 2 * lift.width))
-            lifted[batch.numbers] = lift.mix(lift.bend(fit.features))[rows.places]
+            lifted[batch.numbers] = lift.lifted(features)[rows.places]
         if inputs.names is not None:
             self.feature_names_in_ = inputs.names
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
-        self.lift_, self.relevance_, self.n_features_in_ = lift, fit.relevance(), inputs.count
-        if not fit.finished:
+        self.lift_, self.relevance_, self.n_features_in_ = lift, distance_shares(lift, features), inputs.count
+        if monitor.was_out_of_time():
             warnings.warn(
                 "LearnedLift stopped at max_time. More time may improve it.", ConvergenceWarning, stacklevel=2
             )
@@ -136,7 +136,7 @@ class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
 
     @property
     def kernel_(self) -> Kernel:
-        return LaplacianTimesRBF(self.lift_.width)
+        return self.lift_.kernel
 
     @property
     def curves_(self) -> dict[str, np.ndarray]:
@@ -152,6 +152,31 @@ class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
         tags = table_tags(super().__sklearn_tags__())
         tags.target_tags.required = True
         return tags
+
+
+def _learn(
+    X: Columns,
+    y: np.ndarray,
+    are_classes: bool,
+    rows: DistinctRows,
+    random: np.random.Generator,
+    monitor: Monitor,
+) -> tuple[CurveLift, np.ndarray]:
+    """Return the lift for these distinct rows, and their features."""
+    sample = Sample.of(
+        class_columns(y, y.max() + 1) if are_classes else y[:, None], rows.weights, rows.groups
+    )
+    encoders, parts = zip(*(numeric_encoder(column, sample) for column in X), strict=True)
+    features = np.vstack(parts, dtype=np.float64)
+    if len(features) == 0:
+        raise ValueError("X has nothing to lift: each column has a different name in every row.")
+    used = descent_rows(features, random)
+    folds = [
+        fold[used]
+        for fold in held_out_folds(y if are_classes else np.zeros(len(y), int), rows.groups, random)
+    ]
+    start = starting_lift(X.kinds, encoders, features[:, used], sample[used])
+    return learn_lift(start, features[:, used], sample[used], folds, random, monitor).average.lift, features
 
 
 def _target(y: Any) -> tuple[np.ndarray, bool]:

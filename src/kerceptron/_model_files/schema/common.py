@@ -36,7 +36,9 @@ KERNEL.kinds |= {
     **{
         name: Record(cls, dict.fromkeys(vars(cls()), SCALAR), checks.formula) for name, cls in BY_NAME.items()
     },
-    "laplacian_times_rbf": Record(LaplacianTimesRBF, {"split": COUNT}),
+    "laplacian_times_rbf": Record(
+        LaplacianTimesRBF, {"split": COUNT, "categories": COUNT}, added={"categories": 0}
+    ),
     "sum": Record(Sum, {"first": ("k1", KERNEL), "second": ("k2", KERNEL)}),
     "product": Record(Product, {"first": ("k1", KERNEL), "second": ("k2", KERNEL)}),
     "scaled": Record(Scaled, {"kernel": KERNEL, "scale": SCALAR}, checks.formula),

@@ -32,6 +32,7 @@ from kerceptron._model_files.fields import (
 )
 from kerceptron._model_files.schema.common import FEATURE_NAMES, KERNEL_PARAMETERS, indices
 from kerceptron._model_files.schema.functions import FUNCTIONS, VECTORS
+from kerceptron._model_files.schema.learned import CONSTRAINTS
 from kerceptron._model_files.schema.profiles import PROFILES
 from kerceptron._model_files.values import CLASS_WEIGHT, LABELS, RANDOM_STATE, OrScalar, Pairs
 from kerceptron._solvers.mistakes import Weights
@@ -101,7 +102,12 @@ _FITTED = Record(
         "agreement": Maybe(NUMBER),
     },
 )
-_PARAMETERS = {"class_weight": CLASS_WEIGHT, "random_state": RANDOM_STATE, **KERNEL_PARAMETERS}
+_PARAMETERS = {
+    "class_weight": CLASS_WEIGHT,
+    "monotonic_cst": CONSTRAINTS,
+    "random_state": RANDOM_STATE,
+    **KERNEL_PARAMETERS,
+}
 _OTHER_PARAMETER = OrScalar("array", (np.ndarray, list), Array(None))
 
 

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from kerceptron._functions.cells import CellExpansion
 from kerceptron._functions.expansion import KernelExpansion
 from kerceptron._functions.learned import LearnedFunction
 from kerceptron._functions.linear import LinearFunction
 from kerceptron._functions.pairwise import PairwiseExpansion
+from kerceptron._functions.uncertainty import Interval
 from kerceptron._functions.vote import Updates, Vote, Voters
 from kerceptron._model_files import checks
 from kerceptron._model_files.fields import (
@@ -18,6 +20,7 @@ from kerceptron._model_files.fields import (
     OneOf,
     Record,
     RowMatrix,
+    Several,
     Store,
     choice,
 )
@@ -72,13 +75,26 @@ _VOTERS: Fields = {
     "missed_rows": Maybe(RowMatrix("missed rows")),
 }
 _VOTE: Fields = {"average": OneOf(_WEIGHTED_SUMS), "voters": Record(Voters, _VOTERS), "rows_seen": COUNT}
+_ON_LIFT = expansion_fields("lifted features")
+_CELLS: Fields = {
+    **_ON_LIFT,
+    "vectors": RowMatrix(VECTORS, width="lifted features", dtypes="float32"),
+    "dual": Array("outputs", "centres"),
+    "centres": indices("centres"),
+    "cells": learned.CELLS,
+}
+_KERNEL_TERMS = {
+    "expansion": Record(KernelExpansion, _ON_LIFT, checks.expansion),
+    "cells": Record(CellExpansion, _CELLS, learned.check_cells),
+}
+_SPREAD = Record(KernelExpansion, expansion_fields("lifted features", "spread vectors"), checks.expansion)
 _LEARNED: Fields = {
     "lift": learned.LIFT,
-    "ridge": Record(KernelExpansion, expansion_fields("lifted features"), checks.expansion),
+    "kernel_term": OneOf(_KERNEL_TERMS),
+    "additive_terms": Several(learned.ADDITIVE_TERM),
     "link": learned.LINK,
-    "spread": Maybe(
-        Record(KernelExpansion, expansion_fields("lifted features", "spread vectors"), checks.expansion)
-    ),
+    "interval": Maybe(Record(Interval, {"spread": _SPREAD, **learned.INTERVAL}, learned.check_interval)),
+    "posterior": Maybe(learned.POSTERIOR),
 }
 FUNCTIONS = {
     **_WEIGHTED_SUMS,

@@ -54,7 +54,7 @@ def _batches(
         yield np.arange(count)
     cells = -(-count // CELL)
     while True:
-        order = neighbourly_order(curves.lifted(vector, positions), random.random((cells + 1, 2)), CELL)
+        order = neighbourly_order(curves.kernel, curves.lifted(vector, positions), CELL, random)
         for _ in range(max(4, count // BATCH // 2)):
             places = (
                 random.choice(cells, BATCH // CELL, replace=False)[:, None] * CELL + np.arange(CELL)

@@ -1,4 +1,4 @@
-"""Fitting each column's encoder. A feature that uses the target is scored out of fold."""
+"""Fitting each column's encoder."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,6 +12,7 @@ from kerceptron._functions.encoders import (
     CYCLES,
     CategoryEncoder,
     Encoder,
+    LevelEncoder,
     NumberEncoder,
     TextEncoder,
     ngram_counts,
@@ -20,19 +21,51 @@ from kerceptron._functions.encoders import (
 from kerceptron._solvers.lift.sample import Sample
 
 MOST_INDICATORS = 32
-MOST_SCORES = 12
 MOST_BUCKETS = 200_000
 # A level's target encoding is shrunk as if it had this many more rows at the mean.
 SHRINKAGE = 5.0
 
 
-def fit_encoder(column: Column, sample: Sample) -> tuple[Encoder, np.ndarray]:
-    """Return the encoder, and the training rows' features in shape (n_features, n_samples)."""
-    if not column.has_levels:
-        encoder = _number_encoder(column)
-        return encoder, encoder(column)
-    strongest = np.sort(np.argsort(-sample.Y.var(axis=0), kind="stable")[:MOST_SCORES])
-    return (_text if column.kind == "text" else _category)(column.compact(), sample.Y[:, strongest], sample)
+def plain_encoder(column: Column) -> Encoder:
+    """Return an encoder that knows nothing of the target. A text gives only its length."""
+    if column.kind == "text":
+        return TextEncoder(np.empty(0, int), np.empty(0), np.empty((0, 0)))
+    if column.kind == "category":
+        levels, counts = _levels_by_count(column)
+        # Where no level comes twice, as in an id, none can tell anything about another row.
+        return LevelEncoder(levels if counts[0] > 1 else ())
+    return _number_encoder(column)
+
+
+def numeric_encoder(column: Column, sample: Sample) -> tuple[Encoder, np.ndarray]:
+    """Return an encoder whose features any learner can take as numbers, and those of the training rows.
+
+    They have shape (n_features, n_samples). A feature that uses the target is scored out of fold.
+    """
+    if column.has_levels:
+        return (_text if column.kind == "text" else _category)(column.compact(), sample)
+    encoder = _number_encoder(column)
+    return encoder, encoder(column)
+
+
+def word_features(column: Column, most: int = MOST_BUCKETS) -> tuple[TextEncoder, Any]:
+    """Return an encoder of the commonest n-grams, with no scores yet, and the rows' sparse TF-IDF."""
+    column = column.compact()
+    counts = ngram_counts(column)
+    repeats = np.bincount(column.values % counts.shape[0], minlength=counts.shape[0])
+    documents = np.bincount(counts.indices, np.repeat(repeats, np.diff(counts.indptr)), minlength=1)
+    buckets = np.flatnonzero(documents > 1)
+    buckets = np.sort(buckets[np.argsort(-documents[buckets], kind="stable")[:most]])
+    encoder = TextEncoder(buckets, 1 + np.log(len(column) / documents[buckets]), np.empty((len(buckets), 0)))
+    return encoder, encoder.tf_idf(counts)[column.values]
+
+
+def _levels_by_count(column: Column) -> tuple[tuple[str, ...], np.ndarray]:
+    """Return the levels that occur, the commonest first and with "" for a missing value, and their counts."""
+    column = column.compact()
+    counts = np.bincount(column.values + 1)
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    return tuple(np.array(["", *column.levels], object)[order]), counts[order]
 
 
 def _number_encoder(column: Column) -> NumberEncoder:
@@ -52,20 +85,14 @@ def _number_encoder(column: Column) -> NumberEncoder:
     )
 
 
-def _category(column: Column, Y: np.ndarray, sample: Sample) -> tuple[Encoder, np.ndarray]:
-    levels, counts = np.array(["", *column.levels], object), np.bincount(column.values + 1)
-    # A level of a single row, as in an id, can tell nothing about another row.
-    common = np.argsort(-counts, kind="stable")[: np.sum(counts > 1)]
-    indicators = len(common)
-    if common.size and np.count_nonzero(counts) == 2:  # One indicator tells two levels apart.
-        common, indicators = np.argsort(-counts, kind="stable")[:2], 1
-    encoder = CategoryEncoder(tuple(levels[common]), indicators, np.empty((len(common), 0)))
-    if len(common) <= MOST_INDICATORS:
+def _category(column: Column, sample: Sample) -> tuple[Encoder, np.ndarray]:
+    (levels, counts), Y = _levels_by_count(column), sample.Y
+    if (repeated := int(np.sum(counts > 1))) <= MOST_INDICATORS:
+        encoder = CategoryEncoder(levels[:repeated], repeated, np.empty((repeated, 0)))
         return encoder, encoder(column)
 
-    common = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     indicators = int(np.clip(np.sum(counts > max(10, len(column) / 100)), 0, MOST_INDICATORS))
-    encoder = CategoryEncoder(tuple(levels[common]), indicators, np.empty((len(common), 0)))
+    encoder = CategoryEncoder(levels, indicators, np.empty((len(levels), 0)))
     codes = encoder.codes(column)
 
     def means(rows: np.ndarray) -> np.ndarray:
@@ -78,17 +105,10 @@ def _category(column: Column, Y: np.ndarray, sample: Sample) -> tuple[Encoder, n
     return replace(encoder, scores=means(np.ones(len(Y), bool))), np.vstack([encoder(column), scores.T])
 
 
-def _text(column: Column, Y: np.ndarray, sample: Sample) -> tuple[Encoder, np.ndarray]:
-    counts = ngram_counts(column)
-    documents = np.bincount(counts.indices, minlength=1)
-    buckets = np.flatnonzero(documents > 1)
-    buckets = np.sort(buckets[np.argsort(-documents[buckets], kind="stable")[:MOST_BUCKETS]])
-    encoder = TextEncoder(
-        buckets, 1 + np.log(counts.shape[0] / documents[buckets]), np.empty((len(buckets), 0))
-    )
-    if len(buckets) == 0:
+def _text(column: Column, sample: Sample) -> tuple[Encoder, np.ndarray]:
+    (encoder, X), Y = word_features(column), sample.Y
+    if len(encoder.buckets) == 0:
         return encoder, text_lengths(column)[None]
-    X = encoder.tf_idf(counts)[column.values]
 
     def coefficients(rows: Any) -> np.ndarray:
         ridge = Ridge(alpha=1.0, solver="sparse_cg", tol=1e-3, fit_intercept=False)

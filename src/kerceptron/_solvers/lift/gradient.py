@@ -12,7 +12,6 @@ from kerceptron._solvers.lift.curves import LEAST_NOISE, Curves
 from kerceptron._solvers.lift.loops import mirror_upper, signed_sums
 from kerceptron._solvers.lift.sample import Sample
 from kerceptron.kernels import _validated as validated
-from kerceptron.kernels._split import LaplacianTimesRBF
 
 
 def loss_and_gradient(
@@ -21,10 +20,9 @@ def loss_and_gradient(
     """Return half the weighted sum of squared leave-one-out errors, and its gradient in `vector`."""
     gradient, width = np.empty_like(vector), curves.width
     p, into = curves.split(vector), curves.split(gradient)
-    rises = curves.rises(p)
-    unmixed = curves.unmixed(rises, positions)
+    unmixed = curves.unmixed(p, positions)
     lifted = mixed(unmixed, p.mixing)
-    K = validated.prepare(LaplacianTimesRBF(width), lifted).matrix(lifted)
+    K = validated.prepare(curves.kernel, lifted).matrix(lifted)
 
     noises = curves.noise(vector) / batch.weights
     A = K.copy()
@@ -35,12 +33,12 @@ def loss_and_gradient(
 
     W *= K  # Now the gradient in the kernel's exponent.
     G, H = lifted[:, :width], lifted[:, width:]
-    dG = -2 * signed_sums(W, np.ascontiguousarray(G.T))
+    dG = -2 * signed_sums(W, np.ascontiguousarray(G.T), width - curves.kernel.categories)
     dH = 4 * (W @ H - W.sum(axis=1)[:, None] * H)
     if p.mixing.size:
         into.mixing[:] = unmixed[:, width:].T @ dH
         dH += dH @ p.mixing.T.astype(np.float32)
-    curves.gradient(rises, positions, dG, dH, into)
+    curves.gradient(p, positions, dG, dH, into)
     return loss, gradient
 
 

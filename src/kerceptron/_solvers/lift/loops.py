@@ -3,6 +3,7 @@
 import numpy as np
 
 from kerceptron._compile import compiled
+from kerceptron.kernels._split import LaplacianTimesRBF
 
 
 @compiled()
@@ -37,17 +38,21 @@ def onto_knots(positions: np.ndarray, firsts: np.ndarray, dG: np.ndarray, dH: np
 
 
 @compiled(reorder_sums=True)
-def signed_sums(W: np.ndarray, G_by_feature: np.ndarray) -> np.ndarray:
-    """Return, for each row i and feature j, the sum over k of `W[i, k] * sign(G[i, j] - G[k, j])`."""
+def signed_sums(W: np.ndarray, G_by_feature: np.ndarray, numbers: int) -> np.ndarray:
+    """Return, for each row i and feature j, the sum over k of `W[i, k] * sign(G[i, j] - G[k, j])`.
+
+    Past the first `numbers` features, which are followed by categories, any difference counts as positive.
+    """
     sums, zero = np.empty((len(W), len(G_by_feature)), np.float32), np.float32(0)
     for i in range(len(W)):
         weights = W[i]
         for j in range(len(G_by_feature)):
             g = G_by_feature[j]
-            own, total = g[i], zero
+            own, below, above = g[i], zero, zero
             for k in range(len(g)):
-                total += (weights[k] if own > g[k] else zero) - (weights[k] if own < g[k] else zero)
-            sums[i, j] = total
+                below += weights[k] if own > g[k] else zero
+                above += weights[k] if own < g[k] else zero
+            sums[i, j] = below - above if j < numbers else below + above
     return sums
 
 
@@ -58,8 +63,16 @@ def mirror_upper(matrix: np.ndarray) -> None:
             matrix[i, k] = matrix[k, i]
 
 
-def neighbourly_order(lifted: np.ndarray, draws: np.ndarray, cell: int) -> np.ndarray:
+def neighbourly_order(
+    kernel: LaplacianTimesRBF, lifted: np.ndarray, cell: int, random: np.random.Generator
+) -> np.ndarray:
     """Return an order of the rows in which each run of `cell` is a leaf of a random projection tree."""
+    if kernel.categories:
+        # A level's last bits serve as a hash, which puts it at a random place about its distance from others.
+        lifted, levels = lifted.copy(), slice(kernel.split - kernel.categories, kernel.split)
+        distances = lifted[:, levels].astype(np.float32)
+        lifted[:, levels] = 2 * distances * np.sin(distances.view(np.int32) % 1009)
+    draws = random.random((len(lifted) // cell + 2, 2))
     order, pending, used = np.arange(len(lifted)), [(0, len(lifted))], 0
     while pending:
         start, stop = pending.pop()

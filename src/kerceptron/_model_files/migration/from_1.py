@@ -3,41 +3,23 @@
 Every value of the old document lands in the new one, which is then checked like any other.
 """
 
-from typing import Any
-
 import numpy as np
 
 from kerceptron._model_files.fields import require
-
-Document = dict[str, Any]
-Tensors = dict[str, np.ndarray]
+from kerceptron._model_files.migration.documents import Document, Tensors, added
 
 
-def upgrade(model: Any, tensors: Tensors) -> Any:
-    """Return the model's document in version 2. Arrays that version 1 did not store are added to `tensors`."""
-    try:
-        with np.errstate(all="ignore"):
-            return _model(model, tensors)
-    except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
-        raise ValueError(f"a field is missing or of the wrong type ({error!r}).") from None
-
-
-def _model(old: Document, tensors: Tensors) -> Document:
+def upgrade(old: Document, tensors: Tensors) -> Document:
     if old["kind"] == "pipeline":
         for _, step in old["steps"]:
             if isinstance(step, dict):
-                step["step"] = _model(step["step"], tensors)
+                step["step"] = upgrade(step["step"], tensors)
     elif old["kind"] == "table":
         old["estimator"] = _classifier(old["estimator"], tensors)
         return _table(old)
     elif old["kind"] in _SOLUTIONS:
         return _classifier(old, tensors)
     return old
-
-
-def _added(tensors: Tensors, array: np.ndarray) -> str:
-    tensors[name := f"added {len(tensors)}"] = array
-    return name
 
 
 def _calibration(old: Document | None, *, levelled: bool, on_votes: bool = False) -> Document | None:
@@ -54,7 +36,7 @@ def _classifier(old: Document, tensors: Tensors) -> Document:
     weights = (
         take("class_weights")
         if kind == "max_margin"
-        else _added(tensors, np.ones(len(old["classes"]["values"])))
+        else added(tensors, np.ones(len(old["classes"]["values"])))
     )
     if kind == "max_margin":
         n_rows, features = take("training_shape")
@@ -117,8 +99,8 @@ def _budget(old: Document, tensors: Tensors) -> Document:
     state, old["parameters"]["predictor"] = old.pop("state"), "average"
     dual = tensors[state["w"]] - tensors[state["lag"]]
     old |= {name: state.pop(name) for name in ("support", "support_vectors")}
-    old["intercept"] = _added(tensors, tensors[state["bias"]] + state["offset"] * dual.sum(axis=1))
-    old["dual"] = _added(tensors, dual)
+    old["intercept"] = added(tensors, tensors[state["bias"]] + state["offset"] * dual.sum(axis=1))
+    old["dual"] = added(tensors, dual)
     return {"function": _expansion(old), "n_iter": old.pop("epochs"), "memory": {"kind": "budget", **state}}
 
 

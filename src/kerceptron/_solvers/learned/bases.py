@@ -1,0 +1,140 @@
+"""The shapes that one feature's additive effect is made of."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+# A number that recurs this often may have an effect of its own, as a code or a round figure can.
+LEAST_REPEATS, MOST_REPEATED_VALUES = 10, 256
+# The first cosines of a curve share one variance, and the quicker ones another.
+COARSE_COSINES = 3
+# The kinds of coefficient that may not be negative.
+MONOTONE_KINDS = ("slope", "rise")
+
+
+def indicators(codes: np.ndarray, count: int) -> sparse.csr_array:
+    """Return a sparse 0/1 column for each code from 0 to `count`. Other codes get none."""
+    is_known = (codes >= 0) & (codes < count)
+    starts = np.append(0, is_known.cumsum())
+    return sparse.csr_array((np.ones(starts[-1]), codes[is_known], starts), shape=(len(codes), count))
+
+
+@dataclass(frozen=True, eq=False)
+class NumberBasis:
+    """A line, a curve, and a spike at each value that recurs.
+
+    Attributes
+    ----------
+    ends : where the line stops rising. It may reach beyond the knots.
+    centre, scale : what standardises the line.
+    shapes, kinds : the curve's basis functions at its knots, as columns, and the kind of each.
+    spikes : the values that recur, between the nearest other values, in shape (3, n_spikes).
+    direction : 1 or -1 if every shape goes that way and takes no negative coefficient, or else 0.
+    """
+
+    feature: int
+    ends: tuple[float, float]
+    centre: float
+    scale: float
+    knots: np.ndarray
+    shapes: np.ndarray
+    kinds: list[str]
+    spikes: np.ndarray
+    direction: int = 0
+
+    def line(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray((np.clip(values, *self.ends) - self.centre) / self.scale)
+
+    def pieces(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the knot on each value's left, and the share of the way to the next."""
+        places = np.interp(values, self.knots, np.arange(len(self.knots)))
+        left = np.minimum(places.astype(int), len(self.knots) - 2)
+        return left, places - left
+
+    def hats(self, values: np.ndarray) -> sparse.csr_array:
+        """Return the matrix that interpolates from the knots to these values."""
+        left, share = self.pieces(values)
+        entries = np.column_stack([1 - share, share]).ravel(), (left[:, None] + [0, 1]).ravel()
+        return sparse.csr_array(
+            (*entries, 2 * np.arange(len(values) + 1)), shape=(len(values), len(self.knots))
+        )
+
+    def spike_codes(self, values: np.ndarray) -> np.ndarray:
+        """Return each value's position among the spikes, or -1."""
+        places = self.spikes[1].searchsorted(values)
+        return np.where(np.append(self.spikes[1], np.nan)[places] == values, places, -1)
+
+    def curve(
+        self, line: np.ndarray, shapes: np.ndarray, spikes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the knots and the heights of the effect that has these coefficients."""
+        knots = np.unique(np.concatenate([self.ends, self.knots, self.spikes.ravel()]))
+        (left, share), own = self.pieces(knots), self.shapes @ shapes
+        heights = np.outer(self.line(knots), line) + own[left] + share[:, None] * (own[left + 1] - own[left])
+        heights[knots.searchsorted(self.spikes[1])] += spikes
+        if self.direction:  # Even in the last bit.
+            heights = self.direction * np.maximum.accumulate(self.direction * heights)
+        return knots, heights
+
+
+def number_basis(
+    feature: int, values: np.ndarray, steps: np.ndarray, pieces: int, reach: float
+) -> NumberBasis:
+    """Return a basis with a sharp step after each value in `steps`, and a curve of up to so many `pieces`.
+
+    The line goes on for `reach` ranges on each side.
+    """
+    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    low, high = float(distinct[0]), float(distinct[-1])
+    if (
+        len(distinct) == 2
+    ):  # A rare flag's effect is no larger than a common one's, so it is not standardised.
+        centre = float(np.average(distinct, weights=counts))
+        return NumberBasis(
+            feature, (low, high), centre, (high - low) / 2, distinct, np.empty((2, 0)), [], np.empty((3, 0))
+        )
+
+    shares = (distinct - low) / (high - low)
+    mean = np.average(shares, weights=counts)
+    deviation = np.sqrt(np.average((shares - mean) ** 2, weights=counts))
+    smooth = _curve_knots(distinct, counts, pieces)
+    steps = steps[(low <= steps) & (steps < high)]
+    knots = np.unique([*smooth, *steps, *distinct[distinct.searchsorted(steps, "right")]])
+    # These are the principal components of a random walk from knot to knot.
+    waves = np.arange(1, len(smooth) if len(smooth) > 2 else 1)
+    places = (np.interp(knots, smooth, np.arange(len(smooth))) + 0.5) / len(smooth)
+    shapes = np.hstack([np.cos(np.pi * np.outer(places, waves)) / waves, (knots[:, None] > steps) - 0.5])
+    kinds = ["coarse" if wave <= COARSE_COSINES else "fine" for wave in waves] + ["step"] * len(steps)
+
+    recurring = np.argsort(-counts, kind="stable")[
+        : min(MOST_REPEATED_VALUES, np.sum(counts >= LEAST_REPEATS))
+    ]
+    recurring = np.sort(recurring) if 2 < len(smooth) < len(distinct) else recurring[:0]
+    spikes = distinct.take(recurring + np.array([[-1], [0], [1]]), mode="clip")
+    span = high - low
+    ends = low - reach * span, high + reach * span
+    return NumberBasis(feature, ends, low + mean * span, deviation * span, knots, shapes, kinds, spikes)
+
+
+def monotone_basis(
+    feature: int, values: np.ndarray, steps: np.ndarray, pieces: int, direction: int
+) -> NumberBasis:
+    """Return a basis of ramps in one direction: over each piece, and over all by value and by rank."""
+    free = number_basis(feature, values, steps, pieces, 0)
+    knots, places = free.knots, np.arange(len(free.knots))
+    slopes = np.column_stack([(knots - free.centre) / free.scale, 3 * places / places[-1] - 1.5])
+    shapes = direction * np.hstack([slopes, (places[:, None] > places[:-1]) - 0.5])
+    kinds = [MONOTONE_KINDS[0]] * 2 + [MONOTONE_KINDS[1]] * (len(knots) - 1)
+    return replace(
+        free, scale=np.inf, shapes=shapes, kinds=kinds, spikes=np.empty((3, 0)), direction=direction
+    )
+
+
+def _curve_knots(distinct: np.ndarray, counts: np.ndarray, pieces: int) -> np.ndarray:
+    """Return knots that lie closer in the tails, and of which one common value cannot take many."""
+    if len(distinct) <= pieces + 1:
+        return distinct
+    even = np.linspace(0, 1, max(1, pieces) + 1)
+    shares, mass = (even + 1 - np.cos(np.pi * even)) / 3, np.sqrt(counts).cumsum()
+    return np.unique(distinct[mass.searchsorted(shares * mass[-1]).clip(max=len(mass) - 1)])
