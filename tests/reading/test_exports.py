@@ -190,3 +190,13 @@ def test_a_statistics_programs_file_is_named(tmp_path, version):
         read(write(tmp_path, saved.getvalue()))
     with pytest.raises(ValueError, match=r"is an SPSS file.*read_spss"):
         read(write(tmp_path, b"$FL2@(#) IBM SPSS STATISTICS\x02\x00\xff"))
+
+
+@pytest.mark.parametrize("text", ["day\ttime\na\t14:13\nb\t07:51\n", "a\t14:13\t5\nb\t07:51\t6\n"])
+def test_a_time_between_tabs_is_no_libsvm_pair(tmp_path, text):
+    assert list(values(write(tmp_path, text)).values())[1] == [51_180, 28_260]
+
+
+def test_a_space_after_the_separator_keeps_a_code(tmp_path):
+    path = write(tmp_path, "x, zip\n" + "1, 09575\n2, 12417\n" * 300)
+    assert values(path)["zip"][:2] == ["09575", "12417"]

@@ -55,7 +55,6 @@ def test_a_duration_that_was_stored_in_seconds_is_as_it_was(tmp_path):
 @pytest.mark.parametrize(
     ("form", "column", "learned"),
     [
-        ("frame", WAITS, ("0 days 00:05:00", "0 days 00:10:00")),
         (parquet, WAITS, ("300000000000", "600000000000")),
         (parquet, MOMENTS, ("2024-01-31.25", "2024-01-31 07:00:00")),
         (parquet, [["a", "b"], ["c"]], ("[a, b]", "[c]")),
@@ -80,6 +79,7 @@ def test_categories_that_are_now_spelled_otherwise_stop_it(tmp_path, form, colum
         (parquet, MOMENTS, ("2024-01-31T00:00:00.250000", "2024-01-31T07:00:00")),
         (parquet, MOMENTS.tz_localize("UTC"), ("2024-01-31 00:00:00.25+00", "2024-01-31 07:00:00+00")),
         ("frame", pd.period_range("2024-01", periods=2, freq="M"), ("2024-01", "2024-02")),
+        ("frame", WAITS, ("0 days 00:05:00", "0 days 00:10:00")),
         (parquet, WAITS, ("300", "600")),
         (parquet, WAITS * 10, ("3000", "6000")),
         (parquet, MOMENTS, ("2024-01-31 00:00:00.25", "2024-01-31 07:00:00")),

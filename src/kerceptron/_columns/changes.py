@@ -6,9 +6,9 @@ from operator import add
 import numpy as np
 from scipy.special import xlogy
 
-from kerceptron._columns.column import SECONDS_A_DAY, Column
+from kerceptron._columns.column import SECONDS_A_DAY, Column, Columns
 from kerceptron._columns.messages import counted, listing
-from kerceptron._columns.profile import Distribution, Profile
+from kerceptron._columns.profile import Profile
 
 # Of batches that are drawn like the training rows, at most this share is said to have changed.
 _FALSE_ALARMS = 0.01
@@ -30,16 +30,20 @@ class Tally:
     def add(self, column: Column) -> None:
         """Count more rows, whose known levels are in the spelling of training."""
         self.rows += len(column)
-        self.missing += int(column.is_missing.sum())
+        self.missing += int(np.count_nonzero(column.is_missing))
         if self.profile.distribution:
             self._counts = list(map(add, self._counts, self.profile.distribution.count(column)))
+        self.add_oddities(column)
+
+    def add_oddities(self, column: Column) -> None:
+        """Count only the values that are far out of range, or unknown."""
         low, high = self.profile.low, self.profile.high
         if low is not None and high is not None:
             width = (high - low) or (SECONDS_A_DAY if column.kind == "date" else 1)
-            self.far += int(((column.values < low - width) | (column.values > high + width)).sum())
+            self.far += int(np.count_nonzero((column.values < low - width) | (column.values > high + width)))
         elif column.kind == "category" and (new := set(column.levels).difference(self.profile.levels)):
             is_new = np.array([*(level in new for level in column.levels), False])[column.values]
-            self.unknown += int(is_new.sum())
+            self.unknown += int(np.count_nonzero(is_new))
             if not self.example and is_new.any():
                 self.example = column.levels[column.values[is_new.argmax()]]
 
@@ -60,17 +64,19 @@ class Tally:
             f"not know, such as {listing([self.example])}. Such a value counts as none of the categories."
         )
 
-    def expects_unknown(self, columns: int) -> bool:
+    def expects_unknown(self, rows: int, columns: int) -> bool:
         """Whether training had so many singletons that these unknown levels are no surprise."""
         if (then := self.profile.distribution) is None:
             return False
-        if self.rows * then.singletons / then.rows < _FALSE_ALARMS:
+        if rows * then.singletons / then.rows < _FALSE_ALARMS:
             return False
-        now, before = (self.unknown, self.rows), (then.singletons, then.rows)
+        now, before = (self.unknown, rows), (then.singletons, then.rows)
         return _gap(now, before) <= 0 or not _is_significant(now, before, columns)
 
-    def change(self, then: Distribution, columns: int) -> str | None:
-        """Return the words for a plain change that chance cannot explain, or None if there is none."""
+    def change_notice(self, columns: int) -> str | None:
+        """Return a notice of a plain change that chance cannot explain, in one of so many `columns`; or None."""
+        if (then := self.profile.distribution) is None or self.rows < 2:
+            return None
         rises = {
             "is missing": ((self.missing, self.rows), (then.missing, then.rows)),
             "is unknown to the model": ((self.unknown, self.rows), (then.singletons, then.rows)),
@@ -90,7 +96,9 @@ class Tally:
         for words, (now, before) in events.items():
             if _is_significant(now, before, columns * (len(rises) + 2 * len(shifts))):
                 return (
-                    f"it {words} in {now[0] / now[1]:.0%} of these rows, against {before[0] / before[1]:.0%}"
+                    f"Column {self.profile.name!r} has changed since training: it {words} in "
+                    f"{now[0] / now[1]:.0%} of these rows, against {before[0] / before[1]:.0%} then. "
+                    "Check how it is filled and in which units, or fit again."
                 )
         return None
 
@@ -101,42 +109,50 @@ class Watch:
     `relevance` has each column's share in the model. Without it, every column matters.
     """
 
-    def __init__(self, profiles: Sequence[Profile], relevance: Iterable[float] | None = None) -> None:
+    def __init__(self, profiles: Sequence[Profile], relevance: Sequence[float] | None = None) -> None:
         self.tallies = [Tally(profile) for profile in profiles]
-        self._important = self.tallies
-        if relevance is not None:
-            shares = zip(self.tallies, relevance, strict=True)
-            self._important = [tally for tally, share in shares if share >= _MATTERS / len(profiles)]
+        self._important = (
+            self.tallies if relevance is None else [self.tallies[j] for j in _important(relevance)]
+        )
 
-    def add(self, columns: Iterable[Column], *, only_important: bool = False) -> None:
-        wanted = set(self._important if only_important else self.tallies)
+    def add(self, columns: Iterable[Column]) -> None:
         for tally, column in zip(self.tallies, columns, strict=True):
-            if tally in wanted:
-                tally.add(column)
+            tally.add(column)
 
     def oddities(self) -> list[str]:
         """Return a notice for each column with values far out of range, or with unknown levels."""
         far = [tally.far_notice() for tally in self.tallies if tally.far]
         return far + [tally.unknown_notice() for tally in self.tallies if tally.unknown]
 
-    def surprises(self) -> list[str]:
-        """Return those of the `oddities` that are in columns that matter, and that training did not foretell."""
-        columns = len(self._important)
-        far = [tally.far_notice() for tally in self._important if tally.far]
-        with_unknown = (tally for tally in self._important if tally.unknown)
-        return far + [tally.unknown_notice() for tally in with_unknown if not tally.expects_unknown(columns)]
-
     def changes(self) -> list[str]:
         """Return a notice for each column that matters and is mostly missing, mostly unknown or plainly shifted."""
-        notices = []
-        for tally in self._important:
-            then = tally.profile.distribution
-            if then and tally.rows > 1 and (words := tally.change(then, len(self._important))):
-                notices.append(
-                    f"Column {tally.profile.name!r} has changed since training: {words} then. Check how it is "
-                    "filled and in which units, or fit again."
-                )
-        return notices
+        found = (tally.change_notice(len(self._important)) for tally in self._important)
+        return list(filter(None, found))
+
+
+def surprises(columns: Columns, profiles: Sequence[Profile], relevance: Sequence[float]) -> list[str]:
+    """Return the notices on one batch, but only for columns that matter, and not of what training foretold.
+
+    An estimator is called in loops, such as cross-validation's, where a new level of an id is no news.
+    """
+    notices, important = [], _important(relevance)
+    for j in important:
+        tally = Tally(profiles[j])
+        if len(columns) > 1:
+            tally.add(columns.columns[j])
+        else:  # A service's single row is no batch, and should not wait for the counts of one.
+            tally.add_oddities(columns.columns[j])
+        if tally.far:
+            notices.append(tally.far_notice())
+        if tally.unknown and not tally.expects_unknown(len(columns), len(important)):
+            notices.append(tally.unknown_notice())
+        if changed := tally.change_notice(len(important)):
+            notices.append(changed)
+    return notices
+
+
+def _important(relevance: Sequence[float]) -> list[int]:
+    return [j for j, share in enumerate(relevance) if share >= _MATTERS / len(relevance)]
 
 
 Share = tuple[int, int]

@@ -1,7 +1,6 @@
 """From an estimator's X to typed columns. Typed numbers pass as they are, and all else is read as in a file."""
 
 import datetime
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -15,7 +14,7 @@ from sklearn.utils import check_array
 from kerceptron._columns import frames
 from kerceptron._columns.cells import from_arrow, from_values
 from kerceptron._columns.column import Column, Columns, ColumnType, Kind
-from kerceptron._columns.messages import listing
+from kerceptron._columns.messages import listing, warn_caller
 from kerceptron._columns.profile import Profile
 from kerceptron._columns.table import Table
 
@@ -34,8 +33,7 @@ class Source(NamedTuple):
 def as_columns(X: Any, kinds: Sequence[Kind | Profile] | None = None) -> Columns:
     """Return X as typed columns. `kinds` are a fitted model's; without them, each is inferred."""
     columns, notices = read_columns(X, kinds)
-    for notice in notices:
-        warnings.warn(notice, stacklevel=2)
+    warn_caller(notices)
     return columns
 
 
@@ -97,6 +95,8 @@ def _cells(source: Source, as_levels: bool) -> np.ndarray | pa.Array:
         if not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)):
             return from_arrow(values.combine_chunks())
         values = values.to_pylist() if as_levels else values.cast(pa.float64(), safe=False).to_numpy()
+    if hasattr(values, "iloc") and isinstance(values.dtype, np.dtype) and values.dtype.kind in "iufb":
+        values = values.to_numpy()
     if hasattr(values, "iloc"):
         if values.dtype.kind in "iufb" and not as_levels:
             return values.to_numpy(np.float64, na_value=np.nan)

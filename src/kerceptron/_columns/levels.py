@@ -6,9 +6,10 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from kerceptron._columns.cells import TEXT, distinct
+from kerceptron._columns.cells import TEXT, distinct, write_cell
 from kerceptron._columns.column import Column
 from kerceptron._columns.dates import read_date
+from kerceptron._columns.numerals import read_numeral
 from kerceptron._columns.spelling import canonical, is_missing, tidy
 
 UNKNOWN = -2
@@ -91,9 +92,11 @@ def _folded(level: str) -> str:
 
 
 def _meaning(text: str) -> str:
-    """Return what the spellings of one typed value share, such as true and 1, or two of one date."""
+    """Return what the spellings of one typed value share, such as true and 1, 0:01:30 and 90, or two of a date."""
     if (written := read_date(text)) and len(written.readings) == 1:
         return f"\0{written.readings}"
+    if ":" in text and (clock := read_numeral(text)):
+        return write_cell(clock.readings["."])
     if text.startswith(("(", "[")):  # pandas may write the bin (0, 2] as (0.0, 2.0].
         return text.replace(".0,", ",").replace(".0]", "]").replace(".0)", ")")
     return _BOOLEANS.get(text, text)

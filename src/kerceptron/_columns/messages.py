@@ -1,5 +1,7 @@
-"""Quoting a file's content in a message."""
+"""Users' data in messages: quoting it, listing it, and warning or failing on it."""
 
+import sys
+import warnings
 from collections.abc import Iterable
 
 _SHOWN_CHARACTERS = 60
@@ -27,6 +29,15 @@ def counted(count: int, noun: str) -> str:
     ('1 row', '1,200 rows')
     """
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def warn_caller(notices: Iterable[str]) -> None:
+    """Raise a warning for each notice, at the nearest line outside this package."""
+    for notice in notices:
+        frame, level = sys._getframe(), 1
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("kerceptron."):
+            frame, level = frame.f_back, level + 1
+        warnings.warn(notice, stacklevel=level)
 
 
 class CellError(ValueError):

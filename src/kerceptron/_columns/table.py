@@ -189,6 +189,7 @@ class Table:
         cells = self.cells[column]
         if cells.type != TEXT:
             return False
+        cells = pc.ascii_trim_whitespace(cells)
         padded = cells.filter(pc.starts_with(cells, "0"))
         if not pc.any(pc.and_(pc.ascii_is_decimal(padded), pc.not_equal(padded, "0"))).as_py():
             return False

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from kerceptron._columns import Columns
+from kerceptron._columns.changes import surprises
+from kerceptron._columns.messages import warn_caller
 from kerceptron._estimators.base import EstimatorMixin, fitted_state
 from kerceptron._estimators.later_dates import warn_of_later_dates
 from kerceptron._estimators.state import FromState, Inputs, Solution
-from kerceptron._estimators.typed_rows import column_profiles, warn_of_changes
+from kerceptron._estimators.typed_rows import column_profiles
 from kerceptron._estimators.typed_rows import group_numbers as group_numbers
 from kerceptron._estimators.typed_rows import typed_rows as typed_rows
 from kerceptron._functions.encoders import LevelEncoder, indicator_name
@@ -102,7 +104,7 @@ class LearnedKernel(EstimatorMixin):
         columns, _ = typed_rows(type(self).__name__, X, inputs, profiles)
         # The time is meant to move on.
         is_time = np.array([self.time in (place, own.name) for place, own in enumerate(profiles)])
-        warn_of_changes(columns, profiles, self.relevance_ * ~is_time)
+        warn_caller(surprises(columns, profiles, (self.relevance_ * ~is_time).tolist()))
         if self.time is None:
             warn_of_later_dates(columns, profiles, self.relevance_)
         return columns, inputs

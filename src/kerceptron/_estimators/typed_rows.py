@@ -1,6 +1,5 @@
-"""A user's X as typed columns: read as in training, and watched for what has changed since."""
+"""A user's X as typed columns, read as in training."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from kerceptron._columns import Columns, ColumnType, Kind, as_columns, frames
-from kerceptron._columns.changes import Watch
 from kerceptron._columns.conversion import as_table
 from kerceptron._columns.messages import counted, listing
 from kerceptron._columns.profile import Profile
@@ -73,14 +71,6 @@ def column_profiles(estimator: Estimator) -> tuple[Profile, ...]:
         )
         for j, kind in enumerate(lift.kinds)
     )
-
-
-def warn_of_changes(columns: Columns, profiles: Sequence[Profile], relevance: np.ndarray) -> None:
-    """Warn of each column that matters and is unlike the one of training."""
-    watch = Watch(profiles, relevance)
-    watch.add(columns, only_important=True)
-    for notice in watch.surprises() + watch.changes():
-        warnings.warn(notice, stacklevel=2)
 
 
 def group_numbers(groups: Any, X: Any) -> np.ndarray | None:

@@ -1,12 +1,12 @@
 """A table model as a subject. A category's features all belong to its one column."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from kerceptron._columns.column import SECONDS_A_DAY
+from kerceptron._columns.messages import warn_caller
 from kerceptron._engine import Matrix
 from kerceptron._explain.cells import Record, column_records, date_cell, matrix_records, roundest
 from kerceptron._explain.subject import Subject, Wrapper
@@ -47,8 +47,7 @@ class TableSubject(Wrapper):
         with open_table(data, None, expected=self._model.layout.columns) as source:
             matcher = matcher_for(self._model, source)
             cells = matcher.cells(source.read())
-        for notice in (*source.notices, *matcher.notices()):
-            warnings.warn(notice, stacklevel=5)
+        warn_caller([*source.notices, *matcher.notices()])
         return cells
 
     def _records(self, cells: Cells) -> list[Record]:

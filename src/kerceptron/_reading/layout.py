@@ -182,11 +182,12 @@ def _stacked_header(head: _Head, near: int, expected: Sequence[str]) -> Layout |
 
 
 def _has_parts_below(head: _Head, top: int) -> bool:
-    """Whether this row holds questions, and the next their parts, with none for the first column."""
+    """Whether this row holds questions, and the next their parts, with a gap that no row of data has."""
     upper, lower, *body = head.rows[top:]
     if len(upper) != len(lower) or len(filled(upper)) < 2 or head.numbers[top + 1] > head.numbers[top] + 1:
         return False
-    if not upper[0] or lower[0] or head.values(top) or not all(row[0] for row in body):
+    partless = (column for column, part in enumerate(lower) if upper[column] and not part)
+    if head.values(top) or not any(all(any(row[j : j + 1]) for row in body) for j in partless):
         return False
     plain = [column for column, cell in enumerate(lower) if cell in _PLAIN_ANSWERS]
     if any(all(row[column : column + 1] != [lower[column]] for row in body) for column in plain):
@@ -198,8 +199,9 @@ def _has_parts_below(head: _Head, top: int) -> bool:
 def _joined_names(questions: Row, parts: Row) -> Row:
     names, question = [], ""
     for written, part in zip(questions, parts, strict=True):
-        question = written or question  # It is written once, above its first part.
-        names.append(f"{question}: {part}" if part and part not in _PLAIN_ANSWERS else written)
+        is_part = part not in ("", *_PLAIN_ANSWERS)
+        question = (written or question) if is_part else ""  # It is written once, above its first part.
+        names.append(f"{question}: {part}".removeprefix(": ") if is_part else written)
     return names
 
 

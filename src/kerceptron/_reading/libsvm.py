@@ -20,7 +20,10 @@ from kerceptron._reading.lines import Lines
 from kerceptron._reading.source import Source
 
 _PAIR = re.compile(r"([0-9]{1,30}):([-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)")
-_LINE_START = re.compile(r"\s*+(?:(?:[^\s:;,]++|[0-9,]++)\s++)?(?:qid:\S++\s++)?[0-9]++:[^\s:;,]++(?:\s|$)")
+# A label, a pair, and then another pair or nothing. A table's time of day passes for one pair.
+_LINE_START = re.compile(
+    r"\s*+(?:(?:[^\s:;,]++|[0-9,]++)\s++)?(?:qid:\S++\s++)?[0-9]++:[^\s:;,]++(?:\s++[0-9]++:|\s*+$)"
+)
 _LABEL_ALONE = re.compile(r"\s*+[-+.0-9]++\s*+")
 
 
@@ -87,6 +90,8 @@ class LibsvmSource(Source[SparseRows]):
 
 def looks_like_libsvm(lines: list[str]) -> bool:
     lines = [text for line in lines if (text := line.partition("#")[0].strip())]
+    if lines and ":" not in lines[0] and len(lines[0].split()) > 1:  # A header.
+        return False
     with_pairs = sum(1 for line in lines if _LINE_START.match(line))
     return 2 * with_pairs >= max(1, sum(1 for line in lines if not _LABEL_ALONE.fullmatch(line)))
 

@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, is_outlier_detector, is_regressor
 
 from kerceptron._columns import ColumnType
+from kerceptron._columns.messages import warn_caller
 from kerceptron._estimators.base import fitted_state, map_scores, set_state
 from kerceptron._estimators.classifier import Classifier, decision_of
 from kerceptron._estimators.labels import places
@@ -135,8 +136,7 @@ class TableModel:
         with open_table(data, read, expected=self.layout.columns) as source:
             matcher = matcher_for(self, source)
             parts = [answer(self, matcher.cells(chunk)) for chunk in source.chunks()]
-        for notice in (*source.notices, *matcher.notices()):
-            warnings.warn(notice, stacklevel=3)
+        warn_caller([*source.notices, *matcher.notices()])
         return Prediction.join(parts)
 
     def __repr__(self) -> str:

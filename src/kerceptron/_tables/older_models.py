@@ -8,8 +8,8 @@ from kerceptron._columns.spelling import canonical
 from kerceptron._reading import TableSource
 from kerceptron._tables.encoding import CategoricalColumn, NumericColumn
 
-# A duration or a time as pandas writes it, a time with its zone, or midnight's fraction joined to the day.
-_OLD_TIME = re.compile(r"\d days |\dT\d|:\d\d[.\d]*[-+]\d\d|-\d\d\.\d")
+# Version 1 joined the fraction of a second after midnight to the day.
+_OLD_TIME = re.compile(r"-\d\d\.\d")
 
 
 def check_number(column: NumericColumn, source: TableSource, name: str) -> None:
@@ -35,7 +35,7 @@ def check_quotes(column: CategoricalColumn, source: TableSource, name: str) -> N
 def check_unseen(column: CategoricalColumn, source: TableSource, name: str, unseen: set[str]) -> None:
     """Refuse values of a typed column that are `unseen` only because their spelling has changed."""
     declared = source.declared.get(name, "")
-    respelled = declared.startswith(("duration", "timestamp")) and any(map(_OLD_TIME.search, column.values))
+    respelled = declared.startswith("timestamp") and any(map(_OLD_TIME.search, column.values))
     if declared.startswith("duration["):
         ticks = {Decimal(value).scaleb(digits) for value in unseen for digits in (3, 6, 9)}
         respelled |= any(int(value) in ticks for value in column.values if value.lstrip("-").isdecimal())

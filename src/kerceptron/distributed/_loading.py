@@ -1,6 +1,5 @@
 """From the caller's partitions to checked parts, whose rows and labels are numbered as in the whole table."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +10,7 @@ from sklearn.base import clone
 
 from kerceptron._columns import Columns
 from kerceptron._columns.conversion import read_columns
+from kerceptron._columns.messages import warn_caller
 from kerceptron._columns.profile import Profile
 from kerceptron._errors import import_extra
 from kerceptron._estimators import labels as labelling
@@ -157,8 +157,7 @@ def load(estimator: Estimator, partitions: Sequence[Partition], cluster: Cluster
     checked = cluster.client.compute([check(partition) for partition in read])
     del read
     surveys = _answers(cluster, _survey, checked)
-    for notice in dict.fromkeys(notice for survey in surveys.values() for notice in survey.notices):
-        warnings.warn(notice, stacklevel=2)
+    warn_caller(dict.fromkeys(notice for survey in surveys.values() for notice in survey.notices))
     sources = [future for number, future in enumerate(checked) if f"Partition {number}" in surveys]
     if not (rows := sum(int(survey.counts.sum()) for survey in surveys.values())):
         raise ValueError(
