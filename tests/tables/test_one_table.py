@@ -14,6 +14,7 @@ from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
 from kerceptron._columns import as_columns
 from kerceptron._reading import open_table
 from kerceptron._tables.examples import gather_examples
+from kerceptron.distributed._columns import rows_to_judge, shared_profiles, stacked
 from kerceptron.tables import FitSettings, fit_file, predict_file
 
 ROWS = 80
@@ -110,6 +111,17 @@ def test_every_form_gives_the_same_answers(tmp_path, seed):
     assert one_by_one == pytest.approx(expected[:15], rel=1e-5)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(3))
+def test_partitions_are_read_as_the_whole_frame(seed):
+    frame = random_table(seed)
+    parts = {f"Partition {start}": frame[start : start + 2] for start in range(0, ROWS, 2)}
+    profiles = shared_profiles({name: rows_to_judge(len(parts), part) for name, part in parts.items()})
+    joined = stacked([as_columns(part, profiles) for part in parts.values()])
+    assert joined.kinds == as_columns(frame).kinds
+    np.testing.assert_equal(cells(joined), cells(as_columns(frame)))
+
+
 def test_auto_learns_what_the_estimator_learns(tmp_path):
     frame = random_table(0).drop(columns="note", errors="ignore")
     frame.to_csv(tmp_path / "t.csv", index=False)
@@ -147,6 +159,7 @@ def test_a_declared_category_of_numbers_is_one(tmp_path):
         (pd.Series(pd.PeriodIndex(["1970Q2", None], freq="Q")), "date", [90 * 86_400, np.nan]),
         (pd.Series([timedelta(minutes=2), None], dtype=object), "number", [120, np.nan]),
         (pd.Series(["1.5", None], dtype="string[pyarrow]"), "number", [1.5, np.nan]),
+        (pl.Series([1.5, None], dtype=pl.Object), "number", [1.5, np.nan]),
         (pl.Series([2**70, None], dtype=pl.Int128), "number", [2.0**70, np.nan]),
     ],
 )

@@ -65,12 +65,12 @@ class Tally:
         )
 
     def expects_unknown(self, rows: int, columns: int) -> bool:
-        """Whether training had so many singletons that these unknown levels are no surprise."""
+        """Whether training had so many rare levels that these unknown levels are no surprise."""
         if (then := self.profile.distribution) is None:
             return False
-        if rows * then.singletons / then.rows < _FALSE_ALARMS:
+        if rows * then.rare_levels / then.rows < _FALSE_ALARMS:
             return False
-        now, before = (self.unknown, rows), (then.singletons, then.rows)
+        now, before = (self.unknown, rows), (then.rare_levels, then.rows)
         return _gap(now, before) <= 0 or not _is_significant(now, before, columns)
 
     def change_notice(self, columns: int) -> str | None:
@@ -79,7 +79,7 @@ class Tally:
             return None
         rises = {
             "is missing": ((self.missing, self.rows), (then.missing, then.rows)),
-            "is unknown to the model": ((self.unknown, self.rows), (then.singletons, then.rows)),
+            "is unknown to the model": ((self.unknown, self.rows), (then.rare_levels, then.rows)),
         }
         events = {words: pair for words, pair in rises.items() if _gap(*pair) >= _PLAIN}
         filled = self.rows - self.missing - self.unknown

@@ -23,9 +23,10 @@ def is_arrow(data: Any) -> bool:
 
 
 def arrow_batches(data: Any) -> pa.RecordBatchReader:
-    if hasattr(data, "with_columns"):  # Arrow has no type for Polars' widest integers.
-        wide = [name for name, dtype in data.schema.items() if str(dtype).endswith("Int128")]
-        data = data.with_columns([data[name].cast(str) for name in wide]) if wide else data
+    # Arrow has no type for Polars' widest integers, nor for its objects.
+    for series in data.get_columns() if hasattr(data, "get_columns") else ():
+        if str(series.dtype) in ("Int128", "UInt128", "Object"):
+            data = data.with_columns(type(series)(series.name, from_objects(series.to_list())))
     return pa.RecordBatchReader.from_stream(data)
 
 

@@ -17,14 +17,14 @@ class Distribution:
     Attributes
     ----------
     rows, missing : how many rows there were, and how many had no value.
-    singletons : the rows whose level no other row had. So many new rows will bring a level that is unknown.
+    rare_levels : the levels of one or two rows. As many new rows again bring about so many unknown levels.
     cut_points, common_levels : those of a column of numbers, or of a category. Dates move on, so they have none.
     counts : the rows at or below each cut point, or with each common level.
     """
 
     rows: int
     missing: int
-    singletons: int = 0
+    rare_levels: int = 0
     cut_points: tuple[float, ...] = ()
     common_levels: tuple[str, ...] = ()
     counts: tuple[int, ...] = ()
@@ -36,7 +36,9 @@ class Distribution:
             counts = column.counts()
             commonest = np.argsort(-counts, kind="stable")[: min(_COMMON_LEVELS, np.sum(counts > 1))]
             found = replace(
-                found, singletons=int(np.sum(counts == 1)), common_levels=tuple(column.levels[commonest])
+                found,
+                rare_levels=int(np.isin(counts, (1, 2)).sum()),
+                common_levels=tuple(column.levels[commonest]),
             )
         elif column.kind == "number":
             found = replace(found, cut_points=_cut_points(column.values[np.isfinite(column.values)]))

@@ -17,14 +17,18 @@ _SAMPLE_ROWS, _LEAST_ROWS_OF_PART = 20_000, 20
 
 def rows_to_judge(parts: int, X: Any) -> Any:
     """Return a part's share of the rows from which the kinds are inferred, with a value of each column."""
-    size = min(X.shape[0], max(_LEAST_ROWS_OF_PART, _SAMPLE_ROWS // parts))
-    rows = np.linspace(0, X.shape[0] - 1, size).round().astype(np.intp)
     if isinstance(X, Columns):
         return compacted(X[:1])
+    size = min(X.shape[0], max(_LEAST_ROWS_OF_PART, _SAMPLE_ROWS // parts))
+    rows = np.linspace(0, X.shape[0] - 1, size).round().astype(np.intp)
     frame = X if is_pandas(X) else import_extra("pandas", "dask").DataFrame(as_table(X))
-    first_filled = (frame.notna() & (frame != "")).to_numpy(bool, na_value=False).argmax(axis=0)
-    sample = frame.iloc[np.union1d(rows, first_filled)]
+    sample = frame.iloc[np.union1d(rows, [_first_filled(series) for _, series in frame.items()])]
     return sample if is_pandas(X) else sample.add_prefix("x")
+
+
+def _first_filled(series: Any) -> int:
+    is_filled = series.notna() & (series != "") if series.dtype.kind in "OU" else series.notna()
+    return int(is_filled.to_numpy(bool, na_value=False).argmax())
 
 
 def shared_profiles(samples: Mapping[str, Any]) -> list[Profile]:
@@ -40,8 +44,11 @@ def shared_profiles(samples: Mapping[str, Any]) -> list[Profile]:
         # Joining categories with different levels would undo their dtype.
         declared = {name: "category" for name, dtype in top.dtypes.items() if dtype.name == "category"}
         top = as_columns(import_extra("pandas", "dask").concat(aligned).astype(declared))
-    # A word that the sample lacks is as much a slip as one that it has.
-    return [Profile(column.name, replace(column.type, has_strays=not column.has_levels)) for column in top]
+    # A word that the sample lacks is as much a slip as one that it has, and is named in a column that looked empty.
+    return [
+        Profile(column.name, replace(column.type, kind=column.kind, has_strays=not column.has_levels))
+        for column in top
+    ]
 
 
 def compacted(X: Columns) -> Columns:

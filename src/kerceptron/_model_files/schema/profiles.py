@@ -20,7 +20,7 @@ from kerceptron._model_files.fields import (
 def _check_distribution(found: Distribution, sizes: Sizes, at: str) -> None:
     marks, filled = len(found.cut_points) + len(found.common_levels), found.rows - found.missing
     require(len(found.counts) == marks, at, "must have a count for each cut point or level")
-    require(max([found.singletons, *found.counts]) <= filled, at, "counts more rows than it has")
+    require(max([found.rare_levels, *found.counts]) <= filled, at, "counts more rows than it has")
     require(filled > 0 or not marks, at, "has cut points or levels, but no values")
 
 
@@ -48,7 +48,7 @@ DISTRIBUTION = Maybe(
         {
             "rows": whole(1),
             "missing": COUNT,
-            "singletons": COUNT,
+            "singletons": ("rare_levels", COUNT),
             "cut_points": Several(NUMBER),
             "common_levels": Several(TEXT),
             "counts": Several(COUNT),
