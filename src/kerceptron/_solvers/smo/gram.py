@@ -57,7 +57,7 @@ class CachedGram(Gram):
         super().__init__(kernel, X, most_rows)
         count = X.shape[0]
         slots = int(min(count, size // (count * X.dtype.itemsize)))
-        self._cache = np.empty((slots, count), X.dtype)  # The system backs only the rows that get written.
+        self._kept = np.empty((slots, count), X.dtype)  # The system backs only the rows that get written.
         self._slot_of = np.full(count, -1)
         self._row_in = np.full(slots, -1)
         self._last_used = np.zeros(slots, np.int64)
@@ -72,8 +72,8 @@ class CachedGram(Gram):
         cached, missing = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
         if len(cached) == 0:
             return super().block(rows)
-        block = np.empty((len(rows), len(rows)), self._cache.dtype)
-        block[cached] = known = self._cache[np.ix_(slots[cached], rows)]
+        block = np.empty((len(rows), len(rows)), self._kept.dtype)
+        block[cached] = known = self._kept[np.ix_(slots[cached], rows)]
         if len(missing):
             K_rows = np.empty((len(missing), len(rows)), block.dtype)
             K_rows[:, cached], K_rows[:, missing] = known[:, missing].T, self.fresh_block(rows[missing])
@@ -85,7 +85,7 @@ class CachedGram(Gram):
         totals, slots = np.zeros((1, self.X.shape[0])), self._slot_of[rows]
         cached, missing = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
         self._last_used[slots[cached]] = self._clock
-        add_weighted_lines(totals, self._cache, slots[cached], steps[cached, None])
+        add_weighted_lines(totals, self._kept, slots[cached], steps[cached, None])
         at_once = max(128, BLOCK_VALUES // self.X.shape[0])
         for start in range(0, len(missing), at_once):
             some = missing[start : start + at_once]
@@ -98,7 +98,7 @@ class CachedGram(Gram):
         slots = np.argsort(self._last_used, kind="stable")[: len(rows)]
         rows, evicted = rows[: len(slots)], self._row_in[slots]
         self._slot_of[evicted[evicted >= 0]] = -1
-        self._cache[slots], self._last_used[slots] = K_rows[: len(slots)], self._clock
+        self._kept[slots], self._last_used[slots] = K_rows[: len(slots)], self._clock
         self._row_in[slots], self._slot_of[rows] = rows, slots
 
 
