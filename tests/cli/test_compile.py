@@ -45,7 +45,7 @@ def test_an_unknown_name_is_refused_with_the_known_ones(flag, known):
 
 
 def test_it_refuses_to_compile_what_it_cannot_keep(monkeypatch):
-    monkeypatch.setattr("kerceptron._engine.rows.add_weighted_lines._cache", None)
+    monkeypatch.setattr("kerceptron._engine.rows.add_weighted_rows._cache", None)
     assert "NUMBA_CACHE_DIR" in run("compile", status=2).stderr
 
 

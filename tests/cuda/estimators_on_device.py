@@ -46,7 +46,7 @@ def on_card_alone(monkeypatch):
 
         return checked
 
-    for rows in (_engine.TiledRows, _engine.BlasRows, _engine.SparseRows):
+    for rows in (_engine.TiledRows, _engine.BlasRows, _engine.IndexedRows):
         monkeypatch.setattr(rows, "__init__", only_for_the_cpu(rows.__init__))
     return block
 

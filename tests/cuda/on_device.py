@@ -21,7 +21,7 @@ from tests.test_manual import GPU_PAGE, run_examples
 
 REAL_SHAPES = dict(tiles.SHAPES)
 # 4 rows of X by 6 of Y, 2 features at a time. The simulator takes a Python thread for each of a block's.
-SMALL = tiles.TileShape(lanes=2, warps=2, thread_rows=3, depth=2)
+SMALL = tiles.BlockShape(lanes=2, warps=2, thread_rows=3, depth=2)
 TOLERANCE = {"float32": 1e-5, "float64": 1e-13}
 PRECISIONS = pytest.mark.parametrize("precision", list(TOLERANCE))
 

@@ -22,7 +22,7 @@ _NUMBERS = (Real, Decimal, np.bool_, type(None))
 _CONTAINERS = (dict, list, set, tuple, np.ndarray, complex)
 
 
-class Source(NamedTuple):
+class InputColumn(NamedTuple):
     """One column of X: a pandas series, a NumPy or Arrow array, or a list. `declared` is as in `Table`."""
 
     name: str
@@ -41,7 +41,7 @@ def read_columns(X: Any, kinds: Sequence[Kind | Profile] | None) -> tuple[Column
     """Return what `as_columns` does, and its warnings as a list."""
     if isinstance(X, Columns):
         return X, []
-    sources = _sources(X)
+    sources = _input_columns(X)
     shape = len(sources[0].values) if sources else len(X), len(sources)
     if 0 in shape:
         raise ValueError(f"X needs at least one row and one column; its shape is {shape}.")
@@ -70,22 +70,24 @@ def as_table(X: Any) -> np.ndarray:
     return np.asarray(check_array(X, dtype=None, ensure_all_finite=False, input_name="X"))
 
 
-def _sources(X: Any) -> list[Source]:
+def _input_columns(X: Any) -> list[InputColumn]:
     if frames.is_pandas(X):
-        found = [Source(str(name), own, frames.declared_by_pandas(own.dtype)) for name, own in X.items()]
+        found = [InputColumn(str(name), own, frames.declared_by_pandas(own.dtype)) for name, own in X.items()]
     elif frames.is_arrow(X):
         table = frames.arrow_batches(X).read_all()
-        found = list(map(Source, table.column_names, table.columns, frames.declared_by_arrow(table.schema)))
+        found = list(
+            map(InputColumn, table.column_names, table.columns, frames.declared_by_arrow(table.schema))
+        )
     elif frames.holds_dicts(X):
-        found = [Source(str(name), values) for name, values in frames.dict_columns(X).items()]
+        found = [InputColumn(str(name), values) for name, values in frames.dict_columns(X).items()]
     else:
-        return [Source(f"x{j}", values) for j, values in enumerate(as_table(X).T)]
+        return [InputColumn(f"x{j}", values) for j, values in enumerate(as_table(X).T)]
     if len({source.name for source in found}) < len(found):
         return [source._replace(name=f"{source.name} (column {j})") for j, source in enumerate(found, 1)]
     return found
 
 
-def _cells(source: Source, as_levels: bool) -> np.ndarray | pa.Array:
+def _cells(source: InputColumn, as_levels: bool) -> np.ndarray | pa.Array:
     """Return float64 for a column of typed numbers or booleans, unless it is wanted as levels; else raw cells."""
     name, values, _ = source
     if isinstance(values, pa.ChunkedArray):

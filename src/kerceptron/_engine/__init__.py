@@ -10,21 +10,30 @@ from kerceptron._config import current_device
 from kerceptron._engine import cuda
 from kerceptron._engine.blas import BlasRows, blas_wins, wide_dots
 from kerceptron._engine.formulas import Formula, Metric, decay
-from kerceptron._engine.indexed import SparseRows, row_sums
+from kerceptron._engine.indexed import IndexedRows, row_sums
 from kerceptron._engine.plain import PlainRows, plain_cost
-from kerceptron._engine.rows import BLOCK_VALUES, Matrix, Rows, not_finite, stored_per_row
+from kerceptron._engine.rows import BLOCK_VALUES, Matrix, PreparedRows, not_finite, stored_per_row
 from kerceptron._engine.tiled import TiledRows, pair_cost
 from kerceptron._threads import for_ranges
 
-__all__ = ["Formula", "Matrix", "Rows", "diagonal", "for_chunks", "prepare", "prepare_product", "wide_dots"]
+__all__ = [
+    "Formula",
+    "Matrix",
+    "PreparedRows",
+    "diagonal",
+    "for_chunks",
+    "prepare",
+    "prepare_product",
+    "wide_dots",
+]
 
 
-def prepare(formula: Formula, X: Matrix) -> Rows:
+def prepare(formula: Formula, X: Matrix) -> PreparedRows:
     """Arrange the rows for the back end that suits them."""
     if current_device() == "cuda":
         return cuda.prepare(formula, X)
     if not isinstance(X, np.ndarray):
-        return SparseRows(formula, X)
+        return IndexedRows(formula, X)
     if is_uncompiled():
         return PlainRows(formula, X, [formula.metric] * X.shape[1], partial(prepare, formula, X))
     if blas_wins(formula, X):
@@ -32,7 +41,7 @@ def prepare(formula: Formula, X: Matrix) -> Rows:
     return TiledRows(formula, X)
 
 
-def prepare_product(metrics: Sequence[Metric], splits: Sequence[int], X: Matrix) -> Rows | None:
+def prepare_product(metrics: Sequence[Metric], splits: Sequence[int], X: Matrix) -> PreparedRows | None:
     """Arrange the rows for `exp(-Σ metric)` in one tile. Each later metric takes over at its feature in `splits`.
 
     Return None for sparse rows and on a GPU, which have no such tile.

@@ -10,7 +10,7 @@ from kerceptron._config import current_device
 from kerceptron._engine import formulas
 from kerceptron._engine.cpu import TILE
 from kerceptron._engine.formulas import Formula
-from kerceptron._engine.rows import Matrix, Rows, apply_profile
+from kerceptron._engine.rows import Matrix, PreparedRows, apply_profile
 from kerceptron._engine.tiled import pair_cost
 from kerceptron._threads import for_each, for_ranges, free_threads, serial_blas
 
@@ -59,7 +59,7 @@ def _dots_to_distances(
                     block[row, column] = distance
 
 
-class BlasRows(Rows):
+class BlasRows(PreparedRows):
     def __init__(self, formula: Formula, X: np.ndarray) -> None:
         self.formula, self.count, self._X = formula, len(X), read_only(X)
         self._norms = _squared_norms(X) if formula.metric is formulas.squared_l2 else None

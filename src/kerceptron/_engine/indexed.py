@@ -12,16 +12,16 @@ from numba.extending import register_jitable
 
 from kerceptron._compile import compiled, read_only
 from kerceptron._engine.formulas import Formula, Metric
-from kerceptron._engine.rows import Matrix, Rows, apply_profile
+from kerceptron._engine.rows import Matrix, PreparedRows, apply_profile
 from kerceptron._threads import for_ranges
 
-Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
+CsrArrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 # A total under this share of its parts has lost too many digits, and is summed again directly.
 _TRUSTED_SHARE = 1 / 256
 
 
-def csr_parts(X: Matrix) -> Parts:
+def csr_arrays(X: Matrix) -> CsrArrays:
     """Row starts, columns and values, in one set of types so that compiled code needs one version."""
     starts, columns = (read_only(part.astype(np.int64, copy=False)) for part in (X.indptr, X.indices))
     return starts, columns, read_only(X.data.astype(np.float64, copy=False))
@@ -32,7 +32,7 @@ def _loop(metric: Metric) -> Any:
     term = register_jitable(metric)
 
     @register_jitable
-    def directly(A: Parts, a: int, B: Parts, b: int) -> float:
+    def directly(A: CsrArrays, a: int, B: CsrArrays, b: int) -> float:
         (a_starts, a_columns, a_values), (b_starts, b_columns, b_values) = A, B
         i, i_end, j, j_end = a_starts[a], a_starts[a + 1], b_starts[b], b_starts[b + 1]
         total = 0.0
@@ -45,12 +45,18 @@ def _loop(metric: Metric) -> Any:
 
     @compiled(variant=metric.__name__)
     def fill(
-        X: Parts, x_alone: np.ndarray, index: Parts, Y: Parts, slots: np.ndarray, first: int, out: np.ndarray
+        X: CsrArrays,
+        x_alone: np.ndarray,
+        index: CsrArrays,
+        Y: CsrArrays,
+        slots: np.ndarray,
+        first: int,
+        out: np.ndarray,
     ) -> None:
         (starts, x_rows, x_values), (y_starts, _, y_values) = index, Y
         totals = np.empty(len(x_alone))
-        for line in range(len(out)):
-            row, y_alone = first + line, 0.0
+        for place in range(len(out)):
+            row, y_alone = first + place, 0.0
             totals[:] = 0
             for entry in range(y_starts[row], y_starts[row + 1]):
                 y, slot = y_values[entry], slots[entry]
@@ -64,12 +70,12 @@ def _loop(metric: Metric) -> Any:
             for column in range(len(totals)):
                 parts = x_alone[column] + y_alone
                 totals[column] += parts
-                out[line, column] = totals[column]
+                out[place, column] = totals[column]
                 doubtful |= not abs(totals[column]) >= _TRUSTED_SHARE * parts
             if doubtful:
                 for column in range(len(totals)):
                     if not abs(totals[column]) >= _TRUSTED_SHARE * (x_alone[column] + y_alone):
-                        out[line, column] = directly(X, column, Y, row)
+                        out[place, column] = directly(X, column, Y, row)
 
     return fill
 
@@ -80,10 +86,10 @@ def row_sums(X: Matrix, values: np.ndarray) -> np.ndarray:
     return np.bincount(rows, values, X.shape[0]).astype(np.float64, copy=False)
 
 
-class SparseRows(Rows):
+class IndexedRows(PreparedRows):
     def __init__(self, formula: Formula, X: Matrix) -> None:
         self.formula, self.count, self._dtype = formula, X.shape[0], X.dtype
-        self._X = starts, columns, values = csr_parts(X)
+        self._X = starts, columns, values = csr_arrays(X)
         with np.errstate(over="ignore"):
             self._alone = row_sums(X, formula.metric(np, values, 0.0))
         # Only the features in use are indexed: a hashed matrix can be billions of columns wide.
@@ -92,13 +98,12 @@ class SparseRows(Rows):
         self._features = np.append(columns[order[firsts]], np.iinfo(np.int64).max)
         rows = np.repeat(np.arange(self.count), np.diff(starts))
         self._index = np.append(firsts, len(order)), rows[order], values[order]
-        self._line_cost = 2 * self.count + float(np.square(np.diff(self._index[0])).sum()) / max(
-            1, self.count
-        )
+        shared_pairs = float(np.square(np.diff(self._index[0])).sum())
+        self._row_cost = 2 * self.count + shared_pairs / max(1, self.count)
 
     def matrix(self, Y: Matrix) -> np.ndarray:
         out = np.empty((Y.shape[0], self.count), self._dtype)
-        parts = csr_parts(Y)
+        parts = csr_arrays(Y)
         loop = _loop(self.formula.metric)
         slots = np.searchsorted(self._features, parts[1])
         slots[self._features[slots] != parts[1]] = -1
@@ -107,5 +112,5 @@ class SparseRows(Rows):
             loop(self._X, self._alone, self._index, parts, slots, start, out[start:stop])
             apply_profile(self.formula, out[start:stop])
 
-        for_ranges(fill, len(out), self._line_cost)
+        for_ranges(fill, len(out), self._row_cost)
         return out

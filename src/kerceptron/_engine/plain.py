@@ -7,7 +7,7 @@ import numpy as np
 
 from kerceptron._allowance import spend
 from kerceptron._engine.formulas import Formula, Metric
-from kerceptron._engine.rows import Rows, not_finite
+from kerceptron._engine.rows import PreparedRows, not_finite
 
 # A block and its temporaries stay in the second-level cache.
 _BLOCK_VALUES = 2**15
@@ -18,11 +18,11 @@ def plain_cost(rows: int, others: int, features: int, itemsize: int = 8) -> floa
     return (rows * others * itemsize / 5 + 4000) * (features + 4)
 
 
-class PlainRows(Rows):
+class PlainRows(PreparedRows):
     """`metrics` has one metric for each feature. Once the allowance is spent, the rows of `compile()` take over."""
 
     def __init__(
-        self, formula: Formula, X: np.ndarray, metrics: Sequence[Metric], compile: Callable[[], Rows]
+        self, formula: Formula, X: np.ndarray, metrics: Sequence[Metric], compile: Callable[[], PreparedRows]
     ) -> None:
         self.formula, self.count, self._metrics = formula, len(X), metrics
         self._columns, self._compiled = np.ascontiguousarray(X.T), cache(compile)

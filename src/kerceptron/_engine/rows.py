@@ -10,7 +10,7 @@ from scipy import sparse
 from kerceptron._compile import compiled
 from kerceptron._engine.cpu import TILE
 from kerceptron._engine.formulas import Formula, Profile
-from kerceptron._engine.tiles import profiling_line
+from kerceptron._engine.tiles import profiling_strip
 from kerceptron._errors import KernelOverflowError
 
 # A C-contiguous float array, or a CSR matrix with sorted indices and no repeats.
@@ -19,42 +19,42 @@ Matrix: TypeAlias = Any
 BLOCK_VALUES = 2**20
 
 
-class Rows(ABC):
+class PreparedRows(ABC):
     """`count` rows X, arranged once for many comparisons. Every Y has their float type and layout."""
 
     count: int
 
     @abstractmethod
     def matrix(self, Y: Matrix) -> np.ndarray:
-        """k(Y, X), with one line for each row of Y."""
+        """k(Y, X), with one row for each row of Y."""
 
     def apply(self, Y: Matrix, weights: np.ndarray) -> np.ndarray:
-        """`weights.T @ k(Y, X)` in float64, with one line for each column of the float64 `weights`."""
+        """`weights.T @ k(Y, X)` in float64, with one row for each column of the float64 `weights`."""
         totals = np.zeros((weights.shape[1], self.count))
         step = max(64, BLOCK_VALUES // max(1, self.count))
         for start in range(0, Y.shape[0], step):
             block = self.matrix(Y if step >= Y.shape[0] else Y[start : start + step])
-            add_weighted_lines(
+            add_weighted_rows(
                 totals, block, np.arange(len(block)), np.array(weights[start : start + step], order="C")
             )
         return totals
 
 
-def _plain_weighted_lines(
-    totals: np.ndarray, block: np.ndarray, lines: np.ndarray, weights: np.ndarray
+def _plain_weighted_rows(
+    totals: np.ndarray, block: np.ndarray, rows: np.ndarray, weights: np.ndarray
 ) -> None:
-    totals += np.einsum("lo,lc->oc", weights, block[lines])  # BLAS could round equal rows differently.
+    totals += np.einsum("ro,rc->oc", weights, block[rows])  # BLAS could round equal rows differently.
 
 
-@compiled(plain=_plain_weighted_lines)
-def add_weighted_lines(totals: np.ndarray, block: np.ndarray, lines: np.ndarray, weights: np.ndarray) -> None:
-    """`totals += weights.T @ block[lines]`, in float64 and in one order whatever the batch."""
-    for position, line in enumerate(lines):
+@compiled(plain=_plain_weighted_rows)
+def add_weighted_rows(totals: np.ndarray, block: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> None:
+    """`totals += weights.T @ block[rows]`, in float64 and in one order whatever the batch."""
+    for position, row in enumerate(rows):
         for output in range(weights.shape[1]):
             weight = weights[position, output]
             if weight != 0:
                 for column in range(block.shape[1]):
-                    totals[output, column] += weight * block[line, column]
+                    totals[output, column] += weight * block[row, column]
 
 
 def not_finite(formula: Formula, dtype: np.dtype) -> ValueError:
@@ -70,7 +70,7 @@ def not_finite(formula: Formula, dtype: np.dtype) -> ValueError:
 
 @cache
 def _profile_loop(profile: Profile, whole_degree: int | None) -> Any:
-    finish, width_bytes = profiling_line(profile, whole_degree), TILE.width(1)
+    finish, width_bytes = profiling_strip(profile, whole_degree), TILE.width(1)
 
     @compiled(variant=f"{profile.__name__}_{whole_degree}")
     def profile_block(block: np.ndarray, numbers: tuple[float, ...]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from kerceptron._compile import compiled, read_only
 from kerceptron._engine.cpu import TILE
 from kerceptron._engine.formulas import Formula, Metric, Profile
-from kerceptron._engine.rows import Rows, not_finite
+from kerceptron._engine.rows import PreparedRows, not_finite
 from kerceptron._engine.tiles import Metrics, storing_tile, weighing_tile
 from kerceptron._threads import for_ranges
 
@@ -99,7 +99,7 @@ def _aligned_empty(shape: tuple[int, int, int], dtype: np.dtype) -> np.ndarray:
     return buffer[skip : skip + size].reshape(shape)
 
 
-class TiledRows(Rows):
+class TiledRows(PreparedRows):
     """Each of the `later` metrics takes over at its feature in `splits`, and adds to the same total."""
 
     def __init__(
@@ -127,7 +127,7 @@ class TiledRows(Rows):
         def fill_panels(first: int, last: int) -> None:
             self._check(self._fill(panels, first, last, Y, numbers, out))
 
-        # Threads that own whole lines do not fault the same pages in.
+        # Threads that own whole rows do not fault the same pages in.
         if len(Y) >= min(self.count, 1024):
             for_ranges(fill_rows, len(Y), len(panels) * self._panel_cost, step=_TILE_ROWS)
         else:

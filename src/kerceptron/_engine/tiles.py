@@ -1,6 +1,7 @@
 """Register tiles: the metric, the profile and the weighted sum, fused, for a few rows against one panel.
 
 A panel holds one tile's width of rows, transposed, so that each lane of a vector is a row of its own.
+A strip is one row of a tile: the vectors that span a panel's width.
 No sum ever crosses lanes. So a row's result is the same to the last bit in any batch.
 """
 
@@ -57,14 +58,14 @@ class _Emitter:
         places = (self._vector_at(pointer, position) for position in range(TILE.vectors))
         return [Lanes(self.builder, self.builder.load(place, align=self.itemsize)) for place in places]
 
-    def store(self, line: list[Lanes], pointer: Any) -> None:
-        for position, vector in enumerate(line):
+    def store(self, strip: list[Lanes], pointer: Any) -> None:
+        for position, vector in enumerate(strip):
             self.builder.store(vector.value, self._vector_at(pointer, position), align=self.itemsize)
 
     def broadcast(self, pointer: Any) -> Lanes:
         return Lanes.broadcast(self.builder, self.vector, self.builder.load(pointer))
 
-    def spare_lines(self, count: int) -> Any:
+    def spare_strips(self, count: int) -> Any:
         spare = cgutils.alloca_once(self.builder, self.vector, size=count * TILE.vectors)
         return self.builder.bitcast(spare, self.vector.element.as_pointer())
 
@@ -86,13 +87,13 @@ class _Emitter:
         bounds = [self.index(0), *cgutils.unpack_tuple(builder, numbers)[_PROFILE_NUMBERS:], features]
         for metric, (first, stop) in zip(metrics, pairwise(bounds), strict=True):
             with cgutils.for_range(builder, stop, start=first) as feature:
-                line = self.load(self.advance(start, feature.index, self.width))
+                strip = self.load(self.advance(start, feature.index, self.width))
                 for row_start, row_totals in zip(row_starts, totals, strict=True):
                     y = self.broadcast(self.advance(row_start, feature.index))
-                    for total, x in zip(row_totals, line, strict=True):
+                    for total, x in zip(row_totals, strip, strict=True):
                         summed = Lanes(builder, builder.load(total)) + metric(lanes, x, y)
                         builder.store(summed.value, total)
-        tile = self.spare_lines(TILE.rows)
+        tile = self.spare_strips(TILE.rows)
         for r, row_totals in enumerate(totals):
             self.store(
                 [Lanes(builder, builder.load(total)) for total in row_totals],
@@ -101,7 +102,7 @@ class _Emitter:
         return tile
 
     def profiled(self, profile: Profile, whole_degree: int | None, numbers: Any, totals: Any) -> list[Lanes]:
-        """The kernel values of one line of totals."""
+        """The kernel values of one strip of totals."""
         builder = self.builder
         scalars = (
             self.context.cast(builder, n, types.float64, self.dtype)
@@ -110,19 +111,19 @@ class _Emitter:
         gamma, coef0, degree = (Lanes.broadcast(builder, self.vector, scalar) for scalar in scalars)
         return [profile(lanes, total, gamma, coef0, whole_degree or degree) for total in self.load(totals)]
 
-    def store_inside(self, line: list[Lanes], place: Any, room: Any, probe: Any) -> None:
-        """Write at most `room` values. `probe` turns NaN if one of the line is not finite."""
+    def store_inside(self, strip: list[Lanes], place: Any, room: Any, probe: Any) -> None:
+        """Write at most `room` values. `probe` turns NaN if one of the strip is not finite."""
         builder = self.builder
         with builder.if_else(builder.icmp_signed(">=", room, self.index(self.width)), likely=True) as (
             whole,
             ragged,
         ):
             with whole:
-                self.store(line, place)
+                self.store(strip, place)
             with ragged:
-                self.store(line, spare := self.spare_lines(1))
+                self.store(strip, spare := self.spare_strips(1))
                 cgutils.raw_memcpy(builder, place, spare, room, self.itemsize)
-        builder.store(sum((value * 0 for value in line), Lanes(builder, builder.load(probe))).value, probe)
+        builder.store(sum((value * 0 for value in strip), Lanes(builder, builder.load(probe))).value, probe)
 
     def new_probe(self) -> Any:
         return cgutils.alloca_once_value(self.builder, ir.Constant(self.vector, None))
@@ -141,8 +142,8 @@ def storing_tile(metrics: Metrics, profile: Profile, whole_degree: int | None) -
         columns, column = e.length(out, 1), e.builder.mul(panel, e.index(e.width))
         corner, room = e.advance(e.advance(out.data, row, columns), column), e.builder.sub(columns, column)
         with cgutils.for_range(e.builder, e.rows_inside(Y, row)) as r:
-            line = e.profiled(profile, whole_degree, numbers, e.advance(tile, r.index, e.width))
-            e.store_inside(line, e.advance(corner, r.index, columns), room, probe)
+            strip = e.profiled(profile, whole_degree, numbers, e.advance(tile, r.index, e.width))
+            e.store_inside(strip, e.advance(corner, r.index, columns), room, probe)
         return e.is_broken(probe)
 
     @intrinsic
@@ -174,16 +175,16 @@ def weighing_tile(metrics: Metrics, profile: Profile, whole_degree: int | None) 
                 e.builder.mul(outside, e.index(e.width * e.itemsize)),
                 0,
             )
-        lines = [e.load(e.advance(tile, r, e.width)) for r in range(TILE.rows)]
+        strips = [e.load(e.advance(tile, r, e.width)) for r in range(TILE.rows)]
         outputs = e.length(weights, 1)
         first_weights = e.advance(weights.data, offset, outputs)
         with cgutils.for_range(e.builder, outputs) as output:
             place = e.advance(sums.data, output.index, 2 * e.width)
             small_place = e.advance(place, e.width) if e.itemsize == 4 else place
             running = e.load(small_place)
-            for r, line in enumerate(lines):
+            for r, strip in enumerate(strips):
                 weight = e.broadcast(e.advance(e.advance(first_weights, r, outputs), output.index))
-                running = [total + weight * value for total, value in zip(running, line, strict=True)]
+                running = [total + weight * value for total, value in zip(running, strip, strict=True)]
             if small_place is not place:
                 before = e.load(place)
                 after = [total + part for total, part in zip(before, running, strict=True)]
@@ -209,7 +210,7 @@ def weighing_tile(metrics: Metrics, profile: Profile, whole_degree: int | None) 
     return weigh
 
 
-def profiling_line(profile: Profile, whole_degree: int | None) -> Any:
+def profiling_strip(profile: Profile, whole_degree: int | None) -> Any:
     """An intrinsic that turns one tile's width of metric totals into kernel values, in place."""
 
     def emit(*arguments: Any) -> Any:
@@ -217,13 +218,13 @@ def profiling_line(profile: Profile, whole_degree: int | None) -> Any:
         block, row, column, numbers = e.arguments
         builder, columns = e.builder, e.length(block, 1)
         place = e.advance(e.advance(block.data, row, columns), column)
-        room, spare, probe = builder.sub(columns, column), e.spare_lines(1), e.new_probe()
+        room, spare, probe = builder.sub(columns, column), e.spare_strips(1), e.new_probe()
         ragged = builder.icmp_signed("<", room, e.index(e.width))
         with builder.if_then(ragged, likely=False):
             cgutils.memset(builder, spare, e.index(e.width * e.itemsize), 0)
             cgutils.raw_memcpy(builder, spare, place, room, e.itemsize)
-        line = e.profiled(profile, whole_degree, numbers, builder.select(ragged, spare, place))
-        e.store_inside(line, place, room, probe)
+        strip = e.profiled(profile, whole_degree, numbers, builder.select(ragged, spare, place))
+        e.store_inside(strip, place, room, probe)
         return e.is_broken(probe)
 
     @intrinsic

@@ -23,7 +23,7 @@ from kerceptron._functions.expansion import rows_for
 from kerceptron._progress import progress_bar
 from kerceptron._solvers.monitor import Monitor
 from kerceptron.kernels import Kernel
-from kerceptron.kernels._foreign import MatrixLines
+from kerceptron.kernels._foreign import MatrixRows
 from kerceptron.kernels._inputs import FLOATS, canonical, is_ready
 from kerceptron.kernels._standard import NegativeValueError
 
@@ -223,7 +223,7 @@ def training_rows(estimator: Estimator, X: Any) -> tuple[Matrix, Inputs]:
     X, inputs = estimator._validate_rows(X, None)
     if kernel is not None:
         X = _in_domain(lambda X: rows_for(kernel, X), X, inputs)
-    if isinstance(X, MatrixLines) and X.shape[0] != inputs.count:
+    if isinstance(X, MatrixRows) and X.shape[0] != inputs.count:
         raise ValueError(
             f"Precomputed matrix must be a square matrix. Input is a {X.shape[0]}x{inputs.count} matrix."
         )

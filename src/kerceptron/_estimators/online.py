@@ -26,7 +26,7 @@ from kerceptron._estimators.state import Fitted, FromState, Solution
 from kerceptron._solvers.mistakes import output_mixing
 from kerceptron._solvers.monitor import Monitor
 from kerceptron.kernels._inputs import stack
-from kerceptron.kernels._resolve import has_spread
+from kerceptron.kernels._resolve import has_distinct_rows
 
 
 class OnlineClassifier(Classifier):
@@ -145,13 +145,13 @@ class OnlineClassifier(Classifier):
             scales = (
                 isinstance(getattr(self, "kernel", None), str) and getattr(self, "gamma", None) == "scale"
             )
-            return scales and not has_spread(batch.X)
+            return scales and not has_distinct_rows(batch.X)
         expansion = old.function.expansion
         batch.kernel = expansion.kernel if expansion else None
         if not (old.gamma_is_open and expansion):
             return False
-        rows = batch.X if has_spread(batch.X) else stack([expansion.vectors[:1], batch.X])
-        if has_spread(rows):
+        rows = batch.X if has_distinct_rows(batch.X) else stack([expansion.vectors[:1], batch.X])
+        if has_distinct_rows(rows):
             batch.kernel = self._kernel(rows)
         return batch.kernel is expansion.kernel
 

@@ -34,14 +34,14 @@ def background_of(subject: Subject, given: Any) -> tuple[Matrix, str]:
     if expansion is None or not (total := len(expansion.support)):
         return subject.neutral()
     # The learned kernel holds equal rows once, with their count as a weight.
-    weights = np.ones(total) if (kept := subject.held_detail("weights")) is None else kept
+    weights = np.ones(total) if (kept := subject.vector_detail("weights")) is None else kept
     chosen, some = np.arange(total), ""
     if total > _ROWS or np.ptp(weights) > 0:
         if expansion not in _herds:
             _herds[expansion] = herded(expansion.kernel, expansion.vectors, weights, _ROWS)
         chosen = _herds[expansion][: _ROWS if len(subject.names) <= ALWAYS_EXACT else _ROWS_FOR_MANY_COLUMNS]
         some = f"{len(chosen)} typical ones of " if total > len(chosen) else ""
-    if (rows := subject.held(chosen)) is None:
+    if (rows := subject.stored_rows(chosen)) is None:
         return subject.neutral()
     return rows, f"the mean over {some}the {counted(total, 'training row')} that the model holds"
 

@@ -145,7 +145,7 @@ class Explainer:
             game = Game(function, row, values[i], background, usual[:, pick], subject.sources, shortcut)
             contributions[i], exact[i] = shapley_values(game, width)
 
-        # Without walks the engine spreads each row's work, and a user's own code stays on one thread.
+        # Without walks the engine shares each row's work among threads, and a user's own code stays on one thread.
         with serial_blas():
             for_each(solve, range(count), threads=None if walks else 1)
         return contributions, exact

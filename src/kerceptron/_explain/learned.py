@@ -52,11 +52,11 @@ class LearnedSubject(Subject):
         is_usable = current_device() == "cpu" and Walks.suits(self._function, len(background))
         return Walks(self._function, background) if is_usable else None
 
-    def held(self, positions: np.ndarray) -> Matrix:
+    def stored_rows(self, positions: np.ndarray) -> Matrix:
         features = self._lift.unbend(self._function.kernel_term.vectors[positions])[0]
         return self._matrix_of(EncodedRows(self._lift, None, features))
 
-    def held_records(self, positions: np.ndarray) -> list[Record]:
+    def stored_records(self, positions: np.ndarray) -> list[Record]:
         lift, records = self._lift, list[Record]({} for _ in positions)
         features, errors = lift.unbend(self._function.kernel_term.vectors[positions])
         # The lift does not keep a column that has a direction, though it varies.

@@ -58,8 +58,8 @@ class PipelineSubject(Wrapper):
             matrix = kind(dict(zip(labels, matrix.T.tolist(), strict=True)))
         return self._through_steps(matrix)
 
-    def held(self, positions: np.ndarray) -> Matrix | None:
-        rows = self.inner.held(positions)
+    def stored_rows(self, positions: np.ndarray) -> Matrix | None:
+        rows = self.inner.stored_rows(positions)
         takes_numbers = type(self.inner) is Subject
         return _undone(self._steps, rows) if takes_numbers and all(map(_can_undo, self._steps)) else None
 

@@ -48,9 +48,10 @@ def similar_rows(subject: Subject, matrix: Matrix, count: int) -> list[list[Simi
         values = expansion.against_vectors(subject.features(matrix[start : start + _ROWS_AT_ONCE]), cosines)
         nearest = np.argsort(-values, axis=1, kind="stable")[:, :count]
         places, similarities = nearest.ravel(), np.take_along_axis(values, nearest, axis=1).ravel()
-        parts = expansion.support[places].tolist(), similarities.tolist(), subject.held_targets(places)
+        parts = expansion.support[places].tolist(), similarities.tolist(), subject.stored_targets(places)
         inputs = (
-            {subject.names[j]: cell for j, cell in record.items()} for record in subject.held_records(places)
+            {subject.names[j]: cell for j, cell in record.items()}
+            for record in subject.stored_records(places)
         )
         rows = list(map(SimilarRow, *parts, inputs))
         found += [rows[first : first + count] for first in range(0, len(rows), count)]

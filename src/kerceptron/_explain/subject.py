@@ -80,17 +80,17 @@ class Subject:
         """Return a quicker way to score many walks from these rows, where the model has one."""
         return None
 
-    def held(self, positions: np.ndarray) -> Matrix | None:
+    def stored_rows(self, positions: np.ndarray) -> Matrix | None:
         """Return these vectors of the expansion as rows of the matrix, or None if there is no way back."""
         assert self.expansion is not None
         return self.expansion.vectors[positions]
 
-    def held_records(self, positions: np.ndarray) -> list[Record]:
+    def stored_records(self, positions: np.ndarray) -> list[Record]:
         """Return the cells of these vectors, as far as the model knows them."""
-        rows = self.held(positions)
+        rows = self.stored_rows(positions)
         return [{} for _ in positions] if rows is None else matrix_records(rows)
 
-    def held_detail(self, name: str) -> np.ndarray | None:
+    def vector_detail(self, name: str) -> np.ndarray | None:
         """Return one of the fit's details that has an entry for each vector, if the model keeps it."""
         found = self.fitted.solution.details.get(name)
         is_whole = (
@@ -98,9 +98,9 @@ class Subject:
         )
         return found if is_whole else None
 
-    def held_targets(self, positions: np.ndarray) -> list[Any]:
+    def stored_targets(self, positions: np.ndarray) -> list[Any]:
         """Return the labels or numbers that these vectors had in training, or None where they are not kept."""
-        targets = self.held_detail("targets")
+        targets = self.vector_detail("targets")
         if isinstance(self.expansion, PairwiseExpansion):
             targets = np.repeat(np.arange(len(self.classes)), self.expansion.counts)
         if targets is None:

@@ -64,11 +64,11 @@ class TableSubject(Wrapper):
     def walks(self, background: Matrix) -> Walks | None:
         return self.inner.walks(background)
 
-    def held(self, positions: np.ndarray) -> Matrix | None:
-        return self.inner.held(positions)
+    def stored_rows(self, positions: np.ndarray) -> Matrix | None:
+        return self.inner.stored_rows(positions)
 
-    def held_records(self, positions: np.ndarray) -> list[Record]:
-        records, encoding = self.inner.held_records(positions), self._model.encoding
+    def stored_records(self, positions: np.ndarray) -> list[Record]:
+        records, encoding = self.inner.stored_records(positions), self._model.encoding
         if isinstance(encoding, TypedEncoding) or type(self.inner) is not Subject:
             return records
         if isinstance(encoding, SparseEncoding):

@@ -52,7 +52,7 @@ def _expansion(function: KernelExpansion, X: Value) -> Value:
 
 @function_scores.register
 def _pairwise(function: PairwiseExpansion, X: Value) -> Value:
-    if function.has_line_for_each_pair or type(function.kernel) is Linear or len(function.support) == 0:
+    if function.has_row_for_each_pair or type(function.kernel) is Linear or len(function.support) == 0:
         return _expansion(function, X)
     # Each class's support vectors add to its own pairs only, so a pair's score has two parts.
     K = _against_vectors(function, X)

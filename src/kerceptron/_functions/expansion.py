@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from kerceptron._config import current_device
-from kerceptron._engine import Matrix, Rows
+from kerceptron._engine import Matrix, PreparedRows
 from kerceptron._errors import KernelOverflowError
 from kerceptron._functions.base import Function
 from kerceptron.kernels import Kernel, Linear
 from kerceptron.kernels import _validated as validated
-from kerceptron.kernels._foreign import MatrixLines, Precomputed
+from kerceptron.kernels._foreign import MatrixRows, Precomputed
 from kerceptron.kernels._inputs import cast, same_layout
 
 # Below this, float32 would save no time worth having.
@@ -33,7 +33,7 @@ def rows_for(kernel: Kernel, X: Matrix) -> Matrix:
         return X
     if sparse.issparse(X):
         raise ValueError("A precomputed kernel cannot be a sparse matrix. Pass a dense array.")
-    return MatrixLines(np.arange(len(X)), X)
+    return MatrixRows(np.arange(len(X)), X)
 
 
 def choose_precision(kernel: Kernel, X: Matrix, allowed_error: float) -> str:
@@ -44,7 +44,7 @@ def choose_precision(kernel: Kernel, X: Matrix, allowed_error: float) -> str:
 
 def as_vectors(X: Matrix) -> Matrix:
     """Return training rows as an expansion keeps them. Under a precomputed kernel it keeps none, as in SVC."""
-    return np.empty((0, 0)) if isinstance(X, MatrixLines) else cast(X, np.float64)
+    return np.empty((0, 0)) if isinstance(X, MatrixRows) else cast(X, np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ class KernelExpansion(Function):
         return cast(self.vectors, np.float32)
 
     @cached_property
-    def _prepared_vectors(self) -> Rows:
+    def _prepared_vectors(self) -> PreparedRows:
         vectors = self._float32_vectors if self.precision == "float32" else cast(self.vectors, np.float64)
         return validated.prepare(self.kernel, vectors)
 
@@ -121,8 +121,8 @@ class KernelExpansion(Function):
 
     def against_vectors(self, X: Matrix, score: Callable[[Matrix, Matrix], np.ndarray]) -> np.ndarray:
         """Return `score(X, vectors)`, with both in one layout and in the function's precision."""
-        if isinstance(X, MatrixLines):
-            return score(X, MatrixLines(self.support))
+        if isinstance(X, MatrixRows):
+            return score(X, MatrixRows(self.support))
         if self.precision == "float32":
             # Rows far beyond the training ones may overflow float32 alone.
             with suppress(KernelOverflowError):
@@ -130,7 +130,7 @@ class KernelExpansion(Function):
         return score(*same_layout(cast(X, np.float64), cast(self.vectors, np.float64)))
 
     def reduced(self, kept: np.ndarray, dual: np.ndarray, intercept: np.ndarray) -> Self:
-        """Return the expansion on the `kept` vectors alone, with a line of new weights for each output."""
+        """Return the expansion on the `kept` vectors alone, with a row of new weights for each output."""
         return replace(
             self, support=self.support[kept], vectors=self.vectors[kept], dual=dual, intercept=intercept
         )

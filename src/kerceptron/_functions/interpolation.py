@@ -40,8 +40,8 @@ def _add_curves_plainly(
     stop: int,
 ) -> None:
     for j, own in enumerate(map(slice, firsts[:-1], firsts[1:])):
-        for output, line in enumerate(heights[own].T):
-            values = np.interp(features[kept[j], start:stop], knots[own], line)
+        for output, curve in enumerate(heights[own].T):
+            values = np.interp(features[kept[j], start:stop], knots[own], curve)
             out[start:stop, output, j % out.shape[2]] += np.nan_to_num(values)
 
 

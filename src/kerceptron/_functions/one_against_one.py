@@ -49,11 +49,11 @@ def _standings(scores: np.ndarray, classes: int) -> np.ndarray:
                 wins = standings[0, side]
                 total = standings[1, side]
                 worst = standings[2, side]
-                line = scores[pair]
-                for row in range(len(line)):
-                    wins[row] += (line[row] >= 0) == (sign > 0)
-                    total[row] += sign * line[row]
-                    worst[row] = min(worst[row], sign * line[row])
+                of_pair = scores[pair]
+                for row in range(len(of_pair)):
+                    wins[row] += (of_pair[row] >= 0) == (sign > 0)
+                    total[row] += sign * of_pair[row]
+                    worst[row] = min(worst[row], sign * of_pair[row])
             pair += 1
     return standings
 

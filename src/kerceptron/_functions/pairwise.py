@@ -21,20 +21,20 @@ class PairwiseExpansion(KernelExpansion):
     Attributes
     ----------
     counts : how many of the vectors belong to each class.
-    compressed : whether every pair weighs every vector, so that `dual` has a line for each pair.
+    compressed : whether every pair weighs every vector, so that `dual` has a row for each pair.
     """
 
     counts: np.ndarray = field(kw_only=True)
     compressed: bool = False
 
     @property
-    def has_line_for_each_pair(self) -> bool:
+    def has_row_for_each_pair(self) -> bool:
         return self.compressed or len(self.counts) == 2
 
     @cached_property
     def by_pair(self) -> sparse.csr_matrix:
         """The weights, of shape (n_pairs, n_vectors)."""
-        if self.has_line_for_each_pair:
+        if self.has_row_for_each_pair:
             return sparse.csr_matrix(self.dual)
         pairs = np.repeat(pairs_of_class(len(self.counts)), self.counts, axis=0)
         starts = np.arange(len(pairs) + 1) * len(self.dual)
@@ -53,13 +53,13 @@ class PairwiseExpansion(KernelExpansion):
         return len(self.intercept) * self.vectors.shape[1] <= 2 * (self.vectors.size + self.dual.size)
 
     def _weighted_sums(self, values: np.ndarray) -> np.ndarray:
-        if self.has_line_for_each_pair:
+        if self.has_row_for_each_pair:
             return super()._weighted_sums(values)
         return np.asarray(self.by_pair @ values.T).T
 
     def _sums(self, X: Matrix, vectors: Matrix) -> np.ndarray:
         """A kernel value is computed once, for all the pairs of its vector's class."""
-        if self.has_line_for_each_pair:
+        if self.has_row_for_each_pair:
             return super()._sums(X, vectors)
         if X.shape[0] <= FEW_ROWS:  # A call for each class would cost more than its kernel values.
             return self._weighted_sums(validated.prepare(self.kernel, X).matrix(vectors).T)

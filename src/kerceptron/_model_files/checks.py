@@ -52,8 +52,8 @@ def pairwise(function: PairwiseExpansion, sizes: Sizes, at: str) -> None:
     classes, vectors = sizes["classes"], sizes["support vectors"]
     pairs = classes * (classes - 1) // 2
     require(0 < pairs == sizes["outputs"], at, "has intercepts for another number of classes")
-    lines = pairs if function.compressed else classes - 1
-    require(len(function.dual) == lines, at, "has weights for another number of classes")
+    rows = pairs if function.compressed else classes - 1
+    require(len(function.dual) == rows, at, "has weights for another number of classes")
     counts_fit = within(function.counts, vectors + 1) and function.counts.sum() == vectors
     require(counts_fit, at, "has counts that do not add up to its support vectors")
     expansion(function, sizes, at)
@@ -102,8 +102,8 @@ def _learned_details(function: LearnedFunction, details: Mapping[str, np.ndarray
     require(
         shapes.get("importances", shapes["relevance"]) == shapes["relevance"], at, "has other importances"
     )
-    held = {shapes.get(f"held_out_{name}", ())[:1] for name in ("rows", "predictions", "folds")}
-    require(len(held) == 1, at, "has only part of its held-out rows")
+    lengths = {shapes.get(f"held_out_{name}", ())[:1] for name in ("rows", "predictions", "folds")}
+    require(len(lengths) == 1, at, "has only part of its held-out rows")
 
 
 def _memory(model: OnlineClassifier, solution: Solution, at: str) -> None:

@@ -37,7 +37,7 @@ class RawRows(NamedTuple):
         return RawRows(self.numbers.tolist(), list(map(list, zip(*columns, strict=True))))
 
 
-class Layout(NamedTuple):
+class HeaderLayout(NamedTuple):
     header: int | None
     """The header's position among the rows."""
     start: int
@@ -142,7 +142,7 @@ class _Head:
         return plausible and not self.values(position) and not bare(self.worded)
 
 
-def find_layout(rows: RawRows, origin: Origin) -> Layout:
+def find_layout(rows: RawRows, origin: Origin) -> HeaderLayout:
     head, options, expected = _Head(rows), origin.options, origin.expected
     everywhere = range(len(head.rows))
     top = 0
@@ -160,12 +160,12 @@ def find_layout(rows: RawRows, origin: Origin) -> Layout:
         if stacked := _stacked_header(head, top if header is None else header, expected):
             return stacked
     if header is None:
-        return Layout(None, top, frozenset(head.valued))
+        return HeaderLayout(None, top, frozenset(head.valued))
     has_units = header + 2 < len(head.rows) and head.is_units(header + 1)
-    return Layout(header, header + 1 + has_units, frozenset(head.valued))
+    return HeaderLayout(header, header + 1 + has_units, frozenset(head.valued))
 
 
-def _stacked_header(head: _Head, near: int, expected: Sequence[str]) -> Layout | None:
+def _stacked_header(head: _Head, near: int, expected: Sequence[str]) -> HeaderLayout | None:
     """Return the layout of a survey's export, whose header has two or three rows, one of them at `near`."""
     for top in range(max(0, near - 2), min(near + 1, len(head.rows) - 2)):
         upper, lower, third = head.rows[top : top + 3]
@@ -177,7 +177,7 @@ def _stacked_header(head: _Head, near: int, expected: Sequence[str]) -> Layout |
             continue
         # A model may have learned its names from one of these rows alone.
         known = [len(set(map(name_key, row)) & set(map(name_key, expected))) for row in (names, upper, lower)]
-        return Layout(top, start, frozenset(head.valued), names) if known[0] == max(known) else None
+        return HeaderLayout(top, start, frozenset(head.valued), names) if known[0] == max(known) else None
     return None
 
 

@@ -20,7 +20,7 @@ _CHUNK_PARTS = 8
 # Joining the parts holds them twice, and their numbers come on top.
 _COPIES_IN_MEMORY = 3
 
-Part = TypeVar("Part", bound=Any)
+Chunk = TypeVar("Chunk", bound=Any)
 NumberedColumns = tuple[np.ndarray, list[pa.Array]]
 """The number of each row in the file, and the cells of each column."""
 
@@ -42,10 +42,10 @@ def no_rows(name: str) -> ValueError:
     return ValueError(f"{name} has no rows of data.")
 
 
-class Source(Generic[Part]):
+class Source(Generic[Chunk]):
     """`name` is the file as messages name it. `notices`, on what was skipped or assumed, grow as it is read."""
 
-    def __init__(self, origin: Origin, parts: Iterator[Part]) -> None:
+    def __init__(self, origin: Origin, parts: Iterator[Chunk]) -> None:
         self.name, self.notices = origin.name, origin.notices
         self._origin, self._parts, self._chunk_rows = origin, parts, _CHUNK_ROWS
 
@@ -55,28 +55,28 @@ class Source(Generic[Part]):
     def __exit__(self, *_: object) -> None:
         self._origin.cleanup.close()
 
-    def chunks(self, rows: int | None = None) -> Iterator[Part]:
+    def chunks(self, rows: int | None = None) -> Iterator[Chunk]:
         """Yield chunks of 1 to `rows` rows, in bounded memory. A slow pipe gives what has arrived so far.
 
         Empty rows are left out. A file without any data row is a ValueError.
         """
         size, part = rows or self._chunk_rows, None
-        waiting: list[Part] = []
+        waiting: list[Chunk] = []
         for part in filter(len, self._read_ahead() if self._origin.reads_ahead else self._parts):
             waiting.append(part)
-            held = sum(map(len, waiting))
+            count = sum(map(len, waiting))
             # Unless a size was asked for, a large part goes out as it is, which saves copying it.
-            flush = self._origin.is_idle() or len(waiting) >= _CHUNK_PARTS or (not rows and held > size / 3)
-            if flush or held >= size:
-                joined, end = part.join(waiting), held if flush else held - held % size
-                waiting = [joined.take(slice(end, None))] if end < held else []
+            flush = self._origin.is_idle() or len(waiting) >= _CHUNK_PARTS or (not rows and count > size / 3)
+            if flush or count >= size:
+                joined, end = part.join(waiting), count if flush else count - count % size
+                waiting = [joined.take(slice(end, None))] if end < count else []
                 yield from (joined.take(slice(start, start + size)) for start in range(0, end, size))
         if part is None:
             raise no_rows(self._origin.name)
         if waiting:
             yield part.join(waiting)
 
-    def read(self) -> Part:
+    def read(self) -> Chunk:
         """Return all rows at once."""
         parts, size = [], 0
         for part in self.chunks():
@@ -85,7 +85,7 @@ class Source(Generic[Part]):
             require_memory(size, f"Holding all of {self.name}", "`fit --model budget` reads it as a stream.")
         return parts[0].join(parts)
 
-    def _read_ahead(self) -> Iterator[Part]:
+    def _read_ahead(self) -> Iterator[Chunk]:
         """Split the next part on another thread while the caller works on this one."""
         worker = self._origin.cleanup.enter_context(ThreadPoolExecutor(1))
         part: Any = next(self._parts, None)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
-from kerceptron._columns import Column as TypedColumn
+from kerceptron._columns import Column
 from kerceptron._columns.levels import category_of, merge_case, recode
 from kerceptron._reading import (
     LibsvmSource,
@@ -25,7 +25,7 @@ from kerceptron._tables.labels import check_labels
 from kerceptron._tables.matching import find_column
 from kerceptron._tables.words import is_number, listing
 
-Column = str | int
+ColumnKey = str | int
 Notice = dict[str, Any]
 """The key of a sentence in the page's text, and the values that go into it."""
 
@@ -51,13 +51,13 @@ class Dataset:
 
 
 @dataclass(frozen=True, eq=False)
-class _Columns:
+class _SampledRows:
     """The sampled rows, before the features are picked."""
 
     name: str
     names: list[str]
     values: Callable[[str], np.ndarray]
-    labels: TypedColumn
+    labels: Column
     label_name: str = "y"
     rows: Table | SparseRows | None = None
 
@@ -66,8 +66,8 @@ def load_dataset(
     data: Any,
     y: Any = None,
     *,
-    features: Sequence[Column] | None = None,
-    target: Column | None = None,
+    features: Sequence[ColumnKey] | None = None,
+    target: ColumnKey | None = None,
     read: ReadOptions | None = None,
     planar: bool = True,
 ) -> Dataset:
@@ -108,7 +108,7 @@ def load_dataset(
     return _assemble(columns, _pick(columns, features, planar), reservoir, title, name)
 
 
-def _sampled(chunks: Iterator[Any], labels_of: Callable[[Any], TypedColumn], reservoir: Reservoir) -> Any:
+def _sampled(chunks: Iterator[Any], labels_of: Callable[[Any], Column], reservoir: Reservoir) -> Any:
     """Return the rows that the reservoir keeps of all the chunks, as one chunk."""
     kept = None
     for chunk in chunks:
@@ -117,14 +117,16 @@ def _sampled(chunks: Iterator[Any], labels_of: Callable[[Any], TypedColumn], res
     return kept
 
 
-def _from_table(source: TableSource, target: Column | None, reservoir: Reservoir) -> _Columns:
+def _from_table(source: TableSource, target: ColumnKey | None, reservoir: Reservoir) -> _SampledRows:
     label = source.columns[-1] if target is None else find_column(target, source, "--target")
     table = _sampled(source.chunks(), lambda chunk: chunk.categories(label), reservoir)
     numeric = [name for name in table.columns if name != label and table.infer(name).kind == "number"]
-    return _Columns(source.name, numeric, table.numbers, merge_case(table.categories(label)), label, table)
+    return _SampledRows(
+        source.name, numeric, table.numbers, merge_case(table.categories(label)), label, table
+    )
 
 
-def _from_libsvm(source: LibsvmSource, target: Column | None, reservoir: Reservoir) -> _Columns:
+def _from_libsvm(source: LibsvmSource, target: ColumnKey | None, reservoir: Reservoir) -> _SampledRows:
     if target is not None:
         raise ValueError(f"{source.name} is a LIBSVM file, whose label comes first. Leave out --target.")
     rows = _sampled(source.chunks(), lambda chunk: chunk.labels, reservoir)
@@ -138,10 +140,10 @@ def _from_libsvm(source: LibsvmSource, target: Column | None, reservoir: Reservo
         in_column = entries.col == int(index)
         return np.bincount(entries.row[in_column], entries.data[in_column], minlength=len(rows))
 
-    return _Columns(source.name, [str(index) for index in indices], values, rows.labels, "label", rows)
+    return _SampledRows(source.name, [str(index) for index in indices], values, rows.labels, "label", rows)
 
 
-def _from_arrays(X: Any, y: Any, reservoir: Reservoir) -> _Columns:
+def _from_arrays(X: Any, y: Any, reservoir: Reservoir) -> _SampledRows:
     values, y = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan"), np.asarray(y)
     if y.shape != (len(values),):
         raise ValueError(
@@ -152,12 +154,12 @@ def _from_arrays(X: Any, y: Any, reservoir: Reservoir) -> _Columns:
     names = [str(name) for name in getattr(X, "columns", numbered)]
     labels = category_of(["" if label is None else str(label) for label in y.tolist()]).strings()
     kept = reservoir.admit(labels)
-    return _Columns(
+    return _SampledRows(
         "X", names, lambda name: values[kept, names.index(name)], category_of(labels[kept].tolist())
     )
 
 
-def _pick(columns: _Columns, features: Sequence[Column] | None, planar: bool) -> list[str]:
+def _pick(columns: _SampledRows, features: Sequence[ColumnKey] | None, planar: bool) -> list[str]:
     """Return the names of the columns to draw."""
     names = columns.names
     if not names:
@@ -190,7 +192,7 @@ def _sorted_classes(names: Sequence[str]) -> list[str]:
 
 
 def _assemble(
-    columns: _Columns, picked: list[str], reservoir: Reservoir, title: str | None, name: str | None
+    columns: _SampledRows, picked: list[str], reservoir: Reservoir, title: str | None, name: str | None
 ) -> Dataset:
     """Return the complete rows of the picked columns, with notices on what was left out."""
     X = np.column_stack([columns.values(feature) for feature in picked])

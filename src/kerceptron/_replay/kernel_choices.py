@@ -49,14 +49,14 @@ def _shift_for(points: np.ndarray) -> np.ndarray:
 
 def _suited_to(points: np.ndarray, shift: np.ndarray) -> dict[str, dict[str, float]]:
     """Return settings that give bumps about half as wide as the cloud, and dot products of about 1."""
-    spread = float(points.var(axis=0).sum()) or 1.0
+    variance = float(points.var(axis=0).sum()) or 1.0
     size = float((points**2).sum(axis=1).mean()) or 1.0
     chi2_scale = vars(resolve_kernel("chi2", "scale", 3, 0, points + shift))["gamma"]
     return {
         "poly": {"degree": 3, "gamma": _round(1 / size), "coef0": 1},
         "sigmoid": {"gamma": _round(1 / size), "coef0": -1},
-        "rbf": {"gamma": _round(2 / spread)},
-        "laplacian": {"gamma": _round(1.5 / spread**0.5)},
+        "rbf": {"gamma": _round(2 / variance)},
+        "laplacian": {"gamma": _round(1.5 / variance**0.5)},
         "chi2": {"gamma": _round(2 * chi2_scale)},
     }
 

@@ -7,7 +7,7 @@ import numpy as np
 from kerceptron._replay.exercise import DEFAULT_EPOCHS, Exercise
 from kerceptron._replay.kernel_choices import KernelChoice
 from kerceptron._solvers.kernel_perceptron import DualLearner
-from kerceptron._solvers.learner import Learner
+from kerceptron._solvers.learner import PerceptronLearner
 from kerceptron._solvers.mistakes import Rule, Weights
 from kerceptron._solvers.perceptron import LinearLearner
 
@@ -70,7 +70,7 @@ def record_kernel(points: np.ndarray, signs: np.ndarray, choice: KernelChoice, e
     return Run(rows, epochs, _count_errors(sums / scale**2 + signs[rows].sum(), signs, rule))
 
 
-def _find_mistakes(learner: Learner, most_epochs: int | None) -> tuple[np.ndarray, np.ndarray]:
+def _find_mistakes(learner: PerceptronLearner, most_epochs: int | None) -> tuple[np.ndarray, np.ndarray]:
     """Return the row and the epoch of each update."""
     order = np.arange(len(learner.labels))
     rows: list[int] = []

@@ -11,7 +11,7 @@ Bounds = tuple[float, float, float, float]
 
 # The lift's scores are fourth powers of the values, summed over thousands of updates.
 _LARGEST, _SMALLEST = 1e30, 1e-30
-# Beyond this ratio of spreads, equal scales would flatten the points onto one line.
+# Beyond this ratio of ranges, equal scales would flatten the points onto one line.
 _MOST_UNEQUAL = 5
 
 

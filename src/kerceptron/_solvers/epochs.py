@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kerceptron._functions.vote import Updates
-from kerceptron._solvers.learner import Learner
+from kerceptron._solvers.learner import PerceptronLearner
 from kerceptron._solvers.mistakes import Weights, predicted_labels
 from kerceptron._solvers.monitor import Monitor
 
@@ -15,7 +15,7 @@ _PATIENCE_EPOCHS = 5
 _PATIENCE_ROWS = 20_000
 
 
-class Tally:
+class EpochCounter:
     """Counts epochs and their mistakes, and says when there have been enough."""
 
     def __init__(self, rows: int, max_epochs: int) -> None:
@@ -52,7 +52,7 @@ class Pocket:
     longest are counted (Gallant's ratchet). On a small table that is nearly all of them.
     """
 
-    def __init__(self, learner: Learner) -> None:
+    def __init__(self, learner: PerceptronLearner) -> None:
         self._learner = learner
         self._w, self._b = learner.weights.w.copy(), learner.weights.b.copy()
         self._least_error = np.inf
@@ -93,16 +93,16 @@ class Training:
 
 
 def run_epochs(
-    learner: Learner,
+    learner: PerceptronLearner,
     max_epochs: int,
     shuffler: np.random.Generator | None,
     predictor: str,
     monitor: Monitor,
     mistakes_before: int = 0,
 ) -> Training:
-    """Run the learner until `Tally` gives a reason to stop, and return the result."""
+    """Run the learner until `EpochCounter` gives a reason to stop, and return the result."""
     count = len(learner.labels)
-    order, tally, reason = np.arange(count), Tally(count, max_epochs), ""
+    order, counter, reason = np.arange(count), EpochCounter(count, max_epochs), ""
     pocket = Pocket(learner) if predictor == "pocket" else None
     updates: list[Updates] = []
     while not reason:
@@ -119,16 +119,16 @@ def run_epochs(
                 missed = np.flatnonzero(signs.any(axis=1))
                 steps = signs[missed] * learner.step_sizes(rows[missed])[:, None]
                 updates.append(Updates(learner.weights.rows_seen - len(rows) + missed, rows[missed], steps))
-            tally.report(visited / count, mistakes, monitor)
+            counter.report(visited / count, mistakes, monitor)
         if pocket:
             pocket.review(Updates.joined(updates))
             updates.clear()
-        reason = tally.end_epoch(mistakes, whole=visited == count, monitor=monitor)
+        reason = counter.end_epoch(mistakes, whole=visited == count, monitor=monitor)
     weights = Weights.settled(*pocket.best, learner.weights.rows_seen) if pocket else learner.weights
     return Training(
         weights,
-        tally.epochs,
-        mistakes_before + tally.mistakes,
+        counter.epochs,
+        mistakes_before + counter.mistakes,
         reason,
         Updates.joined(updates) if updates else None,
     )

@@ -59,7 +59,7 @@ def join_groups(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def assign_folds(
     strata: np.ndarray, groups: np.ndarray | None, count: int, seed: int | np.random.Generator
 ) -> np.ndarray:
-    """Return each row's fold. Groups stay whole, and each stratum (a class, say) is spread as evenly as they allow.
+    """Return each row's fold. Groups stay whole, and each stratum (a class, say) is split as evenly as they allow.
 
     scikit-learn's StratifiedGroupKFold takes longer than the fits when nearly every row is its own group.
     """
@@ -98,5 +98,5 @@ def calibration_plan(rows: int) -> tuple[int, int]:
 
 def calibration_split(labels: np.ndarray, count: int, seed: int, fold: int) -> Split:
     """Return (training rows, held-out rows) of one fold. A class's only row is never held out."""
-    is_held = (assign_folds(labels, None, count, seed) == fold) & (np.bincount(labels)[labels] > 1)
-    return np.flatnonzero(~is_held), np.flatnonzero(is_held)
+    is_held_out = (assign_folds(labels, None, count, seed) == fold) & (np.bincount(labels)[labels] > 1)
+    return np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)

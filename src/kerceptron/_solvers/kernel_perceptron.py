@@ -10,7 +10,7 @@ import numpy as np
 
 from kerceptron._compile import compiled
 from kerceptron._engine import Matrix
-from kerceptron._solvers.learner import Learner
+from kerceptron._solvers.learner import PerceptronLearner
 from kerceptron._solvers.mistakes import Rule, Weights, first_label, judge, overflow_error
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
@@ -53,7 +53,7 @@ def _learn_block(
     return finite
 
 
-class DualLearner(Learner):
+class DualLearner(PerceptronLearner):
     """`weights.w` has a column for each row of X. `earlier` is what rows outside X add to each score."""
 
     stride = _BLOCK_ROWS

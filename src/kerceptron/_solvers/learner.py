@@ -8,7 +8,7 @@ from kerceptron._engine import Matrix
 from kerceptron._solvers.mistakes import Rule, Weights
 
 
-class Learner(ABC):
+class PerceptronLearner(ABC):
     """A perceptron at work on rows X, with labels from 0 up. It changes `weights` in place."""
 
     # How many rows to visit between looks at the clock.

@@ -28,9 +28,9 @@ from scipy import sparse
 
 from kerceptron._compile import compiled, read_only
 from kerceptron._engine import Matrix
-from kerceptron._engine.indexed import Parts, csr_parts
+from kerceptron._engine.indexed import CsrArrays, csr_arrays
 from kerceptron._engine.rows import stored_per_row
-from kerceptron._solvers.learner import Learner
+from kerceptron._solvers.learner import PerceptronLearner
 from kerceptron._solvers.mistakes import Rule, Weights, first_label, judge, overflow_error
 from kerceptron._solvers.prefetch import prefetch
 from kerceptron._threads import for_each, free_threads
@@ -60,7 +60,7 @@ def _dense_fetch(X: np.ndarray, row: int) -> None:
 
 
 @_inlined
-def _sparse_dot(w: np.ndarray, output: int, X: Parts, row: int) -> float:
+def _sparse_dot(w: np.ndarray, output: int, X: CsrArrays, row: int) -> float:
     z = 0.0
     for entry in range(X[0][row], X[0][row + 1]):
         z += w[output, X[1][entry]] * X[2][entry]
@@ -68,13 +68,13 @@ def _sparse_dot(w: np.ndarray, output: int, X: Parts, row: int) -> float:
 
 
 @_inlined
-def _sparse_add(w: np.ndarray, output: int, y: float, X: Parts, row: int) -> None:
+def _sparse_add(w: np.ndarray, output: int, y: float, X: CsrArrays, row: int) -> None:
     for entry in range(X[0][row], X[0][row + 1]):
         w[output, X[1][entry]] += y * X[2][entry]
 
 
 @_inlined
-def _sparse_fetch(X: Parts, row: int) -> None:
+def _sparse_fetch(X: CsrArrays, row: int) -> None:
     prefetch(X[1], X[0][row])
     prefetch(X[2], X[0][row])
 
@@ -116,7 +116,7 @@ _visit_dense = _rule_on("dense", _dense_dot, _dense_add, _dense_fetch)
 _visit_sparse = _rule_on("sparse", _sparse_dot, _sparse_add, _sparse_fetch)
 
 
-class LinearLearner(Learner):
+class LinearLearner(PerceptronLearner):
     def __init__(
         self,
         X: Matrix,
@@ -126,9 +126,9 @@ class LinearLearner(Learner):
         row_weights: np.ndarray | None = None,
     ) -> None:
         super().__init__(X, labels, rule, weights, row_weights)
-        self._rows: Parts | np.ndarray
+        self._rows: CsrArrays | np.ndarray
         self._visit, self._rows = (
-            (_visit_sparse, csr_parts(X)) if sparse.issparse(X) else (_visit_dense, read_only(X))
+            (_visit_sparse, csr_arrays(X)) if sparse.issparse(X) else (_visit_dense, read_only(X))
         )
         self._row_cost = (stored_per_row(X) + 32) * len(weights.b)
         self.stride = int(np.clip(2e8 / self._row_cost, 1, 2**16))

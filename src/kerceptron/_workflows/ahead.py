@@ -14,7 +14,7 @@ from sklearn.utils import get_tags
 
 from kerceptron._compile import cache_folder
 from kerceptron._engine.cpu import CPU_NAME
-from kerceptron._engine.rows import add_weighted_lines
+from kerceptron._engine.rows import add_weighted_rows
 from kerceptron._estimators.registry import ESTIMATORS
 from kerceptron._estimators.svm_mixin import SVMMixin
 from kerceptron._solvers.ridge import EXACT_ROWS
@@ -55,7 +55,7 @@ def cache_notice() -> str:
 
 def _cache_folder() -> Path:
     """Return the folder above all compiled code. Numba keeps one folder for each of the package's."""
-    if (engine := cache_folder(add_weighted_lines)) is None:
+    if (engine := cache_folder(add_weighted_rows)) is None:
         raise ValueError(
             "Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder, and unset NUMBA_DISABLE_JIT. "
             "If both are so, this version of Numba has changed its cache: install an earlier one."

@@ -15,7 +15,7 @@ from kerceptron._solvers.budget import BudgetLearner
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.support import Support, mixed
 from kerceptron.distributed._cluster import Cluster
-from kerceptron.distributed._parts import Spread
+from kerceptron.distributed._parts import TrainingParts
 from kerceptron.kernels import Kernel
 
 _LEAST_ROUNDS = 4
@@ -24,7 +24,7 @@ _MERGED_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
-class _Learned:
+class _RoundResult:
     """A model after a round, with the rows that it saw and the steps that it took. It may be a merger of several."""
 
     support: Support
@@ -42,7 +42,9 @@ class _Round:
     seconds: float
 
 
-def _learn(kernel: Kernel, budget: int, C: float, current: _Round, part: Batch, start: Support) -> _Learned:
+def _learn(
+    kernel: Kernel, budget: int, C: float, current: _Round, part: Batch, start: Support
+) -> _RoundResult:
     """Return the model after learning on from `start`, on this round's piece of a part."""
     monitor = Monitor(time.monotonic() + current.seconds)
     order = np.arange(len(part))
@@ -52,7 +54,7 @@ def _learn(kernel: Kernel, budget: int, C: float, current: _Round, part: Batch, 
     learner = BudgetLearner(kernel, start, budget, C, None)
     learner.run(part.X, part.y, part.weights, part.numbers, order, monitor)
     end = learner.support.without_inverse()
-    return _Learned(end, end.rows_seen - start.rows_seen, learner.steps_taken)
+    return _RoundResult(end, end.rows_seen - start.rows_seen, learner.steps_taken)
 
 
 def _without_repeats(support: Support) -> Support:
@@ -64,7 +66,7 @@ def _without_repeats(support: Support) -> Support:
     return replace(support, rows=support.rows[firsts], numbers=numbers, w=w, lag=lag)
 
 
-def _merge(kernel: Kernel, budget: int, results: list[_Learned]) -> _Learned:
+def _merge(kernel: Kernel, budget: int, results: list[_RoundResult]) -> _RoundResult:
     """Return the mean of the models, each counted by its rows, projected within the budget."""
     if not (rows := sum(result.rows for result in results)):
         return results[0]
@@ -72,10 +74,10 @@ def _merge(kernel: Kernel, budget: int, results: list[_Learned]) -> _Learned:
     # The average favours recent rows by this count, so it must grow as one thread's does, and not as their sum.
     seen = round(np.dot(shares, [support.rows_seen for support in supports]))
     support = _without_repeats(mixed(supports, shares, seen)).projected(kernel, budget)
-    return _Learned(support.without_inverse(), rows, sum(result.steps for result in results))
+    return _RoundResult(support.without_inverse(), rows, sum(result.steps for result in results))
 
 
-def _merged(cluster: Cluster, kernel: Kernel, budget: int, results: list[Any]) -> _Learned:
+def _merged(cluster: Cluster, kernel: Kernel, budget: int, results: list[Any]) -> _RoundResult:
     """Return the merger of all these futures of models, made on the workers."""
     job = cluster.job(_merge, kernel, budget)
     while len(results) > 1:
@@ -84,9 +86,11 @@ def _merged(cluster: Cluster, kernel: Kernel, budget: int, results: list[Any]) -
     return cluster.client.gather(results)[0]
 
 
-def fit_budget(model: BudgetPerceptron, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> Solution:
+def fit_budget(
+    model: BudgetPerceptron, training: TrainingParts, few: Batch, seed: int, monitor: Monitor
+) -> Solution:
     """Return the budget model of all the parts. `few` is a sample that gives the shapes and the kernel."""
-    cluster, waves = spread.cluster, spread.waves()
+    cluster, waves = training.cluster, training.waves()
     kernel, support = few.fixed_kernel, first_solution(model, few).memory
     pieces = math.ceil(_LEAST_ROUNDS / len(waves)) if len(cluster.slots) > 1 else 1
     rounds = [(wave, piece) for wave in waves for piece in range(pieces)]

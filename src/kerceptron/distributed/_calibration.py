@@ -9,7 +9,7 @@ from kerceptron._estimators.state import Solution
 from kerceptron._functions.base import Function
 from kerceptron._solvers.folds import calibration_plan, calibration_split
 from kerceptron._solvers.monitor import Monitor
-from kerceptron.distributed._parts import Spread
+from kerceptron.distributed._parts import TrainingParts
 
 
 def _training_part(fold: tuple[int, int, int], part: Batch) -> Batch:
@@ -22,14 +22,14 @@ def _score(fold: tuple[int, int, int], part: Batch, functions: tuple[Function, F
 
 
 def solve_with_folds(
-    solve: Callable[[Spread, Monitor], Solution], spread: Spread, seed: int, monitor: Monitor
+    solve: Callable[[TrainingParts, Monitor], Solution], training: TrainingParts, seed: int, monitor: Monitor
 ) -> tuple[Solution, list[HeldOut]]:
     """Return the solution on all rows, and each part's held-out logits in each fold."""
-    cluster, parts, (count, used) = spread.cluster, spread.parts, calibration_plan(spread.rows)
-    solution, held_out = solve(spread, monitor.share(0, used + 1)), []
+    cluster, parts, (count, used) = training.cluster, training.parts, calibration_plan(training.rows)
+    solution, held_out = solve(training, monitor.share(0, used + 1)), []
     for number in range(used):
         fold = count, seed, number
-        rest = Spread.of(cluster, cluster.each(cluster.job(_training_part, fold), parts))
+        rest = TrainingParts.of(cluster, cluster.each(cluster.job(_training_part, fold), parts))
         functions = solve(rest, monitor.share(number + 1, used + 1)).function, solution.function
         held_out += cluster.ask(cluster.job(_score, fold), parts, [cluster.share(functions)] * len(parts))
     return solution, held_out

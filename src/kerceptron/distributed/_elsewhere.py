@@ -21,10 +21,10 @@ _PIECE_ROWS = 16_384
 _DESTINATION_ROWS, _MOST_DESTINATIONS = 40_000, 64
 _ADDED_AT_ONCE = 8
 
-Targets = Callable[[np.ndarray], np.ndarray]
+TargetMap = Callable[[np.ndarray], np.ndarray]
 
 
-class _Piece(Rows):
+class _SizedRows(Rows):
     def __sizeof__(self) -> int:
         """Tell Dask when to spill."""
         return table_bytes(self.X) + 24 * len(self)
@@ -33,7 +33,7 @@ class _Piece(Rows):
 def _piece(weight: float, part: Batch, rows: slice) -> Rows:
     piece = part.take(rows)
     weights = np.ones(len(piece)) if piece.sample_weights is None else piece.sample_weights
-    return _Piece(compacted(piece.X), piece.y.ravel(), weight * weights, piece.numbers)
+    return _SizedRows(compacted(piece.X), piece.y.ravel(), weight * weights, piece.numbers)
 
 
 def _without_copies(hashes: np.ndarray, rows: Rows) -> Rows:
@@ -45,7 +45,7 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
     return function(*arguments)
 
 
-def _sum_of_part(part_sum: PartSum, targets: Targets, part: Batch) -> np.ndarray:
+def _sum_of_part(part_sum: PartSum, targets: TargetMap, part: Batch) -> np.ndarray:
     weights = np.ones(len(part)) if part.sample_weights is None else part.sample_weights
     return part_sum(part.X, targets(part.y), weights)
 
@@ -87,9 +87,9 @@ class RowsOnWorkers(_Parts):
     """The solvers' `Elsewhere`, whose methods it has. Its parts are batches."""
 
     centres: int
-    targets: Targets = np.asarray
+    targets: TargetMap = np.asarray
 
-    def converted(self, targets: Targets) -> Self:
+    def converted(self, targets: TargetMap) -> Self:
         return replace(self, targets=targets)
 
     def sums(self, part_sum: PartSum) -> Iterator[np.ndarray]:

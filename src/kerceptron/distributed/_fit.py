@@ -30,13 +30,13 @@ from kerceptron.distributed._cluster import running_client
 from kerceptron.distributed._linear import fit_linear
 from kerceptron.distributed._loading import Partition
 from kerceptron.distributed._max_margin import fit_max_margin
-from kerceptron.distributed._parts import Spread
+from kerceptron.distributed._parts import TrainingParts
 from kerceptron.distributed._ridge import RidgeModel, draw_sample
 from kerceptron.distributed._scale import few_rows, kernel_over
 from kerceptron.distributed._shuffle import deal_rows
 
 Model = TypeVar("Model", bound=Estimator)
-Method = Callable[[Any, Spread, Batch, int, Monitor], Solution]
+Method = Callable[[Any, TrainingParts, Batch, int, Monitor], Solution]
 
 _METHODS: dict[type, Method] = {
     Perceptron: fit_linear,
@@ -146,21 +146,21 @@ def _fit_in_rounds(
     # As on one machine, the widest margin comes out the same each time, even with no seed.
     unseeded = method is fit_max_margin and estimator.random_state is None
     seed = 0 if unseeded else int(generator_from(estimator.random_state).integers(2**63))
-    spread, inputs = deal_rows(estimator, partitions, client, seed)
-    few = few_rows(spread)
-    few.kernel = kernel_over(estimator, spread, few.X)
+    training, inputs = deal_rows(estimator, partitions, client, seed)
+    few = few_rows(training)
+    few.kernel = kernel_over(estimator, training, few.X)
 
-    def solve(spread: Spread, monitor: Monitor) -> Solution:
-        return method(estimator, spread, few, seed, monitor)
+    def solve(training: TrainingParts, monitor: Monitor) -> Solution:
+        return method(estimator, training, few, seed, monitor)
 
     task = Classes(few.classes, few.class_weights)
     if estimator.probability:
-        solution, held_out = solve_with_folds(solve, spread, seed, monitor)
+        solution, held_out = solve_with_folds(solve, training, seed, monitor)
         task = calibrated_classes(estimator, task, held_out)
     else:
-        solution = solve(spread, monitor)
+        solution = solve(training, monitor)
     fitted = Fitted(inputs, solution, task, few.rows_given)
     if method is not fit_linear:
         return fitted, convergence_warning(estimator, fitted, few)
     # The linear model's warning tries it on rows, and those stay where they are.
-    return fitted, spread.ask_fullest(convergence_warning, estimator, fitted)
+    return fitted, training.ask_fullest(convergence_warning, estimator, fitted)

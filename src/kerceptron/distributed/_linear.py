@@ -9,11 +9,11 @@ from kerceptron._estimators.mistake_driven import rule_of, solution_of
 from kerceptron._estimators.online import first_solution
 from kerceptron._estimators.perceptron import Perceptron
 from kerceptron._estimators.state import Solution
-from kerceptron._solvers.epochs import Tally, Training, run_epochs
+from kerceptron._solvers.epochs import EpochCounter, Training, run_epochs
 from kerceptron._solvers.mistakes import Rule, Weights, predicted_labels
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.perceptron import LinearLearner
-from kerceptron.distributed._parts import Spread
+from kerceptron.distributed._parts import TrainingParts
 
 
 def _visit(
@@ -50,32 +50,34 @@ def _errors(candidates: list[tuple[np.ndarray, np.ndarray]], part: Batch) -> np.
     return np.asarray(wrong.sum(axis=1) if part.weights is None else wrong @ part.weights)
 
 
-def fit_linear(model: Perceptron, spread: Spread, few: Batch, seed: int, monitor: Monitor) -> Solution:
+def fit_linear(
+    model: Perceptron, training: TrainingParts, few: Batch, seed: int, monitor: Monitor
+) -> Solution:
     """Return the perceptron's solution on all the parts. `few` is a sample that gives the shapes."""
-    cluster, weights, waves = spread.cluster, first_solution(model, few).memory.weights, spread.waves()
-    tally, reason = Tally(spread.rows, model.max_iter), ""
+    cluster, weights, waves = training.cluster, first_solution(model, few).memory.weights, training.waves()
+    counter, reason = EpochCounter(training.rows, model.max_iter), ""
     pocket, least_error = weights.average(), np.inf
     while not reason:
-        mistakes, rows_left = 0, spread.rows
+        mistakes, rows_left = 0, training.rows
         for wave in waves:
             seconds = monitor.deadline - time.monotonic()
             job = cluster.job(
-                _visit, rule_of(model), [seed, tally.epochs] if model.shuffle else None, seconds
+                _visit, rule_of(model), [seed, counter.epochs] if model.shuffle else None, seconds
             )
             ends, missed = zip(*cluster.ask(job, wave, [cluster.share(weights)] * len(wave)), strict=True)
             rows_left -= sum(end.rows_seen - weights.rows_seen for end in ends)
             weights, mistakes = _mixed(weights, list(ends)), mistakes + sum(missed)
-            tally.report(1 - rows_left / spread.rows, mistakes, monitor)
+            counter.report(1 - rows_left / training.rows, mistakes, monitor)
             if monitor.out_of_time():
                 break
         if model.predictor == "pocket":
             candidates = [(weights.w, weights.b), weights.average()]
-            errors = np.sum(spread.ask(_errors, candidates), axis=0)
+            errors = np.sum(training.ask(_errors, candidates), axis=0)
             if errors.min() <= least_error:
                 pocket, least_error = candidates[errors.argmin()], errors.min()
-        reason = tally.end_epoch(mistakes, whole=rows_left == 0, monitor=monitor)
+        reason = counter.end_epoch(mistakes, whole=rows_left == 0, monitor=monitor)
     if model.predictor == "pocket":
         w, b = pocket
         weights = Weights.settled(w, b, weights.rows_seen)
-    run = Training(weights, tally.epochs, tally.mistakes, reason)
+    run = Training(weights, counter.epochs, counter.mistakes, reason)
     return solution_of(model, None, run, separated=reason == "converged")

@@ -26,11 +26,11 @@ from kerceptron._estimators.typed_rows import named_rows
 from kerceptron.distributed._blocks import blaming
 from kerceptron.distributed._cluster import Cluster, Job
 from kerceptron.distributed._columns import rows_to_judge, shared_profiles
-from kerceptron.distributed._parts import Part, class_counts
+from kerceptron.distributed._parts import SizedBatch, class_counts
 
 Partition = tuple[Any, Any, Any]
 """A lazy X, y, and weights or None."""
-_Checked = tuple[Part, Inputs, list[str]]
+_Checked = tuple[SizedBatch, Inputs, list[str]]
 """A partition's rows, its columns, and the notices from reading them."""
 
 
@@ -77,8 +77,8 @@ def _check(template: Estimator, profiles: list[Profile] | None, partition: Parti
         X, inputs = named_rows(type(template).__name__, X, None)
         X, notices = read_columns(X, profiles)
     if isinstance(template, Regressor):
-        return Part(**vars(regression_part(template, X, y, weights))), inputs, notices
-    return Part(**vars(labelled_batch(X, y, weights, None, all_classes=False))), inputs, notices
+        return SizedBatch(**vars(regression_part(template, X, y, weights))), inputs, notices
+    return SizedBatch(**vars(labelled_batch(X, y, weights, None, all_classes=False))), inputs, notices
 
 
 def _survey(checked: _Checked | None) -> _Survey | None:
@@ -102,7 +102,7 @@ def _settle(classes: np.ndarray, weights: np.ndarray, rows: int, checked: _Check
     if len(classes) == 0:
         return replace(part, numbers=part.numbers + start, rows_given=rows)
     labels = labelling.places(classes, part.classes)[part.y]
-    settled = Part(part.X, labels, part.sample_weights, part.numbers + start, rows, classes, weights)
+    settled = SizedBatch(part.X, labels, part.sample_weights, part.numbers + start, rows, classes, weights)
     return settled if (labels >= 0).all() else settled.take(np.flatnonzero(labels >= 0))
 
 

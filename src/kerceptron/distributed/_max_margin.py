@@ -17,9 +17,9 @@ from kerceptron._functions.one_against_one import class_pairs
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.smo.gram import gram_for
 from kerceptron._solvers.smo.limits import worst_reason
-from kerceptron._solvers.smo.problem import Problem
+from kerceptron._solvers.smo.problem import DualProblem
 from kerceptron._solvers.smo.solver import Solver
-from kerceptron.distributed._parts import Spread, joined
+from kerceptron.distributed._parts import TrainingParts, joined
 from kerceptron.distributed._residuals import (
     Candidates,
     Moves,
@@ -51,10 +51,10 @@ def _largest_weight(part: Batch) -> float:
     return 1.0 if part.weights is None else float(part.weights.max(initial=0))
 
 
-def _precision(model: MaxMarginPerceptron, kernel: Kernel, spread: Spread) -> str:
+def _precision(model: MaxMarginPerceptron, kernel: Kernel, training: TrainingParts) -> str:
     """Return "float32" if a residual stays good to `tol` in it, as on one machine, and else "float64"."""
-    allowed = limits_of(model).allowed_error(model.C * max(spread.ask(_largest_weight)), spread.rows)
-    return "float32" if max(spread.ask(_float32_error, kernel)) <= allowed else "float64"
+    allowed = limits_of(model).allowed_error(model.C * max(training.ask(_largest_weight)), training.rows)
+    return "float32" if max(training.ask(_float32_error, kernel)) <= allowed else "float64"
 
 
 def _bias(shares: list[Candidates], top: float, bottom: float) -> float:
@@ -67,12 +67,14 @@ def _bias(shares: list[Candidates], top: float, bottom: float) -> float:
 class _Descent:
     """The client's state: the support vectors and their weights, and each pair's bias, violation and stop reason."""
 
-    def __init__(self, model: MaxMarginPerceptron, spread: Spread, few: Batch, monitor: Monitor) -> None:
+    def __init__(
+        self, model: MaxMarginPerceptron, training: TrainingParts, few: Batch, monitor: Monitor
+    ) -> None:
         self.settings = SVMSettings(
-            few.fixed_kernel, float(model.C), _precision(model, few.fixed_kernel, spread)
+            few.fixed_kernel, float(model.C), _precision(model, few.fixed_kernel, training)
         )
         self.limits, self.monitor, self.pairs = limits_of(model), monitor, class_pairs(len(few.classes))
-        counts = spread.counts.sum(axis=0)
+        counts = training.counts.sum(axis=0)
         self.pair_rows = [int(counts[first] + counts[second]) for first, second in self.pairs]
         self.support, self.dual = few.take(np.arange(0)), np.zeros((len(counts) - 1, 0))
         self.biases, self.steps = np.zeros(len(self.pairs)), np.zeros(len(self.pairs), np.int64)
@@ -124,7 +126,7 @@ class _Descent:
         gram = gram_for(
             self.settings.kernel, cast(rows.X[members], self.settings.precision), limits.cache_bytes
         )
-        problem = Problem(gram, residual, dual[cells], *self.settings.bounds(rows, members, first))
+        problem = DualProblem(gram, residual, dual[cells], *self.settings.bounds(rows, members, first))
         # Rows outside the set are about to undo the last digits, so those wait until the end.
         goal = max(limits.tolerance / 2, self.gaps[pair] / 30)
         solver = Solver(goal, steps, limits.shrinking, self.monitor, lambda gap: None)
@@ -147,10 +149,10 @@ class _Descent:
 
 
 def fit_max_margin(
-    model: MaxMarginPerceptron, spread: Spread, few: Batch, seed: int, monitor: Monitor
+    model: MaxMarginPerceptron, training: TrainingParts, few: Batch, seed: int, monitor: Monitor
 ) -> Solution:
     """Return the SVM of all the parts. `few` is a sample that gives the classes and the kernel."""
-    descent, cluster, parts = _Descent(model, spread, few, monitor), spread.cluster, spread.parts
+    descent, cluster, parts = _Descent(model, training, few, monitor), training.cluster, training.parts
     moves, states = Moves(descent.support, descent.dual, descent.dual), [None] * len(parts)
     remembered = round = 0
     while sizes := descent.sizes(len(parts)):

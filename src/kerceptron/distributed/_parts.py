@@ -26,7 +26,7 @@ def rows_bytes(X: Matrix | Columns) -> int:
     return sum(a.nbytes for a in ((X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)))
 
 
-class Part(Batch):
+class SizedBatch(Batch):
     """A batch that tells Dask its size, so that a worker knows when to spill it to disk."""
 
     def __sizeof__(self) -> int:
@@ -49,7 +49,7 @@ def joined(parts: Sequence[Batch]) -> Batch:
 
 
 @dataclass(frozen=True)
-class Spread:
+class TrainingParts:
     """The training rows, as a future of each part. `counts` has shape (n_parts, n_classes)."""
 
     cluster: Cluster
@@ -57,7 +57,7 @@ class Spread:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, cluster: Cluster, parts: list[Any]) -> "Spread":
+    def of(cls, cluster: Cluster, parts: list[Any]) -> "TrainingParts":
         return cls(cluster, parts, np.array(cluster.ask(cluster.job(class_counts), parts)))
 
     @property

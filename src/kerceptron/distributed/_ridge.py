@@ -25,7 +25,7 @@ from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import compacted
 from kerceptron.distributed._elsewhere import RowsOnWorkers
 from kerceptron.distributed._loading import Partition, load
-from kerceptron.distributed._parts import Spread, class_counts, joined
+from kerceptron.distributed._parts import TrainingParts, class_counts, joined
 from kerceptron.distributed._scale import few_rows, kernel_over
 
 RidgeModel: TypeAlias = KernelRidge | LearnedKernelClassifier | LearnedKernelRegressor
@@ -78,16 +78,16 @@ def draw_sample(
     centres = default if centres is None else _arguments.whole("centres", centres, at_least=10)
     seed = int(generator_from(getattr(model, "random_state", 0)).integers(2**63))
     loaded = load(model, partitions, cluster := Cluster(client, model.n_jobs))
-    spread = Spread.of(cluster, cluster.each(loaded.settle, loaded.sources, loaded.starts))
+    training = TrainingParts.of(cluster, cluster.each(loaded.settle, loaded.sources, loaded.starts))
     inputs = loaded.inputs
     del loaded  # So that the workers hold each row only once.
-    kernel = kernel_over(model, spread, few_rows(spread).X) if is_ridge else None
+    kernel = kernel_over(model, training, few_rows(training).X) if is_ridge else None
 
-    rate = min(1.0, max(SAMPLE_ROWS_PER_CENTRE * centres, 0 if is_ridge else SAMPLE_ROWS) / spread.rows)
-    draw = _Draw(seed, rate, np.clip(LEAST_ROWS_OF_CLASS / spread.counts.sum(axis=0), rate, 1))
-    sampled = cluster.each(cluster.job(_sampled, draw), spread.parts)
-    others = cluster.each(cluster.job(_left_over, draw), spread.parts) if rate < 1 else []
-    del spread
+    rate = min(1.0, max(SAMPLE_ROWS_PER_CENTRE * centres, 0 if is_ridge else SAMPLE_ROWS) / training.rows)
+    draw = _Draw(seed, rate, np.clip(LEAST_ROWS_OF_CLASS / training.counts.sum(axis=0), rate, 1))
+    sampled = cluster.each(cluster.job(_sampled, draw), training.parts)
+    others = cluster.each(cluster.job(_left_over, draw), training.parts) if rate < 1 else []
+    del training
     sizes = [int(counts.sum()) for counts in cluster.ask(cluster.job(class_counts), others)]
     sample = replace(joined(client.gather(sampled)), kernel=kernel)
     if isinstance(sample.X, Columns):

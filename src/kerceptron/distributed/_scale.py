@@ -8,7 +8,7 @@ import numpy as np
 from kerceptron._engine import Matrix
 from kerceptron._estimators.base import Estimator, kernel_for
 from kerceptron._estimators.batch import Batch
-from kerceptron.distributed._parts import Spread, joined
+from kerceptron.distributed._parts import TrainingParts, joined
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._resolve import LANDMARKS, mean_distance, moments, scale_gamma
 
@@ -21,12 +21,12 @@ def _first_rows(part: Batch) -> Batch:
     return part.take(np.arange(min(len(part), LANDMARKS)))
 
 
-def few_rows(spread: Spread) -> Batch:
+def few_rows(training: TrainingParts) -> Batch:
     """Return a small sample: rows evenly spaced through the table or, if zero weights leave too few, a part's first."""
-    few = joined(spread.ask(_landmarks, math.ceil(spread.rows / LANDMARKS)))
-    if len(few) >= min(spread.rows, LANDMARKS) // 2:
+    few = joined(training.ask(_landmarks, math.ceil(training.rows / LANDMARKS)))
+    if len(few) >= min(training.rows, LANDMARKS) // 2:
         return few
-    return spread.ask_fullest(_first_rows)
+    return training.ask_fullest(_first_rows)
 
 
 def _moments(part: Batch) -> tuple[float, float]:
@@ -37,20 +37,20 @@ def _mean_distance(metric: Any, few: Matrix, part: Batch) -> float:
     return mean_distance(metric, few, part.X) if len(part) else 0.0
 
 
-def kernel_over(estimator: Estimator, spread: Spread, few: Matrix) -> Kernel | None:
+def kernel_over(estimator: Estimator, training: TrainingParts, few: Matrix) -> Kernel | None:
     """Return the estimator's kernel, with gamma fixed on all the rows."""
     kernel, name = kernel_for(estimator, few), getattr(estimator, "kernel", None)
     if isinstance(name, str) and hasattr(kernel, "gamma") and estimator.get_params()["gamma"] == "scale":
         assert kernel is not None
-        kernel.set_params(gamma=_scale_gamma(kernel, spread, few))
+        kernel.set_params(gamma=_scale_gamma(kernel, training, few))
     return kernel
 
 
-def _scale_gamma(kernel: Any, spread: Spread, few: Matrix) -> float:
-    sizes = spread.counts.sum(axis=1)
+def _scale_gamma(kernel: Any, training: TrainingParts, few: Matrix) -> float:
+    sizes = training.counts.sum(axis=1)
 
     def total_variance() -> float:
-        means, variances = np.array(spread.ask(_moments)).T
+        means, variances = np.array(training.ask(_moments)).T
         means -= means[sizes.argmax()]  # So that a constant's variance is exactly 0 overall too.
         means -= np.average(means, weights=sizes)
         return float(few.shape[1] * np.average(variances + means**2, weights=sizes))
@@ -58,5 +58,5 @@ def _scale_gamma(kernel: Any, spread: Spread, few: Matrix) -> float:
     return scale_gamma(
         kernel,
         total_variance,
-        lambda metric: float(np.average(spread.ask(_mean_distance, metric, few), weights=sizes)),
+        lambda metric: float(np.average(training.ask(_mean_distance, metric, few), weights=sizes)),
     )

@@ -14,7 +14,7 @@ from kerceptron._estimators.classifier import Classifier
 from kerceptron._estimators.state import Inputs
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._loading import Partition, load
-from kerceptron.distributed._parts import Spread, joined
+from kerceptron.distributed._parts import TrainingParts, joined
 
 # A task of the shuffle feeds at most this many others, so that n partitions never take n² tasks.
 _WIDEST_SPLIT = 32
@@ -83,7 +83,7 @@ def _slots(client: Any, rows: int) -> list[str]:
 
 def deal_rows(
     estimator: Classifier, partitions: Sequence[Partition], client: Any, seed: int
-) -> tuple[Spread, Inputs]:
+) -> tuple[TrainingParts, Inputs]:
     """Return the training rows on the workers, shuffled if the estimator asks for it, and their columns."""
     loaded = load(estimator, partitions, Cluster(client, estimator.n_jobs))
     cluster, inputs = Cluster(client, estimator.n_jobs, _slots(client, loaded.rows)), loaded.inputs
@@ -99,4 +99,4 @@ def deal_rows(
                 stacklevel=5,
             )
     del loaded  # So that the workers can let go of each partition once it is dealt.
-    return Spread.of(cluster, parts), inputs
+    return TrainingParts.of(cluster, parts), inputs

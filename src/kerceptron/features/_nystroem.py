@@ -102,7 +102,7 @@ class Nystroem(KernelMap):
 
         from sklearn.cluster import KMeans
 
-        # Landmarks only need to be spread well, which a sample and a few rounds achieve.
+        # Landmarks only need to cover the rows, which a sample and a few rounds achieve.
         sample = X[order[: 50 * count]]
         if sparse.issparse(sample):
             # KMeans takes only 32-bit indices, to which this narrows them.
@@ -120,7 +120,7 @@ class Nystroem(KernelMap):
         X, landmarks = same_layout(X, cast(self.components_, X.dtype))
         width, factor = landmarks.shape[0], self.normalization_.astype(X.dtype, copy=False)
         require_memory(
-            validated.matrices_held(self.kernel_) * X.shape[0] * width * X.dtype.itemsize,
+            validated.matrices_needed(self.kernel_) * X.shape[0] * width * X.dtype.itemsize,
             "The table of features",
             "Transform it in batches.",
         )

@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 
 from kerceptron import _arguments, _engine
 from kerceptron._config import CarriesSettings, current_device
-from kerceptron._engine import Matrix, Rows
+from kerceptron._engine import Matrix, PreparedRows
 from kerceptron._errors import KernelOverflowError, require_memory
 from kerceptron._threads import for_each
 from kerceptron.kernels._inputs import as_pair, as_rows
@@ -23,14 +23,14 @@ class Kernel(CarriesSettings, BaseEstimator, ABC):
     """The base of all kernels, for `isinstance` and annotations. For a kernel of your own, pass a callable."""
 
     __array_ufunc__ = None  # So that a NumPy scalar times a kernel comes to __rmul__.
-    _matrices_held = 1
+    _matrices_needed = 1
     _is_thread_safe = True
 
     def __call__(self, X: Any, Y: Any = None) -> np.ndarray:
         """The matrix of k(x, y) for each row of X and each row of Y, which defaults to X."""
         X, Y = self._checked_pair(X, Y)
         require_memory(
-            self._matrices_held * X.shape[0] * Y.shape[0] * X.dtype.itemsize,
+            self._matrices_needed * X.shape[0] * Y.shape[0] * X.dtype.itemsize,
             f"A {X.shape[0]:,} x {Y.shape[0]:,} kernel matrix",
             "A kernel's apply(X, Y, weights) gives the matrix times weights without holding it.",
         )
@@ -100,7 +100,7 @@ class Kernel(CarriesSettings, BaseEstimator, ABC):
         """Refuse rows outside the kernel's domain."""
 
     @abstractmethod
-    def _prepare(self, X: Matrix) -> Rows: ...
+    def _prepare(self, X: Matrix) -> PreparedRows: ...
 
     @abstractmethod
     def _diagonal(self, X: Matrix) -> np.ndarray: ...
@@ -132,7 +132,7 @@ def _finite(values: np.ndarray) -> np.ndarray:
     return values
 
 
-class _JoinedRows(Rows):
+class _JoinedRows(PreparedRows):
     """Rows under a kernel whose values are an elementwise function of other kernels' values."""
 
     def __init__(self, kernel: "_Composite", X: Matrix) -> None:
@@ -157,8 +157,8 @@ class _Composite(Kernel):
         """Combine the parts' values into `first`."""
 
     @property
-    def _matrices_held(self) -> int:  # type: ignore[override]
-        return sum(part._matrices_held for part in self._parts())
+    def _matrices_needed(self) -> int:  # type: ignore[override]
+        return sum(part._matrices_needed for part in self._parts())
 
     def _parts(self) -> list[Kernel]:
         for name in self._part_names:
@@ -175,7 +175,7 @@ class _Composite(Kernel):
         for part in self._parts():
             part._check_rows(X)
 
-    def _prepare(self, X: Matrix) -> Rows:
+    def _prepare(self, X: Matrix) -> PreparedRows:
         return _JoinedRows(self, X)
 
     def _diagonal(self, X: Matrix) -> np.ndarray:

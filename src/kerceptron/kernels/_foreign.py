@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from kerceptron._config import require_cpu
-from kerceptron._engine import Matrix, Rows
+from kerceptron._engine import Matrix, PreparedRows
 from kerceptron.kernels._base import Kernel
 
 
-class _ForeignRows(Rows):
+class _ForeignRows(PreparedRows):
     def __init__(self, kernel: "_Foreign", X: Matrix) -> None:
         self.count, self._kernel, self._X = X.shape[0], kernel, X
 
@@ -26,7 +26,7 @@ class _Foreign(Kernel):
     def _values(self, X: Matrix, Y: Matrix) -> np.ndarray:
         raise NotImplementedError
 
-    def _prepare(self, X: Matrix) -> Rows:
+    def _prepare(self, X: Matrix) -> PreparedRows:
         require_cpu("A callable or precomputed kernel")
         return _ForeignRows(self, X)
 
@@ -62,10 +62,10 @@ class CallableKernel(_Foreign):
 
 
 @dataclass(frozen=True)
-class MatrixLines:
-    """Stands in for rows under a precomputed kernel: which lines of the matrix, and the matrix itself.
+class MatrixRows:
+    """Stands in for rows under a precomputed kernel: which rows of the matrix, and the matrix itself.
 
-    A line's number is also its column, so support rows need only `numbers`.
+    A row's number is also its column, so support rows need only `numbers`.
     """
 
     numbers: np.ndarray
@@ -76,8 +76,8 @@ class MatrixLines:
     def shape(self) -> tuple[int, int]:
         return len(self.numbers), 1
 
-    def __getitem__(self, rows: Any) -> "MatrixLines":
-        return MatrixLines(self.numbers[rows], self.matrix)
+    def __getitem__(self, rows: Any) -> "MatrixRows":
+        return MatrixRows(self.numbers[rows], self.matrix)
 
 
 class Precomputed(_Foreign):

@@ -48,7 +48,7 @@ def resolve_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix) 
     return type(resolved)(**{name: numbers[name] for name in vars(resolved)})
 
 
-def has_spread(X: Matrix) -> bool:
+def has_distinct_rows(X: Matrix) -> bool:
     """Whether any two rows differ."""
     return bool((X[1:] != X[:-1]).sum())
 
@@ -67,10 +67,10 @@ def scale_gamma(
     """SVC's 1 / (features * variance) is 2 over the mean squared distance. Other distances get the same 2."""
     metric = kernel._steps[0]
     with np.errstate(over="ignore", invalid="ignore"):
-        spread = total_variance() if metric in (formulas.dot, formulas.squared_l2) else distance(metric) / 2
-    if not np.isfinite(spread):
+        scale = total_variance() if metric in (formulas.dot, formulas.squared_l2) else distance(metric) / 2
+    if not np.isfinite(scale):
         raise ValueError('The spread of X overflows, so gamma="scale" has no value. Scale the features.')
-    return float(1 / spread) if spread > 1e-300 else 1.0
+    return float(1 / scale) if scale > 1e-300 else 1.0
 
 
 def moments(X: Matrix) -> tuple[float, float]:

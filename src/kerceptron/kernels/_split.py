@@ -6,7 +6,7 @@ from operator import imul
 import numpy as np
 
 from kerceptron import _arguments, _engine
-from kerceptron._engine import Matrix, Rows, formulas
+from kerceptron._engine import Matrix, PreparedRows, formulas
 from kerceptron.kernels._base import Kernel
 from kerceptron.kernels._inputs import canonical
 from kerceptron.kernels._standard import RBF, FormulaKernel, Laplacian
@@ -28,7 +28,7 @@ class LaplacianTimesRBF(Kernel):
     The last `categories` columns of `g` are compared as `SameLevel` does. Any part may have no columns.
     """
 
-    _matrices_held = 2
+    _matrices_needed = 2
 
     def __init__(self, split: int, categories: int = 0) -> None:
         self.split = split
@@ -49,7 +49,7 @@ class LaplacianTimesRBF(Kernel):
         ]
         return [(kernel, columns) for kernel, columns in parts if columns.start < columns.stop]
 
-    def _prepare(self, X: Matrix) -> Rows:
+    def _prepare(self, X: Matrix) -> PreparedRows:
         factors = self.factors(X.shape[1])
         if len(factors) == 1:
             return factors[0][0]._prepare(X)
@@ -67,7 +67,7 @@ class LaplacianTimesRBF(Kernel):
         return max(kernel._float32_error(X[:, columns]) for kernel, columns in self.factors(X.shape[1]))
 
 
-class _FactorRows(Rows):
+class _FactorRows(PreparedRows):
     """Each factor apart, for the back ends that have no tile for the product."""
 
     def __init__(self, factors: list[tuple[FormulaKernel, slice]], X: Matrix) -> None:

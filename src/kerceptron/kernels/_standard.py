@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from kerceptron import _arguments, _engine
-from kerceptron._engine import Formula, Matrix, Rows, formulas
+from kerceptron._engine import Formula, Matrix, PreparedRows, formulas
 from kerceptron.kernels._base import Kernel
 from kerceptron.kernels._inputs import cast, stored_values
 
@@ -49,7 +49,7 @@ class FormulaKernel(Kernel):
         except TypeError:  # Unhashable, so no number: let the checks say which.
             return _checked_formula(self._steps, *numbers)
 
-    def _prepare(self, X: Matrix) -> Rows:
+    def _prepare(self, X: Matrix) -> PreparedRows:
         return _engine.prepare(self._formula(), X)
 
     def _diagonal(self, X: Matrix) -> np.ndarray:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kerceptron._engine import Formula, Matrix, Rows
+from kerceptron._engine import Formula, Matrix, PreparedRows
 from kerceptron.kernels._base import Kernel
 from kerceptron.kernels._standard import FormulaKernel
 
@@ -17,7 +17,7 @@ def check_rows(kernel: Kernel, X: Matrix) -> None:
     kernel._check_rows(X)
 
 
-def prepare(kernel: Kernel, X: Matrix) -> Rows:
+def prepare(kernel: Kernel, X: Matrix) -> PreparedRows:
     """Return X arranged for many comparisons with other rows."""
     return kernel._prepare(X)
 
@@ -51,9 +51,9 @@ def is_thread_safe(kernel: Kernel) -> bool:
     return kernel._is_thread_safe
 
 
-def matrices_held(kernel: Kernel) -> int:
+def matrices_needed(kernel: Kernel) -> int:
     """Return how many full matrices computing one takes."""
-    return kernel._matrices_held
+    return kernel._matrices_needed
 
 
 def formula_of(kernel: Kernel) -> Formula | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from scipy import sparse
 
 from kerceptron._engine.formulas import Formula
-from kerceptron._engine.rows import Matrix, Rows, stored_per_row
+from kerceptron._engine.rows import Matrix, PreparedRows, stored_per_row
 from kerceptron._errors import import_extra
 
 # A chunk should fill the card with blocks, yet leave the host room for what its callers compute from it.
@@ -13,7 +13,7 @@ _CHUNK_ROWS = 2**18
 _CHUNK_VALUES = 2**26
 
 
-def prepare(formula: Formula, X: Matrix) -> Rows:
+def prepare(formula: Formula, X: Matrix) -> PreparedRows:
     if sparse.issparse(X):
         raise ValueError(
             'device="cuda" takes dense rows only, and these are sparse. '

@@ -8,7 +8,7 @@ import numpy as np
 from kerceptron._engine.cuda import card
 from kerceptron._engine.cuda.tiles import SHAPES, Variant, storing_program, weighing_program
 from kerceptron._engine.formulas import Formula
-from kerceptron._engine.rows import Rows, not_finite
+from kerceptron._engine.rows import PreparedRows, not_finite
 from kerceptron._threads import leave_if_abandoned
 
 # Enough to fill a large card twice over. Where X has fewer tiles, several blocks share Y for each.
@@ -39,7 +39,7 @@ def _has_long_runs(weights: np.ndarray) -> bool:
     return bool(0 < 8 * np.count_nonzero(np.diff(weights < 0, axis=0)) < weights.size)
 
 
-class CudaRows(Rows):
+class CudaRows(PreparedRows):
     """X stays on the card while this lives, if it leaves half the memory free. Else it is sent in pieces."""
 
     def __init__(self, formula: Formula, X: np.ndarray) -> None:
@@ -76,9 +76,9 @@ class CudaRows(Rows):
             Y, weights = Y[order], weights[order]
 
         def add(xs: slice, ys: slice, grid: tuple[int, int], arguments: tuple[Any, ...]) -> None:
-            lines = np.zeros((outputs, _tiles(len(weights[ys]), height) * height), dtype)
-            lines[:, : len(weights[ys])] = weights[ys].T
-            sent, sums = card.upload(lines), card.allocate(grid[1] * totals[:, xs].size, np.float64)
+            padded = np.zeros((outputs, _tiles(len(weights[ys]), height) * height), dtype)
+            padded[:, : len(weights[ys])] = weights[ys].T
+            sent, sums = card.upload(padded), card.allocate(grid[1] * totals[:, xs].size, np.float64)
             card.launch(weighing_program, self._variant, grid, *arguments, sent, outputs, sums)
             totals[:, xs] += sums.copy_to_host().reshape(grid[1], outputs, -1).sum(axis=0)
             self._check(totals[:, xs])

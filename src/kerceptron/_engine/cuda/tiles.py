@@ -18,7 +18,7 @@ from kerceptron._engine.formulas import Metric, Profile
 # X's first row and its count of rows, Y's count, and the features.
 Sizes = tuple[int, int, int, int]
 
-# It spreads a transposing store over the banks of shared memory, and keeps each line 16-byte aligned.
+# It scatters a transposing store over the banks of shared memory, and keeps each row 16-byte aligned.
 _PADDING = 4
 
 # Inlined, a thread's values stay in registers.
@@ -26,7 +26,7 @@ _device_function = register_jitable(forceinline=True)
 
 
 @dataclass(frozen=True)
-class TileShape:
+class BlockShape:
     """A block is `warps` x `lanes` threads, each with `warps` rows of X against `thread_rows` of Y.
 
     So it has `width` threads, one for each row of X. Shared memory holds `depth` features, and the threads
@@ -48,7 +48,7 @@ class TileShape:
 
 
 # Either way, a thread's values take 64 registers.
-SHAPES = {"float32": TileShape(32, 4, 16, 16), "float64": TileShape(32, 4, 8, 16)}
+SHAPES = {"float32": BlockShape(32, 4, 16, 16), "float64": BlockShape(32, 4, 8, 16)}
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Variant:
     profile: Profile
     whole_degree: int | None
     precision: str
-    shape: TileShape
+    shape: BlockShape
 
     def signature(self, *own_arguments: str) -> str:
         """X, Y, their sizes, the formula's numbers, and then a program's own arguments."""
@@ -68,7 +68,7 @@ class Variant:
         return f"void({', '.join(shared + own_arguments)})"
 
 
-def _stager(shape: TileShape, rows: int) -> Any:
+def _stager(shape: BlockShape, rows: int) -> Any:
     depth, at_once = shape.depth, shape.width // shape.depth
 
     @_device_function

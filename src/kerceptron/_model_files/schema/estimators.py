@@ -42,9 +42,9 @@ CALIBRATION = Maybe(
     Record(Calibration, {"slope": NUMBER, "offsets": Array("classes"), "levelled": FLAG, "on_votes": FLAG})
 )
 _HELD_OUT: Fields = {
-    "logits": Array("held rows", "classes"),
-    "labels": indices("held rows"),
-    "weights": Array("held rows"),
+    "logits": Array("held-out rows", "classes"),
+    "labels": indices("held-out rows"),
+    "weights": Array("held-out rows"),
     "fresh": COUNT,
 }
 _CLASSES: Fields = {

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.linalg import lapack
 
-from kerceptron._engine import Rows
+from kerceptron._engine import PreparedRows
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.ridge.cholesky import Cholesky, add_ridge, divided
 from kerceptron._solvers.ridge.system import System, blocks, check_time
@@ -69,7 +69,7 @@ class Preconditioner:
         return candidates[order[:rank] - 1], np.tril(lower[:rank, :rank])
 
     def _extend(
-        self, pivots: np.ndarray, prepared: Rows, corner: np.ndarray, monitor: Monitor, rows: slice
+        self, pivots: np.ndarray, prepared: PreparedRows, corner: np.ndarray, monitor: Monitor, rows: slice
     ) -> np.ndarray:
         """Write the new columns at these rows, and return how much of their diagonal they explain."""
         check_time(monitor)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from kerceptron._config import current_device, own_config
-from kerceptron._engine import Matrix, Rows
+from kerceptron._engine import Matrix, PreparedRows
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._threads import for_each, free_threads
 from kerceptron.kernels import Kernel
@@ -76,10 +76,12 @@ class System:
         X, roots = cast(X, self.X.dtype), np.sqrt(weights / self.unit)
         return replace(self, X=X, Y=Y, roots=roots, numbers=np.arange(len(Y)))
 
-    def prepare(self, rows: slice | np.ndarray) -> Rows:
+    def prepare(self, rows: slice | np.ndarray) -> PreparedRows:
         return validated.prepare(self.kernel, self.X[rows])
 
-    def block(self, rows: slice | np.ndarray, columns: slice | np.ndarray, prepared: Rows) -> np.ndarray:
+    def block(
+        self, rows: slice | np.ndarray, columns: slice | np.ndarray, prepared: PreparedRows
+    ) -> np.ndarray:
         """Return that block of `S K S`, given `prepare(columns)`."""
         values = prepared.matrix(self.X[rows])
         if (self.roots[rows] != 1).any() or (self.roots[columns] != 1).any():

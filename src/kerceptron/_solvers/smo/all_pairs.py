@@ -13,7 +13,7 @@ from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.smo.gram import WORKING_SET, gram_for
 from kerceptron._solvers.smo.limits import Limits, worst_reason
 from kerceptron._solvers.smo.pair_steps import MOST_ROWS
-from kerceptron._solvers.smo.problem import Problem
+from kerceptron._solvers.smo.problem import DualProblem
 from kerceptron._solvers.smo.quickest_form import quickest_form
 from kerceptron._solvers.smo.small_pairs import bands_of, solve_small_pairs
 from kerceptron._solvers.smo.solver import Solver
@@ -168,12 +168,12 @@ class AllPairs:
         start = np.concatenate([self.dual[second - 1, ups], self.dual[first, downs]])
         if self.nu:
             total = self.nu * (upper - lower).sum() / 2
-            problem = Problem(gram, np.zeros(len(rows)), np.zeros(len(rows)), lower, upper, split)
+            problem = DualProblem(gram, np.zeros(len(rows)), np.zeros(len(rows)), lower, upper, split)
             problem.start_with_totals(start, [total, -total])
             # With a tiny nu the whole gradient is tiny, and any start would pass.
             tolerance *= min(1.0, total)
         else:
-            problem = Problem(gram, y, np.zeros(len(rows)), lower, upper)
+            problem = DualProblem(gram, y, np.zeros(len(rows)), lower, upper)
             problem.start_from(start)
 
         steps_left = limits.steps_for(len(rows)) - int(self.steps[pair])

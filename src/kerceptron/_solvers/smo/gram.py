@@ -6,7 +6,7 @@ import numpy as np
 
 from kerceptron._config import current_device
 from kerceptron._engine import Matrix
-from kerceptron._engine.rows import BLOCK_VALUES, add_weighted_lines
+from kerceptron._engine.rows import BLOCK_VALUES, add_weighted_rows
 from kerceptron._solvers.smo.pair_steps import MOST_ROWS
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
@@ -85,12 +85,12 @@ class CachedGram(Gram):
         totals, slots = np.zeros((1, self.X.shape[0])), self._slot_of[rows]
         cached, missing = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
         self._last_used[slots[cached]] = self._clock
-        add_weighted_lines(totals, self._kept, slots[cached], steps[cached, None])
+        add_weighted_rows(totals, self._kept, slots[cached], steps[cached, None])
         at_once = max(128, BLOCK_VALUES // self.X.shape[0])
         for start in range(0, len(missing), at_once):
             some = missing[start : start + at_once]
             K_rows = self._rows.matrix(self.X[rows[some]])
-            add_weighted_lines(totals, K_rows, np.arange(len(some)), steps[some, None])
+            add_weighted_rows(totals, K_rows, np.arange(len(some)), steps[some, None])
             self._keep(rows[some], K_rows)
         return totals[0]
 

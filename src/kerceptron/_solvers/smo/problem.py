@@ -11,7 +11,7 @@ from kerceptron._solvers.smo.working_set import next_working_set
 
 
 @dataclass
-class Problem:
+class DualProblem:
     """The weights before `split` keep their sum, and so do the rest. With `split=0` there is one sum.
 
     `is_cold` says that the weights, though not zeros, are an arbitrary start that has not moved yet.
@@ -37,9 +37,9 @@ class Problem:
         """Return the gradient, weights, lower bounds and upper bounds of these rows."""
         return self.gradient[rows], self.w[rows], self.lower[rows], self.upper[rows]
 
-    def among(self, rows: np.ndarray) -> "Problem":
+    def among(self, rows: np.ndarray) -> "DualProblem":
         """Return the same problem with all other weights fixed. `rows` must be in rising order."""
-        return Problem(
+        return DualProblem(
             self.gram.among(rows), *self.arrays(rows), int(rows.searchsorted(self.split)), self.is_cold
         )
 

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from kerceptron import _engine
 from kerceptron._config import current_device
-from kerceptron._engine import Formula, Matrix, Rows, formulas
+from kerceptron._engine import Formula, Matrix, PreparedRows, formulas
 from kerceptron.kernels import RBF, Kernel
 from kerceptron.kernels import _validated as validated
 
@@ -26,7 +26,7 @@ class _ExpandedRBF(Kernel):
     def __init__(self, kernel: RBF) -> None:
         self.kernel = kernel
 
-    def _prepare(self, X: Matrix) -> Rows:
+    def _prepare(self, X: Matrix) -> PreparedRows:
         partners = -2 * X
         partners[:, -2], partners[:, -1] = 1, X[:, -2]
         return _engine.prepare(Formula(formulas.dot, formulas.decay, float(self.kernel.gamma)), partners)

@@ -12,7 +12,7 @@ from kerceptron._engine import Matrix
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.smo.gram import RepeatedGram, gram_for
 from kerceptron._solvers.smo.limits import Limits
-from kerceptron._solvers.smo.problem import Problem
+from kerceptron._solvers.smo.problem import DualProblem
 from kerceptron._solvers.smo.quickest_form import quickest_form
 from kerceptron._solvers.smo.solver import Solver
 from kerceptron.kernels import Kernel
@@ -28,7 +28,7 @@ class DualSolution:
     stop_reason: str
 
 
-def _solve_problem(problem: Problem, limits: Limits, monitor: Monitor) -> DualSolution:
+def _solve_problem(problem: DualProblem, limits: Limits, monitor: Monitor) -> DualSolution:
     """Solve a started problem within these limits, and show its progress."""
     first, done = max(limits.tolerance, *(top - bottom for top, bottom in problem.extremes())), 0.0
 
@@ -67,7 +67,7 @@ def solve_regression(
         # The bias absorbs any offset, which would otherwise cost the gradient its digits.
         offset = float(np.median(y))
         gradient = np.concatenate([y - offset - epsilon, y - offset + epsilon])
-        problem = Problem(gram, gradient, np.zeros(2 * count), lower, upper, count if nu else 0)
+        problem = DualProblem(gram, gradient, np.zeros(2 * count), lower, upper, count if nu else 0)
         start = np.concatenate([np.maximum(start, 0), np.minimum(start, 0)])
         if nu:
             total = nu * bounds.sum() / 2
@@ -94,7 +94,7 @@ def solve_one_class(
     count, total = X.shape[0], nu * weights.sum()
     kernel, X = quickest_form(kernel, X, limits.allowed_error(weights.max(), count))
     gradient, w, lower = np.zeros((3, count))
-    problem = Problem(gram_for(kernel, X, limits.cache_bytes), gradient, w, lower, weights)
+    problem = DualProblem(gram_for(kernel, X, limits.cache_bytes), gradient, w, lower, weights)
     problem.start_with_totals(start, [total])
     # With a tiny nu the whole gradient is tiny, and any start would pass.
     return _solve_problem(problem, replace(limits, tolerance=limits.tolerance * min(1.0, total)), monitor)

@@ -9,20 +9,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kerceptron._engine.rows import add_weighted_lines
+from kerceptron._engine.rows import add_weighted_rows
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._solvers.smo.gram import WORKING_SET
 from kerceptron._solvers.smo.kkt import count_free
 from kerceptron._solvers.smo.newton import take_newton_steps
 from kerceptron._solvers.smo.pair_steps import steps_before_newton, take_pair_steps
-from kerceptron._solvers.smo.problem import Problem
+from kerceptron._solvers.smo.problem import DualProblem
 
 # On one working set, between looks at the clock and at the other weights.
 _STEPS_AT_ONCE = 50_000
 _FLOAT64_ROUNDING = 2.0**-53
 
 
-def _working_set_sizes(problem: Problem) -> tuple[int, int]:
+def _working_set_sizes(problem: DualProblem) -> tuple[int, int]:
     """Return the size of the next working set, and the size up to which a problem is solved whole instead.
 
     Free weights settle only together. A set that cannot hold them all is visited again and again.
@@ -48,7 +48,7 @@ class Solver:
     stop_reason: str = "converged"
     margin: float = 0.0
 
-    def solve(self, problem: Problem) -> float:
+    def solve(self, problem: DualProblem) -> float:
         """Improve `problem.w` in place, and return the bias. After an early stop, the gradient may be stale."""
         ended_in = self._descend(problem, self.tolerance)
         if problem.split:
@@ -63,7 +63,7 @@ class Solver:
             self.stop_reason = "max_time"
         return self.stop_reason != "converged"
 
-    def _descend(self, problem: Problem, goal: float) -> Problem:
+    def _descend(self, problem: DualProblem, goal: float) -> DualProblem:
         """Bring the KKT violation down to `goal`. Return `problem` or, after an early stop, the part at hand."""
         count, moved = len(problem.w), np.empty(0, np.intp)
         sample_first = count > 4 * WORKING_SET and (problem.is_cold or not problem.w.any())
@@ -99,7 +99,7 @@ class Solver:
             if len(moved) == 0:
                 self.stop_reason = "no_improvement"
 
-    def _improve(self, problem: Problem, rows: np.ndarray, goal: float) -> np.ndarray:
+    def _improve(self, problem: DualProblem, rows: np.ndarray, goal: float) -> np.ndarray:
         """Solve a working set on its own kernel matrix, and return the rows that moved."""
         gradient, w, lower, upper = problem.arrays(rows)
         K, split = problem.gram.block(rows), int(rows.searchsorted(problem.split))
@@ -107,7 +107,7 @@ class Solver:
         counted, effort = w.copy(), 0
 
         def update_gradient() -> None:
-            add_weighted_lines(gradient[None], K, np.arange(len(w)), (counted - w)[:, None])
+            add_weighted_rows(gradient[None], K, np.arange(len(w)), (counted - w)[:, None])
             counted[:] = w
 
         while allowed := min(steps_before_newton(len(w)), last_step - self.steps):
