@@ -32,6 +32,7 @@ def allowance(nanoseconds: float = NANOSECONDS) -> Iterator[None]:
 
 
 def is_uncompiled() -> bool:
+    """Return whether the caller is inside an allowance that has some work left."""
     return (current := _current.get()) is not None and current.left > 0
 
 
@@ -45,7 +46,7 @@ def expect(cost: float) -> bool:
 
 
 def spend(cost: float) -> bool:
-    """As `expect`, and take the cost from the allowance."""
+    """Return what `expect` does. If the work fits, take its cost from the allowance."""
     if (current := _current.get()) is None or not expect(cost):
         return False
     current.left -= cost

@@ -70,7 +70,7 @@ def _keeping_interrupts() -> Iterator[None]:
 
 
 def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Under NUMBA_DISABLE_JIT, plain loops run as Python. Those that emit machine instructions cannot."""
+    """Return the function as plain Python, for NUMBA_DISABLE_JIT. If it emits machine code, calling it raises."""
 
     @wraps(function)
     def run(*arguments: Any, **keywords: Any) -> Any:
@@ -108,11 +108,11 @@ def _with_plain_form(dispatcher_class: Any) -> type:
 def compiled(
     *, variant: str = "", reorder_sums: bool = False, plain: Callable[..., Any] | bool = False
 ) -> Callable[[Callable[..., Any]], Any]:
-    """Compile a serial function that releases the GIL; `_threads` runs several at once.
+    """Return a decorator that compiles a serial function which releases the GIL. `_threads` runs several at once.
 
-    Numba's own `parallel=True` aborts after a fork or under two Python threads. A closure must name
-    what it closes over in `variant`. `reorder_sums` lets a reduction use vector registers. `plain`
-    stands in for the function within an `allowance`: a NumPy form of it, or True for its own code as Python.
+    Numba's own `parallel=True` aborts after a fork or under two Python threads. A closure must name what it closes
+    over in `variant`. `reorder_sums` lets a reduction use vector registers. `plain` stands in for the function within
+    an `allowance`: a NumPy form of it, or True for its own code as Python.
     """
 
     def decorate(function: Callable[..., Any]) -> Any:

@@ -30,7 +30,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
 
 
 def memory_bytes() -> float:
-    """The memory of this machine or its container; unbounded where the system does not say."""
+    """Return the memory of this machine or its container, or infinity where the system does not say."""
     total = (
         os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")
     )

@@ -93,7 +93,7 @@ def pairwise_kernels(
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> Any:
-    """The matrix of the kernel that `metric` names, or of a kernel object.
+    """Return the matrix of the kernel that `metric` names, or of a kernel object.
 
     "cosine", "additive_chi2", "precomputed" and a callable on two single rows are passed on to
     scikit-learn. `filter_params` drops the keywords that the kernel does not take. `n_jobs=None` uses

@@ -75,8 +75,8 @@ def test_equal_rows_share_an_id():
 
 def test_columns_with_other_levels_join():
     first, second = (
-        Column.of_strings("c", "category", ["b", None]),
-        Column.of_strings("c", "category", ["a", "b"]),
+        Column.of_spellings("c", ["b", ""], np.arange(2)),
+        Column.of_spellings("c", ["a", "b"], np.arange(2)),
     )
     assert cells(first.followed_by(second)) == ["b", None, "a", "b"]
 

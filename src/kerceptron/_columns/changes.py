@@ -65,7 +65,7 @@ class Tally:
         )
 
     def expects_unknown(self, rows: int, columns: int) -> bool:
-        """Whether training had so many rare levels that these unknown levels are no surprise."""
+        """Return whether training had so many rare levels that these unknown levels are no surprise."""
         if (then := self.profile.distribution) is None:
             return False
         if rows * then.rare_levels / then.rows < _FALSE_ALARMS:
@@ -164,7 +164,7 @@ def _gap(now: Share, before: Share) -> float:
 
 
 def _is_significant(now: Share, before: Share, tests: int) -> bool:
-    """Whether two shares differ beyond chance, by their likelihood ratio and Bonferroni's correction."""
+    """Return whether two shares differ beyond chance, by their likelihood ratio and Bonferroni's correction."""
 
     def likelihood(count: int, rows: int) -> float:
         return float(xlogy(count, count / rows) + xlogy(rows - count, 1 - count / rows))

@@ -1,6 +1,6 @@
 """One typed column, and a table of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -50,13 +50,6 @@ class Column:
     values: np.ndarray
     levels: np.ndarray = field(default_factory=lambda: np.empty(0, object))
     written: ColumnType | None = None
-
-    @classmethod
-    def of_strings(cls, name: str, kind: Kind, strings: Iterable[str | None]) -> "Column":
-        """Return a category or text column. None and "" are missing values."""
-        seen: dict[str, int] = {}
-        codes = np.fromiter((seen.setdefault(cell, len(seen)) if cell else -1 for cell in strings), np.intp)
-        return cls(name, kind, codes, np.array(list(seen), object))
 
     @classmethod
     def of_spellings(cls, name: str, spellings: Sequence[str], codes: np.ndarray) -> "Column":

@@ -86,9 +86,10 @@ def _read_period(text: str) -> WrittenDate | None:
 def _days(year: str, month: str, day: str) -> int | None:
     if len(year) not in (2, 4) or len(day) > 2:
         return None
-    century = 0 if len(year) == 4 else 1900 if year >= "69" else 2000
+    if len(year) == 2:
+        year = ("19" if year >= "69" else "20") + year
     try:
-        return date(century + int(year), _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
+        return date(int(year), _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
     except ValueError:
         return None
 
@@ -98,7 +99,7 @@ def _seconds(parts: re.Match[str]) -> float:
         float(parts[name] or 0) for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
     )
     if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"] == "p")
+        hour = hour % 12 + (12 if parts["half"] == "p" else 0)
     zone = (60 * zone_hour + zone_minute) * (-1 if parts["side"] == "-" else 1)
     return 60 * (60 * hour + minute - zone) + second
 

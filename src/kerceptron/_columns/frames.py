@@ -18,15 +18,15 @@ def is_pandas(data: Any) -> bool:
 
 
 def is_arrow(data: Any) -> bool:
-    """Whether the data is a table that Arrow can take, as one of Polars is."""
+    """Return whether the data is a table that Arrow can take, as one of Polars is."""
     return not is_pandas(data) and hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema")
 
 
 def arrow_batches(data: Any) -> pa.RecordBatchReader:
-    # Arrow has no type for Polars' widest integers, nor for its objects.
-    for series in data.get_columns() if hasattr(data, "get_columns") else ():
-        if str(series.dtype) in ("Int128", "UInt128", "Object"):
-            data = data.with_columns(type(series)(series.name, from_objects(series.to_list())))
+    if hasattr(data, "get_columns"):  # Arrow has no type for Polars' widest integers, nor for its objects.
+        for series in data.get_columns():
+            if str(series.dtype) in ("Int128", "UInt128", "Object"):
+                data = data.with_columns(type(series)(series.name, from_objects(series.to_list())))
     return pa.RecordBatchReader.from_stream(data)
 
 
@@ -52,7 +52,7 @@ def declared_by_arrow(schema: pa.Schema) -> list[str]:
 
 
 def holds_objects(series: Any) -> bool:
-    """Whether a pandas column's cells must be taken one by one, as Python values."""
+    """Return whether a pandas column's cells must be taken one by one, as Python values."""
     dtype = series.dtype
     is_typed = (
         dtype.kind in "Mm" or dtype.name.startswith(("str", "period")) or hasattr(dtype, "pyarrow_dtype")
@@ -92,7 +92,7 @@ def in_seconds(value: Any) -> Any:
 
 
 def holds_dicts(data: Any) -> bool:
-    """Whether the data is a dict, or a list of dicts."""
+    """Return whether the data is a dict, or a list of dicts."""
     if isinstance(data, list | tuple):
         return len(data) > 0 and all(isinstance(row, Mapping) for row in data)
     return isinstance(data, Mapping) and not hasattr(data, "tocsr")  # SciPy's dok_matrix is a dict.

@@ -57,7 +57,7 @@ def kind_of_strings(levels: Sequence[str], rows: int) -> str:
 
 
 def seldom_repeat(levels: int, rows: int) -> bool:
-    """Whether most rows have a level of their own, so that a category could learn nothing from them."""
+    """Return whether most rows have a level of their own, so that a category could learn nothing from them."""
     return levels == rows >= 5 or levels > max(20, rows / 2)
 
 
@@ -68,7 +68,7 @@ def _form(cell: str) -> str:
 
 
 def _is_season(cell: str) -> bool:
-    """Whether the cell names two years in a row, as 2011-12 does, which would pass for a month."""
+    """Return whether the cell names two years in a row, as 2011-12 does, which would pass for a month."""
     years = _SEASON.fullmatch(cell.strip())
     return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
 
@@ -93,7 +93,11 @@ def _with_lost_formats(forms: dict[str, str], counts: dict[str, int]) -> dict[st
 
 
 def _are_slips(strays: list[str], values: list[str], counts: dict[str, int]) -> bool:
-    """Levels such as 0, 1, 2 and 3+ repeat, and so do codes of both digits and letters. Slips do not."""
+    """Return whether the cells that are no numbers or dates are typing errors, and not levels of a category.
+
+    Levels such as 0, 1, 2 and 3+ repeat, and so do codes of both digits and letters. Errors are few and seldom
+    repeat.
+    """
     stray_rows, usual_rows = (sum(counts[cell] for cell in cells) for cells in (strays, values))
     if len(strays) == stray_rows <= 2:
         return usual_rows >= 2 * stray_rows

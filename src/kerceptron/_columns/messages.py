@@ -14,7 +14,8 @@ def quoted(text: str) -> str:
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:
-    """
+    """Return the names, quoted and cut short, with a count of those beyond the first `most`.
+
     >>> listing(["a", "b", "c"], most=2)
     "'a', 'b' and 1 more"
     """
@@ -24,7 +25,8 @@ def listing(names: Iterable[str], most: int = 12) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """
+    """Return the count with its noun, in the singular or the plural.
+
     >>> counted(1, "row"), counted(1200, "row")
     ('1 row', '1,200 rows')
     """

@@ -91,14 +91,14 @@ def _read_clock(text: str) -> Numeral | None:
         return None
     hours = int(parts["hours"])
     if parts["half"]:
-        hours = hours % 12 + 12 * (parts["half"].lower() == "p")
+        hours = hours % 12 + (12 if parts["half"].lower() == "p" else 0)
     hours += 24 * int(parts["days"] or 0)
     seconds = 60 * (60 * hours + int(parts["minutes"])) + float(parts["seconds"] or 0)
     return Numeral(dict.fromkeys(_DIGITS, -seconds if parts["sign"] else seconds), CLOCK)
 
 
 def is_formatting(unit: str) -> bool:
-    """Whether a spreadsheet adds this sign for display, so that the same cell may come without it."""
+    """Return whether a spreadsheet adds this sign for display, so that the same cell may come without it."""
     return unit in ("", "%") or re.fullmatch(_CURRENCY, unit) is not None
 
 

@@ -185,7 +185,7 @@ class Table:
         return values
 
     def _has_codes(self, column: str) -> bool:
-        """Whether the cells are repeating strings of digits, some with a leading zero, as postcodes are."""
+        """Return whether the cells are repeating strings of digits, some with a leading zero, as postcodes are."""
         cells = self.cells[column]
         if cells.type != TEXT:
             return False
@@ -198,12 +198,14 @@ class Table:
         return are_digits and not seldom_repeat(len(found.levels), int(found.counts().sum()))
 
     def _mark_to_store(self, column: str) -> str | None:
+        """Return the decimal mark that a model should remember for the column, or None if the file shows none."""
         if self.separator == ";" or _has_commas(self.cells[column]):
             return self._decimal_mark(column, None, set())
         # A point is what any program writes, so it says nothing about the user's next spreadsheet.
         return "," if self.separator is None and self._decimal_mark(column, None, set()) == "," else None
 
     def _sample(self, column: str) -> pa.Array:
+        """Return the distinct text cells among the top rows of this chunk and of its context."""
         parts = (table.cells[column][:_SAMPLE_ROWS] for table in (self, *self.context))
         return pa.chunked_array([cells for cells in parts if cells.type == TEXT], TEXT).unique()
 

@@ -29,7 +29,7 @@ __all__ = [
 
 
 def prepare(formula: Formula, X: Matrix) -> PreparedRows:
-    """Arrange the rows for the back end that suits them."""
+    """Return the rows, arranged for the back end that suits them."""
     if current_device() == "cuda":
         return cuda.prepare(formula, X)
     if not isinstance(X, np.ndarray):
@@ -71,7 +71,7 @@ def for_chunks(work: Callable[[int, int], object], X: Matrix, others: int) -> No
 
 
 def diagonal(formula: Formula, X: Matrix) -> np.ndarray:
-    """k(x, x) for every row. NumPy is the back end: the work is only one pass over X."""
+    """Return k(x, x) for every row. NumPy is the back end, since the work is only one pass over X."""
     with np.errstate(over="ignore", invalid="ignore"):
         if not isinstance(X, np.ndarray):
             totals = row_sums(X, formula.metric(np, X.data, X.data)).astype(X.dtype)

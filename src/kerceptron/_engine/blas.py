@@ -27,6 +27,7 @@ def _squared_norms(X: np.ndarray) -> np.ndarray:
 
 
 def blas_wins(formula: Formula, X: np.ndarray) -> bool:
+    """Return whether BLAS is quicker on these rows than the tiles are."""
     if X.shape[1] < _LEAST_FEATURES or len(X) < _LEAST_ROWS:
         return False
     if formula.metric is not formulas.squared_l2:
@@ -42,6 +43,7 @@ def blas_wins(formula: Formula, X: np.ndarray) -> bool:
 def _dots_to_distances(
     block: np.ndarray, Y: np.ndarray, X: np.ndarray, y_norms: np.ndarray, x_norms: np.ndarray
 ) -> None:
+    """Turn `block = Y @ X.T` into squared distances in place. Those that cancelled badly are summed directly."""
     share = block.dtype.type(_TRUSTED_SHARE)
     for row in range(len(block)):
         doubtful = False
@@ -94,6 +96,7 @@ def wide_dots(formula: Formula, X: Matrix, Y: Matrix) -> np.ndarray | None:
 
 
 def _symmetric_dots(formula: Formula, X: np.ndarray) -> np.ndarray:
+    """Return k(X, X), computing only the blocks on and above the diagonal."""
     K, threads = np.empty((len(X), len(X)), X.dtype), free_threads()
     pieces = max(-(-len(X) // math.isqrt(_PRODUCTS_AT_ONCE // X.shape[1] + 1)), min(threads, len(X) // 128))
     blocks = [slice(*ends) for ends in pairwise(np.linspace(0, len(X), pieces + 1).astype(int))]

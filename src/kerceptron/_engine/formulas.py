@@ -32,7 +32,7 @@ def chi_squared(ops: Any, x: Any, y: Any) -> Any:
 
 
 def mismatch(ops: Any, x: Any, y: Any) -> Any:
-    """0 for equal values, and otherwise their sum. They are positive, and distinct even in float32."""
+    """Return 0 for equal values, and otherwise their sum. They must be positive, and distinct even in float32."""
     return -1.0 * ops.maximum(-1e9 * ops.abs(x - y), -1.0 * (x + y))
 
 

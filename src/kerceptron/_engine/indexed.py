@@ -22,13 +22,14 @@ _TRUSTED_SHARE = 1 / 256
 
 
 def csr_arrays(X: Matrix) -> CsrArrays:
-    """Row starts, columns and values, in one set of types so that compiled code needs one version."""
+    """Return a CSR matrix's row starts, columns and values, in fixed types so that code is compiled only once."""
     starts, columns = (read_only(part.astype(np.int64, copy=False)) for part in (X.indptr, X.indices))
     return starts, columns, read_only(X.data.astype(np.float64, copy=False))
 
 
 @cache
 def _loop(metric: Metric) -> Any:
+    """Return a compiled function that fills `out` with the metric's totals between rows of Y and all rows of X."""
     term = register_jitable(metric)
 
     @register_jitable
@@ -81,7 +82,7 @@ def _loop(metric: Metric) -> Any:
 
 
 def row_sums(X: Matrix, values: np.ndarray) -> np.ndarray:
-    """For each row, the sum of `values`, which has one value for each stored entry."""
+    """Return each row's sum of `values`, which has one value for each stored entry."""
     rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
     return np.bincount(rows, values, X.shape[0]).astype(np.float64, copy=False)
 

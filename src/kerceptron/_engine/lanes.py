@@ -82,7 +82,7 @@ class Lanes:
 
 
 def _reciprocal(x: Lanes) -> Lanes:
-    """AVX-512's 14-bit estimate, refined by Newton's method: at that width, twice as quick as dividing."""
+    """Return 1 / x by AVX-512's 14-bit estimate and Newton's method, which is twice as quick there as dividing."""
     builder, kind, mask = x.builder, x.value.type, ir.IntType(x.value.type.count)
     symbol = f"llvm.x86.avx512.rcp14.{'ps' if x.is_single else 'pd'}.512"
     estimate = cgutils.get_or_insert_function(
@@ -99,7 +99,7 @@ def abs(x: Lanes) -> Lanes:
 
 
 def maximum(x: Lanes, floor: Lanes | float) -> Lanes:
-    """A NaN in `x` stays a NaN, so that an overflow is reported and not hidden."""
+    """Return the larger value. A NaN in `x` stays a NaN, so that an overflow is reported and not hidden."""
     bound = x.operand(floor)
     return Lanes(x.builder, x.builder.select(x.builder.fcmp_ordered(">", bound, x.value), bound, x.value))
 
@@ -115,14 +115,17 @@ def power(base: Lanes, degree: Lanes | int) -> Lanes:
 
 @cache
 def _series(terms: int) -> list[float]:
-    """(2**r - 1) / r on [-1/2, 1/2]. Cut in Chebyshev form, it needs fewer terms than Taylor's series."""
+    """Return the coefficients of a polynomial close to (2**r - 1) / r on [-1/2, 1/2].
+
+    Truncated in Chebyshev form, it needs fewer terms than Taylor's series.
+    """
     taylor = Polynomial([math.log(2) ** k / math.factorial(k) for k in range(1, 20)])
     shortened = taylor.convert(domain=[-0.5, 0.5], kind=Chebyshev).truncate(terms)
     return [float(coefficient) for coefficient in shortened.convert(kind=Polynomial).coef]
 
 
 def _split_exp(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """`scale`, `r` and `series` such that exp(x) = scale * (1 + r * series), for x <= 0."""
+    """Return `scale`, `r` and `series` such that exp(x) = scale * (1 + r * series), for x <= 0."""
     bits, mantissa, bias, terms = (32, 23, 127, 5) if x.is_single else (64, 52, 1023, 11)
     # At this floor the exponent's bits are all zero, so that underflow gives exactly 0.
     x, log2_e = maximum(x, -bias * math.log(2)), 1 / math.log(2)
@@ -143,7 +146,7 @@ def _split_exp(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 
 def exp(x: Lanes) -> Lanes:
-    """For x <= 0, which is all that a decaying profile needs."""
+    """Return exp(x) for x <= 0, which is all that a decaying profile needs."""
     scale, r, series = _split_exp(x)
     return scale * (r * series + 1)
 

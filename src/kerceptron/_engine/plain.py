@@ -14,7 +14,7 @@ _BLOCK_VALUES = 2**15
 
 
 def plain_cost(rows: int, others: int, features: int, itemsize: int = 8) -> float:
-    """Rough nanoseconds for a matrix of kernel values, with the overhead of NumPy's calls."""
+    """Return the rough nanoseconds for a matrix of kernel values, with the overhead of NumPy's calls."""
     return (rows * others * itemsize / 5 + 4000) * (features + 4)
 
 

@@ -26,10 +26,10 @@ class PreparedRows(ABC):
 
     @abstractmethod
     def matrix(self, Y: Matrix) -> np.ndarray:
-        """k(Y, X), with one row for each row of Y."""
+        """Return k(Y, X), of shape (len(Y), count)."""
 
     def apply(self, Y: Matrix, weights: np.ndarray) -> np.ndarray:
-        """`weights.T @ k(Y, X)` in float64, with one row for each column of the float64 `weights`."""
+        """Return `weights.T @ k(Y, X)` in float64, of shape (n_outputs, count). `weights` must be float64."""
         totals = np.zeros((weights.shape[1], self.count))
         step = max(64, BLOCK_VALUES // max(1, self.count))
         for start in range(0, Y.shape[0], step):

@@ -21,12 +21,13 @@ _SUMMED_ROWS = 192
 
 
 def pair_cost(features: float, itemsize: int) -> float:
-    """Rough nanoseconds for one kernel value."""
+    """Return the rough nanoseconds for one kernel value."""
     return (features + 16) * itemsize / 180
 
 
 @compiled()
 def _pack(X: np.ndarray, panels: np.ndarray, first: int, last: int) -> None:
+    """Transpose X's rows into the panels from `first` up to `last`."""
     width = panels.shape[2]
     for panel in range(first, last):
         for lane in range(width):
@@ -38,7 +39,7 @@ def _pack(X: np.ndarray, panels: np.ndarray, first: int, last: int) -> None:
 
 @cache
 def _loops(metrics: Metrics, profile: Profile, whole_degree: int | None) -> tuple[Any, Any]:
-    """One formula's two loops. Each compiles when first called, so a program pays only for its kernels."""
+    """Return one formula's loops for `matrix` and `apply`. Each compiles only when it is first called."""
     variant = "_".join([*(step.__name__ for step in (*metrics, profile)), str(whole_degree)])
     store, weigh = storing_tile(metrics, profile, whole_degree), weighing_tile(metrics, profile, whole_degree)
 
@@ -90,7 +91,7 @@ def _loops(metrics: Metrics, profile: Profile, whole_degree: int | None) -> tupl
 
 
 def _aligned_empty(shape: tuple[int, int, int], dtype: np.dtype) -> np.ndarray:
-    """A vector that straddles two cache lines costs two loads."""
+    """Return an empty array that starts on a cache line. A vector that straddles two costs two loads."""
     if shape[0] == 1:  # Too little work to repay the arithmetic below.
         return np.empty(shape, dtype)
     size = shape[0] * shape[1] * shape[2]

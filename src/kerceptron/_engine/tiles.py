@@ -54,7 +54,7 @@ class _Emitter:
         )
 
     def load(self, pointer: Any) -> list[Lanes]:
-        """One tile's width of values."""
+        """Return the strip that starts at this address."""
         places = (self._vector_at(pointer, position) for position in range(TILE.vectors))
         return [Lanes(self.builder, self.builder.load(place, align=self.itemsize)) for place in places]
 
@@ -102,7 +102,7 @@ class _Emitter:
         return tile
 
     def profiled(self, profile: Profile, whole_degree: int | None, numbers: Any, totals: Any) -> list[Lanes]:
-        """The kernel values of one strip of totals."""
+        """Return the kernel values of the strip of totals at this address."""
         builder = self.builder
         scalars = (
             self.context.cast(builder, n, types.float64, self.dtype)
@@ -133,7 +133,7 @@ class _Emitter:
 
 
 def storing_tile(metrics: Metrics, profile: Profile, whole_degree: int | None) -> Any:
-    """An intrinsic that writes a tile of kernel values, and returns whether one was not finite."""
+    """Return an intrinsic that writes a tile of kernel values, and tells whether one was not finite."""
 
     def emit(*arguments: Any) -> Any:
         e = _Emitter(*arguments)
@@ -154,10 +154,10 @@ def storing_tile(metrics: Metrics, profile: Profile, whole_degree: int | None) -
 
 
 def weighing_tile(metrics: Metrics, profile: Profile, whole_degree: int | None) -> Any:
-    """An intrinsic that adds `weights[offset + r, c] * k(Y[row + r], lane)` to `sums[c, 0, lane]`.
+    """Return an intrinsic that adds `weights[offset + r, c] * k(Y[row + r], lane)` to `sums[c, 0, lane]`.
 
-    In float32, `sums[c, 1, lane]` carries what rounding dropped, as in Kahan's sum. A model's weights come in
-    long runs of one sign that cancel only at the end, and a plain sum of those misses a solver's tolerance.
+    In float32, `sums[c, 1, lane]` carries what rounding dropped, as in Kahan's sum. A model's weights come in long
+    runs of one sign that cancel only at the end, and a plain sum of those misses a solver's tolerance.
     """
 
     def emit(*arguments: Any) -> Any:
@@ -211,7 +211,7 @@ def weighing_tile(metrics: Metrics, profile: Profile, whole_degree: int | None) 
 
 
 def profiling_strip(profile: Profile, whole_degree: int | None) -> Any:
-    """An intrinsic that turns one tile's width of metric totals into kernel values, in place."""
+    """Return an intrinsic that turns one strip of metric totals into kernel values, in place."""
 
     def emit(*arguments: Any) -> Any:
         e = _Emitter(*arguments)

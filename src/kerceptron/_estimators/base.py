@@ -87,7 +87,7 @@ class Estimator(_config.CarriesSettings, BaseEstimator, ABC):
 
     @abstractmethod
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
-        """Learn afresh from these rows."""
+        """Return the solution learned afresh from these rows."""
 
     def _fit_task(self, batch: Batch, monitor: Monitor) -> tuple[Solution, Any]:
         """Return the solution, and what the task needs to turn its scores into answers."""
@@ -117,7 +117,7 @@ class Estimator(_config.CarriesSettings, BaseEstimator, ABC):
         return ""
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
-        """On the copy that `compress` makes, bring the arguments and the memory in line with the function."""
+        """Return the solution with a memory that fits its smaller function. It may change this copy's arguments."""
         return solution
 
     def _state_from_attributes(self) -> Fitted | None:
@@ -247,3 +247,8 @@ def map_scores(
         return fitted.function.map_scores(checked_rows(estimator, X, fitted), convert)
     with _config.own_config(threads=estimator.n_jobs):
         return fitted.function.map_scores(checked_rows(estimator, X, fitted), convert)
+
+
+def fit_sample(estimator: Estimator, sample: Batch, inputs: Inputs, monitor: Monitor) -> Fitted:
+    """Return the state learned from a cluster's sample, and from the other rows in `sample.elsewhere`."""
+    return Fitted(inputs, *estimator._fit_task(sample, monitor), sample.rows_given)

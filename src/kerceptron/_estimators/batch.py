@@ -56,6 +56,10 @@ class Batch:
         return by_class if self.sample_weights is None else by_class * self.sample_weights
 
     @property
+    def sample_weights_or_ones(self) -> np.ndarray:
+        return np.ones(len(self)) if self.sample_weights is None else self.sample_weights
+
+    @property
     def fixed_kernel(self) -> Kernel:
         """`kernel`, for an estimator that always has one."""
         assert self.kernel is not None

@@ -27,7 +27,7 @@ _CALIBRATION_PAIRS = 20_000
 
 
 def compress(model: Model, budget: int, *, X: Any = None) -> Model:
-    """A copy of a fitted kernel model with at most `budget` support vectors.
+    """Return a copy of a fitted kernel model with at most `budget` support vectors.
 
     It keeps the vectors that explain most of the model, and refits their weights to the old scores. The
     copy's `agreement_` is the share of rows on which both give the same label: rows `X` if you pass some,
@@ -72,7 +72,7 @@ def compress(model: Model, budget: int, *, X: Any = None) -> Model:
 
 
 def _with_calibration_of_vote(vote: Fitted, average: Fitted) -> Fitted:
-    """Shares of votes and averaged scores are on different scales."""
+    """Return the averaged model, calibrated to give the vote's probabilities. Their scores differ in scale."""
     task, expansion = vote.task, vote.function.expansion
     assert expansion is not None
     rows = expansion.vectors[:: -(-len(expansion.support) * len(task.labels) // _CALIBRATION_PAIRS)]
@@ -84,6 +84,8 @@ def _with_calibration_of_vote(vote: Fitted, average: Fitted) -> Fitted:
 
 
 def _agreement(model: Estimator, old: Fitted, new: Fitted, rows: Matrix, are_vectors: bool) -> float:
+    """Return the share of rows on which the two models give the same label, or a regressor's R²."""
+
     def scores(function: Function) -> np.ndarray:
         return function.scores_of_features(rows) if are_vectors else function.map_scores(rows, np.asarray)
 
@@ -92,6 +94,4 @@ def _agreement(model: Estimator, old: Fitted, new: Fitted, rows: Matrix, are_vec
         return float(np.mean(decision_of(model).labels(before) == decision_of(model).labels(after)))
     if isinstance(model, OutlierDetector):
         return float(np.mean((before > 0) == (after > 0)))
-    return float(
-        r2_score(before[:, :1] if old.task.flat else before, after[:, :1] if old.task.flat else after)
-    )
+    return float(r2_score(before, after))

@@ -24,8 +24,7 @@ class HeldOut:
 
     @classmethod
     def of(cls, logits: np.ndarray, batch: Batch) -> "HeldOut":
-        weights = np.ones(len(batch)) if batch.sample_weights is None else batch.sample_weights
-        return cls(logits, batch.y, weights, len(batch))
+        return cls(logits, batch.y, batch.sample_weights_or_ones, len(batch))
 
     @classmethod
     def joined(cls, parts: Sequence["HeldOut"]) -> "HeldOut":

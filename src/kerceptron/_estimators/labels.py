@@ -58,11 +58,8 @@ def encode(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if labels.dtype == object:
         classes = _sorted_objects(labels)
         return classes, places(classes, labels)
-    if (
-        labels.dtype.kind == "i"
-        and len(labels) > 1000
-        and int(labels.max()) - (low := int(labels.min())) < 2**16
-    ):
+    if labels.dtype.kind == "i" and len(labels) > 1000 and int(labels.max()) - int(labels.min()) < 2**16:
+        low = int(labels.min())
         offsets = labels.astype(np.intp) - low  # Counting beats sorting.
         present = np.bincount(offsets) > 0
         return (np.flatnonzero(present) + low).astype(labels.dtype), (np.cumsum(present) - 1)[offsets]
@@ -80,11 +77,17 @@ def places(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.array([place_of.get(label, -1) for label in labels.tolist()], np.intp)
 
 
+def _kind(label: Any) -> str:
+    if isinstance(label, str):
+        return "U"
+    return "S" if isinstance(label, bytes) else ""
+
+
 def _kinds(labels: np.ndarray) -> set[str]:
     """Return the kinds of label here. NumPy would convert one kind to another, or fail to, in joining them."""
     if labels.dtype.kind in "mM":
         return {labels.dtype.kind}
-    return {"U" if isinstance(label, str) else "S" if isinstance(label, bytes) else "" for label in labels}
+    return set(map(_kind, labels))
 
 
 def union(known: np.ndarray, new: np.ndarray) -> np.ndarray:

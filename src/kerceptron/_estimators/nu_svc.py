@@ -13,13 +13,9 @@ from kerceptron._estimators.svm_mixin import check_nu
 from kerceptron._solvers.monitor import Monitor
 
 
-def _sample_weights(batch: Batch) -> np.ndarray:
-    return np.ones(len(batch)) if batch.sample_weights is None else batch.sample_weights
-
-
 def _largest_nu(batch: Batch) -> float:
-    """Each class of a pair must supply half of the pair's support vectors, by weight."""
-    sizes = np.bincount(batch.y, _sample_weights(batch))
+    """Return the largest feasible nu. Each class must supply half of a pair's support vectors, by weight."""
+    sizes = np.bincount(batch.y, batch.sample_weights_or_ones)
     return float(2 * sizes.min() / (sizes.min() + sizes.max()))
 
 
@@ -113,12 +109,14 @@ class NuSVC(PairwiseSVM):
 
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
         # A calibration fold may allow a little less than all the rows do.
-        return self._solve_pairs(batch, _sample_weights(batch), monitor, min(self.nu, _largest_nu(batch)))
+        return self._solve_pairs(
+            batch, batch.sample_weights_or_ones, monitor, min(self.nu, _largest_nu(batch))
+        )
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
         if warning := super()._convergence_warning(fitted, batch):
             return warning
-        sizes = np.bincount(batch.y, _sample_weights(batch))
+        sizes = np.bincount(batch.y, batch.sample_weights_or_ones)
         first, second = np.triu_indices(len(sizes), 1)
         tolerances = self.tol * np.minimum(1, self.nu * (sizes[first] + sizes[second]) / 2)
         if len(lost := np.flatnonzero(fitted.solution.details["margins"] <= tolerances)) == 0:

@@ -167,14 +167,13 @@ class OnlineClassifier(Classifier):
             held_out = replace(
                 held_out, logits=Decision(count).logits(scores @ mixing.T), labels=places[held_out.labels]
             )
-        return self._regroup(old.solution, mixing), Classes(
-            batch.classes, batch.class_weights, None, held_out
-        )
+        task = Classes(batch.classes, batch.class_weights, None, held_out)
+        return self._regroup(old.solution, mixing), task
 
     def _learn_and_calibrate(
         self, solution: Solution, task: Classes, batch: Batch, monitor: Monitor, first: bool
     ) -> tuple[Solution, Classes]:
-        """Rows are held out by scoring them just before learning from them."""
+        """Return the solution after the batch, and its calibrated classes. Rows are scored before they are learned."""
         unscored = max(len(batch) - WINDOW, (len(batch) + 1) // 2 if first else 0)
         if unscored:
             solution = self._learn(solution, batch.take(slice(unscored)), monitor, streaming=True)

@@ -45,3 +45,10 @@ class Regressor(RegressorMixin, Estimator):
 
     def _fit_task(self, batch: Batch, monitor: Monitor) -> tuple[Solution, Any]:
         return self._solve(batch, monitor), Targets(batch.flat_targets)
+
+
+def regression_part(estimator: Regressor, X: Matrix, y: Any, sample_weight: Any) -> Batch:
+    """Return one part's rows of positive weight, with their checked targets. There may be none."""
+    batch = estimator._make_batch(X, y, None)
+    batch.sample_weights = Batch.of(X, batch.y, sample_weight).sample_weights
+    return batch.without_zero_weights()

@@ -37,7 +37,9 @@ def plain(value: object) -> Cell:
     """Return any cell as a JSON value."""
     if not isinstance(value, (int, float, np.number)) or isinstance(value, bool):
         return None if value is None else str(value)
-    return float(value) if np.isfinite(value) else None if np.isnan(value) else str(value)
+    if np.isnan(value):
+        return None
+    return float(value) if np.isfinite(value) else str(value)
 
 
 def roundest(value: float, tolerance: float) -> float:

@@ -99,9 +99,11 @@ class Explainer:
         values = outputs[np.arange(count), picks]
         contributions, exact = self._contributions(matrix, picks, values)
         if predicted is not None:
-            predictions = [subject.classes[place] for place in predicted]
+            task, predictions = "classify", [subject.classes[place] for place in predicted]
+        elif subject.quantity == "score":
+            task, predictions = "outliers", np.where(values > 0, 1, -1).tolist()
         else:
-            predictions = (np.where(values > 0, 1, -1) if subject.quantity == "score" else values).tolist()
+            task, predictions = "regress", values.tolist()
         return Explanation(
             columns=subject.names,
             contributions=contributions,
@@ -109,7 +111,7 @@ class Explainer:
             value=values,
             quantity=subject.quantity,
             output=[subject.classes[pick] if subject.classes else pick for pick in picks.tolist()],
-            task="classify" if subject.classes else "outliers" if subject.quantity == "score" else "regress",
+            task=task,
             prediction=predictions,
             background=words,
             exact=exact,

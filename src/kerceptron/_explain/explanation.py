@@ -82,29 +82,21 @@ class Explanation:
 
     def _text(self, row: int) -> str:
         own, order, inputs = self.contributions[row], self._by_size(row), self.inputs[row]
-        what = self.quantity.capitalize() + f" of {listing([str(self.output[row])])}" * (
-            self.task == "classify"
-        )
-        prediction = {
-            "classify": listing([str(self.prediction[row])]),
-            "regress": self.amount(row, self.value[row]),
-            "outliers": "an ordinary row"
-            if self.value[row] > 0
-            else "an outlier, as its score is not above 0",
-        }[self.task]
+        what = self.quantity.capitalize()
+        if self.task == "classify":
+            what += f" of {listing([str(self.output[row])])}"
+            prediction = listing([str(self.prediction[row])])
+        elif self.task == "regress":
+            prediction = self.amount(row, self.value[row])
+        elif self.value[row] > 0:
+            prediction = "an ordinary row"
+        else:
+            prediction = "an outlier, as its score is not above 0"
         shown = order if len(order) <= _PRINTED_COLUMNS + 1 else order[:_PRINTED_COLUMNS]
-        lines = [
-            ["Column", "Value", "Contribution"],
-            ["Baseline", "", self.amount(row, self.baseline[row])],
-            *(
-                [
-                    cell_text(name := self.columns[j]),
-                    cell_text(inputs.get(name, 0.0)),
-                    self.amount(row, own[j], "+"),
-                ]
-                for j in shown
-            ),
-        ]
+        lines = [["Column", "Value", "Contribution"], ["Baseline", "", self.amount(row, self.baseline[row])]]
+        for j in shown:
+            name = self.columns[j]
+            lines.append([cell_text(name), cell_text(inputs.get(name, 0.0)), self.amount(row, own[j], "+")])
         if rest := order[len(shown) :]:
             lines.append([counted(len(rest), "other column"), "", self.amount(row, own[rest].sum(), "+")])
         table = align([*lines, [what, "", self.amount(row, self.value[row])]]).split("\n")
@@ -116,11 +108,8 @@ class Explanation:
 
     def _similar_text(self, row: int) -> str:
         similar = self.similar[row]
-        known = [
-            name
-            for j in self._by_size(row)
-            if any((name := self.columns[j]) in like.inputs for like in similar)
-        ]
+        names = (self.columns[j] for j in self._by_size(row))
+        known = [name for name in names if any(name in like.inputs for like in similar)]
         lines = [
             ["Most similar training rows", *(f"Row {like.index + 1}" for like in similar)],
             ["Similarity", *(f"{like.similarity:.3f}" for like in similar)],

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._columns import Column, Columns
+from kerceptron._columns import Columns
 from kerceptron._config import current_device
 from kerceptron._engine import Matrix
 from kerceptron._estimators.base import Estimator, checked_rows
-from kerceptron._explain.cells import Cell, Record, date_cell, plain, roundest
+from kerceptron._explain.cells import Cell, Record, column_records, date_cell, roundest
 from kerceptron._explain.subject import Subject
 from kerceptron._explain.walks import Walks
 from kerceptron._functions.additive import CurveTerm
@@ -29,8 +29,7 @@ class LearnedSubject(Subject):
 
     def read(self, data: Any) -> tuple[Matrix, list[Record]]:
         columns: Columns = checked_rows(self.estimator, data, self.fitted)
-        records = [dict(enumerate(row)) for row in zip(*map(_cells, columns), strict=True)]
-        return self._function.map_rows(columns, self._matrix_of), records
+        return self._function.map_rows(columns, self._matrix_of), column_records(columns)
 
     def matrix(self, data: Any) -> Matrix:
         return self._function.map_rows(checked_rows(self.estimator, data, self.fitted), self._matrix_of)
@@ -57,7 +56,8 @@ class LearnedSubject(Subject):
         return self._matrix_of(EncodedRows(self._lift, None, features))
 
     def stored_records(self, positions: np.ndarray) -> list[Record]:
-        lift, records = self._lift, list[Record]({} for _ in positions)
+        lift = self._lift
+        records: list[Record] = [{} for _ in positions]
         features, errors = lift.unbend(self._function.kernel_term.vectors[positions])
         # The lift does not keep a column that has a direction, though it varies.
         unknown = {
@@ -81,14 +81,9 @@ class LearnedSubject(Subject):
 
 
 def _level(encoder: CategoryEncoder, indicators: np.ndarray) -> Cell:
+    """Return the level that these indicators stand for, as far as they tell."""
     if (indicators > 0.5).any():
         return encoder.levels[int((indicators > 0.5).argmax())] or None
     # A constant column's indicator is dropped, and so is NaN here.
     others = encoder.levels if np.isnan(indicators).all() else encoder.levels[encoder.indicators :]
-    return others[0] or None if len(others) == 1 else "(a rarer value)"
-
-
-def _cells(column: Column) -> list[Cell]:
-    if column.has_levels:
-        return np.append(column.levels, [None])[column.values].tolist()
-    return list(map(date_cell if column.kind == "date" else plain, column.values.tolist()))
+    return (others[0] or None) if len(others) == 1 else "(a rarer value)"

@@ -46,9 +46,9 @@ class Reasons:
         agrees = found.prediction[row] == (found.output[row] if found.task == "classify" else 1)
         push = np.abs(own) if found.task == "regress" else self._scale * (own if agrees else -own)
         leaders = np.argsort(np.where(own == 0, np.inf, -push), kind="stable")[: self._count]
-        return [
-            f"{name} = {cell_text(found.inputs[row].get(name, 0.0))} ({found.amount(row, own[j], '+')})"
-            if own[j]
-            else ""
-            for j, name in ((j, found.columns[j]) for j in leaders)
-        ]
+        texts = []
+        for j in leaders:
+            name = found.columns[j]
+            value = cell_text(found.inputs[row].get(name, 0.0))
+            texts.append(f"{name} = {value} ({found.amount(row, own[j], '+')})" if own[j] else "")
+        return texts

@@ -90,7 +90,11 @@ def _blend_values(game: Game, partners: np.ndarray, from_row: Callable[[slice], 
 
 
 def _over_subsets(game: Game, places: np.ndarray, changes: np.ndarray) -> np.ndarray:
-    """Shapley's formula. A subset of columns is a number whose bits are its members."""
+    """Return the exact Shapley values, from every subset of the columns.
+
+    `places` has each feature's column, and `changes` says in which columns each background row differs from the
+    explained one. A subset is a number whose bits are its members.
+    """
     count = changes.shape[1]
     bits, subsets = 1 << np.arange(count), np.arange(1 << count)
     changing = (changes @ bits)[:, None]
@@ -105,13 +109,11 @@ def _over_subsets(game: Game, places: np.ndarray, changes: np.ndarray) -> np.nda
     worth = np.take_along_axis(values, effective, axis=1).mean(axis=0)
     weights = 1 / (count * np.array([comb(count - 1, size) for size in range(count)]))
     sizes = np.bitwise_count(subsets)
-    lacking = [subsets[subsets & bit == 0] for bit in bits]
-    return np.array(
-        [
-            weights[sizes[rest]] @ (worth[rest | bit] - worth[rest])
-            for bit, rest in zip(bits, lacking, strict=True)
-        ]
-    )
+    shapley = np.empty(count)
+    for column, bit in enumerate(bits):
+        without = subsets[subsets & bit == 0]
+        shapley[column] = weights[sizes[without]] @ (worth[without | bit] - worth[without])
+    return shapley
 
 
 @lru_cache(8)
@@ -122,7 +124,11 @@ def _orders(count: int, columns: int) -> np.ndarray:
 
 
 def _over_orders(game: Game, places: np.ndarray, changes: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Walk from each background row to the explained row, one column at a time."""
+    """Return Shapley values estimated from sampled orders of the columns.
+
+    Each order is a walk from a background row to the explained row, one column at a time. A column's value is its
+    mean step.
+    """
     size, count = changes.shape
     orders = _orders(size * -(-_ORDERS // size), count)
     partners, ranks = np.arange(len(orders)) % size, orders.argsort(axis=1)[:, places]

@@ -93,10 +93,9 @@ class Subject:
     def vector_detail(self, name: str) -> np.ndarray | None:
         """Return one of the fit's details that has an entry for each vector, if the model keeps it."""
         found = self.fitted.solution.details.get(name)
-        is_whole = (
-            found is not None and self.expansion is not None and found.shape == self.expansion.support.shape
-        )
-        return found if is_whole else None
+        if found is None or self.expansion is None or found.shape != self.expansion.support.shape:
+            return None
+        return found
 
     def stored_targets(self, positions: np.ndarray) -> list[Any]:
         """Return the labels or numbers that these vectors had in training, or None where they are not kept."""

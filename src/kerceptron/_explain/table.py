@@ -98,9 +98,9 @@ class TableSubject(Wrapper):
             return self.inner.neutral()  # LIBSVM rows, or a model fitted in Python: neither is centred.
         row = np.repeat(1 / self._widths, self._widths)[None]
         row[:, : len(encoding.numeric)] = 0
-        words = "a row with each number at its training mean" + ", and all categories alike" * bool(
-            encoding.categorical
-        )
+        words = "a row with each number at its training mean"
+        if encoding.categorical:
+            words += ", and all categories alike"
         return sparse.csr_array(row) if encoding.stays_sparse else row, words
 
 

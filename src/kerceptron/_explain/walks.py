@@ -37,10 +37,8 @@ class Walks:
         H = H - (self._centre @ self._mixing)[:, None]
         self._G, self._H, self._dual = (np.ascontiguousarray(part, self._real) for part in (G, H, ridge.dual))
         norms = (H**2).sum(axis=0)
-        self._radius, self._l1_span = (
-            np.sqrt(norms.max()),
-            np.maximum.reduceat(lift.heights[0], lift.firsts[:-1]).sum(),
-        )
+        self._radius = np.sqrt(norms.max())
+        self._l1_span = np.maximum.reduceat(lift.heights[0], lift.firsts[:-1]).sum()
         self._l1_span += self._G[lift.width - lift.kernel.categories :].max(axis=1, initial=0).sum()
         self._parts = np.array([self._column_parts(row) for row in background])
         exponents = np.array(list(map(self._exponents, background, self._parts)))
@@ -59,13 +57,13 @@ class Walks:
         )
 
     def _column_parts(self, row: np.ndarray) -> np.ndarray:
+        """Return each column's part hⱼ of the row's h, in shape (n_columns, width)."""
         return np.asarray(self._members * (row[self._width :] - self._centre) @ self._mixing)
 
     def _exponents(self, row: np.ndarray, parts: np.ndarray) -> np.ndarray:
-        g, levels = (
-            row[: self._width, None].astype(self._real),
-            slice(self._width - self._function.lift.kernel.categories, None),
-        )
+        """Return the logarithm of each column's factor against each vector, in shape (n_columns, n_vectors)."""
+        g = row[: self._width, None].astype(self._real)
+        levels = slice(self._width - self._function.lift.kernel.categories, None)
         distances = np.abs(self._G - g)
         distances[levels] = formulas.mismatch(np, self._G[levels], g[levels])
         return np.asarray((2 * parts).astype(self._real) @ self._H - self._members @ distances)

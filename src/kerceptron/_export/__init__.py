@@ -63,18 +63,15 @@ def _steps(graph: Graph, steps: list[Any]) -> dict[str, Value]:
     lift = learned.lift_of(steps[0])
     names = getattr(steps[0], "feature_names_in_", None)
     X = learned.inputs(graph, lift, names) if lift else graph.input("X", "float64", steps[0].n_features_in_)
-    if hasattr(steps[0], "feature_names_in_"):
-        graph.metadata["features"] = json.dumps(steps[0].feature_names_in_.tolist())
+    if names is not None:
+        graph.metadata["features"] = json.dumps(names.tolist())
     for place, step in enumerate(steps):
-        if place and (lift := learned.lift_of(step)):
+        lift = learned.lift_of(step)
+        if lift and place > 0:  # The first step's inputs are encoded already.
             X = learned.encode_numbers(lift, X)
         if isinstance(step, Estimator):
             return decisions.outputs(step, X)
-        X = (
-            learned.lifted(step.lift_, X)
-            if isinstance(step, LearnedLift)
-            else preprocessing.transform(step, X)
-        )
+        X = learned.lifted(lift, X) if lift else preprocessing.transform(step, X)
     return {"features": X}
 
 

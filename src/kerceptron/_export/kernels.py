@@ -18,7 +18,7 @@ _SAFE_REACH = 1e3
 
 
 def matrix(kernel: Kernel, X: Value, stored: Matrix) -> Value:
-    """k(x, z) for each row of the block and each stored row."""
+    """Return the kernel matrix between the rows of X and the stored rows, of shape (rows, n_stored)."""
     if type(kernel) is Sum:
         return matrix(kernel.k1, X, stored) + matrix(kernel.k2, X, stored)
     if type(kernel) is Product:
@@ -54,7 +54,7 @@ def against_own_rows(kernel: Kernel, X: Value, others: Value, features: int) -> 
 
 
 def _totals(formula: Formula, X: Value, Z: np.ndarray) -> Value:
-    """The metric, summed over the features."""
+    """Return the metric between each row of X and of Z, summed over the features."""
     graph = X.graph
     graph.holds(len(Z))
     if formula.metric is formulas.dot:

@@ -20,9 +20,9 @@ from kerceptron.features import LearnedLift
 
 def lift_of(model: object) -> CurveLift | None:
     """Return the learned lift that a fitted model starts with, if it has one."""
-    if isinstance(model, LearnedKernel) and isinstance(
-        function := fitted_state(model).function, LearnedFunction
-    ):
+    if isinstance(model, LearnedKernel):
+        function = fitted_state(model).function
+        assert isinstance(function, LearnedFunction)
         return function.lift
     return model.lift_ if isinstance(model, LearnedLift) else None
 
@@ -47,8 +47,10 @@ def encode_numbers(lift: CurveLift, X: Value) -> Value:
 
 
 def encode(lift: CurveLift, cells: Sequence[Value], names: Sequence[str]) -> Value:
-    """As `CurveLift.encode`, with a row for each row. Numbers and dates (seconds since 1970) are float64, with NaN for
-    a missing value. Categories are strings, with "" for a missing value.
+    """Return the features of `CurveLift.encode`, transposed to shape (rows, n_features).
+
+    Numbers and dates (seconds since 1970) are float64, with NaN for a missing value. Categories are strings, with ""
+    for a missing value.
     """
     parts = []
     for encoder, column, name in zip(lift.encoders, cells, names, strict=True):
@@ -127,7 +129,7 @@ def _curve_term(term: CurveTerm, features: Value) -> Value:
 
 @function_scores.register
 def _cell_expansion(term: CellExpansion, X: Value) -> Value:
-    """Each cell's members are padded to one length, with weights of 0."""
+    """Return the centres' scores plus those of each row's cell. Cells are padded to one size, with weights of 0."""
     graph, cells, sizes = X.graph, term.cells, np.diff(term.cells.firsts)
     graph.require_room(8 * (term.vectors.size + len(sizes) * sizes.max() * (1 + cells.dual.shape[1])))
     is_member = np.arange(max(1, sizes.max())) < sizes[:, None]
@@ -150,6 +152,7 @@ def _learned(function: LearnedFunction, features: Value) -> Value:
 
 
 def _linked(link: Link, scores: Value, *, is_binary: bool) -> Value:
+    """Return what the link gives for the sum of the terms."""
     if isinstance(link, LogitLink):
         return scores
     if isinstance(link, TargetLink):

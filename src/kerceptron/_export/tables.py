@@ -26,7 +26,7 @@ def encode(graph: Graph, model: TableModel) -> Value:
 
 
 def _typed(graph: Graph, encoding: TypedEncoding) -> list[Value]:
-    """Take the same inputs as any other table model: dates in days, and categories in their usual spellings."""
+    """Declare the usual inputs of a table model, and return them with dates in seconds and levels as learned."""
     cells = []
     for profile in encoding.profiles:
         column = graph.input(profile.name, "object" if profile.type.has_levels else "float64")

@@ -56,5 +56,5 @@ class Function(ABC):
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out what is only cached."""
+        """Return the fields, without what is only cached."""
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]

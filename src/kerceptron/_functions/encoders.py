@@ -31,7 +31,7 @@ class NumberEncoder:
     @property
     def names(self) -> list[str]:
         waves = [name for cycle in self.cycles for name in (cycle, f"cosine of {cycle}")]
-        return ["value", *["missing"] * self.flags_missing, *waves]
+        return ["value", "missing", *waves] if self.flags_missing else ["value", *waves]
 
     def __call__(self, column: Column) -> np.ndarray:
         missing = np.isnan(column.values)

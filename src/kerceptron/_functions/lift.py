@@ -122,10 +122,8 @@ class CurveLift:
             low, high = np.interp(lifted[:, j] + np.array([[-blur], [blur]]), heights, knots)
             # A knot within reach is the value itself, as an indicator's 0 or 1 must be.
             knot = knots[np.searchsorted(knots, low).clip(max=len(knots) - 1)]
-            features[feature], errors[feature] = (
-                np.where(knot <= high, knot, (low + high) / 2),
-                (high - low) / 2,
-            )
+            features[feature] = np.where(knot <= high, knot, (low + high) / 2)
+            errors[feature] = (high - low) / 2
         return features, errors
 
 

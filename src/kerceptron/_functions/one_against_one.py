@@ -18,13 +18,14 @@ def class_pairs(classes: int) -> list[tuple[int, int]]:
 
 @cache
 def pairs_of_class(classes: int) -> np.ndarray:
-    """For each class, the number of the pair that each row of `dual` belongs to."""
+    """Return, for each class, the number of the pair to which each row of `dual` belongs."""
     numbers = np.zeros((classes, classes), np.intp)
     numbers[np.triu_indices(classes, 1)] = np.arange(classes * (classes - 1) // 2)
     return (numbers + numbers.T)[~np.eye(classes, dtype=bool)].reshape(classes, classes - 1)
 
 
 def class_ranges(counts: np.ndarray) -> list[slice]:
+    """Return each class's slice of rows that are sorted by class."""
     ends = np.cumsum(counts).tolist()
     return [slice(start, end) for start, end in zip([0, *ends[:-1]], ends, strict=True)]
 
@@ -59,11 +60,11 @@ def _standings(scores: np.ndarray, classes: int) -> np.ndarray:
 
 
 def standings(scores: np.ndarray, classes: int) -> np.ndarray:
-    """For each row and class: its wins, the sum of its scores, and its worst score."""
+    """Return each class's wins, sum of scores and worst score, in shape (3, n_samples, n_classes)."""
     return np.asarray(_standings(np.ascontiguousarray(scores.T), classes).transpose(0, 2, 1))
 
 
 def against_rest(scores: np.ndarray, classes: int) -> np.ndarray:
-    """SVC's score for each class: its wins, with ties broken by a term that stays under a third."""
+    """Return SVC's score for each class: its wins, with ties broken by a term that stays under a third."""
     wins, total, _ = standings(scores, classes)
     return np.asarray(wins + total / (3 * (np.abs(total) + 1)))

@@ -58,7 +58,7 @@ class PairwiseExpansion(KernelExpansion):
         return np.asarray(self.by_pair @ values.T).T
 
     def _sums(self, X: Matrix, vectors: Matrix) -> np.ndarray:
-        """A kernel value is computed once, for all the pairs of its vector's class."""
+        """Return each pair's weighted sum. A kernel value is computed once, for all the pairs of its vector's class."""
         if self.has_row_for_each_pair:
             return super()._sums(X, vectors)
         if X.shape[0] <= FEW_ROWS:  # A call for each class would cost more than its kernel values.

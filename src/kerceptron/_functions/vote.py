@@ -110,7 +110,10 @@ def _tally(
     bias_input: float,
     joint: bool,
 ) -> np.ndarray:
-    """`K[i, j]` compares missed row i with row j to be scored, whose first scores are `sums[:, j]`."""
+    """Return the votes of all past models, each times the rows that it survived, in the shape of `sums`.
+
+    `K[i, j]` compares missed row i with row j to be scored, whose scores under the first model are `sums[:, j]`.
+    """
     outputs, count = sums.shape
     votes, b, since = np.zeros((outputs, count)), np.zeros(outputs), np.zeros(outputs, np.int64)
     for update in range(len(times) + 1):

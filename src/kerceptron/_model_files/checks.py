@@ -61,8 +61,9 @@ def pairwise(function: PairwiseExpansion, sizes: Sizes, at: str) -> None:
 
 def vote(function: Vote, sizes: Sizes, at: str) -> None:
     voters, has_kernel = function.voters, function.expansion is not None
-    missing = {has_kernel, voters.first_w is None, voters.missed_rows is None}
-    require(len(missing) == 1, at, "has only part of its vote")
+    # Only a linear vote stores its first weights and its missed rows.
+    is_whole = has_kernel == (voters.first_w is None) == (voters.missed_rows is None)
+    require(is_whole, at, "has only part of its vote")
     missed = sizes["support vectors" if has_kernel else "missed rows"]
     require(within(voters.updates.rows, missed), at, "has a vote on a row that it does not hold")
 

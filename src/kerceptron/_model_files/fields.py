@@ -175,7 +175,8 @@ class RowMatrix(Type):
         )
         store.measure(self.axis, rows.shape[0], at)
         store.measure(self.width, rows.shape[1], at)
-        store.training_rows += rows.shape[0] * self.are_training_rows
+        if self.are_training_rows:
+            store.training_rows += rows.shape[0]
         return rows
 
 

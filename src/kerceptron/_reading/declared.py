@@ -20,7 +20,7 @@ _ORANGE_FLAGS = re.compile(r"(?:\s|(?:class|meta|ignore|weight|[cmiw]|[^\s=]++=\
 
 
 def is_orange(top: list[str]) -> bool:
-    """Whether the second of these lines holds a type for each column, and the third only flags."""
+    """Return whether the second of these lines holds a type for each column, and the third only flags."""
     if len(top) < 4 or "\t" not in top[0] or not _ORANGE_FLAGS.fullmatch(top[2]):
         return False
     types = {cell.strip() for cell in top[1].split("\t")}

@@ -62,13 +62,13 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
 
 
 def _has_single_quotes(lines: list[str], separator: str) -> bool:
-    """Whether cells stand in single quotes: each that opens one closes it, and none has double quotes."""
+    """Return whether cells stand in single quotes: each that opens one closes it, and none has double quotes."""
     openings = {cell[:1] for row in Dialect(separator, None).split(lines) for cell in row}
     return openings & {"'", '"'} == {"'"} and len(Dialect(separator, "'").split(lines, True)) == len(lines)
 
 
 def _has_loose_quotes(lines: list[str]) -> bool:
-    """Databases and scripts write tabs with no quoting, so a cell may open a quote and never close it."""
+    """Return whether tabbed lines open quotes that they never close, as databases and scripts write them."""
     if len({line.count("\t") for line in lines if line}) > 1:
         return False
     # The closing quote excuses a cell that goes on in the next batch.
@@ -77,6 +77,7 @@ def _has_loose_quotes(lines: list[str]) -> bool:
 
 
 def _most_regular(lines: list[str], separators: Iterable[str]) -> str | None:
+    """Return the separator that gives the most rows one width, or None if none splits most of the lines."""
     scores = {}
     for separator in separators:
         dialect = Dialect(separator)

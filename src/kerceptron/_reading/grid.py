@@ -12,8 +12,16 @@ import pyarrow.compute as pc
 from kerceptron._columns.cells import from_values, write_cell
 from kerceptron._columns.messages import counted, quoted
 from kerceptron._reading import limits
-from kerceptron._reading.layout import HEAD_ROWS, RawRows, Row, filled, find_layout, is_value, usual_width
-from kerceptron._reading.names import name_columns
+from kerceptron._reading.layout import (
+    HEAD_ROWS,
+    RawRows,
+    Row,
+    filled,
+    find_layout,
+    is_value,
+    name_columns,
+    usual_width,
+)
 from kerceptron._reading.source import NumberedColumns, Origin, TableSource, no_rows
 
 _RULE = re.compile(r"```\w*|[-=+:|]*[-=]{3}[-=+:|]*")
@@ -24,7 +32,7 @@ _HEAD_SIZE = 2**20  # Characters or cells.
 
 
 def open_grid(origin: Origin, batches: Iterator[RawRows], separator: str | None) -> TableSource:
-    """`separator` is None for a sheet, whose cells may be typed values rather than text."""
+    """Return the table in these rows. `separator` is None for a sheet, whose cells may be typed values."""
     top = RawRows([], [])
     for batch in map(RawRows.as_lists, batches):
         top.numbers.extend(batch.numbers)
@@ -39,7 +47,7 @@ def open_grid(origin: Origin, batches: Iterator[RawRows], separator: str | None)
 
 
 def has_enough(rows: int, size: int, origin: Origin) -> bool:
-    """Whether this many top rows will do for judging a file; a slow pipe is not kept waiting for more."""
+    """Return whether this many top rows will do for judging a file; a slow pipe is not kept waiting for more."""
     return rows >= (2 if origin.is_idle() or size > _HEAD_SIZE else HEAD_ROWS)
 
 
@@ -56,6 +64,7 @@ def _is_empty(row: Row, column: int) -> bool:
 
 
 def _extent(cells: list[str]) -> int:
+    """Return the number of cells up to the last one that is filled."""
     return max((position + 1 for position, cell in enumerate(cells) if cell), default=0)
 
 
@@ -94,6 +103,7 @@ class _Grid:
         self.names = name_columns([written[column] for column in self._kept], expected, origin.notices)
 
     def _head(self, top: RawRows) -> tuple[list[int], list[list[str]]]:
+        """Return the positions and the text of the top rows that are not blank."""
         positions: list[int] = []
         rows: list[list[str]] = []
         for position, row in enumerate(top.rows):
@@ -112,7 +122,7 @@ class _Grid:
         return positions, rows
 
     def _unnamed_width(self, rows: list[Row], width: int, known: int) -> int:
-        """Without a header, empty columns at the end are separators left over, unless a model knows them."""
+        """Return the width of a table with no header. Empty last columns do not count, unless a model knows them."""
         used = width
         while used > max(1, known) and all(_is_empty(row, used - 1) for row in rows):
             used -= 1
@@ -121,6 +131,7 @@ class _Grid:
         return used
 
     def _written_names(self, body: list[list[str]], below: list[Row], known: int) -> list[str]:
+        """Return the name of each column as the header writes it, or "" where it has none."""
         width = usual_width(body)
         extent = max(_extent(row) for row in body if len(row) == width)
         if self.header is None:
@@ -140,6 +151,7 @@ class _Grid:
         return self._separator in (" ", "  ", "\t") and (counted or named)
 
     def parts(self, batches: Iterator[RawRows]) -> Iterator[NumberedColumns]:
+        """Yield the rows of data as columns, and at the end add the notices on what was skipped."""
         footer = RawRows([], [])
         for batch in batches:
             if isinstance(batch.rows, pa.Table) and not footer.rows and self._is_all_data(batch):
@@ -168,7 +180,7 @@ class _Grid:
             self._origin.notices.append(f"Skipped {counted(count, what)}.")
 
     def _is_all_data(self, batch: RawRows) -> bool:
-        """Whether Arrow's rows fit the table, and none of them could be clutter or a footer."""
+        """Return whether Arrow's rows fit the table, and none of them could be clutter or a footer."""
         suspects = table = batch.rows
         unused = (table[column] for column in [*self._margins, *range(self._width, table.num_columns)])
         if table.num_columns < self._width or any(np.any(pc.binary_length(cells)) for cells in unused):
@@ -181,13 +193,15 @@ class _Grid:
         return False
 
     def _skip(self, row: Row) -> bool:
-        """Whether the row is clutter, which is then counted. Its first cell clears most rows."""
+        """Return whether the row is empty, a repeated header or a comment, and count it if so."""
         first = str(row[0]).strip() if len(row) == self._width else ""
+        # The first cell clears most rows: it is not empty, nor the header's, nor the start of a rule.
         if first != self._header_cells[0] and first[:3] not in "---===":
             return False
         cells = _written(row)
         if _is_blank(cells):
-            self._skipped.update(["empty row"] * (len(cells) > 1))
+            if len(cells) > 1:  # A bare blank line is not worth a notice.
+                self._skipped["empty row"] += 1
         elif cells == self.header and self._width > 1:
             self._skipped["repeated header"] += 1
         elif len(cells) != self._width and (cells[0] == "#" or cells[0].startswith("# ")):
@@ -218,6 +232,7 @@ class _Grid:
         return [from_values(cells[column :: self._width]) for column in self._kept]
 
     def _fitted(self, number: int, row: Row) -> Row:
+        """Return the row padded or cut to the table's width, or raise if that would invent or lose a value."""
         if self._needed <= len(row) < self._width:
             self._padded += 1
             row = row + [""] * (self._width - len(row))

@@ -1,4 +1,4 @@
-"""Finding the header and the first row of data among the top rows of a sheet or a text file."""
+"""Finding the header and the first row of data among the top rows of a sheet or a text file, and naming the columns."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from kerceptron._columns.dates import read_date
+from kerceptron._columns.messages import quoted
 from kerceptron._columns.numerals import is_formatting, is_missing_number, read_numeral
-from kerceptron._columns.spelling import name_key
-from kerceptron._reading.names import default_name
+from kerceptron._columns.spelling import name_key, tidy
 from kerceptron._reading.source import Origin
 
 HEAD_ROWS = 200
@@ -88,14 +88,14 @@ class _Head:
         return [row[column].strip() if column < len(row) else "" for column in columns]
 
     def words(self, position: int) -> int:
-        """How many of the row's cells hold a word where the rows below hold numbers."""
+        """Return how many of the row's cells hold a word where the rows below hold numbers."""
         return sum(map(_is_word, self.cells(position, self.valued)))
 
     def values(self, position: int) -> int:
         return sum(map(is_value, self.cells(position, self.valued)))
 
     def recurrences(self, position: int) -> list[bool]:
-        """For each column of repeating words, whether this row's word comes again below."""
+        """Return, for each column of repeating words, whether this row's word comes again below."""
         found = []
         for column, cell in zip(self.worded, self.cells(position, self.worded), strict=True):
             below = [name_key(row[column]) for row in self.rows[position + 1 :] if column < len(row)]
@@ -127,10 +127,13 @@ class _Head:
         return words > 0 and (words > values or not any(recurs))
 
     def header_rank(self, position: int) -> tuple[bool, bool, int]:
+        """Return a sort key by which the likeliest header comes last."""
         row = self.rows[position]
         return not row[0].startswith("# "), len(row) <= self.width, len(set(filled(row)))
 
     def is_units(self, position: int) -> bool:
+        """Return whether the row gives units, such as (kg), below a header."""
+
         def bare(columns: list[int]) -> int:
             cells = [cell for cell in self.cells(position, columns) if not is_missing_number(cell)]
             return sum(cell[0] + cell[-1] not in ("()", "[]") and not is_formatting(cell) for cell in cells)
@@ -182,7 +185,7 @@ def _stacked_header(head: _Head, near: int, expected: Sequence[str]) -> HeaderLa
 
 
 def _has_parts_below(head: _Head, top: int) -> bool:
-    """Whether this row holds questions, and the next their parts, with a gap that no row of data has."""
+    """Return whether this row holds questions, and the next their parts, with a gap that no row of data has."""
     upper, lower, *body = head.rows[top:]
     if len(upper) != len(lower) or len(filled(upper)) < 2 or head.numbers[top + 1] > head.numbers[top] + 1:
         return False
@@ -207,10 +210,11 @@ def _joined_names(questions: Row, parts: Row) -> Row:
 
 def _expected_header(head: _Head, candidates: range, expected: Sequence[str]) -> int | None:
     """Return the first row made mostly of the names that the model knows."""
-    keys = set(map(name_key, expected))
+    if not (keys := set(map(name_key, expected))):
+        return None
     # Names such as 0 and 1 are also data, so they count only when all but the label are there.
     words = {key for key in keys if not is_value(key)}
-    for position in candidates if keys else ():
+    for position in candidates:
         cells = set(map(name_key, filled(head.rows[position])))
         complete = keys <= cells or (cells < keys and len(cells) == len(keys) - 1 > 1)
         if complete or 2 * len(cells & words) > min(len(cells), len(keys)) >= min(2, head.width):
@@ -244,7 +248,7 @@ def _likely_header(head: _Head, candidates: range) -> int | None:
 
 
 def _is_numbered_header(head: _Head, top: int, name: str) -> bool:
-    """Whether the columns are named by numbers: 0, 1, 2 as pandas does, or years or wavelengths."""
+    """Return whether the columns are named by numbers: 0, 1, 2 as pandas does, or years or wavelengths."""
     numerals = [read_numeral(cell) for cell in head.cells(top, head.valued)]
     numbers = [next(iter(numeral.readings.values())) for numeral in numerals if numeral]
     if len(numbers) < 2 or len(head.rows) < top + 4 or any(recurs := head.recurrences(top)):
@@ -259,3 +263,26 @@ def _is_numbered_header(head: _Head, top: int, name: str) -> bool:
             "Say which with --header or --no-header."
         )
     return False
+
+
+def default_name(position: int) -> str:
+    return f"column_{position + 1}"
+
+
+def name_columns(written: Sequence[str], expected: Sequence[str], notices: list[str]) -> list[str]:
+    """Return a distinct name for each column, in a model's `expected` spelling where one matches."""
+    tidied = [tidy(name) or default_name(position) for position, name in enumerate(written)]
+    present, known = set(tidied), set(expected)
+    absent = {name_key(name): name for name in expected if name not in present}
+    names: dict[str, None] = {}
+    copies: dict[str, int] = {}
+    for name in tidied:
+        name = original = name if name in known else absent.get(name_key(name), name)
+        while name in names or (name != original and name in present):
+            copies[original] = copies.get(original, 1) + 1
+            name = f"{original}_{copies[original]}"
+        names[name] = None
+    notices.extend(
+        f"Several columns are named {quoted(name)}; the later ones have a number added." for name in copies
+    )
+    return list(names)

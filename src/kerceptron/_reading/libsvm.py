@@ -55,11 +55,11 @@ class SparseRows:
         return int(self.written.indices.all()) if self.given_base is None else self.given_base
 
     def width(self, base: int) -> int:
-        """The features that these rows need."""
+        """Return the number of features that these rows need."""
         return int(self.written.indices.max(initial=base)) + 1 - base
 
     def matrix(self, base: int, width: int) -> tuple[Any, int]:
-        """A float64 CSR matrix of `width` columns, and how many values beyond them were left out.
+        """Return a float64 CSR matrix of `width` columns, and how many values beyond them were left out.
 
         An index below `base` is a ValueError.
         """
@@ -73,7 +73,7 @@ class SparseRows:
         return kept, self.written.nnz - kept.nnz
 
     def take(self, rows: np.ndarray | slice) -> "SparseRows":
-        """Some of the rows, by positions, mask or slice."""
+        """Return some of the rows, by positions, mask or slice."""
         labels = self.written_labels.take(np.arange(len(self))[rows])
         return SparseRows(self.name, labels, self.row_numbers[rows], self.written[rows], self.given_base)
 
@@ -133,6 +133,7 @@ def _labels_and_pairs(tokens: pa.ListArray) -> tuple[pa.Array, Any]:
 
 
 def _problem(tokens: list[str]) -> str:
+    """Return what is wrong with a line, in words, or "" if nothing is."""
     if ":" not in tokens[0] and "," in (label := tokens.pop(0)):
         return f"{quoted(label)} is a list of labels, and a row can have only one"
     seen = set()

@@ -27,7 +27,9 @@ def check_packing(name: str, packed: int, unpacked: int) -> None:
 
 
 def check_lines(name: str, first: int, text: str) -> None:
-    for row, line in enumerate(text.split("\n") if len(text) > MAX_LINE_CHARACTERS else (), first):
+    if len(text) <= MAX_LINE_CHARACTERS:
+        return
+    for row, line in enumerate(text.split("\n"), first):
         if len(line) > MAX_LINE_CHARACTERS:
             raise ValueError(
                 f"{name}, row {row}: the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters."

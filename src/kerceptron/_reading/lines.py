@@ -43,8 +43,9 @@ def read_lines(blocks: Iterable[bytes], origin: Origin) -> Iterator[Lines]:
             ) from None
         # NULs pad fixed-width exports, Ctrl-Z ends DOS files, and joined files keep their BOMs.
         for sign in "\0\x1a\ufeff":
-            text = text.replace(sign, "") if sign in text else text
-        limits.check_lines(origin.name, first, text := unfinished + text)
+            text = text.replace(sign, "")
+        text = unfinished + text
+        limits.check_lines(origin.name, first, text)
         whole, line_feed, unfinished = text.rpartition("\n")
         if line_feed:
             yield Lines(first, whole)
@@ -63,6 +64,7 @@ def _detect(block: bytes, row: int, origin: Origin) -> str:
 
 
 def after_line(skipped: int, blocks: Iterable[Lines]) -> Iterator[Lines]:
+    """Yield the blocks without the lines up to number `skipped`."""
     for first, text in blocks:
         count = max(0, skipped + 1 - first)
         if rest := text.split("\n", count)[count:]:

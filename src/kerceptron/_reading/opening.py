@@ -40,7 +40,7 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
 def open_table(
     data: Any, options: ReadOptions | None = None, *, expected: Sequence[str] = ()
 ) -> TableSource | LibsvmSource:
-    """Open a path, "-" for standard input, a data frame, a dict or a list of dicts, for a `with` block.
+    """Return the source, for a `with` block, of a path, "-" for standard input, a data frame or dicts.
 
     `expected` is `source.columns` of the file that a model learned from. It settles whether a later file
     has a header, even one of a single row, and columns that differ from those names only in case or
@@ -113,7 +113,7 @@ def _open_text(rest: Iterator[Lines], origin: Origin) -> TableSource | LibsvmSou
 
 
 def _is_one_column(sample: list[str], expected: Sequence[str]) -> bool:
-    """Whether the top line is one known name, and not a title above a header."""
+    """Return whether the top line is one known name, and not a title above a header."""
     keys = set(map(name_key, expected))
     top, *below = (name_key(line.strip('"')) for line in sample[:2])
     return top in keys and not any(keys & set(re.split(r'[,;|"]', line)) for line in below)

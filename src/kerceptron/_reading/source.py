@@ -86,7 +86,7 @@ class Source(Generic[Chunk]):
         return parts[0].join(parts)
 
     def _read_ahead(self) -> Iterator[Chunk]:
-        """Split the next part on another thread while the caller works on this one."""
+        """Yield the parts, splitting the next on another thread while the caller works on this one."""
         worker = self._origin.cleanup.enter_context(ThreadPoolExecutor(1))
         part: Any = next(self._parts, None)
         while part is not None:

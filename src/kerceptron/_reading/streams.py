@@ -48,7 +48,7 @@ class ByteStream:
         self.start = self._read_block(BLOCK_BYTES)
 
     def read(self, size: int) -> bytes:
-        """Feed the unpacker: count the packed bytes, and never wait for more than have arrived."""
+        """Return packed bytes for the unpacker, and count them. It never waits for more than have arrived."""
         data = self._file.read1(size)
         self._packed += len(data)
         return data
@@ -60,7 +60,7 @@ class ByteStream:
             block = self._read_block(BLOCK_BYTES + min(self._unpacked, _LARGEST_BLOCK_RATIO * BLOCK_BYTES))
 
     def on_disk(self) -> Path:
-        """Zip and Parquet files keep their index at the end, so a pipe or a packed one is copied out."""
+        """Return a path to the content, copying a pipe or a packed file out. Zip and Parquet are read from the end."""
         if self._path is None:
             folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kerceptron-"))
             self._path = Path(folder, "table")

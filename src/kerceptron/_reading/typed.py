@@ -14,12 +14,11 @@ from kerceptron._columns import frames
 from kerceptron._columns.cells import from_arrow, from_values, write_cell
 from kerceptron._columns.messages import quoted
 from kerceptron._reading import limits
+from kerceptron._reading.layout import name_columns
 from kerceptron._reading.lines import Lines
-from kerceptron._reading.names import name_columns
 from kerceptron._reading.source import CHUNK_CELLS, NumberedColumns, Origin, TableSource, no_rows
 
 _FILLED = re.compile(r"(?!```)\s*\S")
-_TIMES = {"m": "duration", "M": "timestamp"}
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
@@ -46,7 +45,7 @@ def open_parquet(path: Path, origin: Origin) -> TableSource:
 
 
 def open_object(data: Any, origin: Origin) -> TableSource:
-    """Open a data frame, an Arrow table, a dict (one row, or else columns) or a list of dicts."""
+    """Return the source for a data frame, an Arrow table, a dict (one row, or else columns) or a list of dicts."""
     if frames.is_pandas(data):
         step = CHUNK_CELLS // max(1, len(data.columns))
         pieces = (data.iloc[start : start + step].items() for start in range(0, len(data), step))
@@ -78,7 +77,7 @@ def open_json_lines(blocks: Iterable[Lines], origin: Origin) -> TableSource:
 
 
 def _open_records(batches: Iterator[dict[int, Any]], origin: Origin) -> TableSource:
-    """The keys of the first batch are the columns. Each batch maps the numbers of its rows to dicts."""
+    """Return the source for batches that map row numbers to dicts. The first batch's keys are the columns."""
     head = next(batches)
     keys = dict.fromkeys(chain.from_iterable(head.values()))
 
@@ -88,10 +87,8 @@ def _open_records(batches: Iterator[dict[int, Any]], origin: Origin) -> TableSou
             late = set().union(*rows.values()) - seen
             seen |= late
             origin.notices.extend(f"Skipped the key {quoted(k)}: the top rows lack it." for k in sorted(late))
-            yield (
-                np.array(list(rows)),
-                list(map(from_values, frames.row_columns(rows.values(), keys).values())),
-            )
+            columns = frames.row_columns(rows.values(), keys)
+            yield np.array(list(rows)), list(map(from_values, columns.values()))
 
     return _source(keys, parts(), origin)
 
@@ -108,7 +105,8 @@ def _open_batches(schema: pa.Schema, batches: Iterable[pa.RecordBatch], origin: 
 def _numbered(parts: Iterable[list[pa.Array]]) -> Iterator[NumberedColumns]:
     first = 1
     for columns in parts:
-        yield np.arange(first, first := first + len(columns[0])), columns
+        yield np.arange(first, first + len(columns[0])), columns
+        first += len(columns[0])
 
 
 def _source(

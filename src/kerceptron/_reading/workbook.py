@@ -112,7 +112,7 @@ def _choose_sheet(workbook: Any, wanted: str | None, origin: Origin) -> Any:
 
 
 def _with_merged_cells(sheet: Any) -> Iterator[Row]:
-    """A cell that is merged downward shows its value in each of its rows, but stores it in the first."""
+    """Yield the sheet's rows, with the value of a cell that is merged downward in each of its rows."""
     merges: dict[int, list[tuple[int, int]]] = {}
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         if bottom > top and 0 <= left - sheet.start[1] < sheet.width:

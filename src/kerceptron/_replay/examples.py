@@ -58,7 +58,7 @@ EXAMPLES = {
 
 
 def example(name: str) -> Arrays:
-    """The points and the labels, -1 or +1, of "blobs", "circles", "xor", "moons" or "overlap".
+    """Return the points and the labels, -1 or +1, of "blobs", "circles", "xor", "moons" or "overlap".
 
     >>> X, y = example("circles")
     >>> X.shape, sorted(set(y.tolist()))

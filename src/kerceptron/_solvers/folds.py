@@ -19,7 +19,7 @@ Split = tuple[np.ndarray, np.ndarray]
 
 
 def number_distinct_rows(columns: list[np.ndarray]) -> np.ndarray:
-    """Number the rows from 0, so that two share a number only if they are equal in every column."""
+    """Return a number from 0 for each row, which two rows share only if they are equal in every column."""
     numbers = np.zeros(len(columns[0]), dtype=np.int64)
     for column in columns:
         levels, codes = np.unique(column, return_inverse=True)
@@ -28,7 +28,7 @@ def number_distinct_rows(columns: list[np.ndarray]) -> np.ndarray:
 
 
 def number_distinct_sparse_rows(rows: sparse.csr_array) -> np.ndarray:
-    """`number_distinct_rows` for rows with sorted indices and no stored zeros."""
+    """Return what `number_distinct_rows` would, for rows with sorted indices and no stored zeros."""
     seen: dict[tuple[bytes, bytes], int] = {}
     spans = map(slice, rows.indptr[:-1], rows.indptr[1:])
     keys = ((rows.indices[span].tobytes(), rows.data[span].tobytes()) for span in spans)
@@ -36,7 +36,7 @@ def number_distinct_sparse_rows(rows: sparse.csr_array) -> np.ndarray:
 
 
 def rows_will_repeat(rows: int, distinct: int, value_counts: Iterable[int]) -> bool:
-    """Whether equal rows are separate observations, which new rows will repeat, and not copies of measurements.
+    """Return whether equal rows are separate observations, which new rows will repeat, and not copies of measurements.
 
     `value_counts` gives each column's number of different values. It is read only if rows repeat often.
     """
@@ -49,7 +49,7 @@ def rows_will_repeat(rows: int, distinct: int, value_counts: Iterable[int]) -> b
 
 
 def join_groups(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The finest grouping that keeps together the rows that either grouping does."""
+    """Return the finest grouping that keeps together the rows that either grouping does."""
     shift = first.max() + 1
     size = shift + second.max() + 1
     links = sparse.coo_array((np.ones(len(first)), (first, second + shift)), shape=(size, size))

@@ -18,7 +18,7 @@ class Rule(NamedTuple):
 
 
 def output_count(classes: int) -> int:
-    """Two classes share one score, which is positive for the second. More classes have one each."""
+    """Return the number of scores: one for each class, but a single one for two, positive for the second."""
     return classes if classes > 2 else 1
 
 

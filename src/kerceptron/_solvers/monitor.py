@@ -33,12 +33,12 @@ class Monitor:
             self.update(self.start + done * (self.stop - self.start), note)
 
     def within(self, position: int, count: int) -> "Monitor":
-        """For one of `count` equal stretches of the bar."""
+        """Return the monitor for one of `count` equal stretches of the bar, with the same deadline."""
         width = (self.stop - self.start) / count
         return replace(self, start=self.start + position * width, stop=self.start + (position + 1) * width)
 
     def share(self, position: int, count: int, at_once: int = 1) -> "Monitor":
-        """For one of `count` fits that start in turn: an even share of the bar and of the time left."""
+        """Return the monitor for one of `count` fits in turn, with an even share of the bar and of the time left."""
         now = time.monotonic()
         deadline = now + (self.deadline - now) * min(1, at_once / (count - position))
         return replace(self.within(position, count), deadline=deadline)

@@ -127,9 +127,10 @@ class LinearLearner(PerceptronLearner):
     ) -> None:
         super().__init__(X, labels, rule, weights, row_weights)
         self._rows: CsrArrays | np.ndarray
-        self._visit, self._rows = (
-            (_visit_sparse, csr_arrays(X)) if sparse.issparse(X) else (_visit_dense, read_only(X))
-        )
+        if sparse.issparse(X):
+            self._visit, self._rows = _visit_sparse, csr_arrays(X)
+        else:
+            self._visit, self._rows = _visit_dense, read_only(X)
         self._row_cost = (stored_per_row(X) + 32) * len(weights.b)
         self.stride = int(np.clip(2e8 / self._row_cost, 1, 2**16))
 

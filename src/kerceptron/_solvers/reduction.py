@@ -49,12 +49,9 @@ def _choose_vectors(kernel: Kernel, vectors: Matrix, sums: np.ndarray, size: int
         chosen[pivot] = True
         residual_row = prepared.matrix(vectors[pivot : pivot + 1])[0] - factor[:step, pivot] @ factor[:step]
         squared_pivot = residual_row[pivot] + ridges[pivot]
-        if (
-            squared_pivot > 0
-            and (
-                residual_row * residual_row <= 4 * squared_pivot * (np.abs(residual_diagonal) + ridges)
-            ).all()
-        ):
+        # In a positive semi-definite matrix, an entry's square is at most the product of its two diagonal values.
+        largest_squares = 4 * squared_pivot * (np.abs(residual_diagonal) + ridges)
+        if squared_pivot > 0 and (residual_row * residual_row <= largest_squares).all():
             factor[step] = residual_row / np.sqrt(squared_pivot)
             unexplained -= np.outer(unexplained[:, pivot] / np.sqrt(squared_pivot), factor[step])
             residual_diagonal -= factor[step] ** 2

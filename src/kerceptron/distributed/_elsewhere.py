@@ -26,14 +26,15 @@ TargetMap = Callable[[np.ndarray], np.ndarray]
 
 class _SizedRows(Rows):
     def __sizeof__(self) -> int:
-        """Tell Dask when to spill."""
+        """Return the bytes, from which Dask knows when to spill to disk."""
         return table_bytes(self.X) + 24 * len(self)
 
 
 def _piece(weight: float, part: Batch, rows: slice) -> Rows:
     piece = part.take(rows)
-    weights = np.ones(len(piece)) if piece.sample_weights is None else piece.sample_weights
-    return _SizedRows(compacted(piece.X), piece.y.ravel(), weight * weights, piece.numbers)
+    return _SizedRows(
+        compacted(piece.X), piece.y.ravel(), weight * piece.sample_weights_or_ones, piece.numbers
+    )
 
 
 def _without_copies(hashes: np.ndarray, rows: Rows) -> Rows:
@@ -46,8 +47,7 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _sum_of_part(part_sum: PartSum, targets: TargetMap, part: Batch) -> np.ndarray:
-    weights = np.ones(len(part)) if part.sample_weights is None else part.sample_weights
-    return part_sum(part.X, targets(part.y), weights)
+    return part_sum(part.X, targets(part.y), part.sample_weights_or_ones)
 
 
 def _add(sums: list[np.ndarray]) -> np.ndarray:

@@ -8,6 +8,7 @@ from scipy.linalg import LinAlgError
 from kerceptron._estimators.base import (
     Estimator,
     convergence_warning,
+    fit_sample,
     generator_from,
     learning,
     set_state,
@@ -19,7 +20,6 @@ from kerceptron._estimators.classifier import Classes, Classifier, calibrated_cl
 from kerceptron._estimators.kernel_perceptron import KernelPerceptron
 from kerceptron._estimators.kernel_ridge import KernelRidge
 from kerceptron._estimators.max_margin import MaxMarginPerceptron
-from kerceptron._estimators.on_sample import fit_sample
 from kerceptron._estimators.perceptron import Perceptron
 from kerceptron._estimators.state import Fitted, Solution
 from kerceptron._solvers.monitor import Monitor

@@ -141,11 +141,11 @@ def kernel_matrix(kernel: Any, X: Any, Y: Any = None, **parameters: Any) -> Any:
     )
     dtype, rows = np.float32 if single else np.float64, blocks(X)
     columns = rows if Y is X else blocks(Y)
-    tasks = {
-        (i, j): (Job(_block, f"Partition {i}", dtype), row.key)
-        if row is column
-        else (Job(_block, f"Partition {i} of X or {j} of Y", dtype), row.key, column.key)
-        for i, row in enumerate(rows)
-        for j, column in enumerate(columns)
-    }
+    tasks: dict[tuple[int, int], tuple[Any, ...]] = {}
+    for i, row in enumerate(rows):
+        for j, column in enumerate(columns):
+            if row is column:
+                tasks[i, j] = Job(_block, f"Partition {i}", dtype), row.key
+            else:
+                tasks[i, j] = Job(_block, f"Partition {i} of X or {j} of Y", dtype), row.key, column.key
     return _array("kernel-matrix", kernel, tasks, rows + columns, (block_sizes(X), block_sizes(Y)), dtype)

@@ -19,8 +19,7 @@ from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.class_weights import check_weighted_classes_exist, class_weights
 from kerceptron._estimators.classifier import Classifier, labelled_batch
 from kerceptron._estimators.learned import LearnedKernel
-from kerceptron._estimators.on_sample import regression_part
-from kerceptron._estimators.regressor import Regressor
+from kerceptron._estimators.regressor import Regressor, regression_part
 from kerceptron._estimators.state import Inputs
 from kerceptron._estimators.typed_rows import named_rows
 from kerceptron.distributed._blocks import blaming
@@ -97,7 +96,7 @@ def _survey(checked: _Checked | None) -> _Survey | None:
 
 
 def _settle(classes: np.ndarray, weights: np.ndarray, rows: int, checked: _Checked, start: int) -> Batch:
-    """Number the rows and labels as in the whole table, and drop the classes of zero weight."""
+    """Return the part with rows and labels numbered as in the whole table, and without classes of zero weight."""
     part = checked[0]
     if len(classes) == 0:
         return replace(part, numbers=part.numbers + start, rows_given=rows)
@@ -107,7 +106,7 @@ def _settle(classes: np.ndarray, weights: np.ndarray, rows: int, checked: _Check
 
 
 def _classes(class_weight: Any, surveys: dict[str, _Survey]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The classes that carry weight, their weights and their sizes."""
+    """Return the classes whose weight is not zero, their weights, and their numbers of rows."""
     found = {name: survey for name, survey in surveys.items() if len(survey.classes)}
     classes = next(iter(found.values())).classes
     for name, survey in found.items():
@@ -147,7 +146,7 @@ def _answers(cluster: Cluster, question: Callable[[Any], Any], futures: list[Any
 
 
 def load(estimator: Estimator, partitions: Sequence[Partition], cluster: Cluster) -> Loaded:
-    """Read and check every partition, once."""
+    """Return what is needed to use the partitions, after reading and checking each of them once."""
     delayed, profiles = import_extra("dask", "dask").delayed, None
     read = [delayed(_together, pure=False)(*partition) for partition in partitions]
     if isinstance(estimator, LearnedKernel):
@@ -175,5 +174,5 @@ def load(estimator: Estimator, partitions: Sequence[Partition], cluster: Cluster
         _shared_inputs(surveys),
         rows,
         sum(survey.size for survey in surveys.values()),
-        any(len(survey.classes) == 1 < survey.counts[0] for survey in surveys.values()),
+        any(len(survey.classes) == 1 and survey.counts[0] > 1 for survey in surveys.values()),
     )

@@ -36,15 +36,15 @@ class SizedBatch(Batch):
 
 
 def joined(parts: Sequence[Batch]) -> Batch:
-    weights = [np.ones(len(part)) if part.sample_weights is None else part.sample_weights for part in parts]
+    weights = None
+    if any(part.sample_weights is not None for part in parts):
+        weights = np.concatenate([part.sample_weights_or_ones for part in parts])
     return replace(
         parts[0],
         X=(stacked if isinstance(parts[0].X, Columns) else stack)([part.X for part in parts]),
         y=np.concatenate([part.y for part in parts]),
         numbers=np.concatenate([part.numbers for part in parts]),
-        sample_weights=None
-        if all(part.sample_weights is None for part in parts)
-        else np.concatenate(weights),
+        sample_weights=weights,
     )
 
 

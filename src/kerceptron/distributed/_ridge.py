@@ -53,10 +53,9 @@ class _Draw:
 
 
 def _weighed(part: Batch, shares: np.ndarray) -> Batch:
+    """Return the rows whose share is above zero, each with that share of its weight."""
     if part.sample_weights is not None or not np.isin(shares, (0, 1)).all():
-        part = replace(
-            part, sample_weights=shares * (1 if part.sample_weights is None else part.sample_weights)
-        )
+        part = replace(part, sample_weights=shares * part.sample_weights_or_ones)
     return part.take(np.flatnonzero(shares))
 
 

@@ -70,7 +70,7 @@ class Fourier(KernelMap):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """A dense table of `n_components` features, in the precision of X."""
+        """Return a dense table of `n_components` features, in the precision of X."""
         X, count = self._rows(X, reset=False), self._n_features_out
         require_memory(
             X.shape[0] * count * X.dtype.itemsize, "The table of features", "Transform it in batches."

@@ -27,7 +27,7 @@ class Lift(CarriesSettings, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> Any:
-        """X with one more column. Sparse rows stay sparse."""
+        """Return X with one more column. Sparse rows stay sparse."""
         X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=FLOATS)
         norms = Linear().diagonal(X)[:, None]
         return (
@@ -35,7 +35,7 @@ class Lift(CarriesSettings, TransformerMixin, BaseEstimator):
         )
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The input's names, then "squared_norm"."""
+        """Return the input's names, then "squared_norm"."""
         check_is_fitted(self, "n_features_in_")
         return np.append(OneToOneFeatureMixin.get_feature_names_out(self, input_features), "squared_norm")
 

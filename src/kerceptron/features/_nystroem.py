@@ -114,7 +114,7 @@ class Nystroem(KernelMap):
         return centres.clip(min=sample.min())
 
     def transform(self, X: Any) -> np.ndarray:
-        """A dense table with one feature for each landmark, in the precision of X."""
+        """Return a dense table with one feature for each landmark, in the precision of X."""
         X = self._rows(X, reset=False)
         validated.check_rows(self.kernel_, X)
         X, landmarks = same_layout(X, cast(self.components_, X.dtype))
@@ -143,7 +143,7 @@ class Nystroem(KernelMap):
 
 
 def _whitening(K: np.ndarray) -> np.ndarray:
-    """An upper triangle R such that R.T @ R inverts K on its positive directions. Its zeros halve the work."""
+    """Return an upper triangle R such that R.T @ R inverts K on its positive directions. Its zeros halve the work."""
     values, vectors = eigh(K)
     noise = np.abs(values).max() * len(K) * 1e-14
     if (negative := np.count_nonzero(values < -noise)) > 0:

@@ -27,7 +27,7 @@ class Kernel(CarriesSettings, BaseEstimator, ABC):
     _is_thread_safe = True
 
     def __call__(self, X: Any, Y: Any = None) -> np.ndarray:
-        """The matrix of k(x, y) for each row of X and each row of Y, which defaults to X."""
+        """Return the matrix of k(x, y) for each row of X and each row of Y, which defaults to X."""
         X, Y = self._checked_pair(X, Y)
         require_memory(
             self._matrices_needed * X.shape[0] * Y.shape[0] * X.dtype.itemsize,
@@ -37,7 +37,7 @@ class Kernel(CarriesSettings, BaseEstimator, ABC):
         return self._matrix(X, Y)
 
     def apply(self, X: Any, Y: Any, weights: Any) -> np.ndarray:
-        """`k(X, Y) @ weights`, without holding the matrix. `weights` has one entry or row for each row of Y."""
+        """Return `k(X, Y) @ weights`, without holding the matrix. `weights` has one entry or row for each row of Y."""
         X, Y = self._checked_pair(X, Y)
         if np.ndim(weights) not in (1, 2) or np.shape(weights)[0] != Y.shape[0]:
             raise ValueError(
@@ -50,7 +50,7 @@ class Kernel(CarriesSettings, BaseEstimator, ABC):
         return _finite(totals if weights.ndim == 2 else totals[:, 0])
 
     def diagonal(self, X: Any) -> np.ndarray:
-        """k(x, x) for each row of X."""
+        """Return k(x, x) for each row of X."""
         X = as_rows(X)
         self._check_rows(X)
         return self._diagonal(X)
@@ -106,11 +106,11 @@ class Kernel(CarriesSettings, BaseEstimator, ABC):
     def _diagonal(self, X: Matrix) -> np.ndarray: ...
 
     def _float32_error(self, X: Matrix) -> float:
-        """About how far a value on such rows may be off in float32. Infinity rules float32 out."""
+        """Return about how far a value on such rows may be off in float32. Infinity rules float32 out."""
         return np.inf
 
     def _is_costly(self, X: Matrix) -> bool:
-        """Whether a value on such rows is worth caching."""
+        """Return whether a value on such rows is worth caching."""
         return True
 
     def _for_chunks(self, work: Callable[[int, int], object], X: Matrix, others: int) -> None:

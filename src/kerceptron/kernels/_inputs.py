@@ -14,7 +14,7 @@ FLOATS = (np.float64, np.float32)
 
 
 def is_ready(X: Any) -> bool:
-    """Whether X is a finite float table already. scikit-learn's check costs more than a small fit."""
+    """Return whether X is a finite float table already. scikit-learn's check costs more than a small fit."""
     if type(X) is not np.ndarray or X.ndim != 2 or X.size == 0 or X.dtype not in FLOATS:
         return False
     if X.size < 2**16:
@@ -30,7 +30,7 @@ def is_ready(X: Any) -> bool:
 
 
 def canonical(X: Any) -> Matrix:
-    """The engine's layout of a checked matrix. The caller's own is never changed."""
+    """Return a checked matrix as contiguous rows, or as CSR with sorted indices. The caller's own is not changed."""
     if isinstance(X, np.ndarray):
         return np.ascontiguousarray(X)
     # A new wrapper around the same arrays: asking about its format caches the answer on it.
@@ -52,7 +52,7 @@ def cast(X: Matrix, dtype: Any) -> Matrix:
 
 
 def same_layout(X: Matrix, Y: Matrix) -> tuple[Matrix, Matrix]:
-    """Both sparse if either is, so that nothing is ever made dense."""
+    """Return both as they are, or both sparse if one is, so that nothing is ever made dense."""
     if isinstance(X, np.ndarray) == isinstance(Y, np.ndarray):
         return X, Y
     return sparse.csr_array(X), sparse.csr_array(Y)

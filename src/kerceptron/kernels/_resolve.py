@@ -19,9 +19,9 @@ LANDMARKS = 32
 
 
 def check_kernel_arguments(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> None:
-    if not (isinstance(kernel, str) and kernel in BY_NAME) and (
-        not callable(kernel) or isinstance(kernel, type)
-    ):
+    is_name = isinstance(kernel, str) and kernel in BY_NAME
+    is_function = callable(kernel) and not isinstance(kernel, type)
+    if not (is_name or is_function):
         _arguments.choice(
             "kernel (unless a kernel object or a callable)", kernel, (*BY_NAME, "polynomial", "precomputed")
         )
@@ -34,7 +34,7 @@ def check_kernel_arguments(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> 
 
 
 def resolve_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix) -> Kernel:
-    """The kernel that checked arguments mean on these rows. It shares nothing with the caller's."""
+    """Return a new kernel object for checked arguments, with gamma fixed on these rows."""
     if isinstance(kernel, Kernel):
         return deepcopy(kernel)
     if callable(kernel):
@@ -49,7 +49,7 @@ def resolve_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix) 
 
 
 def has_distinct_rows(X: Matrix) -> bool:
-    """Whether any two rows differ."""
+    """Return whether any two rows differ."""
     return bool((X[1:] != X[:-1]).sum())
 
 
@@ -64,7 +64,10 @@ def _scale(kernel: FormulaKernel, X: Matrix) -> float:
 def scale_gamma(
     kernel: FormulaKernel, total_variance: Callable[[], float], distance: Callable[[formulas.Metric], float]
 ) -> float:
-    """SVC's 1 / (features * variance) is 2 over the mean squared distance. Other distances get the same 2."""
+    """Return the gamma that "scale" means: 2 over the mean distance between rows.
+
+    For squared distances and dot products that is SVC's 1 / (features * variance).
+    """
     metric = kernel._steps[0]
     with np.errstate(over="ignore", invalid="ignore"):
         scale = total_variance() if metric in (formulas.dot, formulas.squared_l2) else distance(metric) / 2
@@ -74,7 +77,7 @@ def scale_gamma(
 
 
 def moments(X: Matrix) -> tuple[float, float]:
-    """The mean and variance of all values. Measured from one of them, both are exact for a constant."""
+    """Return the mean and variance of all values. Measured from one of them, both are exact for a constant."""
     values, size = stored_values(X).ravel(), X.shape[0] * X.shape[1]
     origin = np.float64(0 if sparse.issparse(X) and len(values) < size else values[0])
     total = squares = np.float64(0)

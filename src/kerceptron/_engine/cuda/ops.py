@@ -17,7 +17,7 @@ abs = builtins.abs
 
 @register_jitable
 def maximum(x: Any, floor: float) -> Any:
-    """A NaN in `x` stays a NaN, so that an overflow is reported and not hidden."""
+    """Return the larger value. A NaN in `x` stays a NaN, so that an overflow is reported and not hidden."""
     bound = type(x)(floor)
     return bound if bound > x else x
 

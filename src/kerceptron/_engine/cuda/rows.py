@@ -26,7 +26,7 @@ def _tiles(rows: int, size: int) -> int:
 
 
 def _halved(rows: int, size: int) -> int:
-    """In whole tiles, so 0 where one tile holds the rows."""
+    """Return half of the rows, in whole tiles of `size` rows. That is 0 where one tile holds them all."""
     return _tiles(rows, size) // 2 * size
 
 
@@ -35,7 +35,10 @@ def _ranges(count: int, step: int) -> list[slice]:
 
 
 def _has_long_runs(weights: np.ndarray) -> bool:
-    """Of each sign. A tile's sum would then be large, and its rounding would outlast the cancellation."""
+    """Return whether the weights come in long runs of one sign.
+
+    A tile's sum would then be large, and its rounding error would remain after the sums have cancelled.
+    """
     return bool(0 < 8 * np.count_nonzero(np.diff(weights < 0, axis=0)) < weights.size)
 
 
@@ -96,12 +99,12 @@ class CudaRows(PreparedRows):
             raise not_finite(self.formula, self._X.dtype)
 
     def _grid(self, columns: int, rows: int) -> tuple[int, int]:
-        """Tiles of X, and shares of Y. Every share has a tile."""
+        """Return the launch grid: the number of X's tiles, and of the blocks among which Y's tiles are shared."""
         across = _tiles(columns, self._shape.width)
         return across, min(_tiles(rows, self._shape.height), _tiles(_BLOCKS, across))
 
     def _piece_size(self, rows: int, own_bytes: Callable[[int, int], int]) -> tuple[int, int]:
-        """How many rows of X and of Y one launch takes."""
+        """Return how many rows of X and of Y one launch takes."""
         columns, features = self._X.shape
         width, height, usable = self._shape.width, self._shape.height, card.usable_bytes()
         most_pairs = _LAUNCH_WORK[self._variant.precision] // (features + _PROFILE_FEATURES)

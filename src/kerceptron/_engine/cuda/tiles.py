@@ -62,13 +62,14 @@ class Variant:
     shape: BlockShape
 
     def signature(self, *own_arguments: str) -> str:
-        """X, Y, their sizes, the formula's numbers, and then a program's own arguments."""
+        """Return Numba's signature for X, Y, their sizes, the formula's numbers and a program's own arguments."""
         rows = f"{self.precision}[::1]"
         shared = (rows, rows, "UniTuple(int64, 4)", f"UniTuple({self.precision}, 3)")
         return f"void({', '.join(shared + own_arguments)})"
 
 
 def _stager(shape: BlockShape, rows: int) -> Any:
+    """Return a device function that copies a tile of so many rows into shared memory."""
     depth, at_once = shape.depth, shape.width // shape.depth
 
     @_device_function
@@ -85,6 +86,7 @@ def _stager(shape: BlockShape, rows: int) -> Any:
 
 
 def _tile_filler(variant: Variant) -> Any:
+    """Return a device function that computes one thread's part of a tile of kernel values."""
     shape, real, whole_degree = variant.shape, np.dtype(variant.precision).type, variant.whole_degree or 0
     lanes, warps, thread_rows, depth = shape.lanes, shape.warps, shape.thread_rows, shape.depth
     width, height = shape.width, shape.height
@@ -125,7 +127,7 @@ def _tile_filler(variant: Variant) -> Any:
 
 
 def storing_program(variant: Variant) -> tuple[Any, str]:
-    """A function that writes k(Y, X) to `out`, and its signature."""
+    """Return a GPU function that writes k(Y, X) to `out`, and its signature."""
     shape, real, fill = variant.shape, np.dtype(variant.precision).type, _tile_filler(variant)
     lanes, warps, thread_rows = shape.lanes, shape.warps, shape.thread_rows
     width, height = shape.width, shape.height
@@ -146,10 +148,10 @@ def storing_program(variant: Variant) -> tuple[Any, str]:
 
 
 def weighing_program(variant: Variant) -> tuple[Any, str]:
-    """A function that writes `weights @ k(Y, X)` to `sums`, in one part for each share of Y; and its signature.
+    """Return a GPU function that writes `weights @ k(Y, X)` to `sums`, and its signature.
 
-    `weights` has a line for each output, padded with zeros to whole tiles. Sums run in the rows' own
-    precision within a tile, and in float64 from there on.
+    `sums` has one part for each share of Y. `weights` has a row for each output, padded with zeros to whole tiles.
+    Sums run in the rows' own precision within a tile, and in float64 from there on.
     """
     shape, real, fill = variant.shape, np.dtype(variant.precision).type, _tile_filler(variant)
     lanes, warps, thread_rows = shape.lanes, shape.warps, shape.thread_rows

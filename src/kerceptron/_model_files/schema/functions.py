@@ -38,7 +38,7 @@ class _SupportVectors(Maybe):
 
 
 def expansion_fields(width: str = "features", vectors: str = VECTORS) -> Fields:
-    """`width` and `vectors` name the axes of the vectors' columns and rows.
+    """Return a kernel expansion's fields. `width` and `vectors` name the axes of its vectors' columns and rows.
 
     Vectors on an axis of their own repeat the support's rows, so they are not counted again.
     """

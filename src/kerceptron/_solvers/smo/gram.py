@@ -37,7 +37,7 @@ class Gram:
         return self.fresh_block(rows)
 
     def fresh_block(self, rows: np.ndarray) -> np.ndarray:
-        """Compute K[rows, rows], for any rows."""
+        """Return K[rows, rows] for any rows, without the cache."""
         X = self.X[rows]
         return validated.prepare(self.kernel, X).matrix(X)
 

@@ -52,7 +52,8 @@ def bias(gradient: np.ndarray, w: np.ndarray, lower: np.ndarray, upper: np.ndarr
         return total / free
     top, bottom = extremes(gradient, w, lower, upper)
     if np.isinf(top) or np.isinf(bottom):  # The range has only one end, as with nu=1.
-        return top if np.isfinite(top) else bottom if np.isfinite(bottom) else 0.0
+        end = top if np.isfinite(top) else bottom
+        return end if np.isfinite(end) else 0.0
     return (top + bottom) / 2
 
 

@@ -29,7 +29,7 @@ class DualSolution:
 
 
 def _solve_problem(problem: DualProblem, limits: Limits, monitor: Monitor) -> DualSolution:
-    """Solve a started problem within these limits, and show its progress."""
+    """Return the solution of a started problem within these limits, and show its progress."""
     first, done = max(limits.tolerance, *(top - bottom for top, bottom in problem.extremes())), 0.0
 
     def report(violation: float) -> None:

@@ -20,7 +20,7 @@ def plain_pair_steps(
     goal: float,
     most_steps: int,
 ) -> int:
-    """As `take_pair_steps` on a whole matrix. It also stops, after a step, when the allowance is spent."""
+    """Do what `take_pair_steps` does on a whole matrix, and return the steps. It stops once the allowance is spent."""
     g, diagonal = gradient.copy(), diagonal.astype(np.float64)
     flattest = 1e-12 * (np.abs(diagonal).max() or 1.0)
     groups = [own for own in (slice(0, split), slice(split, len(w))) if own.start < own.stop]
