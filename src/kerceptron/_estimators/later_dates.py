@@ -1,7 +1,7 @@
 """Noticing that a model without `time` is asked about the future."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.special import bdtrc
@@ -10,7 +10,11 @@ from kerceptron._columns import Columns
 from kerceptron._columns.profile import Profile
 
 
-def warn_of_later_dates(columns: Columns, profiles: Sequence[Profile], relevance: np.ndarray) -> None:
+def later_date_columns(
+    columns: Columns, profiles: Sequence[Profile], relevance: Iterable[float]
+) -> list[str]:
+    """Return the date columns that matter, and have more rows past the training range than chance explains."""
+    names = []
     for column, profile, share in zip(columns, profiles, relevance, strict=True):
         if (
             column.kind == "date"
@@ -20,8 +24,17 @@ def warn_of_later_dates(columns: Columns, profiles: Sequence[Profile], relevance
         ):
             later = int(np.sum(column.values > profile.high))
             if later and bdtrc(later - 1, len(column), min(1, 5 / profile.distribution.rows)) < 0.01:
-                warnings.warn(
-                    f"Column {column.name!r} has dates later than any in training, and the model holds its trend "
-                    f"level there. To forecast, fit with time={column.name!r}.",
-                    stacklevel=2,
-                )
+                names.append(column.name)
+    return names
+
+
+def later_dates_notice(name: str, remedy: str) -> str:
+    return (
+        f"Column {name!r} has dates later than any in training, and the model holds its trend level there. "
+        f"To forecast, fit with {remedy}."
+    )
+
+
+def warn_of_later_dates(columns: Columns, profiles: Sequence[Profile], relevance: np.ndarray) -> None:
+    for name in later_date_columns(columns, profiles, relevance):
+        warnings.warn(later_dates_notice(name, f"time={name!r}"), stacklevel=2)
