@@ -21,7 +21,36 @@ def auto(
     categorical: shared.Categorical = None,
     group: shared.Group = None,
     time: shared.Time = None,
+    weight: shared.Weight = None,
+    exposure: Annotated[
+        str | None,
+        shared.option(
+            shared.COLUMNS, "What the label is in proportion to, such as years insured.", metavar="COLUMN"
+        ),
+    ] = None,
+    by: shared.By = None,
     keep_case: shared.KeepCase = False,
+    loss: Annotated[
+        str | None,
+        shared.option(
+            shared.AIM, "squared_error (default), poisson, gamma, tweedie or quantile.", metavar="NAME"
+        ),
+    ] = None,
+    quantile: Annotated[
+        float | None, shared.option(shared.AIM, "Predict this quantile, such as 0.9.", metavar="Q")
+    ] = None,
+    increasing: Annotated[
+        list[str] | None,
+        shared.option(
+            shared.MODEL, "The answer never falls as this rises. May be repeated.", metavar="COLUMN"
+        ),
+    ] = None,
+    decreasing: Annotated[
+        list[str] | None,
+        shared.option(
+            shared.MODEL, "The answer never rises as this rises. May be repeated.", metavar="COLUMN"
+        ),
+    ] = None,
     positive: shared.Positive = None,
     threshold: shared.Threshold = None,
     class_weight: shared.ClassWeight = None,
@@ -58,5 +87,12 @@ def auto(
         class_weight=shared.class_weights(class_weight),
         max_time=max_time,
         seed=seed,
+        loss=cast(Any, loss),
+        quantile=quantile,
+        weight=weight,
+        exposure=exposure,
+        increasing=increasing or (),
+        decreasing=decreasing or (),
+        by=by,
     )
     print_report(result.report, as_json)

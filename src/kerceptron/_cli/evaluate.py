@@ -23,6 +23,8 @@ def evaluate(
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The label, if it is not named as in training.")
     ] = None,
+    weight: shared.Weight = None,
+    by: shared.By = None,
     threshold: shared.Threshold = None,
     positive: shared.Positive = None,
     report: shared.ReportFile = None,
@@ -47,5 +49,7 @@ def evaluate(
         threshold=threshold,
         positive=positive,
         report=report,
+        weight=weight,
+        by=by,
     )
     print_report(found, as_json)

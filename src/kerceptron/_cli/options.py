@@ -41,8 +41,13 @@ Group = Annotated[
     str | None, option(COLUMNS, "Hold out rows with one value here together.", metavar="COLUMN")
 ]
 Time = Annotated[
-    str | None, option(COLUMNS, "Judge on the latest rows by this date or number.", metavar="COLUMN")
+    str | None,
+    option(
+        COLUMNS, "Judge on the latest rows by this date or number; auto forecasts along it.", metavar="COLUMN"
+    ),
 ]
+Weight = Annotated[str | None, option(COLUMNS, "How much each row counts.", metavar="COLUMN")]
+By = Annotated[str | None, option(COLUMNS, "Give the figures for each value of this too.", metavar="COLUMN")]
 KeepCase = Annotated[bool, option(COLUMNS, "Tell A from a in labels and categories.", "--keep-case")]
 Ids = Annotated[
     list[str] | None, typer.Option("--id", metavar="COLUMN", help="Copy a column over. May be repeated.")
@@ -107,7 +112,7 @@ Command = Callable[..., None]
 
 
 def _with_options(wrapper: Command, added: dict[str, Any], without: str = "") -> Command:
-    """Typer reads a command's options from its signature."""
+    """Return the wrapper with more options in its signature, from which Typer reads them."""
     kept = [each for name, each in inspect.signature(wrapper).parameters.items() if name != without]
     new = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

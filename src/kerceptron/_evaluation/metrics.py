@@ -1,12 +1,17 @@
 """How well predictions match the truth. Classes are numbered from 0."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 from sklearn import metrics
 
+from kerceptron._tables.losses import Loss
 from kerceptron._tables.model import Prediction
+from kerceptron._tables.weights import RowWeights
 
 COVERAGE = 0.9
 """The share of targets that the intervals of a report are meant to hold."""
@@ -22,6 +27,7 @@ class Outcomes:
     scores, probabilities : of shape (n_rows, n_classes), for classes.
     interval : the lower and upper bounds at `COVERAGE`, of shape (n_rows, 2), for numbers.
     fold : the fold in which each row was held out, where there were folds.
+    weight, exposure : each row's, where they were given. `truth` and `predicted` are over the whole exposure.
     """
 
     truth: np.ndarray
@@ -30,6 +36,8 @@ class Outcomes:
     probabilities: np.ndarray | None = None
     interval: np.ndarray | None = None
     fold: np.ndarray | None = None
+    weight: np.ndarray | None = None
+    exposure: np.ndarray | None = None
 
     @classmethod
     def of(cls, truth: np.ndarray, answers: Prediction) -> "Outcomes":
@@ -42,9 +50,68 @@ class Outcomes:
         whole = {name: np.concatenate(x) for name, x in parts.items() if all(one is not None for one in x)}
         return replace(cls(**whole), fold=np.repeat(range(len(folds)), [len(fold.truth) for fold in folds]))
 
+    def weighted(self, weights: RowWeights) -> "Outcomes":
+        """Return the outcomes with these rows' weights, and with each predicted rate times its exposure."""
+        return replace(
+            self,
+            predicted=weights.totals(self.predicted),
+            interval=self.interval if weights.exposure is None else None,
+            weight=weights.weight,
+            exposure=weights.exposure,
+        )
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each row's weight, scaled to a largest of 1."""
+        return np.ones(len(self.truth)) if self.weight is None else self.weight / self.weight.max()
+
+    @property
+    def is_covered(self) -> np.ndarray:
+        assert self.interval is not None
+        return np.asarray((self.interval[:, 0] <= self.truth) & (self.truth <= self.interval[:, 1]))
+
+    def mean(self, values: np.ndarray) -> float:
+        """Return the weighted mean of one value a row."""
+        return float(np.average(values, weights=self.weights))
+
     def fold_means(self, values: np.ndarray) -> np.ndarray:
-        """Return the mean of one value a row, for each fold."""
-        return np.empty(0) if self.fold is None else np.bincount(self.fold, values) / np.bincount(self.fold)
+        """Return the weighted mean of one value a row, for each fold."""
+        if self.fold is None:
+            return np.empty(0)
+        return np.bincount(self.fold, values * self.weights) / np.bincount(self.fold, self.weights)
+
+    def losses(self, loss: Loss) -> np.ndarray:
+        """Return each row's loss. A deviance is that of the rate times the exposure, as in the likelihood."""
+        if self.exposure is None or not loss.power:
+            return loss.of_rows(self.truth, self.predicted)
+        return self.exposure * loss.of_rows(self.truth / self.exposure, self.predicted / self.exposure)
+
+
+def standard_error(values: np.ndarray, weights: np.ndarray) -> float:
+    """Return the standard error of the weighted mean of independent values."""
+    shares = weights / weights.sum()
+    return float(np.linalg.norm(shares * (values - shares @ values)))
+
+
+def mean_and_margin(values: np.ndarray, weights: np.ndarray) -> tuple[float, float | None]:
+    """Return the weighted mean, and half the width of its 95% interval, which a single number lacks.
+
+    The margin of a share of booleans is Agresti and Coull's, which is not 0 where all of them agree.
+    """
+    mean, rows = float(np.average(values, weights=weights)), len(values)
+    if values.dtype == bool:
+        effective = weights.sum() ** 2 / (weights @ weights)
+        share = (mean * effective + 2) / (effective + 4)
+        return mean, float(1.96 * np.sqrt(share * (1 - share) / (effective + 4)))
+    if rows < 2:
+        return mean, None
+    return mean, float(
+        stdtrit(rows - 1, 0.975) * standard_error(values, weights) * np.sqrt(rows / (rows - 1))
+    )
+
+
+def weighted_quantile(values: np.ndarray, shares: Any, weights: np.ndarray | None) -> np.ndarray:
+    return np.asarray(np.quantile(values, shares, weights=weights, method="inverted_cdf"))
 
 
 def widen_scores(scores: np.ndarray, known: np.ndarray, class_count: int) -> np.ndarray:
@@ -55,7 +122,7 @@ def widen_scores(scores: np.ndarray, known: np.ndarray, class_count: int) -> np.
 
 
 def _spread(figures: np.ndarray) -> float | None:
-    return float(np.std(figures, ddof=1)) if len(figures) > 1 else None
+    return float(np.std(figures, ddof=1)) if len(figures) > 1 and np.isfinite(figures).all() else None
 
 
 def _shares(parts: np.ndarray, wholes: np.ndarray) -> list[float | None]:
@@ -72,6 +139,7 @@ class ClassScores:
     positive : of two classes, the one that F1 and PR-AUC are about.
     auc, pr_auc : the areas under the ROC and precision-recall curves, where there are two classes and both occur.
     spread : the standard deviation of the folds' accuracies.
+    weighted : the confusion in weights, where the rows have them. The shares then follow from it.
     """
 
     confusion: np.ndarray
@@ -80,27 +148,43 @@ class ClassScores:
     pr_auc: float | None = None
     log_loss: float | None = None
     spread: float | None = None
+    weighted: np.ndarray | None = None
 
     @classmethod
     def measure(cls, outcomes: Outcomes, class_count: int, positive: int) -> "ClassScores":
-        truth, labels = outcomes.truth, np.arange(class_count)
-        auc = pr_auc = log_loss = None
+        truth, labels, weight = outcomes.truth, np.arange(class_count), outcomes.weight
+        auc = pr_auc = log_loss = weighted = None
         if class_count == 2 and (margins := _margins(outcomes, positive)) is not None:
             auc = area_under_roc(outcomes)
-            pr_auc = float(metrics.average_precision_score(truth == positive, margins))
+            pr_auc = float(metrics.average_precision_score(truth == positive, margins, sample_weight=weight))
         if outcomes.probabilities is not None and outcomes.probabilities.shape[1] == class_count > 1:
-            log_loss = float(metrics.log_loss(truth, outcomes.probabilities, labels=labels))
+            log_loss = float(
+                metrics.log_loss(truth, outcomes.probabilities, labels=labels, sample_weight=weight)
+            )
         confusion = metrics.confusion_matrix(truth, outcomes.predicted, labels=labels)
+        if weight is not None:
+            weighted = metrics.confusion_matrix(
+                truth, outcomes.predicted, labels=labels, sample_weight=weight
+            )
         spread = _spread(outcomes.fold_means(truth == outcomes.predicted))
-        return cls(confusion, positive, auc, pr_auc, log_loss, spread)
+        return cls(confusion, positive, auc, pr_auc, log_loss, spread, weighted)
 
     def of_constant_guess(self) -> "ClassScores":
         """Return the figures of always naming the commonest class, with the classes' shares as probabilities."""
-        counts = self.confusion.sum(axis=1)
-        guessed, shares = np.zeros_like(self.confusion), counts[counts > 0] / self.rows
-        guessed[:, counts.argmax()] = counts
-        auc, pr_auc = (0.5, float(shares[self.positive])) if len(shares) == len(counts) == 2 else (None, None)
-        return ClassScores(guessed, self.positive, auc, pr_auc, abs(float(shares @ np.log(shares))))
+        sizes = self._amounts.sum(axis=1)
+        is_guess, shares = np.arange(len(sizes)) == sizes.argmax(), sizes[sizes > 0] / sizes.sum()
+        auc, pr_auc = (0.5, float(shares[self.positive])) if len(shares) == len(sizes) == 2 else (None, None)
+        confusion, log_loss = (
+            np.outer(self.confusion.sum(axis=1), is_guess),
+            abs(float(shares @ np.log(shares))),
+        )
+        return ClassScores(
+            confusion, self.positive, auc, pr_auc, log_loss, weighted=np.outer(sizes, is_guess)
+        )
+
+    @property
+    def _amounts(self) -> np.ndarray:
+        return self.confusion if self.weighted is None else self.weighted
 
     @property
     def rows(self) -> int:
@@ -108,17 +192,17 @@ class ClassScores:
 
     @property
     def accuracy(self) -> float:
-        return float(np.trace(self.confusion) / self.rows)
+        return float(np.trace(self._amounts) / self._amounts.sum())
 
     @property
     def recall(self) -> list[float | None]:
         """For each class, the share of its rows that were found; None where it has no rows."""
-        return _shares(np.diag(self.confusion), self.confusion.sum(axis=1))
+        return _shares(np.diag(self._amounts), self._amounts.sum(axis=1))
 
     @property
     def precision(self) -> list[float | None]:
         """For each class, the share of its predictions that were right; None where it was never predicted."""
-        return _shares(np.diag(self.confusion), self.confusion.sum(axis=0))
+        return _shares(np.diag(self._amounts), self._amounts.sum(axis=0))
 
     @property
     def balanced_accuracy(self) -> float:
@@ -126,9 +210,9 @@ class ClassScores:
 
     @property
     def f1(self) -> float:
-        """That of the positive class of two, and the mean over more."""
-        involved = self.confusion.sum(axis=0) + self.confusion.sum(axis=1)
-        f1 = 2 * np.diag(self.confusion) / np.maximum(involved, 1)
+        """The F1 score of the positive class of two, and its mean over more classes."""
+        involved = self._amounts.sum(axis=0) + self._amounts.sum(axis=1)
+        f1 = 2 * np.diag(self._amounts) / np.where(involved > 0, involved, 1)
         return float(f1[self.positive] if len(f1) == 2 else f1[involved > 0].mean())
 
     def figures(self) -> dict[str, float | None]:
@@ -140,7 +224,9 @@ class ClassScores:
 
 def area_under_roc(outcomes: Outcomes) -> float | None:
     margins = _margins(outcomes, 1)
-    return None if margins is None else float(metrics.roc_auc_score(outcomes.truth, margins))
+    if margins is None:
+        return None
+    return float(metrics.roc_auc_score(outcomes.truth, margins, sample_weight=outcomes.weight))
 
 
 def _margins(outcomes: Outcomes, positive: int) -> np.ndarray | None:
@@ -152,7 +238,14 @@ def _margins(outcomes: Outcomes, positive: int) -> np.ndarray | None:
 
 @dataclass(frozen=True)
 class NumberScores:
-    """A regressor's figures. `coverage` is the share of targets within their intervals."""
+    """A regressor's figures.
+
+    Attributes
+    ----------
+    coverage : the share of targets within their intervals.
+    spread : the standard deviation of the folds' RMSE.
+    of_loss : the figures that only a deviance or a pinball loss has, by their keys.
+    """
 
     rows: int
     rmse: float
@@ -160,23 +253,42 @@ class NumberScores:
     r2: float | None
     coverage: float | None
     spread: float | None
+    loss: Loss
+    of_loss: dict[str, float | None]
 
     @classmethod
-    def measure(cls, outcomes: Outcomes) -> "NumberScores":
-        truth, predicted, bounds = outcomes.truth, outcomes.predicted, outcomes.interval
+    def measure(cls, outcomes: Outcomes, loss: Loss) -> "NumberScores":
+        truth, predicted, mean = outcomes.truth, outcomes.predicted, outcomes.mean
+        squares = (truth - predicted) ** 2
+        of_loss: dict[str, float | None] = {}
+        if loss.figure != "rmse":
+            losses = outcomes.losses(loss)
+            of_loss[loss.figure] = mean(losses) if np.isfinite(losses).all() else None
+            of_loss[f"{loss.figure}_spread"] = _spread(outcomes.fold_means(losses))
+        if loss.power:
+            of_loss["actual_over_predicted"] = mean(truth) / mean(predicted) if mean(predicted) else None
+        elif loss.name == "quantile":
+            of_loss["share_below"] = mean(truth <= predicted)
+        variance = mean((truth - mean(truth)) ** 2)
         return cls(
             len(truth),
-            float(metrics.root_mean_squared_error(truth, predicted)),
-            float(metrics.mean_absolute_error(truth, predicted)),
-            float(metrics.r2_score(truth, predicted)) if np.ptp(truth) else None,
-            None if bounds is None else float(np.mean((bounds[:, 0] <= truth) & (truth <= bounds[:, 1]))),
-            _spread(np.sqrt(outcomes.fold_means((truth - predicted) ** 2))),
+            math.sqrt(mean(squares)),
+            mean(np.abs(truth - predicted)),
+            1 - mean(squares) / variance if np.ptp(truth) and variance else None,
+            None if outcomes.interval is None else mean(outcomes.is_covered),
+            _spread(np.sqrt(outcomes.fold_means(squares))),
+            loss,
+            of_loss,
         )
 
+    @property
+    def error(self) -> float | None:
+        """The RMSE, deviance or pinball loss, whichever the model was fitted for. None if it is infinite."""
+        return self.figures()[self.loss.figure]
+
     def figures(self) -> dict[str, float | None]:
-        return {"rmse": self.rmse, "rmse_spread": self.spread} | {
-            name: getattr(self, name) for name in ("mae", "r2", "coverage")
-        }
+        usual = {name: getattr(self, name) for name in ("mae", "r2", "coverage")}
+        return {"rmse": self.rmse, "rmse_spread": self.spread} | usual | self.of_loss
 
 
 Scores = ClassScores | NumberScores
@@ -189,18 +301,18 @@ def threshold_figures(
     if outcomes.probabilities is None or not (is_positive := outcomes.truth == positive).any():
         return []
     steps = np.array([0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001])
-    last = max(4, int(np.sum(steps >= 0.7 * is_positive.mean())) - 1)
+    last = max(4, int(np.sum(steps >= 0.7 * outcomes.mean(is_positive))) - 1)
     thresholds = {*steps[np.linspace(0, last, 5).round().astype(int)].tolist(), given or 0.5}
     figures = []
     for threshold in sorted(thresholds, reverse=True):
         flagged = outcomes.probabilities[:, positive] >= threshold
         precision, recall, _, _ = metrics.precision_recall_fscore_support(
-            is_positive, flagged, average="binary", zero_division=0
+            is_positive, flagged, average="binary", zero_division=0, sample_weight=outcomes.weight
         )
         figures.append(
             {
                 "threshold": threshold,
-                "flagged": float(flagged.mean()),
+                "flagged": outcomes.mean(flagged),
                 "precision": float(precision) if flagged.any() else None,
                 "recall": float(recall),
             }

@@ -4,9 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from kerceptron._evaluation.metrics import ClassScores, Outcomes, Scores, threshold_figures
+import numpy as np
+
+from kerceptron._columns import Column
+from kerceptron._evaluation.breakdown import Breakdown
+from kerceptron._evaluation.metrics import ClassScores, NumberScores, Outcomes, Scores, threshold_figures
 from kerceptron._evaluation.report_tables import (
     Grid,
+    breakdown_table,
     class_table,
     comparison_table,
     importance_table,
@@ -23,12 +28,23 @@ from kerceptron._tables.words import (
     fact_lines,
     listing,
     model_words,
-    relevance_words,
+    rule_facts,
+    share_words,
 )
 
 _LISTED_COLUMNS = 30
 # A positive class with a smaller share gets a table of thresholds.
 _RARE = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """The times of a backtest's judged rows, and the times, labels and weights of the rows before them."""
+
+    later: Column
+    earlier: Column
+    labels: np.ndarray
+    weights: np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +58,12 @@ class Report:
     scores, baselines : the model's figures, and those of simpler models on the same rows.
     held_out : the answers behind `scores`. A stream keeps none.
     sample : some of the rows read, on which a page draws each column's effect.
-    relevance : each column's share of the learned kernel's attention.
+    relevance, feature_importances : each column's share of a learned kernel's distance, and of its rise in
+        held-out loss when the column is shuffled.
+    weight, exposure, constraints : the columns by which the figures are weighted, a rate is multiplied, and the
+        answer only rises (1) or falls (-1).
+    by : the figures of each group of the judged rows.
+    origin : what a page says that it is a report of, such as the version and the file's hash.
     importance : for each column, the mean and deviation of what `metric` loses when it is shuffled.
     over_time : a stream's accuracy in consecutive parts of about equal length.
     notices : what was skipped or assumed, and the reasons to doubt the figures.
@@ -66,6 +87,13 @@ class Report:
     held_out: Outcomes | None = None
     sample: Cells | None = None
     relevance: dict[str, float] | None = None
+    feature_importances: dict[str, float] | None = None
+    weight: str | None = None
+    exposure: str | None = None
+    constraints: dict[str, int] | None = None
+    by: Breakdown | None = None
+    timeline: Timeline | None = None
+    origin: dict[str, str] = field(default_factory=dict)
     metric: str | None = None
     importance: dict[str, tuple[float, float]] | None = None
     over_time: list[float] | None = None
@@ -85,6 +113,10 @@ class Report:
             "positive": model.positive if has_two else None,
             "threshold": model.cutoff.threshold if model.cutoff and has_two else None,
             "relevance": model.relevance,
+            "feature_importances": model.importances,
+            "weight": model.weight,
+            "exposure": model.exposure and model.exposure.name,
+            "constraints": model.directions or None,
         }
         baselines = facts.pop("baselines", {})
         if isinstance(scores, ClassScores):
@@ -105,14 +137,16 @@ class Report:
         if self.positive is None or self.held_out is None:
             return []
         positive = self.classes.index(self.positive)
-        is_wanted = self.threshold or (self.held_out.truth == positive).mean() < _RARE
+        is_wanted = self.threshold or self.held_out.mean(self.held_out.truth == positive) < _RARE
         return threshold_figures(self.held_out, positive, self.threshold) if is_wanted else []
 
     def as_dict(self) -> dict[str, Any]:
         """Return the report as JSON values. docs/commands.md lists the keys."""
         facts = ("file", "rows", "label", "task", "numeric", "categorical", "text", "model", "method")
-        optional = ("positive", "threshold", "repeated_rows", "rows_seen", "relevance", "over_time")
-        extras = {name: getattr(self, name) for name in optional} | {"thresholds": self.thresholds() or None}
+        optional = ["positive", "threshold", "repeated_rows", "rows_seen", "relevance", "over_time"]
+        optional += ["feature_importances", "weight", "exposure", "constraints"]
+        extras = {name: getattr(self, name) for name in optional}
+        extras |= {"thresholds": self.thresholds() or None, "by": self.by and self.by.as_dict()}
         if isinstance(scores := self.scores, ClassScores):
             extras |= {
                 "classes": self.classes,
@@ -146,7 +180,8 @@ class Report:
             "Categorical": listing(self.categorical, most),
             "Text": listing(self.text, most),
             "Model": model_words(self.model),
-            "Relies on": relevance_words(self.relevance or {}, most),
+            **rule_facts(self.weight, self.exposure, self.constraints or {}, self.positive),
+            "Relies on": share_words(self.feature_importances or {}, most),
             "Cut-off": self.threshold and f"{self.positive!r} from a probability of {self.threshold:g}",
             "Rows seen": self.rows_seen not in (None, self.rows) and f"{self.rows_seen:,} in all",
             "Over time": self.over_time and "accuracy " + ", ".join(f"{x:.0%}" for x in self.over_time),
@@ -155,24 +190,25 @@ class Report:
 
     def tables(self) -> list[tuple[str, Grid]]:
         """Return each table's title and its rows of text, the header first."""
-        tables = [
-            (self.method, comparison_table({"this_model": self.scores, **self.baselines}, self.positive))
-        ]
+        tables = [(self.method, comparison_table(self.scores, self.baselines, self.positive))]
         if isinstance(self.scores, ClassScores):
             tables.append(class_table(self.classes, self.scores))
         if thresholds := self.thresholds():
             tables.append(
                 (f"Finding {self.positive!r} with predict --threshold", threshold_table(thresholds))
             )
+        if self.by is not None:
+            tables.append(breakdown_table(self.by, self.scores, self.positive))
         if self.importance is not None:
             leaders = dict(list(self.importance.items())[:_LISTED_COLUMNS])
             tables.append(("What each column is worth", importance_table(leaders, str(self.metric))))
         return tables
 
     def headline(self) -> str:
-        if isinstance(self.scores, ClassScores):
-            return f"accuracy {self.scores.accuracy:.1%} on {counted(self.scores.rows, 'judged row')}"
-        return f"RMSE {self.scores.rmse:.4g} on {counted(self.scores.rows, 'judged row')}"
+        rows = counted(self.scores.rows, "judged row")
+        if isinstance(self.scores, NumberScores):
+            return f"{self.scores.loss.title} {self.scores.error or 0:.4g} on {rows}"
+        return f"accuracy {self.scores.accuracy:.1%} on {rows}"
 
     def __str__(self) -> str:
         tables = (f"{align([[title]])}:\n{align(rows)}" for title, rows in self.tables())

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kerceptron._evaluation.metrics import COVERAGE, ClassScores, Scores
-from kerceptron._tables.words import is_number, quantity
+from kerceptron._evaluation.breakdown import Breakdown
+from kerceptron._evaluation.metrics import COVERAGE, ClassScores, NumberScores, Scores
+from kerceptron._tables.words import is_number, listing, quantity
 
 Grid = list[list[str]]
 
@@ -14,44 +15,88 @@ _HEADINGS = {
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced",
     "auc": "AUC",
-    "f1": "F1 of {}",
+    "f1": "F1 of {positive}",
     "pr_auc": "PR-AUC",
     "log_loss": "Log loss",
+    "error_rate": "Errors",
+    "expected_error_rate": "Errors expected",
+    "positive_rate": "Are {positive}",
+    "probability": "Probability",
+    "flagged": "Flagged",
+    "recall": "Recall",
+    "false_alarms": "False alarms",
+    "actual": "Mean actual",
+    "predicted": "Mean predicted",
+    "bias": "Too high by",
+    "deviance": "{loss}",
+    "pinball_loss": "Pinball loss",
+    "share_below": "At or below it",
+    "actual_over_predicted": "Actual/predicted",
     "rmse": "RMSE",
     "mae": "MAE",
     "r2": "R²",
     "coverage": f"In the {COVERAGE:.0%} interval",
 }
+_AMOUNTS = ("rmse", "mae", "deviance", "pinball_loss", "actual", "predicted", "bias")
+_RATIOS = ("auc", "f1", "pr_auc", "log_loss", "r2", "actual_over_predicted")
+# The figures that say little of a model that was fitted for this one.
+_UNSUITED = {"deviance": ("mae", "r2"), "pinball_loss": ("rmse", "mae", "r2")}
 
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
 
-def _cell(name: str, figures: Mapping[str, float | None], unit: float) -> str:
-    value, spread = figures[name], figures.get(f"{name}_spread")
-    if value is None or name in ("accuracy", "balanced_accuracy", "coverage"):
-        return percent(value) + ("" if spread is None else f" ± {100 * spread:.1f}")
-    if name in ("rmse", "mae"):
+def baseline_words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def _cell(name: str, value: float | None, spread: float | None, unit: float) -> str:
+    """Return a figure and its spread. An amount gets the decimals that suit `unit`."""
+    if value is None:
+        return "-"
+    if name in _RATIOS:
+        return f"{value:z.3f}"
+    if name in _AMOUNTS:
         return quantity(value, unit) + ("" if spread is None else f" ± {quantity(spread, unit)}")
-    return f"{value:z.3f}"
+    return percent(value) + ("" if spread is None else f" ± {100 * spread:.1f}")
 
 
-def comparison_table(models: Mapping[str, Scores], positive: str | None) -> Grid:
-    """Return a row for each model, with the figures that the first one has."""
-    figures = {name: scores.figures() for name, scores in models.items()}
-    first = next(iter(figures.values()))
-    shown = [name for name in _HEADINGS if first.get(name) is not None and (name != "f1" or positive)]
-    return [
-        ["", *(_HEADINGS[name].format(positive) for name in shown)],
-        *(
-            [
-                model.replace("_", " ").capitalize(),
-                *(_cell(name, own, first.get("rmse") or 0) for name in shown),
-            ]
-            for model, own in figures.items()
-        ),
-    ]
+def _headings(names: list[str], scores: Scores, positive: str | None) -> list[str]:
+    loss = scores.loss.title if isinstance(scores, NumberScores) else None
+    return [_HEADINGS[name].format(positive=positive, loss=loss) for name in names]
+
+
+def comparison_table(own: Scores, baselines: Mapping[str, Scores], positive: str | None) -> Grid:
+    """Return a row for the model and for each baseline, with the figures that the model has."""
+    first = own.figures()
+    hidden = (
+        _UNSUITED.get(own.loss.figure, ()) if isinstance(own, NumberScores) else () if positive else ("f1",)
+    )
+    shown = [name for name in _HEADINGS if first.get(name) is not None and name not in hidden]
+    rows = [["", *_headings(shown, own, positive)]]
+    for model, scores in {"this_model": own, **baselines}.items():
+        figures, units = scores.figures(), first | {"mae": first.get("rmse")}
+        cells = (
+            _cell(name, figures[name], figures.get(f"{name}_spread"), units[name] or 0) for name in shown
+        )
+        rows.append([baseline_words(model), *cells])
+    return rows
+
+
+def breakdown_table(by: Breakdown, scores: Scores, positive: str | None) -> tuple[str, Grid]:
+    """Return a title, and a row for each group. A mean prediction is shown without its margin."""
+    shown = [name for name in _HEADINGS if any(name in group.figures for group in by.groups)]
+    overall = scores.figures()
+    rows = [[by.column, "Rows", *_headings(shown, scores, positive)]]
+    for group in by.groups:
+        rows.append([group.name, f"{group.rows:,}"])
+        for name in shown:
+            mean, margin = group.figures.get(name, (None, None))
+            is_stated = name in ("predicted", "probability", "expected_error_rate")
+            unit = 10 * (overall.get(name) or overall.get("mae") or 0)
+            rows[-1].append(_cell(name, mean, None if is_stated else margin, unit))
+    return f"By {listing([by.column])}, with 95% margins", rows
 
 
 def class_table(classes: list[str], scores: ClassScores) -> tuple[str, Grid]:
@@ -65,8 +110,8 @@ def class_table(classes: list[str], scores: ClassScores) -> tuple[str, Grid]:
     for i, counts in zip(order, scores.confusion[order], strict=True):
         shares = percent(precision[i]), percent(recall[i])
         rows.append([classes[i], f"{counts.sum():,}", *shares, *(f"{counts[j]:,}" for j in guesses)])
-    title = "By class" if len(guesses) else "By class (--json has the confusion table, which is too wide)"
-    return title, rows
+    title = "By class" if scores.weighted is None else "By class, with weighted shares and counts of rows"
+    return title if len(guesses) else f"{title} (--json has the confusion table, which is too wide)", rows
 
 
 def threshold_table(thresholds: list[dict[str, float | None]]) -> Grid:
@@ -77,10 +122,11 @@ def threshold_table(thresholds: list[dict[str, float | None]]) -> Grid:
 
 def importance_table(importance: Mapping[str, tuple[float, float]], metric: str) -> Grid:
     unit = max(fall for fall, _ in importance.values())
-    in_units = metric in ("rmse", "mae")
+    in_units = metric in _AMOUNTS
 
     def amount(value: float) -> str:
         return quantity(value, unit) if in_units else f"{100 * value:.1f}"
 
-    header = ["Shuffled column", f"Rise in {metric.upper()}" if in_units else "Points lost", ""]
+    words = metric.upper() if metric in ("rmse", "mae") else metric.replace("_", " ")
+    header = ["Shuffled column", f"Rise in {words}" if in_units else "Points lost", ""]
     return [header, *([name, amount(fall), f"± {amount(sd)}"] for name, (fall, sd) in importance.items())]

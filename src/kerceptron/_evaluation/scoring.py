@@ -11,7 +11,7 @@ from kerceptron._evaluation.doubts import doubts
 from kerceptron._evaluation.metrics import COVERAGE, Outcomes, Scores, widen_scores
 from kerceptron._evaluation.report import FitResult, Report
 from kerceptron._evaluation.tasks import Classification, Task
-from kerceptron._tables.model import TableModel, ask
+from kerceptron._tables.model import TableModel, ask, gives_intervals
 
 
 def held_out_outcomes(task: Task, estimator: BaseEstimator, X: Any, truth: np.ndarray, rows: int) -> Outcomes:
@@ -19,7 +19,7 @@ def held_out_outcomes(task: Task, estimator: BaseEstimator, X: Any, truth: np.nd
 
     It learned from so many `rows`, among which some class may have been absent.
     """
-    answers = ask(estimator, X, COVERAGE if hasattr(estimator, "predict_interval") else None)
+    answers = ask(estimator, X, COVERAGE if gives_intervals(estimator) else None)
     if not isinstance(task, Classification) or answers.scores is None:
         return Outcomes.of(truth, answers)
     present, count = _present(task, estimator), len(task.classes)
@@ -32,6 +32,23 @@ def held_out_outcomes(task: Task, estimator: BaseEstimator, X: Any, truth: np.nd
     return Outcomes(
         truth, present[answers.values], widen_scores(answers.scores, present, count), probabilities
     )
+
+
+def own_outcomes(estimator: Any, X: Any, truth: np.ndarray, rows: np.ndarray) -> Outcomes:
+    """Return a learned kernel's predictions for some of the `rows` of X that its own fit held out.
+
+    An interval is the final model's, moved to where the held-out prediction lies.
+    """
+    order = np.argsort(estimator.held_out_rows_)
+    predicted = estimator.held_out_predictions_[
+        order[np.searchsorted(estimator.held_out_rows_, rows, sorter=order)]
+    ]
+    if predicted.ndim > 1:
+        return Outcomes(truth[rows], predicted.argmax(axis=1), np.log(predicted.clip(min=1e-300)), predicted)
+    if not gives_intervals(estimator):
+        return Outcomes(truth[rows], predicted)
+    final = ask(estimator, X[rows], COVERAGE)
+    return Outcomes(truth[rows], predicted, interval=final.interval + (predicted - final.values)[:, None])
 
 
 def on_scale_of(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ MAX_CROSS_VALIDATED_ROWS = 20_000
 _JUDGED_ROWS, _JUDGED_RARE_ROWS = 3000, 200
 # An error in units keeps falling as rows are added, so a model of only four fifths of them would look too poor.
 _REGRESSION_FOLDS = 10
+_OWN_FOLDS_ROWS, _ROWS_PER_COLUMN = 1000, 40
 
 
 def _value_counts(cells: Cells) -> Iterator[int]:
@@ -67,6 +69,27 @@ def choose_splits(
     if needed >= len(splits):
         return splits
     return sorted(splits, key=lambda split: abs(len(split[1]) - rows / count))[:needed]
+
+
+def own_folds_will_do(examples: Examples, copies: np.ndarray) -> bool:
+    """Whether the rows that a learned kernel holds out for itself judge it as fairly as folds of a report would.
+
+    It learns its text features, its thresholds and its last few weights with those rows in sight. That flatters
+    it on text and on few rows for each column, and it has its own way with rows that repeat.
+    """
+    cells, rows = examples.cells, len(copies)
+    if not isinstance(cells, Columns) or "text" in cells.kinds or examples.time is not None:
+        return False
+    return rows >= max(_OWN_FOLDS_ROWS, _ROWS_PER_COLUMN * cells.shape[1]) and copies.max() >= 0.9 * rows
+
+
+def own_splits(estimator: Any, truth: np.ndarray) -> list[Split]:
+    """Return the folds that a learned kernel held out, or none if they have too few of the rarer of two classes."""
+    held = truth[estimator.held_out_rows_]
+    has_two = len(getattr(estimator, "classes_", ())) == 2
+    if has_two and len(held) < len(truth) and np.bincount(held, minlength=2).min() < _JUDGED_RARE_ROWS:
+        return []
+    return [(np.delete(np.arange(len(truth)), fold), fold) for fold in estimator.held_out_folds_]
 
 
 def later_split(times: np.ndarray, groups: np.ndarray | None) -> Split | None:

@@ -1,17 +1,19 @@
 """What differs between predicting a class and predicting a number. The workflows are the same for both."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
 
 from kerceptron._estimators.calibration import Calibration
-from kerceptron._evaluation.metrics import ClassScores, NumberScores, Outcomes
+from kerceptron._evaluation.metrics import ClassScores, NumberScores, Outcomes, weighted_quantile
 from kerceptron._solvers.folds import FOLDS
 from kerceptron._tables.examples import Examples
 from kerceptron._tables.labels import Cutoff, find_class
-from kerceptron._tables.settings import FitSettings, flag, given
+from kerceptron._tables.losses import Loss
+from kerceptron._tables.settings import FitSettings, flag, given, loss_of
+from kerceptron._tables.weights import RowWeights
 from kerceptron._tables.words import listing
 
 
@@ -53,9 +55,9 @@ class Classification:
         """Return the kinds of row that folds spread evenly."""
         return truth
 
-    def guess(self, known: np.ndarray, truth: np.ndarray) -> Outcomes:
+    def guess(self, known: np.ndarray, weights: RowWeights, truth: np.ndarray) -> Outcomes:
         """Return the outcomes of a model that has learned only how common each of the `known` classes is."""
-        counts = np.bincount(known, minlength=len(self.classes))
+        counts = np.bincount(known, weights.weight, minlength=len(self.classes))
         return Outcomes(truth, np.full_like(truth, counts.argmax()), np.zeros((len(truth), len(counts))))
 
     def decide(self, outcomes: Outcomes) -> Outcomes:
@@ -66,8 +68,9 @@ class Classification:
             fold = np.arange(len(truth)) % FOLDS if fold is None or not fold.any() else fold
             # Calibrating many classes takes a while, so they make do with two halves.
             parts = fold if len(self.classes) == 2 else fold % 2
+            weights = outcomes.weights / outcomes.weights.mean()
             for own in (parts == part for part in np.unique(parts)):
-                calibration = Calibration.fit(scores[~own], truth[~own], np.ones(np.sum(~own)))
+                calibration = Calibration.fit(scores[~own], truth[~own], weights[~own])
                 probabilities[own] = calibration.probabilities(scores[own], None)
         if self.cutoff and probabilities is not None:
             outcomes = replace(outcomes, predicted=self.cutoff.decide(probabilities, self.classes))
@@ -79,8 +82,8 @@ class Classification:
     def merit(self, outcomes: Outcomes, metric: str) -> float | None:
         """Return one figure, for which higher is better. None is an AUC without two classes."""
         if metric == "accuracy":
-            return float(1 - self.row_errors(outcomes).mean())
-        needed = Outcomes(outcomes.truth, outcomes.predicted, outcomes.scores if metric == "auc" else None)
+            return 1 - outcomes.mean(self.row_errors(outcomes))
+        needed = replace(outcomes, scores=outcomes.scores if metric == "auc" else None, probabilities=None)
         return self.measure(needed).figures()[metric]
 
     def row_losses(self, outcomes: Outcomes) -> np.ndarray:
@@ -98,6 +101,7 @@ class Classification:
 class Regression:
     """Truth is the number itself. The methods are those of `Classification`."""
 
+    loss: Loss = field(default_factory=Loss)
     name: ClassVar[str] = "regress"
 
     @classmethod
@@ -107,7 +111,12 @@ class Regression:
                 f"{flag(refused[0])} is for classes, and {label!r} is taken as a number. "
                 "--task classify takes its values as classes."
             )
-        return cls()
+        return cls(loss_of(settings))
+
+    @property
+    def constant_name(self) -> str:
+        """The report's name for the baseline that `guess` gives."""
+        return "constant" if self.loss.name == "quantile" else "mean"
 
     def targets(self, truth: np.ndarray) -> np.ndarray:
         return truth
@@ -115,21 +124,26 @@ class Regression:
     def strata(self, truth: np.ndarray) -> np.ndarray:
         return np.searchsorted(np.quantile(truth, np.linspace(0.1, 0.9, 9)), truth)
 
-    def guess(self, known: np.ndarray, truth: np.ndarray) -> Outcomes:
-        return Outcomes(truth, np.full_like(truth, known.mean()))
+    def guess(self, known: np.ndarray, weights: RowWeights, truth: np.ndarray) -> Outcomes:
+        """Return the outcomes of always giving the mean rate of the `known` labels, or their quantile."""
+        if self.loss.name == "quantile":
+            constant = weighted_quantile(known, self.loss.quantile, weights.weight)
+        else:
+            constant = np.average(weights.rates(known), weights=weights.sample_weight)
+        return Outcomes(truth, np.full_like(truth, constant))
 
     def decide(self, outcomes: Outcomes) -> Outcomes:
         return outcomes
 
     def measure(self, outcomes: Outcomes) -> NumberScores:
-        return NumberScores.measure(outcomes)
+        return NumberScores.measure(outcomes, self.loss)
 
     def merit(self, outcomes: Outcomes, metric: str) -> float | None:
         return (self.measure(outcomes).figures()[metric] or 0) * (1 if metric == "r2" else -1)
 
     def row_losses(self, outcomes: Outcomes) -> np.ndarray:
-        """Return each row's squared error."""
-        return np.asarray((outcomes.truth - outcomes.predicted) ** 2)
+        """Return each row's squared error, deviance or pinball loss."""
+        return outcomes.losses(self.loss)
 
     row_errors = row_losses
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,14 +17,14 @@ from kerceptron._estimators.classifier import Classifier, calibrate
 from kerceptron._estimators.held_out import HeldOut, alignment_rows
 from kerceptron._evaluation.baselines import Baseline
 from kerceptron._evaluation.metrics import Outcomes
-from kerceptron._evaluation.scoring import held_out_outcomes, on_scale_of
+from kerceptron._evaluation.scoring import held_out_outcomes, on_scale_of, own_outcomes
 from kerceptron._evaluation.tasks import Classification, Task
 from kerceptron._evaluation.tuning import TUNING_FOLDS, TUNING_ROWS, tuning_grid
 from kerceptron._solvers.folds import Split, make_splits
 from kerceptron._tables.encoding import Encoding
 from kerceptron._tables.examples import Examples
 from kerceptron._tables.learners import learn_encoding, make_estimator, scale_gamma
-from kerceptron._tables.model import TableModel, predict_cells, with_cutoff
+from kerceptron._tables.model import TableModel, predict_cells
 from kerceptron._tables.settings import FitSettings, learner_of
 
 # On fewer rows threads gain nothing, and on a busy machine their spinning makes boosting many times slower.
@@ -31,15 +32,36 @@ _THREADED_BOOSTING_ROWS = 50_000
 _PERIODS = 20
 
 
+def learned_arguments(examples: Examples, task: Task) -> dict[str, Any]:
+    """Return a learned kernel's loss and constraints. The flags' directions are those of the positive class."""
+    sign = -1 if isinstance(task, Classification) and not task.positive_position else 1
+    constraints = {"monotonic_cst": {name: sign * way for name, way in examples.directions.items()} or None}
+    if isinstance(task, Classification):
+        return constraints
+    return constraints | {"loss": task.loss.name, "quantile": task.loss.quantile}
+
+
+def table_model(estimator: Any, encoding: Encoding, examples: Examples, task: Task, rows: int) -> TableModel:
+    """Return the estimator with what it takes to read a later file as the examples were read."""
+    model = TableModel(
+        estimator, examples.layout, encoding, rows=rows, weight=examples.weight, exposure=examples.exposure
+    )
+    return model if isinstance(task, Classification) else replace(model, label_type=examples.labels.type)
+
+
 @dataclass(frozen=True)
 class Trial:
-    """One table, and the ways to learn from some of its rows and to judge on others."""
+    """One table, and the ways to learn from some of its rows and to judge on others.
+
+    `trend` is the input along which a learned kernel is to forecast, if any.
+    """
 
     examples: Examples
     task: Task
     groups: np.ndarray
     settings: FitSettings
     count_fit: Callable[[], None]
+    trend: str | None = None
 
     @property
     def truth(self) -> np.ndarray:
@@ -49,30 +71,45 @@ class Trial:
     def _holds_out(self) -> bool:
         return learner_of(self.settings).holds_out
 
-    def fit_and_judge(self, splits: Sequence[Split]) -> tuple[TableModel, Outcomes]:
-        """Return the model of all rows, and the outcomes of the same method on each split."""
-        everything = np.arange(len(self.truth))
+    def fit(self) -> TableModel:
+        """Return the model of all the rows."""
+        everything, examples = np.arange(len(self.truth)), self.examples
         encoding, X = self._encode(everything)
         estimator = self._fit(X, everything, self._tune(everything))
-        model = TableModel(estimator, self.examples.layout, encoding, rows=len(everything))
-        if not isinstance(self.task, Classification):
-            outcomes = Outcomes.pool([self.hold_out(split) for split in splits])
-            return replace(model, label_type=self.examples.labels.type), outcomes
-        needs_calibration = not self._holds_out
+        return table_model(estimator, encoding, examples, self.task, len(everything))
+
+    def judge(self, model: TableModel, splits: Sequence[Split]) -> Outcomes:
+        """Return the outcomes of the model's method on each split. They calibrate a model that needs it."""
+        estimator, needs_calibration = model.estimator, not self._holds_out
         outcomes = Outcomes.pool(
             [self.hold_out(split, model if needs_calibration else None) for split in splits]
         )
         if needs_calibration and isinstance(estimator, Classifier) and outcomes.scores is not None:
             # The report's folds calibrate the probabilities too, which saves a second round of fits.
             calibrate(estimator, HeldOut(outcomes.scores, outcomes.truth, np.ones(len(outcomes.truth))))
-        return with_cutoff(model, self.settings.threshold, self.task.positive), self.task.decide(outcomes)
+        return self.task.decide(outcomes)
+
+    def judge_by_own_folds(self, model: TableModel, splits: Sequence[Split]) -> Outcomes:
+        """Return the outcomes on the splits that the model's own fit made, which takes no further fit."""
+        cells, weights = self.examples.cells, self.examples.weights
+        folds = [
+            own_outcomes(model.estimator, cells, self.truth, test).weighted(weights[test])
+            for _, test in splits
+        ]
+        return self.task.decide(Outcomes.pool(folds))
+
+    def judge_constant(self, splits: Sequence[Split]) -> Outcomes:
+        """Return the outcomes of a guess that ignores the inputs."""
+        return Outcomes.pool([self._outcomes(None, None, split) for split in splits])
 
     def hold_out(self, split: Split, final: TableModel | None = None) -> Outcomes:
         """Return the outcomes of a model of the split's training rows, with logits on the scale of `final`."""
         train, test = split
         encoding, X = self._encode(train)
-        estimator = self._fit(X, train, self._tune(train))
-        outcomes = self._outcomes(estimator, encoding.encode(self.examples.cells.take(test)), split)
+        # A learned kernel's warnings are about its rows, and the fit on all of them has given those.
+        with warnings.catch_warnings(action="ignore") if self._holds_out else nullcontext():
+            estimator = self._fit(X, train, self._tune(train))
+            outcomes = self._outcomes(estimator, encoding.encode(self.examples.cells.take(test)), split)
         if final is None or estimator is None or outcomes.scores is None:
             return outcomes
         assert isinstance(self.task, Classification)
@@ -88,13 +125,17 @@ class Trial:
         libraries, limits = ThreadpoolController(), {"blas": 1, "openmp": boosting_threads}
         for train, test in splits:
             estimator, X, X_test = baseline(self.task, cells.take(train), cells.take(test))
-            y, by_class = self.task.targets(self.truth[train]), self._weights(train)
-            weights = compute_sample_weight(by_class, y) if by_class else None
+            y, by_class = self._targets(train), self._class_weights(train)
+            weights = self.examples.weights[train].sample_weight
+            if weights is not None:  # The penalties suit rows that weigh about 1.
+                weights = weights / weights.mean()
+            if by_class:
+                weights = compute_sample_weight(by_class, y) * (1 if weights is None else weights)
             with libraries.limit(limits=limits), warnings.catch_warnings(action="ignore"):
                 fitted = estimator.fit(X, y, sample_weight=weights) if self._can_learn(X, train) else None
                 outcomes = self._outcomes(fitted, X_test, (train, test))
             # On later rows, calibrating would show a baseline the drift that a learned kernel has not seen.
-            keeps_own = self._holds_out and self.examples.times is not None and not by_class
+            keeps_own = self._holds_out and self.examples.time is not None and not by_class
             folds.append(outcomes if keeps_own else replace(outcomes, probabilities=None))
         return self.task.decide(Outcomes.pool(folds))
 
@@ -106,7 +147,10 @@ class Trial:
     def _can_learn(self, X: Any, rows: np.ndarray) -> bool:
         return bool(X.shape[1] and np.ptp(self.truth[rows]))
 
-    def _weights(self, rows: np.ndarray) -> dict[str, float] | str | None:
+    def _targets(self, rows: np.ndarray) -> np.ndarray:
+        return self.task.targets(self.examples.weights[rows].rates(self.truth[rows]))
+
+    def _class_weights(self, rows: np.ndarray) -> dict[str, float] | str | None:
         weights = self.task.class_weight if isinstance(self.task, Classification) else None
         if not isinstance(weights, dict):
             return weights
@@ -120,11 +164,17 @@ class Trial:
         arguments: dict[str, Any] = {**choice}
         if "gamma" in choice:
             arguments["gamma"] *= scale_gamma(self.settings, X)
-        if weights := self._weights(rows):
+        if weights := self._class_weights(rows):
             arguments["class_weight"] = weights
+        by_row = {}
+        if self._holds_out:
+            arguments |= learned_arguments(self.examples, self.task) | {"time": self.trend}
+            by_row = {
+                "sample_weight": self.examples.weights[rows].sample_weight,
+                "groups": self._inner_groups(rows),
+            }
         estimator = make_estimator(self.settings, self.task.name, **arguments)
-        groups = {"groups": self._inner_groups(rows)} if self._holds_out else {}
-        estimator.fit(X, self.task.targets(self.truth[rows]), **groups)
+        estimator.fit(X, self._targets(rows), **by_row)
         self.count_fit()
         return estimator
 
@@ -135,17 +185,19 @@ class Trial:
         """
         if self.examples.groups is not None:
             groups = self.groups[rows]
-        elif (times := self.examples.times) is not None:
-            groups = np.sort(times[rows]).searchsorted(times[rows]) * _PERIODS // len(rows)
+        elif (time := self.examples.time) is not None and self.trend is None:
+            groups = np.sort(time.values[rows]).searchsorted(time.values[rows]) * _PERIODS // len(rows)
         else:
             return None
         return groups if np.ptp(groups) else None
 
     def _outcomes(self, estimator: BaseEstimator | None, X: Any, split: Split) -> Outcomes:
-        known, truth = (self.truth[rows] for rows in split)
+        (train, test), weights = split, self.examples.weights
         if estimator is None:
-            return self.task.guess(known, truth)
-        return held_out_outcomes(self.task, estimator, X, truth, len(known))
+            found = self.task.guess(self.truth[train], weights[train], self.truth[test])
+        else:
+            found = held_out_outcomes(self.task, estimator, X, self.truth[test], len(train))
+        return found.weighted(weights[test])
 
     def _tune(self, rows: np.ndarray) -> dict[str, float]:
         """Return the candidate that cross-validates best within `rows`, or within a sample of many."""

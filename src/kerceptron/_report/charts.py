@@ -1,6 +1,8 @@
 """Charts as inline SVG. Colours and dashes come from the style sheet, by each series' number."""
 
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from operator import eq
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -15,6 +17,29 @@ _LETTER = 6.4  # The width of a digit, in the chart's units.
 
 def _shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _shared_start(first: str, second: str) -> int:
+    """Return how many letters two texts begin with alike."""
+    return sum(1 for _ in takewhile(bool, map(eq, first, second)))
+
+
+def distinct_labels(labels: Sequence[str], most: int) -> list[str]:
+    """Return labels of about `most` letters. Those that begin alike show the part in which they differ.
+
+    >>> distinct_labels(["Northridge Heights East", "Northridge Heights West", "Old Town by the river"], 16)
+    ['Northr…ghts East', 'Northr…ghts West', 'Old Town by the…']
+    """
+    cut, shown = [_shortened(label, most) for label in labels], []
+    for place, (label, short) in enumerate(zip(labels, cut, strict=True), 1):
+        if alike := [
+            other for other, same in zip(labels, cut, strict=True) if same == short and other != label
+        ]:
+            head = most * 2 // 5
+            room, shared = most - head - 1, max(_shared_start(label, other) for other in alike)
+            short = f"{label[:head]}…{_shortened(label[min(shared - 2, len(label) - room) :], room)}"
+        shown.append(f"{short[:-3]} ({place})" if short in shown else short)
+    return shown
 
 
 def _canvas(description: str, height: float, x: Axis, left: float, top: float) -> Element:
@@ -50,8 +75,8 @@ class Plot:
         points = " ".join(f"{across:.1f},{up:.1f}" for across, up in self._points(x, y))
         self.svg.append(tag("polyline", points=points, class_=style))
 
-    def band(self, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
-        self.line(np.append(x, x[::-1]), np.append(low, high[::-1]), "band")
+    def band(self, x: np.ndarray, low: np.ndarray, high: np.ndarray, style: str = "s0") -> None:
+        self.line(np.append(x, x[::-1]), np.append(low, high[::-1]), f"band {style}")
 
     def dots(self, x: Sequence[float] | np.ndarray, y: Sequence[float] | np.ndarray, style: str) -> None:
         self.svg.extend(
@@ -61,7 +86,7 @@ class Plot:
 
 def dot_chart(description: str, labels: Sequence[str], values: np.ndarray, x: Axis) -> Element:
     """Return a line for each label, with a dot for each column of `values`."""
-    shown = [_shortened(label, 20) for label in labels]
+    shown = distinct_labels(labels, 20)
     left, pitch = 14 + _LETTER * max(map(len, shown)), min(64, (_HEIGHT - _FOOT) // len(labels))
     svg = _canvas(description, pitch * len(labels) + _FOOT, x, left, 0)
     for place, (label, short, row) in enumerate(zip(labels, shown, values, strict=True)):

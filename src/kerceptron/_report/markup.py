@@ -5,6 +5,8 @@ from xml.etree.ElementTree import Element
 
 from kerceptron._terminal import printable
 
+_LETTERS_THAT_FIT = {"past-phone": 42, "past-paper": 110}
+
 
 def tag(name: str, /, *children: Element | str | None, **attributes: object) -> Element:
     """Return an element, without the children that are None. `class_` is "class", `a_b` is "a-b"."""
@@ -23,13 +25,19 @@ def tag(name: str, /, *children: Element | str | None, **attributes: object) -> 
 
 
 def table(title: str, rows: Sequence[Sequence[str]]) -> Element:
-    """Return a table whose first row and first column are headings. A wide one scrolls by itself."""
+    """Return a table whose first row and first column are headings.
+
+    Where it would not fit a phone or a sheet of paper, the styles stack each row's cells under their headings.
+    """
     head = tag("tr", *(tag("th", cell, scope="col") for cell in rows[0]))
-    body = (
-        tag("tr", tag("th", row[0], scope="row"), *(tag("td", cell) for cell in row[1:])) for row in rows[1:]
-    )
+    body = []
+    for name, *cells in rows[1:]:
+        figures = (tag("td", cell, data_heading=top) for cell, top in zip(cells, rows[0][1:], strict=True))
+        body.append(tag("tr", tag("th", name, scope="row"), *figures))
+    letters = sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True))
+    classes = " ".join(["scrolls", *(size for size, most in _LETTERS_THAT_FIT.items() if letters > most)])
     grid = tag("table", tag("thead", head), tag("tbody", *body))
-    return tag("div", grid, class_="scrolls", tabindex=0, role="region", aria_label=title or "Figures")
+    return tag("div", grid, class_=classes, tabindex=0, role="region", aria_label=title or "Figures")
 
 
 def card(title: str, *content: Element | None, caption: str = "") -> Element:

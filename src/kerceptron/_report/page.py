@@ -3,11 +3,21 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
+from kerceptron._evaluation.metrics import NumberScores, Outcomes
 from kerceptron._evaluation.report import Report
-from kerceptron._report.columns import effects_section, relevance_card, relevance_of
+from kerceptron._report.backtest import backtest_card
+from kerceptron._report.columns import column_shares, effects_section, shares_card
 from kerceptron._report.markup import card, section, table, tag
-from kerceptron._report.quality import FEWEST_ROWS, calibration_card, precision_recall_card, residual_cards
+from kerceptron._report.quality import (
+    FEWEST_ROWS,
+    calibration_card,
+    precision_recall_card,
+    quantile_card,
+    residual_cards,
+)
+from kerceptron._tables.losses import Loss
 from kerceptron._tables.model import TableModel
+from kerceptron._tables.weights import RowWeights
 
 _STYLES = Path(__file__).with_name("report.css")
 
@@ -25,7 +35,8 @@ def report_page(report: Report, model: TableModel) -> str:
         ),
         tag("title", _title(report)),
     )
-    body = tag("body", tag("main", _article(report, model)), style="margin: 0; background: #f6f6f4")
+    head.append(tag("style", "body { margin: 0 } @media screen { body { background: #f6f6f4 } }"))
+    body = tag("body", tag("main", _article(report, model)))
     return f"<!doctype html>\n{tostring(tag('html', head, body, lang='en'), 'unicode', 'html')}\n"
 
 
@@ -41,25 +52,32 @@ def _title(report: Report) -> str:
 def _article(report: Report, model: TableModel) -> Element:
     styles = Element("style")
     styles.text = _STYLES.read_text("utf-8")
-    facts = (part for name, fact in report.facts().items() for part in (tag("dt", name), tag("dd", fact)))
     notices = [tag("li", notice) for notice in report.notices]
-    (charts, why_not), shares = _quality_cards(report), relevance_of(report, model)
+    (charts, why_not), shares = _quality_cards(report), column_shares(report, model)
+    if report.timeline and report.held_out:
+        charts.insert(0, backtest_card(report.timeline, report.held_out, report.label))
     if shares:
-        charts.append(relevance_card(shares, report))
+        charts.append(shares_card(shares, report))
     return tag(
         "article",
         styles,
         tag("h1", _title(report)),
-        tag("dl", *facts, class_="facts"),
+        _facts(report.facts()),
         section(
             "The figures", "", (card(title, table(title, rows)) for title, rows in report.tables()), "tables"
         ),
         tag("ul", *notices, class_="notices") if notices else None,
         section("How well it predicts, and from what", why_not, charts),
         effects_section(shares, report, model),
+        section("What this is a report of", "", [_facts(report.origin)], "origin") if report.origin else None,
         # A notebook would otherwise typeset what lies between two dollar signs.
         class_="kerceptron-report mathjax_ignore tex2jax_ignore",
     )
+
+
+def _facts(facts: dict[str, str]) -> Element:
+    lines = (part for name, fact in facts.items() for part in (tag("dt", name), tag("dd", fact)))
+    return tag("dl", *lines, class_="facts")
 
 
 def _quality_cards(report: Report) -> tuple[list[Element], str]:
@@ -68,15 +86,33 @@ def _quality_cards(report: Report) -> tuple[list[Element], str]:
         return [], "There are no charts of the judged rows, since only their running figures were kept."
     if len(held.truth) < 2 * FEWEST_ROWS:
         return [], f"There are no charts of the judged rows, since that takes {2 * FEWEST_ROWS} of them."
-    if not report.classes:
-        return residual_cards(held.truth, held.predicted, report.label), ""
+    if isinstance(report.scores, NumberScores):
+        return _number_cards(held, report.scores.loss, report), ""
     cards: list[Element | None] = []
     positive = report.classes.index(report.positive) if report.positive else 1
     if (stated := held.probabilities) is not None and len(report.classes) == 2:
         event = f"were {report.classes[positive]!r}"
-        cards.append(calibration_card(stated[:, positive], held.truth == positive, event))
+        cards.append(calibration_card(stated[:, positive], held.truth == positive, event, held.weight))
     elif stated is not None:
-        cards.append(calibration_card(stated.max(axis=1), held.truth == stated.argmax(axis=1), "were right"))
+        is_right = held.truth == stated.argmax(axis=1)
+        cards.append(calibration_card(stated.max(axis=1), is_right, "were right", held.weight))
     if (scores := held.scores if stated is None else stated) is not None:
-        cards.append(precision_recall_card(held.truth, held.predicted, scores, report.classes, positive))
+        cards.append(
+            precision_recall_card(held.truth, held.predicted, scores, report.classes, positive, held.weight)
+        )
     return [found for found in cards if found is not None], ""
+
+
+def _number_cards(held: Outcomes, loss: Loss, report: Report) -> list[Element]:
+    if loss.name == "quantile":
+        return [quantile_card(held, loss.quantile, report.label)]
+    if not loss.power:
+        return residual_cards(held, report.label)
+    # Most counts and costs lie far from their mean, so only the means of many rows say anything.
+    weights = RowWeights(held.weight, held.exposure)
+    label = report.label + (f" per {report.exposure}" if report.exposure else "")
+    return [
+        calibration_card(
+            weights.rates(held.predicted), weights.rates(held.truth), label, weights.sample_weight
+        )
+    ]

@@ -1,6 +1,6 @@
 """What a model does on a sample of rows when one of their columns is changed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from kerceptron._tables.model import TableModel, predict_cells
 
 # A value is drawn only if this many rows have it, so that no name or code of one person is in the page.
 _COMMON = 5
-_MOST_LEVELS, _GRID = 8, 25
+_FEW_NUMBERS, _MOST_LEVELS, _GRID = 8, 12, 25
 _MOST_ROWS, _MOST_COLUMNS, _SHUFFLED_ROWS = 200, 1000, 50_000
 
 
@@ -18,18 +18,20 @@ _MOST_ROWS, _MOST_COLUMNS, _SHUFFLED_ROWS = 200, 1000, 50_000
 class Effect:
     """Partial dependence: `means[i]` is the mean output with the column set to `grid[i]` in every row.
 
-    The grid holds numbers, dates as days since 1970, or the names of categories.
+    The grid holds numbers, dates as days since 1970, or the names of categories. A category's other
+    levels are `left_out`.
     """
 
     column: str
     kind: str
     grid: np.ndarray
     means: np.ndarray
+    left_out: int
 
 
 def outputs(model: TableModel, cells: Cells) -> np.ndarray:
-    """Return probabilities, failing those scores, or the predicted numbers; of shape (n_rows, n_outputs)."""
-    answer = predict_cells(model, cells)
+    """Return probabilities, failing those scores, or the predicted numbers or rates; of shape (n_rows, n_outputs)."""
+    answer = predict_cells(replace(model, exposure=None), cells)
     found = next(part for part in (answer.probabilities, answer.scores, answer.values) if part is not None)
     return found.reshape(len(cells), -1)
 
@@ -50,7 +52,7 @@ def shuffled_relevance(model: TableModel, sample: Cells) -> dict[str, float]:
 
 
 def effect_of(model: TableModel, sample: Cells, name: str) -> Effect | None:
-    """Return None for free text, and for a column without two common values."""
+    """Return the column's effect, or None for free text and for a column without two common values."""
     kind, values = model.encoding.kinds[name], sample.values_of(name)
     if kind == "text":
         return None
@@ -60,9 +62,11 @@ def effect_of(model: TableModel, sample: Cells, name: str) -> Effect | None:
     rows = np.random.default_rng(0).permutation(len(sample))[:_MOST_ROWS]
     changed = sample.take(np.tile(rows, len(grid))).with_values(name, grid.repeat(len(rows)))
     means = outputs(model, changed).reshape(len(grid), len(rows), -1).mean(axis=1)
+    left_out = 0
     if kind == "category" and not isinstance(sample, SparseCells):
+        left_out = len(sample.named[name].levels) - int(np.sum(grid >= 0))
         grid = np.array([*sample.named[name].levels, "(missing)"], object)[grid]
-    return Effect(name, kind, grid / SECONDS_A_DAY if kind == "date" else grid, means)
+    return Effect(name, kind, grid / SECONDS_A_DAY if kind == "date" else grid, means, left_out)
 
 
 def _number_grid(values: np.ndarray) -> np.ndarray:
@@ -74,7 +78,7 @@ def _number_grid(values: np.ndarray) -> np.ndarray:
     distinct = np.unique(values[cut:-cut])
     if len(distinct) == 1:  # Nearly constant, so its effect lies in the extremes.
         distinct = np.unique(values[_COMMON - 1 : 1 - _COMMON])
-    return distinct if len(distinct) <= _MOST_LEVELS else np.linspace(distinct[0], distinct[-1], _GRID)
+    return distinct if len(distinct) <= _FEW_NUMBERS else np.linspace(distinct[0], distinct[-1], _GRID)
 
 
 def _common_codes(values: np.ndarray) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Charts of the held-out predictions. Each mark sums up many rows, so that no row is in the page."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 import numpy as np
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
+from kerceptron._evaluation.metrics import Outcomes, mean_and_margin, weighted_quantile
 from kerceptron._report.axes import Axis
 from kerceptron._report.charts import MOST_SERIES, Plot, legend
 from kerceptron._report.markup import card
@@ -27,28 +29,60 @@ def groups_by(values: np.ndarray) -> list[np.ndarray]:
     return np.split(order, cuts[1:])
 
 
-def calibration_card(stated: np.ndarray, happened: np.ndarray, event: str) -> Element:
-    """Return how often `event` happened against its stated probability, with Wilson's 95% intervals."""
-    groups = groups_by(stated)
-    x, y = (np.array([values[rows].mean() for rows in groups]) for values in (stated, happened))
-    pull = 1.96**2 / np.array(list(map(len, groups)))
-    centre, reach = (y + pull / 2) / (1 + pull), np.sqrt(pull * y * (1 - y) + pull**2 / 4) / (1 + pull)
-    span = Axis.around("", np.concatenate([x, centre - reach, centre + reach]), "share")
-    plot = Plot(
-        "Calibration",
-        Axis("Stated probability", span.low, span.high, "share"),
-        Axis(f"Share that {event}", span.low, span.high, "share"),
-    )
-    plot.line([span.low, span.high], [span.low, span.high], "guide")
-    for at, low, high in zip(x, centre - reach, centre + reach, strict=True):
-        plot.line([at, at], [low, high], "whisker")
+def _group_means(
+    stated: np.ndarray, actual: np.ndarray, weights: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return, for groups of rising `stated` value, its mean, the mean of `actual`, and that mean's 95% bounds."""
+    weights, groups = np.ones(len(stated)) if weights is None else weights, groups_by(stated)
+    x = np.array([np.average(stated[rows], weights=weights[rows]) for rows in groups])
+    y, margins = np.array([mean_and_margin(actual[rows], weights[rows]) for rows in groups], float).T
+    return x, y, np.column_stack([y - margins, y + margins]).clip(0, 1 if actual.dtype == bool else None)
+
+
+def _means_card(
+    title: str, across: Axis, up: Axis, ideal: list[float], means: tuple[np.ndarray, np.ndarray, np.ndarray]
+) -> Element:
+    plot, (x, y, bounds) = Plot(title, across, up), means
+    plot.line([across.low, across.high], ideal, "guide")
+    for at, ends in zip(x, bounds, strict=True):
+        plot.line([at, at], ends, "whisker")
     plot.dots(x, y, "s0")
     caption = "Each dot is a group of judged rows, with its 95% interval. The dashed line is ideal."
-    return card("Calibration", plot.svg, caption=caption)
+    return card(title, plot.svg, caption=caption)
+
+
+def calibration_card(
+    stated: np.ndarray, actual: np.ndarray, words: str, weights: np.ndarray | None = None
+) -> Element:
+    """Return how often an event happened against its probability, or a label's mean against its prediction.
+
+    `actual` is a mask for an event, which `words` name; otherwise they name the label.
+    """
+    means, is_share = _group_means(stated, actual, weights), actual.dtype == bool
+    span = Axis.around("", np.append(means[0], means[2]), "share" if is_share else "number")
+    titles = (
+        ("Stated probability", f"Share that {words}")
+        if is_share
+        else (f"Predicted {words}", f"Actual {words}")
+    )
+    across, up = (replace(span, title=title) for title in titles)
+    return _means_card("Calibration", across, up, [span.low, span.high], means)
+
+
+def quantile_card(held: Outcomes, quantile: float, label: str) -> Element:
+    """Return the share of labels at or below their predicted quantile, against the prediction."""
+    means = _group_means(held.predicted, held.truth <= held.predicted, held.weight)
+    up = Axis.around("Share at or below the prediction", np.append(means[2], quantile), "share")
+    return _means_card("Calibration", Axis.around(f"Predicted {label}", means[0]), up, [quantile] * 2, means)
 
 
 def precision_recall_card(
-    truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray, classes: Sequence[str], positive: int
+    truth: np.ndarray,
+    predicted: np.ndarray,
+    scores: np.ndarray,
+    classes: Sequence[str],
+    positive: int,
+    weights: np.ndarray | None = None,
 ) -> Element | None:
     """Return a curve for the positive class of two, or for the rarest of more. None if none can be drawn."""
     counts = np.bincount(truth, minlength=len(classes))
@@ -57,19 +91,21 @@ def precision_recall_card(
     if not (drawn := sorted(wanted[:MOST_SERIES])):
         return None
     plot = Plot("Precision against recall", Axis("Recall", 0, 1, "share"), Axis("Precision", 0, 1, "share"))
-    names = []
+    names, weights = [], np.ones(len(truth)) if weights is None else weights
     for number, label in enumerate(drawn):
         is_label, called = truth == label, predicted == label
-        precision, recall, _ = precision_recall_curve(is_label, scores[:, label])
+        precision, recall, _ = precision_recall_curve(is_label, scores[:, label], sample_weight=weights)
         # The highest threshold that reaches each percent of recall.
         steps = np.unique(np.searchsorted(-recall, -np.linspace(0.01, 1, 100), "right") - 1)
         plot.line(np.append(recall[steps], 0), precision[np.append(steps, steps[-1])], f"s{number}")
         if called.any():
-            plot.dots([called[is_label].mean()], [is_label[called].mean()], f"s{number}")
-        names.append(f"{classes[label]}: PR-AUC {average_precision_score(is_label, scores[:, label]):.3f}")
+            found = weights @ (called & is_label)
+            plot.dots([found / (weights @ is_label)], [found / (weights @ called)], f"s{number}")
+        area = average_precision_score(is_label, scores[:, label], sample_weight=weights)
+        names.append(f"{classes[label]}: PR-AUC {area:.3f}")
     caption = "The dot is the model's own decision. "
     if len(classes) == 2:
-        plot.line([0, 1], [counts[positive] / len(truth)] * 2, "guide")
+        plot.line([0, 1], [np.average(truth == positive, weights=weights)] * 2, "guide")
         caption = f"Finding {classes[positive]!r} among judged rows, at every threshold. {caption}"
         caption += "The dashed line is chance."
     else:
@@ -79,11 +115,14 @@ def precision_recall_card(
     return card("Precision against recall", plot.svg, legend(names), caption=caption)
 
 
-def residual_cards(truth: np.ndarray, predicted: np.ndarray, label: str) -> list[Element]:
+def residual_cards(held: Outcomes, label: str) -> list[Element]:
     """Return the residuals against the prediction, and the share of rows within each error."""
-    residuals, groups = truth - predicted, groups_by(predicted)
-    x, middle = (np.array([values[rows].mean() for rows in groups]) for values in (predicted, residuals))
-    low, high = np.array([np.quantile(residuals[rows], [0.1, 0.9]) for rows in groups]).T
+    residuals, groups, weights = held.truth - held.predicted, groups_by(held.predicted), held.weights
+    x, middle = (
+        np.array([np.average(values[rows], weights=weights[rows]) for rows in groups])
+        for values in (held.predicted, residuals)
+    )
+    low, high = np.array([weighted_quantile(residuals[rows], [0.1, 0.9], weights[rows]) for rows in groups]).T
     across = Axis.around(f"Predicted {label}", x)
     plot = Plot(
         "Residuals", across, Axis.around("Actual less predicted", np.concatenate([low, middle, high, [0]]))
@@ -94,7 +133,7 @@ def residual_cards(truth: np.ndarray, predicted: np.ndarray, label: str) -> list
     plot.dots(x, middle, "s0")
 
     shares = np.linspace(0, 0.95, 20)
-    errors = np.quantile(np.abs(residuals), shares)
+    errors = weighted_quantile(np.abs(residuals), shares, weights)
     sizes = Plot(
         "Size of the errors",
         Axis.around(f"Error in {label}", np.append(errors, 0), margin=0),

@@ -244,7 +244,8 @@ class TypedEncoding:
         return False
 
     def encode(self, cells: Any) -> Any:
-        return cells
+        """Return the inputs, without the exposure that may follow them."""
+        return Columns(cells.columns[: len(self.profiles)])
 
 
 Encoding = ColumnEncoding | SparseEncoding | TypedEncoding

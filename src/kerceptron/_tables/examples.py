@@ -1,22 +1,28 @@
 """The labelled rows of a training file: which column is the label, and which rows belong together."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
-from kerceptron._columns import Column
+from kerceptron._columns import Column, Columns
 from kerceptron._columns.levels import merge_case
+from kerceptron._columns.profile import Profile
 from kerceptron._reading import SparseRows, Table
 from kerceptron._tables.cells import Cells
 from kerceptron._tables.inputs import read_inputs, unlabelled_notice
 from kerceptron._tables.labels import check_labels, merged_labels
 from kerceptron._tables.matching import Layout, find_column, missing_label_advice
-from kerceptron._tables.settings import FitSettings, learner_of
+from kerceptron._tables.settings import COLUMN_LISTS, SINGLE_COLUMNS, FitSettings, learner_of, loss_of
 from kerceptron._tables.targets import numeric_target
+from kerceptron._tables.weights import RowWeights, read_amounts
 from kerceptron._tables.words import listing
 
 _SAMPLE_ROWS = 1000
+Read = TypeVar("Read")
 
 
 @dataclass(frozen=True)
@@ -26,15 +32,23 @@ class Examples:
     Attributes
     ----------
     labels : a category of classes, or numbers.
-    groups, times : a number for each row, from the `--group` and `--time` columns. A missing time is NaN.
+    groups : a number for each row, from the `--group` column.
+    time, by : the columns of `--time` and `--by`.
+    weight, exposure : the name of the `--weight` column, and how to read that of `--exposure`.
+    directions : 1 for each `--increasing` input, and -1 for each `--decreasing` one.
     """
 
     layout: Layout
     cells: Cells
     labels: Column
-    groups: np.ndarray | None
-    times: np.ndarray | None
     notices: list[str]
+    weights: RowWeights
+    groups: np.ndarray | None
+    time: Column | None
+    by: Column | None
+    weight: str | None
+    exposure: Profile | None
+    directions: dict[str, int]
 
 
 def some_rows(cells: Cells) -> Cells:
@@ -43,8 +57,8 @@ def some_rows(cells: Cells) -> Cells:
 
 def name_columns(source: Any, settings: FitSettings) -> dict[str, list[str]]:
     """Return, for each option that takes columns, their names in this file."""
-    given = {"target": [settings.target], "group": [settings.group], "time": [settings.time]}
-    given |= {option: getattr(settings, option) for option in ("drop", "keep", "categorical")}
+    given = {option: [getattr(settings, option)] for option in SINGLE_COLUMNS}
+    given |= {option: getattr(settings, option) for option in COLUMN_LISTS}
     return {
         option: [find_column(column, source, f"--{option}") for column in columns if column is not None]
         for option, columns in given.items()
@@ -52,42 +66,96 @@ def name_columns(source: Any, settings: FitSettings) -> dict[str, list[str]]:
 
 
 def choose_label(source: Any, named: dict[str, list[str]]) -> str:
-    remaining = [
-        name for name in source.columns if name not in (*named["drop"], *named["group"], *named["time"])
-    ]
-    if not remaining:
+    """Return `--target`, or else the column that the file calls the class, or the last one without a role."""
+    roles = {
+        name: option for option in ("drop", "group", "time", "weight", "exposure") for name in named[option]
+    }
+    remaining = [name for name in source.columns if name not in roles and name not in named["by"]]
+    if not remaining and not named["target"]:
         raise ValueError(f"No column of {source.name} is left to be the label.")
     label = (named["target"] or [name for name in remaining if name == source.label] or remaining)[-1]
-    if label not in remaining:
-        raise ValueError(f"{label!r} is the label, so it cannot also be given to --drop, --group or --time.")
+    if label in roles:
+        raise ValueError(f"{label!r} is the label, so it cannot also be given to --{roles[label]}.")
     return label
 
 
 def gather_examples(
     source: Any, rows: Table | SparseRows, settings: FitSettings, *, complete: bool
 ) -> Examples:
-    """`rows` are all of the source or, if not `complete`, the start of a stream."""
+    """Return the rows to learn from. `rows` are all of the source or, if not `complete`, the start of a stream."""
     named = name_columns(source, settings)
-    is_table = isinstance(rows, Table)
-    layout = (
-        Layout(choose_label(source, named), source.columns, source.has_header)
-        if is_table
-        else Layout("label")
-    )
+    layout = Layout("label")
+    if isinstance(rows, Table):
+        layout = Layout(choose_label(source, named), source.columns, source.has_header)
+    if named["weight"] and named["weight"] == named["exposure"]:
+        raise ValueError("--exposure weighs the rows already, so its column cannot be --weight too.")
     notices: list[str] = []
     labels = None
     if "regress" in learner_of(settings).estimators:
-        labels = numeric_target(rows, layout.label, settings.task, notices)
+        labels = numeric_target(rows, layout.label, settings, notices)
     if labels is None:
         labels = _classes(rows, layout.label, settings, notices, complete=complete)
     else:
         notices += unlabelled_notice(int(labels.is_missing.sum()))
-    labelled = np.flatnonzero(~labels.is_missing)
-    rows = rows if len(labelled) == len(rows) else rows.take(labelled)
+        loss_of(settings).check(labels, rows)
+    if labels.is_missing.any():
+        rows, labels = rows.take(np.flatnonzero(~labels.is_missing)), labels[~labels.is_missing]
+
+    def column(option: str, read: Callable[[Any, str], Read]) -> Read | None:
+        return read(rows, named[option][0]) if named[option] else None
+
+    weight = column("weight", partial(read_amounts, flag="--weight"))
+    exposure = column("exposure", partial(read_amounts, flag="--exposure"))
+    weights = RowWeights(*(None if own is None else own.values for own in (weight, exposure)))
+    if len(kept := weights.rows_that_count(labels, rows, notices)) < len(labels):
+        if len(np.unique(labels.values[kept])) < 2:
+            raise ValueError(f"The rows of {rows.name} that weigh more than 0 do not differ in their label.")
+        rows, weights = rows.take(kept), weights[kept]
+        labels = labels[kept].compact() if labels.has_levels else labels[kept]
     cells = read_inputs(rows, layout.label, named, settings, notices)
-    groups = _group_numbers(rows, named["group"][0]) if isinstance(rows, Table) and named["group"] else None
-    times = _times(rows, named["time"][0]) if isinstance(rows, Table) and named["time"] else None
-    return Examples(layout, cells, labels[labelled], groups, times, notices)
+    return Examples(
+        layout,
+        cells,
+        labels,
+        notices,
+        weights,
+        column("group", _group_numbers),
+        column("time", _time_column),
+        column("by", read_by),
+        None if weight is None else weight.name,
+        None if exposure is None else Profile(exposure.name, exposure.type),
+        _directions(cells, labels, named),
+    )
+
+
+def _directions(cells: Cells, labels: Column, named: dict[str, list[str]]) -> dict[str, int]:
+    """Return each constrained column's direction, and refuse a constraint that cannot hold."""
+    directions: dict[str, int] = {}
+    kinds = {column.name: column.kind for column in cells} if isinstance(cells, Columns) else {}
+    for option, direction in (("increasing", 1), ("decreasing", -1)):
+        for name in named[option]:
+            if len(labels.levels) > 2:
+                fault = f"needs a number or two classes, and {labels.name!r} has {len(labels.levels)} classes"
+            elif name not in kinds:
+                fault = f"needs an input of the model, and {name!r} is none"
+            elif kinds[name] != "number":
+                fault = f"needs a column of numbers, and {name!r} is a {kinds[name]} column"
+            elif name in named["time"]:
+                fault = f"cannot name {name!r}, whose trend --time chooses"
+            elif directions.setdefault(name, direction) != direction:
+                fault = f"and --increasing cannot both name {name!r}"
+            else:
+                continue
+            raise ValueError(f"--{option} {fault}.")
+    return directions
+
+
+def read_by(table: Table, name: str) -> Column:
+    """Return the column of `--by`, as numbers, as dates, or else as categories."""
+    with suppress(ValueError):  # Numbers with stray words serve as categories.
+        if (written := table.infer(name)).kind in ("number", "date"):
+            return table.read(name, written)
+    return merge_case(table.categories(name))
 
 
 def _classes(
@@ -102,11 +170,11 @@ def _classes(
     return labels
 
 
-def _times(table: Table, name: str) -> np.ndarray:
+def _time_column(table: Table, name: str) -> Column:
     if (form := table.infer_quantity(name)).kind not in ("date", "number"):
         held = "is empty" if form.kind == "empty" else f"holds {listing(table.categories(name).levels, 3)}"
         raise ValueError(f"--time needs dates or numbers, and {name!r} of {table.name} {held}.")
-    return table.numbers(name, form)
+    return table.read(name, form)
 
 
 def _group_numbers(table: Table, name: str) -> np.ndarray:

@@ -34,7 +34,10 @@ def read_inputs(
             raise ValueError(f"{rows.name} has no value other than 0 to learn from.")
         return values
     kept, takes_columns = [*named["keep"], *named["categorical"]], learner_of(settings).takes_columns
-    names = [name for name in rows.columns if name not in (label, *named["drop"], *named["group"])]
+    if takes_columns:
+        kept += [*named["time"], *named["increasing"], *named["decreasing"]]
+    left_out = (label, *named["drop"], *named["group"], *named["weight"], *named["exposure"])
+    names = [name for name in rows.columns if name not in left_out]
     if ignored := [name for name in names if rows.declared.get(name) == "ignored" and name not in kept]:
         notices.append(f"Set aside, as the file marks them: {listing(ignored)}. --keep uses one.")
     types = {name: _type_of(rows, name, named) for name in names if name not in ignored}

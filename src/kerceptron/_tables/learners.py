@@ -10,6 +10,7 @@ from kerceptron._estimators.kernel_mixin import needs_non_negative
 from kerceptron._estimators.registry import ESTIMATORS
 from kerceptron._tables.cells import Cells
 from kerceptron._tables.encoding import ColumnEncoding, Encoding, TypedEncoding, learn_features
+from kerceptron._tables.losses import Loss
 from kerceptron._tables.settings import KERNELS_OF_OPTION, FitSettings, given, learner_of
 from kerceptron.kernels._resolve import resolve_kernel
 
@@ -47,8 +48,10 @@ def describe_estimator(estimator: BaseEstimator) -> dict[str, Any]:
     """Return the estimator's name, and the parameters that shape its function, as JSON values."""
     parameters = estimator.get_params(deep=False)
     kernel = "poly" if parameters.get("kernel") == "polynomial" else parameters.get("kernel")
-    names = ["kernel", "C", "nu", "epsilon", "alpha", "budget", "half_life", "class_weight"]
+    names = ["kernel", "C", "nu", "epsilon", "alpha", "budget", "half_life", "class_weight", "time"]
     names += [option for option, kernels in KERNELS_OF_OPTION.items() if kernel in kernels]
+    if (loss := Loss.of(estimator)) != Loss():
+        names += ["loss", *{"quantile": ["quantile"], "tweedie": ["power"]}.get(loss.name, [])]
     shown = {name: parameters[name] for name in names if parameters.get(name) is not None}
     plain = {name: x if isinstance(x, str | int | float) else str(x) for name, x in shown.items()}
     return {"estimator": type(estimator).__name__, **plain}

@@ -10,11 +10,13 @@ from kerceptron._columns import Column, Columns, ColumnType
 from kerceptron._columns.changes import Watch
 from kerceptron._columns.profile import Profile
 from kerceptron._columns.spelling import name_key
+from kerceptron._estimators.later_dates import later_date_columns, later_dates_notice
 from kerceptron._reading import LibsvmSource, SparseRows, Table
 from kerceptron._tables import older_models
 from kerceptron._tables.cells import Cells, SparseCells, sparse_cells
 from kerceptron._tables.encoding import ColumnEncoding, Encoding, SparseEncoding
 from kerceptron._tables.targets import label_numbers
+from kerceptron._tables.weights import read_amounts
 from kerceptron._tables.words import counted, listing
 
 
@@ -71,7 +73,8 @@ def _read(chunk: Table, name: str, profile: Profile) -> Column:
 class Matcher:
     """Reads the chunks of one file as a model's training file was read, and counts what is new in them.
 
-    `relevance` has each column's share in the model, where it is known.
+    `relevance` has each column's share in a learned kernel, `time` is the column along which it forecasts, and
+    `exposure` is read after the inputs.
     """
 
     def __init__(
@@ -81,12 +84,18 @@ class Matcher:
         source: Any,
         target: str | int | None = None,
         relevance: Mapping[str, float] | None = None,
+        time: str | None = None,
+        exposure: Profile | None = None,
     ) -> None:
-        self._layout, self._encoding, self._source = layout, encoding, source
+        self._layout, self._encoding, self._source, self._exposure = layout, encoding, source, exposure
         self._profiles = () if isinstance(encoding, SparseEncoding) else encoding.profiles
+        shares = None if relevance is None else [relevance[name] for name in encoding.kinds]
+        # The time is meant to move on, so only its type is kept to compare with.
         self._watch = Watch(
-            self._profiles, None if relevance is None else [relevance[name] for name in encoding.kinds]
+            [Profile(time, own.type) if own.name == time else own for own in self._profiles], shares
         )
+        self._shares_without_trend = shares if time is None else None
+        self._later_dates: set[str] = set()
         self._ignored = 0
         self._by_position = False
         self._label_advice: list[str] = []
@@ -108,11 +117,16 @@ class Matcher:
     def _match_names(self) -> dict[str, str]:
         """Return the file's name for each of the model's columns."""
         layout, source = self._layout, self._source
-        needed = self._encoding.kinds
+        needed = [*self._encoding.kinds, *([self._exposure.name] if self._exposure else [])]
         missing = [name for name in needed if name not in source.columns]
         if source.has_header and not missing:
             return {name: name for name in source.columns}
         if source.has_header and layout.has_header:
+            if self._exposure and missing == [self._exposure.name]:
+                raise ValueError(
+                    f"{source.name} lacks the model's exposure, {missing[0]!r}. To predict rates, add it with 1 "
+                    "in every row."
+                )
             raise ValueError(
                 f"{source.name} lacks {counted(len(missing), 'column')} that the model needs: "
                 f"{listing(missing)}. It has {listing(source.columns, 40)}."
@@ -155,7 +169,12 @@ class Matcher:
         self._watch.add(columns)
         if isinstance(self._encoding, ColumnEncoding):
             self._check_encodable(columns, chunk, self._encoding)
-        return columns
+        if self._shares_without_trend:
+            self._later_dates.update(later_date_columns(columns, self._profiles, self._shares_without_trend))
+        if self._exposure is None:
+            return columns
+        exposure = read_amounts(chunk, self._names[self._exposure.name], "--exposure", self._exposure.type)
+        return Columns((*columns, replace(exposure, name=self._exposure.name)))
 
     def _sparse_cells(self, chunk: SparseRows, encoding: SparseEncoding) -> SparseCells:
         matrix, beyond = chunk.matrix(encoding.base, encoding.width)
@@ -192,4 +211,8 @@ class Matcher:
             )
         if self._ignored:
             notices.append(f"Ignored {counted(self._ignored, 'value')} at indices that training never saw.")
+        for tally in self._watch.tallies:
+            if (name := tally.profile.name) in self._later_dates:
+                notices.append(later_dates_notice(name, f"--time {name!r}"))
+                tally.far = 0  # It would say the same.
         return notices + self._watch.oddities() + ([] if training else self._watch.changes())

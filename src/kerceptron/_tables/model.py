@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -13,13 +13,16 @@ from sklearn.base import BaseEstimator, is_outlier_detector, is_regressor
 
 from kerceptron._columns import ColumnType
 from kerceptron._columns.messages import warn_caller
+from kerceptron._columns.profile import Profile
 from kerceptron._estimators.base import fitted_state, map_scores, set_state
 from kerceptron._estimators.classifier import Classifier, decision_of
 from kerceptron._estimators.labels import places
+from kerceptron._estimators.learned import LearnedKernel
 from kerceptron._reading import ReadOptions, open_table
 from kerceptron._tables.cells import Cells
 from kerceptron._tables.encoding import Encoding, names_by_kind
 from kerceptron._tables.labels import Cutoff, Label, find_class
+from kerceptron._tables.losses import Loss
 from kerceptron._tables.matching import Layout, Matcher
 from kerceptron._tables.settings import check_probability
 from kerceptron._tables.words import listing
@@ -65,6 +68,8 @@ class TableModel:
     positive : of two classes, the one that a threshold is about.
     frame_labels : each of `classes` as the training data frame held it, such as 1 or True.
     label_type : how the training file wrote a numeric label.
+    weight : the column by which the training rows were weighted.
+    exposure : the column by which the estimator's rate is multiplied. It follows the inputs in the cells.
     """
 
     estimator: BaseEstimator
@@ -78,6 +83,8 @@ class TableModel:
     positive: str | None = None
     frame_labels: tuple[Label, ...] | None = None
     label_type: ColumnType | None = None
+    weight: str | None = None
+    exposure: Profile | None = None
 
     @property
     def task(self) -> str:
@@ -103,15 +110,42 @@ class TableModel:
 
     @property
     def has_intervals(self) -> bool:
-        return hasattr(self.estimator, "predict_interval")
+        return gives_intervals(self.estimator) and self.exposure is None
 
     @property
     def relevance(self) -> dict[str, float] | None:
         """For a learned kernel, each column's share of the relevance, the largest first."""
-        if (shares := getattr(self.estimator, "relevance_", None)) is None:
+        return self._by_column("relevance_")
+
+    @property
+    def importances(self) -> dict[str, float] | None:
+        """For a learned kernel, each column's share of the rise in held-out loss, the largest first."""
+        return self._by_column("feature_importances_") if isinstance(self.estimator, LearnedKernel) else None
+
+    @property
+    def time(self) -> str | None:
+        """The column along which a learned kernel forecasts."""
+        time = getattr(self.estimator, "time", None)
+        return None if time is None else self._name_of(time)
+
+    @property
+    def directions(self) -> dict[str, int]:
+        """1 or -1 for each column with which the number, or the positive class's probability, only rises or falls."""
+        given = getattr(self.estimator, "monotonic_cst", None)
+        pairs = given.items() if isinstance(given, Mapping) else enumerate(() if given is None else given)
+        sign = -1 if [self.positive] == self.classes[:1] else 1
+        return {self._name_of(column): sign * int(direction) for column, direction in pairs if direction}
+
+    def _name_of(self, column: str | int) -> str:
+        return column if isinstance(column, str) else list(self.encoding.kinds)[column]
+
+    def _by_column(self, attribute: str) -> dict[str, float] | None:
+        if (shares := getattr(self.estimator, attribute, None)) is None:
             return None
-        names = self.encoding.kinds
-        return dict(sorted(zip(names, shares.tolist(), strict=True), key=lambda item: -item[1]))
+        return dict(sorted(zip(self.encoding.kinds, shares.tolist(), strict=True), key=lambda item: -item[1]))
+
+    def exposures(self, cells: Cells) -> np.ndarray | None:
+        return None if self.exposure is None else cells.values_of(self.exposure.name)
 
     def predict(self, data: Any, *, read: ReadOptions | None = None) -> np.ndarray:
         """Return the label or the number for each row of a file, a data frame, a dict or a list of dicts."""
@@ -144,7 +178,11 @@ class TableModel:
 
 
 def matcher_for(model: TableModel, source: Any, target: str | int | None = None) -> Matcher:
-    return Matcher(model.layout, model.encoding, source, target, model.relevance)
+    return Matcher(model.layout, model.encoding, source, target, model.relevance, model.time, model.exposure)
+
+
+def gives_intervals(estimator: BaseEstimator) -> bool:
+    return hasattr(estimator, "predict_interval") and Loss.of(estimator).name != "quantile"
 
 
 def task_of(estimator: BaseEstimator) -> str:
@@ -176,6 +214,15 @@ def require_intervals(model: TableModel, coverage: float) -> None:
     check_probability("--interval", coverage)
     if model.task != "regress":
         raise ValueError("--interval is for a number, and this model predicts classes. Try --probabilities.")
+    if model.exposure is not None:
+        raise ValueError(
+            f"A model with --exposure gives no --interval, as it knows only the errors of rates. Fit with "
+            f"{model.exposure.name!r} as an ordinary input for one."
+        )
+    if Loss.of(model.estimator).name == "quantile":
+        raise ValueError(
+            "A model with --loss quantile gives no --interval. Fit one --quantile for each bound."
+        )
     if not model.has_intervals:
         raise ValueError(
             f"This {type(model.estimator).__name__} gives no intervals. A model from `auto` does."
@@ -265,6 +312,8 @@ def predict_values(model: TableModel, cells: Cells) -> Prediction:
 
 
 def predict_cells(model: TableModel, cells: Cells, coverage: float | None = None) -> Prediction:
-    return Prediction.join(
-        [predict_features(model, X, coverage) for X in encoded_blocks(model.encoding, cells)]
-    )
+    """Return the answers, with bounds if a `coverage` is given. A rate is multiplied by its row's exposure."""
+    blocks = encoded_blocks(model.encoding, cells)
+    found = Prediction.join([predict_features(model, X, coverage) for X in blocks])
+    exposures = model.exposures(cells)
+    return found if exposures is None else replace(found, values=found.values * exposures)

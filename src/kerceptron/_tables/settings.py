@@ -4,8 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from kerceptron._estimators.learned_losses import LOSSES
 from kerceptron._output import PathLike
 from kerceptron._reading import ReadOptions
+from kerceptron._tables.losses import Loss
 from kerceptron.kernels._standard import BY_NAME
 
 KERNELS = tuple(BY_NAME)
@@ -13,8 +15,11 @@ METRICS = {"classify": ("accuracy", "balanced_accuracy", "auc", "f1"), "regress"
 """By task, with its default first."""
 _METRIC_ALIASES = {"balanced": "balanced_accuracy", "roc_auc": "auc"}
 
+SINGLE_COLUMNS = ("target", "group", "time", "weight", "exposure", "by")
+COLUMN_LISTS = ("drop", "keep", "categorical", "increasing", "decreasing")
+"""The options that name one column, and those that name several."""
 _KERNEL_OPTIONS = ("kernel", "gamma", "degree", "coef0")
-_WHOLE_TABLE_OPTIONS = ("group", "time", "max_time")
+_WHOLE_TABLE_OPTIONS = ("group", "time", "by", "max_time")
 _STREAM_OPTIONS = ("budget", "half_life", "resume", "skip_seen", "checkpoint_every")
 
 
@@ -47,7 +52,7 @@ class Learner:
 LEARNERS = {
     "auto": Learner(
         {"classify": "learned_classifier", "regress": "learned_regressor"},
-        ("task", *_WHOLE_TABLE_OPTIONS),
+        ("task", "loss", "quantile", "weight", "exposure", "increasing", "decreasing", *_WHOLE_TABLE_OPTIONS),
         takes_columns=True,
         holds_out=True,
         is_slow=True,
@@ -130,8 +135,16 @@ class FitSettings:
     task: str | None = None
     time: str | int | None = None
 
+    loss: str | None = None
+    quantile: float | None = None
+    weight: str | int | None = None
+    exposure: str | int | None = None
+    increasing: Sequence[str | int] = ()
+    decreasing: Sequence[str | int] = ()
+    by: str | int | None = None
+
     def __post_init__(self) -> None:
-        for name in ("drop", "keep", "categorical"):
+        for name in COLUMN_LISTS:
             if isinstance(one := getattr(self, name), str | int):
                 object.__setattr__(self, name, (one,))
         if self.model is None:
@@ -140,12 +153,14 @@ class FitSettings:
             object.__setattr__(self, "metric", metric_name(self.metric))
         self._check_values()
         self._check_combination()
+        self._check_loss()
 
     def _check_values(self) -> None:
         for name, choices in (
             ("model", tuple(LEARNERS)),
             ("kernel", KERNELS),
             ("task", tuple(METRICS)),
+            ("loss", LOSSES),
         ):
             if (value := getattr(self, name)) not in (None, *choices):
                 raise ValueError(f"--{name} must be one of {', '.join(choices)}, not {value!r}.")
@@ -158,6 +173,7 @@ class FitSettings:
             if isinstance(value, str) or not 0 < value < math.inf:
                 raise ValueError(f"{flag(name)} must be a number above 0, not {value!r}.")
         check_probability("--threshold", self.threshold)
+        check_probability("--quantile", self.quantile)
         if not 0 <= self.seed < 2**32:
             raise ValueError(f"--seed must be from 0 to {2**32 - 1}, not {self.seed}.")
         if isinstance(self.class_weight, Mapping):
@@ -167,7 +183,7 @@ class FitSettings:
             raise ValueError(f"--class-weight must be balanced or LABEL=WEIGHT, not {self.class_weight!r}.")
 
     def _check_combination(self) -> None:
-        """An option that would be ignored is refused."""
+        """Refuse an option that would be ignored."""
         for name in given(self, *sorted({name for own in LEARNERS.values() for name in own.options})):
             if name not in learner_of(self).options:
                 models = " or ".join(model for model, own in LEARNERS.items() if name in own.options)
@@ -194,6 +210,23 @@ class FitSettings:
             raise ValueError(
                 "A stream's class sizes are not known in advance; use --class-weight LABEL=WEIGHT."
             )
+
+    def _check_loss(self) -> None:
+        if (for_numbers := given(self, "loss", "quantile", "exposure")) and self.task == "classify":
+            raise ValueError(f"{flag(for_numbers[0])} is for a number, so it cannot go with --task classify.")
+        if self.quantile is not None and self.loss not in (None, "quantile"):
+            raise ValueError(f"--quantile is for --loss quantile, and does not apply to --loss {self.loss}.")
+        if self.exposure is not None and loss_of(self).name == "quantile":
+            raise ValueError(
+                "--exposure cannot go with --loss quantile, as a quantile does not grow in proportion to it. "
+                "Leave the flag out, and the column is an input."
+            )
+
+
+def loss_of(settings: FitSettings) -> Loss:
+    if settings.quantile is not None:
+        return Loss("quantile", settings.quantile)
+    return Loss() if settings.loss is None else Loss(settings.loss)
 
 
 def learner_of(settings: FitSettings) -> Learner:

@@ -4,6 +4,7 @@ import numpy as np
 
 from kerceptron._columns import Column
 from kerceptron._reading import SparseRows, Table
+from kerceptron._tables.settings import FitSettings, flag, given
 from kerceptron._tables.words import counted, is_number, listing
 
 MOST_WHOLE_CLASSES = 10
@@ -19,13 +20,16 @@ def label_numbers(labels: Column, file: str) -> Column:
 
 
 def numeric_target(
-    rows: Table | SparseRows, label: str, task: str | None, notices: list[str]
+    rows: Table | SparseRows, label: str, settings: FitSettings, notices: list[str]
 ) -> Column | None:
     """Return the label as numbers if the task is regression, and None for classes.
 
-    Where `task` is None, the values decide, and `notices` gets the decision.
+    Where the settings leave the task open, the values decide, and `notices` gets the decision.
     """
-    if task == "classify" or (found := _read(rows, label, must=task == "regress")) is None:
+    asking = [flag(name) for name in given(settings, "loss", "quantile", "exposure")]
+    task = "regress" if asking else settings.task
+    must = (asking or ["--task regress"])[0] if task == "regress" else None
+    if task == "classify" or (found := _read(rows, label, must)) is None:
         return None
     values = found.values[~found.is_missing]
     distinct = np.unique(values)
@@ -34,9 +38,10 @@ def numeric_target(
         repeats = len(distinct) <= max(4, len(values) / 2)
         if len(distinct) <= 2 or (is_whole and repeats and len(distinct) <= MOST_WHOLE_CLASSES):
             if len(distinct) > 2:
+                counts = ", and --loss poisson a count" if distinct[0] == 0 else ""
                 notices.append(
                     f"Took the {len(distinct)} whole numbers of {label!r} as classes. If they are amounts "
-                    "or ratings, --task regress predicts a number."
+                    f"or ratings, --task regress predicts a number{counts}."
                 )
             return None
         if is_whole and len(values) == len(distinct) == np.ptp(distinct) + 1 > MOST_WHOLE_CLASSES:
@@ -57,8 +62,8 @@ def numeric_target(
     return found
 
 
-def _read(rows: Table | SparseRows, label: str, *, must: bool) -> Column | None:
-    """Return the label as numbers. If it holds something else, return None or, if it `must` not, raise."""
+def _read(rows: Table | SparseRows, label: str, must: str | None) -> Column | None:
+    """Return the label as numbers. If it holds something else, return None, or refuse the flag that `must` have them."""
     if isinstance(rows, SparseRows):
         is_numeric = all(map(is_number, rows.labels.levels))
         return label_numbers(rows.labels, rows.name) if is_numeric or must else None
@@ -77,5 +82,5 @@ def _read(rows: Table | SparseRows, label: str, *, must: bool) -> Column | None:
         held = {"date": "dates", "empty": "nothing"}.get(form.kind) or listing(
             rows.categories(label).levels, 3
         )
-        raise ValueError(f"{rows.name}: --task regress needs numbers, and the label {label!r} holds {held}.")
+        raise ValueError(f"{rows.name}: {must} needs numbers, and the label {label!r} holds {held}.")
     return None

@@ -81,7 +81,7 @@ def _kernel(kernel: Kernel, layout: Callable[[np.ndarray], Any]) -> None:
 
 
 def _learner(name: str) -> None:
-    """Solvers see only kernel values, so RBF serves for every kernel. It alone has a path of its own in SMO."""
+    """Compile a learner by fitting it with RBF, which serves for every kernel: solvers see only kernel values."""
     entry = ESTIMATORS[name]
     kind = entry.load()
     layouts = _LAYOUTS if get_tags(kind()).input_tags.sparse else (np.asarray,)

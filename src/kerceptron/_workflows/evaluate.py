@@ -8,6 +8,7 @@ import numpy as np
 
 from kerceptron._columns import Column
 from kerceptron._columns.levels import UNKNOWN, recode
+from kerceptron._evaluation.breakdown import Breakdown
 from kerceptron._evaluation.doubts import doubts
 from kerceptron._evaluation.metrics import COVERAGE, Outcomes
 from kerceptron._evaluation.report import Report
@@ -16,11 +17,14 @@ from kerceptron._output import PathLike
 from kerceptron._progress import progress_bar
 from kerceptron._reading import ReadOptions
 from kerceptron._tables.cells import Cells, shuffled
-from kerceptron._tables.examples import some_rows
+from kerceptron._tables.examples import read_by, some_rows
 from kerceptron._tables.inputs import unlabelled_notice
 from kerceptron._tables.labels import MAX_CLASSES, find_class
+from kerceptron._tables.losses import Loss
+from kerceptron._tables.matching import find_column
 from kerceptron._tables.model import TableModel, predict_cells, with_cutoff
-from kerceptron._tables.settings import METRICS, metric_name
+from kerceptron._tables.settings import metric_name
+from kerceptron._tables.weights import RowWeights, read_amounts
 from kerceptron._tables.words import counted, listing, quantity
 from kerceptron._workflows.pages import with_page
 from kerceptron._workflows.sources import ModelOrPath, apply_to, check_outputs
@@ -42,6 +46,8 @@ def evaluate_file(
     threshold: float | None = None,
     positive: str | None = None,
     report: PathLike | None = None,
+    weight: str | int | None = None,
+    by: str | int | None = None,
 ) -> Report:
     """Compare a model's predictions with the labels of a file.
 
@@ -51,25 +57,27 @@ def evaluate_file(
     data : a path, "-" for standard input, or a data frame.
     target : the label column, if it is not named as in training.
     importance : rank the input columns by how much worse `metric` gets when each is shuffled.
-    metric : "accuracy", "balanced_accuracy", "auc" or "f1"; for a number, "rmse" (its default), "mae" or "r2".
+    metric : "accuracy", "balanced_accuracy", "auc" or "f1"; for a number, "rmse", "mae" or "r2", and by
+        default the model's own loss.
     read : how to read the file, where it leaves that open.
     progress : show a bar on standard error.
     threshold, positive : of two classes, predict `positive` from this probability up. For an outlier
         detector, `positive` is the label of the outliers; by default the rarer one.
     report : where to write the report as a web page, if anywhere.
+    weight : a column that says how much each row counts in the figures.
+    by : a column for each of whose values the report gives figures.
     """
     check_outputs([report], [model, data])
     with apply_to(model, data, read, target, whole=True) as applied:
         table = next(applied.chunks)
     fitted, file = applied.model, applied.source.name
     fitted = with_cutoff(fitted, threshold, None if fitted.task == "outliers" else positive)
-    labels = applied.labels(table)
-    cells, notices = applied.matcher.cells(table), applied.notices()
-    labelled = np.flatnonzero(~labels.is_missing)
-    if not len(labelled):
-        raise ValueError(f"{file} has no labelled rows. To get predictions without labels, use predict.")
-    notices += unlabelled_notice(len(cells) - len(labelled))
-    cells, labels = cells.take(labelled), labels[labelled]
+    labels, cells = applied.labels(table), applied.matcher.cells(table)
+    weight = None if weight is None else find_column(weight, applied.source, "--weight")
+    by = None if by is None else find_column(by, applied.source, "--by")
+    notices = applied.notices()
+    rows, weights = _judged_rows(fitted, table, cells, labels, weight, notices)
+    cells, labels = cells.take(rows), labels[rows]
 
     task: Task
     if labels.has_levels:
@@ -77,15 +85,18 @@ def evaluate_file(
         task, truth = _match_labels(fitted, labels, file, notices)
         facts: dict[str, Any] = {"classes": task.classes, "positive": task.positive}
     else:
-        task, truth = Regression(), labels.values
-        facts = {"baselines": {"mean": task.measure(task.guess(truth, truth))}}
-    chosen = METRICS[task.name][0] if metric == "accuracy" else metric_name(metric, task.name)
+        task, truth = Regression(Loss.of(fitted.estimator)), labels.values
+        constant = task.guess(truth, weights, truth).weighted(weights)
+        facts = {"baselines": {task.constant_name: task.measure(constant)}}
+    usual = task.loss.figure if isinstance(task, Regression) else "accuracy"
+    chosen = usual if metric in ("accuracy", usual) else metric_name(metric, task.name)
     if importance:
-        facts |= {"metric": chosen, "importance": _rank_columns(fitted, task, cells, truth, chosen, progress)}
+        ranked = _rank_columns(fitted, task, cells, truth, weights, chosen, progress)
+        facts |= {"metric": chosen, "importance": ranked}
     elif metric != "accuracy":
         notices.append("--metric steers --importance, and changes nothing without it.")
 
-    outcomes = _outcomes(fitted, cells, truth, COVERAGE if fitted.has_intervals else None)
+    outcomes = _outcomes(fitted, cells, truth, weights, COVERAGE if fitted.has_intervals else None)
     found = Report.of(
         fitted,
         task.measure(outcomes),
@@ -94,12 +105,39 @@ def evaluate_file(
         label=fitted.layout.label if target is None else str(target),
         method="On every labelled row",
         held_out=outcomes,
+        weight=weight,
+        by=None if by is None else Breakdown.of(read_by(table.take(rows), by), task, outcomes),
         sample=some_rows(cells),
         **facts,
     )
     advice = doubts(found) if fitted.task != "outliers" else []
     advice += _training_rows_notice(fitted, found.scores.figures(), len(truth))
-    return with_page(replace(found, notices=notices + advice), fitted, report)
+    options = {"target": target, "weight": weight, "by": by, "threshold": threshold, "positive": positive}
+    options |= {"importance": importance, "metric": facts.get("metric")}
+    found = replace(found, notices=notices + advice)
+    return with_page(found, fitted, report, {"Data": data, "Model": model}, options, read)
+
+
+def _judged_rows(
+    model: TableModel, table: Any, cells: Cells, labels: Column, weight: str | None, notices: list[str]
+) -> tuple[np.ndarray, RowWeights]:
+    """Return the positions of the rows that have a label and count for something, and their weights."""
+    if not len(rows := np.flatnonzero(~labels.is_missing)):
+        raise ValueError(
+            f"{table.name} has no labelled rows. To get predictions without labels, use predict."
+        )
+    notices += unlabelled_notice(len(labels) - len(rows))
+    if weight is None and model.weight is not None:
+        notices.append(
+            f"The model was fitted with --weight {model.weight!r}, and these figures are not weighted."
+        )
+    table, labels = table.take(rows), labels[rows]
+    Loss.of(model.estimator).check(labels, table)
+    given = None if weight is None else read_amounts(table, weight, "--weight").values
+    weights = RowWeights(given, model.exposures(cells.take(rows)))
+    if not len(kept := weights.rows_that_count(labels, table, notices)):
+        raise ValueError(f"Every labelled row of {table.name} has a weight or an exposure of 0.")
+    return rows[kept], weights[kept]
 
 
 def _training_rows_notice(model: TableModel, figures: Mapping[str, float | None], rows: int) -> list[str]:
@@ -156,28 +194,37 @@ def _match_labels(
     return Classification(classes, positive), truth
 
 
-def _outcomes(model: TableModel, cells: Cells, truth: np.ndarray, coverage: float | None = None) -> Outcomes:
-    prediction = predict_cells(model, cells, coverage)
+def _outcomes(
+    model: TableModel, cells: Cells, truth: np.ndarray, weights: RowWeights, coverage: float | None = None
+) -> Outcomes:
+    prediction = predict_cells(replace(model, exposure=None), cells, coverage)
     if prediction.values.ndim > 1:
         raise ValueError(
             f"This model predicts {prediction.values.shape[1]} numbers, and a file has one label."
         )
-    return Outcomes.of(truth, prediction)
+    return Outcomes.of(truth, prediction).weighted(weights)
 
 
 def _rank_columns(
-    model: TableModel, task: Task, cells: Cells, truth: np.ndarray, metric: str, progress: bool
+    model: TableModel,
+    task: Task,
+    cells: Cells,
+    truth: np.ndarray,
+    weights: RowWeights,
+    metric: str,
+    progress: bool,
 ) -> dict[str, tuple[float, float]]:
+    """Return the mean and deviation of what `metric` loses when each column is shuffled, the largest first."""
     if len(names := model.columns) > MAX_RANKED_COLUMNS:
         raise ValueError(
             f"--importance ranks up to {MAX_RANKED_COLUMNS:,} columns, and this model has {len(names):,}."
         )
     random = np.random.default_rng(0)
     sample = random.permutation(len(truth))[:_IMPORTANCE_ROWS]
-    cells, truth = cells.take(sample), truth[sample]
+    cells, truth, weights = cells.take(sample), truth[sample], weights[sample]
 
     def merit(cells: Cells) -> float:
-        if (value := task.merit(_outcomes(model, cells, truth), metric)) is None:
+        if (value := task.merit(_outcomes(model, cells, truth, weights), metric)) is None:
             raise ValueError("--metric auc needs rows of exactly two classes.")
         return value
 

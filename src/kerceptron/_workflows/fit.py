@@ -11,12 +11,14 @@ from kerceptron._model_files import save
 from kerceptron._output import PathLike
 from kerceptron._reading import ReadOptions, open_table
 from kerceptron._tables.labels import frame_labels
-from kerceptron._tables.settings import FitSettings, learner_of
+from kerceptron._tables.settings import FitSettings, given, learner_of
 from kerceptron._workflows.pages import with_page
 from kerceptron._workflows.saved import saved_notice
 from kerceptron._workflows.sources import check_outputs
 from kerceptron._workflows.stream import fit_stream, load_resumable
 from kerceptron._workflows.whole import fit_whole
+
+_SHOWN_SETTINGS = [own.name for own in fields(FitSettings) if own.name not in ("read", "seed", "progress")]
 
 
 def fit_file(
@@ -53,6 +55,13 @@ def fit_file(
     progress: bool = False,
     scheduler: str | None = None,
     report: PathLike | None = None,
+    loss: Literal["squared_error", "poisson", "gamma", "tweedie", "quantile"] | None = None,
+    quantile: float | None = None,
+    weight: str | int | None = None,
+    exposure: str | int | None = None,
+    increasing: Sequence[str | int] = (),
+    decreasing: Sequence[str | int] = (),
+    by: str | int | None = None,
 ) -> FitResult:
     """Learn from a table as `kerceptron auto` or `fit` does, and judge the model on rows that it did not see.
 
@@ -67,7 +76,8 @@ def fit_file(
     task : for "auto", overrules its choice between classes and a number.
     drop, keep, categorical : columns to leave out, to use though they look like ids, and to take as names.
     group : a column whose equal values are held out together.
-    time : a column of dates or numbers. The model is judged on later rows than it learned from.
+    time : a column of dates or numbers. The model is judged on later rows than it learned from,
+        and "auto" may carry a trend on.
     keep_case : tell A from a in labels and categories.
     read : how to read the file, where it leaves that open.
     positive, threshold : of two classes, the one to find, and the probability from which it is predicted.
@@ -80,6 +90,12 @@ def fit_file(
     progress : show a bar on standard error.
     scheduler : the address of a Dask cluster, on which to learn from the files of the folder `data`.
     report : where to write the report as a web page, if anywhere.
+    loss, quantile : for "auto", the loss by which a number is learned and judged, and the quantile to predict.
+    weight : for "auto", a column that says how much each row counts.
+    exposure : for "auto", a column to which the label is in proportion, such as the years that a policy ran.
+    increasing, decreasing : for "auto", columns with which the number, or the positive class's probability,
+        only rises or only falls.
+    by : a column for each of whose values the report gives figures.
 
     Returns
     -------
@@ -106,7 +122,8 @@ def fit_file(
     if output is not None:
         save(fitted, output)
         notices.append(saved_notice(output))
-    return FitResult(fitted, with_page(result.report, fitted, report))
+    options = {name: getattr(settings, name) for name in given(settings, *_SHOWN_SETTINGS)}
+    return FitResult(fitted, with_page(result.report, fitted, report, {"Data": data}, options, read))
 
 
 def _fit_here(data: Any, settings: FitSettings, output: PathLike | None) -> FitResult:

@@ -18,16 +18,19 @@ from kerceptron._evaluation.metrics import Outcomes
 from kerceptron._evaluation.report import FitResult
 from kerceptron._evaluation.scoring import judged, on_scale_of
 from kerceptron._evaluation.tasks import Classification, Task, task_of_examples
+from kerceptron._evaluation.validation import learned_arguments, table_model
 from kerceptron._tables.encoding import Encoding, TypedEncoding
 from kerceptron._tables.examples import Examples, gather_examples, some_rows
 from kerceptron._tables.inputs import unlabelled_notice
 from kerceptron._tables.labels import MAX_CLASSES
 from kerceptron._tables.learners import learn_encoding, make_estimator
-from kerceptron._tables.model import TableModel, with_cutoff
+from kerceptron._tables.losses import loss_advice
+from kerceptron._tables.model import with_cutoff
 from kerceptron._tables.settings import FitSettings, flag, given, learner_of
+from kerceptron._tables.weights import RowWeights
 from kerceptron._tables.words import counted, listing
 from kerceptron._workflows import folder_survey as survey
-from kerceptron._workflows.folder_files import Encoded, Sample, encode_file, score_held_out
+from kerceptron._workflows.folder_files import Encoded, Reading, Sample, encode_file, score_held_out
 from kerceptron.distributed._cluster import Cluster, Job, connect
 from kerceptron.distributed._fit import fit_partitions
 
@@ -39,7 +42,7 @@ _WORKER_SECONDS = 30
 
 
 def fit_folder(folder: Any, scheduler: str, settings: FitSettings) -> FitResult:
-    if refused := given(settings, "tune", "group", "time", "half_life", "resume", "checkpoint_every"):
+    if refused := given(settings, "tune", "group", "time", "by", "half_life", "resume", "checkpoint_every"):
         raise ValueError(f"{flag(refused[0])} cannot be used with --scheduler.")
     if not learner_of(settings).runs_on_cluster:
         raise ValueError(
@@ -64,8 +67,12 @@ def fit_folder(folder: Any, scheduler: str, settings: FitSettings) -> FitResult:
             raise ValueError(f"The cluster at {scheduler} could not finish the fit: {error}") from error
 
 
-def _column(name: str, task: Task, file: Encoded) -> Any:
-    return file.X if name == "X" else task.targets(file.truth) if name == "y" else ~file.held_out
+def _column(name: str, task: Task, hold_out: bool, file: Encoded) -> Any:
+    """Return a file's "X", "y" or "weights" for a fit. A row that is held out weighs 0."""
+    if name != "weights":
+        return file.X if name == "X" else task.targets(file.weights.rates(file.truth))
+    weights = file.weights.sample_weight
+    return ~(file.held_out & hold_out) * (1.0 if weights is None else weights)
 
 
 @dataclass(frozen=True)
@@ -106,15 +113,16 @@ class _Folder:
 
     def _learn(self, estimator: Estimator, *, hold_out: bool) -> None:
         X, y, weights = (
-            import_extra("dask", "dask").delayed(Job(_column, name, self.task), pure=False)
+            import_extra("dask", "dask").delayed(Job(_column, name, self.task, hold_out), pure=False)
             for name in ("X", "y", "weights")
         )
-        partitions = [(X(file), y(file), weights(file) if hold_out else None) for file in self.encoded]
+        is_weighted = hold_out or self.examples.weights.sample_weight is not None
+        partitions = [(X(file), y(file), weights(file) if is_weighted else None) for file in self.encoded]
         fit_partitions(estimator, partitions, self.client)
 
 
 def _task(folder: str, examples: Examples, samples: list[Sample], settings: FitSettings) -> Task:
-    """The sample says whether the label is a number, but the classes are those of all the rows."""
+    """Return the task. The sample says whether the label is a number, but the classes are those of all rows."""
     if not examples.labels.has_levels:
         return task_of_examples(examples, settings)
     counts = survey.class_sizes(samples, settings.keep_case)
@@ -143,9 +151,9 @@ def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) ->
     task = _task(folder, examples, samples, settings)
     encoding = learn_encoding(examples.cells, settings)
     target = task.classes if isinstance(task, Classification) else examples.labels.type
-    job = Job(
-        encode_file, settings, examples.layout, encoding, target, min(_MOST_HELD_OUT, _HELD_OUT_ROWS / rows)
-    )
+    held_share = min(_MOST_HELD_OUT, _HELD_OUT_ROWS / rows)
+    reading = Reading(examples.layout, encoding, target, examples.weight, examples.exposure)
+    job = Job(encode_file, settings, reading, held_share)
     encoded = client.map(job, [path for path, _ in found], pure=False)
 
     notices = [*(notice for sample in samples for notice in sample.notices), *examples.notices]
@@ -161,18 +169,23 @@ def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) ->
 def _fit(name: str, files: list[Path], client: Any, settings: FitSettings) -> FitResult:
     folder, notices = _read(name, files, client, settings)
     task, examples, encoding = folder.task, folder.examples, folder.encoding
-    weighting = {"class_weight": task.class_weight} if isinstance(task, Classification) else {}
-    estimator = make_estimator(settings, task.name, verbose=settings.progress, **weighting)
+    arguments = learned_arguments(examples, task) if learner_of(settings).holds_out else {}
+    if isinstance(task, Classification):
+        arguments["class_weight"] = task.class_weight
+    estimator = make_estimator(settings, task.name, verbose=settings.progress, **arguments)
     outcomes, learned, more_notices = folder.fit_and_judge(estimator)
     if isinstance(encoding, TypedEncoding) and isinstance(estimator, LearnedKernel):
         encoding = _with_levels_of(estimator, encoding)
-    model = TableModel(estimator.set_params(verbose=False), examples.layout, encoding, rows=learned)
+    model = table_model(estimator.set_params(verbose=False), encoding, examples, task, learned)
     baselines = {}
     if isinstance(task, Classification):
         model = with_cutoff(model, settings.threshold, task.positive)
     else:
-        model = replace(model, label_type=examples.labels.type)
-        baselines["mean"] = task.measure(task.guess(examples.labels.values, outcomes.truth))
+        constant = task.guess(examples.labels.values, examples.weights, outcomes.truth)
+        baselines[task.constant_name] = task.measure(
+            constant.weighted(RowWeights(outcomes.weight, outcomes.exposure))
+        )
+        notices += [] if given(settings, "loss", "quantile") else loss_advice(examples.labels)
     return judged(
         model,
         task.measure(outcomes),

@@ -10,6 +10,7 @@ import numpy as np
 
 from kerceptron._columns import Columns, ColumnType
 from kerceptron._columns.levels import recode
+from kerceptron._columns.profile import Profile
 from kerceptron._errors import import_extra
 from kerceptron._estimators.base import Estimator
 from kerceptron._evaluation.metrics import Outcomes
@@ -21,7 +22,8 @@ from kerceptron._tables.encoding import Encoding
 from kerceptron._tables.examples import choose_label, name_columns
 from kerceptron._tables.labels import MAX_CLASSES
 from kerceptron._tables.matching import Layout, Matcher
-from kerceptron._tables.settings import FitSettings
+from kerceptron._tables.settings import FitSettings, loss_of
+from kerceptron._tables.weights import RowWeights, read_amounts
 from kerceptron.distributed._columns import row_hashes, stacked
 from kerceptron.distributed._parts import rows_bytes
 
@@ -47,6 +49,7 @@ class Encoded:
 
     X: np.ndarray | Columns
     truth: np.ndarray
+    weights: RowWeights
     held_out: np.ndarray
     notices: list[str]
 
@@ -55,7 +58,7 @@ class Encoded:
 
 
 def _chunks(source: Any) -> Iterator[Table]:
-    """A file with no rows is only an empty partition."""
+    """Yield a file's chunks. A file with no rows has none, which is no error in a folder."""
     try:
         yield from source.chunks()
     except ValueError as error:
@@ -86,41 +89,57 @@ def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> Sa
     return Sample(source.name, source.columns, label, kept[0], counts, with_label, rows, source.notices)
 
 
-def encode_file(
-    settings: FitSettings,
-    layout: Layout,
-    encoding: Encoding,
-    target: list[str] | ColumnType,
-    held_share: float,
-    path: Path,
-) -> Encoded:
-    """`target` has the classes, or says how a numeric label is written."""
-    rows, truths = [], []
+@dataclass(frozen=True)
+class Reading:
+    """How every file is read. `target` has the classes, or says how a numeric label is written."""
+
+    layout: Layout
+    encoding: Encoding
+    target: list[str] | ColumnType
+    weight: str | None
+    exposure: Profile | None
+
+
+def encode_file(settings: FitSettings, reading: Reading, held_share: float, path: Path) -> Encoded:
+    """Return a file's rows that have a label and count for something, with about `held_share` of them held out."""
+    layout, encoding, target = reading.layout, reading.encoding, reading.target
+    rows, truths, weights = [], [], []
     with open_table(path, replace(settings.read, format="parquet"), expected=layout.columns) as source:
         matcher = Matcher(layout, encoding, source)
         for chunk in _chunks(source):
             if isinstance(target, ColumnType):
-                truth = matcher.targets(chunk, target).values
-                labelled = np.flatnonzero(~np.isnan(truth))
+                labels = matcher.targets(chunk, target)
+                loss_of(settings).check(labels, chunk)
             else:
-                truth = recode(matcher.labels(chunk, target), target)
-                labelled = np.flatnonzero(truth >= 0)
-            rows.append(encoding.encode(matcher.cells(chunk).take(labelled)))
-            truths.append(truth[labelled])
+                labels = matcher.labels(chunk, target)
+                labels = replace(labels, values=recode(labels, target))
+            cells, labelled = matcher.cells(chunk), np.flatnonzero(~labels.is_missing)
+            own = _weights(chunk.take(labelled), reading)
+            kept = own.rows_that_count(labels[labelled], chunk.take(labelled), [])
+            rows.append(encoding.encode(cells.take(labelled[kept])))
+            truths.append(labels.values[labelled[kept]])
+            weights.append(own[kept])
     X = stacked(rows) if isinstance(rows[0], Columns) else np.concatenate(rows)
     # A row's values decide whether it is held out, so its copies go with it, whichever files they are in.
     draws = import_extra("pandas", "dask").util.hash_array(row_hashes(X) ^ np.uint64(settings.seed)) / 2.0**64
     # The learned kernel learns from values that the sample lacked, so those deserve no notice.
     notices = source.notices + ([] if isinstance(X, Columns) else matcher.notices(training=True))
-    return Encoded(X, np.concatenate(truths), draws < held_share, notices)
+    return Encoded(X, np.concatenate(truths), RowWeights.join(weights), draws < held_share, notices)
+
+
+def _weights(rows: Table, reading: Reading) -> RowWeights:
+    weight, exposure = reading.weight, reading.exposure
+    return RowWeights(
+        None if weight is None else read_amounts(rows, weight, "--weight").values,
+        None if exposure is None else read_amounts(rows, exposure.name, "--exposure", exposure.type).values,
+    )
 
 
 def score_held_out(
     task: Task, rows: int, file: Encoded, estimator: Estimator
 ) -> tuple[Outcomes | None, list[str]]:
     """Return the outcomes of the file's held-out rows, if it has any, and its notices."""
-    if not file.held_out.any():
+    if not (held := file.held_out).any():
         return None, file.notices
-    return held_out_outcomes(
-        task, estimator, file.X[file.held_out], file.truth[file.held_out], rows
-    ), file.notices
+    outcomes = held_out_outcomes(task, estimator, file.X[held], file.truth[held], rows)
+    return outcomes.weighted(file.weights[held]), file.notices

@@ -37,7 +37,7 @@ def parquet_files(named: Any) -> list[Path]:
 
 
 def folder_keys(folder: str, files: list[Path]) -> set[str]:
-    """The columns that a writer may have moved out of the files, into folder names such as year=2024."""
+    """Return the columns that a writer may have moved out of the files, into folder names such as year=2024."""
     names = {name for path in files for name in path.parent.relative_to(Path(folder).resolve()).parts}
     return {name.partition("=")[0] for name in names if "=" in name}
 
@@ -54,7 +54,7 @@ def _first_unseen(sizes: dict[Path, int]) -> Path | None:
 
 
 def require_shared(files: list[Path], client: Any) -> None:
-    """Ask every worker, since a read would fail only on the ones that happen to be given a file."""
+    """Refuse a folder that any worker cannot see. A read would fail only on those that are given a file."""
     answers = client.run(_first_unseen, {path: path.stat().st_size for path in files})
     if blind := {worker: path for worker, path in sorted(answers.items()) if path}:
         worker, path = next(iter(blind.items()))
@@ -83,7 +83,7 @@ def sample_files(files: list[Path], client: Any, settings: FitSettings) -> list[
 
 
 def class_sizes(samples: list[Sample], keep_case: bool) -> Counter[str]:
-    """Spellings that differ only in case join the commonest."""
+    """Return the rows of each class. Spellings that differ only in case join the commonest."""
     spellings = sum((sample.labels for sample in samples), Counter[str]())
     if keep_case:
         return spellings
@@ -94,7 +94,7 @@ def class_sizes(samples: list[Sample], keep_case: bool) -> Counter[str]:
 
 
 def pool(samples: list[Sample], folder: str) -> Table:
-    """Each file's share of the sample follows its share of the rows, as far as its own sample reaches."""
+    """Return one sample of all the files, to which each gives by its share of the rows, as far as it can."""
     rate = min(1, _SAMPLE_ROWS / sum(sample.labelled for sample in samples))
     tables = []
     for sample in samples:

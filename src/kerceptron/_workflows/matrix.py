@@ -31,7 +31,7 @@ def _unscaled(encoding: ColumnEncoding | SparseEncoding) -> ColumnEncoding | Spa
 def table_kernel(
     data: Any, settings: FitSettings, *, labelled: bool, raw: bool
 ) -> tuple[np.ndarray, list[str]]:
-    """The matrix that `fit` would use or, if `raw`, that of the numbers as written; and the notices."""
+    """Return the matrix that `fit` would use or, if `raw`, that of the numbers as written; and the notices."""
     if not labelled and settings.target is not None:
         raise ValueError("--target names a label, and --no-label says that there is none.")
     with open_table(data, settings.read) as source:
@@ -58,7 +58,7 @@ def table_kernel(
 
 
 def write_matrix(matrix: np.ndarray, output: Path | TextIO) -> None:
-    """NumPy's format for a name that ends in .npy, and otherwise CSV without a header."""
+    """Write NumPy's format for a name that ends in .npy, and otherwise CSV without a header."""
     if isinstance(output, Path) and output.suffix.lower() == ".npy":
         with atomic_path(output) as draft, draft.open("wb") as file:
             np.save(file, matrix)

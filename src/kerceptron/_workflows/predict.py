@@ -1,5 +1,6 @@
 """Predicting on a file of any length, in its own order."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TextIO
 
@@ -65,7 +66,9 @@ def predict_file(
         apply_to(model, data, read) as applied,
         open_sheet(output) as sheet,
         progress_bar("Predicting", None, progress) as update,
+        warnings.catch_warnings(),
     ):
+        warnings.filterwarnings("ignore", "Intervals of .* may not hold")  # A notice says so, once.
         fitted = with_cutoff(applied.model, threshold, positive)
         if probabilities:
             require_probabilities(fitted)
@@ -94,13 +97,13 @@ def _interval_notice(model: TableModel, coverage: float | None) -> list[str]:
     if interval is None or coverage <= (most := interval.most_coverage):
         return []
     return [
-        f"The model held out too few rows to vouch for --interval {coverage:g}. These are its widest bounds, "
+        f"The model held out too few rows to support --interval {coverage:g}. These are its widest bounds, "
         f"which hold about {most:.2%} of new rows."
     ]
 
 
 def _reasons_notice(model: TableModel, count: int) -> list[str]:
-    """Say which class the amounts are of, since in a row of the other class they are negative."""
+    """Return a notice that names the class that the amounts are of: in a row of the other, they are negative."""
     if not count or model.task != "classify" or len(model.classes) != 2:
         return []
     positive = model.cutoff.positive if model.cutoff else model.positive or model.classes[1]
@@ -108,7 +111,7 @@ def _reasons_notice(model: TableModel, count: int) -> list[str]:
 
 
 def copied_columns(rows: Table | SparseRows, names: list[str], added: Answers) -> Answers:
-    """Return the columns of `--id`. One gives way to an added column of its name."""
+    """Return the columns of `--id`. One with the name of an added column gets input_ in front."""
     if not isinstance(rows, Table):
         return {}
     return {f"input_{name}" if name in added else name: rows.text(name) for name in names}

@@ -21,7 +21,8 @@ from kerceptron._tables.words import (
     listing,
     model_words,
     quantity,
-    relevance_words,
+    rule_facts,
+    share_words,
 )
 
 _TASKS = {"classify": "predicts a class", "regress": "predicts a number", "outliers": "detects outliers"}
@@ -37,7 +38,7 @@ def _support_count(estimator: BaseEstimator) -> int | None:
 
 
 def model_facts(path: PathLike) -> dict[str, Any]:
-    """What `inspect` says, as JSON values."""
+    """Return what `inspect` says, as JSON values."""
     model = load(path)
     estimator = _estimator_of(model)
     stored = describe(path)
@@ -61,6 +62,10 @@ def model_facts(path: PathLike) -> dict[str, Any]:
             "accuracy": model.accuracy,
             "rmse": model.rmse,
             "relevance": model.relevance,
+            "feature_importances": model.importances,
+            "weight": model.weight,
+            "exposure": model.exposure and model.exposure.name,
+            "constraints": model.directions or None,
             "label": model.layout.label,
             **names_by_kind(model.encoding.kinds),
             "index_base": model.encoding.base if isinstance(model.encoding, SparseEncoding) else None,
@@ -91,7 +96,8 @@ def facts_text(facts: dict[str, Any]) -> str:
             "Numeric": column_listing(facts["numeric"], 100),
             "Categorical": listing(get("categorical", ()), 100),
             "Text": listing(get("text", ()), 100),
-            "Relies on": relevance_words(get("relevance", {}), 10),
+            **rule_facts(get("weight"), get("exposure"), get("constraints", {}), get("positive")),
+            "Relies on": share_words(get("feature_importances", {}), 10),
             "Features": get("features"),
             "LIBSVM indices": "index_base" in facts and f"counted from {facts['index_base']}",
             "Cut-off": "threshold" in facts
@@ -109,7 +115,7 @@ def facts_text(facts: dict[str, Any]) -> str:
 
 
 def compress_file(path: PathLike, budget: int, output: PathLike) -> dict[str, Any]:
-    """Save a copy with at most `budget` support vectors, and say how it compares."""
+    """Save a copy with at most `budget` support vectors, and return the two sizes and their agreement."""
     check_output(output, [path])
     model = load(path)
     before = _estimator_of(model)

@@ -34,7 +34,7 @@ ModelOrPath: TypeAlias = TableModel | BaseEstimator | PathLike
 
 
 def paths_among(*things: object) -> list[PathLike]:
-    """Standard input counts too, since a shell may have opened it on a file."""
+    """Return the things that are paths. Standard input is one, since a shell may have opened it on a file."""
     paths = [thing for thing in things if isinstance(thing, str | os.PathLike)]
     return ["/dev/stdin" if path == "-" else path for path in paths]
 
@@ -78,7 +78,7 @@ def apply_to(
     *,
     whole: bool = False,
 ) -> Iterator[Application]:
-    """`model` is a TableModel, an estimator fitted in Python, or the path of either."""
+    """Open `data` for a model, which is a TableModel, an estimator fitted in Python, or the path of either."""
     model = load_if_path(model)
     if isinstance(model, TableModel):
         expected = model.layout.columns
@@ -118,7 +118,7 @@ def _as_sparse_model(estimator: BaseEstimator, base: int) -> TableModel:
 
 
 def _as_table_model(estimator: BaseEstimator, source: TableSource, target: str | int | None) -> TableModel:
-    """Hand the file's numbers to the estimator unchanged: by name if it knows names, else by position."""
+    """Return a model that hands the file's columns to the estimator unchanged, by name or else by position."""
     label = source.columns[-1] if target is None else find_column(target, source, "--target")
     if hasattr(estimator, "feature_names_in_") and source.has_header:
         names = [str(name) for name in estimator.feature_names_in_]

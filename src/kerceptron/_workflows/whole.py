@@ -1,19 +1,30 @@
 """Fitting a table that is read whole: judge the method on held-out rows, and learn from all of them."""
 
+import re
+import warnings
 from itertools import count
 
 import numpy as np
 
 from kerceptron._allowance import expect
-from kerceptron._columns import Columns
+from kerceptron._columns import Column, Columns
 from kerceptron._engine.plain import plain_cost
+from kerceptron._estimators.backtest import LEAST_TIMES
 from kerceptron._evaluation import doubts
 from kerceptron._evaluation.baselines import choose_baselines
+from kerceptron._evaluation.breakdown import Breakdown
 from kerceptron._evaluation.metrics import ClassScores, Outcomes
-from kerceptron._evaluation.report import FitResult, Report
+from kerceptron._evaluation.naive import naive_forecasts
+from kerceptron._evaluation.report import FitResult, Report, Timeline
 from kerceptron._evaluation.scoring import judged
-from kerceptron._evaluation.splits import choose_groups, choose_splits, later_split
-from kerceptron._evaluation.tasks import Regression, Task, task_of_examples
+from kerceptron._evaluation.splits import (
+    choose_groups,
+    choose_splits,
+    later_split,
+    own_folds_will_do,
+    own_splits,
+)
+from kerceptron._evaluation.tasks import Classification, Regression, Task, task_of_examples
 from kerceptron._evaluation.tuning import TUNING_FOLDS, tuning_grid
 from kerceptron._evaluation.validation import Trial
 from kerceptron._progress import progress_bar
@@ -21,10 +32,13 @@ from kerceptron._reading import LibsvmSource, TableSource
 from kerceptron._solvers.folds import Split
 from kerceptron._tables.cells import number_distinct
 from kerceptron._tables.examples import Examples, gather_examples, some_rows
-from kerceptron._tables.settings import FitSettings, learner_of
+from kerceptron._tables.losses import loss_advice
+from kerceptron._tables.model import TableModel, with_cutoff
+from kerceptron._tables.settings import FitSettings, given, learner_of
 from kerceptron._tables.words import counted
 
-_ROWS_TO_CHECK_TIME = 200
+_ROWS_TO_CHECK_TIME = 25
+_TIME_NAME = re.compile(r"(date|day|week|month|quarter|year|time|period)s?", re.I)
 
 
 def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitResult:
@@ -34,34 +48,50 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
     notices = [*source.notices, *examples.notices]
     copies = number_distinct(examples.cells)
     groups = choose_groups(examples, copies, notices)
-    splits, method = _plan(examples, task, groups, settings, source.name, notices)
-    dated = _date_to_check(examples) if settings.time is None else None
+    splits = _plan(examples, task, groups, settings, source.name, notices)
+    time = _likely_time(examples) if examples.time is None else examples.time
+    check = later_split(time.values, examples.groups) if time is not None and examples.time is None else None
+    trend = _trend_column(examples, splits[0], notices) if learner.holds_out else None
+    # Class weights move the decision, which a learned kernel's held-out probabilities do not show.
+    tries_own = learner.holds_out and not settings.class_weight and own_folds_will_do(examples, copies)
 
-    total = fits_per_model * (len(splits) + 1 + (dated is not None))
+    total = fits_per_model * (1 + (0 if tries_own else len(splits)) + (check is not None))
     expect(total * plain_cost(len(truth), len(truth), examples.cells.width))
     with progress_bar("Tuning" if settings.tune else "Fitting", total, settings.progress) as update:
         fits = count(1)
-        trial = Trial(examples, task, groups, settings, lambda: update(next(fits)))
-        model, outcomes = trial.fit_and_judge(splits)
-        if dated is not None:
-            notices += doubts.worse_later(task, outcomes, task.decide(trial.hold_out(dated[1])), dated[0])
+        trial = Trial(examples, task, groups, settings, lambda: update(min(total, next(fits))), trend)
+        model = _fit_noting_warnings(trial, notices) if learner.holds_out else trial.fit()
+        if tries_own and (own := own_splits(model.estimator, truth)):
+            splits, outcomes = own, trial.judge_by_own_folds(model, own)
+        else:
+            outcomes = trial.judge(model, splits)
+        if time is not None and check is not None:
+            notices += doubts.worse_later(task, outcomes, task.decide(trial.hold_out(check)), time.name)
         update(total, "comparing")
-        kinds = choose_baselines(task, len(model.columns), with_boosting=learner.is_slow, notices=notices)
-        baselines = {name: trial.judge_baseline(baseline, splits) for name, baseline in kinds.items()}
-    if isinstance(task, Regression):
-        baselines["mean"] = Outcomes.pool([task.guess(truth[train], truth[test]) for train, test in splits])
+        baselines = _baselines(trial, model, splits, notices)
 
+    # Without --time, a number's trend is the later rows' to doubt, while classes that follow the date may be a leak.
+    trending = time if isinstance(task, Regression) else examples.time
+    notices += doubts.leaks(task, examples.cells, truth, copies, trending)
+    if isinstance(task, Classification):
+        model = with_cutoff(model, settings.threshold, task.positive)
+    elif not given(settings, "loss", "quantile", "time"):
+        notices += loss_advice(examples.labels)
+    judged_rows = np.concatenate([test for _, test in splits])
     result = judged(
         model,
         task.measure(outcomes),
         file=source.name,
         rows=len(truth),
-        method=method + (", each tuned without its held-out rows" if settings.tune else ""),
+        method=_method(examples, splits)
+        + (", each tuned without its held-out rows" if settings.tune else ""),
         baselines={name: task.measure(baseline) for name, baseline in baselines.items()},
         repeated_rows=int(len(copies) - copies.max() - 1),
         held_out=outcomes,
+        by=None if examples.by is None else Breakdown.of(examples.by[judged_rows], task, outcomes),
+        timeline=_timeline(examples, splits[0]),
         sample=some_rows(examples.cells),
-        notices=notices + doubts.leaks(task, examples.cells, truth, copies),
+        notices=notices,
     )
     if learner.is_slow:
         advice = doubts.clearly_better(task, outcomes, baselines)
@@ -78,43 +108,99 @@ def _plan(
     settings: FitSettings,
     file: str,
     notices: list[str],
-) -> tuple[list[Split], str]:
-    """Return the splits on which to judge, and their description."""
-    truth = examples.labels.values
-    if examples.times is None:
-        splits = choose_splits(
-            task.strata(truth), groups, settings.seed, task.name if learner_of(settings).is_slow else None
-        )
-        if not splits:
+) -> list[Split]:
+    """Return the splits on which to judge: folds, or under `--time` the earlier and the later rows."""
+    if examples.time is None:
+        sparing = task.name if learner_of(settings).is_slow else None
+        if not (splits := choose_splits(task.strata(examples.labels.values), groups, settings.seed, sparing)):
             cause = "are in one --group" if settings.group is not None else "have the same inputs"
             raise ValueError(f"All the rows of {file} {cause}, so none can be held out to judge a model.")
-        if (held := sum(len(test) for _, test in splits)) < len(truth):
-            folds = f", in {len(splits)} folds" if len(splits) > 1 else ""
-            return splits, f"On {counted(held, 'held-out row')}{folds}"
-        return splits, f"Cross-validated in {len(splits)} folds"
-    if (split := later_split(examples.times, examples.groups)) is None:
+        return splits
+    if (split := later_split(examples.time.values, examples.groups)) is None:
         cause = "is later than the others" + ("" if settings.group is None else " and of a new --group")
         raise ValueError(f"No row of {file} {cause} by --time {settings.time!r}, so none can judge a model.")
-    if undated := int(np.isnan(examples.times).sum()):
+    if undated := int(examples.time.is_missing.sum()):
         notices.append(
             f"--time {settings.time!r} is missing in {counted(undated, 'row')}. The saved model learns from "
             "such rows, and the figures leave them out."
         )
-    earlier, later = map(len, split)
-    return [split], f"On the latest {counted(later, 'row')}, after learning from the {earlier:,} before"
+    return [split]
 
 
-def _date_to_check(examples: Examples) -> tuple[str, Split] | None:
-    """Return the date column that best orders the rows, and its split into earlier and later ones."""
+def _method(examples: Examples, splits: list[Split]) -> str:
+    """Return how the judged rows were kept apart, in words."""
+    held = sum(len(test) for _, test in splits)
+    if examples.time is not None:
+        return f"On the latest {counted(held, 'row')}, after learning from the {len(splits[0][0]):,} before"
+    if held == len(examples.labels):
+        return f"Cross-validated in {len(splits)} folds"
+    return f"On {counted(held, 'held-out row')}" + (f", in {len(splits)} folds" if len(splits) > 1 else "")
+
+
+def _trend_column(examples: Examples, split: Split, notices: list[str]) -> str | None:
+    """Return the name of the `--time` column if the model can forecast along it. If not, say why."""
+    if (time := examples.time) is None or not isinstance(cells := examples.cells, Columns):
+        return None
+    if time.name not in cells.names or cells.named[time.name].has_levels:
+        cause = "is no input of dates or numbers"
+    elif time.is_missing.any():
+        cause = "has gaps"
+    elif len(np.unique(time.values[split[0]])) < LEAST_TIMES:
+        cause = f"has under {LEAST_TIMES} different values before the judged rows"
+    else:
+        return time.name
+    notices.append(f"The model carries no trend into later rows, since {time.name!r} {cause}.")
+    return None
+
+
+def _likely_time(examples: Examples) -> Column | None:
+    """Return the input that best orders the rows in time: a date, or a number that is named so and never falls."""
     if not isinstance(cells := examples.cells, Columns) or len(cells) < _ROWS_TO_CHECK_TIME:
         return None
-    dates = {column.name: column.values for column in cells if column.kind == "date"}
-    if not dates:
+    if dates := [column for column in cells if column.kind == "date"]:
+        # The time of an event ends later, as a rule, than a date of birth or of joining.
+        return max(dates, key=lambda column: np.nanmedian(column.values))
+    named = (own for own in cells if own.kind == "number" and _TIME_NAME.fullmatch(own.name))
+    return next((own for own in named if (np.diff(own.values) >= 0).all()), None)
+
+
+def _fit_noting_warnings(trial: Trial, notices: list[str]) -> TableModel:
+    """Return the model of all the rows. Its warnings go into the report too, so that a page has them."""
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        model = trial.fit()
+    for warning in caught:
+        warnings.warn(warning.message, stacklevel=5)
+    notices += dict.fromkeys(str(own.message) for own in caught if issubclass(own.category, UserWarning))
+    return model
+
+
+def _baselines(
+    trial: Trial, model: TableModel, splits: list[Split], notices: list[str]
+) -> dict[str, Outcomes]:
+    """Return each baseline's outcomes on the splits, by its name in the report."""
+    task, examples = trial.task, trial.examples
+    constraints = getattr(model.estimator, "monotonic_cst", None) or {}
+    with_boosting = learner_of(trial.settings).is_slow
+    kinds = choose_baselines(
+        task, len(model.columns), constraints, with_boosting=with_boosting, notices=notices
+    )
+    baselines = {name: trial.judge_baseline(baseline, splits) for name, baseline in kinds.items()}
+    if not isinstance(task, Regression):
+        return baselines
+    if examples.time is not None:
+        later = splits[0][1]
+        for name, rates in naive_forecasts(examples, examples.time, splits[0]).items():
+            baselines[name] = Outcomes(trial.truth[later], rates).weighted(examples.weights[later])
+    return baselines | {task.constant_name: trial.judge_constant(splits)}
+
+
+def _timeline(examples: Examples, split: Split) -> Timeline | None:
+    if (time := examples.time) is None or examples.labels.has_levels:
         return None
-    # The time of an event ends later, as a rule, than a date of birth or of joining.
-    name = max(dates, key=lambda name: np.nanmedian(dates[name]))
-    split = later_split(dates[name], examples.groups)
-    return None if split is None else (name, split)
+    earlier, later = split
+    return Timeline(
+        time[later], time[earlier], examples.labels.values[earlier], examples.weights[earlier].weight
+    )
 
 
 def _advice_after_fit(report: Report, *, suits_auto: bool) -> list[str]:

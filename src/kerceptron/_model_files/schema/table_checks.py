@@ -58,6 +58,10 @@ def table(model: TableModel, sizes: Sizes, at: str) -> None:
         at,
         "has no such positive class",
     )
+    if model.exposure:
+        predicts_rates = model.task == "regress" and isinstance(model.encoding, TypedEncoding)
+        is_apart = model.exposure.kind == "number" and model.exposure.name not in model.encoding.kinds
+        require(predicts_rates and is_apart, at, "has an exposure that does not fit its columns")
     if model.cutoff:
         is_calibrated = model.task == "classify" and fitted_state(estimator).task.calibration
         require(

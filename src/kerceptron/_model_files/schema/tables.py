@@ -117,6 +117,9 @@ TABLE = Record(
         "positive": Maybe(TEXT),
         "frame_labels": Maybe(Several(_LABEL)),
         "label_type": Maybe(COLUMN_TYPE),
+        "weight": Maybe(TEXT),
+        "exposure": Maybe(Record(Profile, {"name": TEXT, "type": COLUMN_TYPE})),
     },
     checks.table,
+    added={"weight": None, "exposure": None},
 )
