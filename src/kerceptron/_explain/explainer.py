@@ -1,6 +1,7 @@
 """From a model and some rows to an explanation."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +16,7 @@ from kerceptron._errors import require_memory
 from kerceptron._estimators.base import Estimator, fitted_state
 from kerceptron._explain.background import background_of
 from kerceptron._explain.cells import Record
-from kerceptron._explain.explanation import Explanation
+from kerceptron._explain.explanation import Explanation, scaled
 from kerceptron._explain.learned import LearnedSubject
 from kerceptron._explain.liblinear import LiblinearSubject
 from kerceptron._explain.pipeline import PipelineSubject
@@ -89,7 +90,12 @@ class Explainer:
 
     def __call__(self, rows: Any, similar: int = 3) -> Explanation:
         with own_config(threads=getattr(self.subject.estimator, "n_jobs", None)):
-            return self._explain(*self.subject.read(rows), similar)
+            if not isinstance(self.subject, TableSubject) or (exposure := self.subject.exposure) is None:
+                return self._explain(*self.subject.read(rows), similar)
+            cells = self.subject.cells(rows)
+            found = scaled(self._explain(*self.subject.read(cells), similar), cells.values_of(exposure.name))
+        words = f"{found.background}, at this row's {listing([exposure.name])}"
+        return replace(found, prediction=found.value.tolist(), background=words)
 
     def _explain(self, matrix: Matrix, records: list[Record], similar: int) -> Explanation:
         subject, (_, usual, words), count = self.subject, self._background, matrix.shape[0]

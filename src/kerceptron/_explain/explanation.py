@@ -1,6 +1,6 @@
 """An explanation, as arrays, as JSON and as text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -133,3 +133,11 @@ class Explanation:
 
     def __repr__(self) -> str:
         return f"<Explanation of the {self.quantity} for {counted(len(self.value), 'row')}>"
+
+
+def scaled(found: Explanation, factors: np.ndarray | float) -> Explanation:
+    """Return the explanation with its amounts times one factor, or times one for each row."""
+    contributions = found.contributions * np.reshape(factors, (-1, 1))
+    return replace(
+        found, contributions=contributions, baseline=factors * found.baseline, value=factors * found.value
+    )

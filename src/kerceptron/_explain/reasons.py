@@ -1,12 +1,10 @@
 """The columns that `predict --reasons` adds."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from kerceptron._explain.cells import cell_text
 from kerceptron._explain.explainer import Explainer
-from kerceptron._explain.explanation import Explanation
+from kerceptron._explain.explanation import Explanation, scaled
 from kerceptron._tables.cells import Cells
 from kerceptron._tables.model import TableModel
 from kerceptron._tables.words import counted
@@ -31,13 +29,7 @@ class Reasons:
         """Return `count` lists with a text for each row, such as "plan = monthly (+0.214)"."""
         rows, step = [], max(1, _CELLS_AT_ONCE // len(self._explain.subject.names))
         for start in range(0, len(cells), step):
-            found = self._explain(cells.take(slice(start, start + step)), similar=0)
-            found = replace(
-                found,
-                contributions=self._scale * found.contributions,
-                baseline=self._scale * found.baseline,
-                value=self._scale * found.value,
-            )
+            found = scaled(self._explain(cells.take(slice(start, start + step)), similar=0), self._scale)
             rows += [self._texts(found, row) for row in range(len(found.value))]
         return [[texts[place] for texts in rows] for place in range(self._count)]
 

@@ -24,7 +24,7 @@ class TableSubject(Wrapper):
     def __init__(self, model: TableModel, inner: Subject) -> None:
         super().__init__(inner)
         self._model, encoding = model, model.encoding
-        self.names = list(encoding.kinds)
+        self.names, self.exposure = list(encoding.kinds), model.exposure
         self._widths = np.ones(len(self.names), np.intp)
         if isinstance(encoding, ColumnEncoding):
             self._widths[len(encoding.numeric) :] = [len(column.values) for column in encoding.categorical]
@@ -34,14 +34,14 @@ class TableSubject(Wrapper):
             self.positive = model.classes.index(positive)
 
     def read(self, data: Any) -> tuple[Matrix, list[Record]]:
-        cells = self._cells(data)
+        cells = self.cells(data)
         return self.matrix(cells), self._records(cells)
 
     def matrix(self, data: Any) -> Matrix:
         with names_matched():
-            return self.inner.matrix(self._model.encoding.encode(self._cells(data)))
+            return self.inner.matrix(self._model.encoding.encode(self.cells(data)))
 
-    def _cells(self, data: Any) -> Cells:
+    def cells(self, data: Any) -> Cells:
         if isinstance(data, Cells):
             return data
         with open_table(data, None, expected=self._model.layout.columns) as source:

@@ -90,7 +90,11 @@ def _one_hot(cells: Value, column: CategoricalColumn) -> Value:
 
 
 def table_outputs(model: TableModel, X: Value) -> dict[str, Value]:
-    """Return the estimator's outputs, with the table's own labels and its cut-off."""
+    """Return the estimator's outputs, with the table's own labels, its cut-off and its exposure."""
+    if model.exposure is not None:
+        exposure, kinds = X.graph.input(model.exposure.name, "float64"), model.encoding.kinds
+        X.graph.describe_inputs([*kinds, model.exposure.name], [*kinds.values(), "number"])
+        return {"prediction": outputs(model.estimator, X)["prediction"] * exposure}
     if not isinstance(model.estimator, Classifier):
         return outputs(model.estimator, X)
     place, scores, probabilities = class_outputs(model.estimator, X)
