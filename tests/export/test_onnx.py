@@ -16,7 +16,14 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron
+from kerceptron import (
+    BudgetPerceptron,
+    KernelPerceptron,
+    LearnedKernelRegressor,
+    MaxMarginPerceptron,
+    Perceptron,
+    save,
+)
 from kerceptron._export import export_onnx
 from kerceptron.features import Lift
 from kerceptron.kernels import RBF
@@ -65,7 +72,7 @@ def metadata(path):
     return {entry.key: json.loads(entry.value) for entry in onnx.load(path).metadata_props}
 
 
-def assert_agree(outputs, model, data):
+def assert_agree(outputs, model, data, atol=1e-10):
     assert all(name in outputs for name, method in METHODS.items() if hasattr(model, method))
     for name, values in outputs.items():
         if hasattr(model, METHODS[name]):
@@ -74,16 +81,25 @@ def assert_agree(outputs, model, data):
             if name == "prediction" and not is_regressor(getattr(model, "estimator", model)):
                 assert values.tolist() == expected.tolist()
             else:
-                np.testing.assert_allclose(values, expected, rtol=1e-9, atol=1e-10)
+                np.testing.assert_allclose(values, expected, rtol=1e-9, atol=atol)
 
 
-def check(model, path, X=NEW_ROWS):
-    assert_agree(run(model, path, {"X": X}), model, X)
+def check(model, path, X=NEW_ROWS, atol=1e-10):
+    assert_agree(run(model, path, {"X": X}), model, X, atol)
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if not kind.startswith("table")])
 def test_every_kind_of_model(kind, path):
-    check(fitted(kind), path)
+    # A model scores its cells in float32, and the graph in float64.
+    check(fitted(kind), path, atol=1e-4 if kind == "learned_cells" else 1e-10)
+
+
+def test_a_wide_learned_model_gives_a_graph_of_about_its_size(path, tmp_path):
+    X = np.random.default_rng(0).normal(size=(40, 600))
+    model = LearnedKernelRegressor().fit(X, X[:, 0])
+    save(model, tmp_path / "model")
+    export_onnx(model, path)
+    assert path.stat().st_size < 2 * (tmp_path / "model").stat().st_size
 
 
 @pytest.mark.parametrize("kernel", BY_NAME)

@@ -62,10 +62,17 @@ def test_a_changed_column_is_named(model, column, change, words):
     assert told.count("has changed") == 1
 
 
-def test_levels_in_capitals_are_the_same_levels(model):
+def full_width(text):
+    return "".join(chr(ord(letter) + 0xFEE0) for letter in text)
+
+
+@pytest.mark.parametrize("respell", [str.upper, full_width])
+def test_levels_in_capitals_or_full_width_are_the_same_levels(model, respell):
     X, _ = loans(100, 1)
     with warnings.catch_warnings(action="ignore"):
-        assert model.predict_proba(X.assign(plan=X.plan.str.upper())) == pytest.approx(model.predict_proba(X))
+        assert model.predict_proba(X.assign(plan=X.plan.map(respell))) == pytest.approx(
+            model.predict_proba(X)
+        )
 
 
 def test_one_row_with_an_unknown_level_or_a_wild_value_is_named(model):

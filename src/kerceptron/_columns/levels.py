@@ -10,7 +10,7 @@ from kerceptron._columns.cells import TEXT, distinct, write_cell
 from kerceptron._columns.column import Column
 from kerceptron._columns.dates import read_date
 from kerceptron._columns.numerals import read_numeral
-from kerceptron._columns.spelling import canonical, is_missing, tidy
+from kerceptron._columns.spelling import canonical, is_missing, tidy, without_case
 
 UNKNOWN = -2
 _BOOLEANS = {"true": "1", "false": "0"}
@@ -34,8 +34,8 @@ def commonest_spellings(counts: Mapping[str, int], known: Collection[str] = ()) 
     Lower case wins a tie.
     """
     ranked = [*sorted(counts, key=lambda name: (counts[name], name)), *known]
-    chosen, kept = {name.casefold(): name for name in ranked}, set(known)
-    return {name: name if name in kept else chosen[name.casefold()] for name in counts}
+    chosen, kept = {without_case(name): name for name in ranked}, set(known)
+    return {name: name if name in kept else chosen[without_case(name)] for name in counts}
 
 
 def find_levels(spellings: Collection[str], known: Sequence[str]) -> list[int]:
@@ -88,7 +88,7 @@ def _index(known: tuple[str, ...]) -> dict[str, int]:
 
 
 def _folded(level: str) -> str:
-    return canonical(level, keep_na=True).casefold()
+    return without_case(canonical(level, keep_na=True))
 
 
 def _meaning(text: str) -> str:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kerceptron._columns.messages import CellError, not_a
-from kerceptron._columns.spelling import MISSING_SPELLINGS, MISSING_WORDS, is_missing, tidy
+from kerceptron._columns.spelling import FULL_WIDTH, MISSING_SPELLINGS, MISSING_WORDS, is_missing, tidy
 
 _CURRENCY = r"(?:US|R|A|C)?\$|[€£¥₹₩₽₺]"
 _NUMERAL = re.compile(
@@ -30,8 +30,7 @@ _CLOCK = re.compile(
 CLOCK = ":"
 """The unit of a time of day or a duration, whose value is in seconds."""
 _LONGEST_NUMERAL = 400
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
-_LOOKALIKES = str.maketrans("−–’", "--'") | _FULL_WIDTH
+_LOOKALIKES = str.maketrans("−–’", "--'") | FULL_WIDTH
 _DIGITS = {
     mark: re.compile(
         rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<mark>[{other}' ])(?:[0-9]{{2,3}}(?P=mark))*[0-9]{{3}})"

@@ -6,6 +6,8 @@ import unicodedata
 import numpy as np
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060\u00ad"))
+# East Asian keyboards type these in place of ASCII.
+FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 MISSING_WORDS = frozenset(
     {"", "?", "n/a", "n.a.", "null", "<na>", "<null>", "\\n"}
     | {"#n/a", "#n/d", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
@@ -22,6 +24,11 @@ def tidy(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     return " ".join(text.split())
+
+
+def without_case(text: str) -> str:
+    """Return the text in one case, and with full-width letters and digits as ASCII."""
+    return (text if text.isascii() else text.translate(FULL_WIDTH)).casefold()
 
 
 def is_missing(text: str) -> bool:
