@@ -49,6 +49,8 @@ def test_no_tensor_can_change_its_shape_or_type(recorded, path):
     load(seal(path, model, tensors, version))
     for name, tensor in tensors.items():
         longer = [np.insert(tensor, 0, 0, axis) for axis in range(tensor.ndim)]
+        if name.endswith(("interval.sizes", "interval.multiples")):
+            longer.pop()  # A table to look values up in may have any number of columns.
         # The next fit checks a parameter, nothing uses a spare empty row or feature, and details are only shown.
         is_free = re.search(
             r"parameters.landmarks|missed_rows.starts|encoders.\d+.(scores|coef)|\.details\.", name
@@ -57,6 +59,14 @@ def test_no_tensor_can_change_its_shape_or_type(recorded, path):
             narrow = tensor.astype(np.float16)
         for changed in (narrow, *(() if is_free else (*longer, tensor[None]))):
             refused(seal(path, model, tensors | {name: changed}, version), "not a valid model file")
+
+
+@pytest.mark.parametrize("table", ["sizes", "multiples"])
+def test_an_intervals_tables_must_be_in_order(table, path):
+    model, tensors = opened("learned_regressor", 3)
+    name = f"model.solution.function.interval.{table}"
+    falling = np.hstack([tensors[name][:, -1:] + 1, tensors[name]])
+    refused(seal(path, model, tensors | {name: falling}, 3), "out of order")
 
 
 @pytest.mark.parametrize("value", [-1, 10**6])

@@ -115,6 +115,8 @@ def check_cells(term: CellExpansion, sizes: Sizes, at: str) -> None:
 def check_interval(interval: Interval, sizes: Sizes, at: str) -> None:
     require(len(interval.sizes) == 2 and interval.sizes.size, at, "needs the sizes of its errors")
     require(len(interval.multiples) == 3 and interval.multiples.size, at, "needs a table of coverages")
+    for keys in (interval.sizes[0], interval.multiples[0]):
+        require((keys[1:] >= keys[:-1]).all(), at, "has predictions or coverages out of order")
 
 
 def check_function(function: LearnedFunction, sizes: Sizes, at: str) -> None:
