@@ -227,7 +227,12 @@ class Table:
         return dates.proven_order(cell for column in self.cells for cell in self._sample(column).to_pylist())
 
     def _decimal_mark(self, column: str, stored: str | None, proven: set[str]) -> str | None:
-        """Return the mark for values such as 1.234, from the nearest evidence; None if there is none."""
+        """Return the decimal mark for values such as 1.234, from the nearest evidence, or None if there is none.
+
+        The evidence, in order: --decimal; the other values of the column; the point, in a comma-separated or typed
+        table (unless the latter has decimal commas elsewhere); other columns; the mark of training, if it is usual
+        for this separator; and the point, between tabs, bars or spaces.
+        """
         if self.options.decimal:
             return self.options.decimal
         if proven := proven or self._marks_in(column):

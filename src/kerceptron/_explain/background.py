@@ -1,4 +1,4 @@
-"""The rows that an explanation compares with: a few that stand for many."""
+"""The rows that an explanation compares with: a few that stand for many, chosen by kernel herding."""
 
 from typing import Any
 from weakref import WeakKeyDictionary

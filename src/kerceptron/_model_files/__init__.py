@@ -1,4 +1,4 @@
-"""Saving and loading models without pickle. docs/model-files.md specifies the format."""
+"""Saving and loading models without pickle. docs/model-files.md describes the format, and `schema` its fields."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -8,6 +8,11 @@ The page computes every run itself. Under `scripts`:
 - `screen.js`, `*-view.js`: the page for a state. `*-task.js`, `marking.js`: the questions of Practice.
 - `*controls.js`, `editing.js`: changes of state.
 
+By hand 0.1 + 0.2 - 0.3 is a tie, so an exercise is scaled to whole numbers, which are exact while scores stay under
+2⁵³. A kernel's score is zero when under 1e-14 of its terms' summed sizes. Where no line splits the classes, SMO solves
+C=10 on standardised points, scaling the axes apart only if the picture does. The RBF margin has C=1e6 if the kernel
+perceptron split the classes, and otherwise 10. `FIELDS` in `state.js` lists every field of a link.
+
 The modules end up in one scope, so import names with `{ }` and keep top-level names unique. Under `text`, a
 formula stands between backticks. Many browser tests are marked `slow`: after a change, run all of `tests/page`.
 """

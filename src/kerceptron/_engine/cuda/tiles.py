@@ -47,7 +47,7 @@ class BlockShape:
         return self.thread_rows * self.warps
 
 
-# Either way, a thread's values take 64 registers.
+# Either way, a thread's values take 64 registers. These sizes are not tuned on a card.
 SHAPES = {"float32": BlockShape(32, 4, 16, 16), "float64": BlockShape(32, 4, 8, 16)}
 
 

@@ -1,7 +1,12 @@
 """The format's current version: the one place where a file's names meet the classes and their attributes.
 
 The names on the left are a promise. When an attribute is renamed, only its right side changes. A new
-field needs a new format version, and either a value in its record's `added` or a step in `migration`.
+field needs a higher `FORMAT_VERSION`, and either a value in its record's `added` or a step in `migration`. Then
+`python -m tests.model_files.record` adds files of the new version beside the earlier ones, which never change.
+A test fails when a model has state that this map does not carry.
+
+An axis named "outputs" has the number of targets. For two classes that is 1, and for more it is the number of
+classes, or of their pairs in a `pairwise` function.
 """
 
 from typing import Any
