@@ -228,12 +228,13 @@ def _likely_header(head: _Head, candidates: range) -> int | None:
     """Return the row above the data that has the most distinct names."""
     first = 0
     # Details of an export can look like data, but an empty line parts them from the table.
-    for position in candidates[1:12] if head.valued else ():
-        parted = head.numbers[position] > head.numbers[position - 1] + 1
-        new = head.rows[position] not in head.rows[:position]
-        all_words = head.words(position) == len(head.valued)
-        if parted and new and all_words and not any(head.recurrences(position)):
-            first = position
+    if head.valued:
+        for position in candidates[1:12]:
+            parted = head.numbers[position] > head.numbers[position - 1] + 1
+            new = head.rows[position] not in head.rows[:position]
+            all_words = head.words(position) == len(head.valued)
+            if parted and new and all_words and not any(head.recurrences(position)):
+                first = position
     above = []
     for position in candidates[first:]:
         if head.names_columns(position):

@@ -30,7 +30,7 @@ from kerceptron._tables.settings import FitSettings, flag, given, learner_of
 from kerceptron._tables.weights import RowWeights
 from kerceptron._tables.words import counted, listing
 from kerceptron._workflows import folder_survey as survey
-from kerceptron._workflows.folder_files import Encoded, Reading, Sample, encode_file, score_held_out
+from kerceptron._workflows.folder_files import Encoded, FileSample, Reading, encode_file, score_held_out
 from kerceptron.distributed._cluster import Cluster, Job, connect
 from kerceptron.distributed._fit import fit_partitions
 
@@ -121,7 +121,7 @@ class _Folder:
         fit_partitions(estimator, partitions, self.client)
 
 
-def _task(folder: str, examples: Examples, samples: list[Sample], settings: FitSettings) -> Task:
+def _task(folder: str, examples: Examples, samples: list[FileSample], settings: FitSettings) -> Task:
     """Return the task. The sample says whether the label is a number, but the classes are those of all rows."""
     if not examples.labels.has_levels:
         return task_of_examples(examples, settings)

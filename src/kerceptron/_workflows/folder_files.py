@@ -29,7 +29,7 @@ from kerceptron.distributed._parts import rows_bytes
 
 
 @dataclass(frozen=True)
-class Sample:
+class FileSample:
     """A few labelled rows of a file, drawn from all through it. It stands in for the file's source too."""
 
     name: str
@@ -66,7 +66,7 @@ def _chunks(source: Any) -> Iterator[Table]:
             raise
 
 
-def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> Sample | None:
+def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> FileSample | None:
     generator, counts = np.random.default_rng([settings.seed, number]), Counter[str]()
     rows = with_label = 0
     kept: list[Table] = []
@@ -86,7 +86,7 @@ def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> Sa
             kept, draws = [replace(table, context=())], draws[best]
     if not kept:
         return None
-    return Sample(source.name, source.columns, label, kept[0], counts, with_label, rows, source.notices)
+    return FileSample(source.name, source.columns, label, kept[0], counts, with_label, rows, source.notices)
 
 
 @dataclass(frozen=True)

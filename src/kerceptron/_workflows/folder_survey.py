@@ -12,7 +12,7 @@ from kerceptron._progress import progress_bar
 from kerceptron._reading import Table
 from kerceptron._tables.settings import FitSettings
 from kerceptron._tables.words import listing
-from kerceptron._workflows.folder_files import Sample, sample_file
+from kerceptron._workflows.folder_files import FileSample, sample_file
 from kerceptron.distributed._cluster import Job
 
 _SAMPLE_ROWS = 20_000
@@ -64,7 +64,7 @@ def require_shared(files: list[Path], client: Any) -> None:
         )
 
 
-def sample_files(files: list[Path], client: Any, settings: FitSettings) -> list[tuple[Path, Sample]]:
+def sample_files(files: list[Path], client: Any, settings: FitSettings) -> list[tuple[Path, FileSample]]:
     job = Job(sample_file, settings, max(_LEAST_SAMPLE_OF_FILE, _SAMPLE_ROWS // len(files)))
     found = []
     with progress_bar("Reading", len(files), settings.progress) as update:
@@ -82,7 +82,7 @@ def sample_files(files: list[Path], client: Any, settings: FitSettings) -> list[
     return found
 
 
-def class_sizes(samples: list[Sample], keep_case: bool) -> Counter[str]:
+def class_sizes(samples: list[FileSample], keep_case: bool) -> Counter[str]:
     """Return the rows of each class. Spellings that differ only in case join the commonest."""
     spellings = sum((sample.labels for sample in samples), Counter[str]())
     if keep_case:
@@ -93,7 +93,7 @@ def class_sizes(samples: list[Sample], keep_case: bool) -> Counter[str]:
     return classes
 
 
-def pool(samples: list[Sample], folder: str) -> Table:
+def pool(samples: list[FileSample], folder: str) -> Table:
     """Return one sample of all the files, to which each gives by its share of the rows, as far as it can."""
     rate = min(1, _SAMPLE_ROWS / sum(sample.labelled for sample in samples))
     tables = []

@@ -1,4 +1,4 @@
-"""A rival lift for a small table of smooth measurements: straight curves, and no Laplacian part.
+"""An alternative lift for a small table of smooth measurements: straight curves, and no Laplacian part.
 
 That is a Gaussian process with one length for each column. It is fitted in float64 by its marginal likelihood, so
 its noise can fall to almost nothing, which the descent's kinks and float32 do not allow.

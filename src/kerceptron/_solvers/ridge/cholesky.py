@@ -70,31 +70,31 @@ class Cholesky:
         if row == column + 1:  # Now, while the other threads finish this column.
             self._factor_corner(row)
 
-    def _forward(self, lines: np.ndarray, first: int = 0) -> None:
-        """Replace each line b with `inv(L) @ b`. The lines are 0 before block `first`."""
+    def _forward(self, vectors: np.ndarray, first: int = 0) -> None:
+        """Replace each row b with `inv(L) @ b`. The vectors are 0 before block `first`."""
         start = self._blocks[first].start
         for rows, strip, corner in list(zip(self._blocks, self._strips, self._corners, strict=True))[first:]:
             leave_if_abandoned()
-            lines[:, rows] = divided(
-                lines[:, rows] - lines[:, start : rows.start] @ strip[:, start:].T, corner
+            vectors[:, rows] = divided(
+                vectors[:, rows] - vectors[:, start : rows.start] @ strip[:, start:].T, corner
             )
 
     def solve(self, sides: np.ndarray) -> np.ndarray:
         """Return the float64 solution for right sides of shape (count, n_outputs)."""
         sizes = np.abs(sides).max(axis=0) + np.finfo(np.float64).tiny  # So that float32 can hold them.
-        lines = np.array((sides / sizes).T, self.dtype, order="C")
-        self._forward(lines)
+        vectors = np.array((sides / sizes).T, self.dtype, order="C")
+        self._forward(vectors)
         for rows, strip, corner in list(zip(self._blocks, self._strips, self._corners, strict=True))[::-1]:
-            lines[:, rows] = divided(lines[:, rows].copy(), corner, transposed=True)
-            lines[:, : rows.start] -= lines[:, rows] @ strip
-        return np.asarray(lines.T * sizes)
+            vectors[:, rows] = divided(vectors[:, rows].copy(), corner, transposed=True)
+            vectors[:, : rows.start] -= vectors[:, rows] @ strip
+        return np.asarray(vectors.T * sizes)
 
     def inverse_diagonal(self, rows: np.ndarray) -> np.ndarray:
         """Return the inverse matrix's diagonal at a few rows. Rows that lie close together cost least."""
-        lines = np.zeros((len(rows), self.count), self.dtype)
-        lines[np.arange(len(rows)), rows] = 1
-        self._forward(lines, rows.min() // BLOCK)
-        return np.asarray(np.einsum("ij,ij->i", lines, lines), np.float64)
+        vectors = np.zeros((len(rows), self.count), self.dtype)
+        vectors[np.arange(len(rows)), rows] = 1
+        self._forward(vectors, rows.min() // BLOCK)
+        return np.asarray(np.einsum("ij,ij->i", vectors, vectors), np.float64)
 
 
 def add_ridge(block: np.ndarray, rows: slice, columns: slice, ridge: float) -> np.ndarray:

@@ -55,30 +55,30 @@ def _applied(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarra
     return np.asarray(validated.apply(system.kernel, system.X, system.X, vectors * roots) * roots)
 
 
-def _add_many(total: np.ndarray, tile: np.ndarray, lines: np.ndarray, top: int, left: int) -> None:
-    """Add to `total` the product of `lines` with the tile at (top, left) and with its mirror image."""
+def _add_many(total: np.ndarray, tile: np.ndarray, v_rows: np.ndarray, top: int, left: int) -> None:
+    """Add to `total` the product of `v_rows` with the tile at (top, left) and with its mirror image."""
     rows, columns = slice(top, top + len(tile)), slice(left, left + tile.shape[1])
-    total[:, rows] += lines[:, columns] @ tile.T
+    total[:, rows] += v_rows[:, columns] @ tile.T
     if top != left:
-        total[:, columns] += lines[:, rows] @ tile
+        total[:, columns] += v_rows[:, rows] @ tile
 
 
 @compiled(reorder_sums=True)
-def _add_few(total: np.ndarray, tile: np.ndarray, lines: np.ndarray, top: int, left: int) -> None:
-    """As `_add_many`, in one reading of the tile, which is what takes the time with few lines."""
+def _add_few(total: np.ndarray, tile: np.ndarray, v_rows: np.ndarray, top: int, left: int) -> None:
+    """As `_add_many`, in one reading of the tile, which is what takes the time with few vectors."""
     height, width = tile.shape
-    mirrored = np.zeros((len(lines), width), tile.dtype)
+    mirrored = np.zeros((len(v_rows), width), tile.dtype)
     for row in range(height):
         values = tile[row]
-        for output in range(len(lines)):
-            line, sums = lines[output, left : left + width], mirrored[output]
-            own, dot = lines[output, top + row], tile.dtype.type(0)
+        for output in range(len(v_rows)):
+            v, sums = v_rows[output, left : left + width], mirrored[output]
+            own, dot = v_rows[output, top + row], tile.dtype.type(0)
             for column in range(width):
-                dot += values[column] * line[column]
+                dot += values[column] * v[column]
                 sums[column] += values[column] * own
             total[output, top + row] += dot
     if top != left:
-        for output in range(len(lines)):
+        for output in range(len(v_rows)):
             for column in range(width):
                 total[output, left + column] += mirrored[output, column]
 
@@ -103,16 +103,16 @@ class _HalfMatrix:
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         check_time(self._monitor)
-        lines = np.ascontiguousarray(vectors.T, self._system.X.dtype)
-        add = _add_few if len(lines) <= _FEW_VECTORS else _add_many
+        v_rows = np.ascontiguousarray(vectors.T, self._system.X.dtype)
+        add = _add_few if len(v_rows) <= _FEW_VECTORS else _add_many
 
         def share(first: int) -> np.ndarray:
-            total = np.zeros(lines.shape)
+            total = np.zeros(v_rows.shape)
             for column in range(first, len(self._blocks), _SHARES):
                 own = self._blocks[column]
                 tiles = self._stored[column] if self._stored else self._tiles(own, 1)
                 for rows, tile in zip(self._blocks[column:], tiles, strict=True):
-                    add(total, tile, lines, rows.start, own.start)
+                    add(total, tile, v_rows, rows.start, own.start)
             return total
 
         return np.asarray(sum(self._system.map(share, range(min(_SHARES, len(self._blocks)))))).T
