@@ -50,7 +50,8 @@ def herded(kernel: Kernel, rows: Matrix, weights: np.ndarray, count: int) -> np.
     """Return the positions of `count` rows on which any function of this kernel has about its weighted mean.
 
     This is kernel herding: each row is the one that brings the chosen rows' mean in the lifted space closest
-    to that of all rows. So the first few stand for all too, and a row may come up more than once.
+    to that of all rows. So the first few stand for all too, and a row may come up more than once. The choice is
+    seeded, so an explanation does not depend on its batch.
     """
     order = np.random.default_rng(0).permutation(rows.shape[0])
     shares = weights[order] / weights.sum()
