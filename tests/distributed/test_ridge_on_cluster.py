@@ -14,6 +14,7 @@ from kerceptron._columns import as_columns
 from kerceptron.distributed import _ridge, fit
 from kerceptron.distributed._columns import row_hashes
 from tests.distributed.samples import da, dd, houses, killing_a_worker, lazy, pd, run, write_folder
+from tests.tables.samples import policies
 
 
 @pytest.fixture
@@ -230,6 +231,30 @@ def test_auto_learns_from_a_folder(client, small_sample, monkeypatch, tmp_path, 
     assert (
         1 - np.var(answers - truth) / truth.var() if label == "price" else np.mean(answers == truth)
     ) > least
+
+
+def test_a_folder_takes_a_loss_an_exposure_and_a_direction(client, small_sample, tmp_path):
+    table, later = policies(1500), policies(300, seed=1)
+    table.loc[3, ["years", "claims"]] = 0
+    options = (
+        "--loss",
+        "poisson",
+        "--exposure",
+        "years",
+        "--decreasing",
+        "age",
+        "-o",
+        tmp_path / "m",
+        "--json",
+    )
+    options += "--scheduler", client.scheduler.address
+    result = run(write_folder(table, tmp_path / "data"), *options, command="auto")
+    assert result.exit_code == 0, result.output
+    report, model = json.loads(result.stdout), load(tmp_path / "m")
+    assert report["deviance"] < 0.85 * report["baselines"]["mean"]["deviance"]
+    assert (report["constraints"], report["rows"], model.rows) == ({"age": -1}, 1499, 1499)
+    truth = later.years * np.exp(1.5 - later.age / 30) * np.where(later.area == "city", 2, 1)
+    assert np.abs(model.predict(later) / truth - 1).mean() < 0.15
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """The report's page: what it draws, what it leaves out, and how a browser takes it."""
 
+import hashlib
 import re
 from functools import cache
 from xml.etree.ElementTree import tostring
@@ -8,11 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import kerceptron
 from kerceptron._report import report_fragment, report_page
 from kerceptron._report.axes import Axis
+from kerceptron._report.charts import distinct_labels
 from kerceptron._report.probing import effect_of, shuffled_relevance
 from kerceptron._report.quality import calibration_card, groups_by, precision_recall_card
-from kerceptron.tables import evaluate_file, fit_file
+from kerceptron.tables import ReadOptions, evaluate_file, fit_file
 from tests.model_files.models import libsvm, rows
 from tests.page.conftest import tab  # noqa: F401
 
@@ -41,7 +44,8 @@ def result(kind):
     frame, number = table()
     two = np.where(number > number.quantile(0.75), MARKUP, "no")
     target, settings = {
-        "number": (number.round(4), {"model": "auto"}),
+        "number": (number.round(4), {"model": "auto", "by": MARKUP}),
+        "forecast": (number.round(4), {"model": "auto", "time": "since", "loss": "gamma"}),
         "two classes": (two, {"model": "auto"}),
         "six classes": (pd.qcut(number, 6, [*"abcde", MARKUP]).astype(str), {}),
         "stream": (two, {"model": "budget"}),
@@ -58,6 +62,7 @@ CHARTS = {
     "two classes": ["Calibration", "Precision against recall", "age", MARKUP],
     "six classes": ["Calibration", "Precision against recall", "age", MARKUP],
     "stream": [],
+    "forecast": ["Backtest", "Calibration", "age"],
 }
 
 
@@ -84,6 +89,14 @@ def test_in_a_browser_text_stays_text_and_nothing_spills(kind, tab, tmp_path):  
                 return own.left < box.left || own.right > box.right || own.top < box.top || own.bottom > box.bottom;
             }).map(mark => mark.outerHTML)"""
         )
+    for media, width in (("screen", 390), ("print", 718)):
+        tab.emulate_media(media=media)
+        tab.set_viewport_size({"width": width, "height": 800})
+        assert not tab.evaluate(
+            """[...document.querySelectorAll(".scrolls, tbody :is(th, td)")].filter(
+                own => own.scrollWidth > own.clientWidth + 1).map(own => own.innerText)"""
+        )
+    tab.emulate_media(media="screen")
 
 
 def test_in_a_notebook_it_leaves_the_page_around_it_alone(tab):  # noqa: F811
@@ -130,6 +143,41 @@ def test_a_libsvm_file_and_a_few_rows(tmp_path):
     assert "The effect of each column" in report_page(found.report, found.model)
     path.write_text(libsvm(*rows(3)))
     assert "There are no charts" in report_page(evaluate_file(found.model, path), found.model)
+
+
+def test_the_page_says_what_it_is_a_report_of(tmp_path):
+    table()[0].assign(y=table()[1] > 600).to_csv(path := tmp_path / "rows.csv", index=False)
+    saved, written = tmp_path / "m", tmp_path / "report.html"
+    fit_file(path, saved, report=written, seed=7, C=3, drop=["since"], read=ReadOptions(decimal="."))
+    digests = [hashlib.sha256(file.read_bytes()).hexdigest() for file in (path, saved)]
+    html = written.read_text("utf-8")
+    assert re.search(rf"\d{{4}}-\d\d-\d\d \d\d:\d\d UTC, by Kerceptron {kerceptron.__version__}", html)
+    assert f"rows.csv, SHA-256 {digests[0]}" in html
+    assert "<dd>--drop since --model maxmargin -C 3 --decimal .</dd><dt>Seed</dt><dd>7</dd>" in html
+    evaluate_file(saved, path, report=written, by="age")
+    assert all(text in written.read_text("utf-8") for text in (*digests, "--by age"))
+    assert "in memory, so there is no hash" in page("stream")
+
+
+def test_a_chart_says_how_many_values_it_leaves_out():
+    towns = np.repeat([f"town {number}" for number in range(28)], 6)
+    found = fit_file(pd.DataFrame({"town": towns, "y": np.arange(168) < 60}))
+    assert "The 12 commonest values. Not shown: 16 rarer values." in found._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [LONG + "east", LONG + "west", "short"],
+        [LONG + "east" + LONG, LONG + "west" + LONG],
+        [LONG, LONG + "x", LONG + "xx"],
+        [f"{LONG}{first}{LONG}{second}" for first in "ab" for second in "cd"],
+    ],
+)
+def test_long_names_with_one_beginning_are_told_apart(labels):
+    shown = distinct_labels(labels, 20)
+    assert len(set(shown)) == len(labels)
+    assert max(map(len, shown)) <= 22
 
 
 def marks(card, name):

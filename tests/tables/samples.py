@@ -58,3 +58,27 @@ def houses(count, seed=0):
 
 def said(result):
     return " ".join(result.report.notices)
+
+
+def policies(count, seed=0):
+    """A frame of claims at a yearly rate of exp(1.5 - age / 30), and twice that in the city."""
+    random = np.random.default_rng(seed)
+    age, area = random.uniform(18, 80, count).round(3), random.choice(["city", "country"], count)
+    years = random.uniform(0.1, 2, count).round(2)
+    claims = random.poisson(years * np.exp(1.5 - age / 30) * np.where(area == "city", 2, 1))
+    return pd.DataFrame({"age": age, "area": area, "years": years, "claims": claims})
+
+
+def loans(count, seed=0):
+    """A frame in which the risk of "bad", the rarer class, rises with the debt, but for a dip."""
+    random = np.random.default_rng(seed)
+    debt, income = random.uniform(0, 10, count).round(2), random.normal(size=count).round(2)
+    risk = debt / 2 - 2 * (abs(debt - 6) < 1) - income - 3 + random.logistic(size=count)
+    return pd.DataFrame({"debt": debt, "income": income, "status": np.where(risk > 0, "bad", "good")})
+
+
+def monthly(count, seed=0):
+    """A frame of sales that rise by 1 a month, with a yearly season of 10 and noise of 1."""
+    random, months = np.random.default_rng(seed), np.arange(count)
+    sales = months + 10 * np.sin(2 * np.pi * months / 12) + random.normal(size=count)
+    return pd.DataFrame({"month": pd.date_range("2010-01-01", periods=count, freq="MS"), "sales": sales})

@@ -4,11 +4,12 @@ import numpy as np
 
 from kerceptron._columns import Column, Columns
 from kerceptron._columns.column import SECONDS_A_DAY
-from kerceptron._solvers.folds import Split
+from kerceptron._solvers.folds import Split, number_distinct_rows
 from kerceptron._tables.examples import Examples
 
 # The seasons that are tried where the time is a number, in its usual steps.
 _SEASON_STEPS = (4, 7, 12, 24, 52)
+_MOST_KEYS = 12
 
 
 def naive_forecasts(examples: Examples, time: Column, split: Split) -> dict[str, np.ndarray]:
@@ -33,20 +34,27 @@ def naive_forecasts(examples: Examples, time: Column, split: Split) -> dict[str,
 def _series(examples: Examples, time: Column) -> np.ndarray:
     """Return a number for each row's series.
 
-    A column tells series apart if it splits the rows of one time, and its parts go on through half the times.
+    A series is a combination of values of the fewest columns that tell apart the rows of one time. If those
+    combinations do not go on through time, all the rows are one series.
     """
-    moments, cells = time.ranks(), examples.cells
-    series, count = np.zeros(len(time), np.intp), moments.max() + 1
-    columns = (
-        [own for own in cells if own.kind in ("category", "number")] if isinstance(cells, Columns) else []
-    )
-    filled = count
-    for column in sorted(columns, key=lambda own: -len(own.levels)):
-        finer = np.unique(series * len(time) + column.ranks(), return_inverse=True)[1]
-        pairs = len(np.unique(finer * count + moments))
-        if pairs > 1.2 * filled and pairs >= (finer.max() + 1) * count / 2:
-            series, filled = finer, pairs
-    return series
+    moments, one = time.ranks(), np.zeros(len(time), np.intp)
+    count = moments.max() + 1
+    if not isinstance(examples.cells, Columns) or count == len(time):
+        return one
+
+    def cells_filled(keys: list[np.ndarray]) -> int:
+        return int(number_distinct_rows([moments, *keys]).max()) + 1
+
+    def goes_on(series: np.ndarray) -> bool:
+        return bool(cells_filled([series]) >= (series.max() + 1) * count / 2)
+
+    keys = sorted(filter(goes_on, (column.ranks() for column in examples.cells)), key=np.max)[-_MOST_KEYS:]
+    filled = cells_filled(keys)
+    for key in list(keys):
+        if cells_filled(others := [own for own in keys if own is not key]) == filled:
+            keys = others
+    series = number_distinct_rows([one, *keys])
+    return series if goes_on(series) else one
 
 
 def _history(

@@ -35,7 +35,7 @@ def backtest_card(timeline: Timeline, held: Outcomes, label: str) -> Element:
     caption = "The forecast comes from the rows before the upright line."
     if band:
         plot.band(when, band[0], band[1], "s1")
-        caption += f" The band is its {COVERAGE:.0%} interval."
+        caption += f" The band is a row's {COVERAGE:.0%} interval."
     if len(when) < len(future):
         caption += f" Each point is a mean of about {round(len(future) / len(when)):,} rows."
     plot.line([split, split], [up.low, up.high], "guide")

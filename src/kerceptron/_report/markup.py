@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from kerceptron._terminal import printable
 
-_LETTERS_THAT_FIT = {"past-phone": 42, "past-paper": 110}
+_LETTERS_THAT_FIT = {"past-phone": 44, "past-paper": 110}
 
 
 def tag(name: str, /, *children: Element | str | None, **attributes: object) -> Element:
@@ -32,11 +32,18 @@ def table(title: str, rows: Sequence[Sequence[str]]) -> Element:
     head = tag("tr", *(tag("th", cell, scope="col") for cell in rows[0]))
     body = []
     for name, *cells in rows[1:]:
-        figures = (tag("td", cell, data_heading=top) for cell, top in zip(cells, rows[0][1:], strict=True))
+        figures = (
+            tag("td", cell, data_heading=top, class_="none" if cell == "-" else "figure")
+            for cell, top in zip(cells, rows[0][1:], strict=True)
+        )
         body.append(tag("tr", tag("th", name, scope="row"), *figures))
-    letters = sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True))
+    # A heading wraps between its words, and a cell does not.
+    letters = sum(max(map(len, [*top.split(), *cells])) + 2 for top, *cells in zip(*rows, strict=True))
+    widest = max(8, *(len(cell) for row in rows[1:] for cell in row[1:]))
     classes = " ".join(["scrolls", *(size for size, most in _LETTERS_THAT_FIT.items() if letters > most)])
-    grid = tag("table", tag("thead", head), tag("tbody", *body))
+    grid = tag(
+        "table", tag("thead", head), tag("tbody", *body), style=f"--cell: {widest + 1}ch"
+    )
     return tag("div", grid, class_=classes, tabindex=0, role="region", aria_label=title or "Figures")
 
 

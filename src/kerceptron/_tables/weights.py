@@ -53,9 +53,12 @@ class RowWeights:
                 f"{rows.name}, row {rows.row_numbers[row]}: --exposure is 0, but {labels.name!r} is "
                 f"{labels.values[row]:g}. Nothing can happen without exposure, so correct one of them."
             )
-        if skipped := int(np.sum(weights == 0)):
-            notices.append(f"Skipped {counted(skipped, 'row')} with a weight or an exposure of 0.")
+        notices += weightless_notice(int(np.sum(weights == 0)))
         return np.flatnonzero(weights)
+
+
+def weightless_notice(count: int) -> list[str]:
+    return [f"Skipped {counted(count, 'row')} with a weight or an exposure of 0."] if count else []
 
 
 def read_amounts(table: Table, name: str, flag: str, written: ColumnType | None = None) -> Column:

@@ -27,7 +27,7 @@ from kerceptron._tables.learners import learn_encoding, make_estimator
 from kerceptron._tables.losses import loss_advice
 from kerceptron._tables.model import with_cutoff
 from kerceptron._tables.settings import FitSettings, flag, given, learner_of
-from kerceptron._tables.weights import RowWeights
+from kerceptron._tables.weights import RowWeights, weightless_notice
 from kerceptron._tables.words import counted, listing
 from kerceptron._workflows import folder_survey as survey
 from kerceptron._workflows.folder_files import Encoded, FileSample, Reading, encode_file, score_held_out
@@ -163,6 +163,13 @@ def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) ->
         fixed = "columns' types" if learner_of(settings).takes_columns else "scaling and the categories"
         notices.append(f"The {fixed} were fixed on a sample of {counted(len(pooled), 'row')}.")
     notices += unlabelled_notice(sum(sample.rows for sample in samples) - rows)
+    if examples.weights.sample_weight is not None:  # The sample saw only some of the rows that weigh nothing.
+        counting = sum(client.gather(client.map(len, encoded, pure=False)))
+        in_sample = weightless_notice(len(pooled) - len(examples.labels))
+        notices = [notice for notice in notices if notice not in in_sample] + weightless_notice(
+            rows - counting
+        )
+        rows = counting
     return _Folder(folder, client, encoded, rows, task, examples, encoding), notices
 
 

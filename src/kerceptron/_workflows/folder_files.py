@@ -45,13 +45,19 @@ class FileSample:
 
 @dataclass(frozen=True)
 class Encoded:
-    """A file's labelled rows. `truth` has their class positions or numbers, and `held_out` is a mask."""
+    """A file's labelled rows. `truth` has their class positions or numbers, and `held_out` is a mask.
+
+    Rows with a weight or an exposure of 0 are left out.
+    """
 
     X: np.ndarray | Columns
     truth: np.ndarray
     weights: RowWeights
     held_out: np.ndarray
     notices: list[str]
+
+    def __len__(self) -> int:
+        return len(self.truth)
 
     def __sizeof__(self) -> int:
         return rows_bytes(self.X) + self.truth.nbytes + self.held_out.nbytes

@@ -1,0 +1,133 @@
+"""`auto --time`: the trend, the forecasts to beat, and the notices on later rows."""
+
+import io
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kerceptron
+from kerceptron._evaluation import doubts
+from kerceptron._evaluation.metrics import Outcomes
+from kerceptron._evaluation.naive import naive_forecasts
+from kerceptron._evaluation.splits import later_split
+from kerceptron._evaluation.tasks import Regression
+from kerceptron._reading import open_table
+from kerceptron._tables.examples import gather_examples
+from kerceptron._workflows.whole import _likely_time, _trend_column
+from kerceptron.tables import FitSettings, evaluate_file, fit_file, predict_file
+from tests.tables.samples import monthly, said
+
+SALES = monthly(144)
+
+
+def examples(frame, **settings):
+    with open_table(frame) as source:
+        return gather_examples(source, source.read(), FitSettings(model="auto", **settings), complete=True)
+
+
+@pytest.mark.filterwarnings("error")
+def test_time_carries_the_trend_on_and_is_no_leak(tmp_path):
+    frame = SALES.assign(year=SALES.month.dt.year + SALES.month.dt.month / 12)[["month", "year", "sales"]]
+    assert (
+        "gives the label away"
+        in doubts.leaks(Regression(), examples(frame).cells, frame.year.to_numpy(), frame.index)[0]
+    )
+    assert not doubts.leaks(
+        Regression(),
+        (found := examples(frame, time="month")).cells,
+        frame.year.to_numpy(),
+        frame.index,
+        found.time,
+    )
+
+    result = fit_file(SALES[:120], saved := tmp_path / "m", model="auto", time="month")
+    errors = {name: own.rmse for name, own in result.report.baselines.items()}
+    assert errors["same_as_last_season"] == pytest.approx(np.sqrt((12**2 + 24**2) / 2), rel=0.05)
+    assert result.report.scores.rmse < 0.4 * errors["same_as_last_period"]
+    assert "Backtest" in result._repr_html_()
+    assert evaluate_file(saved, SALES[120:]).scores.rmse < 5
+    far = monthly(400)[300:]
+    assert predict_file(saved, far, io.StringIO(), interval=0.8, reasons=1) == []
+    assert kerceptron.load(saved).predict(far).min() > 150
+
+
+def test_a_counter_that_is_the_time_is_kept_and_gives_nothing_away(rng):
+    frame = pd.DataFrame({"t": np.arange(60), "x": rng.normal(size=60)}).assign(
+        y=lambda own: 2.5 * own.t + own.x
+    )
+    result = fit_file(frame, model="auto", time="t")
+    assert result.model.time == "t"
+    assert "gives the label away" not in said(result)
+
+
+def test_without_time_a_short_table_is_checked_and_later_dates_point_to_it_once():
+    result = fit_file(SALES[:60], model="auto")
+    assert "judged on the latest, the model does much worse" in said(result)
+    later = monthly(200)[60:]
+    with warnings.catch_warnings(action="error"):
+        [notice] = predict_file(result.model, later, io.StringIO())
+        assert predict_file(result.model, SALES[:60], io.StringIO()) == []
+    assert notice.endswith("fit with --time 'month'.")
+    with pytest.warns(UserWarning, match="--time 'month'") as caught:
+        result.model.predict(later)
+    assert len(caught) == 1
+
+
+def test_a_few_later_rows_can_show_that_errors_grow(rng):
+    folds, usual = (Outcomes(np.zeros(rows), rng.normal(size=rows)) for rows in (30, 6))
+    assert doubts.worse_later(Regression(), folds, Outcomes(np.zeros(6), 2 * np.arange(1.0, 7)), "day")
+    assert not doubts.worse_later(Regression(), folds, usual, "day")
+
+
+def test_a_number_is_taken_for_the_time_only_by_its_name_and_order(rng):
+    frame = pd.DataFrame({"dose": np.arange(40.0), "month": np.arange(40) % 12, "Year": 1980 + np.arange(40)})
+    assert _likely_time(examples(frame.assign(y=rng.normal(size=40)))).name == "Year"
+
+
+@pytest.mark.parametrize(
+    ("frame", "settings", "cause"),
+    [
+        (SALES.assign(x=1), {"drop": "month"}, "is no input"),
+        (SALES.assign(month=SALES.month.where(SALES.index > 0)), {}, "has gaps"),
+        (SALES.assign(month=SALES.index // 24), {}, "has under 10 different values"),
+    ],
+)
+def test_a_time_that_can_carry_no_trend_still_splits_the_rows(frame, settings, cause):
+    found, notices = examples(frame, time="month", target="sales", **settings), []
+    assert _trend_column(found, later_split(found.time.values, None), notices) is None
+    assert cause in notices[0]
+
+
+@pytest.mark.parametrize(
+    ("times", "season"),
+    [
+        (pd.date_range("2001-01-01", periods=120, freq="MS"), 12),
+        (pd.date_range("2001-01-01", periods=120, freq="QS"), 4),
+        (pd.date_range("2001-01-01", periods=200, freq="W"), 52),
+        (pd.date_range("2001-01-01", periods=120, freq="D"), 7),
+        (pd.date_range("2001-01-01", periods=120, freq="h"), 24),
+        (np.arange(120), 12),
+    ],
+)
+def test_each_series_repeats_its_own_last_period_and_season(times, season, rng):
+    steps = np.arange(len(times))
+    pattern = rng.normal(size=(2, 2, season))[..., steps % season] + steps / 100
+    index = pd.MultiIndex.from_product([["a", "b"], [1, 2], times], names=["shop", "item", "time"])
+    frame = index.to_frame(index=False).assign(sunny=rng.choice(["yes", "no"], len(index)), y=pattern.ravel())
+    found = examples(frame, time="time")
+    forecasts = naive_forecasts(found, found.time, later_split(found.time.values, None))
+    known = round(0.8 * len(times))
+    assert forecasts["same_as_last_period"] == pytest.approx(
+        pattern[..., known - 1].repeat(len(times) - known)
+    )
+    then = known - season + steps[: len(times) - known] % season
+    assert forecasts["same_as_last_season"] == pytest.approx(pattern[..., then].ravel())
+
+
+def test_a_walk_along_a_number_has_no_season(rng):
+    found = examples(pd.DataFrame({"t": np.arange(200), "y": rng.normal(size=200).cumsum()}), time="t")
+    assert list(naive_forecasts(found, found.time, later_split(found.time.values, None))) == [
+        "same_as_last_period"
+    ]
