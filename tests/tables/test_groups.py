@@ -13,6 +13,7 @@ from kerceptron._cli.main import app
 from kerceptron._columns import Column
 from kerceptron._evaluation.breakdown import Breakdown
 from kerceptron._evaluation.metrics import Outcomes, mean_and_margin
+from kerceptron._evaluation.splits import further_splits
 from kerceptron._evaluation.tasks import Regression
 from kerceptron._evaluation.validation import Trial
 from kerceptron.tables import evaluate_file, fit_file
@@ -29,7 +30,7 @@ def sold(count, seed):
 @pytest.fixture(scope="module")
 def priced():
     with pytest.MonkeyPatch.context() as patch:
-        patch.delattr(Trial, "hold_out")  # So many rows need no fit beyond the model's own.
+        patch.setattr(Trial, "hold_out", None)  # So many rows need no fit beyond the model's own.
         return fit_file(sold(1000, 0), model="auto", by="agent", drop="agent")
 
 
@@ -40,7 +41,30 @@ def test_the_models_own_folds_tell_how_it_does_on_fresh_rows(priced):
     assert own.coverage == pytest.approx(fresh.coverage, abs=0.03)
 
 
-def test_they_do_not_flatter_it_on_noise(rng):
+@pytest.mark.parametrize(
+    ("rows", "held", "rare", "more"),
+    [
+        (1200, 1200, 2, 0),
+        (2000, 1000, 2, 2),
+        (7000, 1400, 2, 1),
+        (7000, 1400, 50, 4),
+        (30_000, 2500, 2, 0),
+        (30_000, 2500, 99, 1),
+    ],
+)
+def test_further_folds_are_fitted_only_for_the_rows_that_are_lacking(rows, held, rare, more):
+    everything = np.arange(rows)
+    own = [
+        (np.delete(everything, fold), fold) for fold in np.split(everything[:held], 2 if rows < 5000 else 1)
+    ]
+    splits = further_splits(own, (everything % rare == 0) * 1, everything // 2, 0, "classify")
+    assert len(splits) == more
+    judged = np.concatenate([test for _, test in own + splits])
+    assert len(set(judged)) == len(judged)
+    assert all(set(train // 2).isdisjoint(test // 2) for train, test in splits)
+
+
+def test_its_own_folds_do_not_flatter_it_on_noise(rng):
     levels = {name: rng.choice([*"abcdefghijklmnopqrst"], 1000) for name in "uvwx"}
     frame = pd.DataFrame(rng.normal(size=(1000, 4)), columns=[*"abcd"]).assign(
         **levels, y=rng.choice(["p", "q"], 1000)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kerceptron._columns import Columns
-from kerceptron._solvers.folds import FOLDS, Split, join_groups, make_splits, rows_will_repeat
+from kerceptron._solvers.folds import FOLDS, Split, assign_folds, join_groups, make_splits, rows_will_repeat
 from kerceptron._tables.cells import Cells
 from kerceptron._tables.examples import Examples
 from kerceptron._tables.words import counted
@@ -52,6 +52,13 @@ def choose_groups(examples: Examples, copies: np.ndarray, notices: list[str]) ->
     return examples.groups
 
 
+def _share_to_judge(strata: np.ndarray, task: str) -> float:
+    """Return the share of the rows that holds enough of them, and enough of the rarer of two classes."""
+    sizes = np.bincount(strata)
+    rare_share = _JUDGED_RARE_ROWS / sizes.min() if task == "classify" and len(sizes) == 2 else 0
+    return float(max(_JUDGED_ROWS / len(strata), rare_share))
+
+
 def choose_splits(
     strata: np.ndarray, groups: np.ndarray, seed: int, sparing: str | None = None
 ) -> list[Split]:
@@ -63,9 +70,7 @@ def choose_splits(
     splits = make_splits(np.arange(rows), strata, groups, count, seed)
     needed = count if rows <= MAX_CROSS_VALIDATED_ROWS else 1
     if sparing:
-        sizes = np.bincount(strata)
-        rare_share = _JUDGED_RARE_ROWS / sizes.min() if sparing == "classify" and len(sizes) == 2 else 0
-        needed = min(needed, math.ceil(count * max(_JUDGED_ROWS / rows, rare_share)))
+        needed = min(needed, math.ceil(count * _share_to_judge(strata, sparing)))
     if needed >= len(splits):
         return splits
     return sorted(splits, key=lambda split: abs(len(split[1]) - rows / count))[:needed]
@@ -83,13 +88,23 @@ def own_folds_will_do(examples: Examples, copies: np.ndarray) -> bool:
     return rows >= max(_OWN_FOLDS_ROWS, _ROWS_PER_COLUMN * cells.shape[1]) and copies.max() >= 0.9 * rows
 
 
-def own_splits(estimator: Any, truth: np.ndarray) -> list[Split]:
-    """Return the folds that a learned kernel held out, or none if they have too few of the rarer of two classes."""
-    held = truth[estimator.held_out_rows_]
-    has_two = len(getattr(estimator, "classes_", ())) == 2
-    if has_two and len(held) < len(truth) and np.bincount(held, minlength=2).min() < _JUDGED_RARE_ROWS:
+def own_splits(estimator: Any, rows: int) -> list[Split]:
+    """Return the folds that a learned kernel held out while it learned from so many rows."""
+    return [(np.delete(np.arange(rows), fold), fold) for fold in estimator.held_out_folds_]
+
+
+def further_splits(
+    own: list[Split], strata: np.ndarray, groups: np.ndarray, seed: int, task: str
+) -> list[Split]:
+    """Return as many more folds as bring a learned kernel's `own` to about the rows that its figures need."""
+    everything, held = np.arange(len(strata)), np.concatenate([test for _, test in own])
+    rest, size = np.delete(everything, held), max(len(own[0][1]), len(strata) // FOLDS)
+    needed = round((min(1, _share_to_judge(strata, task)) * len(strata) - len(held)) / size)
+    if needed < 1:
         return []
-    return [(np.delete(np.arange(len(truth)), fold), fold) for fold in estimator.held_out_folds_]
+    folds = assign_folds(strata[rest], groups[rest], max(1, round(len(rest) / size)), seed)
+    chosen = np.unique(folds)[: needed if len(strata) <= MAX_CROSS_VALIDATED_ROWS else 1]
+    return [(np.delete(everything, rest[folds == fold]), rest[folds == fold]) for fold in chosen]
 
 
 def later_split(times: np.ndarray, groups: np.ndarray | None) -> Split | None:

@@ -18,6 +18,7 @@ from kerceptron._estimators.held_out import HeldOut, alignment_rows
 from kerceptron._evaluation.baselines import Baseline
 from kerceptron._evaluation.metrics import Outcomes
 from kerceptron._evaluation.scoring import held_out_outcomes, on_scale_of, own_outcomes
+from kerceptron._evaluation.splits import further_splits, own_splits
 from kerceptron._evaluation.tasks import Classification, Task
 from kerceptron._evaluation.tuning import TUNING_FOLDS, TUNING_ROWS, tuning_grid
 from kerceptron._solvers.folds import Split, make_splits
@@ -89,14 +90,20 @@ class Trial:
             calibrate(estimator, HeldOut(outcomes.scores, outcomes.truth, np.ones(len(outcomes.truth))))
         return self.task.decide(outcomes)
 
-    def judge_by_own_folds(self, model: TableModel, splits: Sequence[Split]) -> Outcomes:
-        """Return the outcomes on the splits that the model's own fit made, which takes no further fit."""
-        cells, weights = self.examples.cells, self.examples.weights
+    def judge_by_own_folds(self, model: TableModel) -> tuple[list[Split], Outcomes]:
+        """Return splits and their outcomes. The first are those that the model's fit made, which cost nothing."""
+        cells, weights, own = (
+            self.examples.cells,
+            self.examples.weights,
+            own_splits(model.estimator, len(self.truth)),
+        )
         folds = [
-            own_outcomes(model.estimator, cells, self.truth, test).weighted(weights[test])
-            for _, test in splits
+            own_outcomes(model.estimator, cells, self.truth, test).weighted(weights[test]) for _, test in own
         ]
-        return self.task.decide(Outcomes.pool(folds))
+        more = further_splits(
+            own, self.task.strata(self.truth), self.groups, self.settings.seed, self.task.name
+        )
+        return own + more, self.task.decide(Outcomes.pool([*folds, *map(self.hold_out, more)]))
 
     def judge_constant(self, splits: Sequence[Split]) -> Outcomes:
         """Return the outcomes of a guess that ignores the inputs."""
@@ -182,10 +189,11 @@ class Trial:
         """Return what a learned kernel must hold out together, beyond equal rows: each group, or each period.
 
         Neighbours in time are alike. If they leaked into each other's folds, the kernel would lean on the date.
+        A number's forecast is meant to, and its own backtest sets its intervals.
         """
         if self.examples.groups is not None:
             groups = self.groups[rows]
-        elif (time := self.examples.time) is not None and self.trend is None:
+        elif (time := self.examples.time) is not None and not (self.trend and self.task.name == "regress"):
             groups = np.sort(time.values[rows]).searchsorted(time.values[rows]) * _PERIODS // len(rows)
         else:
             return None

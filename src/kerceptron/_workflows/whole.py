@@ -22,7 +22,6 @@ from kerceptron._evaluation.splits import (
     choose_splits,
     later_split,
     own_folds_will_do,
-    own_splits,
 )
 from kerceptron._evaluation.tasks import Classification, Regression, Task, task_of_examples
 from kerceptron._evaluation.tuning import TUNING_FOLDS, tuning_grid
@@ -53,16 +52,16 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
     check = later_split(time.values, examples.groups) if time is not None and examples.time is None else None
     trend = _trend_column(examples, splits[0], notices) if learner.holds_out else None
     # Class weights move the decision, which a learned kernel's held-out probabilities do not show.
-    tries_own = learner.holds_out and not settings.class_weight and own_folds_will_do(examples, copies)
+    uses_own = learner.holds_out and not settings.class_weight and own_folds_will_do(examples, copies)
 
-    total = fits_per_model * (1 + (0 if tries_own else len(splits)) + (check is not None))
+    total = fits_per_model * (1 + (0 if uses_own else len(splits)) + (check is not None))
     expect(total * plain_cost(len(truth), len(truth), examples.cells.width))
     with progress_bar("Tuning" if settings.tune else "Fitting", total, settings.progress) as update:
         fits = count(1)
         trial = Trial(examples, task, groups, settings, lambda: update(min(total, next(fits))), trend)
         model = _fit_noting_warnings(trial, notices) if learner.holds_out else trial.fit()
-        if tries_own and (own := own_splits(model.estimator, truth)):
-            splits, outcomes = own, trial.judge_by_own_folds(model, own)
+        if uses_own:
+            splits, outcomes = trial.judge_by_own_folds(model)
         else:
             outcomes = trial.judge(model, splits)
         if time is not None and check is not None:
