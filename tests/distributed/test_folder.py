@@ -36,6 +36,7 @@ def test_what_a_cluster_cannot_do_is_refused_before_connecting(folder, closed_ad
     for arguments, message in [
         ([folder, "--model", "kernel"], "--model budget"),
         ([folder, "--model", "maxmargin", "--tune"], "--tune cannot"),
+        ([folder, "--model", "linear", "--time", "age"], "--time cannot"),
         ([folder, "--half-life", "9"], "--half-life cannot"),
         ([folder / "part-1.parquet"], "is no folder"),
     ]:

@@ -92,6 +92,8 @@ def test_a_number_is_taken_for_the_time_only_by_its_name_and_order(rng):
         (SALES.assign(x=1), {"drop": "month"}, "is no input"),
         (SALES.assign(month=SALES.month.where(SALES.index > 0)), {}, "has gaps"),
         (SALES.assign(month=SALES.index // 24), {}, "has under 10 different values"),
+        (SALES.assign(sales=SALES.sales * (SALES.index > 100)), {}, "only one label"),
+        (SALES.assign(shop=SALES.index // 100), {"group": "shop"}, "or --group"),
     ],
 )
 def test_a_time_that_can_carry_no_trend_still_splits_the_rows(frame, settings, cause):

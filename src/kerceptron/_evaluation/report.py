@@ -207,7 +207,8 @@ class Report:
     def headline(self) -> str:
         rows = counted(self.scores.rows, "judged row")
         if isinstance(self.scores, NumberScores):
-            return f"{self.scores.loss.title} {self.scores.error or 0:.4g} on {rows}"
+            error = np.inf if self.scores.error is None else self.scores.error
+            return f"{self.scores.loss.title} {error:.4g} on {rows}"
         return f"accuracy {self.scores.accuracy:.1%} on {rows}"
 
     def __str__(self) -> str:

@@ -73,7 +73,9 @@ def comparison_table(own: Scores, baselines: Mapping[str, Scores], positive: str
     hidden = (
         _UNSUITED.get(own.loss.figure, ()) if isinstance(own, NumberScores) else () if positive else ("f1",)
     )
-    shown = [name for name in _HEADINGS if first.get(name) is not None and name not in hidden]
+    # A deviance keeps its place when it is infinite.
+    known = {name for name, value in first.items() if value is not None or name == "deviance"}
+    shown = [name for name in _HEADINGS if name in known and name not in hidden]
     rows = [["", *_headings(shown, own, positive)]]
     for model, scores in {"this_model": own, **baselines}.items():
         figures, units = scores.figures(), first | {"mae": first.get("rmse")}

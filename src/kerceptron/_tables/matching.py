@@ -89,7 +89,7 @@ class Matcher:
     ) -> None:
         self._layout, self._encoding, self._source, self._exposure = layout, encoding, source, exposure
         self._profiles = () if isinstance(encoding, SparseEncoding) else encoding.profiles
-        shares = None if relevance is None else [relevance[name] for name in encoding.kinds]
+        shares = [relevance[own.name] for own in self._profiles] if relevance else None
         # The time is meant to move on, so only its type is kept to compare with.
         self._watch = Watch(
             [Profile(time, own.type) if own.name == time else own for own in self._profiles], shares

@@ -9,7 +9,7 @@ import numpy as np
 from kerceptron._allowance import expect
 from kerceptron._columns import Column, Columns
 from kerceptron._engine.plain import plain_cost
-from kerceptron._estimators.backtest import LEAST_TIMES
+from kerceptron._estimators.backtest import LATEST_SHARE, LEAST_TIMES
 from kerceptron._evaluation import doubts
 from kerceptron._evaluation.baselines import choose_baselines
 from kerceptron._evaluation.breakdown import Breakdown
@@ -146,10 +146,20 @@ def _trend_column(examples: Examples, split: Split, notices: list[str]) -> str |
         cause = "has gaps"
     elif len(np.unique(time.values[split[0]])) < LEAST_TIMES:
         cause = f"has under {LEAST_TIMES} different values before the judged rows"
+    elif not _start_varies(examples, time, split[0]):
+        cause = "begins with too few rows, or with only one label or --group, to try a trend on"
     else:
         return time.name
     notices.append(f"The model carries no trend into later rows, since {time.name!r} {cause}.")
     return None
+
+
+def _start_varies(examples: Examples, time: Column, rows: np.ndarray) -> bool:
+    """Whether a model can be fitted on the start of these rows, as the estimator's own backtest must."""
+    moments = np.unique(time.values[rows])
+    start = rows[time.values[rows] < moments[-round(LATEST_SHARE * len(moments))]]
+    has_groups = examples.groups is None or np.ptp(examples.groups[start]) > 0
+    return bool(has_groups and np.ptp(examples.labels.values[start]) and len(start) >= len(rows) / 10)
 
 
 def _likely_time(examples: Examples) -> Column | None:
