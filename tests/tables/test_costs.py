@@ -170,7 +170,9 @@ def test_a_direction_is_that_of_the_positive_class(positive, flag, tmp_path):
 
 
 def test_counts_are_learned_from_a_libsvm_file_and_predicted_for_one(tmp_path):
-    (path := tmp_path / "t.svm").write_text("".join(f"{row // 4} 1:{row + 1} 2:{row % 3}\n" for row in range(20)))
+    (path := tmp_path / "t.svm").write_text(
+        "".join(f"{row // 4} 1:{row + 1} 2:{row % 3}\n" for row in range(20))
+    )
     model = fit_file(path, model="auto", loss="poisson").model
     assert model.predict(path) == pytest.approx(np.arange(20) // 4, abs=1)
 

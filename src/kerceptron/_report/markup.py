@@ -39,9 +39,9 @@ def table(title: str, rows: Sequence[Sequence[str]]) -> Element:
         body.append(tag("tr", tag("th", name, scope="row"), *figures))
     # A heading wraps between its words, and a cell does not.
     letters = sum(max(map(len, [*top.split(), *cells])) + 2 for top, *cells in zip(*rows, strict=True))
-    widest = max(8, *(len(cell) for row in rows[1:] for cell in row[1:]))
+    widest = max(7, *(len(cell) for row in rows[1:] for cell in row[1:]))
     classes = " ".join(["scrolls", *(size for size, most in _LETTERS_THAT_FIT.items() if letters > most)])
-    grid = tag("table", tag("thead", head), tag("tbody", *body), style=f"--cell: {widest + 1}ch")
+    grid = tag("table", tag("thead", head), tag("tbody", *body), style=f"--cell: {widest}ch")
     return tag("div", grid, class_=classes, tabindex=0, role="region", aria_label=title or "Figures")
 
 
