@@ -95,7 +95,7 @@ def honesty(data: Path, most_rows: int = HONESTY_ROWS) -> None:
     gaps: dict[str, list[float]] = {"accuracy": [], "rmse": []}
 
     def rows() -> Iterator[list[Any]]:
-        for table in tables_in(data, "regression", "classification"):
+        for table in tables_in(data / "tables", "regression", "classification"):
             (told, fresh), name = told_and_fresh(table, most_rows), "accuracy" if table.classify else "rmse"
             gaps[name].append(100 * (told[name] - fresh[name]) / (1 if table.classify else fresh[name]))
             coverage = "" if table.classify else f"{told['coverage']:.1%}, {fresh['coverage']:.1%}"

@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 from numba.extending import get_cython_function_address
 
+_SMALL_BLOCK = 64
+_UPPER, _NOT_UNIT = np.tri(_SMALL_BLOCK, dtype=np.float32).T.copy(), np.frombuffer(b"N", np.uint8)
+
 
 @cache
 def _routine(name: str, arguments: int, library: str = "lapack") -> Any:
@@ -49,13 +52,29 @@ def solve(factor: np.ndarray, Y: np.ndarray) -> np.ndarray:
     return lines.T
 
 
-def invert(factor: np.ndarray) -> np.ndarray:
-    """Overwrite the upper triangle with that of the matrix's inverse, and return the same array."""
-    _call("potri", factor, len(factor), factor, len(factor))
-    return factor
-
-
 def invert_triangle(factor: np.ndarray) -> np.ndarray:
-    """Overwrite the upper triangle with its own inverse, and return the same array."""
-    _call("trtri", factor, np.frombuffer(b"N", np.uint8), len(factor), factor, len(factor))
-    return factor
+    """Return the inverse of the upper triangle, with zeros below it.
+
+    LAPACK's own routine reaches a fifth of a matrix product's speed, so it inverts only small blocks.
+    """
+    inverse = np.zeros_like(factor)
+    _invert_into(factor, inverse)
+    return inverse
+
+
+def _invert_into(factor: np.ndarray, inverse: np.ndarray) -> None:
+    if (size := len(factor)) <= _SMALL_BLOCK:
+        block = factor * _UPPER[:size, :size]
+        _call("trtri", block, _NOT_UNIT, size, block, size)
+        inverse[:] = block
+        return
+    first, second = slice(size // 2), slice(size // 2, None)
+    for half in (first, second):
+        _invert_into(factor[half, half], inverse[half, half])
+    inverse[first, second] = inverse[first, first] @ -factor[first, second] @ inverse[second, second]
+
+
+def invert(factor: np.ndarray) -> np.ndarray:
+    """Return the whole inverse of the matrix that has this Cholesky factor."""
+    inverse = invert_triangle(factor)
+    return np.asarray(inverse @ inverse.T)

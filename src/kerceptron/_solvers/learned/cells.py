@@ -25,7 +25,7 @@ MOST_CELL_ROWS = 3000
 PROTOTYPE_ROUNDS, PROTOTYPE_ROWS = 2, 40
 # A row whose loss has less slope and curvature than this would not move a cell's fit.
 SETTLED = 2e-3
-TOL, MOST_STEPS = 2e-3, 25
+TOL, MOST_STEPS = 3e-3, 20
 
 
 def unsettled_rows(targets: Targets, scores: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ class Centres:
         matrix = validated.prepare(kernel, lifted[rows]).matrix(lifted)
         among = matrix[rows].astype(np.float64)
         among.flat[:: len(rows) + 1] += JITTER[lifted.dtype.name]
-        whitening = np.triu(lapack.invert_triangle(lapack.cholesky(among)))
+        whitening = lapack.invert_triangle(lapack.cholesky(among)).astype(lifted.dtype)
         return cls(rows, fair, Part(matrix, whitening, np.zeros(len(rows), int), ["kernel"]))
 
     def added_to(self, additive: Fit, variance: float) -> Fit:

@@ -44,7 +44,7 @@ class Part:
         return [chunk.T for _, chunk in self._chunks], None if self.transform is None else self.transform.T
 
     def transformed(self, u: np.ndarray) -> np.ndarray:
-        return u if self.transform is None else np.asarray(self.transform @ u)
+        return u if self.transform is None else np.asarray(self.transform @ u.astype(self.transform.dtype), float)
 
     def add_scores(self, u: np.ndarray, scores: np.ndarray) -> None:
         weights = self.transformed(u).astype(self.matrix.dtype, copy=False)
@@ -62,13 +62,17 @@ class Part:
             sums[turn] = transposes[turn] @ of_scores[self._chunks[turn][0]]
 
         for_each(add, range(len(sums)))
-        return np.asarray(sums.sum(axis=0) if back is None else back @ sums.sum(axis=0))
+        return np.asarray(sums.sum(axis=0) if back is None else back @ sums.sum(axis=0).astype(back.dtype), float)
 
     def dense_rows(self, rows: np.ndarray, dtype: Any) -> np.ndarray:
         values = self.matrix[rows]
-        if self.transform is not None:
-            values = values @ self.transform.astype(values.dtype, copy=False)
-        return np.asarray(values.toarray() if sparse.issparse(values) else values, dtype)
+        if self.transform is None:
+            return np.asarray(values, dtype)
+        return np.asarray(values.astype(dtype, copy=False) @ self._dense_transform.astype(dtype, copy=False))
+
+    @cached_property
+    def _dense_transform(self) -> np.ndarray:
+        return np.asarray(self.transform.toarray() if sparse.issparse(self.transform) else self.transform)
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,8 +20,8 @@ SPARSITY = 0.3
 # The updates stop once they gain about this much log evidence.
 SMALL_GAIN = 0.5
 # Shares of the loss: the gain at which steps stop while variances are learned, and in the end.
-ROUGH, FINE = 3e-3, 2e-4
-ROUGH_STEPS, FINE_STEPS = 10, 60
+ROUGH, FINE = 3e-3, 4e-4
+ROUGH_STEPS, FINE_STEPS = 8, 30
 LEAST_VARIANCE, LEAST_DISPERSION = 1e-14, 1e-12
 # Rare classes would otherwise start with huge variances.
 LEAST_CURVATURE = 0.05
@@ -60,7 +60,9 @@ class Fit:
         """Return the Hessian here, with a ridge that holds the `pinned` coefficients at 0."""
         gram, curvatures = self.gram, targets.curvatures(self.scores)
         if gram is None or gram.is_stale(curvatures):
-            gram = Gram(self.design, curvatures)
+            # Only numbers can have so little noise that float32 would hide their signal.
+            dtype = self.design.narrow[-1].matrix.dtype if targets.likelihood.has_dispersion else np.dtype(np.float32)
+            gram = Gram(self.design, curvatures, dtype)
         return Hessian(gram, self.ridge if pinned is None else np.where(pinned, _PINNING_RIDGE, self.ridge))
 
 
@@ -106,8 +108,8 @@ def dispersion_at(targets: Targets, scores: np.ndarray, degrees: float) -> float
     return float(max(squares / curvature / max(rows - degrees, 0.01 * rows), LEAST_DISPERSION))
 
 
-def fit_coefficients(fit: Fit, targets: Targets, rounds: int, monitor: Monitor) -> Fit:
-    """Return the best coefficients from these, after at most `rounds` updates of the priors."""
+def fit_priors(fit: Fit, targets: Targets, rounds: int, monitor: Monitor) -> Fit:
+    """Return the fit after at most `rounds` updates of its priors. Its coefficients are only roughly right."""
     for _ in range(rounds):
         if monitor.out_of_time():
             break
@@ -116,7 +118,12 @@ def fit_coefficients(fit: Fit, targets: Targets, rounds: int, monitor: Monitor) 
         fit = replace(fit, priors=priors)
         if gain < SMALL_GAIN:
             break
-    return _stepped(fit, targets, FINE, FINE_STEPS, monitor)[0]
+    return fit
+
+
+def fit_coefficients(fit: Fit, targets: Targets, rounds: int, monitor: Monitor) -> Fit:
+    """Return the best coefficients from these, after at most `rounds` updates of the priors."""
+    return _stepped(fit_priors(fit, targets, rounds, monitor), targets, FINE, FINE_STEPS, monitor)[0]
 
 
 def _stepped(fit: Fit, targets: Targets, tol: float, steps: int, monitor: Monitor) -> tuple[Fit, Hessian]:

@@ -14,6 +14,8 @@ from kerceptron._threads import for_each
 
 # The narrow parts' Hessian is estimated from about so many rows for each coefficient, within these bounds.
 ROWS_PER_COEFFICIENT, LEAST_ROWS = 3, 3000
+# It is estimated afresh once the rows' curvatures have changed by this share.
+STALE = 0.6
 _CHUNK_ROWS = 1024
 # Against the diagonal, what keeps the matrix positive definite in each precision.
 _JITTER = {np.dtype(np.float32): 1e-5, np.dtype(np.float64): 1e-13}
@@ -35,15 +37,15 @@ def _sample(weights: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
 class Gram:
     """`designᵀ diag(curvatures) design`: a matrix for the narrow parts, and the diagonal for the wide one."""
 
-    def __init__(self, design: Design, curvatures: np.ndarray) -> None:
+    def __init__(self, design: Design, curvatures: np.ndarray, dtype: np.dtype) -> None:
         self.design, self.curvatures = design, curvatures
-        size, dtype = design.spans[-1].start, design.narrow[-1].matrix.dtype
+        size = design.spans[-1].start
         rows, weights = _sample(curvatures, max(LEAST_ROWS, ROWS_PER_COEFFICIENT * size))
         chunks = max(1, -(-len(rows) // _CHUNK_ROWS))
         squares = np.empty((chunks, size, size), dtype)
 
         def square(turn: int) -> None:
-            values = np.hstack([part.dense_rows(rows[turn::chunks], dtype) for part in design.narrow])
+            values = np.hstack([part.dense_rows(rows[turn::chunks], dtype) for part in design.narrow if len(part.blocks)])
             values *= np.sqrt(weights[turn::chunks, None]).astype(dtype)
             np.matmul(values.T, values, out=squares[turn])
 
@@ -59,7 +61,7 @@ class Gram:
         return scaled
 
     def is_stale(self, curvatures: np.ndarray) -> bool:
-        return bool(np.abs(curvatures - self.curvatures).sum() > 0.4 * curvatures.sum())
+        return bool(np.abs(curvatures - self.curvatures).sum() > STALE * curvatures.sum())
 
 
 class Hessian:
@@ -94,7 +96,7 @@ class Hessian:
         return np.vstack([solved, gradient[self._narrow :] / self._wide])
 
     def _inverse_factor(self) -> np.ndarray:
-        return lapack.invert_triangle(np.triu(self._factor))
+        return lapack.invert_triangle(self._factor)
 
     def determined(self) -> np.ndarray:
         """Return how far the rows, and not its prior, determine each coefficient: from 0 to 1."""

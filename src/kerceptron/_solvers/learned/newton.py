@@ -64,10 +64,13 @@ class Point(NamedTuple):
 def minimise(
     space: Space, targets: Targets, start: Point, tol: float, most_steps: int, monitor: Monitor
 ) -> Point:
-    """Return the point at which a step gains less than `tol` of the loss, or where a limit was reached."""
+    """Return the point at which a step gains less than `tol` of the loss, or where a limit was reached.
+
+    A start other than 0 must be in a space whose `paired(u)` is u.
+    """
     u, scores = start
     weights, now = targets.weights, targets.derivatives(scores)
-    loss = float(weights @ now.loss)
+    loss, penalty = float(weights @ now.loss), np.vdot(space.ridge * u, u) / 2
     direction, moves, last_gradient, last_energy = (
         np.zeros_like(u),
         np.zeros_like(scores),
@@ -102,7 +105,8 @@ def minimise(
             length /= 2
         else:
             break
+        penalty += loss - new_loss - gain
         u, scores, now, loss = u + length * direction, moved, then, new_loss
-        if gain <= tol * loss or monitor.out_of_time():
+        if gain <= tol * (loss + penalty) or monitor.out_of_time():
             break
     return Point(u, scores)

@@ -14,11 +14,12 @@ from kerceptron._functions.uncertainty import Posterior
 from kerceptron._solvers.learned.additive import Additive
 from kerceptron._solvers.learned.blend import Blend
 from kerceptron._solvers.learned.centres import Centres, choose_centres
-from kerceptron._solvers.learned.evidence import LEAST_CURVATURE, Fit, Priors, fit_coefficients
+from kerceptron._solvers.learned.evidence import LEAST_CURVATURE, Fit, Priors, fit_coefficients, fit_priors
 from kerceptron._solvers.learned.exchange import ScoredRows, fit_cells
 from kerceptron._solvers.learned.newton import Targets
 from kerceptron._solvers.learned.other_rows import JointModel, at_coefficients, fit_to_all, lifted_part
 from kerceptron._solvers.learned.problem import OtherRows, Problem
+from kerceptron._solvers.lift.curves import LEAST_NOISE
 from kerceptron._solvers.lift.learning import Learned, lifted_rows
 from kerceptron._solvers.monitor import Monitor
 
@@ -27,6 +28,7 @@ ALL_CENTRES, CENTRES = 1000, 700
 # A fit that has run out of time makes do with so many.
 HURRIED_CENTRES = 100
 FLOAT64_ROWS = 500
+# Three times as many where there is almost no noise, since the variances then have far to fall.
 JOINT_ROUNDS = 6
 # The evidence of classes asks for too smooth a kernel. The ridge moves this share of the way to the descent's.
 SHARPENING = 0.4
@@ -94,7 +96,7 @@ class Stages:
         ridge = learned.noise * max(_mean_curvature(targets, alone), LEAST_CURVATURE)
         joint = centres.added_to(alone, alone.priors.dispersion / ridge / 2)
         if priors is None:
-            joint = fit_coefficients(joint, targets, JOINT_ROUNDS * (3 if is_small else 1), monitor)
+            joint = fit_priors(joint, targets, JOINT_ROUNDS * (3 if learned.noise < LEAST_NOISE else 1), monitor)
             priors = _sharpened(joint, learned.noise * _mean_curvature(targets, joint))
         joint = fit_coefficients(replace(joint, priors=priors), targets, 0, monitor)
         return cls(sampled, targets, learned, lifted, centres, alone, joint)

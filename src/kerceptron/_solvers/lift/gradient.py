@@ -9,7 +9,7 @@ import numpy as np
 from kerceptron._functions.lift import mixed
 from kerceptron._solvers import lapack
 from kerceptron._solvers.lift.curves import LEAST_NOISE, Curves
-from kerceptron._solvers.lift.loops import mirror_upper, signed_sums
+from kerceptron._solvers.lift.loops import signed_sums
 from kerceptron._solvers.lift.sample import Sample
 from kerceptron.kernels import _validated as validated
 
@@ -27,7 +27,7 @@ def loss_and_gradient(
     noises = curves.noise(vector) / batch.weights
     A = K.copy()
     A.flat[:: len(A) + 1] += noises + LEAST_NOISE
-    mirror_upper(lapack.invert(lapack.cholesky(A)))
+    A = lapack.invert(lapack.cholesky(A))
     loss, W = _loss_and_matrix_gradient(A, batch)
     into.noise[0] = W.diagonal() @ noises
 

@@ -56,13 +56,6 @@ def signed_sums(W: np.ndarray, G_by_feature: np.ndarray, numbers: int) -> np.nda
     return sums
 
 
-@compiled()
-def mirror_upper(matrix: np.ndarray) -> None:
-    for i in range(len(matrix)):
-        for k in range(i):
-            matrix[i, k] = matrix[k, i]
-
-
 def neighbourly_order(
     kernel: LaplacianTimesRBF, lifted: np.ndarray, cell: int, random: np.random.Generator
 ) -> np.ndarray:

@@ -12,7 +12,6 @@ from scipy.optimize import minimize
 from kerceptron._functions.lift import CurveLift
 from kerceptron._solvers import lapack
 from kerceptron._solvers.lift.learning import Learned, LiftFit
-from kerceptron._solvers.lift.loops import mirror_upper
 from kerceptron._solvers.lift.sample import Sample
 from kerceptron.kernels import _validated as validated
 
@@ -69,8 +68,7 @@ def _inverse(K: np.ndarray, noises: np.ndarray) -> tuple[np.ndarray, float]:
     """Return the inverse of the matrix with these noises on its diagonal, and half its log determinant."""
     factor = lapack.cholesky(K + np.diag(noises + LEAST_NOISE))
     half_determinant = float(np.log(factor.diagonal()).sum())
-    mirror_upper(inverse := lapack.invert(factor))
-    return inverse, half_determinant
+    return lapack.invert(factor), half_determinant
 
 
 def _errors(learned: Learned, features: np.ndarray, sample: Sample) -> np.ndarray:
