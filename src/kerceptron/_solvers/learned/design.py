@@ -12,6 +12,7 @@ from kerceptron._threads import for_each
 
 # Products run on chunks of about so many values. They are the same for any number of threads, and so are sums.
 _CHUNK_VALUES = 2**21
+_CORRELATION_ROWS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,11 @@ class Part:
         return [chunk.T for _, chunk in self._chunks], None if self.transform is None else self.transform.T
 
     def transformed(self, u: np.ndarray) -> np.ndarray:
-        return u if self.transform is None else np.asarray(self.transform @ u.astype(self.transform.dtype), float)
+        return (
+            u
+            if self.transform is None
+            else np.asarray(self.transform @ u.astype(self.transform.dtype), float)
+        )
 
     def add_scores(self, u: np.ndarray, scores: np.ndarray) -> None:
         weights = self.transformed(u).astype(self.matrix.dtype, copy=False)
@@ -62,7 +67,9 @@ class Part:
             sums[turn] = transposes[turn] @ of_scores[self._chunks[turn][0]]
 
         for_each(add, range(len(sums)))
-        return np.asarray(sums.sum(axis=0) if back is None else back @ sums.sum(axis=0).astype(back.dtype), float)
+        return np.asarray(
+            sums.sum(axis=0) if back is None else back @ sums.sum(axis=0).astype(back.dtype), float
+        )
 
     def dense_rows(self, rows: np.ndarray, dtype: Any) -> np.ndarray:
         values = self.matrix[rows]
@@ -109,6 +116,14 @@ class Design:
     def is_bounded(self) -> np.ndarray:
         """Which coefficients may not be negative."""
         return np.asarray(np.isin(self.kinds, MONOTONE_KINDS)[self.blocks])
+
+    @cached_property
+    def line_copies(self) -> np.ndarray:
+        """The sum of each line's squared correlations with all lines, beyond chance: from 1 to their number."""
+        lines = self.narrow[0].matrix[:: 1 + len(self.narrow[0].matrix) // _CORRELATION_ROWS, 1:]
+        lines = lines - lines.mean(axis=0)
+        lines /= np.linalg.norm(lines, axis=0) + 1e-30
+        return np.asarray(np.maximum(((lines.T @ lines) ** 2).sum(axis=0) - lines.shape[1] / len(lines), 1))
 
     def scores(self, u: np.ndarray) -> np.ndarray:
         scores = np.zeros((self.wide.matrix.shape[0], u.shape[1]))

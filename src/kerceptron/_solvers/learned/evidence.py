@@ -14,7 +14,8 @@ from kerceptron._solvers.learned.newton import Point, Targets, minimise
 from kerceptron._solvers.monitor import Monitor
 
 # A block's variance is drawn toward its kind's, as if by so many more well-determined coefficients.
-PULL, MOST_CROWDING = 1.5, 12.0
+# A line with many near copies, as in a spectrum, cannot be judged alone, so each copy adds to that.
+PULL, COPY_PULL = 1.5, 0.25
 # Each kind is drawn toward 0 as if by so many more, so that one with no clear evidence vanishes.
 SPARSITY = 0.3
 # The updates stop once they gain about this much log evidence.
@@ -61,7 +62,11 @@ class Fit:
         gram, curvatures = self.gram, targets.curvatures(self.scores)
         if gram is None or gram.is_stale(curvatures):
             # Only numbers can have so little noise that float32 would hide their signal.
-            dtype = self.design.narrow[-1].matrix.dtype if targets.likelihood.has_dispersion else np.dtype(np.float32)
+            dtype = (
+                self.design.narrow[-1].matrix.dtype
+                if targets.likelihood.has_dispersion
+                else np.dtype(np.float32)
+            )
             gram = Gram(self.design, curvatures, dtype)
         return Hessian(gram, self.ridge if pinned is None else np.where(pinned, _PINNING_RIDGE, self.ridge))
 
@@ -153,10 +158,8 @@ def _updated(fit: Fit, targets: Targets, determined: np.ndarray) -> tuple[Priors
     kinds = np.unique(design.kinds, return_inverse=True)[1]
     growth = np.bincount(kinds, squares / old.variances) / (np.bincount(kinds, degrees) + SPARSITY)
     usual = np.maximum(old.usual * growth[kinds].clip(1e-2, 1e2), LEAST_VARIANCE)
-    # Lines that share a few degrees of freedom, as in a spectrum, cannot each be judged alone.
-    is_line = design.kinds == "line"
-    crowding = np.clip(is_line.sum() / max(degrees[is_line].sum(), 1e-9), 1, MOST_CROWDING)
-    pulls = PULL * np.where(is_line, crowding, 1)
+    pulls = np.full(count, PULL)
+    pulls[design.kinds == "line"] += COPY_PULL * design.line_copies
     variances = (squares + pulls * usual) / (degrees + pulls)
     is_fixed = design.kinds == "intercept"
     variances[is_fixed] = usual[is_fixed] = old.variances[is_fixed]

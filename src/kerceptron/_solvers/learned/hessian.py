@@ -45,7 +45,9 @@ class Gram:
         squares = np.empty((chunks, size, size), dtype)
 
         def square(turn: int) -> None:
-            values = np.hstack([part.dense_rows(rows[turn::chunks], dtype) for part in design.narrow if len(part.blocks)])
+            values = np.hstack(
+                [part.dense_rows(rows[turn::chunks], dtype) for part in design.narrow if len(part.blocks)]
+            )
             values *= np.sqrt(weights[turn::chunks, None]).astype(dtype)
             np.matmul(values.T, values, out=squares[turn])
 

@@ -96,7 +96,9 @@ class Stages:
         ridge = learned.noise * max(_mean_curvature(targets, alone), LEAST_CURVATURE)
         joint = centres.added_to(alone, alone.priors.dispersion / ridge / 2)
         if priors is None:
-            joint = fit_priors(joint, targets, JOINT_ROUNDS * (3 if learned.noise < LEAST_NOISE else 1), monitor)
+            joint = fit_priors(
+                joint, targets, JOINT_ROUNDS * (3 if learned.noise < LEAST_NOISE else 1), monitor
+            )
             priors = _sharpened(joint, learned.noise * _mean_curvature(targets, joint))
         joint = fit_coefficients(replace(joint, priors=priors), targets, 0, monitor)
         return cls(sampled, targets, learned, lifted, centres, alone, joint)

@@ -13,7 +13,8 @@ from kerceptron.kernels._split import LaplacianTimesRBF
 SCALE_PRIOR, COLUMN_PRIOR, PIECE_PRIOR, MIXING_PRIOR = 0.1, 2.0, 6.0, 100.0
 # Wider tables do not mix, since that costs the square of the width.
 FREELY_MIXED, MOST_MIXED = 20, 128
-MIXING_RATE = 0.2
+# Against the other parameters. A column may have to stretch a hundredfold, as a date does to tell days apart.
+COLUMN_RATE, MIXING_RATE = 2.0, 0.2
 # The starting lengths of G and H. Each is shared among the columns.
 G_START, H_START = 0.5, 0.1
 # In deviations of a number: a level's starting distance from all others, and how freely it moves along H.
@@ -67,7 +68,7 @@ class Curves:
         self.priors = np.repeat(
             [SCALE_PRIOR, SCALE_PRIOR, COLUMN_PRIOR, PIECE_PRIOR, MIXING_PRIOR * crowding], sizes
         )
-        self.rates = np.repeat([1, 1, 1, 1, MIXING_RATE / crowding], sizes)
+        self.rates = np.repeat([1, 1, COLUMN_RATE, 1, MIXING_RATE / crowding], sizes)
 
     def split(self, vector: np.ndarray) -> Parameters:
         return Parameters(

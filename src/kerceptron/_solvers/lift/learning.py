@@ -18,7 +18,7 @@ from kerceptron._threads import for_each, free_threads
 FOLDS, FEW_ROWS, SEVERAL_FOLDS_ROWS, HELD_OUT_ROWS = 4, 1500, 5000, 2500
 # The curves are learned on at most so many rows, and about so many cells.
 MOST_DESCENT_ROWS, MOST_DESCENT_CELLS = 30_000, 2_500_000
-SHORT_DESCENT, STEPS_PER_ROOT_OF_ROWS = 60, 2.5
+SHORT_DESCENT, STEPS_PER_ROOT_OF_ROWS = 60, 1.8
 # With more features than this, a step is so costly that fewer are taken.
 WIDE = 300
 

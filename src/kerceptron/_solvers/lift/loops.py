@@ -65,17 +65,51 @@ def neighbourly_order(
         lifted, levels = lifted.copy(), slice(kernel.split - kernel.categories, kernel.split)
         distances = lifted[:, levels].astype(np.float32)
         lifted[:, levels] = 2 * distances * np.sin(distances.view(np.int32) % 1009)
-    draws = random.random((len(lifted) // cell + 2, 2))
-    order, pending, used = np.arange(len(lifted)), [(0, len(lifted))], 0
+    order = np.arange(len(lifted))
+    _halve(np.ascontiguousarray(lifted, np.float32), order, cell, random.random((len(lifted) // cell + 2, 2)))
+    return order
+
+
+@compiled(reorder_sums=True)
+def _halve(lifted: np.ndarray, order: np.ndarray, cell: int, draws: np.ndarray) -> None:
+    """Split each run of `order` in two, along the line between two of its rows, until it is one cell."""
+    keys, direction = np.empty(len(order), np.float32), np.empty(lifted.shape[1], np.float32)
+    pending, used = [(0, len(order))], 0
     while pending:
         start, stop = pending.pop()
         count = stop - start
         if count <= cell:
             continue
-        rows, used = order[start:stop], used + 1
-        first, second = rows[int(draws[used, 0] * count)], rows[int(draws[used, 1] * count)]
-        order[start:stop] = rows[(lifted.take(rows, axis=0) @ (lifted[first] - lifted[second])).argsort()]
+        used += 1
+        first, second = order[start + int(draws[used, 0] * count)], order[start + int(draws[used, 1] * count)]
+        for j in range(len(direction)):
+            direction[j] = lifted[first, j] - lifted[second, j]
+        for place in range(start, stop):
+            row, key = lifted[order[place]], np.float32(0)
+            for j in range(len(direction)):
+                key += row[j] * direction[j]
+            keys[place] = key
         middle = start + (count + cell - 1) // cell // 2 * cell
+        _partition(keys, order, start, middle, stop - 1)
         pending.append((start, middle))
         pending.append((middle, stop))
-    return order
+
+
+@compiled()
+def _partition(keys: np.ndarray, order: np.ndarray, low: int, middle: int, high: int) -> None:
+    """Move the smaller keys from `low` to `high` before `middle`, and `order` with them: Hoare's selection."""
+    while low < high:
+        pivot, left, right = keys[middle], low, high
+        while left <= right:
+            while keys[left] < pivot:
+                left += 1
+            while pivot < keys[right]:
+                right -= 1
+            if left <= right:
+                keys[left], keys[right] = keys[right], keys[left]
+                order[left], order[right] = order[right], order[left]
+                left, right = left + 1, right - 1
+        if right < middle:
+            low = left
+        if middle < left:
+            high = right
