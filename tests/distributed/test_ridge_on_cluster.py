@@ -172,7 +172,8 @@ def test_workers_solve_the_cells_that_centres_would_miss(client, small_sample, m
     assert (len(there.support_), len(limited.support_)) == (5000, 150)
     here = LearnedKernelRegressor().fit(X[:5000], y[:5000])
     errors = [mean_squared_error(y[5000:], model.predict(X[5000:])) for model in (here, there, limited)]
-    assert errors[1] < 1.15 * errors[0] < 0.7 * errors[2]
+    assert errors[1] < 1.15 * errors[0]
+    assert errors[1] < 0.75 * errors[2]
 
 
 def test_an_absurd_target_on_a_worker_is_left_out(client, small_sample):

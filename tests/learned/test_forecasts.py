@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import log_loss
 
 import kerceptron
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
@@ -70,3 +71,19 @@ def test_later_dates_without_time_point_to_it(model):
 def test_a_time_that_cannot_order_the_rows_is_refused(X, settings, message):
     with pytest.raises(ValueError, match=message):
         LearnedKernelRegressor(**settings).fit(X, SERIES["flat"])
+
+
+def test_labels_that_come_in_spells_give_no_false_certainty(rng):
+    X = pd.DataFrame({"day": np.arange(600.0), "x": rng.normal(size=600)})
+    y = np.repeat(rng.random(60) < 0.5, 10)
+    chances = LearnedKernelClassifier(time="day").fit(X[:400], y[:400]).predict_proba(X[400:])
+    assert log_loss(y[400:], chances) < 0.9
+
+
+@pytest.mark.parametrize(
+    ("y", "groups", "message"),
+    [(MONTHS > 150, None, "target is the same"), (MONTHS, MONTHS > 150, "all of one group")],
+)
+def test_early_rows_that_teach_nothing_are_refused(y, groups, message):
+    with pytest.raises(ValueError, match=f"earliest 80% of the times.*{message}"):
+        LearnedKernelRegressor(loss="poisson", time="month").fit(DATES, y * 1.0, groups=groups)

@@ -16,6 +16,8 @@ LATEST_SHARE, LEAST_TIMES = 0.2, 10
 # A trend harms as many tables as it helps, so it must cut the loss to this share of the best without one.
 # Most of a log loss is noise that no trend can remove, so classes need less.
 CLEAR_GAIN, CLEAR_GAIN_OF_CLASSES = 0.85, 0.99
+PERIODS = 20
+_CANNOT_BACKTEST = f"A forecast is checked by a fit to the earliest {1 - LATEST_SHARE:.0%} of the times"
 
 
 def time_position(time: Any, batch: Batch, directions: Mapping[int, int]) -> int:
@@ -48,7 +50,20 @@ def split_in_time(batch: Batch, position: int) -> tuple[Batch, Batch]:
     is_late = times >= distinct[-round(LATEST_SHARE * len(distinct))]
     # A cluster's other rows are of all times, so a backtest makes do with its sample.
     batch = replace(batch, elsewhere=None)
-    return batch.take(np.flatnonzero(~is_late)), batch.take(np.flatnonzero(is_late))
+    earlier = batch.take(np.flatnonzero(~is_late))
+    if earlier.groups is not None and not np.ptp(earlier.groups):
+        raise ValueError(f"{_CANNOT_BACKTEST}, and those are all of one group. Fit without time or groups.")
+    if np.ptp(batch.y) and not np.ptp(earlier.y):
+        raise ValueError(f"{_CANNOT_BACKTEST}, and the target is the same in all of those. Fit without time.")
+    return earlier, batch.take(np.flatnonzero(is_late))
+
+
+def periods(times: np.ndarray) -> np.ndarray:
+    """Return each row's period, numbered from 0. The periods have about equally many rows.
+
+    Neighbours in time are alike. If they leaked into each other's folds, the kernel would lean on the date.
+    """
+    return np.asarray(np.sort(times).searchsorted(times) * PERIODS // len(times))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,4 +88,10 @@ def best_trend(
         for trend in TRENDS
     ]
     gain = CLEAR_GAIN_OF_CLASSES if len(earlier.classes) else CLEAR_GAIN
-    return min(candidates, key=lambda own: loss(own.function) / (gain if own.trend.window else 1))
+
+    def needed_share(trend: Trend) -> float:
+        if not trend.window:
+            return 1.0
+        return gain if trend.is_damped else gain**3  # One that never slows can do far more harm.
+
+    return min(candidates, key=lambda own: loss(own.function) / needed_share(own.trend))

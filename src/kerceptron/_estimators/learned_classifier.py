@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kerceptron._estimators.backtest import best_trend, split_in_time, time_position
+from kerceptron._estimators.backtest import best_trend, periods, split_in_time, time_position
 from kerceptron._estimators.base import generator_from
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.calibration import Calibration
@@ -104,6 +104,7 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         else:
             position = time_position(self.time, batch, directions)
             earlier, later = split_in_time(batch, position)
+            earlier, batch = (_by_period(rows, position) for rows in (earlier, batch))
 
             def loss(function: LearnedFunction) -> float:
                 losses = task.likelihood.derivatives(later.y, function.scores(later.X)).loss
@@ -126,3 +127,9 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         # The scores are calibrated logits already, but for the class weights.
         calibration = Calibration(1.0, -np.log(batch.class_weights), levelled=False)
         return self._solve(batch, monitor), Classes(batch.classes, batch.class_weights, calibration)
+
+
+def _by_period(batch: Batch, position: int) -> Batch:
+    """Return the batch with each period of the time at `position` as a group, unless it has groups."""
+    groups = periods(batch.X.columns[position].values)
+    return replace(batch, groups=groups) if batch.groups is None and groups.any() else batch

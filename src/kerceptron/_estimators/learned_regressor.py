@@ -217,19 +217,19 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         if self.loss == "squared_error" and batch.y.min() > 0:
             losses.append(("tweedie", _GROWTH_POWER))
         trials = [
-            self._fit_with(earlier, *own, directions, random, monitor.share(turn, len(losses) + 1))
+            self._fit_with(earlier, *own, directions, random, monitor.share(turn, len(losses) + 1))[1]
             for turn, own in enumerate(losses)
         ]
-        task, link = trials[0][0].model.stages.sampled.problem.task, trials[0][1].link
-        assert isinstance(link, TargetLink)
+        task, link = task_and_link(earlier, self.loss, self.power, self.quantile, forecasts=True)
+        if batch.y.min() < 0:  # The earlier rows may all be above 0, which must not hold a trend back.
+            trials = [replace(trials[0], link=replace(link, low=-link.high))]
 
         def loss(function: LearnedFunction) -> float:
             scores = link.inverse(function.scores(later.X))
             rows = task.targets(later.y[:, 0], np.empty(0)).derivatives(scores)
             return float(np.average(rows.loss, weights=later.sample_weights))
 
-        backtest = best_trend([function for _, function in trials], earlier, position, loss)
-        del trials
+        backtest = best_trend(trials, earlier, position, loss)
         fit, function = self._fit_with(
             batch, *losses[backtest.choice], directions, random, monitor.share(1, 2)
         )

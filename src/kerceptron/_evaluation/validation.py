@@ -13,6 +13,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from threadpoolctl import ThreadpoolController
 
 from kerceptron._config import thread_count
+from kerceptron._estimators.backtest import periods
 from kerceptron._estimators.classifier import Classifier, calibrate
 from kerceptron._estimators.held_out import HeldOut, alignment_rows
 from kerceptron._evaluation.baselines import Baseline
@@ -30,7 +31,6 @@ from kerceptron._tables.settings import FitSettings, learner_of
 
 # On fewer rows threads gain nothing, and on a busy machine their spinning makes boosting many times slower.
 _THREADED_BOOSTING_ROWS = 50_000
-_PERIODS = 20
 
 
 def learned_arguments(examples: Examples, task: Task) -> dict[str, Any]:
@@ -188,13 +188,12 @@ class Trial:
     def _inner_groups(self, rows: np.ndarray) -> np.ndarray | None:
         """Return what a learned kernel must hold out together, beyond equal rows: each group, or each period.
 
-        Neighbours in time are alike. If they leaked into each other's folds, the kernel would lean on the date.
-        A number's forecast is meant to, and its own backtest sets its intervals.
+        An estimator that is given the time sees to its own periods.
         """
         if self.examples.groups is not None:
             groups = self.groups[rows]
-        elif (time := self.examples.time) is not None and not (self.trend and self.task.name == "regress"):
-            groups = np.sort(time.values[rows]).searchsorted(time.values[rows]) * _PERIODS // len(rows)
+        elif (time := self.examples.time) is not None and self.trend is None:
+            groups = periods(time.values[rows])
         else:
             return None
         return groups if np.ptp(groups) else None
