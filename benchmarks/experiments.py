@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import norm
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 from sklearn.metrics import root_mean_squared_error
@@ -41,7 +42,11 @@ def error_ratios(
     X, new = np.split(np.random.default_rng(seed).random((rows + 2000, columns)), [rows])
     y, kernel = function(X), ConstantKernel() * Matern(np.ones(columns), nu=2.5)
     with warnings.catch_warnings(action="ignore"):
-        theirs = GaussianProcessRegressor(kernel, alpha=1e-8, normalize_y=True).fit(X, y).predict(new)
+        # Without restarts, its lengths often collapse and it predicts a constant.
+        peer = GaussianProcessRegressor(
+            kernel, alpha=1e-8, normalize_y=True, n_restarts_optimizer=5, random_state=0
+        )
+        theirs = peer.fit(X, y).predict(new)
     own = root_mean_squared_error(function(new), LearnedKernelRegressor().fit(X, y).predict(new))
     return [
         own / root_mean_squared_error(function(new), peer) for peer in (theirs, theirs.clip(y.min(), y.max()))
@@ -49,13 +54,14 @@ def error_ratios(
 
 
 def guided_minimum(seed: int, runs: int = 25, random_runs: int = 8) -> float:
-    """Return how far above Branin's minimum the best run is. Each run is where `mean - 2 std` is least."""
+    """Return how far above Branin's minimum the best run is. Each run has the best expected improvement."""
     random = np.random.default_rng(seed)
     X = random.random((random_runs, 2))
     while len(X) < runs:
         candidates = random.random((20_000, 2))
         means, deviations = LearnedKernelRegressor().fit(X, branin(X)).predict(candidates, return_std=True)
-        X = np.vstack([X, candidates[np.argmin(means - 2 * deviations)]])
+        z = (branin(X).min() - means) / deviations
+        X = np.vstack([X, candidates[np.argmax(deviations * (z * norm.cdf(z) + norm.pdf(z)))]])
     return float(branin(X).min() - BRANIN_MINIMUM)
 
 

@@ -54,8 +54,10 @@ def test_a_drifting_rate_is_carried_on(rng):
 @pytest.mark.parametrize("model", [LearnedKernelRegressor(), LearnedKernelClassifier()], ids=str)
 def test_later_dates_without_time_point_to_it(model):
     model.fit(DATES[:60], (MONTHS[:60] > 30) * 1).predict(DATES[:60])
-    with pytest.warns(UserWarning, match="time='month'"):
-        model.predict(DATES[60:62])
+    for later in (DATES[60:62], DATES[160:]):
+        with pytest.warns(UserWarning, match="time='month'") as caught:
+            model.predict(later)
+        assert len(caught) == 1
 
 
 @pytest.mark.parametrize(

@@ -91,3 +91,13 @@ def test_the_deviation_is_small_at_exact_runs_and_grows_in_a_gap(tmp_path):
     np.testing.assert_allclose(kerceptron.load(tmp_path / "model").predict(X, return_std=True)[1], at_runs)
     with pytest.raises(ValueError, match="neither compressed"):
         kerceptron.compress(model, 5).predict(X, return_std=True)
+
+
+def test_the_fit_passes_through_a_few_exact_runs():
+    misses = []
+    for seed in range(5):
+        X = np.random.default_rng(seed).random((14, 2))
+        y = np.sin(4 * X[:, 0]) * np.exp(X[:, 1])
+        misses.append(np.abs(LearnedKernelRegressor().fit(X, y).predict(X) - y).max() / y.std())
+    assert np.median(misses) < 1e-4
+    assert max(misses) < 0.05

@@ -100,7 +100,8 @@ class Column:
 
     def ranks(self) -> np.ndarray:
         """Return integers from 0 that are equal where the cells are, and in their order."""
-        return np.unique(self.compact().values if self.has_levels else self.values, return_inverse=True)[1]
+        values = self.compact().values if self.has_levels else self.values
+        return np.unique(values).searchsorted(values)
 
     def followed_by(self, other: "Column") -> "Column":
         if not self.has_levels or self.levels is other.levels:
@@ -167,7 +168,10 @@ class Columns:
         """Return integers from 0 that are equal where whole rows are, whatever the order of the rows."""
         ids = np.zeros(len(self), np.int64)
         for column in self:
-            ids = np.unique(ids * len(self) + column.ranks(), return_inverse=True)[1]
-            if ids.max() == len(self) - 1:
-                break
-        return ids
+            ranks = column.ranks()
+            ids = ids * (ranks.max() + 1) + ranks
+            if ids.max() >= 2**62 // len(self):  # The next column might overflow.
+                ids = np.unique(ids, return_inverse=True)[1]
+                if ids.max() == len(self) - 1:
+                    break
+        return np.unique(ids, return_inverse=True)[1]

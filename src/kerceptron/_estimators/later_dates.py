@@ -1,6 +1,5 @@
 """Noticing that a model without `time` is asked about the future."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -33,8 +32,3 @@ def later_dates_notice(name: str, remedy: str) -> str:
         f"Column {name!r} has dates later than any in training, and the model holds its trend level there. "
         f"To forecast, fit with {remedy}."
     )
-
-
-def warn_of_later_dates(columns: Columns, profiles: Sequence[Profile], relevance: np.ndarray) -> None:
-    for name in later_date_columns(columns, profiles, relevance):
-        warnings.warn(later_dates_notice(name, f"time={name!r}"), stacklevel=2)

@@ -10,7 +10,7 @@ from kerceptron._columns import Columns
 from kerceptron._columns.changes import surprises
 from kerceptron._columns.messages import warn_caller
 from kerceptron._estimators.base import EstimatorMixin, fitted_state
-from kerceptron._estimators.later_dates import warn_of_later_dates
+from kerceptron._estimators.later_dates import later_date_columns, later_dates_notice
 from kerceptron._estimators.state import FromState, Inputs, Solution
 from kerceptron._estimators.typed_rows import column_profiles
 from kerceptron._estimators.typed_rows import group_numbers as group_numbers
@@ -102,11 +102,13 @@ class LearnedKernel(EstimatorMixin):
             return typed_rows(type(self).__name__, X, inputs, None)
         profiles = column_profiles(self)
         columns, _ = typed_rows(type(self).__name__, X, inputs, profiles)
-        # The time is meant to move on.
-        is_time = np.array([self.time in (place, own.name) for place, own in enumerate(profiles)])
-        warn_caller(surprises(columns, profiles, (self.relevance_ * ~is_time).tolist()))
-        if self.time is None:
-            warn_of_later_dates(columns, profiles, self.relevance_)
+        later = later_date_columns(columns, profiles, self.relevance_) if self.time is None else []
+        # The time is meant to move on, and later dates have a warning of their own.
+        is_time = [self.time in (place, own.name) or own.name in later for place, own in enumerate(profiles)]
+        warn_caller(
+            surprises(columns, profiles, np.where(is_time, 0, self.relevance_).tolist())
+            + [later_dates_notice(name, f"time={name!r}") for name in later]
+        )
         return columns, inputs
 
     def __sklearn_tags__(self) -> Any:

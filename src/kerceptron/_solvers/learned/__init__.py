@@ -38,6 +38,8 @@ ADDITIVE_ROUNDS = 15
 OWN_PRIOR_ROWS = 500
 # Held-out rows that are a smaller share of all than this are not worth another fit.
 LEAST_SHARE_REFITTED = 0.05
+# A few runs with less noise than this are all but exact. The joint fit passes through them, and a blend would not.
+EXACT_NOISE = 1e-2
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +87,9 @@ def fit_model(problem: Problem, random: np.random.Generator, monitor: Monitor) -
         held = [np.flatnonzero(fold) for fold in folds]
         parts = np.concatenate([trial.parts(own) for trial, own in zip(trials, held, strict=True)], axis=1)
         blend = fit_blend(parts, sampled.constant, targets[np.concatenate(held)])
+        is_exact = targets.likelihood.is_quadratic and lifts.average.noise < EXACT_NOISE
+        if is_exact and straight.suits(lifts.average.lift, len(rows)):
+            blend = Blend(np.array([0.0, 1.0, 0.0]), sampled.constant)
         shuffles = [
             shuffle_columns(trial.function(blend)[0], rows.X[own], targets[own], len(folds))
             for trial, own in zip(trials, held, strict=True)

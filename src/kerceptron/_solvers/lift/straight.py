@@ -23,12 +23,17 @@ LEAST_NOISE, SLOPE_PRIOR, MOST_STEPS = 1e-10, 0.1, 40
 _G_HEIGHT = 1e-13
 
 
+def suits(lift: CurveLift, rows: int) -> bool:
+    """Return whether the table is a small one of numbers alone, as the runs of an experiment are."""
+    is_plain = all(lift.kinds[column] == "number" for column in lift.sources) and bool(lift.heights.any())
+    return is_plain and rows <= MOST_ROWS and lift.width <= MOST_FEATURES
+
+
 def better_of(descended: LiftFit, features: np.ndarray, sample: Sample, folds: list[np.ndarray]) -> LiftFit:
     """Return the straight lifts if they have the smaller error on the folds, and else the descent's."""
     lift = descended.average.lift
-    is_plain = all(lift.kinds[column] == "number" for column in lift.sources) and lift.heights.any()
     has_groups = len(np.unique(sample.groups)) < len(sample)
-    if not is_plain or has_groups or len(sample) > MOST_ROWS or lift.width > MOST_FEATURES:
+    if has_groups or not suits(lift, len(sample)):
         return descended
     low, high = lift.knots[lift.firsts[:-1]], lift.knots[lift.firsts[1:] - 1]
     knots = np.column_stack([low - MARGIN * (high - low), high + MARGIN * (high - low)])
