@@ -1,4 +1,4 @@
-"""Choosing a forecast's trend: each candidate is fitted to the earlier rows, and judged on the latest ones."""
+"""Weighing a forecast's trends: each candidate is fitted to the earlier rows, and judged on the latest ones."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,9 +13,10 @@ from kerceptron._solvers.learned.trend import TRENDS, Trend, with_trend
 
 # The share of the times that is held out, and the fewest times that there can be.
 LATEST_SHARE, LEAST_TIMES = 0.2, 10
-# A trend harms as many tables as it helps, so it must cut the loss to this share of the best without one.
-# Most of a log loss is noise that no trend can remove, so classes need less.
-CLEAR_GAIN, CLEAR_GAIN_OF_CLASSES = 0.85, 0.99
+# Growth can run away, so any function after the first must cut the loss to this share.
+CLEAR_GAIN = 0.7
+# A trend's share falls as this power of its loss. Most of a log loss is noise that no trend can remove.
+POWER, POWER_FOR_CLASSES = 2, 30
 PERIODS = 20
 _CANNOT_BACKTEST = f"A forecast is checked by a fit to the earliest {1 - LATEST_SHARE:.0%} of the times"
 
@@ -68,30 +69,31 @@ def periods(times: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Backtest:
-    """The position of the best of the functions, its trend, and it with that trend."""
+    """The position of the best of the functions, each trend's share, and that function with those trends."""
 
     choice: int
-    trend: Trend
+    shares: dict[Trend, float]
     function: LearnedFunction
 
 
-def best_trend(
+def weigh_trends(
     functions: Sequence[LearnedFunction],
     earlier: Batch,
     position: int,
     loss: Callable[[LearnedFunction], float],
 ) -> Backtest:
-    """Return the best candidate by its `loss` on the latest rows. The first function with no trend is the default."""
-    candidates = [
-        Backtest(choice, trend, with_trend(function, earlier.X, position, trend))
-        for choice, function in enumerate(functions)
-        for trend in TRENDS
-    ]
-    gain = CLEAR_GAIN_OF_CLASSES if len(earlier.classes) else CLEAR_GAIN
+    """Return the best function, with the mean of the trends, weighted by their `loss` on the latest rows.
 
-    def needed_share(trend: Trend) -> float:
-        if not trend.window:
-            return 1.0
-        return gain if trend.is_damped else gain**3  # One that never slows can do far more harm.
-
-    return min(candidates, key=lambda own: loss(own.function) / needed_share(own.trend))
+    One backtest is too little to pick a single trend by: such a mean errs less, and far less at worst.
+    """
+    losses = np.array(
+        [
+            [loss(with_trend(function, earlier.X, position, {trend: 1})) for trend in TRENDS]
+            for function in functions
+        ]
+    ).clip(min=1e-30)
+    best = losses.min(axis=1)
+    choice = int(best.argmin()) if best.min() < CLEAR_GAIN * best[0] else 0
+    weights = (best[choice] / losses[choice]) ** (POWER_FOR_CLASSES if len(earlier.classes) else POWER)
+    shares = dict(zip(TRENDS, weights / weights.sum(), strict=True))
+    return Backtest(choice, shares, with_trend(functions[choice], earlier.X, position, shares))

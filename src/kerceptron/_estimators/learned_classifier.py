@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kerceptron._estimators.backtest import best_trend, periods, split_in_time, time_position
+from kerceptron._estimators.backtest import periods, split_in_time, time_position, weigh_trends
 from kerceptron._estimators.base import generator_from
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.calibration import Calibration
@@ -111,9 +111,9 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
                 return float(np.average(losses, weights=later.sample_weights))
 
             trial = fit_batch(earlier, task, directions, random, monitor.share(0, 2)).model.function
-            backtest = best_trend([trial], earlier, position, loss)
+            backtest = weigh_trends([trial], earlier, position, loss)
             fit = fit_batch(batch, task, directions, random, monitor.share(1, 2))
-            function = with_trend(fit.model.function, batch.X, position, backtest.trend)
+            function = with_trend(fit.model.function, batch.X, position, backtest.shares)
             held_out = HeldOutRows(
                 later.numbers, probabilities(backtest.function.scores(later.X)), 0 * later.numbers
             )

@@ -8,7 +8,7 @@ import numpy as np
 
 from kerceptron import _arguments
 from kerceptron._config import own_config
-from kerceptron._estimators.backtest import best_trend, split_in_time, time_position
+from kerceptron._estimators.backtest import split_in_time, time_position, weigh_trends
 from kerceptron._estimators.base import checked_rows, fitted_state, generator_from
 from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.learned import LearnedKernel, group_numbers
@@ -229,11 +229,11 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
             rows = task.targets(later.y[:, 0], np.empty(0)).derivatives(scores)
             return float(np.average(rows.loss, weights=later.sample_weights))
 
-        backtest = best_trend(trials, earlier, position, loss)
+        backtest = weigh_trends(trials, earlier, position, loss)
         fit, function = self._fit_with(
             batch, *losses[backtest.choice], directions, random, monitor.share(1, 2)
         )
-        function = with_trend(function, batch.X, position, backtest.trend)
+        function = with_trend(function, batch.X, position, backtest.shares)
         interval = function.interval and forecast_interval(
             function.interval, backtest.function, later, position
         )

@@ -3,6 +3,7 @@
 The curve of time gets further knots, so a forecast is an ordinary function of the same terms.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -28,16 +29,23 @@ class Trend(NamedTuple):
 TRENDS = [Trend(), *(Trend(window, is_damped) for is_damped in (True, False) for window in (1.0, 0.5, 0.25))]
 
 
-def with_trend(function: LearnedFunction, X: Columns, column: int, trend: Trend) -> LearnedFunction:
-    """Return the function of the training rows X, with the effect of this column of times carried on."""
+def with_trend(
+    function: LearnedFunction, X: Columns, column: int, shares: Mapping[Trend, float]
+) -> LearnedFunction:
+    """Return the function of the training rows X, with the effect of this column of times carried on.
+
+    It goes on as the mean of some trends, each in its share.
+    """
     curves, *words = function.additive_terms
     assert isinstance(curves, CurveTerm)
     feature, times = int(function.lift.starts[column]), X.columns[column].values
     first, last = times.min(), times.max()
-    slope = np.zeros(len(function.intercept))
-    if trend.window:
-        slope = _mean_slope(function, X, feature, last - trend.window * (last - first), last) * (last - first)
-    rises = np.outer(-DAMPING * np.expm1(-HORIZONS / DAMPING) if trend.is_damped else HORIZONS, slope)
+    rises = np.zeros((len(HORIZONS), len(function.intercept)))
+    for trend, share in shares.items():
+        if trend.window:
+            slope = _mean_slope(function, X, feature, last - trend.window * (last - first), last)
+            lengths = -DAMPING * np.expm1(-HORIZONS / DAMPING) if trend.is_damped else HORIZONS
+            rises += share * np.outer(lengths * (last - first), slope)
 
     place = int(np.flatnonzero(curves.features == feature)[0])
     own = slice(curves.firsts[place], curves.firsts[place + 1])
