@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from kerceptron._solvers.learned.design import Design, Part
 from kerceptron._solvers.learned.evidence import Fit, Priors, fit_coefficients
 from kerceptron._solvers.learned.likelihoods import Bernoulli, Gaussian, Multinomial, Pinball, Tweedie
-from kerceptron._solvers.learned.newton import Targets
+from kerceptron._solvers.learned.newton import RowTargets
 from kerceptron._solvers.monitor import Monitor
 
 LIKELIHOODS = [
@@ -29,7 +29,7 @@ def targets_of(likelihood, rng, rows=60):
         if likelihood.has_dispersion
         else np.arange(rows) % (likelihood.directions + 1)
     )
-    return Targets(likelihood, y, rng.uniform(0.5, 2, rows) * (np.arange(rows) >= 5))
+    return RowTargets(likelihood, y, rng.uniform(0.5, 2, rows) * (np.arange(rows) >= 5))
 
 
 def fit_of(targets, rng, kinds=("line", "line")):

@@ -16,7 +16,7 @@ from kerceptron._estimators.learned_fit import HeldOutRows, fit_batch, monotone_
 from kerceptron._estimators.state import Solution
 from kerceptron._functions.learned import LearnedFunction
 from kerceptron._solvers.learned.likelihoods import likelihood_of_classes
-from kerceptron._solvers.learned.problem import Task
+from kerceptron._solvers.learned.problem import Objective
 from kerceptron._solvers.learned.trend import with_trend
 from kerceptron._solvers.monitor import Monitor
 
@@ -91,28 +91,27 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
 
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
         random, count = generator_from(self.random_state), len(batch.classes)
-        directions, task = (
-            monotone_directions(self.monotonic_cst, batch.X),
-            Task(likelihood_of_classes(count)),
-        )
+        directions = monotone_directions(self.monotonic_cst, batch.X)
+        objective = Objective(likelihood_of_classes(count))
         if directions and count > 2:
             raise ValueError(f"monotonic_cst needs two classes, but y has {count}.")
         probabilities = Decision(count, Calibration(1.0, np.zeros(count), levelled=False)).probabilities
         if self.time is None:
-            fit = fit_batch(batch, task, directions, random, monitor)
-            function, held_out = fit.model.function, fit.held_out_rows(probabilities(fit.model.held_out))
+            fit = fit_batch(batch, objective, directions, random, monitor)
+            function = fit.model.function
+            held_out = fit.held_out_rows(probabilities(fit.model.held_out))
         else:
             position = time_position(self.time, batch, directions)
             earlier, later = split_in_time(batch, position)
             earlier, batch = (_by_period(rows, position) for rows in (earlier, batch))
 
             def loss(function: LearnedFunction) -> float:
-                losses = task.likelihood.derivatives(later.y, function.scores(later.X)).loss
+                losses = objective.likelihood.derivatives(later.y, function.scores(later.X)).loss
                 return float(np.average(losses, weights=later.sample_weights))
 
-            trial = fit_batch(earlier, task, directions, random, monitor.share(0, 2)).model.function
+            trial = fit_batch(earlier, objective, directions, random, monitor.share(0, 2)).model.function
             backtest = weigh_trends([trial], earlier, position, loss)
-            fit = fit_batch(batch, task, directions, random, monitor.share(1, 2))
+            fit = fit_batch(batch, objective, directions, random, monitor.share(1, 2))
             function = with_trend(fit.model.function, batch.X, position, backtest.shares)
             held_out = HeldOutRows(
                 later.numbers, probabilities(backtest.function.scores(later.X)), 0 * later.numbers

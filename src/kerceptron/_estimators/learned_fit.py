@@ -13,7 +13,7 @@ from kerceptron._estimators.state import Solution
 from kerceptron._functions.learned import LearnedFunction
 from kerceptron._solvers.learned import ModelFit, fit_model
 from kerceptron._solvers.learned.importance import importances, relevance
-from kerceptron._solvers.learned.problem import OtherRows, Problem, Rows, RowsInMemory, Task
+from kerceptron._solvers.learned.problem import Objective, OtherRows, Problem, Rows, RowsInMemory
 from kerceptron._solvers.learned.rows import DistinctRows, distinct_rows
 from kerceptron._solvers.monitor import Monitor
 
@@ -44,7 +44,8 @@ class LearnedFit:
         position, folds = np.full(len(self.problem.rows) + 1, -1), self.model.folds
         position[self.model.held_rows] = np.arange(len(predictions))
         position = position[self.places]
-        held, fold_numbers = position[position >= 0], np.repeat(np.arange(len(folds)), list(map(len, folds)))
+        held = position[position >= 0]
+        fold_numbers = np.repeat(np.arange(len(folds)), list(map(len, folds)))
         return HeldOutRows(self.batch.numbers[position >= 0], predictions[held], fold_numbers[held])
 
     def solution(self, function: LearnedFunction, held_out: HeldOutRows) -> Solution:
@@ -62,20 +63,26 @@ class LearnedFit:
 
 
 def fit_batch(
-    batch: Batch, task: Task, directions: Mapping[int, int], random: np.random.Generator, monitor: Monitor
+    batch: Batch,
+    objective: Objective,
+    directions: Mapping[int, int],
+    random: np.random.Generator,
+    monitor: Monitor,
 ) -> LearnedFit:
     y = batch.y.ravel()
     distinct = distinct_rows(batch.X, y, batch.sample_weights, batch.groups, random)
-    if task.likelihood.has_dispersion:  # The noise is learned, so only the weights' ratios matter.
+    if objective.likelihood.has_dispersion:  # The noise is learned, so only the weights' ratios matter.
         distinct = replace(distinct, weights=distinct.weights / distinct.weights.mean())
     rows = Rows(batch.X[distinct.kept], y[distinct.kept], distinct.weights, batch.numbers[distinct.kept])
-    problem = Problem(rows, distinct.groups, distinct.has_groups, task, directions=directions)
+    problem = Problem(rows, distinct.groups, distinct.has_groups, objective, directions=directions)
     places = distinct.places
     if batch.elsewhere is not None:
         others = _on_cluster(batch, distinct)
         problem = replace(problem, others=others, most_vectors=batch.elsewhere.centres or None)
     elif len(rows) > SAMPLE_ROWS:
-        is_sampled = _sampled(np.zeros(len(rows), int) if task.likelihood.has_dispersion else rows.y, random)
+        is_sampled = _sampled(
+            np.zeros(len(rows), int) if objective.likelihood.has_dispersion else rows.y, random
+        )
         others = RowsInMemory.of(rows[~is_sampled], distinct.groups[~is_sampled])
         problem = replace(problem, rows=rows[is_sampled], groups=distinct.groups[is_sampled], others=others)
         places = np.where(is_sampled, is_sampled.cumsum() - 1, -1)[places]

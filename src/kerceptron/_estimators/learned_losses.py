@@ -10,7 +10,7 @@ import numpy as np
 from kerceptron._estimators.batch import Batch
 from kerceptron._functions.links import TargetLink
 from kerceptron._solvers.learned.likelihoods import Gaussian, Pinball, Tweedie
-from kerceptron._solvers.learned.problem import Task
+from kerceptron._solvers.learned.problem import Objective
 from kerceptron._solvers.lift.sample import mean_and_scale
 
 LOSSES = ("squared_error", "poisson", "gamma", "tweedie", "quantile")
@@ -75,9 +75,9 @@ def without_absurd_target(batch: Batch) -> Batch:
     return batch
 
 
-def task_and_link(
+def objective_and_link(
     batch: Batch, loss: str, power: float, quantile: float, *, forecasts: bool
-) -> tuple[Task, TargetLink]:
+) -> tuple[Objective, TargetLink]:
     """Return the likelihood in standard units, and the link back from those.
 
     Predictions stay within the targets' range. A forecast may leave it, but not fall below 0 if no target does.
@@ -91,8 +91,8 @@ def task_and_link(
     if forecasts:
         low, high = 0.0 if low >= 0 else -sys.float_info.max, sys.float_info.max
     if power := variance_power(loss, power):
-        return Task(Tweedie(power), 0.0, mean), TargetLink(
+        return Objective(Tweedie(power), 0.0, mean), TargetLink(
             np.log(mean), 1.0, max(low, 1e-9 * mean), high, True
         )
     likelihood = Pinball(quantile) if loss == "quantile" else Gaussian()
-    return Task(likelihood, mean, scale), TargetLink(mean, scale, low, high)
+    return Objective(likelihood, mean, scale), TargetLink(mean, scale, low, high)

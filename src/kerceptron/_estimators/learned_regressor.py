@@ -14,7 +14,12 @@ from kerceptron._estimators.batch import Batch
 from kerceptron._estimators.learned import LearnedKernel, group_numbers
 from kerceptron._estimators.learned_fit import HeldOutRows, LearnedFit, fit_batch, monotone_directions
 from kerceptron._estimators.learned_intervals import compressed_interval, forecast_interval, interval_of
-from kerceptron._estimators.learned_losses import LOSSES, check_targets, task_and_link, without_absurd_target
+from kerceptron._estimators.learned_losses import (
+    LOSSES,
+    check_targets,
+    objective_and_link,
+    without_absurd_target,
+)
 from kerceptron._estimators.regressor import Regressor
 from kerceptron._estimators.state import Solution
 from kerceptron._functions.learned import EncodedRows, LearnedFunction
@@ -173,10 +178,8 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
         if not batch.y.any() and self.loss in ("poisson", "tweedie"):
             raise ValueError(f"The {self.loss} loss needs a target above 0, but every one is 0.")
-        random, directions = (
-            generator_from(self.random_state),
-            monotone_directions(self.monotonic_cst, batch.X),
-        )
+        random = generator_from(self.random_state)
+        directions = monotone_directions(self.monotonic_cst, batch.X)
         batch = without_absurd_target(batch)
         if self.time is not None:
             return self._forecast(batch, directions, random, monitor)
@@ -193,8 +196,10 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         monitor: Monitor,
     ) -> tuple[LearnedFit, LearnedFunction]:
         """Return the fit under this loss, and its function with the link and the uncertainty."""
-        task, link = task_and_link(batch, loss, power, self.quantile, forecasts=self.time is not None)
-        fit = fit_batch(batch, task, directions, random, monitor)
+        objective, link = objective_and_link(
+            batch, loss, power, self.quantile, forecasts=self.time is not None
+        )
+        fit = fit_batch(batch, objective, directions, random, monitor)
         function = replace(fit.model.function, link=link)
         if link.logarithmic:  # Only Poisson's likelihood would give the right total by itself.
             predicted, given = (
@@ -220,13 +225,13 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
             self._fit_with(earlier, *own, directions, random, monitor.share(turn, len(losses) + 1))[1]
             for turn, own in enumerate(losses)
         ]
-        task, link = task_and_link(earlier, self.loss, self.power, self.quantile, forecasts=True)
+        objective, link = objective_and_link(earlier, self.loss, self.power, self.quantile, forecasts=True)
         if batch.y.min() < 0:  # The earlier rows may all be above 0, which must not hold a trend back.
             trials = [replace(trials[0], link=replace(link, low=-link.high))]
 
         def loss(function: LearnedFunction) -> float:
             scores = link.inverse(function.scores(later.X))
-            rows = task.targets(later.y[:, 0], np.empty(0)).derivatives(scores)
+            rows = objective.targets(later.y[:, 0], np.empty(0)).derivatives(scores)
             return float(np.average(rows.loss, weights=later.sample_weights))
 
         backtest = weigh_trends(trials, earlier, position, loss)

@@ -174,10 +174,8 @@ class ClassScores:
         sizes = self._amounts.sum(axis=1)
         is_guess, shares = np.arange(len(sizes)) == sizes.argmax(), sizes[sizes > 0] / sizes.sum()
         auc, pr_auc = (0.5, float(shares[self.positive])) if len(shares) == len(sizes) == 2 else (None, None)
-        confusion, log_loss = (
-            np.outer(self.confusion.sum(axis=1), is_guess),
-            abs(float(shares @ np.log(shares))),
-        )
+        confusion = np.outer(self.confusion.sum(axis=1), is_guess)
+        log_loss = abs(float(shares @ np.log(shares)))
         return ClassScores(
             confusion, self.positive, auc, pr_auc, log_loss, weighted=np.outer(sizes, is_guess)
         )

@@ -92,11 +92,9 @@ class Trial:
 
     def judge_by_own_folds(self, model: TableModel) -> tuple[list[Split], Outcomes]:
         """Return splits and their outcomes. The first are those that the model's fit made, which cost nothing."""
-        cells, weights, own = (
-            self.examples.cells,
-            self.examples.weights,
-            own_splits(model.estimator, len(self.truth)),
-        )
+        cells = self.examples.cells
+        weights = self.examples.weights
+        own = own_splits(model.estimator, len(self.truth))
         folds = [
             own_outcomes(model.estimator, cells, self.truth, test).weighted(weights[test]) for _, test in own
         ]

@@ -133,7 +133,8 @@ def _cell_expansion(term: CellExpansion, X: Value) -> Value:
     graph, cells, sizes = X.graph, term.cells, np.diff(term.cells.firsts)
     graph.require_room(8 * (term.vectors.size + len(sizes) * sizes.max() * (1 + cells.dual.shape[1])))
     is_member = np.arange(max(1, sizes.max())) < sizes[:, None]
-    members, dual = np.zeros(is_member.shape, np.int64), np.zeros((*is_member.shape, cells.dual.shape[1]))
+    members = np.zeros(is_member.shape, np.int64)
+    dual = np.zeros((*is_member.shape, cells.dual.shape[1]))
     members[is_member], dual[is_member] = cells.members, cells.dual
     cell = kernels.matrix(term.kernel, X, cells.prototypes).then("ArgMax", axis=1, keepdims=0)
     vectors = graph.node("Gather", term.vectors, graph.node("Gather", members, cell))

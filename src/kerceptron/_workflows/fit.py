@@ -102,8 +102,43 @@ def fit_file(
     The `model`, a `TableModel`, and its `report`.
     """
     model, read = model or ("budget" if scheduler else None), read or ReadOptions()
-    arguments = locals()
-    settings = FitSettings(**{field.name: arguments[field.name] for field in fields(FitSettings)})
+    settings = FitSettings(
+        target=target,
+        drop=drop,
+        keep=keep,
+        categorical=categorical,
+        group=group,
+        keep_case=keep_case,
+        read=read,
+        model=model,
+        kernel=kernel,
+        gamma=gamma,
+        degree=degree,
+        coef0=coef0,
+        C=C,
+        max_time=max_time,
+        seed=seed,
+        tune=tune,
+        metric=metric,
+        positive=positive,
+        threshold=threshold,
+        class_weight=class_weight,
+        budget=budget,
+        half_life=half_life,
+        resume=resume,
+        skip_seen=skip_seen,
+        checkpoint_every=checkpoint_every,
+        progress=progress,
+        task=task,
+        time=time,
+        loss=loss,
+        quantile=quantile,
+        weight=weight,
+        exposure=exposure,
+        increasing=increasing,
+        decreasing=decreasing,
+        by=by,
+    )
     check_outputs([output, report], [data])
     check_outputs([report], [resume])
     if scheduler or not learner_of(settings).runs_uncompiled:

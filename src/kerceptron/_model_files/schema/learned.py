@@ -120,7 +120,10 @@ def check_interval(interval: Interval, sizes: Sizes, at: str) -> None:
 
 
 def check_function(function: LearnedFunction, sizes: Sizes, at: str) -> None:
-    lift, link, interval, posterior = function.lift, function.link, function.interval, function.posterior
+    lift = function.lift
+    link = function.link
+    interval = function.interval
+    posterior = function.posterior
     require(sizes.get("lifted features") == 2 * lift.width, at, "has vectors of another lift")
     for expansion in (function.kernel_term, *([interval.spread] if interval else [])):
         kernel = expansion.kernel

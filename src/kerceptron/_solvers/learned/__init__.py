@@ -22,7 +22,7 @@ from kerceptron._solvers.learned.blend import Blend, fit_blend
 from kerceptron._solvers.learned.evidence import Fit, first_fit, fit_coefficients
 from kerceptron._solvers.learned.exchange import ScoredRows
 from kerceptron._solvers.learned.importance import Shuffled, shuffle_columns
-from kerceptron._solvers.learned.newton import Targets
+from kerceptron._solvers.learned.newton import RowTargets
 from kerceptron._solvers.learned.problem import Problem
 from kerceptron._solvers.learned.stages import Sampled, Stages
 from kerceptron._solvers.lift import straight
@@ -71,14 +71,14 @@ class ModelFit:
 def fit_model(problem: Problem, random: np.random.Generator, monitor: Monitor) -> ModelFit:
     with serial_blas():
         rows, others = problem.rows, problem.others
-        targets = problem.task.targets(rows.y, rows.weights)
+        targets = problem.objective.targets(rows.y, rows.weights)
         strata = np.zeros(len(rows), int) if targets.likelihood.has_dispersion else rows.y
         folds = held_out_folds(strata, problem.groups, random)
         # One fold's fits become the final ones. With several, the final ones come first and lend their priors.
         first = targets if len(folds) > 1 else targets.without(folds[0])
         sampled, alone, lifts = _additive_fit_and_lifts(problem, first, folds, random, monitor.share(0, 2))
         targets, first = (
-            replace(own, likelihood=sampled.problem.task.likelihood) for own in (targets, first)
+            replace(own, likelihood=sampled.problem.objective.likelihood) for own in (targets, first)
         )
         late = monitor.share(1, 2)
         final = Stages.fit(sampled, first, lifts.average, alone, None, random, late.share(0, 3))
@@ -110,7 +110,11 @@ def fit_model(problem: Problem, random: np.random.Generator, monitor: Monitor) -
 
 
 def _additive_fit_and_lifts(
-    problem: Problem, targets: Targets, folds: list[np.ndarray], random: np.random.Generator, monitor: Monitor
+    problem: Problem,
+    targets: RowTargets,
+    folds: list[np.ndarray],
+    random: np.random.Generator,
+    monitor: Monitor,
 ) -> tuple[Sampled, Fit, LiftFit]:
     rows, likelihood = problem.rows, targets.likelihood
     encoders = [plain_encoder(column) for column in rows.X]
@@ -133,7 +137,7 @@ def _additive_fit_and_lifts(
         if (likelihood := targets.likelihood.tuned(targets.y, alone.scores)) is not targets.likelihood:
             targets = replace(targets, likelihood=likelihood)
             alone = fit_coefficients(alone, targets, ADDITIVE_ROUNDS // 3, monitor.share(0, 3))
-    problem = replace(problem, task=replace(problem.task, likelihood=likelihood))
+    problem = replace(problem, objective=replace(problem.objective, likelihood=likelihood))
     lifts = learn_lift(start, features[:, used], sample, [fold[used] for fold in folds], random, monitor)
     if likelihood.has_dispersion and not monitor.out_of_time():
         lifts = straight.better_of(lifts, features[:, used], sample, [fold[used] for fold in folds])
@@ -144,7 +148,9 @@ def _trials(
     final: Stages, lifts: LiftFit, folds: list[np.ndarray], random: np.random.Generator, monitor: Monitor
 ) -> list[Stages]:
     """Return the three fits without each fold."""
-    sampled, problem, generators = final.sampled, final.sampled.problem, random.spawn(len(folds))
+    sampled = final.sampled
+    problem = final.sampled.problem
+    generators = random.spawn(len(folds))
     trials = [final] * len(folds)
 
     def fit(turn: int) -> None:

@@ -22,7 +22,7 @@ MOST_PIECES, LEAST_PIECES = 40, 3
 MOST_WORD_WEIGHTS = 10_000_000
 
 
-class _Columns(NamedTuple):
+class _DesignColumns(NamedTuple):
     """Some sparse columns of the design, as `matrix @ transform`, with the kind of each."""
 
     matrix: Any
@@ -30,7 +30,7 @@ class _Columns(NamedTuple):
     kinds: list[str]
 
 
-def _side_by_side(pieces: Sequence[_Columns], rows: int) -> Part:
+def _side_by_side(pieces: Sequence[_DesignColumns], rows: int) -> Part:
     """Return one part, in which each piece has a block for each of its kinds."""
     blocks, kinds = [np.empty(0, int)], list[str]()
     for piece in pieces:
@@ -76,8 +76,8 @@ class Additive:
                 float(kinds[feature] == "number"),
             )
             for feature, steps in start.steps.items()
-            if kinds[feature]
-            != "text"  # Its length would take credit from its words, and mislead on a short one.
+            # A text's length would take credit from its words, and mislead on a short one.
+            if kinds[feature] != "text"
         ]
         sizes = dict(zip(lift.kept.tolist(), np.diff(lift.firsts) - 1, strict=True))
         categories = sorted(lift.kept[lift.is_category].tolist(), key=sizes.__getitem__)
@@ -112,7 +112,7 @@ class Additive:
     def _design(self, features: np.ndarray, texts: list[Any], groups: np.ndarray | None) -> Design:
         rows = features.shape[1]
         narrow = [
-            _Columns(own.hats(features[own.feature]), own.shapes, own.kinds)
+            _DesignColumns(own.hats(features[own.feature]), own.shapes, own.kinds)
             for own in self._numbers
             if own.kinds
         ]
@@ -120,21 +120,23 @@ class Additive:
         for place, (feature, size) in enumerate(self._levels.items()):
             matrix = indicators(features[feature].astype(int), size)
             if place < self._narrow_categories:
-                narrow.append(_Columns(matrix, np.eye(size), ["level"] * size))
+                narrow.append(_DesignColumns(matrix, np.eye(size), ["level"] * size))
             else:
-                wide.append(_Columns(matrix, None, ["level"] * size))
+                wide.append(_DesignColumns(matrix, None, ["level"] * size))
         for own in self._numbers:
             if count := own.spikes.shape[1]:
                 wide.append(
-                    _Columns(
+                    _DesignColumns(
                         indicators(own.spike_codes(features[own.feature]), count), None, ["spike"] * count
                     )
                 )
         for (words, _), tf_idf in zip(self._words.values(), texts, strict=True):
-            wide.append(_Columns(tf_idf, None, np.where(words.buckets < BUCKETS, "word", "letters").tolist()))
+            wide.append(
+                _DesignColumns(tf_idf, None, np.where(words.buckets < BUCKETS, "word", "letters").tolist())
+            )
         if self._groups:
             matrix = indicators(np.full(rows, -1) if groups is None else groups, self._groups)
-            wide.append(_Columns(matrix, None, ["group"] * self._groups))
+            wide.append(_DesignColumns(matrix, None, ["group"] * self._groups))
         return Design((self._lines(features), _side_by_side(narrow, rows)), _side_by_side(wide, rows))
 
     def _lines(self, features: np.ndarray) -> Part:
@@ -157,7 +159,8 @@ class Additive:
         curves = dict(self._level_curves(narrow, wide))
         for own, slope, shape in zip(self._numbers, slopes, shapes, strict=True):
             curves[own.feature] = own.curve(slope, shape, wide.take(own.spikes.shape[1]))
-        knots, heights = [own for own, _ in curves.values()], [own for _, own in curves.values()]
+        knots = [own for own, _ in curves.values()]
+        heights = [own for _, own in curves.values()]
         term = CurveTerm(
             np.array(list(curves), int),
             np.cumsum([0, *map(len, knots)]),

@@ -87,9 +87,8 @@ def number_basis(
     """
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     low, high = float(distinct[0]), float(distinct[-1])
-    if (
-        len(distinct) == 2
-    ):  # A rare flag's effect is no larger than a common one's, so it is not standardised.
+    # A rare flag's effect is no larger than a common one's, so it is not standardised.
+    if len(distinct) == 2:
         centre = float(np.average(distinct, weights=counts))
         return NumberBasis(
             feature, (low, high), centre, (high - low) / 2, distinct, np.empty((2, 0)), [], np.empty((3, 0))

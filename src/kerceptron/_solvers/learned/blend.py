@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from kerceptron._solvers.learned.evidence import dispersion_at
-from kerceptron._solvers.learned.newton import Targets
+from kerceptron._solvers.learned.newton import RowTargets
 
 # The prior means of the weights, as the model has none of the fits, then the first, the first two and all three.
 USUAL = [(), (1.0,), (0.3, 0.7), (0.3, 0.7, 1.0)]
@@ -26,7 +26,7 @@ class Blend(NamedTuple):
         return np.asarray(self.intercept + np.tensordot(self.weights, parts, 1))
 
 
-def fit_blend(parts: np.ndarray, constant: np.ndarray, targets: Targets) -> Blend:
+def fit_blend(parts: np.ndarray, constant: np.ndarray, targets: RowTargets) -> Blend:
     """Return the blend for held-out `parts`, of shape (3, n_samples, n_outputs), which add to `constant`.
 
     It is the mean of the models with fewer and more fits, each by its likelihood. Cells cost time and space, so
@@ -43,12 +43,13 @@ def fit_blend(parts: np.ndarray, constant: np.ndarray, targets: Targets) -> Blen
     # Rows that each teach the others' fits gain twice as much by chance as independent ones would.
     chances = softmax(-np.array(losses) / 2 - COST_OF_FIT * np.arange(len(losses)))
     if chances.argmax() < len(parts):
-        blends, chances = blends[: len(parts)], chances[: len(parts)] / chances[: len(parts)].sum()
+        blends = blends[: len(parts)]
+        chances = chances[: len(parts)] / chances[: len(parts)].sum()
     return Blend(*(chances @ np.array(values) for values in zip(*blends, strict=True)))
 
 
 def _best_weights(
-    parts: np.ndarray, constant: np.ndarray, targets: Targets, dispersion: float, usual: np.ndarray
+    parts: np.ndarray, constant: np.ndarray, targets: RowTargets, dispersion: float, usual: np.ndarray
 ) -> tuple[Blend, float]:
     """Return the best blend of the first `len(usual)` parts, with no negative weight, and its loss in nats."""
     weights, used = targets.weights / dispersion, parts[: len(usual)]
@@ -57,10 +58,8 @@ def _best_weights(
     def blend(parameters: np.ndarray) -> Blend:
         return Blend(parameters[: len(used)], constant + (parameters[len(used) :] if offsets else 0))
 
-    start, priors = (
-        np.append(usual, np.zeros(offsets)),
-        np.repeat([WEIGHT_PRIOR, OFFSET_PRIOR], [len(used), offsets]),
-    )
+    start = np.append(usual, np.zeros(offsets))
+    priors = np.repeat([WEIGHT_PRIOR, OFFSET_PRIOR], [len(used), offsets])
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         now, away = targets.derivatives(blend(parameters).scores(used)), parameters - start

@@ -11,7 +11,7 @@ import numpy as np
 from kerceptron._compile import compiled
 from kerceptron._functions.cells import nearest_cells, rows_by_cell
 from kerceptron._solvers import lapack
-from kerceptron._solvers.learned.newton import Point, Targets, minimise
+from kerceptron._solvers.learned.newton import Point, RowTargets, minimise
 from kerceptron._solvers.lift.loops import neighbourly_order
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._threads import for_each
@@ -28,7 +28,7 @@ SETTLED = 2e-3
 TOL, MOST_STEPS = 3e-3, 20
 
 
-def unsettled_rows(targets: Targets, scores: np.ndarray) -> np.ndarray:
+def unsettled_rows(targets: RowTargets, scores: np.ndarray) -> np.ndarray:
     """Return the numbers of the rows that are worth a place in a cell."""
     now = targets.derivatives(scores)
     pull = np.abs(now.gradient).max(axis=1) + targets.likelihood.curvature(now.hessian)
@@ -68,7 +68,8 @@ class Places(NamedTuple):
 
 
 def place_rows(kernel: LaplacianTimesRBF, prototypes: np.ndarray, lifted: np.ndarray) -> Places:
-    prepared, shape = validated.prepare(kernel, prototypes), (len(lifted), min(NEAREST, len(prototypes)))
+    prepared = validated.prepare(kernel, prototypes)
+    shape = (len(lifted), min(NEAREST, len(prototypes)))
     cells, likeness = np.zeros(shape, np.int32), np.full(shape, -1, np.float32)
     step = max(1, 2**17 // len(prototypes))
 
@@ -136,7 +137,7 @@ class _Dual:
 def solve_cell(
     kernel: LaplacianTimesRBF,
     lifted: np.ndarray,
-    targets: Targets,
+    targets: RowTargets,
     scores: np.ndarray,
     ridge: float,
     monitor: Monitor,
@@ -146,6 +147,5 @@ def solve_cell(
         return np.zeros(scores.shape, np.float32)
     space = _Dual(validated.prepare(kernel, lifted).matrix(lifted), targets.curvatures(scores), ridge)
     steps = 1 if targets.likelihood.is_quadratic else MOST_STEPS
-    return minimise(space, targets, Point(np.zeros_like(scores), scores), TOL, steps, monitor)[0].astype(
-        np.float32
-    )
+    best = minimise(space, targets, Point(np.zeros_like(scores), scores), TOL, steps, monitor)
+    return best.coefficients.astype(np.float32)

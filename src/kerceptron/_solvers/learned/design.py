@@ -60,7 +60,8 @@ class Part:
         for_each(add, self._chunks)
 
     def gradient(self, of_scores: np.ndarray) -> np.ndarray:
-        of_scores, (transposes, back) = of_scores.astype(self.matrix.dtype, copy=False), self._transposes
+        of_scores = of_scores.astype(self.matrix.dtype, copy=False)
+        transposes, back = self._transposes
         sums = np.empty((len(transposes), self.matrix.shape[1], of_scores.shape[1]))
 
         def add(turn: int) -> None:

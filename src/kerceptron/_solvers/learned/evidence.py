@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.linear_model import RidgeCV
 
 from kerceptron._solvers.learned.design import Design
-from kerceptron._solvers.learned.hessian import Gram, Hessian
-from kerceptron._solvers.learned.newton import Point, Targets, minimise
+from kerceptron._solvers.learned.hessian import DesignGram, Hessian
+from kerceptron._solvers.learned.newton import Point, RowTargets, minimise
 from kerceptron._solvers.monitor import Monitor
 
 # A block's variance is drawn toward its kind's, as if by so many more well-determined coefficients.
@@ -51,13 +51,13 @@ class Fit:
     priors: Priors
     coefficients: np.ndarray
     scores: np.ndarray
-    gram: Gram | None = None
+    gram: DesignGram | None = None
 
     @property
     def ridge(self) -> np.ndarray:
         return np.asarray(self.priors.dispersion / self.priors.variances[self.design.blocks])
 
-    def hessian(self, targets: Targets, pinned: np.ndarray | None = None) -> Hessian:
+    def hessian(self, targets: RowTargets, pinned: np.ndarray | None = None) -> Hessian:
         """Return the Hessian here, with a ridge that holds the `pinned` coefficients at 0."""
         gram, curvatures = self.gram, targets.curvatures(self.scores)
         if gram is None or gram.is_stale(curvatures):
@@ -67,11 +67,11 @@ class Fit:
                 if targets.likelihood.has_dispersion
                 else np.dtype(np.float32)
             )
-            gram = Gram(self.design, curvatures, dtype)
+            gram = DesignGram(self.design, curvatures, dtype)
         return Hessian(gram, self.ridge if pinned is None else np.where(pinned, _PINNING_RIDGE, self.ridge))
 
 
-def first_fit(design: Design, targets: Targets, constant: np.ndarray) -> Fit:
+def first_fit(design: Design, targets: RowTargets, constant: np.ndarray) -> Fit:
     """Return no effects at all, under priors from which MacKay's updates can start.
 
     They would stick at "all is noise" where the signal is a small difference between lines. So the lines
@@ -103,7 +103,7 @@ def first_fit(design: Design, targets: Targets, constant: np.ndarray) -> Fit:
     return Fit(design, Priors(variances, variances, dispersion), coefficients, scores)
 
 
-def dispersion_at(targets: Targets, scores: np.ndarray, degrees: float) -> float:
+def dispersion_at(targets: RowTargets, scores: np.ndarray, degrees: float) -> float:
     """Return the noise of a row of weight 1, after a fit of so many `degrees` of freedom. It is 1 for classes."""
     if not targets.likelihood.has_dispersion:
         return 1.0
@@ -113,7 +113,7 @@ def dispersion_at(targets: Targets, scores: np.ndarray, degrees: float) -> float
     return float(max(squares / curvature / max(rows - degrees, 0.01 * rows), LEAST_DISPERSION))
 
 
-def fit_priors(fit: Fit, targets: Targets, rounds: int, monitor: Monitor) -> Fit:
+def fit_priors(fit: Fit, targets: RowTargets, rounds: int, monitor: Monitor) -> Fit:
     """Return the fit after at most `rounds` updates of its priors. Its coefficients are only roughly right."""
     for _ in range(rounds):
         if monitor.out_of_time():
@@ -126,12 +126,12 @@ def fit_priors(fit: Fit, targets: Targets, rounds: int, monitor: Monitor) -> Fit
     return fit
 
 
-def fit_coefficients(fit: Fit, targets: Targets, rounds: int, monitor: Monitor) -> Fit:
+def fit_coefficients(fit: Fit, targets: RowTargets, rounds: int, monitor: Monitor) -> Fit:
     """Return the best coefficients from these, after at most `rounds` updates of the priors."""
     return _stepped(fit_priors(fit, targets, rounds, monitor), targets, FINE, FINE_STEPS, monitor)[0]
 
 
-def _stepped(fit: Fit, targets: Targets, tol: float, steps: int, monitor: Monitor) -> tuple[Fit, Hessian]:
+def _stepped(fit: Fit, targets: RowTargets, tol: float, steps: int, monitor: Monitor) -> tuple[Fit, Hessian]:
     """Return the fit after some steps, and its Hessian. Bounded coefficients are found by an active set."""
     design, pinned = fit.design, np.zeros(len(fit.coefficients), bool)
     if design.is_bounded.any():
@@ -149,7 +149,7 @@ def _stepped(fit: Fit, targets: Targets, tol: float, steps: int, monitor: Monito
             return fit, hessian
 
 
-def _updated(fit: Fit, targets: Targets, determined: np.ndarray) -> tuple[Priors, float]:
+def _updated(fit: Fit, targets: RowTargets, determined: np.ndarray) -> tuple[Priors, float]:
     """Return the next priors, and about how much log evidence they gain."""
     design, old, likelihood = fit.design, fit.priors, targets.likelihood
     count = len(design.kinds)

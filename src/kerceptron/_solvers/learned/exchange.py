@@ -81,7 +81,7 @@ class _Plan:
 
     def split(self, rows: ScoredRows) -> list[_Piece]:
         """Return, for each destination, the rows that are near one of its cells."""
-        chosen = unsettled_rows(self.model.task.targets(rows.y, rows.weights), rows.scores)
+        chosen = unsettled_rows(self.model.objective.targets(rows.y, rows.weights), rows.scores)
         chosen = chosen[np.random.default_rng(rows.numbers[:1]).random(len(chosen)) < self.share]
         rows = rows if len(chosen) == len(rows) else rows[chosen]
         places = place_rows(self.model.lift.kernel, self.prototypes, rows.lifted)
@@ -102,7 +102,7 @@ class _Plan:
 
         def solve(cell: int) -> None:
             own = rows[members[cell]]
-            targets = self.model.task.targets(own.y, own.weights)
+            targets = self.model.objective.targets(own.y, own.weights)
             dual[cells.span(cell)] = solve_cell(
                 self.model.lift.kernel, own.lifted, targets, own.scores, self.ridge, self.monitor
             )
@@ -123,7 +123,7 @@ def fit_cells(
     monitor: Monitor,
 ) -> tuple[ScoredRows, Cells]:
     """Return cells that fit what `model` leaves of the sample and the `others`, and the rows that they keep."""
-    unsettled = unsettled_rows(model.task.targets(sample.y, sample.weights), sample.scores)
+    unsettled = unsettled_rows(model.objective.targets(sample.y, sample.weights), sample.scores)
     expected = len(unsettled) * (1 + (others.count if others else 0) / len(sample))
     share = min(1.0, MOST_ROWS_IN_CELLS / max(1, expected))
     prototypes = sample.lifted[:1]

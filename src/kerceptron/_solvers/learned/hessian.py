@@ -34,7 +34,7 @@ def _sample(weights: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     return rows, np.maximum(weights[rows], threshold)
 
 
-class Gram:
+class DesignGram:
     """`designᵀ diag(curvatures) design`: a matrix for the narrow parts, and the diagonal for the wide one."""
 
     def __init__(self, design: Design, curvatures: np.ndarray, dtype: np.dtype) -> None:
@@ -55,7 +55,7 @@ class Gram:
         self.matrix = squares.sum(axis=0)
         self.diagonal = design.wide.matrix.power(2).T @ curvatures
 
-    def scaled(self, ratio: float) -> "Gram":
+    def scaled(self, ratio: float) -> "DesignGram":
         """Return the estimate for `ratio` times as many rows. A wide column that is rare here may be less so there."""
         scaled = copy(self)
         scaled.matrix = self.matrix * self.matrix.dtype.type(ratio)
@@ -69,7 +69,7 @@ class Gram:
 class Hessian:
     """A `Space` for the design's coefficients, each with its own `ridge`."""
 
-    def __init__(self, gram: Gram, ridge: np.ndarray) -> None:
+    def __init__(self, gram: DesignGram, ridge: np.ndarray) -> None:
         self.gram, self.ridge = gram, ridge[:, None]
         self.scores, self.gradient = gram.design.scores, gram.design.gradient
         self._narrow = size = len(gram.matrix)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kerceptron._columns import Columns
 from kerceptron._functions.learned import LearnedFunction
-from kerceptron._solvers.learned.newton import Targets
+from kerceptron._solvers.learned.newton import RowTargets
 from kerceptron._solvers.lift.learning import distance_shares
 
 # The kernel is scored again only for the columns that it leans on most. The others count by their additive effect.
@@ -23,7 +23,7 @@ class Shuffled(NamedTuple):
     moved: np.ndarray
 
 
-def shuffle_columns(function: LearnedFunction, X: Columns, targets: Targets, folds: int) -> Shuffled:
+def shuffle_columns(function: LearnedFunction, X: Columns, targets: RowTargets, folds: int) -> Shuffled:
     """Return the effects on some of these rows, which `function` has not seen. There are so many `folds`."""
     lift, random = function.lift, np.random.default_rng(0)
     count = max(_LEAST_ROWS, _VALUES // (folds * max(lift.width, len(function.intercept))))

@@ -43,7 +43,8 @@ def fit_interval(
     excess = np.minimum(relative, LARGEST_ERROR)[:, None] - FAR_SPREAD
     fit = solve_ridge(kernel, lifted, excess, SPREAD_NOISE, weights=chosen, leave_one_out=rows)
     assert fit.held_out is not None
-    vectors, dual = lifted[fit.support].astype(np.float64), np.ascontiguousarray(fit.dual.T, np.float64)
+    vectors = lifted[fit.support].astype(np.float64)
+    dual = np.ascontiguousarray(fit.dual.T, np.float64)
     spread = KernelExpansion(kernel, fit.support, vectors, dual, np.array([FAR_SPREAD]), lifted.dtype.name)
     expected *= np.maximum(fit.held_out[:, 0] + FAR_SPREAD, LEAST_SPREAD)
     multiples = multiples_table(

@@ -15,19 +15,19 @@ _MOST_HALVINGS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Targets:
+class RowTargets:
     """The rows' side of a fit. A weight of 0 holds a row out."""
 
     likelihood: Likelihood
     y: np.ndarray
     weights: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Targets":
-        return Targets(self.likelihood, self.y[rows], self.weights[rows])
+    def __getitem__(self, rows: np.ndarray | slice) -> "RowTargets":
+        return RowTargets(self.likelihood, self.y[rows], self.weights[rows])
 
-    def without(self, rows: np.ndarray) -> "Targets":
+    def without(self, rows: np.ndarray) -> "RowTargets":
         """Return the same targets with the rows of this mask held out."""
-        return Targets(self.likelihood, self.y, self.weights * ~rows)
+        return RowTargets(self.likelihood, self.y, self.weights * ~rows)
 
     def derivatives(self, scores: np.ndarray) -> Derivatives:
         return self.likelihood.derivatives(self.y, scores)
@@ -62,7 +62,7 @@ class Point(NamedTuple):
 
 
 def minimise(
-    space: Space, targets: Targets, start: Point, tol: float, most_steps: int, monitor: Monitor
+    space: Space, targets: RowTargets, start: Point, tol: float, most_steps: int, monitor: Monitor
 ) -> Point:
     """Return the point at which a step gains less than `tol` of the loss, or where a limit was reached.
 
@@ -71,12 +71,10 @@ def minimise(
     u, scores = start
     weights, now = targets.weights, targets.derivatives(scores)
     loss, penalty = float(weights @ now.loss), np.vdot(space.ridge * u, u) / 2
-    direction, moves, last_gradient, last_energy = (
-        np.zeros_like(u),
-        np.zeros_like(scores),
-        np.zeros_like(u),
-        np.inf,
-    )
+    direction = np.zeros_like(u)
+    moves = np.zeros_like(scores)
+    last_gradient = np.zeros_like(u)
+    last_energy = np.inf
     for _ in range(most_steps):
         gradient = space.gradient(weights[:, None] * now.gradient) + space.ridge * u
         newton = space.precondition(gradient)
@@ -92,7 +90,8 @@ def minimise(
         last_gradient, last_energy = gradient, energy
 
         paired = space.paired(direction, moves)
-        ridge_slope, ridge_bend = np.vdot(space.ridge * u, paired), np.vdot(space.ridge * direction, paired)
+        ridge_slope = np.vdot(space.ridge * u, paired)
+        ridge_bend = np.vdot(space.ridge * direction, paired)
         slope = np.vdot(gradient, paired)
         length = -slope / (weights @ targets.likelihood.bend(now.hessian, moves) + ridge_bend + 1e-300)
         for _ in range(_MOST_HALVINGS):

@@ -13,8 +13,8 @@ from kerceptron._solvers.learned.additive import Additive
 from kerceptron._solvers.learned.design import Design
 from kerceptron._solvers.learned.evidence import FINE, Fit
 from kerceptron._solvers.learned.hessian import Hessian
-from kerceptron._solvers.learned.newton import Targets
-from kerceptron._solvers.learned.problem import OtherRows, Rows, Task
+from kerceptron._solvers.learned.newton import RowTargets
+from kerceptron._solvers.learned.problem import Objective, OtherRows, Rows
 from kerceptron._solvers.lift.learning import lifted_rows
 from kerceptron._solvers.monitor import Monitor
 from kerceptron._threads import serial_blas
@@ -51,7 +51,7 @@ def lifted_part(lift: CurveLift, additive: Additive, rows: Rows) -> LiftedPart:
 class JointModel:
     """The joint fit at some coefficients, as it travels to the other rows."""
 
-    task: Task
+    objective: Objective
     lift: CurveLift
     centres: np.ndarray
     constant: np.ndarray
@@ -64,16 +64,13 @@ class JointModel:
 
     def loss_and_gradients(self, part: LiftedPart) -> np.ndarray:
         """Return the loss, the weight, and the gradients in the additive and the dual coefficients, as one vector."""
-        targets, prepared = (
-            self.task.targets(part.y, part.weights),
-            validated.prepare(self.lift.kernel, self.centres),
-        )
+        targets = self.objective.targets(part.y, part.weights)
+        prepared = validated.prepare(self.lift.kernel, self.centres)
         loss, of_dual, dual = 0.0, np.zeros_like(self.dual), self.dual.astype(np.float32)
         with serial_blas():
             pulls = self.constant + part.design.scores(self.additive)
-            for start in range(
-                0, len(pulls), _BLOCK_ROWS
-            ):  # A block's kernel values serve twice, from the cache.
+            # A block's kernel values serve twice, from the cache.
+            for start in range(0, len(pulls), _BLOCK_ROWS):
                 rows = slice(start, start + _BLOCK_ROWS)
                 values = prepared.matrix(part.lifted[rows])
                 now = targets[rows].derivatives(pulls[rows] + values @ dual)
@@ -93,7 +90,9 @@ def at_coefficients(model: JointModel, joint: Fit, u: np.ndarray) -> JointModel:
     )
 
 
-def fit_to_all(joint: Fit, targets: Targets, model: JointModel, others: OtherRows, monitor: Monitor) -> Fit:
+def fit_to_all(
+    joint: Fit, targets: RowTargets, model: JointModel, others: OtherRows, monitor: Monitor
+) -> Fit:
     """Return the joint fit to the sample and the `others`, whose parts are `LiftedPart`s."""
     design, own = joint.design, joint.design.spans[-2]
     pinned = design.is_bounded & (joint.coefficients[:, 0] == 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from kerceptron._columns import Columns
 from kerceptron._solvers.learned.likelihoods import Likelihood
-from kerceptron._solvers.learned.newton import Targets
+from kerceptron._solvers.learned.newton import RowTargets
 from kerceptron._threads import for_each
 
 _PART_VALUES = 2**20
@@ -31,16 +31,16 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Task:
+class Objective:
     """A likelihood, and the standard units in which it takes a target that is a number."""
 
     likelihood: Likelihood
     mean: float = 0.0
     scale: float = 1.0
 
-    def targets(self, y: np.ndarray, weights: np.ndarray) -> Targets:
+    def targets(self, y: np.ndarray, weights: np.ndarray) -> RowTargets:
         standard = (y - self.mean) / self.scale if self.likelihood.has_dispersion else y
-        return Targets(self.likelihood, standard, weights)
+        return RowTargets(self.likelihood, standard, weights)
 
 
 class OtherRows(Protocol):
@@ -129,7 +129,7 @@ class Problem:
     rows: Rows
     groups: np.ndarray
     has_groups: bool
-    task: Task
+    objective: Objective
     others: OtherRows | None = None
     directions: Mapping[int, int] = field(default_factory=dict)
     most_vectors: int | None = None

@@ -16,7 +16,7 @@ from kerceptron._solvers.learned.blend import Blend
 from kerceptron._solvers.learned.centres import Centres, choose_centres
 from kerceptron._solvers.learned.evidence import LEAST_CURVATURE, Fit, Priors, fit_coefficients, fit_priors
 from kerceptron._solvers.learned.exchange import ScoredRows, fit_cells
-from kerceptron._solvers.learned.newton import Targets
+from kerceptron._solvers.learned.newton import RowTargets
 from kerceptron._solvers.learned.other_rows import JointModel, at_coefficients, fit_to_all, lifted_part
 from kerceptron._solvers.learned.problem import OtherRows, Problem
 from kerceptron._solvers.lift.curves import LEAST_NOISE
@@ -64,7 +64,7 @@ class Stages:
     """
 
     sampled: Sampled
-    targets: Targets
+    targets: RowTargets
     learned: Learned
     lifted: np.ndarray
     centres: Centres
@@ -77,7 +77,7 @@ class Stages:
     def fit(
         cls,
         sampled: Sampled,
-        targets: Targets,
+        targets: RowTargets,
         learned: Learned,
         alone: Fit,
         priors: Priors | None,
@@ -103,7 +103,7 @@ class Stages:
         joint = fit_coefficients(replace(joint, priors=priors), targets, 0, monitor)
         return cls(sampled, targets, learned, lifted, centres, alone, joint)
 
-    def refitted(self, targets: Targets, monitor: Monitor) -> "Stages":
+    def refitted(self, targets: RowTargets, monitor: Monitor) -> "Stages":
         """Return the additive and joint fits to rows under other weights."""
         assert self.alone is not None
         alone, joint = (fit_coefficients(fit, targets, 0, monitor) for fit in (self.alone, self.joint))
@@ -137,7 +137,7 @@ class Stages:
     def _model(self, coefficients: np.ndarray) -> JointModel:
         vectors, unset = self.lifted[self.centres.rows], np.empty(0)
         model = JointModel(
-            self.sampled.problem.task, self.learned.lift, vectors, self.sampled.constant, unset, unset
+            self.sampled.problem.objective, self.learned.lift, vectors, self.sampled.constant, unset, unset
         )
         return at_coefficients(model, self.joint, coefficients)
 
@@ -169,7 +169,9 @@ class Stages:
     def function(self, blend: Blend) -> tuple[LearnedFunction, ScoredRows]:
         """Return the blend of the three fits, with no link yet, and the rows that it keeps."""
         (kept, places), (alone, joint, local) = self.kept_rows(blend), blend.weights
-        model, lift, count = self._model(self.joint.coefficients), self.learned.lift, len(self.centres.rows)
+        model = self._model(self.joint.coefficients)
+        lift = self.learned.lift
+        count = len(self.centres.rows)
         additive, joint = (alone * self.alone.coefficients, joint) if self.alone else (0, alone + joint)
         intercept, curves, words = self.sampled.additive.terms(additive + joint * model.additive)
         curves, means = _centred(curves, self.sampled.features)
@@ -188,7 +190,9 @@ class Stages:
 
     def posterior(self, blend: Blend, random: np.random.Generator) -> Posterior:
         """Return the uncertainty by Laplace's approximation: the additive and the joint fit's, in their shares."""
-        joint, numbers, ridge = self.joint, self.sampled.problem.rows.numbers, _kernel_ridge(self.joint)
+        joint = self.joint
+        numbers = self.sampled.problem.rows.numbers
+        ridge = _kernel_ridge(self.joint)
 
         def draws(fit: Fit, share: float) -> np.ndarray:
             return np.sqrt(share * fit.priors.dispersion) * fit.hessian(self.targets).draws(
@@ -213,7 +217,7 @@ class Stages:
         return self._cell_ridge() / max(_mean_curvature(self.targets, self.joint), LEAST_CURVATURE)
 
 
-def _mean_curvature(targets: Targets, fit: Fit) -> float:
+def _mean_curvature(targets: RowTargets, fit: Fit) -> float:
     return float(targets.curvatures(fit.scores).sum() / targets.weights.sum())
 
 
@@ -230,6 +234,5 @@ def _sharpened(joint: Fit, from_descent: float) -> Priors:
 def _centred(curves: CurveTerm, features: np.ndarray) -> tuple[CurveTerm, np.ndarray]:
     """Return the curves with a mean of about 0 each, and the sum of the means that they lost."""
     means = curves.effects(features[:, :: 1 + features.shape[1] // 256]).mean(axis=0).T
-    return replace(curves, heights=curves.heights - means.repeat(np.diff(curves.firsts), axis=0)), means.sum(
-        axis=0
-    )
+    heights = curves.heights - means.repeat(np.diff(curves.firsts), axis=0)
+    return replace(curves, heights=heights), means.sum(axis=0)

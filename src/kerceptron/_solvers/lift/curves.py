@@ -53,7 +53,8 @@ class Curves:
         self._feature = np.repeat(np.arange(self.width), np.diff(self.firsts))
         self._last_knots = np.diff(self.firsts).astype(np.float32) - 1
         self._column = np.unique(sources, return_inverse=True)[1][self._feature]
-        columns, mixed = int(self._column.max()) + 1, self.width if self.width <= MOST_MIXED else 0
+        columns = int(self._column.max()) + 1
+        mixed = self.width if self.width <= MOST_MIXED else 0
         self._lengths = np.array([[G_START / columns], [np.sqrt(H_START / columns)]])
         # Each knot of a number holds the rise up to it, so its first knot holds 0.
         starts = [*(np.append(0, own) for own in rises), *(np.append(own, 0) for own in places)]
@@ -81,7 +82,8 @@ class Curves:
 
     def _values(self, p: Parameters) -> tuple[np.ndarray, np.ndarray]:
         """Return each knot's rise, or its height for a level, and the derivative of that in its own piece."""
-        scales, levels = self._lengths * np.exp(p.overall + p.column)[:, self._column], self._levels
+        scales = self._lengths * np.exp(p.overall + p.column)[:, self._column]
+        levels = self._levels
         values = scales * self._start * np.exp(p.piece)
         slopes = values.copy()
         slopes[1, levels] = LEVEL_FREEDOM * scales[1, levels]

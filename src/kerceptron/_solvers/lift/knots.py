@@ -27,7 +27,8 @@ def thresholds(features: np.ndarray, sample: Sample) -> list[np.ndarray]:
     members = tree.decision_path(ranks.T).tocsc()
     found: list[list[float]] = [[] for _ in features]
     for node in np.flatnonzero(nodes.children_left >= 0):
-        feature, rows = nodes.feature[node], members.indices[members.indptr[node] : members.indptr[node + 1]]
+        feature = nodes.feature[node]
+        rows = members.indices[members.indptr[node] : members.indptr[node + 1]]
         rows = rows[np.argsort(ranks[feature, rows], kind="stable")]
         left = int(np.sum(ranks[feature, rows] <= nodes.threshold[node]))
         if _jumps(sample.Y[rows[:left]], sample.Y[rows[left:]]):

@@ -81,7 +81,8 @@ def _halve(lifted: np.ndarray, order: np.ndarray, cell: int, draws: np.ndarray) 
         if count <= cell:
             continue
         used += 1
-        first, second = order[start + int(draws[used, 0] * count)], order[start + int(draws[used, 1] * count)]
+        first = order[start + int(draws[used, 0] * count)]
+        second = order[start + int(draws[used, 1] * count)]
         for j in range(len(direction)):
             direction[j] = lifted[first, j] - lifted[second, j]
         for place in range(start, stop):

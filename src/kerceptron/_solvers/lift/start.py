@@ -44,7 +44,8 @@ class Start:
 
 def _distinct(distances: np.ndarray) -> np.ndarray:
     """Return positive numbers, each raised by as few steps of float32 as make them all differ."""
-    order, steps = np.argsort(distances, kind="stable"), np.arange(len(distances), dtype=np.int32)
+    order = np.argsort(distances, kind="stable")
+    steps = np.arange(len(distances), dtype=np.int32)
     bits = distances[order].astype(np.float32).view(np.int32)
     raised = np.empty(len(distances))
     raised[order] = (np.maximum.accumulate(bits - steps) + steps).view(np.float32)

@@ -56,10 +56,8 @@ def better_of(descended: LiftFit, features: np.ndarray, sample: Sample, folds: l
             _errors(own, features, sample)[fold].sum() for own, fold in zip(by_fold, folds, strict=True)
         )
 
-    shares, to_beat = (
-        learned(np.zeros(1 + lift.width)).lift.lifted(features)[:, lift.width :],
-        error(descended.folds),
-    )
+    shares = learned(np.zeros(1 + lift.width)).lift.lifted(features)[:, lift.width :]
+    to_beat = error(descended.folds)
     logs = _most_likely(
         shares, sample, np.append(np.log(1e-3), np.full(lift.width, np.log(3 / lift.width**0.5)))
     )

@@ -44,9 +44,8 @@ def solve_exactly(system: System, monitor: Monitor, leave_one_out: np.ndarray | 
     if system.fit_intercept:
         constant = solution[:, -1]
         inverse_diagonal = inverse_diagonal - constant[rows] ** 2 / (constant @ system.roots)
-    with np.errstate(
-        divide="ignore", invalid="ignore"
-    ):  # A lone row with an intercept has no such prediction.
+    # A lone row with an intercept has no such prediction.
+    with np.errstate(divide="ignore", invalid="ignore"):
         variances = 1 / (inverse_diagonal * system.roots[rows] ** 2)
         held_out = system.Y[rows] - fit.dual[rows] * variances[:, None]
     noise = system.alpha / system.roots[rows] ** 2
