@@ -13,6 +13,7 @@ ON_REQUEST = [
     "experiments",
     "jobs",
     "large",
+    "importances",
     "auto",
     "explain",
     "sweep",

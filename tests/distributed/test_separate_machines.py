@@ -72,8 +72,7 @@ def test_fits_need_no_shared_folder(machines):
 
 def test_auto_reads_a_folder_that_all_see_and_names_a_worker_that_does_not(machines, tmp_path, monkeypatch):
     (client, root), (frame, labels) = machines, houses(1200)
-    monkeypatch.setattr("kerceptron.distributed._ridge._LIFT_ROWS", 400)
-    monkeypatch.setattr("kerceptron.distributed._ridge.LEARNED_CENTRES", 100)
+    monkeypatch.setattr("kerceptron.distributed._ridge.SAMPLE_ROWS", 400)
     folder = write_folder(frame.assign(dear=labels["dear"]), tmp_path / "data")
     arguments = folder, "--scheduler", client.scheduler.address, "--json"
     result = run(*arguments, command="auto")

@@ -12,7 +12,7 @@ from kerceptron._solvers.lift.learning import distance_shares
 # The kernel is scored again only for the columns that it leans on most. The others count by their additive effect.
 MOST_KERNEL_COLUMNS = 24
 # Rows times the lift's width, and the fewest rows, for each fold.
-_VALUES, _LEAST_ROWS = 24_000, 150
+_VALUES, _LEAST_ROWS = 50_000, 150
 
 
 class Shuffled(NamedTuple):
