@@ -38,8 +38,8 @@ def oblique_wave(rng, n):
 
 
 def fine_ripples(rng, n):
-    X = rng.random((n, 3))
-    return X, np.sin(30 * X[:, 0] * X[:, 1]) + np.sin(30 * X[:, 2] * X[:, 0]) + rng.normal(0, 0.05, n)
+    X = rng.random((n, 4))
+    return X, np.sin(45 * X[:, 0] * X[:, 1]) + np.sin(45 * X[:, 2] * X[:, 0]) + rng.normal(0, 0.05, n)
 
 
 def sharp_steps(rng, n):
@@ -114,7 +114,9 @@ def one_newton_step(space, targets, start, tol, steps, monitor, minimise=evidenc
 
 IDEAS = {
     "mixing": Idea(oblique_wave, 480, 0.25, [(curves, "MOST_MIXED", 0)]),
-    "batches of neighbours": Idea(fine_ripples, 4000, 0.2, [(descent, "neighbourly_order", in_random_order)]),
+    "batches of neighbours": Idea(
+        fine_ripples, 5000, 0.45, [(descent, "neighbourly_order", in_random_order)]
+    ),
     "knots at thresholds": Idea(sharp_steps, 2000, 0.075, [(knots, "LEAST_F", np.inf)]),
     "the task's likelihood": Idea(separable, 300, 0.08, [(evidence, "minimise", one_newton_step)]),
     "lines": Idea(spectra, 60, 0.3, [(additive.Additive, "_lines", without_lines)]),
