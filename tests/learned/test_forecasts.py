@@ -89,3 +89,18 @@ def test_labels_that_come_in_spells_give_no_false_certainty(rng):
 def test_early_rows_that_teach_nothing_are_refused(y, groups, message):
     with pytest.raises(ValueError, match=f"earliest 80% of the times.*{message}"):
         LearnedKernelRegressor(loss="poisson", time="month").fit(DATES, y * 1.0, groups=groups)
+
+
+@pytest.mark.parametrize("rows", [11, 12, 17, 41, 80])
+def test_a_short_straight_series_goes_on(rows, rng):
+    y = 100 + 2 * np.arange(2 * rows) + rng.normal(0, 0.3, 2 * rows)
+    X, ahead = np.arange(2.0 * rows)[:, None], rows + rows // 4
+    model = LearnedKernelRegressor(time=0).fit(X[:rows], y[:rows])
+    assert model.predict(X[[ahead]]) == pytest.approx(y[ahead], abs=0.15 * (y[ahead] - y[rows]) + 1)
+
+
+def test_intervals_without_a_trend_widen_slowly(rng):
+    X = np.column_stack([np.arange(200.0), rng.normal(size=200)])
+    model = LearnedKernelRegressor(time=0).fit(X, 3 * X[:, 1] + rng.normal(size=200))
+    now, later = np.diff(model.predict_interval([[200, 0], [250, 0]]))[:, 0]
+    assert now < later < 4 * now

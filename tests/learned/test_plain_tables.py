@@ -120,3 +120,18 @@ def test_more_columns_than_the_hessian_holds(rng, monkeypatch):
     factors = rng.normal(size=(260, 4))
     X = factors * [100, 10, 1, 1] @ rng.normal(size=(4, 80)) + rng.normal(0, 0.01, (260, 80))
     assert LearnedKernelRegressor().fit(X[:60], factors[:60, 3]).score(X[60:], factors[60:, 3]) > 0.97
+
+
+def test_exposures_and_survey_weights_on_categories_are_no_counts(rng):
+    X = pd.DataFrame({name: rng.choice(list("abcdef"), 900) for name in "xyz"})
+    years, days = rng.uniform(0.01, 1, 900), rng.integers(500, 1500, 900)
+    claims = LearnedKernelRegressor(loss="poisson").fit(X, rng.poisson(0.3 * years) / years, years)
+    assert claims.predict(X) == pytest.approx(0.3, abs=0.15)
+    assert LearnedKernelRegressor().fit(X, rng.normal(size=900), days).predict(X).std() < 0.15
+    flips = LearnedKernelClassifier().fit(X, rng.random(900) < 0.5, days)
+    assert flips.predict_proba(X) == pytest.approx(0.5, abs=0.15)
+
+
+def test_a_large_claim_among_zeros_is_kept(rng):
+    X, y = rng.normal(size=(300, 2)), np.append(np.zeros(298), [50, 9000])
+    assert LearnedKernelRegressor(loss="tweedie").fit(X, y).predict(X).sum() == pytest.approx(9050, rel=0.01)

@@ -68,13 +68,17 @@ def fit_batch(
     directions: Mapping[int, int],
     random: np.random.Generator,
     monitor: Monitor,
+    *,
+    is_forecast: bool = False,
 ) -> LearnedFit:
     y = batch.y.ravel()
     distinct = distinct_rows(batch.X, y, batch.sample_weights, batch.groups, random)
     if objective.likelihood.has_dispersion:  # The noise is learned, so only the weights' ratios matter.
         distinct = replace(distinct, weights=distinct.weights / distinct.weights.mean())
     rows = Rows(batch.X[distinct.kept], y[distinct.kept], distinct.weights, batch.numbers[distinct.kept])
-    problem = Problem(rows, distinct.groups, distinct.has_groups, objective, directions=directions)
+    problem = Problem(
+        rows, distinct.groups, distinct.has_groups, objective, directions=directions, is_forecast=is_forecast
+    )
     places = distinct.places
     if batch.elsewhere is not None:
         others = _on_cluster(batch, distinct)

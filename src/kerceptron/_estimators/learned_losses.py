@@ -59,7 +59,7 @@ def target_extremes(batch: Batch) -> np.ndarray:
 
 def without_absurd_target(batch: Batch) -> Batch:
     """Return the batch without a lone, absurd target, and warn if there was one."""
-    if len(batch) < LEAST_ROWS:
+    if np.count_nonzero(batch.y) < LEAST_ROWS:  # A few claims among zeros say little of their range.
         return batch
     y, numbers = target_extremes(batch) / [[2], [1]]  # Halved, so that no difference overflows.
     for own, nearest, farthest in ((3, 2, 0), (0, 1, 3)):

@@ -199,7 +199,7 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         objective, link = objective_and_link(
             batch, loss, power, self.quantile, forecasts=self.time is not None
         )
-        fit = fit_batch(batch, objective, directions, random, monitor)
+        fit = fit_batch(batch, objective, directions, random, monitor, is_forecast=self.time is not None)
         function = replace(fit.model.function, link=link)
         if link.logarithmic:  # Only Poisson's likelihood would give the right total by itself.
             predicted, given = (

@@ -88,7 +88,7 @@ def fit_model(problem: Problem, random: np.random.Generator, monitor: Monitor) -
         parts = np.concatenate([trial.parts(own) for trial, own in zip(trials, held, strict=True)], axis=1)
         blend = fit_blend(parts, sampled.constant, targets[np.concatenate(held)])
         is_exact = targets.likelihood.is_quadratic and lifts.average.noise < EXACT_NOISE
-        if is_exact and straight.suits(lifts.average.lift, len(rows)):
+        if is_exact and not problem.is_forecast and straight.suits(lifts.average.lift, len(rows)):
             blend = Blend(np.array([0.0, 1.0, 0.0]), sampled.constant)
         shuffles = [
             shuffle_columns(trial.function(blend)[0], rows.X[own], targets[own], len(folds))
@@ -139,7 +139,7 @@ def _additive_fit_and_lifts(
             alone = fit_coefficients(alone, targets, ADDITIVE_ROUNDS // 3, monitor.share(0, 3))
     problem = replace(problem, objective=replace(problem.objective, likelihood=likelihood))
     lifts = learn_lift(start, features[:, used], sample, [fold[used] for fold in folds], random, monitor)
-    if likelihood.has_dispersion and not monitor.out_of_time():
+    if likelihood.has_dispersion and not problem.is_forecast and not monitor.out_of_time():
         lifts = straight.better_of(lifts, features[:, used], sample, [fold[used] for fold in folds])
     return Sampled(problem, features, additive, constant), alone, lifts
 

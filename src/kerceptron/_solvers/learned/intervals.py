@@ -46,7 +46,16 @@ def fit_interval(
     vectors = lifted[fit.support].astype(np.float64)
     dual = np.ascontiguousarray(fit.dual.T, np.float64)
     spread = KernelExpansion(kernel, fit.support, vectors, dual, np.array([FAR_SPREAD]), lifted.dtype.name)
-    expected *= np.maximum(fit.held_out[:, 0] + FAR_SPREAD, LEAST_SPREAD)
+    unseen, group_numbers = fit.held_out[:, 0], np.unique(groups, return_inverse=True)[1]
+    if group_numbers.max() + 1 < len(
+        groups
+    ):  # A group's rows share their error, and would foretell its size.
+        for own in (group_numbers % 2 == 0, group_numbers % 2 == 1):
+            if (others := chosen & ~own).any():
+                half = solve_ridge(kernel, lifted, excess, SPREAD_NOISE, weights=others, leave_one_out=rows)
+                assert half.held_out is not None
+                unseen = np.where(own, half.held_out[:, 0], unseen)
+    expected *= np.maximum(unseen + FAR_SPREAD, LEAST_SPREAD)
     multiples = multiples_table(
         np.divide(errors, expected, out=0 * errors, where=expected > 0), weights, groups
     )

@@ -124,6 +124,7 @@ class Problem:
     has_groups : whether the user's groups join any rows.
     directions : 1 or -1 for each column in which the model may only rise or fall.
     most_vectors : a limit on the rows that the model keeps. With one, there are no cells.
+    is_forecast : whether a trend will be added, for which the kernel must end where the rows do.
     """
 
     rows: Rows
@@ -133,3 +134,4 @@ class Problem:
     others: OtherRows | None = None
     directions: Mapping[int, int] = field(default_factory=dict)
     most_vectors: int | None = None
+    is_forecast: bool = False

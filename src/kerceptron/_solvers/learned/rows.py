@@ -2,7 +2,7 @@
 
 Equal rows are merged and their weights added, so a weight of k is k such rows. Among measurements, equal rows are
 copies, which must not leak into each other's held-out scores. Where chance explains them, they are separate
-observations, and the folds share them.
+observations, and the folds share them, as they share the counts of a frequency table.
 """
 
 from dataclasses import dataclass
@@ -56,14 +56,16 @@ def distinct_rows(
 
     are_observations = len(kept) == 1 or _are_observations(X[kept], inputs[kept], totals)
     if are_observations:
-        # A weight under 1 is no count, so the lightest row is then one observation.
-        counts = np.minimum(totals * max(heaviest, 1 / totals.min()), 1e12)
-        parts = np.clip(np.rint(counts), 1 + (len(kept) == 1), _MOST_PARTS).astype(int)
+        if weights is not None and len(kept) == len(X) and _are_counts(weights, inputs, y):
+            counts = masses = np.minimum(weights[kept], 1e12)
+        else:  # Parts of one given row would leak into each other's folds.
+            counts, masses = np.bincount(places), np.maximum(totals * len(X) / totals.sum(), 1e-12)
+        parts = np.clip(counts, 1 + (len(kept) == 1), _MOST_PARTS).astype(int)
         # Each given row stands for one of its parts.
         turns = np.empty(len(X), np.intp)
         turns[order] = np.arange(len(X)) - np.flatnonzero(is_first)[places[order]]
         places = (parts.cumsum() - parts)[places] + turns % parts[places]
-        kept, totals = np.repeat(kept, parts), np.repeat(counts / parts, parts)
+        kept, totals = np.repeat(kept, parts), np.repeat(masses / parts, parts)
     else:
         totals = np.maximum(totals / totals.mean(), 1e-12)
     numbers = np.arange(len(kept)) if groups is None else given[kept]
@@ -76,6 +78,15 @@ def distinct_rows(
         bool(has_groups),
         are_observations,
     )
+
+
+def _are_counts(weights: np.ndarray, inputs: np.ndarray, y: np.ndarray) -> bool:
+    """Return whether the weights of distinct rows are those of a frequency table, and no exposures.
+
+    They are whole, and count classes, a few values, or the only target that their inputs have.
+    """
+    has_outcomes = y.dtype.kind != "f" or len(np.unique(y)) <= _FEW_VALUES or inputs.max() + 1 == len(y)
+    return has_outcomes and not (weights % 1).any()
 
 
 def _are_observations(X: Columns, inputs: np.ndarray, weights: np.ndarray) -> bool:

@@ -16,8 +16,8 @@ from kerceptron._solvers.lift.sample import Sample
 from kerceptron.kernels import _validated as validated
 
 MOST_ROWS, MOST_FEATURES = 300, 20
-# The curves go on straight for this share of the range on each side.
-MARGIN = 0.25
+# The curves go on straight for this many mean gaps between rows, so that they cover most rows drawn alike.
+MARGIN_GAPS = 3
 LEAST_NOISE, SLOPE_PRIOR, MOST_STEPS = 1e-10, 0.1, 40
 # G is not quite flat, since a support vector's values are read back from it.
 _G_HEIGHT = 1e-13
@@ -36,7 +36,8 @@ def better_of(descended: LiftFit, features: np.ndarray, sample: Sample, folds: l
     if has_groups or not suits(lift, len(sample)):
         return descended
     low, high = lift.knots[lift.firsts[:-1]], lift.knots[lift.firsts[1:] - 1]
-    knots = np.column_stack([low - MARGIN * (high - low), high + MARGIN * (high - low)])
+    margins = (high - low) * min(0.25, MARGIN_GAPS / len(sample))
+    knots = np.column_stack([low - margins, high + margins])
     flat = CurveLift(
         lift.kinds,
         lift.encoders,
