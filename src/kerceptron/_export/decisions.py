@@ -30,6 +30,8 @@ def _top(scores: Value) -> Value:
 def _decide(decision: Decision, raw: Value) -> tuple[Value, Value, Value]:
     """Return what `Decision` gives as labels, decisions and logits."""
     classes = decision.classes
+    # ONNX Runtime 1.19's Exp stops at 6e-309 in place of 0, which would break a tie.
+    raw = raw * (raw.then("Abs") > 1e-300).cast()
     if classes <= 2:
         place = (raw >= 0.0).cast("int64") * np.int64(classes - 1)
         return place, raw.columns(0), raw * np.array([-0.5, 0.5])[:classes]
