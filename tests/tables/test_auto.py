@@ -91,6 +91,18 @@ def test_weights_reach_every_model_and_a_wild_value_overflows_none():
     assert np.isfinite([each.rmse for each in fit_file(wild, model="auto").report.baselines.values()]).all()
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_reported_coverage_holds_where_most_targets_sit_at_a_bound(sign):
+    random = np.random.default_rng(0)
+    x = random.normal(size=3200)
+    claims = pd.DataFrame(
+        {"x": x, "y": sign * random.poisson(0.15 * np.exp(x / 2)) * random.gamma(2, size=3200)}
+    )
+    result = fit_file(claims[:1200], model="auto")
+    fresh = evaluate_file(result.model, claims[1200:])
+    assert result.report.scores.coverage == pytest.approx(fresh.scores.coverage, abs=0.03)
+
+
 def test_a_regression_report_holds_on_fresh_rows(priced):
     figures, fresh = priced.report.as_dict(), evaluate_file(priced.model, houses(1000, seed=1)).as_dict()
     assert (figures["task"], figures["judged_rows"]) == ("regress", 150)

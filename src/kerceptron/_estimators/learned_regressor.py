@@ -257,6 +257,16 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         return tags
 
 
+def intervals_about(
+    regressor: LearnedKernelRegressor, X: Any, predictions: np.ndarray, coverage: float
+) -> np.ndarray:
+    """Return the bounds that the regressor would give for X, had it made these `predictions`."""
+    function = _function_of(regressor)
+    assert function.interval is not None
+    rows = function.encoded(checked_rows(regressor, X))
+    return function.interval.bounds(predictions, rows.lifted, *novelty(rows.lift, rows.features), coverage)
+
+
 def _function_of(regressor: LearnedKernelRegressor) -> LearnedFunction:
     function = fitted_state(regressor).function
     assert isinstance(function, LearnedFunction)

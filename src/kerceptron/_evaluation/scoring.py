@@ -7,11 +7,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from kerceptron._estimators.held_out import aligned
+from kerceptron._estimators.learned_regressor import intervals_about
 from kerceptron._evaluation.doubts import doubts
 from kerceptron._evaluation.metrics import COVERAGE, Outcomes, Scores, widen_scores
 from kerceptron._evaluation.report import FitResult, Report
 from kerceptron._evaluation.tasks import Classification, Task
-from kerceptron._tables.model import TableModel, ask, gives_intervals
+from kerceptron._tables.model import TableModel, ask, gives_intervals, names_matched
 
 
 def held_out_outcomes(task: Task, estimator: BaseEstimator, X: Any, truth: np.ndarray, rows: int) -> Outcomes:
@@ -37,7 +38,7 @@ def held_out_outcomes(task: Task, estimator: BaseEstimator, X: Any, truth: np.nd
 def own_outcomes(estimator: Any, X: Any, truth: np.ndarray, rows: np.ndarray) -> Outcomes:
     """Return a learned kernel's predictions for some of the `rows` of X that its own fit held out.
 
-    An interval is the final model's, moved to where the held-out prediction lies.
+    An interval is the final model's, about the held-out prediction.
     """
     order = np.argsort(estimator.held_out_rows_)
     predicted = estimator.held_out_predictions_[
@@ -47,8 +48,9 @@ def own_outcomes(estimator: Any, X: Any, truth: np.ndarray, rows: np.ndarray) ->
         return Outcomes(truth[rows], predicted.argmax(axis=1), np.log(predicted.clip(min=1e-300)), predicted)
     if not gives_intervals(estimator):
         return Outcomes(truth[rows], predicted)
-    final = ask(estimator, X[rows], COVERAGE)
-    return Outcomes(truth[rows], predicted, interval=final.interval + (predicted - final.values)[:, None])
+    with names_matched():
+        interval = intervals_about(estimator, X[rows], predicted, COVERAGE)
+    return Outcomes(truth[rows], predicted, interval=interval)
 
 
 def on_scale_of(
