@@ -269,4 +269,5 @@ def test_a_killed_worker_changes_nothing(client, small_sample, monkeypatch, mode
     calm = fit(clone(model), *lazy(X, Y[:, 0]), client, centres=centres)
     with killing_a_worker(client, monkeypatch, at_share=at_share):
         shaken = fit(clone(model), *lazy(X, Y[:, 0]), client, centres=centres)
-    np.testing.assert_array_equal(shaken.predict(X), calm.predict(X))
+    # With the oldest libraries, the last bit has differed between runs.
+    np.testing.assert_allclose(shaken.predict(X), calm.predict(X), rtol=0, atol=1e-12)
