@@ -103,6 +103,13 @@ def test_the_reported_coverage_holds_where_most_targets_sit_at_a_bound(sign):
     assert result.report.scores.coverage == pytest.approx(fresh.scores.coverage, abs=0.03)
 
 
+def test_a_report_on_few_groups_warns_that_its_intervals_may_not_hold():
+    x, noise = np.random.default_rng(0).normal(size=(2, 1200))
+    visits = pd.DataFrame({"x": x, "site": list("abcdefgh") * 150, "y": x + noise})
+    with pytest.warns(UserWarning, match="Intervals of 90% may not hold"):
+        fit_file(visits, model="auto", group="site")
+
+
 def test_a_regression_report_holds_on_fresh_rows(priced):
     figures, fresh = priced.report.as_dict(), evaluate_file(priced.model, houses(1000, seed=1)).as_dict()
     assert (figures["task"], figures["judged_rows"]) == ("regress", 150)

@@ -1,6 +1,7 @@
 """A regressor whose kernel is learned from the table."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -143,21 +144,10 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         if not 0 < _arguments.number("coverage", coverage) < 1:
             raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage!r}.")
         function = _function_of(self)
-        if (interval := function.interval) is None:
-            raise ValueError(
-                'A model with loss="quantile" has no intervals. Fit one model for each bound, or use another loss.'
-            )
-        if coverage > interval.most_coverage:
-            warnings.warn(
-                f"Intervals of {100 * coverage:g}% may not hold: the held-out rows, counted by their groups and "
-                f"weights, support {np.floor(1000 * interval.most_coverage) / 10:g}% at most. These are the widest "
-                "that they give.",
-                stacklevel=2,
-            )
+        bounds_about = _bounds_at(function, coverage)
 
         def bounds(rows: EncodedRows) -> np.ndarray:
-            predictions = function.link(function.sum_of_terms(rows))[:, 0]
-            return interval.bounds(predictions, rows.lifted, *novelty(rows.lift, rows.features), coverage)
+            return bounds_about(rows, function.link(function.sum_of_terms(rows))[:, 0])
 
         with own_config(threads=self.n_jobs):
             return function.map_rows(checked_rows(self, X), bounds)
@@ -262,9 +252,27 @@ def intervals_about(
 ) -> np.ndarray:
     """Return the bounds that the regressor would give for X, had it made these `predictions`."""
     function = _function_of(regressor)
-    assert function.interval is not None
-    rows = function.encoded(checked_rows(regressor, X))
-    return function.interval.bounds(predictions, rows.lifted, *novelty(rows.lift, rows.features), coverage)
+    return _bounds_at(function, coverage)(function.encoded(checked_rows(regressor, X)), predictions)
+
+
+def _bounds_at(function: LearnedFunction, coverage: float) -> Callable[[EncodedRows, np.ndarray], np.ndarray]:
+    """Return the map from rows and their predictions to bounds. Warn if these may not reach the coverage."""
+    if (interval := function.interval) is None:
+        raise ValueError(
+            'A model with loss="quantile" has no intervals. Fit one model for each bound, or use another loss.'
+        )
+    if coverage > interval.most_coverage:
+        warnings.warn(
+            f"Intervals of {100 * coverage:g}% may not hold: the held-out rows, counted by their groups and "
+            f"weights, support {np.floor(1000 * interval.most_coverage) / 10:g}% at most. These are the widest "
+            "that they give.",
+            stacklevel=3,
+        )
+
+    def bounds(rows: EncodedRows, predictions: np.ndarray) -> np.ndarray:
+        return interval.bounds(predictions, rows.lifted, *novelty(rows.lift, rows.features), coverage)
+
+    return bounds
 
 
 def _function_of(regressor: LearnedKernelRegressor) -> LearnedFunction:
