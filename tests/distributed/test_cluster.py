@@ -275,7 +275,7 @@ def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, small_slots
     calm = fit(clone(model), *lazy(X, y), client)
     with killing_a_worker(client, monkeypatch, at_share=3):
         shaken = fit(clone(model), *lazy(X, y), client)
-    np.testing.assert_allclose(shaken.decision_function(X), calm.decision_function(X), rtol=0, atol=1e-12)
+    np.testing.assert_array_equal(shaken.decision_function(X), calm.decision_function(X))
 
 
 def labelled_frame(rows=1200):
