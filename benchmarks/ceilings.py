@@ -13,12 +13,12 @@ from numba.extending import intrinsic
 
 from benchmarks.harness import print_table, race, warm
 from kerceptron import Perceptron, config_context
-from kerceptron._engine import lanes
-from kerceptron._engine.cpu import TILE
-from kerceptron._engine.formulas import chi_squared
-from kerceptron._engine.lanes import Lanes
-from kerceptron._engine.tiled import TiledRows
 from kerceptron.kernels import RBF, Chi2, Laplacian, Linear
+from kerceptron.kernels._engine import lanes
+from kerceptron.kernels._engine.cpu import TILE
+from kerceptron.kernels._engine.formulas import chi_squared
+from kerceptron.kernels._engine.lanes import Lanes
+from kerceptron.kernels._engine.tiled import TiledRows
 from kerceptron.kernels._split import LaplacianTimesRBF
 
 CHAINS = 14  # Independent, so that no operation waits for the one before it.

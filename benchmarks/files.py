@@ -17,11 +17,11 @@ from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks.harness import print_table
-from kerceptron._evaluation.splits import choose_groups, choose_splits
-from kerceptron._reading import open_table
-from kerceptron._tables.cells import SparseCells, number_distinct
-from kerceptron._tables.examples import gather_examples
+from kerceptron._data.reading import open_table
+from kerceptron._table_model.cells import SparseCells, number_distinct
+from kerceptron._table_model.examples import gather_examples
 from kerceptron.tables import FitSettings, fit_file
+from kerceptron.tables._evaluation.splits import choose_groups, choose_splits
 
 TARGETS = {"penguins.csv": "species", "BankChurn2.csv": "TARGET"}
 KERCEPTRON = [sys.executable, "-m", "kerceptron"]

@@ -16,8 +16,8 @@ from rich.table import Table
 from sklearn.datasets import make_classification
 
 from kerceptron import MaxMarginPerceptron, config_context
-from kerceptron._config import thread_count
-from kerceptron._estimators.base import fitted_state
+from kerceptron._core.estimator import fitted_state
+from kerceptron._runtime.config import thread_count
 from kerceptron.kernels import RBF, Kernel, Laplacian
 
 ROWS = 1_000_000

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._config import thread_count
-from kerceptron._engine.cpu import CPU_NAME, TILE
+from kerceptron._runtime.config import thread_count
+from kerceptron.kernels._engine.cpu import CPU_NAME, TILE
 
 _STATUS = Path("/proc/self/status")
 

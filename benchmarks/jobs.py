@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss, mean_pinball_loss, mean_tweedie_deviance, 
 from benchmarks.harness import print_table, summary
 from benchmarks.table_protocol import Table, catboost, lightgbm_answers
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
-from kerceptron._config import thread_count
+from kerceptron._runtime.config import thread_count
 
 SEED = 0
 POWERS = {"poisson": 1, "tweedie": 1.5, "gamma": 2}

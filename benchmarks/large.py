@@ -17,7 +17,7 @@ import kerceptron
 from benchmarks import datasets
 from benchmarks.harness import describe_machine, measure, print_table, race, summary
 from benchmarks.table_protocol import Table, catboost, fit_lightgbm, lightgbm_frame, ours
-from kerceptron._config import thread_count
+from kerceptron._runtime.config import thread_count
 
 SETS = ("ijcnn1", "electricity", "adult", "letter", "skin", "mnist")
 NAMES = (*SETS, "flights", "million")

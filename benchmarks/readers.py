@@ -19,7 +19,7 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from benchmarks.files import KERCEPTRON, measure_command
 from benchmarks.harness import describe_machine, measure, print_table
-from kerceptron._reading import open_table
+from kerceptron._data.reading import open_table
 from kerceptron.tables import fit_file, predict_file
 
 ROWS = 1_000_000

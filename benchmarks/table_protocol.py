@@ -17,8 +17,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
-from kerceptron._columns import as_columns
-from kerceptron._config import thread_count
+from kerceptron._data.columns import as_columns
+from kerceptron._runtime.config import thread_count
 
 SMALLEST_CLASS, MOST_NUMBERED_CLASSES = 9, 10
 POOLED_ROWS = 2000

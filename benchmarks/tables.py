@@ -18,7 +18,7 @@ from benchmarks.charts import save_ratios
 from benchmarks.harness import describe_machine, measure, print_table, summary
 from benchmarks.shapes import SHAPES
 from benchmarks.table_protocol import Split, Table, catboost, linear, ours, tables_in
-from kerceptron._config import thread_count
+from kerceptron._runtime.config import thread_count
 
 Contestant = Callable[[Table], tuple[Any, pd.DataFrame]]
 FOLDERS = ("classification", "regression", "small")

@@ -9,9 +9,9 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["kerceptron._reading"]):
-    from kerceptron._reading.libsvm import looks_like_libsvm, parse_lines
-    from kerceptron._reading.lines import Lines
+with atheris.instrument_imports(include=["kerceptron._data.reading"]):
+    from kerceptron._data.reading.libsvm import looks_like_libsvm, parse_lines
+    from kerceptron._data.reading.lines import Lines
 
 # Coverage does not see inside a regular expression, so half of all bytes stand for pieces of the format.
 PIECES = [

@@ -18,12 +18,12 @@ import numpy as np
 
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 # Numba cannot compile instrumented functions, so the learners are imported first.
-models = import_module("tests.model_files.models")
+models = import_module("tests.io.model_files.models")
 
 with atheris.instrument_imports(include=["kerceptron"]):
     from kerceptron import load, save
-    from kerceptron._model_files import container
-    from tests.model_files.tampering import RECORDED, seal, slots
+    from kerceptron._io.model_files import container
+    from tests.io.model_files.tampering import RECORDED, seal, slots
 
 SCRATCH = tempfile.TemporaryDirectory()
 FILES = [container.read(path) for path in RECORDED]

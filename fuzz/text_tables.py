@@ -12,8 +12,8 @@ from unittest import mock
 
 import atheris
 
-with atheris.instrument_imports(include=["kerceptron._reading"]):
-    from kerceptron._reading import LibsvmSource, delimited, open_table, streams
+with atheris.instrument_imports(include=["kerceptron._data.reading"]):
+    from kerceptron._data.reading import LibsvmSource, delimited, open_table, streams
 
 # The first byte chooses a head, long enough to be judged alone, so that the rest is read as the bulk.
 HEADS = [

@@ -12,7 +12,7 @@ import pytest
 
 import kerceptron
 from kerceptron import features
-from kerceptron._estimators.registry import ESTIMATORS
+from kerceptron._core.registry import ESTIMATORS
 
 SOURCE = Path(kerceptron.__file__).parent
 CLASSES = [
@@ -39,7 +39,7 @@ def test_no_layer_reads_the_private_attributes_of_another():
                 reaches.append((node.attr, layer, f"{path.relative_to(SOURCE)}:{node.lineno} {node.attr}"))
             elif isinstance(node.ctx, ast.Store):
                 owners[node.attr].add(layer)
-    assert "_estimators" in owners["_fitted"]
+    assert "_core" in owners["_fitted"]
     assert [place for name, layer, place in reaches if owners[name] and layer not in owners[name]] == []
 
 
@@ -47,11 +47,7 @@ def test_no_module_goes_round_the_layers_by_way_of_the_package():
     for layer, path, node in nodes_by_layer():
         if isinstance(node, ast.Import):
             assert "kerceptron" not in [alias.name for alias in node.names], path
-        elif (
-            isinstance(node, ast.ImportFrom)
-            and node.module == "kerceptron"
-            and layer not in ("_demo.py", "_cli")
-        ):
+        elif isinstance(node, ast.ImportFrom) and node.module == "kerceptron" and layer != "_cli":
             assert not {alias.name for alias in node.names} & set(kerceptron.__all__), path
 
 

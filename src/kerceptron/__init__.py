@@ -3,22 +3,22 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from kerceptron._config import config_context, set_config
-from kerceptron._estimators.registry import ESTIMATORS as _ESTIMATORS
-from kerceptron._version import __version__ as __version__
+from kerceptron._core.registry import ESTIMATORS as _ESTIMATORS
+from kerceptron._runtime.config import config_context, set_config
+from kerceptron._runtime.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from kerceptron._estimators.budget import BudgetPerceptron
-    from kerceptron._estimators.compression import compress
-    from kerceptron._estimators.kernel_perceptron import KernelPerceptron
-    from kerceptron._estimators.kernel_ridge import KernelRidge
-    from kerceptron._estimators.learned_classifier import LearnedKernelClassifier
-    from kerceptron._estimators.learned_regressor import LearnedKernelRegressor
-    from kerceptron._estimators.max_margin import MaxMarginPerceptron
-    from kerceptron._estimators.perceptron import Perceptron
+    from kerceptron._core.compression import compress
     from kerceptron._explain import explain
-    from kerceptron._export import export_onnx
-    from kerceptron._model_files import load, save
+    from kerceptron._io.export import export_onnx
+    from kerceptron._io.model_files import load, save
+    from kerceptron._learned.classifier import LearnedKernelClassifier
+    from kerceptron._learned.regressor import LearnedKernelRegressor
+    from kerceptron._perceptrons.budget import BudgetPerceptron
+    from kerceptron._perceptrons.kernel_perceptron import KernelPerceptron
+    from kerceptron._perceptrons.perceptron import Perceptron
+    from kerceptron._ridge.kernel_ridge import KernelRidge
+    from kerceptron.svm._max_margin import MaxMarginPerceptron
 
 
 __all__ = [
@@ -40,12 +40,12 @@ __all__ = [
 
 # Imported on first use, so that `kerceptron --help` does not wait for Numba and scikit-learn.
 _HOMES = {
-    **{entry.name: f"_estimators.{entry.module}" for entry in _ESTIMATORS.values()},
+    **{entry.name: entry.module for entry in _ESTIMATORS.values()},
     "explain": "_explain",
-    "compress": "_estimators.compression",
-    "export_onnx": "_export",
-    "load": "_model_files",
-    "save": "_model_files",
+    "compress": "_core.compression",
+    "export_onnx": "_io.export",
+    "load": "_io.model_files",
+    "save": "_io.model_files",
 }
 
 

@@ -9,12 +9,12 @@ from typing import Any
 from sklearn.base import is_classifier, is_outlier_detector
 
 from kerceptron import features, svm
-from kerceptron._errors import import_extra
-from kerceptron._estimators.base import fitted_state
-from kerceptron._estimators.registry import ESTIMATORS
-from kerceptron._export import onnx_model
-from kerceptron._export.decisions import label_array
-from kerceptron._export.graph import OPSET
+from kerceptron._core.estimator import fitted_state
+from kerceptron._core.registry import ESTIMATORS
+from kerceptron._io.export import onnx_model
+from kerceptron._io.export.decisions import label_array
+from kerceptron._io.export.graph import OPSET
+from kerceptron._runtime.errors import import_extra
 
 __all__: list[str] = []
 

@@ -14,8 +14,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.metrics import pairwise as scikit_pairwise
 
-from kerceptron import _arguments, kernels
-from kerceptron._config import own_config, require_cpu
+from kerceptron import kernels
+from kerceptron._runtime import arguments
+from kerceptron._runtime.config import own_config, require_cpu
 from kerceptron.kernels._inputs import as_pair
 
 __all__ = [
@@ -103,7 +104,7 @@ def pairwise_kernels(
         function = metric.__call__
     elif (
         callable(metric)
-        or _arguments.choice("metric", metric, (*_FUNCTIONS, *_LEFT_TO_SCIKIT_LEARN)) not in _FUNCTIONS
+        or arguments.choice("metric", metric, (*_FUNCTIONS, *_LEFT_TO_SCIKIT_LEARN)) not in _FUNCTIONS
     ):
         require_cpu(f"The metric {metric!r}")
         return scikit_pairwise.pairwise_kernels(

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 import kerceptron
 from kerceptron._cli.main import app
-from kerceptron._reading import source
+from kerceptron._data.reading import source
 from tests.tables.samples import HEADER, customers, read_csv, rings, write_csv
 
 

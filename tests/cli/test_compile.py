@@ -3,7 +3,7 @@
 import numba
 import pytest
 
-from kerceptron._compile import compiled
+from kerceptron._runtime.compile import compiled
 from tests.cli.test_commands import run
 from tests.oracles import finish, start_python
 
@@ -45,7 +45,7 @@ def test_an_unknown_name_is_refused_with_the_known_ones(flag, known):
 
 
 def test_it_refuses_to_compile_what_it_cannot_keep(monkeypatch):
-    monkeypatch.setattr("kerceptron._engine.rows.add_weighted_rows._cache", None)
+    monkeypatch.setattr("kerceptron.kernels._engine.rows.add_weighted_rows._cache", None)
     assert "NUMBA_CACHE_DIR" in run("compile", status=2).stderr
 
 

@@ -6,9 +6,9 @@ from numba.core.registry import CPUDispatcher
 from sklearn.datasets import make_classification
 
 from kerceptron import KernelRidge, MaxMarginPerceptron, svm
-from kerceptron._allowance import allowance, is_uncompiled
-from kerceptron._functions.one_against_one import standings
-from kerceptron._threads import free_threads
+from kerceptron._core.functions.one_against_one import standings
+from kerceptron._runtime.allowance import allowance, is_uncompiled
+from kerceptron._runtime.threads import free_threads
 from kerceptron.kernels import Polynomial
 from kerceptron.kernels._split import LaplacianTimesRBF
 from kerceptron.kernels._standard import BY_NAME
@@ -144,5 +144,5 @@ def test_auto_compiles_only_to_learn(tmp_path, compiled_calls):
 
 def test_a_large_table_starts_on_compiled_code(tmp_path, monkeypatch):
     data = write_classes(tmp_path / "a.csv", 3000)
-    monkeypatch.delattr("kerceptron._engine.PlainRows")
+    monkeypatch.delattr("kerceptron.kernels._engine.PlainRows")
     assert "Accuracy" in run("fit", data, "-o", tmp_path / "a.model").stdout

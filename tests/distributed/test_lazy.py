@@ -17,11 +17,11 @@ from kerceptron import (
     Perceptron,
     svm,
 )
-from kerceptron._reading import open_table
-from kerceptron._tables.examples import name_columns
-from kerceptron._tables.inputs import read_inputs
-from kerceptron._tables.learners import learn_encoding
-from kerceptron._tables.matching import Layout
+from kerceptron._data.reading import open_table
+from kerceptron._table_model.examples import name_columns
+from kerceptron._table_model.inputs import read_inputs
+from kerceptron._table_model.learners import learn_encoding
+from kerceptron._table_model.matching import Layout
 from kerceptron.distributed import kernel_matrix, predict
 from kerceptron.kernels import RBF, Linear
 from kerceptron.tables import FitSettings, TableModel, fit_file

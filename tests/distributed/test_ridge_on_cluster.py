@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss, mean_squared_error
 
 from kerceptron import KernelRidge, LearnedKernelClassifier, LearnedKernelRegressor, Perceptron, load, save
-from kerceptron._columns import as_columns
+from kerceptron._data.columns import as_columns
 from kerceptron.distributed import _ridge, fit
 from kerceptron.distributed._columns import row_hashes
 from tests.distributed.samples import da, dd, houses, killing_a_worker, lazy, pd, run, write_folder
@@ -161,7 +161,7 @@ def test_copies_in_other_partitions_do_not_leak_held_out_rows(client, small_samp
 
 
 def test_workers_solve_the_cells_that_centres_would_miss(client, small_sample, monkeypatch):
-    monkeypatch.setattr("kerceptron._estimators.learned_fit.SAMPLE_ROWS", 600)
+    monkeypatch.setattr("kerceptron._learned.training.SAMPLE_ROWS", 600)
     random = np.random.default_rng(0)
     X = random.uniform(-1, 1, (7000, 2))
     y = np.sign(np.sin(9 * X[:, 0] * X[:, 1] + 7 * X[:, 0])) + random.normal(0, 0.1, len(X))
@@ -215,7 +215,7 @@ def test_columns_have_the_kinds_of_the_whole_table(client):
 
 @pytest.mark.parametrize(("label", "figure", "least"), [("price", "r2", 0.88), ("band", "accuracy", 0.72)])
 def test_auto_learns_from_a_folder(client, small_sample, monkeypatch, tmp_path, label, figure, least):
-    monkeypatch.setattr("kerceptron._workflows.folder_survey._SAMPLE_ROWS", 200)
+    monkeypatch.setattr("kerceptron.tables._workflows.folder_survey._SAMPLE_ROWS", 200)
     (frame, labels), (later, truths) = houses(1500), houses(300, seed=1)
     table = frame.assign(label=labels[label]).sort_values("label", ignore_index=True)
     table.loc[7, "label"] = None

@@ -5,8 +5,8 @@ import pytest
 from sklearn.base import clone
 
 from kerceptron import MaxMarginPerceptron, export_onnx
-from kerceptron._reading import open_table
-from kerceptron._tables.matching import Matcher
+from kerceptron._data.reading import open_table
+from kerceptron._table_model.matching import Matcher
 from kerceptron.distributed import fit, predict
 from kerceptron.tables import fit_file
 from tests.distributed.samples import blobs, dd, houses, lazy, moons, write_folder
@@ -63,7 +63,7 @@ def test_a_table_agrees_with_its_estimator_a_cluster_and_onnx(client, tmp_path, 
 @pytest.mark.parametrize("data", [moons, blobs])
 def test_an_estimator_from_a_cluster_agrees_with_one_machine(client, tmp_path, monkeypatch, data):
     monkeypatch.setattr("kerceptron.distributed._calibration.calibration_plan", lambda rows: (2, 2))
-    monkeypatch.setattr("kerceptron._estimators.classifier.calibration_plan", lambda rows: (2, 2))
+    monkeypatch.setattr("kerceptron._core.classifier.calibration_plan", lambda rows: (2, 2))
     (X, y), (later, _) = data(500), data(40, seed=1)
     here = MaxMarginPerceptron(probability=True, random_state=0).fit(X, y)
     there = fit(clone(here), *lazy(X, y, partitions=2), client)

@@ -82,7 +82,7 @@ def test_auto_reads_a_folder_that_all_see_and_names_a_worker_that_does_not(machi
     # On one computer, only a relative path can mean another place to each process.
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
-        "kerceptron._workflows.folder_survey.parquet_files", lambda _: [*Path("data").iterdir()]
+        "kerceptron.tables._workflows.folder_survey.parquet_files", lambda _: [*Path("data").iterdir()]
     )
     (root / "first" / "data").symlink_to(folder)
     [blind] = [worker for worker, place in client.run(os.getcwd).items() if place.endswith("second")]

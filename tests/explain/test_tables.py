@@ -4,7 +4,6 @@ import csv
 import io
 import json
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,9 +13,9 @@ from kerceptron import explain, load, save
 from kerceptron.tables import fit_file
 from tests.cli.test_commands import run
 from tests.explain.oracle import assert_adds_up, brute_force
-from tests.model_files import models
+from tests.io.model_files import models
+from tests.io.model_files.tampering import VERSION_1
 
-RECORDED = Path(models.__file__).with_name("version_1")
 KINDS = ["auto", "linear", "kernel", "maxmargin", "budget"]
 
 
@@ -127,7 +126,7 @@ def test_a_number_from_text_and_escapes_in_a_terminal(tmp_path):
     "path",
     [
         path
-        for path in sorted(RECORDED.glob("*.model"))
+        for path in sorted(VERSION_1.glob("*.model"))
         if "precomputed" not in path.stem and path.stem not in ("lift", "nystroem", "fourier")
     ],
     ids=lambda path: path.stem,

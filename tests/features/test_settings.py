@@ -11,7 +11,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from kerceptron import Perceptron, config_context, features
-from kerceptron._config import current_device
+from kerceptron._runtime.config import current_device
 from tests.oracles import noisy_classes
 
 MAPS = [getattr(features, name) for name in features.__all__]

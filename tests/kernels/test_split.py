@@ -4,9 +4,9 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from kerceptron import config_context
-from kerceptron._engine.tiled import TiledRows
+from kerceptron.kernels._engine.tiled import TiledRows
 from kerceptron.kernels._split import LaplacianTimesRBF
-from tests.engine.checks import assert_close
+from tests.kernels.engine.checks import assert_close
 
 each_precision = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 

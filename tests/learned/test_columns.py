@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from kerceptron._columns import Column, as_columns
+from kerceptron._data.columns import Column, as_columns
 
 DAY = datetime.date(1970, 1, 2)
 

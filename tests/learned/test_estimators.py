@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor, MaxMarginPerceptron
-from kerceptron._solvers.lift import learning
+from kerceptron._learned.lift import learning
 from kerceptron.features import LearnedLift
 
 

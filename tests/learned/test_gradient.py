@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from kerceptron._solvers.lift.curves import LEAST_NOISE, Curves
-from kerceptron._solvers.lift.gradient import loss_and_gradient
-from kerceptron._solvers.lift.loops import neighbourly_order
-from kerceptron._solvers.lift.sample import Sample
+from kerceptron._learned.lift.curves import LEAST_NOISE, Curves
+from kerceptron._learned.lift.gradient import loss_and_gradient
+from kerceptron._learned.lift.loops import neighbourly_order
+from kerceptron._learned.lift.sample import Sample
 from kerceptron.kernels._split import LaplacianTimesRBF
 
 

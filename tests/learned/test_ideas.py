@@ -13,9 +13,9 @@ import pytest
 from sklearn.metrics import log_loss, root_mean_squared_error
 
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
-from kerceptron._solvers import learned
-from kerceptron._solvers.learned import additive, bases, blend, evidence, stages
-from kerceptron._solvers.lift import curves, descent, knots, straight
+from kerceptron._learned import fit as learned
+from kerceptron._learned.fit import additive, bases, blend, evidence, stages
+from kerceptron._learned.lift import curves, descent, knots, straight
 
 NEW_ROWS = 1500
 

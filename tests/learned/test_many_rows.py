@@ -7,11 +7,11 @@ from sklearn.metrics import log_loss
 
 import kerceptron
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
-from kerceptron._estimators import learned_fit
-from kerceptron._estimators.base import fitted_state
-from kerceptron._functions.cells import CellExpansion
-from kerceptron._solvers.learned import cells, stages
-from kerceptron._solvers.lift import learning
+from kerceptron._core.estimator import fitted_state
+from kerceptron._learned import training as learned_fit
+from kerceptron._learned.fit import cells, stages
+from kerceptron._learned.lift import learning
+from kerceptron._learned.model.cells import CellExpansion
 from tests.learned.test_shipping import reopened, run_onnx
 
 
@@ -104,6 +104,6 @@ def test_cells_are_saved_exported_compressed_and_explained(in_cells, tmp_path):
 
 
 def test_a_graph_too_large_is_refused_before_it_is_built(in_cells, tmp_path, monkeypatch):
-    monkeypatch.setattr("kerceptron._export.graph._MOST_BYTES", 50_000)
+    monkeypatch.setattr("kerceptron._io.export.graph._MOST_BYTES", 50_000)
     with pytest.raises(ValueError, match="ONNX file ends at 2 GB"):
         kerceptron.export_onnx(in_cells, tmp_path / "model.onnx")

@@ -116,7 +116,7 @@ def test_a_linear_target_is_level_with_ridge(rng, draw, columns):
 
 
 def test_more_columns_than_the_hessian_holds(rng, monkeypatch):
-    monkeypatch.setattr("kerceptron._solvers.learned.additive.MOST_LINES", 30)
+    monkeypatch.setattr("kerceptron._learned.fit.additive.MOST_LINES", 30)
     factors = rng.normal(size=(260, 4))
     X = factors * [100, 10, 1, 1] @ rng.normal(size=(4, 80)) + rng.normal(0, 0.01, (260, 80))
     assert LearnedKernelRegressor().fit(X[:60], factors[:60, 3]).score(X[60:], factors[60:, 3]) > 0.97

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 import kerceptron
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor, MaxMarginPerceptron
-from kerceptron._estimators.base import fitted_state, set_state
+from kerceptron._core.estimator import fitted_state, set_state
 from kerceptron.features import LearnedLift
 
 

@@ -5,11 +5,11 @@ import pytest
 from scipy import sparse
 from scipy.optimize import minimize
 
-from kerceptron._solvers.learned.design import Design, Part
-from kerceptron._solvers.learned.evidence import Fit, Priors, fit_coefficients
-from kerceptron._solvers.learned.likelihoods import Bernoulli, Gaussian, Multinomial, Pinball, Tweedie
-from kerceptron._solvers.learned.newton import RowTargets
-from kerceptron._solvers.monitor import Monitor
+from kerceptron._learned.fit.design import Design, Part
+from kerceptron._learned.fit.evidence import Fit, Priors, fit_coefficients
+from kerceptron._learned.fit.likelihoods import Bernoulli, Gaussian, Multinomial, Pinball, Tweedie
+from kerceptron._learned.fit.newton import RowTargets
+from kerceptron._runtime.monitor import Monitor
 
 LIKELIHOODS = [
     Gaussian(),

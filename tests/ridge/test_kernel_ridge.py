@@ -14,8 +14,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import kerceptron
 from kerceptron import KernelRidge
-from kerceptron._solvers import ridge
-from kerceptron._solvers.monitor import Monitor
+from kerceptron._ridge import solver as ridge
+from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels import RBF, Linear
 
 NAMES = ["linear", "poly", "sigmoid", "rbf", "laplacian", "chi2"]

@@ -6,9 +6,10 @@ import pytest
 from scipy import sparse
 
 from kerceptron import config_context
-from kerceptron._solvers import ridge
-from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.ridge import products, solve_on_centres, solve_ridge
+from kerceptron._ridge import products
+from kerceptron._ridge import solver as ridge
+from kerceptron._ridge.solver import solve_on_centres, solve_ridge
+from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels import RBF, Laplacian, Linear, Sigmoid
 from kerceptron.kernels._split import LaplacianTimesRBF
 

@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning, DataConversionWarning
 from sklearn.model_selection import cross_val_score
 
 from kerceptron import compress, explain, export_onnx, load, save, svm
-from kerceptron._solvers.monitor import Monitor
+from kerceptron._runtime.monitor import Monitor
 from tests.oracles import KERNELS, noisy_classes, plain_matrix
 from tests.svm.samples import mostly_zeros
 

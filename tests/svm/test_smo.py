@@ -11,11 +11,11 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from kerceptron import MaxMarginPerceptron
-from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.smo import kkt
-from kerceptron._solvers.smo.all_pairs import AllPairs
-from kerceptron._solvers.smo.pair_steps import take_pair_steps
-from kerceptron._solvers.smo.small_pairs import solve_small_pairs
+from kerceptron._runtime.monitor import Monitor
+from kerceptron.svm._smo import kkt
+from kerceptron.svm._smo.all_pairs import AllPairs
+from kerceptron.svm._smo.pair_steps import take_pair_steps
+from kerceptron.svm._smo.small_pairs import solve_small_pairs
 from tests.oracles import noisy_classes
 from tests.svm.samples import mostly_zeros
 
@@ -137,7 +137,7 @@ def test_a_fit_behind_its_schedule_starts_every_pair(monkeypatch):
         solve_small_pairs(*arguments)
         spent[0] = arguments[-1][2].sum()
 
-    monkeypatch.setattr("kerceptron._solvers.smo.all_pairs.solve_small_pairs", counting)
+    monkeypatch.setattr("kerceptron.svm._smo.all_pairs.solve_small_pairs", counting)
     monkeypatch.setattr("time.monotonic", lambda: spent[0])
     monkeypatch.setattr(AllPairs, "_sweep", lambda pairs, waiting: spent.__setitem__(0, np.inf))
     with pytest.warns(ConvergenceWarning, match="max_time"):

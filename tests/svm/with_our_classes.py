@@ -8,7 +8,7 @@ import pytest
 import sklearn.svm
 
 from kerceptron import svm
-from kerceptron._estimators.svm_mixin import SVMMixin
+from kerceptron.svm._svm_mixin import SVMMixin
 
 NAMES = ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM")
 

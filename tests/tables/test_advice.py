@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 import kerceptron
-from kerceptron._columns import as_columns
-from kerceptron._evaluation import doubts
-from kerceptron._evaluation.metrics import Outcomes
-from kerceptron._evaluation.splits import choose_splits, later_split
-from kerceptron._evaluation.tasks import Classification, Regression
+from kerceptron._data.columns import as_columns
 from kerceptron.tables import evaluate_file, fit_file, predict_file
+from kerceptron.tables._evaluation import doubts
+from kerceptron.tables._evaluation.metrics import Outcomes
+from kerceptron.tables._evaluation.splits import choose_splits, later_split
+from kerceptron.tables._evaluation.tasks import Classification, Regression
 from tests.tables.samples import houses, lopsided, said, write_csv
 
 

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import kerceptron
-from kerceptron._columns import Column
-from kerceptron._reading import ReadOptions, open_table
-from kerceptron._tables.csv import open_sheet
-from kerceptron._tables.examples import gather_examples
-from kerceptron._tables.matching import Matcher
+from kerceptron._data.columns import Column
+from kerceptron._data.reading import ReadOptions, open_table
+from kerceptron._table_model.csv import open_sheet
+from kerceptron._table_model.examples import gather_examples
+from kerceptron._table_model.matching import Matcher
 from kerceptron.tables import FitSettings, evaluate_file, fit_file
 from tests.tables.samples import HEADER, customers, read_csv, rings, write_csv
 

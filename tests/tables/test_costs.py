@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 
 import kerceptron
 from kerceptron._cli.main import app
-from kerceptron._columns import Column
-from kerceptron._evaluation.metrics import ClassScores, Outcomes
-from kerceptron._tables.losses import Loss, loss_advice
+from kerceptron._data.columns import Column
+from kerceptron._table_model.losses import Loss, loss_advice
 from kerceptron.tables import evaluate_file, fit_file, predict_file
+from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes
 from tests.tables.samples import houses, loans, policies, said
 
 
@@ -214,7 +214,7 @@ def changed(column, value):
     ],
 )
 def test_what_cannot_work_is_refused_before_the_fit(frame, settings, message, monkeypatch):
-    monkeypatch.delattr("kerceptron._evaluation.validation.Trial.fit")
+    monkeypatch.delattr("kerceptron.tables._evaluation.validation.Trial.fit")
     with pytest.raises(ValueError, match=message):
         fit_file(policies(40) if frame is None else frame, **{"model": "auto"} | settings)
 

@@ -8,15 +8,15 @@ import pandas as pd
 import pytest
 
 import kerceptron
-from kerceptron._evaluation import doubts
-from kerceptron._evaluation.metrics import Outcomes
-from kerceptron._evaluation.naive import naive_forecasts
-from kerceptron._evaluation.splits import later_split
-from kerceptron._evaluation.tasks import Regression
-from kerceptron._reading import open_table
-from kerceptron._tables.examples import gather_examples
-from kerceptron._workflows.whole import _likely_time, _trend_column
+from kerceptron._data.reading import open_table
+from kerceptron._table_model.examples import gather_examples
 from kerceptron.tables import FitSettings, evaluate_file, fit_file, predict_file
+from kerceptron.tables._evaluation import doubts
+from kerceptron.tables._evaluation.metrics import Outcomes
+from kerceptron.tables._evaluation.naive import naive_forecasts
+from kerceptron.tables._evaluation.splits import later_split
+from kerceptron.tables._evaluation.tasks import Regression
+from kerceptron.tables._workflows.whole import _likely_time, _trend_column
 from tests.tables.samples import monthly, said
 
 SALES = monthly(144)

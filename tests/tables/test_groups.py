@@ -10,13 +10,13 @@ from typer.testing import CliRunner
 
 import kerceptron
 from kerceptron._cli.main import app
-from kerceptron._columns import Column
-from kerceptron._evaluation.breakdown import Breakdown
-from kerceptron._evaluation.metrics import Outcomes, mean_and_margin
-from kerceptron._evaluation.splits import further_splits
-from kerceptron._evaluation.tasks import Regression
-from kerceptron._evaluation.validation import Trial
+from kerceptron._data.columns import Column
 from kerceptron.tables import evaluate_file, fit_file
+from kerceptron.tables._evaluation.breakdown import Breakdown
+from kerceptron.tables._evaluation.metrics import Outcomes, mean_and_margin
+from kerceptron.tables._evaluation.splits import further_splits
+from kerceptron.tables._evaluation.tasks import Regression
+from kerceptron.tables._evaluation.validation import Trial
 from tests.tables.samples import houses, loans, said
 
 

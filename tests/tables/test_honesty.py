@@ -9,13 +9,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
-from kerceptron._evaluation import splits as _splits
-from kerceptron._evaluation.metrics import ClassScores, Outcomes
-from kerceptron._evaluation.tuning import TUNING_FOLDS
-from kerceptron._solvers.folds import assign_folds, join_groups
-from kerceptron._tables.encoding import ColumnEncoding
-from kerceptron._workflows import whole as _whole
+from kerceptron._core.folds import assign_folds, join_groups
+from kerceptron._table_model.encoding import ColumnEncoding
 from kerceptron.tables import evaluate_file, fit_file
+from kerceptron.tables._evaluation import splits as _splits
+from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes
+from kerceptron.tables._evaluation.tuning import TUNING_FOLDS
+from kerceptron.tables._workflows import whole as _whole
 from tests.tables.samples import HEADER, customers, lopsided, rings, said, write_csv
 
 

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kerceptron._evaluation.splits import choose_splits
-from kerceptron._reading import open_table
-from kerceptron._tables.encoding import learn_features
-from kerceptron._tables.examples import gather_examples
-from kerceptron._workflows import evaluate as _evaluate
-from kerceptron._workflows import matrix as _matrix
-from kerceptron._workflows import stream as _stream
+from kerceptron._data.reading import open_table
+from kerceptron._table_model.encoding import learn_features
+from kerceptron._table_model.examples import gather_examples
 from kerceptron.tables import FitSettings, evaluate_file, fit_file
+from kerceptron.tables._evaluation.splits import choose_splits
+from kerceptron.tables._workflows import evaluate as _evaluate
+from kerceptron.tables._workflows import matrix as _matrix
+from kerceptron.tables._workflows import stream as _stream
 from tests.tables.samples import rings, write_csv
 
 

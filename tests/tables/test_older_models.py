@@ -8,10 +8,10 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from kerceptron._columns import ColumnType
-from kerceptron._reading import open_table
-from kerceptron._tables.encoding import CategoricalColumn, ColumnEncoding, NumericColumn
-from kerceptron._tables.matching import Layout, Matcher
+from kerceptron._data.columns import ColumnType
+from kerceptron._data.reading import open_table
+from kerceptron._table_model.encoding import CategoricalColumn, ColumnEncoding, NumericColumn
+from kerceptron._table_model.matching import Layout, Matcher
 from kerceptron.tables import fit_file
 
 WAITS = pd.to_timedelta([5, 10], unit="m").as_unit("ns")

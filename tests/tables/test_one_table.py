@@ -11,9 +11,9 @@ import pytest
 
 import kerceptron
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
-from kerceptron._columns import as_columns
-from kerceptron._reading import open_table
-from kerceptron._tables.examples import gather_examples
+from kerceptron._data.columns import as_columns
+from kerceptron._data.reading import open_table
+from kerceptron._table_model.examples import gather_examples
 from kerceptron.distributed._columns import rows_to_judge, shared_profiles, stacked
 from kerceptron.tables import FitSettings, fit_file, predict_file
 

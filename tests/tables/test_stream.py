@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import kerceptron
-from kerceptron._evaluation.running import LabelOrder, RunningScores
-from kerceptron._tables.labels import Cutoff
-from kerceptron._workflows import stream as _stream
+from kerceptron._table_model.labels import Cutoff
 from kerceptron.tables import evaluate_file, fit_file
+from kerceptron.tables._evaluation.running import LabelOrder, RunningScores
+from kerceptron.tables._workflows import stream as _stream
 from tests.tables.samples import lopsided, rings, said, write_csv
 
 

@@ -23,7 +23,7 @@ def compile(
 
     Example: kerceptron compile --learner svc --kernel rbf
     """
-    from kerceptron._workflows.ahead import cache_notice, compile_ahead
+    from kerceptron.tables._workflows.ahead import cache_notice, compile_ahead
 
     for name in compile_ahead(learner or (), kernel or (), degree or (2, 3)):
         print(name, file=sys.stderr, flush=True)

@@ -22,7 +22,7 @@ def compress(
 
     Example: kerceptron compress customers.model --budget 200 -o small.model
     """
-    from kerceptron._workflows.saved import compress_file
+    from kerceptron.tables._workflows.saved import compress_file
 
     facts = compress_file(model, budget, output)
     if as_json:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from kerceptron._errors import MissingExtraError
-from kerceptron._terminal import printable
+from kerceptron._runtime.errors import MissingExtraError
+from kerceptron._runtime.terminal import printable
 
 if TYPE_CHECKING:
-    from kerceptron._evaluation.report import Report
+    from kerceptron.tables._evaluation.report import Report
 
 USER_ERROR = 2
 

@@ -7,6 +7,6 @@ def demo() -> None:
 
     Example: kerceptron demo
     """
-    from kerceptron._demo import run_demo
+    from kerceptron._cli.tour import run_demo
 
     run_demo()

@@ -32,7 +32,7 @@ def explain(
 
     Example: kerceptron explain customers.model june.csv --row 17
     """
-    from kerceptron._workflows.explain import explain_row
+    from kerceptron.tables._workflows.explain import explain_row
 
     found, notices = explain_row(model, file, row, output=output, background=background, read=read)
     if as_json:

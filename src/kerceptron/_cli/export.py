@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from kerceptron._cli import options as shared
-from kerceptron._terminal import printable
+from kerceptron._runtime.terminal import printable
 
 
 def export(
@@ -15,9 +15,9 @@ def export(
 
     Example: kerceptron export customers.model -o customers.onnx
     """
-    from kerceptron._export import export_onnx
-    from kerceptron._model_files import load
-    from kerceptron._output import check_output
+    from kerceptron._io.export import export_onnx
+    from kerceptron._io.model_files import load
+    from kerceptron._runtime.output import check_output
 
     check_output(output, [model])
     export_onnx(load(model), output)

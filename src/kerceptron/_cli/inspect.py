@@ -7,7 +7,7 @@ def inspect(model: shared.ModelFile, as_json: shared.AsJson = False) -> None:
 
     Example: kerceptron inspect customers.model
     """
-    from kerceptron._workflows.saved import facts_text, model_facts
+    from kerceptron.tables._workflows.saved import facts_text, model_facts
 
     facts = model_facts(model)
     if as_json:

@@ -31,9 +31,9 @@ def kernel(
 
     Example: kerceptron kernel flowers.csv --kernel laplacian --gamma 0.5 -o matrix.csv
     """
-    from kerceptron._workflows.matrix import table_kernel, write_matrix
-    from kerceptron._workflows.sources import check_outputs
     from kerceptron.tables import FitSettings
+    from kerceptron.tables._workflows.matrix import table_kernel, write_matrix
+    from kerceptron.tables._workflows.sources import check_outputs
 
     destination = shared.file_or_stdout(output)
     check_outputs([destination], [file])

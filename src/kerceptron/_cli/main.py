@@ -10,7 +10,6 @@ from typing import Annotated
 import typer
 
 from kerceptron import __version__
-from kerceptron._allowance import allowance
 from kerceptron._cli.auto import auto
 from kerceptron._cli.compile import compile
 from kerceptron._cli.compress import compress
@@ -26,6 +25,7 @@ from kerceptron._cli.outliers import outliers
 from kerceptron._cli.plot import plot
 from kerceptron._cli.predict import predict
 from kerceptron._cli.watch import watch
+from kerceptron._runtime.allowance import allowance
 
 app = typer.Typer(
     add_completion=False,

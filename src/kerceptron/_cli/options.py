@@ -9,7 +9,7 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from kerceptron._config import config_context
+from kerceptron._runtime.config import config_context
 
 
 def option(panel: str, help: str, *names: str, metavar: str | None = None) -> Any:
@@ -128,7 +128,7 @@ def reads_a_table(command: Command) -> Command:
 
     @wraps(command)
     def wrapper(**arguments: Any) -> None:
-        from kerceptron._reading import ReadOptions
+        from kerceptron._data.reading import ReadOptions
 
         read = ReadOptions(**{name: arguments.pop(name) for name in _READING})
         command(**arguments, read=read)

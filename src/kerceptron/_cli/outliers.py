@@ -25,8 +25,8 @@ def outliers(
 
     Example: kerceptron outliers payments.csv --id invoice --top 20 --reasons 2
     """
-    from kerceptron._workflows.outliers import rank_outliers
     from kerceptron.tables import FitSettings
+    from kerceptron.tables._workflows.outliers import rank_outliers
 
     settings = FitSettings(
         drop=drop or (),

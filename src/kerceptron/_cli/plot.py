@@ -6,7 +6,7 @@ import typer
 from kerceptron._cli import options as shared
 from kerceptron._cli import watch as like_watch
 from kerceptron._cli.console import notify
-from kerceptron._terminal import printable
+from kerceptron._runtime.terminal import printable
 
 
 @shared.reads_a_table

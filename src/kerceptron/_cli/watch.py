@@ -5,7 +5,7 @@ import typer
 
 from kerceptron._cli import options as shared
 from kerceptron._cli.console import notify
-from kerceptron._terminal import printable
+from kerceptron._runtime.terminal import printable
 
 EXERCISE = "The run"
 
@@ -76,7 +76,7 @@ def watch(
     Example: kerceptron watch circles -o rings.html
     """
     from kerceptron import plots
-    from kerceptron._output import check_output
+    from kerceptron._runtime.output import check_output
 
     check_output(output, [data])
     run = given(start, seed=seed, rate=rate, tie=tie, epochs=epochs, gamma=gamma, degree=degree)

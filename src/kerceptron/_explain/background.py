@@ -5,13 +5,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kerceptron._engine import Matrix
+from kerceptron._core.functions.expansion import KernelExpansion
+from kerceptron._data.words import counted
 from kerceptron._explain.shapley import ALWAYS_EXACT
 from kerceptron._explain.subject import Subject
-from kerceptron._functions.expansion import KernelExpansion
-from kerceptron._tables.words import counted
 from kerceptron.kernels import Kernel, Linear
 from kerceptron.kernels import _validated as validated
+from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._inputs import cast
 
 # Time is proportional to the rows. With many columns, the sampled orders limit the accuracy anyway.

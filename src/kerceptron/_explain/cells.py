@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
-from kerceptron._columns import Column
-from kerceptron._engine import Matrix
+from kerceptron._data.columns import Column
+from kerceptron.kernels._engine import Matrix
 
 # A number, or the text of a category or a date. None is a missing value.
 Cell = float | str | None

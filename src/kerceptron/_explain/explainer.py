@@ -10,10 +10,8 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC, LinearSVR
 
-from kerceptron._config import own_config
-from kerceptron._engine import Matrix
-from kerceptron._errors import require_memory
-from kerceptron._estimators.base import Estimator, fitted_state
+from kerceptron._core.estimator import Estimator, fitted_state
+from kerceptron._data.words import listing
 from kerceptron._explain.background import background_of
 from kerceptron._explain.cells import Record
 from kerceptron._explain.explanation import Explanation, scaled
@@ -25,11 +23,13 @@ from kerceptron._explain.similar import similar_rows
 from kerceptron._explain.subject import Subject
 from kerceptron._explain.table import TableSubject
 from kerceptron._explain.walks import Walks
-from kerceptron._functions.learned import LearnedFunction
-from kerceptron._model_files import load
-from kerceptron._tables.model import TableModel
-from kerceptron._tables.words import listing
-from kerceptron._threads import for_each, serial_blas
+from kerceptron._io.model_files import load
+from kerceptron._learned.model.function import LearnedFunction
+from kerceptron._runtime.config import own_config
+from kerceptron._runtime.errors import require_memory
+from kerceptron._runtime.threads import for_each, serial_blas
+from kerceptron._table_model.model import TableModel
+from kerceptron.kernels._engine import Matrix
 
 # Preparing the walks costs about as much as explaining this many rows without them.
 _ROWS_WORTH_WALKS = 8

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from kerceptron._data.words import align, counted, fact_lines, listing, quantity
 from kerceptron._explain.cells import Cell, cell_text
 from kerceptron._explain.similar import SimilarRow
-from kerceptron._tables.words import align, counted, fact_lines, listing, quantity
 
 _PRINTED_ROWS, _PRINTED_COLUMNS, _COMPARED_COLUMNS, _BAR = 5, 10, 6, 16
 

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._columns import Columns
-from kerceptron._config import current_device
-from kerceptron._engine import Matrix
-from kerceptron._estimators.base import Estimator, checked_rows
+from kerceptron._core.estimator import Estimator, checked_rows
+from kerceptron._data.columns import Columns
 from kerceptron._explain.cells import Cell, Record, column_records, date_cell, roundest
 from kerceptron._explain.subject import Subject
 from kerceptron._explain.walks import Walks
-from kerceptron._functions.additive import CurveTerm
-from kerceptron._functions.encoders import CategoryEncoder, LevelEncoder, NumberEncoder
-from kerceptron._functions.learned import EncodedRows, LearnedFunction
+from kerceptron._learned.model.additive import CurveTerm
+from kerceptron._learned.model.encoders import CategoryEncoder, LevelEncoder, NumberEncoder
+from kerceptron._learned.model.function import EncodedRows, LearnedFunction
+from kerceptron._runtime.config import current_device
+from kerceptron.kernels._engine import Matrix
 
 
 class LearnedSubject(Subject):

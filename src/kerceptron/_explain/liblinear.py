@@ -7,10 +7,10 @@ from scipy import sparse
 from sklearn.svm import LinearSVC, LinearSVR
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from kerceptron._engine import Matrix
-from kerceptron._estimators.decision import Decision
+from kerceptron._core.decision import Decision
+from kerceptron._core.functions.linear import LinearFunction
 from kerceptron._explain.subject import Subject, column_names
-from kerceptron._functions.linear import LinearFunction
+from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._inputs import canonical
 
 

@@ -9,10 +9,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
-from kerceptron._engine import Matrix
 from kerceptron._explain.subject import Subject, Wrapper, column_names
-from kerceptron._tables.model import names_matched
+from kerceptron._table_model.model import names_matched
 from kerceptron.features import Lift, Nystroem
+from kerceptron.kernels._engine import Matrix
 
 _LANDMARKS = 128
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from kerceptron._data.words import counted
 from kerceptron._explain.cells import cell_text
 from kerceptron._explain.explainer import Explainer
 from kerceptron._explain.explanation import Explanation, scaled
-from kerceptron._tables.cells import Cells
-from kerceptron._tables.model import TableModel
-from kerceptron._tables.words import counted
+from kerceptron._table_model.cells import Cells
+from kerceptron._table_model.model import TableModel
 
 _CELLS_AT_ONCE = 2**18
 

@@ -12,7 +12,7 @@ from math import comb
 import numpy as np
 from scipy import sparse
 
-from kerceptron._engine import Matrix
+from kerceptron.kernels._engine import Matrix
 
 # Every subset of columns is tried with this many columns, or while that takes no more blends than this.
 ALWAYS_EXACT, _EXACT_BLENDS = 6, 4096

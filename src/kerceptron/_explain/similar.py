@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._engine import Matrix
 from kerceptron._explain.cells import Cell
 from kerceptron._explain.subject import Subject
 from kerceptron.kernels import _validated as validated
+from kerceptron.kernels._engine import Matrix
 
 _ROWS_AT_ONCE = 256
 

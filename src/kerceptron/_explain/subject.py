@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._engine import Matrix
-from kerceptron._estimators.base import Estimator, checked_rows, fitted_state
-from kerceptron._estimators.classifier import Classifier, decision_of
-from kerceptron._estimators.regressor import Regressor
+from kerceptron._core.classifier import Classifier, decision_of
+from kerceptron._core.estimator import Estimator, checked_rows, fitted_state
+from kerceptron._core.functions.expansion import KernelExpansion
+from kerceptron._core.functions.pairwise import PairwiseExpansion
+from kerceptron._core.regressor import Regressor
 from kerceptron._explain.cells import Record, matrix_records
 from kerceptron._explain.walks import Walks
-from kerceptron._functions.expansion import KernelExpansion
-from kerceptron._functions.pairwise import PairwiseExpansion
+from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._foreign import Precomputed
 
 

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from kerceptron._columns.column import SECONDS_A_DAY
-from kerceptron._columns.messages import warn_caller
-from kerceptron._engine import Matrix
+from kerceptron._data.columns.column import SECONDS_A_DAY
+from kerceptron._data.columns.messages import warn_caller
+from kerceptron._data.reading import open_table
 from kerceptron._explain.cells import Record, column_records, date_cell, matrix_records, roundest
 from kerceptron._explain.subject import Subject, Wrapper
 from kerceptron._explain.walks import Walks
-from kerceptron._reading import open_table
-from kerceptron._tables.cells import Cells, SparseCells
-from kerceptron._tables.encoding import ColumnEncoding, SparseEncoding, TypedEncoding
-from kerceptron._tables.model import TableModel, matcher_for, names_matched
+from kerceptron._table_model.cells import Cells, SparseCells
+from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding, TypedEncoding
+from kerceptron._table_model.model import TableModel, matcher_for, names_matched
+from kerceptron.kernels._engine import Matrix
 
 # What undoing the scaling may lose, relative to the column's size.
 _ROUNDING = 1e-13

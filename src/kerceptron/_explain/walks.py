@@ -9,10 +9,10 @@ So a step divides out the background row's factor and multiplies in the explaine
 
 import numpy as np
 
-from kerceptron._compile import compiled
-from kerceptron._engine import formulas
-from kerceptron._functions.expansion import KernelExpansion
-from kerceptron._functions.learned import LearnedFunction
+from kerceptron._core.functions.expansion import KernelExpansion
+from kerceptron._learned.model.function import LearnedFunction
+from kerceptron._runtime.compile import compiled
+from kerceptron.kernels._engine import formulas
 
 _MOST_BYTES = 2**29
 # Beyond these exponents, float32 could lose a kernel value or overflow in a step.

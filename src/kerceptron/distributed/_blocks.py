@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._errors import import_extra
+from kerceptron._runtime.errors import import_extra
 
 
 def is_lazy(data: Any) -> bool:

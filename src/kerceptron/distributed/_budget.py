@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.budget import BudgetPerceptron, solution_of
-from kerceptron._estimators.online import first_solution
-from kerceptron._estimators.state import Solution
-from kerceptron._solvers.budget import BudgetLearner
-from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.support import Support, mixed
+from kerceptron._core.batch import Batch
+from kerceptron._core.state import Solution
+from kerceptron._perceptrons.budget import BudgetPerceptron, solution_of
+from kerceptron._perceptrons.budget_rule import BudgetLearner
+from kerceptron._perceptrons.online import first_solution
+from kerceptron._perceptrons.support import Support, mixed
+from kerceptron._runtime.monitor import Monitor
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._parts import TrainingParts
 from kerceptron.kernels import Kernel

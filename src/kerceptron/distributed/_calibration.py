@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.classifier import score_fold
-from kerceptron._estimators.held_out import HeldOut
-from kerceptron._estimators.state import Solution
-from kerceptron._functions.base import Function
-from kerceptron._solvers.folds import calibration_plan, calibration_split
-from kerceptron._solvers.monitor import Monitor
+from kerceptron._core.batch import Batch
+from kerceptron._core.classifier import score_fold
+from kerceptron._core.folds import calibration_plan, calibration_split
+from kerceptron._core.functions.base import Function
+from kerceptron._core.held_out import HeldOut
+from kerceptron._core.state import Solution
+from kerceptron._runtime.monitor import Monitor
 from kerceptron.distributed._parts import TrainingParts
 
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from kerceptron import _config
-from kerceptron._errors import import_extra
+from kerceptron._runtime import config
+from kerceptron._runtime.errors import import_extra
 
 CONNECT_SECONDS = 4
 
@@ -64,10 +64,10 @@ class Job:
     def __init__(self, function: Callable[..., Any], *constants: Any, threads: int | None = None) -> None:
         self.__name__ = function.__name__.strip("_")
         self._function, self._constants = function, constants
-        self._threads, self._device = threads or 1, _config.current_device()
+        self._threads, self._device = threads or 1, config.current_device()
 
     def __call__(self, *arguments: Any) -> Any:
-        with _config.own_config(threads=self._threads, device=self._device):
+        with config.own_config(threads=self._threads, device=self._device):
             return self._function(*self._constants, *arguments)
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._columns import Columns, as_columns
-from kerceptron._columns.conversion import as_table
-from kerceptron._columns.frames import is_pandas
-from kerceptron._columns.profile import Profile
-from kerceptron._errors import import_extra
+from kerceptron._data.columns import Columns, as_columns
+from kerceptron._data.columns.conversion import as_table
+from kerceptron._data.columns.frames import is_pandas
+from kerceptron._data.columns.profile import Profile
+from kerceptron._runtime.errors import import_extra
 
 _SAMPLE_ROWS, _LEAST_ROWS_OF_PART = 20_000, 20
 

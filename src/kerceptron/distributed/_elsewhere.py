@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from kerceptron._columns import Columns
-from kerceptron._estimators.batch import Batch
-from kerceptron._solvers.elsewhere import PartSum
-from kerceptron._solvers.learned.problem import Rows
+from kerceptron._core.batch import Batch
+from kerceptron._core.elsewhere import PartSum
+from kerceptron._data.columns import Columns
+from kerceptron._learned.fit.problem import Rows
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import compacted, row_hashes, table_bytes
 

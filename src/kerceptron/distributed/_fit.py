@@ -5,7 +5,9 @@ from typing import Any, TypeVar
 
 from scipy.linalg import LinAlgError
 
-from kerceptron._estimators.base import (
+from kerceptron._core.batch import Batch
+from kerceptron._core.classifier import Classes, Classifier, calibrated_classes
+from kerceptron._core.estimator import (
     Estimator,
     convergence_warning,
     fit_sample,
@@ -14,15 +16,12 @@ from kerceptron._estimators.base import (
     set_state,
     warn_unconverged,
 )
-from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.budget import BudgetPerceptron
-from kerceptron._estimators.classifier import Classes, Classifier, calibrated_classes
-from kerceptron._estimators.kernel_perceptron import KernelPerceptron
-from kerceptron._estimators.kernel_ridge import KernelRidge
-from kerceptron._estimators.max_margin import MaxMarginPerceptron
-from kerceptron._estimators.perceptron import Perceptron
-from kerceptron._estimators.state import Fitted, Solution
-from kerceptron._solvers.monitor import Monitor
+from kerceptron._core.state import Fitted, Solution
+from kerceptron._perceptrons.budget import BudgetPerceptron
+from kerceptron._perceptrons.kernel_perceptron import KernelPerceptron
+from kerceptron._perceptrons.perceptron import Perceptron
+from kerceptron._ridge.kernel_ridge import KernelRidge
+from kerceptron._runtime.monitor import Monitor
 from kerceptron.distributed._blocks import blocks, blocks_beside, in_whole_rows
 from kerceptron.distributed._budget import fit_budget
 from kerceptron.distributed._calibration import solve_with_folds
@@ -34,6 +33,7 @@ from kerceptron.distributed._parts import TrainingParts
 from kerceptron.distributed._ridge import RidgeModel, draw_sample
 from kerceptron.distributed._scale import few_rows, kernel_over
 from kerceptron.distributed._shuffle import deal_rows
+from kerceptron.svm._max_margin import MaxMarginPerceptron
 
 Model = TypeVar("Model", bound=Estimator)
 Method = Callable[[Any, TrainingParts, Batch, int, Monitor], Solution]

@@ -12,10 +12,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from kerceptron import pairwise
-from kerceptron._errors import import_extra
-from kerceptron._estimators.base import Estimator, fitted_state
-from kerceptron._estimators.kernel_mixin import KernelMixin
-from kerceptron._tables.model import TableModel
+from kerceptron._core.estimator import Estimator, fitted_state
+from kerceptron._core.kernel_mixin import KernelMixin
+from kerceptron._runtime.errors import import_extra
+from kerceptron._table_model.model import TableModel
 from kerceptron.distributed._blocks import blaming, block_sizes, blocks, in_whole_rows, is_lazy
 from kerceptron.distributed._cluster import Job
 from kerceptron.kernels._foreign import Precomputed

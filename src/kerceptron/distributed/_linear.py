@@ -4,15 +4,16 @@ import time
 
 import numpy as np
 
-from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.mistake_driven import rule_of, solution_of
-from kerceptron._estimators.online import first_solution
-from kerceptron._estimators.perceptron import Perceptron
-from kerceptron._estimators.state import Solution
-from kerceptron._solvers.epochs import EpochCounter, Training, run_epochs
-from kerceptron._solvers.mistakes import Rule, Weights, predicted_labels
-from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.perceptron import LinearLearner
+from kerceptron._core.batch import Batch
+from kerceptron._core.outputs import predicted_labels
+from kerceptron._core.state import Solution
+from kerceptron._perceptrons.epochs import EpochCounter, Training, run_epochs
+from kerceptron._perceptrons.mistake_driven import rule_of, solution_of
+from kerceptron._perceptrons.mistakes import Rule, Weights
+from kerceptron._perceptrons.online import first_solution
+from kerceptron._perceptrons.perceptron import Perceptron
+from kerceptron._perceptrons.rule import LinearLearner
+from kerceptron._runtime.monitor import Monitor
 from kerceptron.distributed._parts import TrainingParts
 
 

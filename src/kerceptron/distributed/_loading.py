@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from kerceptron._columns import Columns
-from kerceptron._columns.conversion import read_columns
-from kerceptron._columns.messages import warn_caller
-from kerceptron._columns.profile import Profile
-from kerceptron._errors import import_extra
-from kerceptron._estimators import labels as labelling
-from kerceptron._estimators.base import Estimator, training_rows
-from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.class_weights import check_weighted_classes_exist, class_weights
-from kerceptron._estimators.classifier import Classifier, labelled_batch
-from kerceptron._estimators.learned import LearnedKernel
-from kerceptron._estimators.regressor import Regressor, regression_part
-from kerceptron._estimators.state import Inputs
-from kerceptron._estimators.typed_rows import named_rows
+from kerceptron._core import labels as labelling
+from kerceptron._core.batch import Batch
+from kerceptron._core.class_weights import check_weighted_classes_exist, class_weights
+from kerceptron._core.classifier import Classifier, labelled_batch
+from kerceptron._core.estimator import Estimator, training_rows
+from kerceptron._core.regressor import Regressor, regression_part
+from kerceptron._core.state import Inputs
+from kerceptron._data.columns import Columns
+from kerceptron._data.columns.conversion import read_columns
+from kerceptron._data.columns.messages import warn_caller
+from kerceptron._data.columns.profile import Profile
+from kerceptron._learned.estimator import LearnedKernel
+from kerceptron._learned.typed_rows import named_rows
+from kerceptron._runtime.errors import import_extra
 from kerceptron.distributed._blocks import blaming
 from kerceptron.distributed._cluster import Cluster, Job
 from kerceptron.distributed._columns import rows_to_judge, shared_profiles

@@ -8,17 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.max_margin import MaxMarginPerceptron
-from kerceptron._estimators.pairwise_svm import pairwise_expansion
-from kerceptron._estimators.state import Solution
-from kerceptron._estimators.svm_mixin import limits_of
-from kerceptron._functions.one_against_one import class_pairs
-from kerceptron._solvers.monitor import Monitor
-from kerceptron._solvers.smo.gram import gram_for
-from kerceptron._solvers.smo.limits import worst_reason
-from kerceptron._solvers.smo.problem import DualProblem
-from kerceptron._solvers.smo.solver import Solver
+from kerceptron._core.batch import Batch
+from kerceptron._core.functions.one_against_one import class_pairs
+from kerceptron._core.state import Solution
+from kerceptron._core.stopping import worst_reason
+from kerceptron._runtime.monitor import Monitor
 from kerceptron.distributed._parts import TrainingParts, joined
 from kerceptron.distributed._residuals import (
     Candidates,
@@ -32,6 +26,12 @@ from kerceptron.distributed._residuals import (
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import cast
+from kerceptron.svm._max_margin import MaxMarginPerceptron
+from kerceptron.svm._pairwise_svm import pairwise_expansion
+from kerceptron.svm._smo.gram import gram_for
+from kerceptron.svm._smo.problem import DualProblem
+from kerceptron.svm._smo.solver import Solver
+from kerceptron.svm._svm_mixin import limits_of
 
 # A round trip costs as much as solving thousands of rows, so working sets are large.
 _MOST_ROWS_OF_PAIR = 4096

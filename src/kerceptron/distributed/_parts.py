@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from kerceptron._columns import Columns
-from kerceptron._engine import Matrix
-from kerceptron._estimators.batch import Batch
+from kerceptron._core.batch import Batch
+from kerceptron._data.columns import Columns
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import stacked, table_bytes
+from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._inputs import stack
 
 

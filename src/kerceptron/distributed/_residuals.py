@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kerceptron._estimators.batch import Batch
-from kerceptron._functions.one_against_one import class_pairs, class_ranges
-from kerceptron._solvers.smo.kkt import extremes, snap_to_bounds
-from kerceptron._solvers.smo.working_set import next_working_set
+from kerceptron._core.batch import Batch
+from kerceptron._core.functions.one_against_one import class_pairs, class_ranges
 from kerceptron.distributed._parts import class_counts
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import cast, same_layout
+from kerceptron.svm._smo.kkt import extremes, snap_to_bounds
+from kerceptron.svm._smo.working_set import next_working_set
 
 
 @dataclass(frozen=True)

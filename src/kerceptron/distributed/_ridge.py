@@ -10,17 +10,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kerceptron import _arguments
-from kerceptron._columns import Columns
-from kerceptron._estimators.base import generator_from
-from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.kernel_ridge import KernelRidge
-from kerceptron._estimators.learned_classifier import LearnedKernelClassifier
-from kerceptron._estimators.learned_fit import LEAST_ROWS_OF_CLASS, SAMPLE_ROWS
-from kerceptron._estimators.learned_regressor import LearnedKernelRegressor
-from kerceptron._estimators.state import Inputs
-from kerceptron._estimators.typed_rows import profiled
-from kerceptron._solvers.ridge.centres import SAMPLE_ROWS_PER_CENTRE
+from kerceptron._core.batch import Batch
+from kerceptron._core.estimator import generator_from
+from kerceptron._core.state import Inputs
+from kerceptron._data.columns import Columns
+from kerceptron._learned.classifier import LearnedKernelClassifier
+from kerceptron._learned.regressor import LearnedKernelRegressor
+from kerceptron._learned.training import LEAST_ROWS_OF_CLASS, SAMPLE_ROWS
+from kerceptron._learned.typed_rows import profiled
+from kerceptron._ridge.centres import SAMPLE_ROWS_PER_CENTRE
+from kerceptron._ridge.kernel_ridge import KernelRidge
+from kerceptron._runtime import arguments
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import compacted
 from kerceptron.distributed._elsewhere import RowsOnWorkers
@@ -74,7 +74,7 @@ def draw_sample(
     """Return a bounded sample of the rows, whose `elsewhere` has the others, and the table's columns."""
     is_ridge = isinstance(model, KernelRidge)
     default = _CENTRES if is_ridge else 0
-    centres = default if centres is None else _arguments.whole("centres", centres, at_least=10)
+    centres = default if centres is None else arguments.whole("centres", centres, at_least=10)
     seed = int(generator_from(getattr(model, "random_state", 0)).integers(2**63))
     loaded = load(model, partitions, cluster := Cluster(client, model.n_jobs))
     training = TrainingParts.of(cluster, cluster.each(loaded.settle, loaded.sources, loaded.starts))

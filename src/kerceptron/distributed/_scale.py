@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._engine import Matrix
-from kerceptron._estimators.base import Estimator, kernel_for
-from kerceptron._estimators.batch import Batch
+from kerceptron._core.batch import Batch
+from kerceptron._core.estimator import Estimator, kernel_for
 from kerceptron.distributed._parts import TrainingParts, joined
 from kerceptron.kernels import Kernel
+from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._resolve import LANDMARKS, mean_distance, moments, scale_gamma
 
 

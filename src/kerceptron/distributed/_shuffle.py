@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.classifier import Classifier
-from kerceptron._estimators.state import Inputs
+from kerceptron._core.batch import Batch
+from kerceptron._core.classifier import Classifier
+from kerceptron._core.state import Inputs
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._loading import Partition, load
 from kerceptron.distributed._parts import TrainingParts, joined

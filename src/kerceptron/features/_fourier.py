@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from kerceptron import _arguments
-from kerceptron._errors import require_memory
-from kerceptron._threads import for_ranges, serial_blas
+from kerceptron._runtime import arguments
+from kerceptron._runtime.errors import require_memory
+from kerceptron._runtime.threads import for_ranges, serial_blas
 from kerceptron.features._kernel_map import KernelMap
 from kerceptron.kernels import RBF, Laplacian
 from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
@@ -56,7 +56,7 @@ class Fourier(KernelMap):
                 f"Fourier features exist for the RBF and Laplacian kernels, not {self.kernel!r}. Use Nystroem."
             )
         check_kernel_arguments(self.kernel, self.gamma, 1, 0)
-        count = _arguments.whole("n_components", self.n_components, at_least=1)
+        count = arguments.whole("n_components", self.n_components, at_least=1)
         X = self._rows(X, reset=True)
         require_memory(8 * X.shape[1] * count, f"{count:,} waves in {X.shape[1]:,} features", "Use Nystroem.")
         kernel = resolve_kernel(self.kernel, self.gamma, 1, 0, X)

@@ -10,22 +10,22 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from kerceptron._columns import Columns
-from kerceptron._config import CarriesSettings
-from kerceptron._estimators import labels
-from kerceptron._estimators.base import check_common_arguments, generator_from, learning
-from kerceptron._estimators.batch import Batch
-from kerceptron._estimators.learned import curves_of, feature_names, group_numbers, table_tags, typed_rows
-from kerceptron._estimators.learned_losses import without_absurd_target
-from kerceptron._estimators.state import Inputs
-from kerceptron._functions.lift import CurveLift
-from kerceptron._solvers.learned.rows import DistinctRows, distinct_rows
-from kerceptron._solvers.lift.encoding import numeric_encoder
-from kerceptron._solvers.lift.learning import descent_rows, distance_shares, held_out_folds, learn_lift
-from kerceptron._solvers.lift.sample import Sample, class_columns
-from kerceptron._solvers.lift.start import starting_lift
-from kerceptron._solvers.monitor import Monitor
-from kerceptron._threads import serial_blas
+from kerceptron._core import labels
+from kerceptron._core.batch import Batch
+from kerceptron._core.estimator import check_common_arguments, generator_from, learning
+from kerceptron._core.state import Inputs
+from kerceptron._data.columns import Columns
+from kerceptron._learned.estimator import curves_of, feature_names, group_numbers, table_tags, typed_rows
+from kerceptron._learned.fit.rows import DistinctRows, distinct_rows
+from kerceptron._learned.lift.encoding import numeric_encoder
+from kerceptron._learned.lift.learning import descent_rows, distance_shares, held_out_folds, learn_lift
+from kerceptron._learned.lift.sample import Sample, class_columns
+from kerceptron._learned.lift.start import starting_lift
+from kerceptron._learned.losses import without_absurd_target
+from kerceptron._learned.model.lift import CurveLift
+from kerceptron._runtime.config import CarriesSettings
+from kerceptron._runtime.monitor import Monitor
+from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels import Kernel
 
 # Whole numbers with more distinct values than this are a quantity, and not classes.

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from kerceptron._config import CarriesSettings
+from kerceptron._runtime.config import CarriesSettings
 from kerceptron.kernels import Linear
 from kerceptron.kernels._inputs import FLOATS
 

@@ -8,13 +8,13 @@ from scipy import sparse
 from scipy.linalg import eigh, get_blas_funcs, qr
 from sklearn.utils import check_random_state
 
-from kerceptron import _arguments
-from kerceptron._engine import Matrix
-from kerceptron._errors import require_memory
-from kerceptron._estimators.kernel_mixin import needs_non_negative
-from kerceptron._threads import blas_threads, free_threads
+from kerceptron._core.kernel_mixin import needs_non_negative
+from kerceptron._runtime import arguments
+from kerceptron._runtime.errors import require_memory
+from kerceptron._runtime.threads import blas_threads, free_threads
 from kerceptron.features._kernel_map import KernelMap
 from kerceptron.kernels import _validated as validated
+from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._inputs import as_rows, cast, same_layout
 from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
 
@@ -83,13 +83,13 @@ class Nystroem(KernelMap):
         return self
 
     def _landmarks(self, X: Matrix) -> Matrix:
-        count = _arguments.whole("n_components", self.n_components, at_least=1)
+        count = arguments.whole("n_components", self.n_components, at_least=1)
         if not isinstance(self.landmarks, str):
             landmarks = as_rows(self.landmarks, "landmarks")
             if landmarks.shape[1] != X.shape[1]:
                 raise ValueError(f"The landmarks have {landmarks.shape[1]} features, but X has {X.shape[1]}.")
             return landmarks
-        _arguments.choice("landmarks (unless a table)", self.landmarks, ("random", "kmeans"))
+        arguments.choice("landmarks (unless a table)", self.landmarks, ("random", "kmeans"))
         if count > X.shape[0]:
             warnings.warn(
                 f"n_components={count} exceeds the {X.shape[0]} rows, so there are only that many.",

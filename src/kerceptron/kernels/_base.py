@@ -9,11 +9,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
-from kerceptron import _arguments, _engine
-from kerceptron._config import CarriesSettings, current_device
-from kerceptron._engine import Matrix, PreparedRows
-from kerceptron._errors import KernelOverflowError, require_memory
-from kerceptron._threads import for_each
+from kerceptron._runtime import arguments
+from kerceptron._runtime.config import CarriesSettings, current_device
+from kerceptron._runtime.errors import KernelOverflowError, require_memory
+from kerceptron._runtime.threads import for_each
+from kerceptron.kernels import _engine
+from kerceptron.kernels._engine import Matrix, PreparedRows
 from kerceptron.kernels._inputs import as_pair, as_rows
 
 _MIRRORED_BLOCK = 272  # Not a power of two, whose transpose would thrash the cache.
@@ -225,7 +226,7 @@ class Scaled(_Composite):
         self.kernel, self.scale = kernel, scale
 
     def _join(self, first: np.ndarray, *others: np.ndarray) -> None:
-        first *= _arguments.number("A kernel's scale", self.scale, at_least=0)
+        first *= arguments.number("A kernel's scale", self.scale, at_least=0)
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"{self.scale} * {_as_factor(self.kernel)}"

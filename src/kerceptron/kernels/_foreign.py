@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from kerceptron._config import require_cpu
-from kerceptron._engine import Matrix, PreparedRows
+from kerceptron._runtime.config import require_cpu
 from kerceptron.kernels._base import Kernel
+from kerceptron.kernels._engine import Matrix, PreparedRows
 
 
 class _ForeignRows(PreparedRows):

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from kerceptron._engine import Matrix
-from kerceptron._threads import for_ranges
+from kerceptron._runtime.threads import for_ranges
+from kerceptron.kernels._engine import Matrix
 
 FLOATS = (np.float64, np.float32)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from kerceptron._engine import Matrix
+from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._foreign import CallableKernel
 
 

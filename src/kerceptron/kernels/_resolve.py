@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from kerceptron import _arguments, _engine
-from kerceptron._engine import Formula, Matrix, formulas
+from kerceptron._runtime import arguments
+from kerceptron.kernels import _engine
 from kerceptron.kernels._base import Kernel
+from kerceptron.kernels._engine import Formula, Matrix, formulas
 from kerceptron.kernels._foreign import CallableKernel, Precomputed
 from kerceptron.kernels._inputs import cast, same_layout, stored_values
 from kerceptron.kernels._standard import BY_NAME, FormulaKernel
@@ -22,15 +23,15 @@ def check_kernel_arguments(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> 
     is_name = isinstance(kernel, str) and kernel in BY_NAME
     is_function = callable(kernel) and not isinstance(kernel, type)
     if not (is_name or is_function):
-        _arguments.choice(
+        arguments.choice(
             "kernel (unless a kernel object or a callable)", kernel, (*BY_NAME, "polynomial", "precomputed")
         )
     if isinstance(gamma, str):
-        _arguments.choice("gamma (unless a number)", gamma, ("scale", "auto"))
+        arguments.choice("gamma (unless a number)", gamma, ("scale", "auto"))
     else:
-        _arguments.number("gamma", gamma, at_least=0)
-    _arguments.number("degree", degree, at_least=0)
-    _arguments.number("coef0", coef0)
+        arguments.number("gamma", gamma, at_least=0)
+    arguments.number("degree", degree, at_least=0)
+    arguments.number("coef0", coef0)
 
 
 def resolve_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix) -> Kernel:

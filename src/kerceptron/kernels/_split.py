@@ -5,9 +5,10 @@ from operator import imul
 
 import numpy as np
 
-from kerceptron import _arguments, _engine
-from kerceptron._engine import Matrix, PreparedRows, formulas
+from kerceptron._runtime import arguments
+from kerceptron.kernels import _engine
 from kerceptron.kernels._base import Kernel
+from kerceptron.kernels._engine import Matrix, PreparedRows, formulas
 from kerceptron.kernels._inputs import canonical
 from kerceptron.kernels._standard import RBF, FormulaKernel, Laplacian
 
@@ -36,8 +37,8 @@ class LaplacianTimesRBF(Kernel):
 
     def factors(self, features: int) -> list[tuple[FormulaKernel, slice]]:
         """Return the kernels whose product this is, each with its columns of rows that are this wide."""
-        split = _arguments.whole("split", self.split, at_least=0)
-        numbers = split - _arguments.whole("categories", self.categories, at_least=0)
+        split = arguments.whole("split", self.split, at_least=0)
+        numbers = split - arguments.whole("categories", self.categories, at_least=0)
         if split > features:
             raise ValueError(f"split is {split}, but the rows have only {features} features.")
         if numbers < 0:

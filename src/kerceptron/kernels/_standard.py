@@ -6,9 +6,10 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from kerceptron import _arguments, _engine
-from kerceptron._engine import Formula, Matrix, PreparedRows, formulas
+from kerceptron._runtime import arguments
+from kerceptron.kernels import _engine
 from kerceptron.kernels._base import Kernel
+from kerceptron.kernels._engine import Formula, Matrix, PreparedRows, formulas
 from kerceptron.kernels._inputs import cast, stored_values
 
 _FLOAT32_ROUNDING = 2.0**-24
@@ -21,9 +22,9 @@ def _checked_formula(
 ) -> Formula:
     return Formula(
         *steps,
-        gamma=_arguments.number("gamma", gamma, at_least=0),
-        coef0=_arguments.number("coef0", coef0),
-        degree=_arguments.number("degree", degree, at_least=0),
+        gamma=arguments.number("gamma", gamma, at_least=0),
+        coef0=arguments.number("coef0", coef0),
+        degree=arguments.number("degree", degree, at_least=0),
     )
 
 

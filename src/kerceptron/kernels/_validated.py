@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kerceptron._engine import Formula, Matrix, PreparedRows
 from kerceptron.kernels._base import Kernel
+from kerceptron.kernels._engine import Formula, Matrix, PreparedRows
 from kerceptron.kernels._standard import FormulaKernel
 
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kerceptron._replay.dataset import Dataset, load_dataset
-from kerceptron._replay.exercise import Exercise
-from kerceptron._replay.kernel_choices import KernelChoice, choose_kernels
-from kerceptron._replay.recording import Run, record_kernel
-from kerceptron._replay.scene import Bounds, Scene, make_scene, view_of
 from kerceptron.kernels._standard import NegativeValueError
 from kerceptron.plots import _drawing as drawing
+from kerceptron.plots._lessons.dataset import Dataset, load_dataset
+from kerceptron.plots._lessons.exercise import Exercise
+from kerceptron.plots._lessons.kernel_choices import KernelChoice, choose_kernels
+from kerceptron.plots._lessons.recording import Run, record_kernel
+from kerceptron.plots._lessons.scene import Bounds, Scene, make_scene, view_of
 from kerceptron.plots._words import words
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from kerceptron._solvers.folds import assign_folds, number_distinct_rows, number_distinct_sparse_rows
+from kerceptron._core.folds import assign_folds, number_distinct_rows, number_distinct_sparse_rows
 from kerceptron.plots import _drawing as drawing
 from kerceptron.plots._words import words
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from kerceptron._errors import import_extra
-from kerceptron._replay.scene import Bounds
+from kerceptron._runtime.errors import import_extra
+from kerceptron.plots._lessons.scene import Bounds
 from kerceptron.plots._words import literal
 
 if TYPE_CHECKING:

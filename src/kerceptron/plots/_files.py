@@ -10,27 +10,27 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from kerceptron import _arguments
-from kerceptron._estimators.kernel_perceptron import KernelPerceptron
-from kerceptron._estimators.max_margin import MaxMarginPerceptron
-from kerceptron._estimators.perceptron import Perceptron
-from kerceptron._evaluation.metrics import ClassScores
-from kerceptron._output import atomic_path, check_output
-from kerceptron._page import check_language, notice_text
-from kerceptron._reading import ReadOptions
-from kerceptron._replay.dataset import Dataset, load_dataset
-from kerceptron._replay.exercise import Exercise
-from kerceptron._replay.scene import make_scene
+from kerceptron._data.reading import ReadOptions
+from kerceptron._perceptrons.kernel_perceptron import KernelPerceptron
+from kerceptron._perceptrons.perceptron import Perceptron
+from kerceptron._runtime import arguments
+from kerceptron._runtime.output import atomic_path, check_output
 from kerceptron.kernels._resolve import resolve_kernel
 from kerceptron.kernels._standard import BY_NAME
 from kerceptron.plots import _drawing as drawing
 from kerceptron.plots._boundary import draw_kernels, plot_boundary
 from kerceptron.plots._curve import held_out_splits, plot_learning_curve
 from kerceptron.plots._gif import write_gif
+from kerceptron.plots._lessons.dataset import Dataset, load_dataset
+from kerceptron.plots._lessons.exercise import Exercise
+from kerceptron.plots._lessons.scene import make_scene
 from kerceptron.plots._lift import draw_lift
 from kerceptron.plots._matrices import draw_confusion, plot_kernel_matrix
+from kerceptron.plots._page import check_language, notice_text
 from kerceptron.plots._words import literal
+from kerceptron.svm._max_margin import MaxMarginPerceptron
 from kerceptron.tables import evaluate_file
+from kerceptron.tables._evaluation.metrics import ClassScores
 
 Options = dict[str, Any]
 
@@ -42,8 +42,8 @@ _RUN = ("start", "seed", "rate", "tie", "epochs")
 
 def _pipeline(options: Options) -> Pipeline:
     """Return an unfitted scaler and the model that the options name."""
-    name = _arguments.choice("--model", options.get("model", "maxmargin"), _MODELS)
-    kernel = _arguments.choice("--kernel", options.get("kernel", "rbf"), BY_NAME)
+    name = arguments.choice("--model", options.get("model", "maxmargin"), _MODELS)
+    kernel = arguments.choice("--kernel", options.get("kernel", "rbf"), BY_NAME)
     settings = {key: options[key] for key in _KERNEL if key in options}
     if name == "linear" and settings:
         raise ValueError(f"--model linear has no kernel, so it takes no --{next(iter(settings))}.")
@@ -120,7 +120,7 @@ def plot_file(
     lang: str,
 ) -> list[str]:
     """Save one kind of plot, and return the notices on what was sampled or left out."""
-    draw, accepted, planar = _KINDS[_arguments.choice("The kind of plot", kind, _KINDS)]
+    draw, accepted, planar = _KINDS[arguments.choice("The kind of plot", kind, _KINDS)]
     saved_model = None
     if kind == "confusion" and Path(options.get("model", "")).is_file():
         saved_model, accepted = options["model"], ("model",)

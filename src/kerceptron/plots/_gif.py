@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._output import PathLike, atomic_path, check_output
-from kerceptron._replay.dataset import Dataset, load_dataset
-from kerceptron._replay.exercise import Exercise
-from kerceptron._replay.recording import Run, record_flat
-from kerceptron._replay.scene import Scene, make_scene
+from kerceptron._runtime.output import PathLike, atomic_path, check_output
 from kerceptron.features import Lift
 from kerceptron.plots import _drawing as drawing
 from kerceptron.plots._boundary import draw_scene
+from kerceptron.plots._lessons.dataset import Dataset, load_dataset
+from kerceptron.plots._lessons.exercise import Exercise
+from kerceptron.plots._lessons.recording import Run, record_flat
+from kerceptron.plots._lessons.scene import Scene, make_scene
 from kerceptron.plots._lift import flat_score
 from kerceptron.plots._words import words
 

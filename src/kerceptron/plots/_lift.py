@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kerceptron._replay.dataset import load_dataset
-from kerceptron._replay.exercise import Exercise
-from kerceptron._replay.recording import record_flat
-from kerceptron._replay.scene import Scene, make_scene
 from kerceptron.features import Lift
 from kerceptron.plots import _drawing as drawing
 from kerceptron.plots._boundary import draw_scene
+from kerceptron.plots._lessons.dataset import load_dataset
+from kerceptron.plots._lessons.exercise import Exercise
+from kerceptron.plots._lessons.recording import record_flat
+from kerceptron.plots._lessons.scene import Scene, make_scene
 from kerceptron.plots._words import literal, words
 
 if TYPE_CHECKING:

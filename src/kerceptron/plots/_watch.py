@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
-from kerceptron._output import PathLike, atomic_path
-from kerceptron._page import check_language, notice_text, render_page
-from kerceptron._reading import ReadOptions
-from kerceptron._replay.dataset import load_dataset
-from kerceptron._replay.exercise import Exercise
-from kerceptron._replay.lesson import make_lesson
+from kerceptron._data.reading import ReadOptions
+from kerceptron._runtime.output import PathLike, atomic_path
+from kerceptron.plots._lessons.dataset import load_dataset
+from kerceptron.plots._lessons.exercise import Exercise
+from kerceptron.plots._lessons.lesson import make_lesson
+from kerceptron.plots._page import check_language, notice_text, render_page
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The plots' labels. Those that the page also uses come from its text."""
 
-from kerceptron._page import LANGUAGES, check_language, page_text
+from kerceptron.plots._page import LANGUAGES, check_language, page_text
 
 _OWN = {
     "boundary": ("Decision boundary", "Frontera de decisión"),

@@ -1,6 +1,0 @@
-"""One typed table, whatever it came from: raw cells, the inference of their kinds, and typed columns."""
-
-from kerceptron._columns.column import Column, Columns, ColumnType, Kind
-from kerceptron._columns.conversion import as_columns
-
-__all__ = ["Column", "ColumnType", "Columns", "Kind", "as_columns"]

@@ -1,0 +1,1 @@
+"""What every estimator shares: the course of a fit, the tasks, calibration, folds and the fitted functions."""

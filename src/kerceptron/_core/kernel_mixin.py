@@ -1,0 +1,53 @@
+"""The arguments and fitted attributes of an estimator whose kernel the user chooses."""
+
+from typing import Any
+
+from kerceptron._core.state import Fitted, FromExpansion, FromState
+from kerceptron.kernels import Chi2, Kernel, Linear
+from kerceptron.kernels._engine import Matrix
+from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
+
+
+def is_precomputed(estimator: object) -> bool:
+    return isinstance(kernel := getattr(estimator, "kernel", None), str) and kernel == "precomputed"
+
+
+def needs_non_negative(kernel: object) -> bool:
+    """Return whether this value of the `kernel` argument refuses negative features."""
+    return isinstance(kernel, Chi2) or (isinstance(kernel, str) and kernel == "chi2")
+
+
+class KernelMixin:
+    """It goes before the task's class among the bases."""
+
+    kernel: Any
+    gamma: Any
+    degree: float
+    coef0: float
+    _fitted: Fitted | None
+
+    kernel_ = FromExpansion("solution.function.expansion.kernel")
+    support_ = FromState("solution.function.expansion.support")
+    support_vectors_ = FromExpansion("solution.function.expansion.vectors")
+    dual_coef_ = FromExpansion("solution.weighted_sum.dual")
+    intercept_ = FromState("solution.weighted_sum.intercept")
+    agreement_ = FromState("agreement")
+
+    @property
+    def coef_(self) -> Matrix:
+        """The weight of each feature, of shape (n_outputs, n_features), which only the linear kernel has."""
+        expansion = self._fitted and self._fitted.function.expansion
+        if not expansion or not isinstance(expansion.kernel, Linear):
+            raise AttributeError("coef_ is only available when using a linear kernel, once it is fitted.")
+        return expansion.coef.copy()  # The model may score with the original.
+
+    def _kernel(self, X: Matrix | None) -> Kernel:
+        check_kernel_arguments(self.kernel, self.gamma, self.degree, self.coef0)
+        return resolve_kernel(self.kernel, 1.0 if X is None else self.gamma, self.degree, self.coef0, X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.pairwise = is_precomputed(self)
+        tags.input_tags.sparse = not is_precomputed(self)
+        tags.input_tags.positive_only = needs_non_negative(self.kernel)
+        return tags

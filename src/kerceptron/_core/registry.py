@@ -1,0 +1,55 @@
+"""The list of estimators. Each is imported on first use, so that a command loads only the one that it needs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from kerceptron._core.estimator import Estimator
+
+
+class Entry(NamedTuple):
+    """Where a class is, and what the commands need to know of it.
+
+    Attributes
+    ----------
+    warm_ups : the arguments of the fits by which `kerceptron compile` reaches all its compiled code.
+    many_rows : whether it has code that only thousands of rows reach.
+    """
+
+    module: str
+    name: str
+    warm_ups: tuple[dict[str, Any], ...] = ({},)
+    many_rows: bool = False
+
+    def load(self) -> type["Estimator"]:
+        return getattr(import_module(f"kerceptron.{self.module}"), self.name)
+
+
+# A vote needs the perceptron's loop and one more. In SMO, a tight tolerance keeps many rows in float64.
+_VOTING = ({"max_iter": 2, "predictor": "vote"},)
+_SMO = ({"max_iter": 2000}, {"max_iter": 2000, "tol": 1e-7})
+
+# The keys name the classes in model files, so they never change.
+ESTIMATORS = {
+    "perceptron": Entry("_perceptrons.perceptron", "Perceptron", _VOTING, many_rows=True),
+    "kernel_perceptron": Entry("_perceptrons.kernel_perceptron", "KernelPerceptron", _VOTING, many_rows=True),
+    "max_margin": Entry("svm._max_margin", "MaxMarginPerceptron", _SMO, many_rows=True),
+    "budget": Entry("_perceptrons.budget", "BudgetPerceptron", ({"budget": 20},), many_rows=True),
+    "learned_classifier": Entry("_learned.classifier", "LearnedKernelClassifier"),
+    "learned_regressor": Entry("_learned.regressor", "LearnedKernelRegressor"),
+    "kernel_ridge": Entry(
+        "_ridge.kernel_ridge", "KernelRidge", warm_ups=({"kernel": "rbf"},), many_rows=True
+    ),
+    "svc": Entry("svm", "SVC", warm_ups=_SMO, many_rows=True),
+    "nu_svc": Entry("svm", "NuSVC", warm_ups=_SMO, many_rows=True),
+    "svr": Entry("svm", "SVR", warm_ups=_SMO, many_rows=True),
+    "nu_svr": Entry("svm", "NuSVR", warm_ups=_SMO, many_rows=True),
+    "one_class_svm": Entry("svm", "OneClassSVM", warm_ups=_SMO, many_rows=True),
+}
+
+
+def kind_of(model: object) -> str | None:
+    """Return the model's key in `ESTIMATORS`. A subclass has code of its own, so it has none."""
+    cls = type(model)
+    kinds = (kind for kind, entry in ESTIMATORS.items() if entry.name == cls.__name__ and entry.load() is cls)
+    return next(kinds, None)

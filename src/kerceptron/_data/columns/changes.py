@@ -1,0 +1,173 @@
+"""Noticing that new rows are unlike those of training: unknown levels, wild values, and changed columns."""
+
+from collections.abc import Iterable, Sequence
+from operator import add
+
+import numpy as np
+from scipy.special import xlogy
+
+from kerceptron._data.columns.column import SECONDS_A_DAY, Column, Columns
+from kerceptron._data.columns.messages import counted, listing
+from kerceptron._data.columns.profile import Profile
+
+# Of batches that are drawn like the training rows, at most this share is said to have changed.
+_FALSE_ALARMS = 0.01
+# A change is plain if it moves this share of the rows.
+_PLAIN = 0.3
+# A column matters if its relevance is this share of the mean column's.
+_MATTERS = 0.2
+
+
+class Tally:
+    """The counts of one column over the new rows so far."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.rows = self.missing = self.unknown = self.far = 0
+        self.example = ""
+        self._counts = [0] * len(profile.distribution.counts) if profile.distribution else []
+
+    def add(self, column: Column) -> None:
+        """Count more rows, whose known levels are in the spelling of training."""
+        self.rows += len(column)
+        self.missing += int(np.count_nonzero(column.is_missing))
+        if self.profile.distribution:
+            self._counts = list(map(add, self._counts, self.profile.distribution.count(column)))
+        self.add_oddities(column)
+
+    def add_oddities(self, column: Column) -> None:
+        """Count only the values that are far out of range, or unknown."""
+        low, high = self.profile.low, self.profile.high
+        if low is not None and high is not None:
+            width = (high - low) or (SECONDS_A_DAY if column.kind == "date" else 1)
+            self.far += int(np.count_nonzero((column.values < low - width) | (column.values > high + width)))
+        elif column.kind == "category" and (new := set(column.levels).difference(self.profile.levels)):
+            is_new = np.array([*(level in new for level in column.levels), False])[column.values]
+            self.unknown += int(np.count_nonzero(is_new))
+            if not self.example and is_new.any():
+                self.example = column.levels[column.values[is_new.argmax()]]
+
+    def far_notice(self) -> str:
+        ends = np.array([self.profile.low, self.profile.high], float)
+        if self.profile.kind == "date":
+            low, high = (ends // SECONDS_A_DAY).astype(np.int64).astype("datetime64[D]")
+        else:
+            low, high = (f"{end:.6g}" for end in ends)
+        return (
+            f"Column {self.profile.name!r} has {counted(self.far, 'row')} far outside its training range, "
+            f"{low} to {high}. Trust those predictions less, or fit again with such rows or without the column."
+        )
+
+    def unknown_notice(self) -> str:
+        return (
+            f"Column {self.profile.name!r} has {counted(self.unknown, 'row')} with a value that the model does "
+            f"not know, such as {listing([self.example])}. Such a value counts as none of the categories."
+        )
+
+    def expects_unknown(self, rows: int, columns: int) -> bool:
+        """Return whether training had so many rare levels that these unknown levels are no surprise."""
+        if (then := self.profile.distribution) is None:
+            return False
+        if rows * then.rare_levels / then.rows < _FALSE_ALARMS:
+            return False
+        now, before = (self.unknown, rows), (then.rare_levels, then.rows)
+        return _gap(now, before) <= 0 or not _is_significant(now, before, columns)
+
+    def change_notice(self, columns: int) -> str | None:
+        """Return a notice of a plain change that chance cannot explain, in one of so many `columns`; or None."""
+        if (then := self.profile.distribution) is None or self.rows < 2:
+            return None
+        rises = {
+            "is missing": ((self.missing, self.rows), (then.missing, then.rows)),
+            "is unknown to the model": ((self.unknown, self.rows), (then.rare_levels, then.rows)),
+        }
+        events = {words: pair for words, pair in rises.items() if _gap(*pair) >= _PLAIN}
+        filled = self.rows - self.missing - self.unknown
+        marks = [f"is at most {point:.6g}" for point in then.cut_points]
+        marks += [f"is {listing([level])}" for level in then.common_levels]
+        shifts = {
+            words: ((now, filled), (before, then.rows - then.missing))
+            for words, now, before in zip(marks, self._counts, then.counts, strict=True)
+        }
+        if shifts and filled:
+            widest = max(shifts, key=lambda words: abs(_gap(*shifts[words])))
+            if abs(_gap(*shifts[widest])) >= _PLAIN:
+                events[widest] = shifts[widest]
+        for words, (now, before) in events.items():
+            if _is_significant(now, before, columns * (len(rises) + 2 * len(shifts))):
+                return (
+                    f"Column {self.profile.name!r} has changed since training: it {words} in "
+                    f"{now[0] / now[1]:.0%} of these rows, against {before[0] / before[1]:.0%} then. "
+                    "Check how it is filled and in which units, or fit again."
+                )
+        return None
+
+
+class Watch:
+    """Compares new rows, in any number of chunks, with a model's training columns.
+
+    `relevance` has each column's share in the model. Without it, every column matters.
+    """
+
+    def __init__(self, profiles: Sequence[Profile], relevance: Sequence[float] | None = None) -> None:
+        self.tallies = [Tally(profile) for profile in profiles]
+        self._important = (
+            self.tallies if relevance is None else [self.tallies[j] for j in _important(relevance)]
+        )
+
+    def add(self, columns: Iterable[Column]) -> None:
+        for tally, column in zip(self.tallies, columns, strict=True):
+            tally.add(column)
+
+    def oddities(self) -> list[str]:
+        """Return a notice for each column with values far out of range, or with unknown levels."""
+        far = [tally.far_notice() for tally in self.tallies if tally.far]
+        return far + [tally.unknown_notice() for tally in self.tallies if tally.unknown]
+
+    def changes(self) -> list[str]:
+        """Return a notice for each column that matters and is mostly missing, mostly unknown or plainly shifted."""
+        found = (tally.change_notice(len(self._important)) for tally in self._important)
+        return list(filter(None, found))
+
+
+def surprises(columns: Columns, profiles: Sequence[Profile], relevance: Sequence[float]) -> list[str]:
+    """Return the notices on one batch, but only for columns that matter, and not of what training foretold.
+
+    An estimator is called in loops, such as cross-validation's, where a new level of an id is no news.
+    """
+    notices, important = [], _important(relevance)
+    for j in important:
+        tally = Tally(profiles[j])
+        if len(columns) > 1:
+            tally.add(columns.columns[j])
+        else:  # A service's single row is no batch, and should not wait for the counts of one.
+            tally.add_oddities(columns.columns[j])
+        if tally.far:
+            notices.append(tally.far_notice())
+        if tally.unknown and not tally.expects_unknown(len(columns), len(important)):
+            notices.append(tally.unknown_notice())
+        if changed := tally.change_notice(len(important)):
+            notices.append(changed)
+    return notices
+
+
+def _important(relevance: Sequence[float]) -> list[int]:
+    return [j for j, share in enumerate(relevance) if share >= _MATTERS / len(relevance)]
+
+
+Share = tuple[int, int]
+"""A count, and the number of rows that it is out of."""
+
+
+def _gap(now: Share, before: Share) -> float:
+    return now[0] / now[1] - before[0] / before[1]
+
+
+def _is_significant(now: Share, before: Share, tests: int) -> bool:
+    """Return whether two shares differ beyond chance, by their likelihood ratio and Bonferroni's correction."""
+
+    def likelihood(count: int, rows: int) -> float:
+        return float(xlogy(count, count / rows) + xlogy(rows - count, 1 - count / rows))
+
+    pooled = likelihood(now[0] + before[0], now[1] + before[1])
+    return bool(likelihood(*now) + likelihood(*before) - pooled > np.log(tests / _FALSE_ALARMS))

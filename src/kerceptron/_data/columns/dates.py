@@ -1,0 +1,143 @@
+"""Dates as people write them, turned into seconds since 1970."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kerceptron._data.columns.column import SECONDS_A_DAY
+from kerceptron._data.columns.messages import CellError, not_a
+from kerceptron._data.columns.numerals import is_missing_number
+from kerceptron._data.columns.spelling import tidy
+
+_EPOCH = date(1970, 1, 1).toordinal()
+_SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal() - _EPOCH
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+)
+_MONTHS = {
+    spelling: number
+    for names in _MONTH_NAMES
+    for number, name in enumerate(names.split(), 1)
+    for spelling in (name, name[:3], name[:4])
+}
+_DATE = re.compile(
+    r"(?P<a>[0-9]{1,4}|[a-z]{3,10})(?P<mark>[-/. ]) ?(?P<b>[0-9]{1,2}|[a-z]{3,10}),?(?P=mark) ?"
+    r"(?P<c>[0-9]{1,4})"
+    r"(?:(?:[t_-]|,? )(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])"
+    r"(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))? ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:z|utc|gmt)?"
+    r" ?(?:(?P<side>[-+])(?P<zone_hour>[0-9]{1,2}?)(?::?(?P<zone_minute>[0-9]{2}))?)?)?"
+)
+_YEAR = r"(?P<year>(?:1[6-9]|2[01])[0-9]{2})"
+_PERIODS = [
+    re.compile(rf"{_YEAR}[-/m](?P<month>0[1-9]|1[0-2])"),
+    re.compile(rf"(?P<month>0[1-9]|1[0-2])/{_YEAR}"),
+    re.compile(rf"(?P<month>[a-z]{{3,10}})[- ]{_YEAR}"),
+    re.compile(rf"{_YEAR}[- ]?q(?P<quarter>[1-4])"),
+]
+# MySQL writes this for a date that is not set.
+ZERO_DATE = re.compile(r"\s*0000-00-00(?:[ T]00:00(?::00)?)?\s*")
+# From 1927 to 2173: what a date becomes when its cell loses its format.
+SERIAL = re.compile(r"[1-9][0-9]{4}(?:[.,][0-9]+)?")
+_ANY_ORDER = ""
+
+
+class WrittenDate(NamedTuple):
+    readings: dict[str, float]
+    """The seconds since 1970 under each order of day, month and year that gives a real date."""
+    dotted: bool
+
+
+def read_date(cell: str) -> WrittenDate | None:
+    text = tidy(cell).lower()
+    if not (parts := _DATE.fullmatch(text)):
+        return _read_period(text)
+    a, b, c = parts["a"], parts["b"], parts["c"]
+    if len(a) == 4 and a.isdigit():
+        layouts = {_ANY_ORDER: (a, b, c)}
+    elif a.isalpha() or b.isalpha():
+        layouts = {_ANY_ORDER: (c, a, b) if a.isalpha() else (c, b, a)}
+    elif parts["mark"] == " " or (parts["mark"] == "." and len(a + b + c) < 6):
+        return None  # More likely a telephone or version number.
+    else:
+        layouts = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
+    time = _seconds(parts)
+    days = {order: _days(*fields) for order, fields in layouts.items()}
+    readings = {order: day * SECONDS_A_DAY + time for order, day in days.items() if day is not None}
+    return WrittenDate(readings, parts["mark"] == ".") if readings else None
+
+
+def _read_period(text: str) -> WrittenDate | None:
+    """Return the first day of a month or a quarter, such as 2024-01, Jan 2024 or 2024Q1."""
+    for pattern in _PERIODS:
+        if parts := pattern.fullmatch(text):
+            month = parts["month"] if "month" in pattern.groupindex else str(3 * int(parts["quarter"]) - 2)
+            day = _days(parts["year"], month, "1")
+            return None if day is None else WrittenDate({_ANY_ORDER: float(day * SECONDS_A_DAY)}, False)
+    return None
+
+
+def _days(year: str, month: str, day: str) -> int | None:
+    if len(year) not in (2, 4) or len(day) > 2:
+        return None
+    if len(year) == 2:
+        year = ("19" if year >= "69" else "20") + year
+    try:
+        return date(int(year), _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
+    except ValueError:
+        return None
+
+
+def _seconds(parts: re.Match[str]) -> float:
+    hour, minute, second, zone_hour, zone_minute = (
+        float(parts[name] or 0) for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
+    )
+    if parts["half"]:
+        hour = hour % 12 + (12 if parts["half"] == "p" else 0)
+    zone = (60 * zone_hour + zone_minute) * (-1 if parts["side"] == "-" else 1)
+    return 60 * (60 * hour + minute - zone) + second
+
+
+def proven_order(cells: Iterable[str]) -> str | None:
+    """Return the order of the first date that shows one, or else day first if the dates have dots."""
+    order = None
+    for written in filter(None, map(read_date, cells)):
+        orders = written.readings.keys() & {"dmy", "mdy"}
+        if len(orders) == 1:
+            return orders.pop()
+        if orders and written.dotted:
+            order = "dmy"
+    return order
+
+
+def parse_iso(cells: pa.Array) -> np.ndarray | None:
+    """Return the whole column at once, if it holds only empty cells and dates like 2024-01-31 12:00."""
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            moments = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.timestamp("us", zone))
+            return (moments.to_numpy(zero_copy_only=False) - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+    return None
+
+
+def parse_date(cell: str, order: str | None) -> float:
+    if (written := read_date(cell)) is None:
+        if is_missing_number(cell):
+            return np.nan
+        if SERIAL.fullmatch(cell.strip()):
+            return round((float(cell.replace(",", ".")) + _SPREADSHEET_EPOCH) * SECONDS_A_DAY, 3)
+        raise not_a("date", cell)
+    readings = written.readings
+    for settled in (_ANY_ORDER, order):
+        if settled in readings:
+            return readings[settled]
+    if order is not None:
+        raise CellError(cell, f"is not a date in its column's order, {order}. See --date-order.")
+    if "dmy" in readings and readings["dmy"] == readings.get("mdy"):
+        return readings["dmy"]
+    raise CellError(cell, "can be read as more than one date. Give --date-order dmy, mdy or ymd.")

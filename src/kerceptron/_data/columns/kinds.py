@@ -1,0 +1,106 @@
+"""The rules that tell numbers, dates, categories and free text apart, from a column's distinct cells."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kerceptron._data.columns.dates import SERIAL, ZERO_DATE, read_date
+from kerceptron._data.columns.numerals import CLOCK, is_formatting, is_missing_number, read_numeral
+from kerceptron._data.columns.spelling import is_missing
+
+# A cell's form is one of these, or "#" followed by a number's unit.
+_WORD, _DATE, _PLAIN = "word", "date", "#"
+_SEASON = re.compile(r"[0-9]{2}([0-9]{2})[-/]([0-9]{2})")
+# With no more distinct values than this, even long phrases are categories.
+_FEW_LEVELS = 30
+
+
+class Found(NamedTuple):
+    """`kind` is as in `ColumnType`. `strays` are slips among the numbers or dates."""
+
+    kind: str
+    unit: str | None = None
+    strays: Sequence[str] = ()
+
+
+def find_kind(counts: dict[str, int]) -> Found:
+    """Return what a column holds, given how many rows hold each distinct cell."""
+    forms = {
+        cell: _form(cell) for cell in counts if not (is_missing_number(cell) or ZERO_DATE.fullmatch(cell))
+    }
+    if not forms:
+        return Found("empty" if all(map(is_missing, counts)) else "category")
+    strings = Found(kind_of_strings(list(forms), sum(counts[cell] for cell in forms)))
+    if all(map(_is_season, forms)):
+        return strings
+    forms = _with_lost_formats(forms, counts)
+    usual = _rows_by_form(forms, counts).most_common(1)[0][0]
+    strays = [cell for cell, form in forms.items() if form != usual]
+    values = [cell for cell, form in forms.items() if form == usual]
+    if usual == _WORD or not _are_slips(strays, values, counts):
+        return strings
+    # Beside 1:02:03, the cell 59:30 may be minutes and seconds, or hours and minutes.
+    if usual == _PLAIN + CLOCK and len({cell.count(":") for cell in values}) > 1:
+        return strings
+    return Found("date", None, strays) if usual == _DATE else Found("number", usual[1:] or None, strays)
+
+
+def kind_of_strings(levels: Sequence[str], rows: int) -> str:
+    """Return "text" for many distinct phrases of several words, and "category" for other strings."""
+    if len(levels) <= _FEW_LEVELS:
+        return "category"
+    words = np.mean([len(level.split()) for level in levels[:: 1 + len(levels) // 1000]])
+    return "text" if words >= (1.5 if 2 * len(levels) > rows else 4) else "category"
+
+
+def seldom_repeat(levels: int, rows: int) -> bool:
+    """Return whether most rows have a level of their own, so that a category could learn nothing from them."""
+    return levels == rows >= 5 or levels > max(20, rows / 2)
+
+
+def _form(cell: str) -> str:
+    if numeral := read_numeral(cell):
+        return _PLAIN + numeral.unit
+    return _DATE if read_date(cell) else _WORD
+
+
+def _is_season(cell: str) -> bool:
+    """Return whether the cell names two years in a row, as 2011-12 does, which would pass for a month."""
+    years = _SEASON.fullmatch(cell.strip())
+    return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
+
+
+def _rows_by_form(forms: dict[str, str], counts: dict[str, int]) -> Counter[str]:
+    rows: Counter[str] = Counter()
+    for cell, form in forms.items():
+        rows[form] += counts[cell]
+    return rows
+
+
+def _with_lost_formats(forms: dict[str, str], counts: dict[str, int]) -> dict[str, str]:
+    """Return the forms, with plain numbers counted as amounts or dates where a spreadsheet lost their format."""
+    plain = [cell for cell, form in forms.items() if form == _PLAIN]
+    dates = [cell for cell, form in forms.items() if form == _DATE]
+    signs = [form for form in set(forms.values()) - {_WORD, _DATE, _PLAIN} if is_formatting(form[1:])]
+    if len(signs) == 1:
+        return forms | dict.fromkeys(plain, signs[0])
+    if all(SERIAL.fullmatch(cell.strip()) for cell in plain) and not _are_slips(dates, plain, counts):
+        return forms | dict.fromkeys(plain, _DATE)
+    return forms
+
+
+def _are_slips(strays: list[str], values: list[str], counts: dict[str, int]) -> bool:
+    """Return whether the cells that are no numbers or dates are typing errors, and not levels of a category.
+
+    Levels such as 0, 1, 2 and 3+ repeat, and so do codes of both digits and letters. Errors are few and seldom
+    repeat.
+    """
+    stray_rows, usual_rows = (sum(counts[cell] for cell in cells) for cells in (strays, values))
+    if len(strays) == stray_rows <= 2:
+        return usual_rows >= 2 * stray_rows
+    if len(values) > 10:
+        return len(strays) <= 3 or stray_rows <= usual_rows / 10
+    return stray_rows <= usual_rows / 100 and len(strays) > stray_rows / 2

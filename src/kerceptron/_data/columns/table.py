@@ -1,0 +1,256 @@
+"""Raw cells from any source: the inference of each column's type, and its reading as a typed column."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import cast
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kerceptron._data.columns import dates, numerals
+from kerceptron._data.columns.cells import TEXT, distinct, join_cells, write_cell
+from kerceptron._data.columns.column import Column, ColumnType, Kind
+from kerceptron._data.columns.kinds import Found, find_kind, kind_of_strings, seldom_repeat
+from kerceptron._data.columns.levels import read_levels, spelled_as
+from kerceptron._data.columns.messages import CellError, StrayCellError, listing, not_a, quoted
+from kerceptron._data.columns.options import ReadOptions
+from kerceptron._data.columns.spelling import canonical
+
+_SAMPLE_ROWS = 1000
+_COMMA_NUMBER = re.compile(r"-?[0-9]+(?:,[0-9]+)?")
+_NO_PROOF = r"^(?:[^.,]*| *-?[1-9][0-9]{0,2}[.,][0-9]{3})$"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    """The file, as messages name it."""
+    cells: dict[str, pa.Array]
+    row_numbers: np.ndarray
+    """Each row's line in the file, as an editor or a spreadsheet shows it."""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    separator: str | None = None
+    declared: dict[str, str] = field(default_factory=dict)
+    """What the file says that a column is: number, category, strings, ignored for no input, or an Arrow type."""
+    context: tuple["Table", ...] = ()
+    """More rows of the same file, which may show how it writes numbers and dates where these do not."""
+    notices: list[str] = field(default_factory=list)
+    """The file's notices, to which reading a column may add."""
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.cells)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(cells.nbytes for cells in self.cells.values())
+
+    def take(self, rows: np.ndarray | slice) -> "Table":
+        """Return some of the rows, by positions, mask or slice."""
+        rows = rows if isinstance(rows, slice) else np.arange(len(self))[rows]
+        cells = {name: c[rows] if isinstance(rows, slice) else c.take(rows) for name, c in self.cells.items()}
+        return replace(self, cells=cells, row_numbers=self.row_numbers[rows], context=self.context or (self,))
+
+    @staticmethod
+    def join(parts: Sequence["Table"]) -> "Table":
+        cells = {column: join_cells([part.cells[column] for part in parts]) for column in parts[0].cells}
+        return replace(parts[-1], cells=cells, row_numbers=np.concatenate([p.row_numbers for p in parts]))
+
+    def infer(self, column: str, *, forgiving: bool = False) -> ColumnType:
+        """Return the column's type: the declared one, or else what its cells show.
+
+        Numbers or dates with a few stray words are a ValueError. If `forgiving`, the words count as missing.
+        """
+        declared = self.declared.get(column)
+        if declared in ("category", "strings") and len((strings := self.categories(column)).levels):
+            kind = kind_of_strings(strings.levels.tolist(), int(strings.counts().sum()))
+            return ColumnType("category" if declared == "category" else kind)
+        found = self.infer_quantity(column, forgiving=forgiving)
+        if found.kind == "number" and declared != "number" and self._has_codes(column):
+            return ColumnType("category")
+        return found
+
+    def infer_quantity(self, column: str, *, forgiving: bool = False) -> ColumnType:
+        """Return the type as `infer` does, but take whatever can be read as numbers or dates for them."""
+        cells = self._column(column)
+        if cells.type != TEXT:
+            return ColumnType("empty" if pc.all(cells.is_null(nan_is_null=True)).as_py() else "number")
+        values = numerals.parse_plain(cells)
+        if values is None and dates.parse_iso(cells) is not None:
+            return ColumnType("date")
+        is_number = self.declared.get(column) == "number" if values is None else not np.isnan(values).all()
+        if is_number:
+            found = Found("number")
+        else:
+            spellings, codes = distinct(cells)
+            found = find_kind(dict(zip(spellings, np.bincount(codes).tolist(), strict=True)))
+        if found.strays and not forgiving:
+            with self._locating(column):
+                raise not_a("date" if found.kind == "date" else "finite number", found.strays[0])
+        return ColumnType(
+            found.kind,
+            self._mark_to_store(column) if found.kind == "number" else None,
+            self._date_order(column) if found.kind == "date" else None,
+            found.unit,
+            has_strays=bool(found.strays),
+        )
+
+    def read(self, column: str, stored: ColumnType, known: Sequence[str] = ()) -> Column:
+        """Return the cells as a column of the `stored` type. Levels that are `known` take that spelling."""
+        if stored.kind == "empty":
+            return Column(column, "number", np.full(len(self), np.nan), written=stored)
+        if not stored.has_levels:
+            return Column(column, cast(Kind, stored.kind), self.numbers(column, stored), written=stored)
+        if known:
+            found = spelled_as(self.categories(column, known), known)
+        elif stored.verbatim:
+            found = Column.of_spellings(column, *distinct(self._column(column)))
+        else:
+            found = self.categories(column)
+        return replace(found, kind=cast(Kind, stored.kind), written=stored)
+
+    def numbers(self, column: str, stored: ColumnType | None = None) -> np.ndarray:
+        """Return float64, NaN where missing. A date is seconds since 1970, and a time or a duration seconds."""
+        cells, stored = self._column(column), stored or self.infer_quantity(column)
+        with self._locating(column):
+            if stored.kind == "date":
+                if cells.type == TEXT and (seconds := dates.parse_iso(cells)) is not None:
+                    return seconds
+                order, (spellings, codes) = self._date_order(column) or stored.date_order, distinct(cells)
+                return self._parse(column, spellings, partial(dates.parse_date, order=order), stored)[codes]
+            if cells.type != TEXT:
+                if (infinite := np.isinf(typed := cells.to_numpy(zero_copy_only=False).astype(float))).any():
+                    raise not_a("finite number", write_cell(typed[infinite][0]))
+                return typed
+            choose_mark = partial(self._decimal_mark, column, stored.decimal)
+            if (values := numerals.parse_plain(cells, choose_mark)) is not None:
+                return values
+            spellings, codes = distinct(cells)
+            parse = numerals.number_parser(spellings, choose_mark, stored.unit)
+            return self._parse(column, spellings, parse, stored)[codes]
+
+    def categories(self, column: str, known: Sequence[str] = ()) -> Column:
+        """Return any column as canonical text. A word such as NA is a value if a model has it as `known`."""
+        spellings, codes = distinct(self._column(column))
+        found = Column.of_spellings(column, read_levels(spellings, known, self.options.keep_na), codes)
+        if all(map(_COMMA_NUMBER.fullmatch, found.levels)):
+            with_commas = {level for level in found.levels if "," in level}
+            if with_commas and with_commas.isdisjoint(known) and "," in self._marks_in(column):
+                return found.respelled([canonical(level.replace(",", ".")) for level in found.levels])
+        return found
+
+    def text(self, column: str) -> list[str]:
+        """Return the cells as written, trimmed, for free text and for ids: 007 stays 007."""
+        spellings, codes = distinct(self._column(column))
+        return np.array(list(map(str.strip, spellings)), dtype=object)[codes].tolist()
+
+    def _column(self, column: str) -> pa.Array:
+        if column not in self.cells:
+            raise ValueError(f"{self.name} has no column {quoted(column)}.")
+        return self.cells[column]
+
+    @contextmanager
+    def _locating(self, column: str) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            row = self.row_numbers[self.text(column).index(error.cell.strip())]
+            raise ValueError(f"{self.name}, row {row}, column {quoted(column)}: {error}") from None
+
+    def _parse(
+        self, column: str, spellings: list[str], parse: Callable[[str], float], stored: ColumnType
+    ) -> np.ndarray:
+        """Return the value of each distinct cell, and add a notice of the strays that count as missing."""
+        values, strays = np.full(len(spellings), np.nan), []
+        for position, cell in enumerate(spellings):
+            try:
+                values[position] = parse(cell)
+            except StrayCellError:
+                if not (stored.has_strays or dates.ZERO_DATE.fullmatch(cell)):
+                    raise
+                strays.append(cell)
+        if strays:
+            notice = f"Column {column!r} holds {stored.kind}s but for {listing(strays, 3)}, taken as missing."
+            if stored.has_strays:
+                notice += " If its values are codes, give it a categorical dtype."
+            if notice not in self.notices:
+                self.notices.append(notice)
+        return values
+
+    def _has_codes(self, column: str) -> bool:
+        """Return whether the cells are repeating strings of digits, some with a leading zero, as postcodes are."""
+        cells = self.cells[column]
+        if cells.type != TEXT:
+            return False
+        cells = pc.ascii_trim_whitespace(cells)
+        padded = cells.filter(pc.starts_with(cells, "0"))
+        if not pc.any(pc.and_(pc.ascii_is_decimal(padded), pc.not_equal(padded, "0"))).as_py():
+            return False
+        found = self.categories(column)
+        are_digits = all(level.isdecimal() or numerals.is_missing_number(level) for level in found.levels)
+        return are_digits and not seldom_repeat(len(found.levels), int(found.counts().sum()))
+
+    def _mark_to_store(self, column: str) -> str | None:
+        """Return the decimal mark that a model should remember for the column, or None if the file shows none."""
+        if self.separator == ";" or _has_commas(self.cells[column]):
+            return self._decimal_mark(column, None, set())
+        # A point is what any program writes, so it says nothing about the user's next spreadsheet.
+        return "," if self.separator is None and self._decimal_mark(column, None, set()) == "," else None
+
+    def _sample(self, column: str) -> pa.Array:
+        """Return the distinct text cells among the top rows of this chunk and of its context."""
+        parts = (table.cells[column][:_SAMPLE_ROWS] for table in (self, *self.context))
+        return pa.chunked_array([cells for cells in parts if cells.type == TEXT], TEXT).unique()
+
+    def _marks_in(self, column: str) -> set[str]:
+        """Return the decimal marks that the column proves, if it holds numbers."""
+        cells, found = self._sample(column), []
+        for cell in cells.filter(pc.invert(pc.match_substring_regex(cells, _NO_PROOF))).to_pylist():
+            found.append(numerals.read_numeral(cell))
+            if found[-1] is None and not numerals.is_missing_number(cell):
+                return set()
+        return set(numerals.proven_marks(found))
+
+    @cached_property
+    def _marks_anywhere(self) -> frozenset[str]:
+        return frozenset(mark for column in self.cells for mark in self._marks_in(column))
+
+    @cached_property
+    def _date_order_anywhere(self) -> str | None:
+        return dates.proven_order(cell for column in self.cells for cell in self._sample(column).to_pylist())
+
+    def _decimal_mark(self, column: str, stored: str | None, proven: set[str]) -> str | None:
+        """Return the decimal mark for values such as 1.234, from the nearest evidence, or None if there is none.
+
+        The evidence, in order: --decimal; the other values of the column; the point, in a comma-separated or typed
+        table (unless the latter has decimal commas elsewhere); other columns; the mark of training, if it is usual
+        for this separator; and the point, between tabs, bars or spaces.
+        """
+        if self.options.decimal:
+            return self.options.decimal
+        if proven := proven or self._marks_in(column):
+            return min(proven) if len(proven) == 1 else None
+        if not (has_commas := _has_commas(self._sample(column))) and self.separator in (",", None):
+            return "," if self.separator is None and self._marks_anywhere == {","} else "."
+        if marks := self._marks_anywhere:
+            return min(marks) if len(marks) == 1 else None
+        # The training file's mark counts only where it is also the usual one for this form of file.
+        if stored:
+            return stored if stored == ("," if self.separator == ";" else ".") else None
+        return None if has_commas or self.separator == ";" else "."
+
+    def _date_order(self, column: str) -> str | None:
+        # The top of the file speaks first, so that every chunk is read in the same order.
+        cells = (cell for table in (*self.context[::-1], self) for cell in distinct(table.cells[column])[0])
+        return self.options.date_order or dates.proven_order(cells) or self._date_order_anywhere
+
+
+def _has_commas(cells: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring(cells, ",")).as_py())

@@ -1,0 +1,120 @@
+"""Tables that come with names and types: Parquet, Arrow, Polars, pandas, dicts and JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from kerceptron._data.columns import frames
+from kerceptron._data.columns.cells import from_arrow, from_values, write_cell
+from kerceptron._data.columns.messages import quoted
+from kerceptron._data.reading import limits
+from kerceptron._data.reading.layout import name_columns
+from kerceptron._data.reading.lines import Lines
+from kerceptron._data.reading.source import CHUNK_CELLS, NumberedColumns, Origin, TableSource, no_rows
+
+_FILLED = re.compile(r"(?!```)\s*\S")
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+
+
+def open_parquet(path: Path, origin: Origin) -> TableSource:
+    from pyarrow.parquet import ParquetFile
+
+    def schema_then_batches() -> Iterator[Any]:
+        try:
+            handle = origin.cleanup.enter_context(pa.OSFile(str(path)))  # Never taken for a URL.
+            file = ParquetFile(handle, buffer_size=2**16, pre_buffer=False)
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            limits.check_packing(origin.name, handle.size(), sum(group.total_byte_size for group in groups))
+            yield file.schema_arrow
+            for batch in file.iter_batches(
+                CHUNK_CELLS // len(file.schema_arrow), use_threads=origin.reads_ahead
+            ):
+                batch.validate(full=True)
+                yield batch
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise ValueError(f"{origin.name} cannot be read as Parquet: {quoted(str(error))}") from None
+
+    batches = schema_then_batches()
+    return _open_batches(next(batches), batches, origin)
+
+
+def open_object(data: Any, origin: Origin) -> TableSource:
+    """Return the source for a data frame, an Arrow table, a dict (one row, or else columns) or a list of dicts."""
+    if frames.is_pandas(data):
+        step = CHUNK_CELLS // max(1, len(data.columns))
+        pieces = (data.iloc[start : start + step].items() for start in range(0, len(data), step))
+        parts = _numbered([frames.from_series(series) for _, series in piece] for piece in pieces)
+        return _source(data.columns, parts, origin, map(frames.declared_by_pandas, data.dtypes))
+    if frames.is_arrow(data):
+        batches = frames.arrow_batches(data)
+        return _open_batches(batches.schema, batches, origin)
+    if isinstance(data, list | tuple) and not data:
+        raise no_rows(origin.name)
+    if not frames.holds_dicts(data):
+        raise ValueError(f"A table is a path, a data frame, a dict or a list of dicts, not {data!r:.40}.")
+    columns = frames.dict_columns(data)
+    return _source(columns, _numbered([list(map(frames.from_objects, columns.values()))]), origin)
+
+
+def open_json_lines(blocks: Iterable[Lines], origin: Origin) -> TableSource:
+    def record(number: int, line: str) -> dict[str, Any]:
+        try:
+            if isinstance(parsed := json.loads(line), dict):
+                return parsed
+        except (ValueError, RecursionError):
+            pass
+        raise ValueError(f"{origin.name}, row {number}: {quoted(line)} is not a JSON object on one line.")
+
+    numbered = (enumerate(block.split(), block.first) for block in blocks)
+    batches = ({n: record(n, line) for n, line in lines if _FILLED.match(line)} for lines in numbered)
+    return _open_records(batches, origin)
+
+
+def _open_records(batches: Iterator[dict[int, Any]], origin: Origin) -> TableSource:
+    """Return the source for batches that map row numbers to dicts. The first batch's keys are the columns."""
+    head = next(batches)
+    keys = dict.fromkeys(chain.from_iterable(head.values()))
+
+    def parts() -> Iterator[NumberedColumns]:
+        seen = set(keys)
+        for rows in chain([head], batches):
+            late = set().union(*rows.values()) - seen
+            seen |= late
+            origin.notices.extend(f"Skipped the key {quoted(k)}: the top rows lack it." for k in sorted(late))
+            columns = frames.row_columns(rows.values(), keys)
+            yield np.array(list(rows)), list(map(from_values, columns.values()))
+
+    return _source(keys, parts(), origin)
+
+
+def _open_batches(schema: pa.Schema, batches: Iterable[pa.RecordBatch], origin: Origin) -> TableSource:
+    kept = {j: name for j, name in enumerate(schema.names) if not _PANDAS_INDEX.fullmatch(name)}
+    if len(kept) < len(schema):
+        origin.notices.append("Skipped the row index that pandas saved with the table.")
+    parts = _numbered([from_arrow(batch[j]) for j in kept] for batch in batches)
+    declared = frames.declared_by_arrow(schema)
+    return _source(kept.values(), parts, origin, (declared[j] for j in kept))
+
+
+def _numbered(parts: Iterable[list[pa.Array]]) -> Iterator[NumberedColumns]:
+    first = 1
+    for columns in parts:
+        yield np.arange(first, first + len(columns[0])), columns
+        first += len(columns[0])
+
+
+def _source(
+    keys: Iterable[Any], parts: Iterator[NumberedColumns], origin: Origin, types: Iterable[str] = ()
+) -> TableSource:
+    if not (written := list(map(write_cell, keys))):
+        raise no_rows(origin.name)
+    limits.check_columns(origin.name, len(written))
+    source = TableSource(origin, name_columns(written, origin.expected, origin.notices), parts)
+    source.declared.update(zip(source.columns, types, strict=False))
+    return source

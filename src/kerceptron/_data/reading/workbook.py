@@ -1,0 +1,126 @@
+"""The rows of one sheet of a workbook."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from kerceptron._data.columns.messages import quoted
+from kerceptron._data.reading import limits
+from kerceptron._data.reading.layout import RawRows, Row
+from kerceptron._data.reading.source import CHUNK_CELLS, Origin, no_rows
+from kerceptron._data.reading.streams import BLOCK_BYTES, DAMAGE
+from kerceptron._runtime.errors import require_memory
+
+_CELL_ADDRESS = re.compile(rb"""r(?<![\w:.-]r)\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["']""")
+_BYTES_A_CELL = 32
+
+
+def read_sheet(path: Path, origin: Origin) -> Iterator[RawRows]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as file:
+            if file.read(2) == b"PK":
+                _check_size(path, origin.name)
+            file.seek(0)
+            # From the content, since the library would trust a path's extension.
+            with CalamineWorkbook.from_filelike(file) as workbook:
+                sheet = _choose_sheet(workbook, origin.options.sheet, origin)
+    except (CalamineError, *DAMAGE) as error:
+        cause = f"({error}). It may be damaged, or protected by a password."
+        raise ValueError(f"{origin.name} cannot be read as a workbook {cause}") from None
+    if sheet is None or not sheet.height:
+        raise no_rows(origin.name)
+    limits.check_columns(origin.name, sheet.width)
+    first = 1 + (origin.options.skip_rows or 0)
+    rows = islice(_with_merged_cells(sheet), first - 1, None)
+    while batch := list(islice(rows, CHUNK_CELLS // sheet.width)):
+        yield RawRows(list(range(first, first + len(batch))), batch)
+        first += len(batch)
+
+
+def _check_size(path: Path, name: str) -> None:
+    """The library holds a sheet's whole rectangle, and ends the process if that does not fit."""
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check_packing(name, path.stat().st_size, unpacked)
+        if unpacked > limits.MAX_WORKBOOK_BYTES:
+            raise ValueError(
+                f"{name} unpacks to {unpacked:,} bytes, and the limit for a workbook is "
+                f"{limits.MAX_WORKBOOK_BYTES:,}. Save the sheet as CSV."
+            )
+        # Reading each member to its end also proves the size that it declares.
+        for member in archive.infolist():
+            with archive.open(member) as content:
+                cells = _span(content)
+            if not member.filename.endswith(".xml"):
+                continue
+            if cells > limits.MAX_SHEET_CELLS:
+                raise ValueError(
+                    f"{name} has a sheet that spans {cells:,} cells, and the limit is "
+                    f"{limits.MAX_SHEET_CELLS:,}. Delete stray cells far from the table, or save it as CSV."
+                )
+            require_memory(cells * _BYTES_A_CELL, f"Opening {name}", "Save the sheet as CSV.")
+
+
+def _span(content: IO[bytes]) -> int:
+    width = height = 0
+    overlap = b""
+    while block := content.read(BLOCK_BYTES):
+        # A cell that only has a format is an empty element, and takes no room.
+        addresses = _CELL_ADDRESS.findall(re.sub(rb"<c [^<>]*/>", b"", overlap + block))
+        overlap = block[-200:]
+        if addresses:
+            letters, digits = map(set, zip(*addresses, strict=True))
+            width = max(width, *map(_column_number, letters))
+            height = max(height, *map(int, digits))
+    return width * height
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
+
+
+def _choose_sheet(workbook: Any, wanted: str | None, origin: Origin) -> Any:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    names = workbook.sheet_names
+    listed = ", ".join(map(quoted, names))
+    if wanted is not None:
+        choices = {str(number): name for number, name in enumerate(names, 1)}
+        choices |= {name.casefold(): name for name in names}
+        if str(wanted).casefold() not in choices:
+            raise ValueError(f"{origin.name} has no sheet {quoted(str(wanted))}. Its sheets are {listed}.")
+        return workbook.get_sheet_by_name(choices[str(wanted).casefold()])
+    sizes: dict[str, int] = {}
+    largest = None
+    for about in workbook.sheets_metadata:
+        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
+            sheet = workbook.get_sheet_by_name(about.name)
+            if size := sheet.height * sheet.width:
+                largest = sheet if size > max(sizes.values(), default=0) else largest
+                sizes[about.name] = size
+    if largest is not None and len(sizes) > 1:
+        # Beside the data there is often a cover or a page of notes, which is far smaller.
+        if sizes[largest.name] < 3 * sorted(sizes.values())[-2]:
+            raise ValueError(f"{origin.name} has tables on several sheets. Choose with --sheet: {listed}.")
+        origin.notices.append(f"Read the sheet {quoted(largest.name)}; --sheet chooses among {listed}.")
+    return largest
+
+
+def _with_merged_cells(sheet: Any) -> Iterator[Row]:
+    """Yield the sheet's rows, with the value of a cell that is merged downward in each of its rows."""
+    merges: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if bottom > top and 0 <= left - sheet.start[1] < sheet.width:
+            merges.setdefault(top, []).append((left - sheet.start[1], bottom))
+    running: list[tuple[int, int, Any]] = []
+    for position, row in enumerate(sheet.iter_rows()):
+        for column, _, value in running:
+            row[column] = value
+        running += [(column, bottom, row[column]) for column, bottom in merges.get(position, ())]
+        running = [merge for merge in running if merge[1] > position]
+        yield row

@@ -1,0 +1,110 @@
+"""Users' text in messages, terminals and spreadsheets, where it must stay text."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from kerceptron._data.columns.column import SECONDS_A_DAY
+from kerceptron._data.columns.messages import counted as counted
+from kerceptron._data.columns.messages import listing as listing
+from kerceptron._runtime.terminal import printable
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
+
+
+def column_listing(names: list[str], most: int) -> str:
+    """Return up to `most` names, or only the range of more numbered ones.
+
+    >>> column_listing(["1", "2", "7"], most=2)
+    '3 numbered features, from 1 to 7'
+    """
+    if len(names) > most and all(map(str.isdecimal, names)):
+        return f"{len(names):,} numbered features, from {names[0]} to {names[-1]}"
+    return listing(names, most)
+
+
+def quantity(value: float, unit: float) -> str:
+    """Return a number with as many decimals as give `unit` four significant digits.
+
+    >>> quantity(23456.7, 23456.7), quantity(0.0123, 4.5)
+    ('23,457', '0.012')
+    """
+    if not 1e-6 < unit < 1e12:
+        return f"{value:.4g}"
+    return f"{value:z,.{max(0, 3 - math.floor(math.log10(unit)))}f}"
+
+
+def value_words(values: np.ndarray, kind: str) -> list[str]:
+    """Return numbers, or dates in seconds since 1970, in as few digits as tell them apart.
+
+    >>> value_words(np.array([0.123456, 2024]), "number"), value_words(np.array([0, 86_400.0]), "date")
+    (['0.1235', '2024'], ['1970-01-01', '1970-01-02'])
+    """
+    if kind == "date":
+        unit = "s" if (values % SECONDS_A_DAY).any() else "D"
+        return [str(moment) for moment in values.astype("M8[s]").astype(f"M8[{unit}]")]
+    for digits in range(4, 18):
+        words = [f"{x:.0f}" if 1000 <= abs(x) < 1e15 and digits == 4 else f"{x:.{digits}g}" for x in values]
+        if len(set(words)) == len(words):
+            break
+    return words
+
+
+def model_words(model: Mapping[str, Any]) -> str:
+    settings = [f"{name}={x:.4g}" if isinstance(x, float) else f"{name}={x}" for name, x in model.items()]
+    return ", ".join([model["estimator"], *settings[1:]])
+
+
+def share_words(shares: Mapping[str, float], most: int) -> str:
+    if len(shares) > 1 and len(set(shares.values())) == 1:  # Importances are equal when none is above 0.
+        return "no column"
+    return ", ".join(f"{listing([name])} {share:.0%}" for name, share in list(shares.items())[:most])
+
+
+def rule_facts(
+    weight: str | None, exposure: str | None, directions: Mapping[str, int], positive: str | None
+) -> dict[str, str | None]:
+    """Return the lines that say how rows were weighted, and which columns the answer must follow."""
+    rising, falling = ([name for name, own in directions.items() if own == way] for way in (1, -1))
+    ways = [
+        f"never {verb} as {listing(names, 100)} {'rises' if len(names) == 1 else 'rise'}"
+        for verb, names in (("falls", rising), ("rises", falling))
+        if names
+    ]
+    subject = "the prediction" if positive is None else f"the probability of {listing([positive])}"
+    return {
+        "Weights": weight and listing([weight]),
+        "Exposure": exposure and f"{listing([exposure])}, which multiplies the predicted rate",
+        "Constraints": f"{subject} {', and '.join(ways)}" if ways else None,
+    }
+
+
+def fact_lines(facts: Mapping[str, object]) -> str:
+    """Return one line for each fact that has a value."""
+    width = max(len(name) for name, value in facts.items() if value) + 2
+    return "\n".join(f"{name:<{width}}{printable(str(value))}" for name, value in facts.items() if value)
+
+
+def align(table: Sequence[Sequence[str]]) -> str:
+    """Return the table as lines, with the first column to the left and the others to the right."""
+    cells = [[printable(cell) for cell in row] for row in table]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in cells)
+    return "\n".join("  ".join(line).rstrip() for line in lines)
+
+
+def spreadsheet_text(cell: str) -> str:
+    """Return the cell, with an apostrophe in front if a spreadsheet would run it as a formula.
+
+    >>> [spreadsheet_text(cell) for cell in ("=1+1", "-1", "-a", "<=50K")]
+    ["'=1+1", '-1', "'-a", '<=50K']
+    """
+    looks_like_formula = len(cell) > 1 and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if looks_like_formula and not is_number(cell) else cell

@@ -1,0 +1,1 @@
+"""Models on disk: our own `model_files`, and the `export` to ONNX."""

@@ -1,0 +1,231 @@
+"""Building an ONNX graph with Python's operators. A graph is also an `ops` back end for the formulas.
+
+All that is built runs in a loop over blocks of rows, so that a large batch needs no large kernel matrix.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kerceptron._runtime.errors import import_extra
+from kerceptron._runtime.version import __version__
+
+OPSET = 18
+_IR_VERSION, _OPSETS = 8, {"": OPSET, "ai.onnx.ml": 2}
+_OUTPUT_NAMES = ("prediction", "scores", "probabilities", "features")
+_MOST_BYTES = 2**31 - 2**24  # Protocol buffers end at 2 GB.
+_BLOCK_VALUES, _MOST_BLOCK_ROWS = 2**19, 4096
+
+
+def _operator(op: str, *, reflected: bool = False) -> Any:
+    def method(self: "Value", other: Any) -> "Value":
+        return self.graph.node(op, other, self) if reflected else self.graph.node(op, self, other)
+
+    return method
+
+
+@dataclass(eq=False)
+class Value:
+    """A tensor in a graph. One that is to be an output states its `dtype` and the `shape` of a row."""
+
+    graph: "Graph"
+    name: str
+    dtype: str = "float64"
+    shape: tuple[int, ...] = ()
+
+    __array_ufunc__ = None  # So that an array on the left comes to the reflected operators.
+    __add__, __radd__ = _operator("Add"), _operator("Add", reflected=True)
+    __sub__, __rsub__ = _operator("Sub"), _operator("Sub", reflected=True)
+    __mul__, __rmul__ = _operator("Mul"), _operator("Mul", reflected=True)
+    __truediv__, __rtruediv__ = _operator("Div"), _operator("Div", reflected=True)
+    __matmul__ = _operator("MatMul")
+    __ge__, __gt__ = _operator("GreaterOrEqual"), _operator("Greater")
+
+    def __neg__(self) -> "Value":
+        return self.then("Neg")
+
+    def then(self, op: str, *others: Any, **attributes: Any) -> "Value":
+        return self.graph.node(op, self, *others, **attributes)
+
+    def reduce(self, op: str, axis: int, *, keep: bool = True) -> "Value":
+        return self.then(f"Reduce{op}", np.array([axis]), keepdims=int(keep))
+
+    def columns(self, places: Any) -> "Value":
+        return self.then("Gather", np.asarray(places, np.int64), axis=1)
+
+    def with_axis(self, axis: int) -> "Value":
+        return self.then("Unsqueeze", np.array([axis]))
+
+    def cast(self, dtype: str = "float64") -> "Value":
+        return self.then("Cast", to=self.graph.element_type(dtype))
+
+    def is_each_of(self, count: int) -> "Value":
+        """Return the one-hot booleans of whole numbers below `count`, given on a last axis of length 1."""
+        return self.then("Equal", np.arange(count, dtype=np.int64))
+
+    def shaped(self, *shape: int, dtype: str = "float64") -> "Value":
+        return Value(self.graph, self.name, dtype, shape)
+
+
+class Graph:
+    def __init__(self) -> None:
+        self._onnx = import_extra("onnx", "onnx")
+        self.labels = np.empty(0)
+        self.metadata: dict[str, str] = {}
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._inputs: list[Value] = []
+        self._numbers, self._bytes, self._widest = count(), 0, 1
+        # The loop's current rows, and its condition, which is always true.
+        self._block_rows, self._going = self._fresh(), self._fresh().shaped(dtype="bool")
+
+    def abs(self, x: Value) -> Value:
+        return x.then("Abs")
+
+    def maximum(self, x: Value, y: Any) -> Value:
+        return x.then("Max", y)
+
+    def exp(self, x: Value) -> Value:
+        return x.then("Exp")
+
+    def tanh(self, x: Value) -> Value:
+        return x.then("Tanh")
+
+    def power(self, x: Value, degree: float) -> Value:
+        return x.then("Pow", degree)
+
+    def _fresh(self) -> Value:
+        # A column's name cannot start with a blank, so these never meet an input's.
+        return Value(self, f" {next(self._numbers)}")
+
+    def element_type(self, dtype: str) -> int:
+        return int(self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+
+    def node(self, op: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Value:
+        """Add a node and return its first output. Inputs that are not yet values become constants."""
+        as_value = self._factor if op in ("Mul", "Div") else self.constant
+        names = [(x if isinstance(x, Value) else as_value(x)).name for x in inputs]
+        results = [self._fresh() for _ in range(outputs)]
+        self._nodes.append(self._onnx.helper.make_node(op, names, [x.name for x in results], **attributes))
+        return results[0]
+
+    def dense(self, matrix: Any) -> np.ndarray:
+        """Return the matrix as dense float64, if the file has room for it. ONNX has no sparse arithmetic."""
+        self.require_room(8 * matrix.shape[0] * matrix.shape[1])
+        return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, np.float64)
+
+    def require_room(self, size: int) -> None:
+        if self._bytes + size > _MOST_BYTES:
+            raise ValueError(
+                f"the model takes at least {(self._bytes + size) / 1e9:,.1f} GB as dense tensors, and an ONNX "
+                "file ends at 2 GB. Compress it, or use fewer features."
+            )
+
+    def _factor(self, value: Any) -> Value:
+        """Return a constant to multiply or divide by.
+
+        ONNX Runtime would fold a single number into a matrix product, as float32. So that is multiplied by a 1
+        which is known only inside the loop.
+        """
+        is_single = np.size(value) == 1 and (isinstance(value, int) or np.asarray(value).dtype.kind == "f")
+        return self.constant(value) * self._going.cast() if is_single else self.constant(value)
+
+    def constant(self, value: Any) -> Value:
+        array = np.full((1, 1), float(value)) if isinstance(value, (int, float)) else np.asarray(value)
+        array = array.astype(np.float64, copy=False) if array.dtype.kind == "f" else array
+        self.require_room(array.nbytes)
+        self._bytes += array.nbytes
+        self._constants.append(self._onnx.numpy_helper.from_array(array, (constant := self._fresh()).name))
+        return constant
+
+    def holds(self, values_per_row: int) -> None:
+        """Declare the size of a wide intermediate result. The widest decides the rows in a block."""
+        self._widest = max(self._widest, values_per_row)
+
+    def input(self, name: str, dtype: str, *shape: int) -> Value:
+        """Add an input, and return its current block of rows. A name that is taken gets underscores."""
+        name = name.strip()
+        while name in ("", *_OUTPUT_NAMES, *(known.name for known in self._inputs)):
+            name += "_"
+        self._inputs.append(Value(self, name, dtype, shape))
+        self.holds(int(np.prod(shape)))
+        return self._inputs[-1].then("Gather", self._block_rows, axis=0).shaped(*shape, dtype=dtype)
+
+    def describe_inputs(self, columns: Sequence[str], kinds: Sequence[str]) -> None:
+        """Note in the metadata which column each input takes, and its kind."""
+        self.metadata["columns"] = json.dumps(
+            [
+                {"input": value.name, "column": column, "kind": kind}
+                for value, column, kind in zip(self._inputs, columns, kinds, strict=True)
+            ]
+        )
+
+    def _declared(self, value: Value, *leading: str | None) -> Any:
+        return self._onnx.helper.make_tensor_value_info(
+            value.name, self.element_type(value.dtype), [*leading, *value.shape]
+        )
+
+    def _take_nodes(self) -> list[Any]:
+        nodes, self._nodes = self._nodes, []
+        return nodes
+
+    def finish(self, outputs: dict[str, Value]) -> Any:
+        """Return the `onnx.ModelProto`, with the nodes in their loop.
+
+        The loop's blocks must be equal, so the last repeats a row to fill up.
+        """
+        helper, zero, one = self._onnx.helper, np.int64(0), np.int64(1)
+        results = [x.then("Identity").shaped(*x.shape, dtype=x.dtype) for x in outputs.values()]
+        work = self._take_nodes()
+
+        most = np.int64(np.clip(_BLOCK_VALUES // self._widest, 1, _MOST_BLOCK_ROWS))
+        end = self._inputs[0].then("Shape", end=1)
+        rows = end.then("Squeeze")
+        fewest = self.maximum((rows + (most - one)) / most, one)
+        size = self.maximum((rows + fewest - one) / fewest, one)
+        # No rows make no block, since older runtimes crash on an empty one. This is also the last value before
+        # the loop, as it must be for skl2onnx, which sorts nodes without looking into loops.
+        blocks = (rows + size - one) / size
+        before = self._take_nodes()
+
+        turn, going = self._fresh().shaped(dtype="int64"), self._going
+        goes_on = going.then("Identity").shaped(dtype="bool")
+        (turn * size + self.node("Range", zero, size, one)).then("Min", rows - one)
+        self._nodes[-1].output[0] = self._block_rows.name
+        body = helper.make_graph(
+            self._take_nodes() + work,
+            "block",
+            [self._declared(turn), self._declared(going)],
+            [self._declared(goes_on), *(self._declared(x, None) for x in results)],
+        )
+
+        self.node("Loop", blocks, np.True_, outputs=len(results), body=body)
+        for name, stacked, result in zip(outputs, list(self._nodes[-1].output), results, strict=True):
+            merged = Value(self, stacked).then("Reshape", np.array([-1, *result.shape], np.int64))
+            merged = merged.then("Slice", np.array([0]), end)
+            # Older runtimes crash on text that leaves a loop, so places do.
+            if name == "prediction" and len(self.labels):
+                self.node("Gather", self.labels, merged)
+                result.dtype = self.labels.dtype.name
+            self._nodes[-1].output[0] = result.name = name
+        graph = helper.make_graph(
+            before + self._take_nodes(),
+            "kerceptron",
+            [self._declared(x, "rows") for x in self._inputs],
+            [self._declared(x, "rows") for x in results],
+            self._constants,
+        )
+        model = helper.make_model(
+            graph,
+            ir_version=_IR_VERSION,
+            opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
+            producer_name="kerceptron",
+            producer_version=__version__,
+        )
+        helper.set_model_props(model, self.metadata)
+        return model

@@ -1,0 +1,106 @@
+"""The parts of a graph that only a table model has: its columns as inputs, and its cut-off."""
+
+import numpy as np
+
+from kerceptron._core.classifier import Classifier
+from kerceptron._data.columns import Column
+from kerceptron._data.columns.column import SECONDS_A_DAY
+from kerceptron._data.columns.spelling import canonical
+from kerceptron._io.export import learned
+from kerceptron._io.export.decisions import class_outputs, labels_at, outputs
+from kerceptron._io.export.graph import Graph, Value
+from kerceptron._table_model.encoding import CategoricalColumn, ColumnEncoding, SparseEncoding, TypedEncoding
+from kerceptron._table_model.model import TableModel
+
+
+def encode(graph: Graph, model: TableModel) -> Value:
+    """Declare the graph's inputs, and return the features that the estimator's function starts from."""
+    encoding, lift = model.encoding, learned.lift_of(model.estimator)
+    if isinstance(encoding, TypedEncoding):
+        assert lift is not None
+        return learned.encode(lift, _typed(graph, encoding), list(encoding.kinds))
+    graph.holds(encoding.feature_count)
+    X = _libsvm(graph, encoding) if isinstance(encoding, SparseEncoding) else _columns(graph, encoding)
+    X = graph.maximum(X, 0.0) if encoding.non_negative else X
+    return learned.encode_numbers(lift, X) if lift else X
+
+
+def _typed(graph: Graph, encoding: TypedEncoding) -> list[Value]:
+    """Declare the usual inputs of a table model, and return them with dates in seconds and levels as learned."""
+    cells = []
+    for profile in encoding.profiles:
+        column = graph.input(profile.name, "object" if profile.type.has_levels else "float64")
+        if profile.kind == "date":
+            # A plain float would become a 1 x 1 table, and give the column a second axis.
+            column = (column * np.array([1000.0 * SECONDS_A_DAY])).then("Round") / np.array([1000.0])
+        elif profile.kind == "category":
+            spellings, places = _spellings(CategoricalColumn(profile.name, profile.levels))
+            # Any other value is one that the model does not know.
+            column = column.then(
+                "LabelEncoder",
+                domain="ai.onnx.ml",
+                keys_strings=spellings,
+                values_strings=[profile.levels[place] if place >= 0 else " " for place in places],
+                default_string=" ",
+            )
+        cells.append(column)
+    graph.describe_inputs(list(encoding.kinds), list(encoding.kinds.values()))
+    return cells
+
+
+def _libsvm(graph: Graph, encoding: SparseEncoding) -> Value:
+    graph.metadata["index_base"] = str(encoding.base)
+    X = graph.input("X", "float64", encoding.width).columns(encoding.columns)
+    return X / encoding.scale - encoding.offset / encoding.scale
+
+
+def _columns(graph: Graph, encoding: ColumnEncoding) -> Value:
+    parts = []
+    if numeric := encoding.numeric:
+        X = graph.node(
+            "Concat", *(graph.input(column.name, "float64").with_axis(1) for column in numeric), axis=1
+        )
+        fill, offset, scale = np.array([(column.fill, column.offset, column.scale) for column in numeric]).T
+        parts.append((X.then("IsNaN").then("Where", fill, X) - offset) / scale)
+    parts += [_one_hot(graph.input(column.name, "object"), column) for column in encoding.categorical]
+    graph.describe_inputs(list(encoding.kinds), list(encoding.kinds.values()))
+    return graph.node("Concat", *parts, axis=1)
+
+
+def _spellings(column: CategoricalColumn) -> tuple[list[str], list[int]]:
+    """Return the usual spellings of the column's values, and the position of each among those.
+
+    ONNX cannot fold case beyond ASCII without a locale, so they are listed instead.
+    """
+    cases = (str, str.lower, str.upper, str.title, str.capitalize)
+    spellings = list(dict.fromkeys(case(value) for case in cases for value in column.values))
+    own = set(column.values)
+    values = [text if text in own else canonical(text) for text in spellings]
+    return spellings, column.positions(
+        Column.of_spellings(column.name, values, np.arange(len(values)))
+    ).tolist()
+
+
+def _one_hot(cells: Value, column: CategoricalColumn) -> Value:
+    spellings, positions = _spellings(column)
+    places = cells.then(
+        "LabelEncoder", domain="ai.onnx.ml", keys_strings=spellings, values_int64s=positions, default_int64=-1
+    )
+    return places.with_axis(1).is_each_of(len(column.values)).cast()
+
+
+def table_outputs(model: TableModel, X: Value) -> dict[str, Value]:
+    """Return the estimator's outputs, with the table's own labels, its cut-off and its exposure."""
+    if model.exposure is not None:
+        exposure, kinds = X.graph.input(model.exposure.name, "float64"), model.encoding.kinds
+        X.graph.describe_inputs([*kinds, model.exposure.name], [*kinds.values(), "number"])
+        return {"prediction": outputs(model.estimator, X)["prediction"] * exposure}
+    if not isinstance(model.estimator, Classifier):
+        return outputs(model.estimator, X)
+    place, scores, probabilities = class_outputs(model.estimator, X)
+    if model.cutoff and probabilities:
+        positive = model.classes.index(model.cutoff.positive)
+        is_positive = probabilities.columns([positive]) >= model.cutoff.threshold
+        place = is_positive.then("Where", np.int64(positive), np.int64(1 - positive))
+    results = {"prediction": labels_at(model.labels, place), "scores": scores}
+    return results | ({"probabilities": probabilities} if probabilities else {})

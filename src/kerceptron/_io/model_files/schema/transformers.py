@@ -1,0 +1,109 @@
+"""The feature maps, and the two scalers of scikit-learn that pipelines commonly start with."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+from kerceptron._io.model_files import checks
+from kerceptron._io.model_files.fields import (
+    COUNT,
+    NUMBER,
+    Array,
+    Fields,
+    Maybe,
+    Record,
+    RowMatrix,
+    Several,
+    Store,
+    Transformer,
+    Type,
+    choice,
+    whole,
+)
+from kerceptron._io.model_files.schema.common import FEATURE_NAMES, KERNEL, KERNEL_PARAMETERS, scalars
+from kerceptron._io.model_files.schema.learned import LIFT
+from kerceptron._io.model_files.values import LANDMARKS, RANDOM_STATE, SCALAR, Pairs
+from kerceptron.features import Fourier, LearnedLift, Lift, Nystroem
+
+_OUTPUT = Pairs(choice("transform"), choice("default", "pandas", "polars"))
+_TRANSFORMER: Fields = {
+    "features": ("n_features_in_", whole(1, axis="features")),
+    "feature_names": ("feature_names_in_", Maybe(FEATURE_NAMES, absent=True)),
+    "output": ("_sklearn_output_config", Maybe(_OUTPUT, absent=True)),
+}
+_MAP_PARAMETERS = {"n_components": SCALAR, "random_state": RANDOM_STATE}
+_BY_FEATURE = Array("features", dtypes="float64 float32", finite=False)
+
+
+class _RowCounts(Type):
+    """StandardScaler keeps one count, or one for each feature if it met missing values."""
+
+    def write(self, value: Any, store: Store, at: str) -> Any:
+        return (_BY_FEATURE if np.ndim(value) else NUMBER).write(value, store, at)
+
+    def read(self, stored: Any, store: Store, at: str) -> Any:
+        if isinstance(stored, str):
+            return _BY_FEATURE.read(stored, store, at)
+        return np.float64(NUMBER.read(stored, store, at))
+
+
+TRANSFORMERS: dict[str, Record] = {
+    # The lift has nothing to learn, so it may be unfitted.
+    "lift": Transformer(
+        Lift, {}, {**_TRANSFORMER, "features": ("n_features_in_", Maybe(whole(1, "features"), absent=True))}
+    ),
+    "nystroem": Transformer(
+        Nystroem,
+        {**_MAP_PARAMETERS, **KERNEL_PARAMETERS, "landmarks": LANDMARKS},
+        {
+            **_TRANSFORMER,
+            "kernel": ("kernel_", KERNEL),
+            "landmarks": ("components_", RowMatrix("components")),
+            "normalization": ("normalization_", Array("components", "components")),
+        },
+        checks.components,
+    ),
+    "fourier": Transformer(
+        Fourier,
+        {**_MAP_PARAMETERS, "kernel": KERNEL_PARAMETERS["kernel"], "gamma": SCALAR},
+        {
+            **_TRANSFORMER,
+            "kernel": ("kernel_", KERNEL),
+            "frequencies": ("random_weights_", Array("features", "components")),
+            "phases": ("random_offset_", Array("components")),
+        },
+        checks.components,
+    ),
+    "learned_lift": Transformer(
+        LearnedLift,
+        {"random_state": RANDOM_STATE, **scalars("max_time n_jobs verbose")},
+        {**_TRANSFORMER, "lift": ("lift_", LIFT), "relevance": ("relevance_", Array("features"))},
+    ),
+    "standard_scaler": Transformer(
+        StandardScaler,
+        scalars("copy with_mean with_std"),
+        {
+            **_TRANSFORMER,
+            "mean": ("mean_", Maybe(_BY_FEATURE)),
+            "variance": ("var_", Maybe(_BY_FEATURE)),
+            "scale": ("scale_", Maybe(_BY_FEATURE)),
+            "rows_seen": ("n_samples_seen_", _RowCounts()),
+        },
+        checks.standard_scaler,
+    ),
+    "min_max_scaler": Transformer(
+        MinMaxScaler,
+        {"feature_range": Several(NUMBER), **scalars("copy clip")},
+        {
+            **_TRANSFORMER,
+            "shift": ("min_", _BY_FEATURE),
+            "scale": ("scale_", _BY_FEATURE),
+            "least": ("data_min_", _BY_FEATURE),
+            "greatest": ("data_max_", _BY_FEATURE),
+            "range": ("data_range_", _BY_FEATURE),
+            "rows_seen": ("n_samples_seen_", COUNT),
+        },
+        checks.min_max_scaler,
+    ),
+}

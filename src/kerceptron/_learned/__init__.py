@@ -1,0 +1,1 @@
+"""The learned model: its estimators and losses, the fitted `model`, the `lift` and the `fit`."""

@@ -1,0 +1,134 @@
+"""A classifier whose kernel is learned from the table."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from kerceptron._core.batch import Batch
+from kerceptron._core.calibration import Calibration
+from kerceptron._core.classifier import Classes, Classifier
+from kerceptron._core.decision import Decision
+from kerceptron._core.estimator import generator_from
+from kerceptron._core.state import Solution
+from kerceptron._learned.backtest import periods, split_in_time, time_position, weigh_trends
+from kerceptron._learned.estimator import LearnedKernel, group_numbers
+from kerceptron._learned.fit.likelihoods import likelihood_of_classes
+from kerceptron._learned.fit.problem import Objective
+from kerceptron._learned.fit.trend import with_trend
+from kerceptron._learned.model.function import LearnedFunction
+from kerceptron._learned.training import HeldOutRows, fit_batch, monotone_directions
+from kerceptron._runtime.monitor import Monitor
+
+
+class LearnedKernelClassifier(LearnedKernel, Classifier):
+    """An effect for each column plus a kernel that is learned from the table, with calibrated probabilities.
+
+    X is a pandas or Polars frame, or an array. It needs no preprocessing: columns may hold numbers at any
+    scale, missing values, categories, booleans, dates and free text.
+
+    Parameters
+    ----------
+    class_weight : None, "balanced" or a dict from label to weight. `predict` gives the class whose
+        probability times its weight is the largest. The probabilities stay calibrated.
+    monotonic_cst : a dict from a column's name or position to 1 or -1, or one of 1, -1 and 0 for each column.
+        The probability of the second of two classes then only rises, or only falls, as that column does.
+    time : the name or position of the column of dates or numbers along which later rows will be asked about.
+        The model may then carry a trend on, and the held-out rows are the latest.
+    random_state : the seed of the folds and batches. It fixes the result, whatever the number of threads.
+    max_time : seconds after which the fit winds up, warns and keeps a usable model.
+    n_jobs : the number of threads. None follows `set_config`, which by default uses all cores.
+    verbose : whether to show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : the sorted labels, of y's own type.
+    feature_importances_ : each column's share of the rise in held-out loss when it is shuffled.
+    relevance_ : each column's share of the learned distance between rows, of shape (n_features,).
+    curves_ : for each feature's name, an array of shape (n_knots, 3): a value, and the two heights that it is
+        lifted to.
+    held_out_rows_, held_out_predictions_, held_out_folds_ : the numbers of the rows that the fit held out,
+        their probabilities, and those numbers by fold.
+    support_ : the numbers of the training rows that the model keeps.
+    stop_reason_, n_iter_ : "converged" or "max_time", and the number of gradient steps.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> LearnedKernelClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.95
+    True
+    """
+
+    probability = True
+
+    def __init__(
+        self,
+        *,
+        class_weight: Any = None,
+        monotonic_cst: Any = None,
+        time: str | int | None = None,
+        random_state: Any = 0,
+        max_time: float | None = None,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.class_weight = class_weight
+        self.monotonic_cst = monotonic_cst
+        self.time = time
+        self.random_state = random_state
+        self.max_time = max_time
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn from rows X with labels y, and return the estimator.
+
+        Rows that share a value in `groups`, such as a patient, are held out together. The lift and the
+        probabilities then suit new groups.
+        """
+        return self._fit(X, y, sample_weight, group_numbers(groups, X))
+
+    def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
+        random, count = generator_from(self.random_state), len(batch.classes)
+        directions = monotone_directions(self.monotonic_cst, batch.X)
+        objective = Objective(likelihood_of_classes(count))
+        if directions and count > 2:
+            raise ValueError(f"monotonic_cst needs two classes, but y has {count}.")
+        probabilities = Decision(count, Calibration(1.0, np.zeros(count), levelled=False)).probabilities
+        if self.time is None:
+            fit = fit_batch(batch, objective, directions, random, monitor)
+            function = fit.model.function
+            held_out = fit.held_out_rows(probabilities(fit.model.held_out))
+        else:
+            position = time_position(self.time, batch, directions)
+            earlier, later = split_in_time(batch, position)
+            earlier, batch = (_by_period(rows, position) for rows in (earlier, batch))
+
+            def loss(function: LearnedFunction) -> float:
+                losses = objective.likelihood.derivatives(later.y, function.scores(later.X)).loss
+                return float(np.average(losses, weights=later.sample_weights))
+
+            trial = fit_batch(earlier, objective, directions, random, monitor.share(0, 2)).model.function
+            backtest = weigh_trends([trial], earlier, position, loss)
+            fit = fit_batch(batch, objective, directions, random, monitor.share(1, 2))
+            function = with_trend(fit.model.function, batch.X, position, backtest.shares)
+            held_out = HeldOutRows(
+                later.numbers, probabilities(backtest.function.scores(later.X)), 0 * later.numbers
+            )
+        tilts = np.log(batch.class_weights)
+        intercept = function.intercept + (np.diff(tilts) if count == 2 else tilts)
+        return fit.solution(
+            function.with_expansion(replace(function.kernel_term, intercept=intercept)), held_out
+        )
+
+    def _fit_task(self, batch: Batch, monitor: Monitor) -> tuple[Solution, Classes]:
+        # The scores are calibrated logits already, but for the class weights.
+        calibration = Calibration(1.0, -np.log(batch.class_weights), levelled=False)
+        return self._solve(batch, monitor), Classes(batch.classes, batch.class_weights, calibration)
+
+
+def _by_period(batch: Batch, position: int) -> Batch:
+    """Return the batch with each period of the time at `position` as a group, unless it has groups."""
+    groups = periods(batch.X.columns[position].values)
+    return replace(batch, groups=groups) if batch.groups is None and groups.any() else batch

@@ -1,0 +1,197 @@
+"""The additive part of the model: its columns of the design, and the terms that its coefficients give."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+
+from kerceptron._data.columns import Columns
+from kerceptron._learned.fit.bases import indicators, monotone_basis, number_basis
+from kerceptron._learned.fit.design import Design, Part
+from kerceptron._learned.lift.encoding import MOST_BUCKETS, word_features
+from kerceptron._learned.lift.start import Start
+from kerceptron._learned.model.additive import CurveTerm, WordTerm
+from kerceptron._learned.model.encoders import BUCKETS
+
+# What the dense Hessian has room for. More lines are reduced to their principal axes, and more levels are wide.
+MOST_LINES, MOST_KNOTS, MOST_NARROW_LEVELS = 1000, 400, 320
+MOST_PIECES, LEAST_PIECES = 40, 3
+MOST_WORD_WEIGHTS = 10_000_000
+
+
+class _DesignColumns(NamedTuple):
+    """Some sparse columns of the design, as `matrix @ transform`, with the kind of each."""
+
+    matrix: Any
+    transform: Any
+    kinds: list[str]
+
+
+def _side_by_side(pieces: Sequence[_DesignColumns], rows: int) -> Part:
+    """Return one part, in which each piece has a block for each of its kinds."""
+    blocks, kinds = [np.empty(0, int)], list[str]()
+    for piece in pieces:
+        names, codes = np.unique(piece.kinds, return_inverse=True)
+        blocks.append(len(kinds) + codes.astype(int))
+        kinds += names.tolist()
+    if not pieces:
+        return Part(sparse.csr_array((rows, 0)), None, blocks[0], kinds)
+    matrices, transforms, _ = zip(*pieces, strict=True)
+    transform = None if transforms[0] is None else sparse.block_diag(transforms, format="csr")
+    return Part(sparse.hstack(matrices, format="csr"), transform, np.concatenate(blocks), kinds)
+
+
+class Additive:
+    """A line, a curve and spikes for each number, an effect for each level, and a weight for each n-gram.
+
+    `directions` has 1 or -1 for each feature whose effect may only rise or fall. `groups`, if given, get
+    effects too. Those explain what a group's rows share, and no term keeps them. `design` is that of X.
+    """
+
+    def __init__(
+        self,
+        X: Columns,
+        features: np.ndarray,
+        start: Start,
+        directions: Mapping[int, int],
+        groups: np.ndarray | None,
+        outputs: int,
+    ) -> None:
+        lift, rows = start.lift, len(X)
+        pieces = min(MOST_PIECES, min(MOST_KNOTS, rows) // max(1, len(start.steps)), int(rows**0.5))
+        kinds = np.repeat(lift.kinds, np.diff(lift.starts))
+        self._numbers = [
+            monotone_basis(
+                feature, features[feature], steps, min(MOST_PIECES, int(rows**0.5)), directions[feature]
+            )
+            if feature in directions
+            else number_basis(
+                feature,
+                features[feature],
+                steps,
+                pieces * (pieces >= LEAST_PIECES),
+                float(kinds[feature] == "number"),
+            )
+            for feature, steps in start.steps.items()
+            # A text's length would take credit from its words, and mislead on a short one.
+            if kinds[feature] != "text"
+        ]
+        sizes = dict(zip(lift.kept.tolist(), np.diff(lift.firsts) - 1, strict=True))
+        categories = sorted(lift.kept[lift.is_category].tolist(), key=sizes.__getitem__)
+        self._levels = {feature: int(sizes[feature]) for feature in categories}
+        self._narrow_categories = int(np.sum(np.cumsum(list(self._levels.values())) <= MOST_NARROW_LEVELS))
+        self._groups = 0 if groups is None else int(groups.max()) + 1
+        most_words = min(MOST_BUCKETS, MOST_WORD_WEIGHTS // outputs)
+        texts = {
+            place: word_features(column, most_words)
+            for place, column in enumerate(X)
+            if column.kind == "text"
+        }
+        self._words = {
+            place: (words, np.ravel(tf_idf.mean(axis=0))) for place, (words, tf_idf) in texts.items()
+        }
+        self._axes = None
+        if len(self._numbers) > MOST_LINES:
+            some = self._lines(features[:, :: 1 + rows // (3 * MOST_LINES)]).matrix[:, 1:]
+            self._axes = randomized_svd(some, min(MOST_LINES, len(some)), n_iter=1, random_state=0)[2].T
+        self.design = self._design(features, [tf_idf for _, tf_idf in texts.values()], groups)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the rows, which other machines do not need."""
+        return {name: value for name, value in vars(self).items() if name != "design"}
+
+    def design_of(self, X: Columns, features: np.ndarray) -> Design:
+        """Return the design of other rows, which are in no group."""
+        return self._design(
+            features, [words.rows(X.columns[place]) for place, (words, _) in self._words.items()], None
+        )
+
+    def _design(self, features: np.ndarray, texts: list[Any], groups: np.ndarray | None) -> Design:
+        rows = features.shape[1]
+        narrow = [
+            _DesignColumns(own.hats(features[own.feature]), own.shapes, own.kinds)
+            for own in self._numbers
+            if own.kinds
+        ]
+        wide = []
+        for place, (feature, size) in enumerate(self._levels.items()):
+            matrix = indicators(features[feature].astype(int), size)
+            if place < self._narrow_categories:
+                narrow.append(_DesignColumns(matrix, np.eye(size), ["level"] * size))
+            else:
+                wide.append(_DesignColumns(matrix, None, ["level"] * size))
+        for own in self._numbers:
+            if count := own.spikes.shape[1]:
+                wide.append(
+                    _DesignColumns(
+                        indicators(own.spike_codes(features[own.feature]), count), None, ["spike"] * count
+                    )
+                )
+        for (words, _), tf_idf in zip(self._words.values(), texts, strict=True):
+            wide.append(
+                _DesignColumns(tf_idf, None, np.where(words.buckets < BUCKETS, "word", "letters").tolist())
+            )
+        if self._groups:
+            matrix = indicators(np.full(rows, -1) if groups is None else groups, self._groups)
+            wide.append(_DesignColumns(matrix, None, ["group"] * self._groups))
+        return Design((self._lines(features), _side_by_side(narrow, rows)), _side_by_side(wide, rows))
+
+    def _lines(self, features: np.ndarray) -> Part:
+        """Return the part with the intercept and the lines."""
+        dtype = np.float64 if len(self._numbers) * features.shape[1] < 2**21 else np.float32
+        matrix = np.ones((features.shape[1], 1 + len(self._numbers)), dtype, order="F")
+        for place, own in enumerate(self._numbers, 1):
+            matrix[:, place] = own.line(features[own.feature])
+        if self._axes is not None:
+            matrix = np.hstack([matrix[:, :1], matrix[:, 1:] @ self._axes])
+        kinds = ["intercept"] + ["line"] * (matrix.shape[1] - 1)
+        return Part(np.ascontiguousarray(matrix), None, np.arange(len(kinds)), kinds)
+
+    def terms(self, coefficients: np.ndarray) -> tuple[np.ndarray, CurveTerm, list[WordTerm]]:
+        """Return the intercept and the terms for these coefficients of the design."""
+        lines, narrow, wide = (_Reader(coefficients[own]) for own in self.design.spans)
+        intercept = lines.take(1)[0]
+        slopes = lines.rest() if self._axes is None else self._axes @ lines.rest()
+        shapes = [narrow.take(len(own.kinds)) for own in self._numbers]
+        curves = dict(self._level_curves(narrow, wide))
+        for own, slope, shape in zip(self._numbers, slopes, shapes, strict=True):
+            curves[own.feature] = own.curve(slope, shape, wide.take(own.spikes.shape[1]))
+        knots = [own for own, _ in curves.values()]
+        heights = [own for _, own in curves.values()]
+        term = CurveTerm(
+            np.array(list(curves), int),
+            np.cumsum([0, *map(len, knots)]),
+            np.concatenate([[], *knots]),
+            np.vstack([np.empty((0, len(intercept))), *heights]),
+        )
+        words = []
+        for position, (encoder, mean_row) in self._words.items():
+            coef = wide.take(len(encoder.buckets))
+            words.append(WordTerm(position, replace(encoder, coef=coef), mean_row @ coef))
+            intercept = intercept + words[-1].mean
+        return intercept, term, words
+
+    def _level_curves(
+        self, narrow: "_Reader", wide: "_Reader"
+    ) -> Iterator[tuple[int, tuple[np.ndarray, np.ndarray]]]:
+        """Yield each category's feature, with its knots and heights. An unknown level has no effect."""
+        for place, (feature, size) in enumerate(self._levels.items()):
+            effects = (narrow if place < self._narrow_categories else wide).take(size)
+            yield feature, (np.arange(size + 1.0), np.vstack([effects, np.zeros(effects.shape[1])]))
+
+
+class _Reader:
+    """Hands out a part's coefficients in order."""
+
+    def __init__(self, coefficients: np.ndarray) -> None:
+        self._left = coefficients
+
+    def take(self, count: int) -> np.ndarray:
+        taken, self._left = self._left[:count], self._left[count:]
+        return taken
+
+    def rest(self) -> np.ndarray:
+        return self._left

@@ -1,0 +1,137 @@
+"""What the learned model is asked to fit."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from kerceptron._data.columns import Columns
+from kerceptron._learned.fit.likelihoods import Likelihood
+from kerceptron._learned.fit.newton import RowTargets
+from kerceptron._runtime.threads import for_each
+
+_PART_VALUES = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Training rows. `y` has positions of classes or the user's numbers, and `numbers` the user's row numbers."""
+
+    X: Columns
+    y: np.ndarray
+    weights: np.ndarray
+    numbers: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: Any) -> "Rows":
+        return Rows(self.X[rows], self.y[rows], self.weights[rows], self.numbers[rows])
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A likelihood, and the standard units in which it takes a target that is a number."""
+
+    likelihood: Likelihood
+    mean: float = 0.0
+    scale: float = 1.0
+
+    def targets(self, y: np.ndarray, weights: np.ndarray) -> RowTargets:
+        standard = (y - self.mean) / self.scale if self.likelihood.has_dispersion else y
+        return RowTargets(self.likelihood, standard, weights)
+
+
+class OtherRows(Protocol):
+    """The rows beyond the sample, in parts that may lie on other machines. Every function can be pickled."""
+
+    @property
+    def count(self) -> int:
+        """The number of rows."""
+
+    @property
+    def is_here(self) -> bool:
+        """Whether the parts are in this process."""
+
+    def without(self, X: Columns, groups: np.ndarray) -> Self:
+        """Return these rows less any that would leak the held-out rows X of these groups."""
+
+    def mapped(self, convert: Callable[[Any], Any]) -> Self:
+        """Return the parts as `convert` makes them. At first each is `Rows`."""
+
+    def total(self, function: Callable[[Any], np.ndarray]) -> np.ndarray:
+        """Return the sum of `function(part)`, in a fixed order."""
+
+    @property
+    def destinations(self) -> int:
+        """Into how many groups to sort the rows, so that each fits in one machine's memory."""
+
+    def exchanged(
+        self, split: Callable[[Any], Sequence[Any]], own: Sequence[Any], join: Callable[[int, list[Any]], Any]
+    ) -> list[Any]:
+        """Return `join(place, pieces)` for each destination. `own` and each `split(part)` have a piece for each."""
+
+
+@dataclass(frozen=True, eq=False)
+class RowsInMemory:
+    """`OtherRows` on this machine. `groups` has each part's."""
+
+    parts: list[Any]
+    groups: list[np.ndarray]
+    destinations, is_here = 1, True
+
+    @classmethod
+    def of(cls, rows: Rows, groups: np.ndarray) -> Self:
+        step = max(2048, _PART_VALUES // max(64, rows.X.shape[1]))
+        spans = [slice(start, start + step) for start in range(0, len(rows), step)]
+        return cls([rows[span] for span in spans], [groups[span] for span in spans])
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.groups))
+
+    def without(self, X: Columns, groups: np.ndarray) -> Self:
+        masks = (~np.isin(own, groups) for own in self.groups)
+        kept = [
+            (part[mask], own[mask])
+            for part, own, mask in zip(self.parts, self.groups, masks, strict=True)
+            if mask.any()
+        ]
+        return replace(self, parts=[part for part, _ in kept], groups=[own for _, own in kept])
+
+    def mapped(self, convert: Callable[[Any], Any]) -> Self:
+        parts: list[Any] = [None] * len(self.parts)
+        for_each(lambda place: parts.__setitem__(place, convert(self.parts[place])), range(len(parts)))
+        return replace(self, parts=parts)
+
+    def total(self, function: Callable[[Any], np.ndarray]) -> np.ndarray:
+        return np.asarray(sum(self.mapped(function).parts))
+
+    def exchanged(
+        self, split: Callable[[Any], Sequence[Any]], own: Sequence[Any], join: Callable[[int, list[Any]], Any]
+    ) -> list[Any]:
+        return [join(0, [own[0], *(pieces[0] for pieces in self.mapped(split).parts)])]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A sample of distinct rows, which is all of them on a table of moderate size.
+
+    Attributes
+    ----------
+    groups : integers in a random order. The rows of a group are held out together.
+    has_groups : whether the user's groups join any rows.
+    directions : 1 or -1 for each column in which the model may only rise or fall.
+    most_vectors : a limit on the rows that the model keeps. With one, there are no cells.
+    is_forecast : whether a trend will be added, for which the kernel must end where the rows do.
+    """
+
+    rows: Rows
+    groups: np.ndarray
+    has_groups: bool
+    objective: Objective
+    others: OtherRows | None = None
+    directions: Mapping[int, int] = field(default_factory=dict)
+    most_vectors: int | None = None
+    is_forecast: bool = False

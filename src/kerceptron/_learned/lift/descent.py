@@ -1,0 +1,62 @@
+"""Adam on the leave-one-out error of small batches."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kerceptron._learned.lift.curves import Curves
+from kerceptron._learned.lift.gradient import loss_and_gradient
+from kerceptron._learned.lift.loops import neighbourly_order
+from kerceptron._learned.lift.sample import Sample
+from kerceptron._runtime.monitor import Monitor
+
+BATCH, CELL = 240, 20
+RATE = 0.1
+
+
+def descend(
+    curves: Curves,
+    positions: np.ndarray,
+    sample: Sample,
+    steps: int,
+    random: np.random.Generator,
+    monitor: Monitor,
+) -> tuple[np.ndarray, int]:
+    """Return the parameters, and the number of steps that there was time for.
+
+    It minimises `n / 2 * log(mean squared error)` plus the priors, so that few rows move the curves little.
+    """
+    vector, mean, square = np.zeros((3, len(curves.priors)))
+    evidence = len(sample) / 2
+    usual_loss = 0.0
+    for step, rows in zip(range(1, steps + 1), _batches(curves, vector, positions, random), strict=False):
+        if monitor.out_of_time():
+            return vector, step - 1
+        loss, gradient = loss_and_gradient(curves, vector, positions[rows], sample[rows])
+        usual_loss = loss if step == 1 else 0.7 * usual_loss + 0.3 * loss
+        gradient = gradient * (evidence / (usual_loss + 1e-6 * len(rows))) + curves.priors * vector
+        mean, square = 0.8 * mean + 0.2 * gradient, 0.99 * square + 0.01 * gradient**2
+        rate = RATE * min(1, 2 * (1 - (step - 1) / steps)) * np.sqrt(1 - 0.99**step) / (1 - 0.8**step)
+        vector -= rate * curves.rates * mean / (np.sqrt(square) + 1e-8)
+        monitor.report(step / steps, "learning the lift")
+    return vector, steps
+
+
+def _batches(
+    curves: Curves, vector: np.ndarray, positions: np.ndarray, random: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Yield batches made of a few cells of neighbours, under the lift as it is by then.
+
+    In a batch of random rows the neighbours are far off, so it would teach a kernel too smooth for the whole table.
+    """
+    count = len(positions)
+    while count <= BATCH:
+        yield np.arange(count)
+    cells = -(-count // CELL)
+    while True:
+        order = neighbourly_order(curves.kernel, curves.lifted(vector, positions), CELL, random)
+        for _ in range(max(4, count // BATCH // 2)):
+            places = (
+                random.choice(cells, BATCH // CELL, replace=False)[:, None] * CELL + np.arange(CELL)
+            ).ravel()
+            yield order[places[places < count]]

@@ -1,0 +1,101 @@
+"""A lift before it is learned: its features, its knots, and curves that wait for their parameters."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kerceptron._data.columns import Kind
+from kerceptron._learned.lift.curves import Curves
+from kerceptron._learned.lift.knots import starting_curve, thresholds
+from kerceptron._learned.lift.sample import Sample
+from kerceptron._learned.model.encoders import Encoder, LevelEncoder
+from kerceptron._learned.model.lift import CurveLift
+
+# A category's commonest levels learn their own place and distance, if they have enough rows.
+OWN_LEVELS, LEAST_LEVEL_ROWS = 32, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """`lift` has its knots but no heights. `steps` has each feature's sharp thresholds."""
+
+    lift: CurveLift
+    curves: Curves
+    steps: dict[int, np.ndarray]
+
+    def positions(self, features: np.ndarray) -> np.ndarray:
+        """Return each row's place along each curve, counted in knots."""
+        positions = np.empty((features.shape[1], self.lift.width), np.float32)
+        for j, (feature, (knots, _)) in enumerate(zip(self.lift.kept, self.lift.curves(), strict=True)):
+            positions[:, j] = np.interp(features[feature], knots, np.arange(len(knots)))
+        return positions
+
+    def finished(self, vector: np.ndarray) -> CurveLift:
+        """Return the lift that these parameters give."""
+        p, lift = self.curves.split(vector), self.lift
+        curves = np.split(self.curves.heights(p), self.curves.firsts[1:-1], axis=1)
+        for j in np.flatnonzero(lift.is_category):
+            levels = np.arange(lift.firsts[j + 1] - lift.firsts[j])
+            curves[j] = curves[j].take(levels, axis=1, mode="clip")
+            curves[j][0] = _distinct(curves[j][0])
+        return replace(lift, heights=np.hstack(curves), mixing=p.mixing.copy())
+
+
+def _distinct(distances: np.ndarray) -> np.ndarray:
+    """Return positive numbers, each raised by as few steps of float32 as make them all differ."""
+    order = np.argsort(distances, kind="stable")
+    steps = np.arange(len(distances), dtype=np.int32)
+    bits = distances[order].astype(np.float32).view(np.int32)
+    raised = np.empty(len(distances))
+    raised[order] = (np.maximum.accumulate(bits - steps) + steps).view(np.float32)
+    return raised
+
+
+def starting_lift(
+    kinds: tuple[Kind, ...],
+    encoders: Sequence[Encoder],
+    features: np.ndarray,
+    sample: Sample,
+    left_out: Collection[int] = (),
+) -> Start:
+    """Return the start for the sample's encoded `features`. The kernel will not see the features `left_out`."""
+    sources = np.repeat(np.arange(len(kinds)), [len(encoder.names) for encoder in encoders])
+    varying = [feature for feature, values in enumerate(features) if _varies(values)]
+    categories = [feature for feature in varying if type(encoders[sources[feature]]) is LevelEncoder]
+    numbers = [feature for feature in varying if feature not in categories]
+    steps = dict(zip(numbers, thresholds(features[numbers], sample) if numbers else [], strict=True))
+    numbers = [feature for feature in numbers if feature not in left_out]
+    starts = [starting_curve(features[feature], steps[feature]) for feature in numbers]
+    knots, rises = [own for own, _ in starts], [own for _, own in starts]
+    knots += [np.arange(len(encoders[sources[feature]].levels) + 1.0) for feature in categories]
+    places = [_starting_places(features[feature].astype(int), sample) for feature in categories]
+    kept = np.array(numbers + categories, int)
+    if len(kept) == 0:  # Nothing varies. One flat curve makes the kernel a constant.
+        kept, knots, rises = np.zeros(1, int), [np.array([0.0, 1.0])], [np.zeros(1)]
+    firsts = np.cumsum([0, *map(len, knots)])
+    lift = CurveLift(
+        kinds,
+        tuple(encoders),
+        kept,
+        firsts,
+        np.concatenate(knots),
+        np.zeros((2, firsts[-1])),
+        np.empty((0, 0)),
+    )
+    return Start(lift, Curves(rises, places, sources[kept]), steps)
+
+
+def _varies(values: np.ndarray) -> bool:
+    finite = values[np.isfinite(values)]
+    return bool(len(finite) and finite.min() < finite.max())
+
+
+def _starting_places(codes: np.ndarray, sample: Sample) -> np.ndarray:
+    """Return the common levels' mean targets, along the direction in which those differ most."""
+    counts = np.bincount(codes)[:OWN_LEVELS]
+    own = max(1, int(np.sum(counts >= LEAST_LEVEL_ROWS)))
+    members = (codes == np.arange(own)[:, None]) * sample.weights
+    means = members @ sample.Y / (members.sum(axis=1, keepdims=True) + LEAST_LEVEL_ROWS)
+    directions, sizes, _ = np.linalg.svd(means, full_matrices=False)
+    return np.asarray(directions[:, 0] * sizes[0] / np.sqrt(means.shape[1]))

@@ -1,0 +1,1 @@
+"""The parts of a fitted learned model. They score rows, and know nothing of fitting."""

@@ -1,0 +1,50 @@
+"""The additive terms of the learned model: each column's own effect, whatever the others hold.
+
+Every effect has a mean of 0 over the training rows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kerceptron._data.columns import Column
+from kerceptron._learned.model.encoders import TextEncoder
+from kerceptron._learned.model.interpolation import interpolate
+
+
+@dataclass(frozen=True, eq=False)
+class CurveTerm:
+    """A sum of piecewise-linear curves, one for each feature. A category has a knot at each level.
+
+    Attributes
+    ----------
+    features : the position of each curve's feature among the encoders'.
+    firsts : where each curve's knots start in `knots`, and then where the last one's end.
+    heights : the curves' values at the knots, of shape (n_knots, n_outputs).
+    """
+
+    features: np.ndarray
+    firsts: np.ndarray
+    knots: np.ndarray
+    heights: np.ndarray
+
+    def effects(self, features: np.ndarray, *, summed: bool = False) -> np.ndarray:
+        """Return each curve's value, or their sum, in shape (n_samples, n_outputs, n_curves or 1)."""
+        out = np.empty((features.shape[1], self.heights.shape[1], 1 if summed else len(self.features)))
+        interpolate(features, self.features, self.firsts, self.knots, self.heights, out)
+        return out
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        return self.effects(features, summed=True)[:, :, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class WordTerm:
+    """The scores that `words` gives to the text column at position `column`, less their `mean`."""
+
+    column: int
+    words: TextEncoder
+    mean: np.ndarray
+
+    def scores(self, texts: Column) -> np.ndarray:
+        return np.asarray(self.words.scores(texts) - self.mean)

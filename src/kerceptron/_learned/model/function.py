@@ -1,0 +1,135 @@
+"""The learned model's function: a link over a sum of terms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, singledispatch
+from typing import Self
+
+import numpy as np
+
+from kerceptron._core.functions.base import Function
+from kerceptron._core.functions.expansion import KernelExpansion
+from kerceptron._data.columns import Columns
+from kerceptron._learned.model.additive import CurveTerm, WordTerm
+from kerceptron._learned.model.lift import CurveLift
+from kerceptron._learned.model.links import Link
+from kerceptron._learned.model.uncertainty import Interval, Posterior
+
+Term = KernelExpansion | CurveTerm | WordTerm
+_LIFTED_VALUES = 2**23
+
+
+@dataclass(eq=False)
+class EncodedRows:
+    """Rows in each of the forms that a term takes. `columns` is None for rows known only by their features."""
+
+    lift: CurveLift
+    columns: Columns | None
+    features: np.ndarray
+
+    @cached_property
+    def lifted(self) -> np.ndarray:
+        return self.lift.lifted(self.features)
+
+
+@singledispatch
+def term_scores(term: Term, rows: EncodedRows) -> np.ndarray:
+    """Return the term's part of the sum, in shape (n_samples, n_outputs)."""
+    raise NotImplementedError(f"A {type(term).__name__} is no known term of a learned model.")
+
+
+@term_scores.register
+def _kernel_scores(term: KernelExpansion, rows: EncodedRows) -> np.ndarray:
+    return term.scores(rows.lifted)
+
+
+@term_scores.register
+def _curve_scores(term: CurveTerm, rows: EncodedRows) -> np.ndarray:
+    return term.scores(rows.features)
+
+
+@term_scores.register
+def _word_scores(term: WordTerm, rows: EncodedRows) -> np.ndarray:
+    if rows.columns is None:
+        return np.zeros((rows.features.shape[1], len(term.mean)))
+    return term.scores(rows.columns.columns[term.column])
+
+
+@singledispatch
+def add_effects(term: Term, rows: EncodedRows, effects: np.ndarray) -> None:
+    """Add an additive term's part to `effects`, of shape (n_samples, n_columns, n_outputs)."""
+    raise NotImplementedError(f"A {type(term).__name__} is no known additive term of a learned model.")
+
+
+@add_effects.register
+def _curve_effects(term: CurveTerm, rows: EncodedRows, effects: np.ndarray) -> None:
+    columns = rows.lift.starts.searchsorted(term.features, "right") - 1
+    for column, effect in zip(columns, term.effects(rows.features).transpose(2, 0, 1), strict=True):
+        effects[:, column] += effect
+
+
+@add_effects.register
+def _word_effects(term: WordTerm, rows: EncodedRows, effects: np.ndarray) -> None:
+    effects[:, term.column] += term_scores(term, rows)
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedFunction(Function):
+    """`link(kernel_term(lift(X)) + Σ additive_terms(X))`: logits, or a prediction of the target.
+
+    The kernel's term holds the intercept. A regressor has an `interval`, and a `posterior` unless it was
+    compressed or comes from format version 2.
+    """
+
+    lift: CurveLift
+    kernel_term: KernelExpansion
+    additive_terms: tuple[CurveTerm | WordTerm, ...]
+    link: Link
+    interval: Interval | None = None
+    posterior: Posterior | None = None
+
+    @property
+    def intercept(self) -> np.ndarray:  # type: ignore[override]
+        return self.kernel_term.intercept
+
+    @property
+    def expansion(self) -> KernelExpansion:
+        return self.kernel_term
+
+    def with_expansion(self, expansion: KernelExpansion) -> Self:
+        return replace(self, kernel_term=expansion, posterior=None)
+
+    def check_rows(self, X: Columns) -> Columns:
+        return self.lift.check_rows(X)
+
+    def features(self, X: Columns) -> np.ndarray:
+        return self.lift(X)
+
+    def scores_of_features(self, features: np.ndarray) -> np.ndarray:
+        """Return the scores of lifted rows. What the lift does not keep, such as words, has its mean effect."""
+        rows = EncodedRows(self.lift, None, self.lift.unbend(features)[0])
+        rows.lifted = features
+        return self.link(self.sum_of_terms(rows))
+
+    def sum_of_terms(self, rows: EncodedRows) -> np.ndarray:
+        return np.asarray(sum(term_scores(term, rows) for term in (self.kernel_term, *self.additive_terms)))
+
+    def effects(self, rows: EncodedRows) -> np.ndarray:
+        """Return each column's part of the additive terms, in shape (n_samples, n_columns, n_outputs)."""
+        effects = np.zeros((rows.features.shape[1], len(self.lift.kinds), len(self.intercept)))
+        for term in self.additive_terms:
+            add_effects(term, rows, effects)
+        return effects
+
+    def encoded(self, X: Columns) -> EncodedRows:
+        return EncodedRows(self.lift, X, self.lift.encode(X))
+
+    def scores(self, X: Columns) -> np.ndarray:
+        return self.map_rows(X, lambda rows: self.link(self.sum_of_terms(rows)))
+
+    def map_rows(self, X: Columns, convert: Callable[[EncodedRows], np.ndarray]) -> np.ndarray:
+        """Return `convert(rows)`, in chunks that bound the memory."""
+        step = max(256, _LIFTED_VALUES // (2 * self.lift.width))
+        return np.concatenate(
+            [convert(self.encoded(X[start : start + step])) for start in range(0, len(X), step)]
+        )

@@ -1,0 +1,1 @@
+"""The perceptrons. Each estimator lies beside its rule, and `rule.py` opens with `w += y * x`."""

@@ -1,0 +1,154 @@
+"""A kernel learner whose size is fixed, for endless streams."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kerceptron._core.batch import Batch
+from kerceptron._core.functions.expansion import KernelExpansion, as_vectors
+from kerceptron._core.kernel_mixin import KernelMixin, is_precomputed
+from kerceptron._core.outputs import output_count
+from kerceptron._core.state import Solution
+from kerceptron._perceptrons.budget_rule import BudgetLearner
+from kerceptron._perceptrons.online import OnlineClassifier
+from kerceptron._perceptrons.support import Support
+from kerceptron._runtime import arguments
+from kerceptron._runtime.errors import require_memory
+from kerceptron._runtime.monitor import Monitor
+from kerceptron.kernels import Kernel
+from kerceptron.kernels import _validated as validated
+from kerceptron.kernels._engine import formulas
+
+
+class BudgetPerceptron(KernelMixin, OnlineClassifier):
+    """An online kernel learner that never holds more than `budget` support vectors.
+
+    A row whose right class leads by less than 1 becomes a support vector, with the step that restores that
+    margin (passive-aggressive). When there are too many, those that matter least are removed, and their
+    weights are projected onto the rest.
+
+    Parameters
+    ----------
+    budget : the most support vectors. Memory, and the time for each step, grow with its square.
+    C : the largest step. Lower it for noisy labels.
+    max_iter : the passes that `fit` makes.
+    shuffle : whether `fit` takes the rows in a random order. `partial_fit` never does.
+    half_life : the rows after which a step counts half, to follow drift. None forgets nothing.
+    predictor : "average" predicts with a mean of the weights that favours recent rows. "last" predicts with
+        the current weights, which wins where each label tends to repeat the one before.
+    kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", a kernel object, or a
+        callable that takes two tables and returns their matrix.
+    gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
+    degree, coef0 : of the polynomial and sigmoid kernels. A kernel object carries its own numbers.
+    class_weight : None, "balanced" or a dict from label to weight.
+    random_state : seeds the shuffle and the calibration folds.
+    n_jobs : threads. None takes them from `set_config`, which defaults to all cores.
+    verbose : whether to show a progress bar.
+    max_time : seconds after which to stop with the model so far.
+    probability : whether to calibrate `predict_proba` on held-out rows, which costs up to five more fits.
+
+    Attributes
+    ----------
+    support_, support_vectors_ : the kept rows' places in the stream, and the rows.
+    dual_coef_, intercept_ : a row of weights and a bias for each output.
+    kernel_ : the kernel object in use, with gamma as a number.
+    n_iter_, n_rows_seen_ : passes; rows given.
+    stop_reason_ : "converged", "max_iter" or "max_time".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> X, y = make_moons(3000, noise=0.05, random_state=0)
+    >>> model = BudgetPerceptron(budget=20)
+    >>> for start in range(0, 2000, 100):
+    ...     model = model.partial_fit(X[start : start + 100], y[start : start + 100])
+    >>> len(model.support_) <= 20, model.score(X[2000:], y[2000:])
+    (True, 1.0)
+    """
+
+    def __init__(
+        self,
+        *,
+        budget: int = 500,
+        C: float = 10,
+        max_iter: int = 1,
+        shuffle: bool = True,
+        half_life: float | None = None,
+        predictor: str = "average",
+        kernel: Any = "rbf",
+        gamma: float | str = "scale",
+        degree: float = 3,
+        coef0: float = 0,
+        class_weight: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+        max_time: float | None = None,
+        probability: bool = False,
+    ) -> None:
+        self.budget, self.C, self.half_life = budget, C, half_life
+        self.max_iter, self.shuffle, self.predictor = max_iter, shuffle, predictor
+        self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
+        self.class_weight, self.random_state, self.n_jobs = class_weight, random_state, n_jobs
+        self.verbose, self.max_time, self.probability = verbose, max_time, probability
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        if is_precomputed(self):
+            raise ValueError(
+                "BudgetPerceptron cannot use a precomputed kernel: it must compare its support vectors with "
+                "rows that are yet to come. Pass the rows and a kernel."
+            )
+        budget = arguments.whole("budget", self.budget, at_least=1)
+        require_memory(6 * 8 * budget**2, "The kernel matrix of this budget", "Lower the budget.")
+        arguments.number("C", self.C, above=0)
+        arguments.choice("predictor", self.predictor, ("average", "last"))
+        if self.half_life is not None:
+            arguments.number("half_life", self.half_life, at_least=1)
+
+    def _start(self, batch: Batch) -> Solution:
+        formula = validated.formula_of(batch.fixed_kernel)
+        needs_bias = formula is not None and formula.metric is formulas.dot
+        support = Support.empty(as_vectors(batch.X[:0]), output_count(len(batch.classes)), float(needs_bias))
+        return solution_of(self, batch.fixed_kernel, support, "max_iter", 0)
+
+    def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:
+        kernel, support, (epochs, shuffler) = batch.fixed_kernel, start.memory, self._passes(streaming)
+        if kernel is not getattr(start.function, "kernel", None):
+            support = support.without_inverse()
+        learner = BudgetLearner(kernel, support, self.budget, float(self.C), self.half_life)
+        epoch, reason = 0, "max_iter"
+        while epoch < epochs and reason == "max_iter":
+            steps_before, order = learner.steps_taken, shuffler.permutation(len(batch)) if shuffler else None
+            watch = monitor if epochs == 1 else monitor.within(epoch, epochs)
+            if not learner.run(batch.X, batch.y, batch.weights, batch.numbers, order, watch):
+                reason = "max_time"
+            elif learner.steps_taken == steps_before:
+                reason = "converged"
+            epoch += 1
+        return solution_of(self, kernel, learner.support, reason, epoch)
+
+    def _regroup(self, solution: Solution, mixing: np.ndarray) -> Solution:
+        return solution_of(self, self.kernel_, solution.memory.regrouped(mixing), solution.stop_reason, 0)
+
+    def _after_compress(self, solution: Solution, budget: int) -> Solution:
+        small, old, self.budget = solution.function.expansion, solution.memory, budget
+        assert small is not None
+        bias = small.intercept - old.offset * small.dual.sum(axis=1)
+        lag = np.zeros_like(small.dual)
+        return replace(
+            solution,
+            memory=Support(small.vectors, small.support, small.dual, lag, bias, old.offset, old.rows_seen),
+        )
+
+
+def solution_of(
+    estimator: BudgetPerceptron, kernel: Kernel, support: Support, stop_reason: str, epochs: int
+) -> Solution:
+    """Return the solution that predicts with the support's average, or with its last weights."""
+    weights = (
+        support.average() if estimator.predictor == "average" else (support.w, support.intercept(support.w))
+    )
+    function = KernelExpansion(kernel, support.numbers, support.rows, *weights)
+    return Solution(function, stop_reason, epochs, support)

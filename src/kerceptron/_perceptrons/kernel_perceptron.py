@@ -1,0 +1,135 @@
+"""The kernel perceptron."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kerceptron._core.batch import Batch
+from kerceptron._core.functions.expansion import KernelExpansion, as_vectors, choose_precision
+from kerceptron._core.kernel_mixin import KernelMixin
+from kerceptron._core.outputs import output_count
+from kerceptron._core.state import Solution
+from kerceptron._perceptrons.epochs import Training, run_epochs
+from kerceptron._perceptrons.kernel_rule import DualLearner
+from kerceptron._perceptrons.mistake_driven import (
+    MistakeDriven,
+    PerceptronMemory,
+    rule_of,
+    solution_of,
+    voters_after,
+)
+from kerceptron._perceptrons.mistakes import Weights
+from kerceptron._runtime.monitor import Monitor
+from kerceptron.kernels._inputs import cast, stack
+
+
+class KernelPerceptron(KernelMixin, MistakeDriven):
+    """The perceptron after the kernel trick: `z = Σ αᵢ yᵢ k(xᵢ, x) + b`, where αᵢ counts the mistakes on row i.
+
+    Parameters
+    ----------
+    kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", "precomputed", a kernel object, or a
+        callable that takes two tables and returns their matrix.
+    gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
+    degree, coef0 : of the polynomial and sigmoid kernels. A kernel object carries its own numbers.
+    predictor : which weights predict. "last"; "average", their mean over all rows seen; "vote", every
+        past model by how long it survived; "pocket", those with the fewest training errors; or "auto",
+        the last once an epoch has no mistake and the average otherwise.
+    margin : a row is a mistake while `y·z` is at most this.
+    eta0 : the learning rate, which multiplies each update, as a row's weight does.
+    fit_intercept : whether to learn `b`.
+    multi_class : "ovr" learns each class against the rest; "joint" raises the right class and lowers
+        the best wrong one.
+    max_iter : the most epochs.
+    shuffle : whether each epoch takes the rows in a new order.
+    class_weight : None, "balanced" or a dict from label to weight.
+    random_state : seeds the shuffle and the calibration folds.
+    n_jobs : threads. None takes them from `set_config`, which defaults to all cores.
+    verbose : whether to show a progress bar.
+    max_time : seconds after which to stop with the model so far.
+    probability : whether to calibrate `predict_proba` on held-out rows, which costs up to five more fits.
+
+    Attributes
+    ----------
+    support_, support_vectors_ : the numbers of the missed rows, and the rows.
+    dual_coef_, intercept_ : the predictor's `αᵢ yᵢ` and `b`. The vote shows the average.
+    kernel_ : the kernel object in use, with gamma as a number.
+    n_iter_, n_mistakes_, n_rows_seen_ : epochs; updates over all outputs; rows given.
+    stop_reason_ : "converged", "no_improvement", "max_iter" or "max_time".
+
+    Examples
+    --------
+    >>> xor = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    >>> KernelPerceptron().fit(*xor).score(*xor)
+    1.0
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: Any = "rbf",
+        gamma: float | str = "scale",
+        degree: float = 3,
+        coef0: float = 0,
+        predictor: str = "auto",
+        margin: float = 0,
+        eta0: float = 1,
+        fit_intercept: bool = True,
+        multi_class: str = "ovr",
+        max_iter: int = 1000,
+        shuffle: bool = True,
+        class_weight: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+        max_time: float | None = None,
+        probability: bool = False,
+    ) -> None:
+        self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
+        self.predictor, self.margin, self.eta0, self.fit_intercept = predictor, margin, eta0, fit_intercept
+        self.multi_class, self.max_iter, self.shuffle = multi_class, max_iter, shuffle
+        self.class_weight, self.random_state, self.n_jobs = class_weight, random_state, n_jobs
+        self.verbose, self.max_time, self.probability = verbose, max_time, probability
+
+    def _start(self, batch: Batch) -> Solution:
+        weights = Weights.zeros(output_count(len(batch.classes)), 0)
+        empty = KernelExpansion(
+            batch.fixed_kernel, np.empty(0, np.intp), as_vectors(batch.X[:0]), weights.w, weights.b
+        )
+        return solution_of(self, empty, Training(weights, 0, 0, "max_iter"), self._first_voters(weights))
+
+    def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:
+        kernel, old, before = batch.fixed_kernel, start.memory.weights, start.function.expansion
+        assert before is not None
+        # In a given order there is one right sequence of mistakes, which rounding must not change.
+        precision = choose_precision(kernel, batch.X, 1e-4 if self.shuffle and not streaming else 0)
+        X, shape, earlier = cast(batch.X, precision), (len(old.b), len(batch)), None
+        if len(before.support):
+            earlier = KernelExpansion(
+                kernel, before.support, before.vectors, old.w, np.zeros_like(old.b)
+            ).scores(X)
+        new = Weights(np.zeros(shape), old.b.copy(), np.zeros(shape), old.b_lag.copy(), old.rows_seen)
+        learner = DualLearner(kernel, X, batch.y, rule_of(self), new, batch.weights, earlier)
+        run = run_epochs(learner, *self._passes(streaming), self.predictor, monitor, start.memory.mistakes)
+
+        new, support, vectors = run.weights, before.support, before.vectors
+        if len(missed := np.flatnonzero(new.w.any(axis=0))):
+            support = np.concatenate([support, batch.numbers[missed]])
+            vectors = stack([vectors, as_vectors(batch.X[missed])])
+        w, w_lag = np.hstack([old.w, new.w[:, missed]]), np.hstack([old.w_lag, new.w_lag[:, missed]])
+        return solution_of(
+            self,
+            KernelExpansion(kernel, support, vectors, w, new.b, precision),
+            replace(run, weights=Weights(w, new.b, w_lag, new.b_lag, new.rows_seen)),
+            voters_after(start, run, missed, len(before.support)),
+            separated=not streaming and run.stop_reason == "converged",
+        )
+
+    def _after_compress(self, solution: Solution, budget: int) -> Solution:
+        small, memory = solution.function.expansion, solution.memory
+        assert small is not None
+        if self.predictor == "vote":
+            self.predictor = "average"
+        weights = Weights.settled(small.dual.copy(), small.intercept.copy(), memory.weights.rows_seen)
+        return replace(solution, memory=PerceptronMemory(weights, memory.mistakes))

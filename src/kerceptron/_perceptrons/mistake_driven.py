@@ -1,0 +1,129 @@
+"""What `Perceptron` and `KernelPerceptron` share: the rule's arguments and the predictors."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kerceptron._core.batch import Batch
+from kerceptron._core.classifier import decision_of
+from kerceptron._core.functions.base import Function
+from kerceptron._core.functions.expansion import KernelExpansion
+from kerceptron._core.functions.linear import LinearFunction
+from kerceptron._core.functions.vote import Updates, Vote, Voters
+from kerceptron._core.state import Fitted, FromState, Solution
+from kerceptron._perceptrons.epochs import Training
+from kerceptron._perceptrons.mistakes import Rule, Weights
+from kerceptron._perceptrons.online import OnlineClassifier
+from kerceptron._runtime import arguments
+
+PREDICTORS = ("auto", "last", "average", "vote", "pocket")
+
+
+@dataclass(frozen=True)
+class PerceptronMemory:
+    """The last weights with the sums for their average, and the count of updates so far."""
+
+    weights: Weights
+    mistakes: int
+
+
+class MistakeDriven(OnlineClassifier):
+    predictor: str
+    margin: float
+    eta0: float
+    fit_intercept: bool
+    multi_class: str
+
+    n_mistakes_ = FromState("solution.memory.mistakes")
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        arguments.choice("predictor", self.predictor, PREDICTORS)
+        arguments.choice("multi_class", self.multi_class, ("ovr", "joint"))
+        rule_of(self)
+
+    def _check_stream_arguments(self) -> None:
+        super()._check_stream_arguments()
+        if self.predictor == "pocket":
+            raise ValueError(
+                'partial_fit cannot use predictor="pocket", which counts errors on all rows at once. '
+                'Use "average", or call fit.'
+            )
+        if self.predictor == "vote" and self._fitted and not isinstance(self._fitted.function, Vote):
+            raise ValueError('predictor="vote" needs the past models, which this one did not keep. Call fit.')
+
+    def _first_voters(self, weights: Weights) -> Voters | None:
+        if self.predictor != "vote":
+            return None
+        none = Updates(np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, len(weights.b))))
+        rule = rule_of(self)
+        return Voters(none, weights.b.copy(), rule.bias_input, rule.joint)
+
+    def _regroup(self, solution: Solution, mixing: np.ndarray) -> Solution:
+        voters = solution.function.voters.regrouped(mixing) if isinstance(solution.function, Vote) else None
+        run = Training(
+            solution.memory.weights.regrouped(mixing), 0, solution.memory.mistakes, solution.stop_reason
+        )
+        return solution_of(self, solution.weighted_sum.expansion, run, voters)
+
+    def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
+        if fitted.solution.stop_reason == "max_iter":
+            return (
+                f"has not converged: it still made mistakes in epoch {self.max_iter}, the last that max_iter allows. "
+                "Scale the features, raise max_iter, or accept that the classes may overlap."
+            )
+        if fitted.solution.stop_reason == "no_improvement" and self._learned_nothing(fitted, batch):
+            return (
+                "has not converged, and does no better than a constant guess. Scale the features, or try "
+                "another kernel or gamma."
+            )
+        return super()._convergence_warning(fitted, batch)
+
+    def _learned_nothing(self, fitted: Fitted, batch: Batch) -> bool:
+        """Return whether the model is no more accurate on its training rows than their commonest class."""
+        if len(batch) > 1000:
+            batch = batch.take(np.random.default_rng(0).integers(len(batch), size=1000))
+        right = fitted.function.map_scores(batch.X, decision_of(self, fitted).labels) == batch.y
+        by_class = np.bincount(batch.y, batch.weights)
+        return bool(np.average(right, weights=batch.weights) <= by_class.max() / by_class.sum())
+
+
+def rule_of(estimator: MistakeDriven) -> Rule:
+    return Rule(
+        rate=arguments.number("eta0", estimator.eta0, above=0),
+        margin=arguments.number("margin", estimator.margin, at_least=0),
+        bias_input=float(arguments.flag("fit_intercept", estimator.fit_intercept)),
+        joint=estimator.multi_class == "joint",
+    )
+
+
+def voters_after(start: Solution, run: Training, missed: np.ndarray, missed_before: int) -> Voters | None:
+    """Return the voters with the run's updates. Its `missed` rows join the `missed_before` of earlier batches."""
+    if not (run.updates and isinstance(start.function, Vote)):
+        return None
+    voters = start.function.voters
+    updates = replace(run.updates, rows=missed_before + missed.searchsorted(run.updates.rows))
+    return replace(voters, updates=Updates.joined([voters.updates, updates]))
+
+
+def solution_of(
+    estimator: MistakeDriven,
+    expansion: KernelExpansion | None,
+    run: Training,
+    voters: Voters | None = None,
+    *,
+    separated: bool = False,
+) -> Solution:
+    """Return the predictor's function after a run, with weights on the features or on an `expansion`'s vectors.
+
+    `separated` says that the last weights get all the training rows right.
+    """
+    weights, predictor = run.weights, estimator.predictor
+    last = predictor in ("last", "pocket") or (predictor == "auto" and separated)
+    with np.errstate(over="ignore", invalid="ignore"):
+        w, b = (weights.w.copy(), weights.b.copy()) if last else weights.average()
+    if not (np.isfinite(w).all() and np.isfinite(b).all()):
+        raise ValueError("The weights overflow float64. Scale the features, or lower eta0 or the weights.")
+    weighted_sum = LinearFunction(w, b) if expansion is None else replace(expansion, dual=w, intercept=b)
+    function: Function = weighted_sum if voters is None else Vote(weighted_sum, voters, weights.rows_seen)
+    return Solution(function, run.stop_reason, run.epochs, PerceptronMemory(weights, run.mistakes))

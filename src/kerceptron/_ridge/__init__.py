@@ -1,0 +1,1 @@
+"""Kernel ridge regression: the estimator, and the solvers that `solver.py` chooses between."""

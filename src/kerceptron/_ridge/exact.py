@@ -1,0 +1,115 @@
+"""Kernel ridge by a direct solve, with leave-one-out predictions in closed form."""
+
+import threading
+from concurrent.futures import Future, wait
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import LinAlgError
+
+from kerceptron._ridge.cholesky import BLOCK, Cholesky, add_ridge
+from kerceptron._ridge.system import RidgeFit, System, blocks
+from kerceptron._runtime.errors import require_memory
+from kerceptron._runtime.monitor import Monitor
+
+# Past this condition number, a solution is mostly rounding.
+_SINGULAR = 1e13
+# So few rows take about a tenth of a second by any method.
+QUICK_ROWS = 768
+
+
+def solve_exactly(system: System, monitor: Monitor, leave_one_out: np.ndarray | None = None) -> RidgeFit:
+    """Return the exact fit: of all the rows, or of as many as there was time for.
+
+    `leave_one_out` holds rising positions in the system. `held_out` covers those that were fitted.
+    """
+    count, wanted = system.count, np.empty(0, int) if leave_one_out is None else leave_one_out
+    require_memory(4 * count**2, f"An exact solve of {count:,} rows", "Use fewer rows.")
+    try:
+        factor = _factorise(system, monitor.within(0, 1 if leave_one_out is None else 2))
+    except LinAlgError:
+        if system.X.dtype == np.float32:
+            return solve_exactly(replace(system, X=system.X.astype(np.float64)), monitor, leave_one_out)
+        system, solution, inverse_diagonal = _solve_indefinite(system, wanted, monitor)
+    else:
+        system, wanted = system.head(factor.count), wanted[wanted < factor.count]
+        solution = factor.solve(system.right_sides())
+        parts = system.map(lambda part: factor.inverse_diagonal(wanted[part]), blocks(len(wanted), BLOCK))
+        inverse_diagonal = np.concatenate([[], *parts])
+    fit = replace(system.fit_from(solution), stop_reason="converged" if system.count == count else "max_time")
+    if leave_one_out is None:
+        return fit
+
+    rows = wanted[wanted < system.count]
+    if system.fit_intercept:
+        constant = solution[:, -1]
+        inverse_diagonal = inverse_diagonal - constant[rows] ** 2 / (constant @ system.roots)
+    # A lone row with an intercept has no such prediction.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variances = 1 / (inverse_diagonal * system.roots[rows] ** 2)
+        held_out = system.Y[rows] - fit.dual[rows] * variances[:, None]
+    noise = system.alpha / system.roots[rows] ** 2
+    return replace(fit, held_out=held_out, variances=np.maximum(variances - noise, 0))
+
+
+def _factorise(system: System, monitor: Monitor) -> Cholesky:
+    prepared = system.map(system.prepare, blocks(system.count, BLOCK))
+
+    def entries(rows: slice, columns: slice) -> np.ndarray:
+        block = system.block(rows, columns, prepared[columns.start // BLOCK])
+        return add_ridge(block, rows, columns, system.alpha)
+
+    return Cholesky(system, entries, system.count, system.X.dtype, monitor)
+
+
+def _solve_indefinite(
+    system: System, wanted: np.ndarray, monitor: Monitor
+) -> tuple[System, np.ndarray, np.ndarray]:
+    """Return the system that was solved in time, its solution, and its inverse's diagonal at `wanted`."""
+    count, everything = system.count, slice(0, system.count)
+    require_memory(
+        32 * count**2,
+        f"The kernel is singular or indefinite on these {count:,} rows, and solving that",
+        "Raise alpha, or use fewer rows.",
+    )
+    prepared = system.prepare(everything)
+    matrix = np.vstack(
+        system.map(lambda rows: system.block(rows, everything, prepared), blocks(count, BLOCK))
+    )
+    add_ridge(matrix, everything, everything, system.alpha)
+    if system.fit_intercept:
+        # This changes no solution whose dual sums to 0, and it puts the constant in a singular matrix's range.
+        matrix += np.outer(system.roots, system.roots * (np.abs(matrix.diagonal()).mean() or 1))
+    result: Future[tuple[np.ndarray, np.ndarray]] = Future()
+
+    def solve() -> None:
+        try:
+            result.set_result(_least_squares(matrix, system.right_sides(), wanted))
+        except BaseException as error:
+            result.set_exception(error)
+
+    # LAPACK cannot be interrupted, so it runs on a thread that Ctrl-C and the clock can leave behind.
+    threading.Thread(target=solve, daemon=True).start()
+    while not wait([result], timeout=0.05).done:
+        if monitor.out_of_time() and count > QUICK_ROWS:
+            return _solve_indefinite(system.head(QUICK_ROWS), wanted[wanted < QUICK_ROWS], monitor)
+    return system, *result.result()
+
+
+def _least_squares(
+    matrix: np.ndarray, sides: np.ndarray, wanted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the shortest least-squares solution, and the pseudo-inverse's diagonal at `wanted`."""
+    # A random right side shows how singular the matrix is, whatever the targets are.
+    probe = np.random.default_rng(0).standard_normal((len(matrix), 1))
+    units = np.arange(len(matrix))[:, None] == wanted
+    try:
+        solved = np.linalg.solve(matrix, np.hstack([sides, units, probe]))
+        if np.abs(solved[:, -1]).max() * np.abs(matrix).sum(axis=1).max() < _SINGULAR:
+            return solved[:, : sides.shape[1]], solved[wanted, sides.shape[1] + np.arange(len(wanted))]
+    except LinAlgError:
+        pass
+    values, vectors = np.linalg.eigh(matrix)
+    kept = np.abs(values) > np.abs(values).max() / _SINGULAR
+    inverses = np.divide(1, values, out=np.zeros(len(values)), where=kept)
+    return vectors @ (inverses[:, None] * (vectors.T @ sides)), vectors[wanted] ** 2 @ inverses

@@ -1,0 +1,171 @@
+"""Kernel ridge regression, with scikit-learn's arguments."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.metrics.pairwise import pairwise_kernels
+
+from kerceptron._core.batch import Batch
+from kerceptron._core.functions.expansion import KernelExpansion, as_vectors
+from kerceptron._core.kernel_mixin import KernelMixin, needs_non_negative
+from kerceptron._core.regressor import Regressor
+from kerceptron._core.state import Fitted, FromState, Solution
+from kerceptron._core.stopping import worst_reason
+from kerceptron._ridge.solver import RidgeFit, solve_on_centres, solve_ridge
+from kerceptron._runtime import arguments
+from kerceptron._runtime.monitor import Monitor
+from kerceptron.kernels import Kernel
+from kerceptron.kernels._engine import Matrix
+from kerceptron.kernels._foreign import CallableKernel
+from kerceptron.kernels._inputs import cast
+from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
+
+_LEFT_TO_SCIKIT_LEARN = ("cosine", "additive_chi2")
+_ON_CENTRES: dict[str, Any] = {"tol": 1e-3, "max_iter": 100}
+
+
+class KernelRidge(KernelMixin, Regressor):
+    """Kernel ridge regression: minimise `Σ weight (y - f(x))² + alpha ‖f‖²` over `f(x) = Σ dualᵢ k(xᵢ, x)`.
+
+    It takes the place of scikit-learn's. Up to 4,000 rows the solve is direct. Beyond, it is iterative and
+    its memory is bounded.
+
+    Parameters
+    ----------
+    alpha : the strength of the penalty, or one for each target. With 0 the fit interpolates, or is the
+        least-squares one where the kernel cannot.
+    kernel : "linear", "poly", "sigmoid", "rbf", "laplacian", "chi2", a `kerceptron.kernels` object or
+        "precomputed". scikit-learn computes "cosine", "additive_chi2" and a callable on two single rows.
+    gamma : the named kernel's scale. None is 1 / features, or 1 for "chi2". "scale" and "auto" are as in SVC.
+    degree : the power of "poly".
+    coef0 : the constant in "poly" and "sigmoid".
+    kernel_params : keyword arguments for a callable kernel.
+    fit_intercept : add a constant that is not penalised.
+    max_time : seconds after which to stop, with a warning and the best model so far.
+    n_jobs : threads. None is the configured number, which is all cores by default.
+    verbose : show a progress bar.
+
+    Attributes
+    ----------
+    dual_coef_ : the weight of each row of `X_fit_`, of shape (n_vectors,) or (n_vectors, n_targets).
+    X_fit_ : the training rows of positive weight. It is empty under a precomputed kernel.
+    support_ : their row numbers.
+    intercept_ : a number, or one for each target. It is 0 without `fit_intercept`.
+    kernel_ : the kernel object in use.
+    n_iter_ : steps of conjugate gradients, and 0 after a direct solve.
+    stop_reason_ : "converged", "max_iter" or "max_time".
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 50)[:, None]
+    >>> model = KernelRidge(alpha=1e-4, kernel="rbf").fit(X, np.sin(X[:, 0]))
+    >>> model.predict([[np.pi / 2]]).round(3).tolist()
+    [1.0]
+    """
+
+    X_fit_ = FromState("solution.function.vectors")
+    _dual = FromState("solution.function.dual")
+    _intercept = FromState("solution.function.intercept")
+    _is_flat = FromState("task.flat")
+
+    def __init__(
+        self,
+        alpha: Any = 1,
+        *,
+        kernel: Any = "linear",
+        gamma: float | str | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: dict[str, Any] | None = None,
+        fit_intercept: bool = False,
+        max_time: float | None = None,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.alpha, self.kernel, self.kernel_params = alpha, kernel, kernel_params
+        self.gamma, self.degree, self.coef0 = gamma, degree, coef0
+        self.fit_intercept = fit_intercept
+        self.max_time, self.n_jobs, self.verbose = max_time, n_jobs, verbose
+
+    @property
+    def dual_coef_(self) -> np.ndarray:
+        return np.asarray(self._dual[0] if self._is_flat else self._dual.T)
+
+    @property
+    def intercept_(self) -> float | np.ndarray:
+        return float(self._intercept[0]) if self._is_flat else np.asarray(self._intercept)
+
+    def _alphas(self) -> list[float]:
+        alphas = self.alpha if np.iterable(self.alpha) and not isinstance(self.alpha, str) else [self.alpha]
+        return [arguments.number("alpha", np.asarray(alpha)[()], at_least=0) for alpha in alphas]
+
+    def _has_callable(self) -> bool:
+        return callable(self.kernel) and not isinstance(self.kernel, (Kernel, type))
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        self._alphas()
+        arguments.flag("fit_intercept", self.fit_intercept)
+        if not isinstance(self.kernel_params, dict | None):
+            raise ValueError(f"kernel_params must be a dict or None, not {self.kernel_params!r}.")
+        if self.kernel_params and not self._has_callable():
+            warnings.warn(
+                "kernel_params is ignored, because the kernel is no callable. Use gamma, degree and coef0.",
+                stacklevel=6,
+            )
+
+    def _kernel(self, X: Matrix | None) -> Kernel:
+        if self._has_callable():
+            return CallableKernel(partial(pairwise_kernels, metric=self.kernel, **(self.kernel_params or {})))
+        if isinstance(self.kernel, str) and self.kernel in _LEFT_TO_SCIKIT_LEARN:
+            return CallableKernel(partial(pairwise_kernels, metric=self.kernel))
+        gamma = (1.0 if needs_non_negative(self.kernel) else "auto") if self.gamma is None else self.gamma
+        check_kernel_arguments(self.kernel, gamma, self.degree, self.coef0)
+        return resolve_kernel(self.kernel, 1.0 if X is None else gamma, self.degree, self.coef0, X)
+
+    def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
+        targets, alphas = batch.y.shape[1], self._alphas()
+        if len(alphas) not in (1, targets):
+            raise ValueError(f"alpha has {len(alphas)} values, but y has {targets} targets.")
+        distinct, groups = np.unique(np.broadcast_to(alphas, targets), return_inverse=True)
+        X, dual, intercept = cast(batch.X, np.float64), np.zeros((targets, len(batch))), np.zeros(targets)
+        options: dict[str, Any] = {"weights": batch.weights, "fit_intercept": bool(self.fit_intercept)}
+        solve: Callable[..., RidgeFit] = partial(solve_ridge, **options)
+        fits = []
+        for group, alpha in enumerate(distinct):
+            outputs, share = np.flatnonzero(groups == group), monitor.share(group, len(distinct))
+            if batch.elsewhere:
+                rest = batch.elsewhere.converted(partial(np.take, indices=outputs, axis=1))
+                solve = partial(
+                    solve_on_centres, **options, **_ON_CENTRES, centres=rest.centres, elsewhere=rest
+                )
+            fit = solve(batch.fixed_kernel, X, batch.y[:, outputs], alpha, monitor=share)
+            dual[np.ix_(outputs, fit.support)], intercept[outputs] = fit.dual.T, fit.intercept
+            fits.append(fit)
+        if not np.isfinite(dual).all():
+            raise ValueError("The weights overflow float64. Scale y down, or raise alpha.")
+        if batch.elsewhere:  # Only the centres have a weight.
+            kept = np.unique(np.concatenate([fit.support for fit in fits]))
+            batch, X, dual = batch.take(kept), X[kept], np.ascontiguousarray(dual[:, kept])
+        # The caller may change its own rows later.
+        vectors = as_vectors(X).copy()
+        function = KernelExpansion(batch.fixed_kernel, batch.numbers, vectors, dual, intercept)
+        return Solution(
+            function, worst_reason([fit.stop_reason for fit in fits]), max(fit.n_iter for fit in fits)
+        )
+
+    def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
+        if fitted.solution.stop_reason == "max_iter":
+            return (
+                f"had not converged after {fitted.solution.n_iter} steps: the system is nearly singular, and too "
+                "large to solve directly. Raise alpha, or scale the features."
+            )
+        return super()._convergence_warning(fitted, batch)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

@@ -1,0 +1,118 @@
+"""The system's matrix times a few vectors, in bounded memory: by symmetry on a CPU, and by `apply` on a GPU."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from kerceptron._ridge.conjugate_gradients import Operator
+from kerceptron._ridge.system import System, blocks, check_time
+from kerceptron._runtime.compile import compiled
+from kerceptron._runtime.config import current_device
+from kerceptron._runtime.errors import memory_bytes
+from kerceptron._runtime.monitor import Monitor
+from kerceptron.kernels import Linear
+from kerceptron.kernels import _validated as validated
+from kerceptron.kernels._inputs import stored_values
+
+_MOST_STORED_BYTES = 1.25 * 2**30
+_TILE = 512
+_FEW_VECTORS = 8
+_SHARES = 32  # Each sums apart, so their number must not follow the threads'.
+
+
+def is_stored(system: System) -> bool:
+    size = system.count**2 / 2 * system.X.dtype.itemsize
+    return current_device() == "cpu" and size <= min(_MOST_STORED_BYTES, memory_bytes() / 4)
+
+
+def multiplier(system: System, monitor: Monitor) -> Operator:
+    """Return the function that multiplies by `S K S + alpha I`. Both raise OutOfTimeError."""
+    by_kernel: Operator
+    if current_device() != "cpu":
+        by_kernel = partial(_applied, system, monitor)
+    elif _is_narrow_and_linear(system):
+        by_kernel = partial(_through_features, system, monitor)
+    else:
+        by_kernel = _HalfMatrix(system, monitor)
+    return lambda vectors: by_kernel(vectors) + system.alpha * vectors
+
+
+def _is_narrow_and_linear(system: System) -> bool:
+    """Return whether a weight for each feature exists and takes no more room than the rows do."""
+    return type(system.kernel) is Linear and system.X.shape[1] <= stored_values(system.X).size
+
+
+def _through_features(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarray:
+    check_time(monitor)
+    roots = system.roots[:, None]
+    return np.asarray(system.X @ (system.X.T @ (vectors * roots)) * roots)
+
+
+def _applied(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarray:
+    check_time(monitor)
+    roots = system.roots[:, None]
+    return np.asarray(validated.apply(system.kernel, system.X, system.X, vectors * roots) * roots)
+
+
+def _add_many(total: np.ndarray, tile: np.ndarray, v_rows: np.ndarray, top: int, left: int) -> None:
+    """Add to `total` the product of `v_rows` with the tile at (top, left) and with its mirror image."""
+    rows, columns = slice(top, top + len(tile)), slice(left, left + tile.shape[1])
+    total[:, rows] += v_rows[:, columns] @ tile.T
+    if top != left:
+        total[:, columns] += v_rows[:, rows] @ tile
+
+
+@compiled(reorder_sums=True)
+def _add_few(total: np.ndarray, tile: np.ndarray, v_rows: np.ndarray, top: int, left: int) -> None:
+    """As `_add_many`, in one reading of the tile, which is what takes the time with few vectors."""
+    height, width = tile.shape
+    mirrored = np.zeros((len(v_rows), width), tile.dtype)
+    for row in range(height):
+        values = tile[row]
+        for output in range(len(v_rows)):
+            v, sums = v_rows[output, left : left + width], mirrored[output]
+            own, dot = v_rows[output, top + row], tile.dtype.type(0)
+            for column in range(width):
+                dot += values[column] * v[column]
+                sums[column] += values[column] * own
+            total[output, top + row] += dot
+    if top != left:
+        for output in range(len(v_rows)):
+            for column in range(width):
+                total[output, left + column] += mirrored[output, column]
+
+
+class _HalfMatrix:
+    """The tiles on and under the diagonal, each of which serves its mirror image too.
+
+    They are kept if they are few, and else computed for every product.
+    """
+
+    def __init__(self, system: System, monitor: Monitor) -> None:
+        self._system, self._monitor, self._blocks = system, monitor, blocks(system.count, _TILE)
+        # The system maps an array of eight tiles in large pages, which are quicker to fill.
+        self._stored = is_stored(system) and system.map(lambda own: list(self._tiles(own, 8)), self._blocks)
+
+    def _tiles(self, columns: slice, at_once: int) -> Iterator[np.ndarray]:
+        prepared = self._system.prepare(columns)
+        for start in range(columns.start, self._system.count, at_once * _TILE):
+            check_time(self._monitor)
+            values = self._system.block(slice(start, start + at_once * _TILE), columns, prepared)
+            yield from (values[rows] for rows in blocks(len(values), _TILE))
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        check_time(self._monitor)
+        v_rows = np.ascontiguousarray(vectors.T, self._system.X.dtype)
+        add = _add_few if len(v_rows) <= _FEW_VECTORS else _add_many
+
+        def share(first: int) -> np.ndarray:
+            total = np.zeros(v_rows.shape)
+            for column in range(first, len(self._blocks), _SHARES):
+                own = self._blocks[column]
+                tiles = self._stored[column] if self._stored else self._tiles(own, 1)
+                for rows, tile in zip(self._blocks[column:], tiles, strict=True):
+                    add(total, tile, v_rows, rows.start, own.start)
+            return total
+
+        return np.asarray(sum(self._system.map(share, range(min(_SHARES, len(self._blocks)))))).T

@@ -1,0 +1,1 @@
+"""What every part runs on: settings, threads, compiling, progress, atomic writes and shared refusals."""

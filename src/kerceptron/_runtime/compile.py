@@ -1,0 +1,144 @@
+"""The compile and cache policy for every Numba function."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+
+from kerceptron._runtime.allowance import is_uncompiled, spend
+
+# Rough nanoseconds for each value of the largest array that a compiled loop is given, when Python runs it.
+_PYTHON_COST = 1500
+
+
+@cache
+def _announce(how_often: str = "once") -> None:
+    print(f"Kerceptron is compiling for this CPU. That takes a few seconds, {how_often}.", file=sys.stderr)
+
+
+def _attach_cache(dispatcher: Any) -> bool:
+    """Give a Numba function our disk cache, and return whether that worked."""
+    if not hasattr(dispatcher, "_cache"):
+        return False
+    try:
+        from kerceptron._runtime.code_cache import CodeCache
+
+        dispatcher._cache = CodeCache(dispatcher.py_func, _announce)
+    except Exception:  # Numba found no folder that it may write to, or its private names have changed.
+        return False
+    return True
+
+
+def _guarded_compile(compile: Callable[..., Any], *, is_cached: bool) -> Callable[..., Any]:
+    """Return a Numba function's `compile` method, made to keep Ctrl-C and to say when there is no cache."""
+
+    def run(*arguments: Any, **keywords: Any) -> Any:
+        if not is_cached:
+            _announce("in every process, since the compiled code cannot be kept")
+        with _keeping_interrupts():
+            return compile(*arguments, **keywords)
+
+    return run
+
+
+@contextmanager
+def _keeping_interrupts() -> Iterator[None]:
+    """LLVM calls back into Python through ctypes, which would print a Ctrl-C that lands there and go on."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual_hook = sys.unraisablehook
+    interrupts: list[Any] = []
+
+    def hook(ignored: Any) -> None:
+        (interrupts.append if ignored.exc_type is KeyboardInterrupt else usual_hook)(ignored)
+
+    sys.unraisablehook = hook
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual_hook
+        if interrupts:
+            raise KeyboardInterrupt
+
+
+def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return the function as plain Python, for NUMBA_DISABLE_JIT. If it emits machine code, calling it raises."""
+
+    @wraps(function)
+    def run(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            with np.errstate(all="ignore"):  # As in compiled code.
+                return function(*arguments, **keywords)
+        except NotImplementedError as error:
+            raise ValueError(
+                f"NUMBA_DISABLE_JIT is set, and {function.__module__}.{function.__name__} runs only when "
+                "compiled, as kernel values and the perceptron's loop do. Unset NUMBA_DISABLE_JIT."
+            ) from error
+
+    return run
+
+
+@cache
+def _with_plain_form(dispatcher_class: Any) -> type:
+    """Return a subclass of Numba's functions that calls `plain` while the allowance lasts.
+
+    Calls from other compiled code never come here.
+    """
+
+    class WithPlainForm(dispatcher_class):
+        def __call__(self, *arguments: Any) -> Any:
+            if is_uncompiled():
+                size = max(getattr(argument, "size", 1) for argument in arguments)
+                if self.plain is not self.py_func or spend(_PYTHON_COST * size):
+                    with np.errstate(all="ignore"):  # As in compiled code.
+                        return self.plain(*arguments)
+            return super().__call__(*arguments)
+
+    return WithPlainForm
+
+
+def compiled(
+    *, variant: str = "", reorder_sums: bool = False, plain: Callable[..., Any] | bool = False
+) -> Callable[[Callable[..., Any]], Any]:
+    """Return a decorator that compiles a serial function which releases the GIL. `_threads` runs several at once.
+
+    Numba's own `parallel=True` aborts after a fork or under two Python threads. A closure must name what it closes
+    over in `variant`. `reorder_sums` lets a reduction use vector registers. `plain` stands in for the function within
+    an `allowance`: a NumPy form of it, or True for its own code as Python.
+    """
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        if numba.config.DISABLE_JIT:
+            return _interpreted(function)
+        if variant:
+            function.__qualname__ = f"{function.__name__}_{variant}"
+        fastmath = {"reassoc", "contract"} if reorder_sums else False
+        dispatcher = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath)
+        dispatcher.compile = _guarded_compile(dispatcher.compile, is_cached=_attach_cache(dispatcher))
+        if plain:
+            dispatcher.__class__ = _with_plain_form(dispatcher.__class__)
+            dispatcher.plain = function if plain is True else plain
+        return dispatcher
+
+    return decorate
+
+
+def cache_folder(function: Any) -> Path | None:
+    """Return the folder that keeps a compiled function's code, or None if it cannot be written anywhere."""
+    folder = getattr(getattr(function, "_cache", None), "folder", None)
+    return folder if folder is not None and os.access(folder, os.W_OK) else None
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """Return a contiguous, read-only view: one type for Numba, whatever kind of array the caller holds."""
+    view = np.ascontiguousarray(array).view()
+    view.setflags(write=False)
+    return view

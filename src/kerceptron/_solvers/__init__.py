@@ -1,1 +1,0 @@
-"""The solvers: validated arrays in, weights out."""

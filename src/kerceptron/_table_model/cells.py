@@ -1,0 +1,58 @@
+"""Rows that have been read but not yet scaled or encoded, so that each fold can learn its own encoding."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from kerceptron._core.folds import number_distinct_rows, number_distinct_sparse_rows
+from kerceptron._data.columns import Columns
+
+
+@dataclass(frozen=True)
+class SparseCells:
+    """LIBSVM rows, with the methods of `Columns` that a table needs. A column is named by its index in the file."""
+
+    matrix: sparse.csr_array
+    base: int
+
+    def __len__(self) -> int:
+        return int(self.matrix.shape[0])
+
+    @property
+    def width(self) -> int:
+        return int(self.matrix.shape[1])
+
+    def take(self, rows: np.ndarray | slice) -> "SparseCells":
+        return SparseCells(self.matrix[np.arange(len(self))[rows]], self.base)
+
+    def values_of(self, name: str) -> np.ndarray:
+        return self.matrix[:, [int(name) - self.base]].toarray()[:, 0]
+
+    def with_values(self, name: str, values: np.ndarray) -> "SparseCells":
+        place = int(name) - self.base
+        parts = [self.matrix[:, :place], sparse.csr_array(values[:, None]), self.matrix[:, place + 1 :]]
+        return SparseCells(sparse.hstack(parts, format="csr"), self.base)
+
+
+Cells = Columns | SparseCells
+
+
+def sparse_cells(matrix: sparse.csr_array, base: int) -> SparseCells:
+    """Return cells in one form, so that equal rows compare equal however they were written."""
+    matrix = sparse.csr_array(matrix)
+    matrix.eliminate_zeros()
+    matrix.sort_indices()
+    return SparseCells(matrix, base)
+
+
+def shuffled(cells: Cells, name: str, order: np.ndarray) -> Cells:
+    """Return the cells with one column's rows in another order."""
+    return cells.with_values(name, cells.values_of(name)[order])
+
+
+def number_distinct(cells: Cells) -> np.ndarray:
+    """Return a number for each row, from 0, which only equal rows share."""
+    if isinstance(cells, SparseCells):
+        return number_distinct_sparse_rows(cells.matrix)
+    return number_distinct_rows([column.values for column in sorted(cells, key=lambda own: own.has_levels)])

@@ -1,0 +1,68 @@
+"""Writing CSV to a file, atomically, or to a stream."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any, TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kerceptron._data.columns import Column
+from kerceptron._data.words import spreadsheet_text
+from kerceptron._runtime.output import PathLike, atomic_path
+from kerceptron._runtime.terminal import printable
+
+
+class Sheet:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self.is_terminal, self._has_header = stream, stream.isatty(), False
+
+    def texts(self, cells: Iterable[str]) -> list[str]:
+        """Return users' text, made safe for where it is going."""
+        return list(map(spreadsheet_text, map(printable, cells) if self.is_terminal else cells))
+
+    def write_rows(self, rows: Iterable[Iterable[Any]]) -> None:
+        csv.writer(self._stream, lineterminator="\n").writerows(rows)
+        self._stream.flush()
+
+    def write_columns(self, columns: Mapping[str, np.ndarray | Column | list[str]]) -> None:
+        """Write named columns of numbers, categories or users' text. The first call writes the header.
+
+        A number is written in the fewest digits that give it back, and a missing value as an empty cell.
+        """
+        if not self._has_header:
+            self._stream.write(",".join(self._cells(list(columns)).to_pylist()) + "\n")
+            self._has_header = True
+        lines = pc.binary_join_element_wise(*map(self._cells, columns.values()), _text(","))
+        lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # Readers skip an empty line.
+        if len(lines):
+            whole = pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), _text("\n"))
+            self._stream.write(whole[0].as_py() + "\n")
+        self._stream.flush()
+
+    def _cells(self, column: np.ndarray | Column | list[str]) -> pa.Array:
+        if isinstance(column, Column):
+            return self._cells(["", *column.levels]).take(column.values + 1)
+        if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
+            return pa.array(column, from_pandas=True).cast(pa.large_string()).fill_null("")
+        cells = pa.array(self.texts(column), pa.large_string())
+        quoted = pc.binary_join_element_wise(
+            _text('"'), pc.replace_substring(cells, '"', '""'), _text('"'), _text("")
+        )
+        return pc.if_else(pc.match_substring_regex(cells, '[",\r\n]'), quoted, cells)
+
+
+def _text(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.large_string())
+
+
+@contextmanager
+def open_sheet(output: PathLike | TextIO) -> Iterator[Sheet]:
+    with ExitStack() as stack:
+        if isinstance(output, str | os.PathLike):
+            draft = stack.enter_context(atomic_path(output))
+            output = stack.enter_context(draft.open("w", encoding="utf-8", newline=""))
+        yield Sheet(output)

@@ -1,0 +1,183 @@
+"""The labelled rows of a training file: which column is the label, and which rows belong together."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kerceptron._data.columns import Column, Columns
+from kerceptron._data.columns.levels import merge_case
+from kerceptron._data.columns.profile import Profile
+from kerceptron._data.reading import SparseRows, Table
+from kerceptron._data.words import listing
+from kerceptron._table_model.cells import Cells
+from kerceptron._table_model.inputs import read_inputs, unlabelled_notice
+from kerceptron._table_model.labels import check_labels, merged_labels
+from kerceptron._table_model.matching import Layout, find_column, missing_label_advice
+from kerceptron._table_model.settings import COLUMN_LISTS, SINGLE_COLUMNS, FitSettings, learner_of, loss_of
+from kerceptron._table_model.targets import numeric_target
+from kerceptron._table_model.weights import RowWeights, read_amounts
+
+_SAMPLE_ROWS = 1000
+Read = TypeVar("Read")
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Rows that all have a label.
+
+    Attributes
+    ----------
+    labels : a category of classes, or numbers.
+    groups : a number for each row, from the `--group` column.
+    time, by : the columns of `--time` and `--by`.
+    weight, exposure : the name of the `--weight` column, and how to read that of `--exposure`.
+    directions : 1 for each `--increasing` input, and -1 for each `--decreasing` one.
+    """
+
+    layout: Layout
+    cells: Cells
+    labels: Column
+    notices: list[str]
+    weights: RowWeights
+    groups: np.ndarray | None
+    time: Column | None
+    by: Column | None
+    weight: str | None
+    exposure: Profile | None
+    directions: dict[str, int]
+
+
+def some_rows(cells: Cells) -> Cells:
+    return cells.take(np.sort(np.random.default_rng(0).permutation(len(cells))[:_SAMPLE_ROWS]))
+
+
+def name_columns(source: Any, settings: FitSettings) -> dict[str, list[str]]:
+    """Return, for each option that takes columns, their names in this file."""
+    given = {option: [getattr(settings, option)] for option in SINGLE_COLUMNS}
+    given |= {option: getattr(settings, option) for option in COLUMN_LISTS}
+    return {
+        option: [find_column(column, source, f"--{option}") for column in columns if column is not None]
+        for option, columns in given.items()
+    }
+
+
+def choose_label(source: Any, named: dict[str, list[str]]) -> str:
+    """Return `--target`, or else the column that the file calls the class, or the last one without a role."""
+    roles = {
+        name: option for option in ("drop", "group", "time", "weight", "exposure") for name in named[option]
+    }
+    remaining = [name for name in source.columns if name not in roles and name not in named["by"]]
+    if not remaining and not named["target"]:
+        raise ValueError(f"No column of {source.name} is left to be the label.")
+    label = (named["target"] or [name for name in remaining if name == source.label] or remaining)[-1]
+    if label in roles:
+        raise ValueError(f"{label!r} is the label, so it cannot also be given to --{roles[label]}.")
+    return label
+
+
+def gather_examples(
+    source: Any, rows: Table | SparseRows, settings: FitSettings, *, complete: bool
+) -> Examples:
+    """Return the rows to learn from. `rows` are all of the source or, if not `complete`, the start of a stream."""
+    named = name_columns(source, settings)
+    layout = Layout("label")
+    if isinstance(rows, Table):
+        layout = Layout(choose_label(source, named), source.columns, source.has_header)
+    if named["weight"] and named["weight"] == named["exposure"]:
+        raise ValueError("--exposure weighs the rows already, so its column cannot be --weight too.")
+    notices: list[str] = []
+    labels = None
+    if "regress" in learner_of(settings).estimators:
+        labels = numeric_target(rows, layout.label, settings, notices)
+    if labels is None:
+        labels = _classes(rows, layout.label, settings, notices, complete=complete)
+    else:
+        notices += unlabelled_notice(int(labels.is_missing.sum()))
+        loss_of(settings).check(labels, rows)
+    if labels.is_missing.any():
+        rows, labels = rows.take(np.flatnonzero(~labels.is_missing)), labels[~labels.is_missing]
+
+    def column(option: str, read: Callable[[Any, str], Read]) -> Read | None:
+        return read(rows, named[option][0]) if named[option] else None
+
+    weight = column("weight", partial(read_amounts, flag="--weight"))
+    exposure = column("exposure", partial(read_amounts, flag="--exposure"))
+    weights = RowWeights(*(None if own is None else own.values for own in (weight, exposure)))
+    if len(kept := weights.rows_that_count(labels, rows, notices)) < len(labels):
+        if len(np.unique(labels.values[kept])) < 2:
+            raise ValueError(f"The rows of {rows.name} that weigh more than 0 do not differ in their label.")
+        rows, weights = rows.take(kept), weights[kept]
+        labels = labels[kept].compact() if labels.has_levels else labels[kept]
+    cells = read_inputs(rows, layout.label, named, settings, notices)
+    return Examples(
+        layout,
+        cells,
+        labels,
+        notices,
+        weights,
+        column("group", _group_numbers),
+        column("time", _time_column),
+        column("by", read_by),
+        None if weight is None else weight.name,
+        None if exposure is None else Profile(exposure.name, exposure.type),
+        _directions(cells, labels, named),
+    )
+
+
+def _directions(cells: Cells, labels: Column, named: dict[str, list[str]]) -> dict[str, int]:
+    """Return each constrained column's direction, and refuse a constraint that cannot hold."""
+    directions: dict[str, int] = {}
+    kinds = {column.name: column.kind for column in cells} if isinstance(cells, Columns) else {}
+    for option, direction in (("increasing", 1), ("decreasing", -1)):
+        for name in named[option]:
+            if len(labels.levels) > 2:
+                fault = f"needs a number or two classes, and {labels.name!r} has {len(labels.levels)} classes"
+            elif name not in kinds:
+                fault = f"needs an input of the model, and {name!r} is none"
+            elif kinds[name] != "number":
+                fault = f"needs a column of numbers, and {name!r} is a {kinds[name]} column"
+            elif name in named["time"]:
+                fault = f"cannot name {name!r}, whose trend --time chooses"
+            elif directions.setdefault(name, direction) != direction:
+                fault = f"and --increasing cannot both name {name!r}"
+            else:
+                continue
+            raise ValueError(f"--{option} {fault}.")
+    return directions
+
+
+def read_by(table: Table, name: str) -> Column:
+    """Return the column of `--by`, as numbers, as dates, or else as categories."""
+    with suppress(ValueError):  # Numbers with stray words serve as categories.
+        if (written := table.infer(name)).kind in ("number", "date"):
+            return table.read(name, written)
+    return merge_case(table.categories(name))
+
+
+def _classes(
+    rows: Table | SparseRows, name: str, settings: FitSettings, notices: list[str], *, complete: bool
+) -> Column:
+    labels = rows.labels if isinstance(rows, SparseRows) else rows.categories(name)
+    if complete:
+        notices += unlabelled_notice(int(labels.is_missing.sum()))
+        notices += missing_label_advice(rows, name, labels) if isinstance(rows, Table) else []
+    labels = labels if settings.keep_case else merged_labels(labels, notices)
+    check_labels(labels, name, rows, complete=complete)
+    return labels
+
+
+def _time_column(table: Table, name: str) -> Column:
+    if (form := table.infer_quantity(name)).kind not in ("date", "number"):
+        held = "is empty" if form.kind == "empty" else f"holds {listing(table.categories(name).levels, 3)}"
+        raise ValueError(f"--time needs dates or numbers, and {name!r} of {table.name} {held}.")
+    return table.read(name, form)
+
+
+def _group_numbers(table: Table, name: str) -> np.ndarray:
+    """Return a number for each row. A row with a gap is a group of its own."""
+    codes = merge_case(table.categories(name)).values
+    return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)

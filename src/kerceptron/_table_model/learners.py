@@ -1,0 +1,57 @@
+"""The estimator and the encoding that the settings ask for."""
+
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+from kerceptron._core.estimator import Estimator
+from kerceptron._core.kernel_mixin import needs_non_negative
+from kerceptron._core.registry import ESTIMATORS
+from kerceptron._data.columns import Columns
+from kerceptron._table_model.cells import Cells
+from kerceptron._table_model.encoding import ColumnEncoding, Encoding, TypedEncoding, learn_features
+from kerceptron._table_model.losses import Loss
+from kerceptron._table_model.settings import KERNELS_OF_OPTION, FitSettings, given, learner_of
+from kerceptron.kernels._resolve import resolve_kernel
+
+_PASSED_ON = ("kernel", "gamma", "degree", "coef0", "C", "max_time", "budget", "half_life")
+
+
+def make_estimator(settings: FitSettings, task: str = "classify", **overrides: Any) -> Estimator:
+    entry = ESTIMATORS[learner_of(settings).estimators[task]]
+    arguments = {name: getattr(settings, name) for name in given(settings, *_PASSED_ON)} | overrides
+    return entry.load()(random_state=settings.seed, **arguments)
+
+
+def learn_encoding(cells: Cells, settings: FitSettings, *, to_keep: bool = True) -> Encoding:
+    """Return the encoding of these training rows. A fold's is not `to_keep`, so it never meets a later file."""
+    takes_columns = learner_of(settings).takes_columns
+    if takes_columns and isinstance(cells, Columns):
+        return TypedEncoding.learn(cells)
+    encoding = learn_features(cells, needs_non_negative(settings.kernel))
+    if takes_columns and encoding.stays_sparse:
+        raise ValueError(
+            f"`auto` does not take {encoding.feature_count:,} sparse features. Use `kerceptron fit`."
+        )
+    if to_keep and isinstance(encoding, ColumnEncoding) and isinstance(cells, Columns):
+        return encoding.with_distributions(cells)
+    return encoding
+
+
+def scale_gamma(settings: FitSettings, X: Any) -> float:
+    """Return the number that `gamma="scale"` stands for on these rows."""
+    kernel = resolve_kernel(settings.kernel or "rbf", "scale", degree=3, coef0=0, X=X)
+    return float(vars(kernel)["gamma"])
+
+
+def describe_estimator(estimator: BaseEstimator) -> dict[str, Any]:
+    """Return the estimator's name, and the parameters that shape its function, as JSON values."""
+    parameters = estimator.get_params(deep=False)
+    kernel = "poly" if parameters.get("kernel") == "polynomial" else parameters.get("kernel")
+    names = ["kernel", "C", "nu", "epsilon", "alpha", "budget", "half_life", "class_weight", "time"]
+    names += [option for option, kernels in KERNELS_OF_OPTION.items() if kernel in kernels]
+    if (loss := Loss.of(estimator)) != Loss():
+        names += ["loss", *{"quantile": ["quantile"], "tweedie": ["power"]}.get(loss.name, [])]
+    shown = {name: parameters[name] for name in names if parameters.get(name) is not None}
+    plain = {name: x if isinstance(x, str | int | float) else str(x) for name, x in shown.items()}
+    return {"estimator": type(estimator).__name__, **plain}

@@ -1,0 +1,319 @@
+"""An estimator together with all that it takes to apply it to a user's file."""
+
+import copy
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_outlier_detector, is_regressor
+
+from kerceptron._core.classifier import Classifier, decision_of
+from kerceptron._core.estimator import fitted_state, map_scores, set_state
+from kerceptron._core.labels import places
+from kerceptron._data.columns import ColumnType
+from kerceptron._data.columns.messages import warn_caller
+from kerceptron._data.columns.profile import Profile
+from kerceptron._data.reading import ReadOptions, open_table
+from kerceptron._data.words import listing
+from kerceptron._learned.estimator import LearnedKernel
+from kerceptron._table_model.cells import Cells
+from kerceptron._table_model.encoding import Encoding, names_by_kind
+from kerceptron._table_model.labels import Cutoff, Label, find_class
+from kerceptron._table_model.losses import Loss
+from kerceptron._table_model.matching import Layout, Matcher
+from kerceptron._table_model.settings import check_probability
+
+_BLOCK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """A model's answers for some rows.
+
+    Attributes
+    ----------
+    values : positions in the model's classes, or a regressor's numbers.
+    scores, probabilities : uncalibrated logits and probabilities, of shape (n_rows, n_classes).
+    interval : the lower and upper bounds, of shape (n_rows, 2), where they were asked for.
+    """
+
+    values: np.ndarray
+    scores: np.ndarray | None = None
+    probabilities: np.ndarray | None = None
+    interval: np.ndarray | None = None
+
+    @classmethod
+    def join(cls, parts: Sequence["Prediction"]) -> "Prediction":
+        names = [field.name for field in fields(cls) if getattr(parts[0], field.name) is not None]
+        return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TableModel:
+    """What `fit_file` learns. `kerceptron.save` and `kerceptron.load` keep all of it.
+
+    Attributes
+    ----------
+    estimator : the fitted estimator, which sees encoded rows and holds the calibration.
+    layout : the training file's columns, and which of them was the label.
+    encoding : the columns' types, and any filling, scaling and categories.
+    cutoff : overrides the estimator's choice of class, where `threshold` was given.
+    rows : how many rows it learned from.
+    accuracy, rmse : on rows that it had not seen, as reported when it was fitted.
+    earlier_rows : those of a stream's `rows` that came before its latest file, which `skip_seen` must not count.
+    positive : of two classes, the one that a threshold is about.
+    frame_labels : each of `classes` as the training data frame held it, such as 1 or True.
+    label_type : how the training file wrote a numeric label.
+    weight : the column by which the training rows were weighted.
+    exposure : the column by which the estimator's rate is multiplied. It follows the inputs in the cells.
+    """
+
+    estimator: BaseEstimator
+    layout: Layout
+    encoding: Encoding
+    cutoff: Cutoff | None = None
+    rows: int | None = None
+    accuracy: float | None = None
+    rmse: float | None = None
+    earlier_rows: int = 0
+    positive: str | None = None
+    frame_labels: tuple[Label, ...] | None = None
+    label_type: ColumnType | None = None
+    weight: str | None = None
+    exposure: Profile | None = None
+
+    @property
+    def task(self) -> str:
+        """One of "classify", "regress" and "outliers"."""
+        return task_of(self.estimator)
+
+    @property
+    def classes(self) -> list[str]:
+        """The labels as text, in the order of `predict_proba`. A regressor has none."""
+        return [str(label) for label in estimator_classes(self.estimator)]
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each of `classes` as `predict` gives it."""
+        if (labels := self.frame_labels) is None:
+            return estimator_classes(self.estimator)
+        return np.array(labels, object if len(set(map(type, labels))) > 1 else None)
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the input columns."""
+        return [name for names in names_by_kind(self.encoding.kinds).values() for name in names]
+
+    @property
+    def has_intervals(self) -> bool:
+        return gives_intervals(self.estimator) and self.exposure is None
+
+    @property
+    def relevance(self) -> dict[str, float] | None:
+        """For a learned kernel, each column's share of the relevance, the largest first."""
+        return self._by_column("relevance_")
+
+    @property
+    def importances(self) -> dict[str, float] | None:
+        """For a learned kernel, each column's share of the rise in held-out loss, the largest first."""
+        return self._by_column("feature_importances_") if isinstance(self.estimator, LearnedKernel) else None
+
+    @property
+    def time(self) -> str | None:
+        """The column along which a learned kernel forecasts."""
+        time = getattr(self.estimator, "time", None)
+        return None if time is None else self._name_of(time)
+
+    @property
+    def directions(self) -> dict[str, int]:
+        """1 or -1 for each column with which the number, or the positive class's probability, only rises or falls."""
+        given = getattr(self.estimator, "monotonic_cst", None)
+        pairs = given.items() if isinstance(given, Mapping) else enumerate(() if given is None else given)
+        sign = -1 if [self.positive] == self.classes[:1] else 1
+        return {self._name_of(column): sign * int(direction) for column, direction in pairs if direction}
+
+    def _name_of(self, column: str | int) -> str:
+        return column if isinstance(column, str) else list(self.encoding.kinds)[column]
+
+    def _by_column(self, attribute: str) -> dict[str, float] | None:
+        if (shares := getattr(self.estimator, attribute, None)) is None:
+            return None
+        return dict(sorted(zip(self.encoding.kinds, shares.tolist(), strict=True), key=lambda item: -item[1]))
+
+    def exposures(self, cells: Cells) -> np.ndarray | None:
+        return None if self.exposure is None else cells.values_of(self.exposure.name)
+
+    def predict(self, data: Any, *, read: ReadOptions | None = None) -> np.ndarray:
+        """Return the label or the number for each row of a file, a data frame, a dict or a list of dicts."""
+        values = self._answers(data, read, predict_values).values
+        return values if self.task == "regress" else self.labels[values]
+
+    def predict_proba(self, data: Any, *, read: ReadOptions | None = None) -> np.ndarray:
+        """Return the probability of each of `classes`, in shape (n_rows, n_classes)."""
+        require_probabilities(self)
+        return np.asarray(self._answers(data, read, predict_cells).probabilities)
+
+    def predict_interval(
+        self, data: Any, coverage: float = 0.9, *, read: ReadOptions | None = None
+    ) -> np.ndarray:
+        """Return bounds of shape (n_rows, 2), between which a number lies with the chance `coverage`."""
+        require_intervals(self, coverage)
+        return np.asarray(self._answers(data, read, partial(predict_cells, coverage=coverage)).interval)
+
+    def _answers(
+        self, data: Any, read: ReadOptions | None, answer: Callable[["TableModel", Cells], Prediction]
+    ) -> Prediction:
+        with open_table(data, read, expected=self.layout.columns) as source:
+            matcher = matcher_for(self, source)
+            parts = [answer(self, matcher.cells(chunk)) for chunk in source.chunks()]
+        warn_caller([*source.notices, *matcher.notices()])
+        return Prediction.join(parts)
+
+    def __repr__(self) -> str:
+        return f"<TableModel: {type(self.estimator).__name__} for {self.layout.label!r} from {listing(self.columns, 4)}>"
+
+
+def matcher_for(model: TableModel, source: Any, target: str | int | None = None) -> Matcher:
+    return Matcher(model.layout, model.encoding, source, target, model.relevance, model.time, model.exposure)
+
+
+def gives_intervals(estimator: BaseEstimator) -> bool:
+    return hasattr(estimator, "predict_interval") and Loss.of(estimator).name != "quantile"
+
+
+def task_of(estimator: BaseEstimator) -> str:
+    if hasattr(estimator, "classes_"):
+        return "classify"
+    return (
+        "regress" if is_regressor(estimator) else "outliers" if is_outlier_detector(estimator) else "classify"
+    )
+
+
+def estimator_classes(estimator: BaseEstimator) -> np.ndarray:
+    return (
+        np.array([-1, 1]) if task_of(estimator) == "outliers" else getattr(estimator, "classes_", np.empty(0))
+    )
+
+
+def require_probabilities(model: TableModel) -> None:
+    if model.task == "regress":
+        raise ValueError(
+            "This model predicts a number, which has no probability. --interval gives its range."
+        )
+    if model.task == "outliers":
+        raise ValueError("This model detects outliers, and gives scores but no probabilities.")
+    if not hasattr(model.estimator, "predict_proba"):
+        raise ValueError("This model gives no probabilities; fit it again with probability=True.")
+
+
+def require_intervals(model: TableModel, coverage: float) -> None:
+    check_probability("--interval", coverage)
+    if model.task != "regress":
+        raise ValueError("--interval is for a number, and this model predicts classes. Try --probabilities.")
+    if model.exposure is not None:
+        raise ValueError(
+            f"A model with --exposure gives no --interval, as it knows only the errors of rates. Fit with "
+            f"{model.exposure.name!r} as an ordinary input for one."
+        )
+    if Loss.of(model.estimator).name == "quantile":
+        raise ValueError(
+            "A model with --loss quantile gives no --interval. Fit one --quantile for each bound."
+        )
+    if not model.has_intervals:
+        raise ValueError(
+            f"This {type(model.estimator).__name__} gives no intervals. A model from `auto` does."
+        )
+
+
+def with_cutoff(model: TableModel, threshold: float | None, positive: str | None) -> TableModel:
+    """Return the model with this threshold and positive class. What is None stays as it was."""
+    if threshold is None and positive is None:
+        return model
+    check_probability("--threshold", threshold)
+    if len(model.classes) != 2:
+        held = f"{len(model.classes)} classes" if model.classes else "a number"
+        raise ValueError(f"--threshold and --positive need two classes, and this model predicts {held}.")
+    positive = model.positive if positive is None else find_class(positive, model.classes, "--positive")
+    if (threshold := threshold or (model.cutoff.threshold if model.cutoff else None)) is None:
+        return replace(model, positive=positive)
+    require_probabilities(model)
+    if positive is None:
+        raise ValueError(f"Say with --positive which of {listing(model.classes)} the threshold is for.")
+    estimator = model.estimator
+    if isinstance(estimator, Classifier) and (fitted := fitted_state(estimator)).task.calibration:
+        # The probabilities now make the decision, so they are no longer bent to agree with the estimator's.
+        task = replace(fitted.task, calibration=replace(fitted.task.calibration, levelled=False))
+        set_state(estimator := copy.copy(estimator), replace(fitted, task=task))
+    return replace(model, estimator=estimator, positive=positive, cutoff=Cutoff(positive, threshold))
+
+
+def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
+    """Yield a few megabytes of features at a time, however many categories there are."""
+    step = max(1, len(cells) if encoding.stays_sparse else _BLOCK_CELLS // encoding.feature_count)
+    for start in range(0, len(cells), step):
+        yield encoding.encode(cells.take(slice(start, start + step)))
+
+
+@contextmanager
+def names_matched() -> Iterator[None]:
+    """Silence scikit-learn's warning of rows without names, for columns that were matched already."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        yield
+
+
+def ask(estimator: BaseEstimator, X: Any, coverage: float | None = None) -> Prediction:
+    """Return an estimator's answers for encoded rows. It is one of ours, a pipeline, or scikit-learn's."""
+    with names_matched():
+        if isinstance(estimator, Classifier):
+            return _ask_classifier(estimator, X)
+        if task_of(estimator) == "regress":
+            interval = None if coverage is None else estimator.predict_interval(X, coverage)
+            return Prediction(estimator.predict(X), interval=interval)
+        classes = estimator_classes(estimator)
+        values = places(classes, estimator.predict(X))
+        probabilities = estimator.predict_proba(X) if hasattr(estimator, "predict_proba") else None
+        scores = estimator.decision_function(X) if hasattr(estimator, "decision_function") else probabilities
+    if scores is not None and scores.ndim == 1:
+        scores = np.column_stack([-scores, scores]) / 2
+    return Prediction(values, scores, probabilities)
+
+
+def _ask_classifier(estimator: Classifier, X: Any) -> Prediction:
+    """Compute the kernel once for the labels, the logits and the probabilities."""
+    decision = decision_of(estimator)
+    readings = [decision.labels, decision.logits] + [decision.probabilities] * bool(decision.calibration)
+    answers = map_scores(estimator, X, lambda scores: np.column_stack([read(scores) for read in readings]))
+    labels, logits, probabilities = np.split(answers, [1, 1 + decision.classes], axis=1)
+    return Prediction(labels[:, 0].astype(np.intp), logits, probabilities if decision.calibration else None)
+
+
+def predict_features(model: TableModel, X: Any, coverage: float | None = None) -> Prediction:
+    """Return the answers for rows that `model.encoding` has encoded."""
+    prediction = ask(model.estimator, X, coverage)
+    if model.cutoff is None or prediction.probabilities is None:
+        return prediction
+    return replace(prediction, values=model.cutoff.decide(prediction.probabilities, model.classes))
+
+
+def predict_values(model: TableModel, cells: Cells) -> Prediction:
+    """Return the answers, without any scores or probabilities that they do not need."""
+    if model.cutoff or not isinstance(estimator := model.estimator, Classifier):
+        return predict_cells(model, cells)
+    labels = decision_of(estimator).labels
+    with names_matched():
+        return Prediction.join(
+            [Prediction(map_scores(estimator, X, labels)) for X in encoded_blocks(model.encoding, cells)]
+        )
+
+
+def predict_cells(model: TableModel, cells: Cells, coverage: float | None = None) -> Prediction:
+    """Return the answers, with bounds if a `coverage` is given. A rate is multiplied by its row's exposure."""
+    blocks = encoded_blocks(model.encoding, cells)
+    found = Prediction.join([predict_features(model, X, coverage) for X in blocks])
+    exposures = model.exposures(cells)
+    return found if exposures is None else replace(found, values=found.values * exposures)

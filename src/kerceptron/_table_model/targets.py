@@ -1,0 +1,86 @@
+"""Whether the label is a class or a number, and its values as numbers."""
+
+import numpy as np
+
+from kerceptron._data.columns import Column
+from kerceptron._data.reading import SparseRows, Table
+from kerceptron._data.words import counted, is_number, listing
+from kerceptron._table_model.settings import FitSettings, flag, given
+
+MOST_WHOLE_CLASSES = 10
+"""Up to this many different whole numbers, such as ratings or digits, are taken as classes."""
+_LARGEST = 1e50  # The variance of squared errors must stay finite.
+
+
+def label_numbers(labels: Column, file: str) -> Column:
+    """Return a LIBSVM file's labels as numbers, with NaN for a missing one."""
+    if words := [value for value in labels.levels if not is_number(value)]:
+        raise ValueError(f"{file} has labels that are no numbers: {listing(words)}.")
+    return Column("label", "number", np.array([*map(float, labels.levels), np.nan])[labels.values])
+
+
+def numeric_target(
+    rows: Table | SparseRows, label: str, settings: FitSettings, notices: list[str]
+) -> Column | None:
+    """Return the label as numbers if the task is regression, and None for classes.
+
+    Where the settings leave the task open, the values decide, and `notices` gets the decision.
+    """
+    asking = [flag(name) for name in given(settings, "loss", "quantile", "exposure")]
+    task = "regress" if asking else settings.task
+    must = (asking or ["--task regress"])[0] if task == "regress" else None
+    if task == "classify" or (found := _read(rows, label, must)) is None:
+        return None
+    values = found.values[~found.is_missing]
+    distinct = np.unique(values)
+    is_whole = (distinct == np.round(distinct)).all()
+    if task is None:
+        repeats = len(distinct) <= max(4, len(values) / 2)
+        if len(distinct) <= 2 or (is_whole and repeats and len(distinct) <= MOST_WHOLE_CLASSES):
+            if len(distinct) > 2:
+                counts = ", and --loss poisson a count" if distinct[0] == 0 else ""
+                notices.append(
+                    f"Took the {len(distinct)} whole numbers of {label!r} as classes. If they are amounts "
+                    f"or ratings, --task regress predicts a number{counts}."
+                )
+            return None
+        if is_whole and len(values) == len(distinct) == np.ptp(distinct) + 1 > MOST_WHOLE_CLASSES:
+            raise ValueError(
+                f"{rows.name}: the label {label!r} counts the rows, like an id. Name another with --target, "
+                "or predict it anyway with --task regress."
+            )
+        if len(distinct) <= min(len(values) / 2, 5 * MOST_WHOLE_CLASSES):
+            notices.append(
+                f"Took {label!r} as a number. --task classify takes its {counted(len(distinct), 'value')} as classes."
+            )
+    if len(distinct) == 1:
+        raise ValueError(
+            f"{rows.name}: the label {label!r} is always {distinct[0]:g}, so there is nothing to learn."
+        )
+    if (peak := np.abs(distinct).max()) > _LARGEST:
+        raise ValueError(f"{rows.name}: the label {label!r} reaches {peak:g}, and the limit is {_LARGEST:g}.")
+    return found
+
+
+def _read(rows: Table | SparseRows, label: str, must: str | None) -> Column | None:
+    """Return the label as numbers. If it holds something else, return None, or refuse the flag that `must` have them."""
+    if isinstance(rows, SparseRows):
+        is_numeric = all(map(is_number, rows.labels.levels))
+        return label_numbers(rows.labels, rows.name) if is_numeric or must else None
+    if rows.declared.get(label) == "category" and not must:
+        return None
+    try:
+        form = rows.infer_quantity(label)
+    except ValueError:
+        # Numbers with a stray word: a few are classes, such as 1, 2 and "3 or more". Many are a mistake.
+        if must or len(rows.categories(label).levels) > MOST_WHOLE_CLASSES:
+            raise
+        return None
+    if form.kind == "number":
+        return rows.read(label, form)
+    if must:
+        held = {"date": "dates", "empty": "nothing"}.get(form.kind) or listing(
+            rows.categories(label).levels, 3
+        )
+        raise ValueError(f"{rows.name}: {must} needs numbers, and the label {label!r} holds {held}.")
+    return None

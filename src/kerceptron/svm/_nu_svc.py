@@ -1,0 +1,128 @@
+"""The support vector classifier whose argument is the share of rows that may violate the margin."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from kerceptron._core.batch import Batch
+from kerceptron._core.classifier import Classes
+from kerceptron._core.state import Fitted, Solution
+from kerceptron._runtime.monitor import Monitor
+from kerceptron.svm._pairwise_svm import PairwiseSVM
+from kerceptron.svm._svm_mixin import check_nu
+
+
+def _largest_nu(batch: Batch) -> float:
+    """Return the largest feasible nu. Each class must supply half of a pair's support vectors, by weight."""
+    sizes = np.bincount(batch.y, batch.sample_weights_or_ones)
+    return float(2 * sizes.min() / (sizes.min() + sizes.max()))
+
+
+class NuSVC(PairwiseSVM):
+    """Nu-support vector classification, in place of `sklearn.svm.NuSVC`.
+
+    Parameters
+    ----------
+    nu : in (0, 1]. In each pair of classes, at most this share of the rows violate the margin, and at least
+        this share are support vectors. It cannot exceed twice the smaller class's share.
+    kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", "precomputed", a kernel object, or a
+        callable that takes two collections of rows, of any type, and returns their matrix.
+    gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
+    degree, coef0 : of the polynomial and sigmoid kernels. A kernel object carries its own numbers.
+    tol : the largest violation of the optimality (KKT) conditions to accept.
+    shrinking : whether to set aside rows that are unlikely to move. The optimum is the same either way.
+    cache_size : the most megabytes of kernel values to keep, over all threads.
+    max_iter : the most SMO steps for each pair of classes. -1 is a limit that only a hopeless fit reaches.
+    class_weight : has no effect on the fit, as in scikit-learn, and warns. Pass `sample_weight` to `fit`.
+    decision_function_shape : "ovr" gives a score for each class, and "ovo" one for each pair.
+    break_ties : whether the top "ovr" score decides among classes with equally many wins, or else the first.
+    probability : whether to calibrate `predict_proba` on held-out rows, which costs up to five more fits.
+    random_state : seeds the calibration folds.
+    warm_start : whether to start from the last solution, as along a path of nu on the same rows.
+    n_jobs : threads. None takes them from `set_config`, which defaults to all cores.
+    verbose : whether to show a progress bar.
+    max_time : seconds after which to stop with the model so far.
+
+    Attributes
+    ----------
+    support_, support_vectors_ : the training rows that the model keeps, by number and by value.
+    dual_coef_ : their signed weights, of shape (n_classes - 1, n_support).
+    intercept_ : one for each pair of classes.
+    kernel_ : the kernel object in use, with gamma as a number.
+    stop_reason_ : "converged", "no_improvement" (rounding hides any further gain), "max_iter" or "max_time".
+
+    The other attributes are scikit-learn's too, with its shapes and signs.
+
+    Examples
+    --------
+    >>> NuSVC().fit([[-2], [-1], [1], [2]], [1, 1, 2, 2]).predict([[-0.8]]).tolist()
+    [1]
+    """
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        kernel: Any = "rbf",
+        degree: float = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        probability: bool = False,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        class_weight: Any = None,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        max_time: float | None = None,
+    ) -> None:
+        self.kernel, self.degree, self.gamma, self.coef0 = kernel, degree, gamma, coef0
+        self.tol, self.shrinking, self.cache_size, self.max_iter = tol, shrinking, cache_size, max_iter
+        self.warm_start, self.n_jobs, self.verbose, self.max_time = warm_start, n_jobs, verbose, max_time
+        self.decision_function_shape, self.break_ties = decision_function_shape, break_ties
+        self.probability, self.random_state = probability, random_state
+        self.nu, self.class_weight = nu, class_weight
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        check_nu(self.nu)
+
+    def _fit_task(self, batch: Batch, monitor: Monitor) -> tuple[Solution, Classes]:
+        if self.nu > (largest := _largest_nu(batch)) * (1 + 1e-12):
+            raise ValueError(
+                f"The specified nu is infeasible: {self.nu} is above {largest:.4g}, which is twice the smallest "
+                "class's share of its pair with the largest. Lower nu, or give the small classes more sample_weight."
+            )
+        if len(set(batch.class_weights.tolist())) > 1:
+            warnings.warn(
+                "class_weight has no effect on NuSVC, here as in scikit-learn. Pass sample_weight to fit, from "
+                "sklearn.utils.compute_sample_weight, say.",
+                stacklevel=6,
+            )
+        return super()._fit_task(batch, monitor)
+
+    def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
+        # A calibration fold may allow a little less than all the rows do.
+        return self._solve_pairs(
+            batch, batch.sample_weights_or_ones, monitor, min(self.nu, _largest_nu(batch))
+        )
+
+    def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
+        if warning := super()._convergence_warning(fitted, batch):
+            return warning
+        sizes = np.bincount(batch.y, batch.sample_weights_or_ones)
+        first, second = np.triu_indices(len(sizes), 1)
+        tolerances = self.tol * np.minimum(1, self.nu * (sizes[first] + sizes[second]) / 2)
+        if len(lost := np.flatnonzero(fitted.solution.details["margins"] <= tolerances)) == 0:
+            return ""
+        one, other = batch.classes[[first[lost[0]], second[lost[0]]]].tolist()
+        return (
+            f"found no margin wider than tol between the classes {one!r} and {other!r}, so its scores are mostly "
+            f"noise. They overlap more than nu={self.nu} allows: raise nu, or lower tol."
+        )

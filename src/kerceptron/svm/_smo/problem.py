@@ -1,0 +1,98 @@
+"""A dual problem with its current weights and gradient. The package's docstring gives its form."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kerceptron.svm._smo import kkt
+from kerceptron.svm._smo.gram import Gram, RepeatedGram
+from kerceptron.svm._smo.starts import fill_to_total, rescale
+from kerceptron.svm._smo.working_set import next_working_set
+
+
+@dataclass
+class DualProblem:
+    """The weights before `split` keep their sum, and so do the rest. With `split=0` there is one sum.
+
+    `is_cold` says that the weights, though not zeros, are an arbitrary start that has not moved yet.
+    """
+
+    gram: Gram | RepeatedGram
+    gradient: np.ndarray
+    w: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    split: int = 0
+    is_cold: bool = False
+
+    @property
+    def groups(self) -> list[slice]:
+        """The ranges of weights that each keep their sum."""
+        count = len(self.w)
+        return (
+            [slice(0, self.split), slice(self.split, count)] if 0 < self.split < count else [slice(0, count)]
+        )
+
+    def arrays(self, rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Return the gradient, weights, lower bounds and upper bounds of these rows."""
+        return self.gradient[rows], self.w[rows], self.lower[rows], self.upper[rows]
+
+    def among(self, rows: np.ndarray) -> "DualProblem":
+        """Return the same problem with all other weights fixed. `rows` must be in rising order."""
+        return DualProblem(
+            self.gram.among(rows), *self.arrays(rows), int(rows.searchsorted(self.split)), self.is_cold
+        )
+
+    def move(self, rows: np.ndarray, w: np.ndarray) -> np.ndarray:
+        """Give these rows new weights, update the whole gradient, and return the rows that moved."""
+        changed = np.flatnonzero(w != self.w[rows])
+        moved = rows[changed]
+        if len(moved):
+            self.gradient -= self.gram.times(moved, w[changed] - self.w[moved])
+            self.w[moved], self.is_cold = w[changed], False
+        return moved
+
+    def start_from(self, w: np.ndarray) -> None:
+        """Go from zeros to weights that sum to zero, such as another solution's, scaled to suit these bounds."""
+        if len(rows := np.flatnonzero(w)):
+            self.w[:] = w
+            rescale(self.gradient, self.w, self.lower, self.upper, self.gram.times(rows, w[rows]))
+
+    def start_with_totals(self, w: np.ndarray, totals: list[float]) -> None:
+        """Go from zeros to weights like `w`, whose groups sum to `totals`."""
+        w = w.copy()
+        for group, total in zip(self.groups, totals, strict=True):
+            fill_to_total(w[group], (self.upper if total > 0 else self.lower)[group], total)
+        self.move(np.arange(len(w)), w)
+
+    def extremes(self) -> list[tuple[float, float]]:
+        """Return `kkt.extremes` for each group."""
+        return [kkt.extremes(*self.arrays(group)) for group in self.groups]
+
+    def contenders(self, extremes: list[tuple[float, float]]) -> np.ndarray:
+        """Return a mask of the weights that have a partner with which a step would gain."""
+        marks = np.empty(len(self.w), bool)
+        for group, (top, bottom) in zip(self.groups, extremes, strict=True):
+            kkt.mark_contenders(*self.arrays(group), top, bottom, marks[group])
+        return marks
+
+    def working_set(self, moved: np.ndarray, size: int) -> np.ndarray:
+        """Return up to `size` rows to improve next, in rising order, shared evenly among the groups."""
+        if len(groups := self.groups) == 1:
+            return np.asarray(next_working_set(*self.arrays(groups[0]), moved, size))
+        return np.concatenate(
+            [
+                group.start + next_working_set(*self.arrays(group), own - group.start, size // 2)
+                for group, own in zip(groups, np.split(moved, [moved.searchsorted(self.split)]), strict=True)
+            ]
+        )
+
+    def bias(self) -> float:
+        """Return the intercept. Two groups give the two edges of a margin or tube, and it lies midway."""
+        biases = [kkt.bias(*self.arrays(group)) for group in self.groups]
+        return float(sum(biases) / len(biases))
+
+    def margin(self) -> float:
+        """Return half the distance between the two groups' biases: the score at which the margin lies."""
+        biases = [kkt.bias(*self.arrays(group)) for group in self.groups]
+        return float(biases[-1] - biases[0]) / 2

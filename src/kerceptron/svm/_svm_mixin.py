@@ -1,0 +1,148 @@
+"""What the support vector machines share: the solver's arguments, LIBSVM's attributes, and rows of any type."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kerceptron._core.batch import Batch
+from kerceptron._core.estimator import EstimatorMixin, fitted_state
+from kerceptron._core.kernel_mixin import KernelMixin, is_precomputed
+from kerceptron._core.state import Fitted, Inputs
+from kerceptron._runtime import arguments
+from kerceptron.kernels import Kernel
+from kerceptron.kernels._engine import Matrix
+from kerceptron.kernels._objects import ObjectKernel, ObjectRows, is_numeric_table
+from kerceptron.svm._smo.limits import Limits
+
+
+class SparseKernelError(TypeError, ValueError):
+    """scikit-learn raises a TypeError for this, and all Kerceptron's refusals are ValueErrors."""
+
+
+def _is_function(kernel: Any) -> bool:
+    return callable(kernel) and not isinstance(kernel, Kernel)
+
+
+def _is_not_floats(X: Any) -> bool:
+    """Return whether X is a frame or whole numbers, which a callable may read by name or use as indices."""
+    return hasattr(X, "iloc") or (isinstance(X, np.ndarray) and X.dtype.kind in "biu")
+
+
+class SVMMixin(KernelMixin, EstimatorMixin):
+    """A mixin for every SVM. It goes before the task's class among the bases."""
+
+    tol: float
+    cache_size: float
+    shrinking: bool
+    max_iter: int
+    warm_start: bool
+    # Whether to follow scikit-learn even where Kerceptron's other estimators choose otherwise.
+    _is_drop_in = True
+
+    @property
+    def dual_coef_(self) -> Matrix:
+        """The support vectors' weights. As in scikit-learn, they are sparse when the training rows were."""
+        dual = super().dual_coef_
+        return sparse.csr_matrix(dual) if sparse.issparse(self.support_vectors_) else dual
+
+    @property
+    def coef_(self) -> Matrix:
+        """Under the linear kernel, the weight of each feature, of shape (n_outputs, n_features)."""
+        coef = super().coef_
+        if is_sparse := sparse.issparse(getattr(fitted_state(self).function, "vectors", None)):
+            coef = sparse.csr_matrix(coef)
+        if self._is_drop_in:
+            (coef.data if is_sparse else coef).setflags(write=False)
+        return coef
+
+    @property
+    def fit_status_(self) -> int:
+        """0 if the fit converged, and 1 if not."""
+        return int(self.stop_reason_ != "converged")
+
+    @property
+    def shape_fit_(self) -> tuple[int, ...]:
+        """The shape of the training rows."""
+        fitted = fitted_state(self)
+        return (fitted.n_rows,) if fitted.inputs.count is None else (fitted.n_rows, fitted.inputs.count)
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        arguments.flag("warm_start", self.warm_start)
+        limits_of(self)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: np.ndarray | None = None) -> Any:
+        if sample_weight is not None and self._is_drop_in:
+            # LIBSVM leaves rows of negative weight out.
+            sample_weight = np.maximum(np.asarray(sample_weight, np.float64), 0)
+        if self._is_drop_in and _is_function(self.kernel) and _is_not_floats(X):
+            X = ObjectRows.of(X)
+        return super()._fit(X, y, sample_weight, groups)
+
+    def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Matrix, Inputs]:
+        if isinstance(X, ObjectRows):
+            return X, Inputs(None)
+        if is_precomputed(self) and sparse.issparse(X):
+            raise SparseKernelError("Sparse precomputed kernels are not supported. Pass a dense array.")
+        starts_on_objects = inputs is None and _is_function(self.kernel) and not is_numeric_table(X)
+        was_fitted_on_objects = inputs is not None and inputs.count is None
+        if starts_on_objects or was_fitted_on_objects:
+            return ObjectRows.of(X), Inputs(None)
+        return super()._validate_rows(X, inputs)
+
+    def _kernel(self, X: Matrix | None) -> Kernel:
+        return ObjectKernel(self.kernel) if isinstance(X, ObjectRows) else super()._kernel(X)
+
+    def _earlier_rows(self, batch: Batch) -> np.ndarray | None:
+        """For a warm start, return where the last solution's support vectors are in the batch, if all are."""
+        if not self.warm_start or self._fitted is None:
+            return None
+        rows = np.minimum(batch.numbers.searchsorted(self.support_), len(batch) - 1)
+        return rows if (batch.numbers[rows] == self.support_).all() else None
+
+    def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
+        if (reason := fitted.solution.stop_reason) not in ("max_iter", "no_improvement"):
+            return super()._convergence_warning(fitted, batch)
+        if reason == "max_iter" and self._is_drop_in:
+            # Scripts filter this warning by scikit-learn's words.
+            return (
+                f"Solver terminated early (max_iter={self.max_iter}).  Consider pre-processing your data with "
+                "StandardScaler or MinMaxScaler."
+            )
+        lower_c = "lower C, " if hasattr(self, "C") else ""
+        limit = "max_iter or " if reason == "max_iter" else ""
+        return (
+            f"has not converged to tol={self.tol} after {np.max(fitted.solution.n_iter):,} steps. Scale the "
+            f"features (with StandardScaler, say), {lower_c}or raise {limit}tol."
+        )
+
+
+def limits_of(estimator: SVMMixin) -> Limits:
+    """Return the solver's limits, after checking the arguments that set them."""
+    most_steps = arguments.whole("max_iter", estimator.max_iter, at_least=-1)
+    return Limits(
+        tolerance=arguments.number("tol", estimator.tol, above=0),
+        most_steps=None if most_steps == -1 else most_steps,
+        cache_bytes=arguments.number("cache_size", estimator.cache_size, above=0) * 2**20,
+        shrinking=arguments.flag("shrinking", estimator.shrinking),
+    )
+
+
+def check_c(C: Any) -> None:
+    if np.inf != C:
+        arguments.number("C", C, above=0)
+
+
+def check_nu(nu: Any) -> None:
+    if arguments.number("nu", nu, above=0) > 1:
+        raise ValueError(f"nu is a share of the rows, so it must be at most 1, not {nu!r}.")
+    if nu < 1e-15:
+        raise ValueError(
+            f"nu={nu!r} is too small to compute with. Any nu under one row's share means no outliers."
+        )
+
+
+def row_weights(batch: Batch) -> np.ndarray:
+    """Return each row's weight, of shape (n_samples,)."""
+    return np.ones(len(batch)) if (weights := batch.weights) is None else weights

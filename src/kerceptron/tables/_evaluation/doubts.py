@@ -1,0 +1,171 @@
+"""Notices for where a report's headline would mislead, and what to do about it."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from kerceptron._data.columns import Column, Columns
+from kerceptron._data.words import listing, quantity
+from kerceptron._table_model.cells import Cells
+from kerceptron.tables._evaluation.metrics import (
+    COVERAGE,
+    ClassScores,
+    NumberScores,
+    Outcomes,
+    Scores,
+    standard_error,
+)
+from kerceptron.tables._evaluation.report import Report
+from kerceptron.tables._evaluation.report_tables import baseline_words
+from kerceptron.tables._evaluation.tasks import Classification, Regression, Task
+
+_TOO_RARE = 10
+_LEAK_ROWS = 5000
+# A column gives the label away if it leaves under this share of the label's variation unexplained.
+_LEAK = 0.03
+
+
+def doubts(report: Report, *, streamed: bool = False) -> list[str]:
+    """Return the notices that follow from a report's own figures."""
+    if isinstance(scores := report.scores, NumberScores):
+        return _number_doubts(scores, report.baselines[Regression(scores.loss).constant_name])
+    counts, found = scores.confusion.sum(axis=1), []
+    if rare := [name for name, count in zip(report.classes, counts, strict=True) if count < _TOO_RARE]:
+        found.append(f"Too rare to judge, with under {_TOO_RARE} rows each: {listing(rare)}.")
+    missed = [
+        name
+        for name, count, recall in zip(report.classes, counts, scores.recall, strict=True)
+        if _TOO_RARE <= count < counts.max() / 2 and (recall or 0) < 0.5
+    ]
+    if missed:
+        remedy = _remedy(report, missed[0], streamed)
+        found.append(f"Most rows of a rare class are missed: {listing(missed)}. To find more, {remedy}.")
+    if counts.all() and does_no_better(scores, scores.of_constant_guess()):
+        ranks = scores.auc is not None and scores.auc > 0.5 + 1 / np.sqrt(counts.min())
+        found.append(
+            "The model does no better than always naming the commonest class"
+            + (", though its probabilities do rank the rows." if ranks else ".")
+        )
+    return found
+
+
+def _remedy(report: Report, missed: str, streamed: bool) -> str:
+    """Return advice that goes beyond what the fit was given."""
+    weights = report.model.get("class_weight")
+    reweigh = "--class-weight LABEL=WEIGHT" if streamed else "--class-weight balanced"
+    if weights:
+        reweigh = "a larger weight for it, as --class-weight LABEL=WEIGHT"
+    if len(report.classes) != 2:
+        return f"fit with {reweigh}"
+    threshold = (
+        f"a --threshold {'below' if missed == report.positive else 'above'} {report.threshold or 0.5:g}"
+    )
+    return f"use {threshold}" if weights or report.threshold else f"use {threshold}, or fit with {reweigh}"
+
+
+def _number_doubts(scores: NumberScores, constant: Scores) -> list[str]:
+    found, guessed = [], constant.figures()[scores.loss.figure] or 0
+    # Where all rows have one label, their mean is no guess.
+    if scores.r2 is not None and (scores.error or 0) > 0.995 * guessed > 0:
+        guess = "the same number" if scores.loss.name == "quantile" else "the mean"
+        found.append(f"The model does no better than always giving {guess}.")
+    noise = np.sqrt(COVERAGE * (1 - COVERAGE) / scores.rows)
+    if scores.coverage is not None and scores.coverage < COVERAGE - 0.03 - 2 * noise:
+        found.append(
+            f"The {COVERAGE:.0%} intervals are too narrow for these rows: they hold {scores.coverage:.0%}."
+        )
+    return found
+
+
+def does_no_better(scores: ClassScores, baseline: ClassScores) -> bool:
+    return (
+        scores.accuracy <= baseline.accuracy and scores.balanced_accuracy <= baseline.balanced_accuracy + 0.01
+    )
+
+
+def clearly_better(task: Task, own: Outcomes, baselines: Mapping[str, Outcomes]) -> list[str]:
+    """Return a notice of the best baseline whose loss or errors are lower by 2% and by 2.5 standard errors; or none."""
+    if len(own.truth) < 3 * _TOO_RARE:
+        return []
+    measures = [(task.row_losses, "log_loss")]
+    # Weights and thresholds give up accuracy on purpose, so a baseline that heeds them less is no better.
+    if isinstance(task, Classification) and not (task.class_weight or task.cutoff):
+        measures.append((task.row_errors, "accuracy"))
+    for by_row, figure in measures:
+        losses, gains = by_row(own), {}
+        for name, baseline in baselines.items():
+            # A forecast of 0 can have an infinite deviance.
+            if np.isfinite(gain := losses - by_row(baseline)).all():
+                least = max(0.02 * own.mean(losses), 2.5 * standard_error(gain, own.weights))
+                gains[name] = own.mean(gain) if own.mean(gain) > least else 0
+        if any(gains.values()):
+            best = max(gains, key=gains.__getitem__)
+            figures = _side_by_side(task.measure(baselines[best]), task.measure(own), figure)
+            return [f"{baseline_words(best)} is clearly better here: {figures}."]
+    return []
+
+
+def _side_by_side(first: Scores, second: Scores, figure: str = "accuracy") -> str:
+    if isinstance(first, ClassScores) and isinstance(second, ClassScores):
+        if figure == "log_loss":
+            return f"log loss {first.log_loss:.3f} against {second.log_loss:.3f}"
+        return f"accuracy {first.accuracy:.1%} against {second.accuracy:.1%}"
+    assert isinstance(first, NumberScores) and isinstance(second, NumberScores)  # noqa: PT018
+    one, other = first.error or 0, second.error or 0
+    return f"{first.loss.title} {quantity(one, other)} against {quantity(other, other)}"
+
+
+def worse_later(task: Task, folds: Outcomes, later: Outcomes, column: str) -> list[str]:
+    """Return a notice if the errors on the latest rows exceed those in folds by a fifth and by three standard errors."""
+    usual, late = task.row_errors(folds), task.row_errors(later)
+    # The roots of the losses have a short tail, so a few rows can show that they have grown.
+    roots, late_roots = np.sqrt(usual.clip(min=0)), np.sqrt(late.clip(min=0))
+    noise = np.hypot(standard_error(roots, folds.weights), standard_error(late_roots, later.weights))
+    if later.mean(late) <= 1.2 * folds.mean(usual) or later.mean(late_roots) - folds.mean(roots) <= 3 * noise:
+        return []
+    return [
+        f"Fitted on the earlier rows by {column!r} and judged on the latest, the model does much worse: "
+        f"{_side_by_side(task.measure(later), task.measure(folds))}. If it is to predict the future, "
+        f"believe that figure, and fit with --time {column!r}."
+    ]
+
+
+def leaks(
+    task: Task, cells: Cells, truth: np.ndarray, copies: np.ndarray, time: Column | None = None
+) -> list[str]:
+    """Return a notice that names the columns from which, alone, the label nearly follows.
+
+    Sorted by such a column, neighbouring rows have nearly the same label. Equal rows count once. A trend is no
+    leak, so neither the `time` nor a column that follows from it is named.
+    """
+    if not isinstance(cells, Columns):
+        return []
+    rows = np.random.default_rng(0).permutation(np.unique(copies, return_index=True)[1])[:_LEAK_ROWS]
+    commonest = np.unique(truth[rows], return_counts=True)[1].max()
+    if len(rows) - commonest < 2 * _TOO_RARE or len(cells.columns) < 2:
+        return []
+    gives_label = _gives_away(truth[rows], are_classes=isinstance(task, Classification))
+    telling = [column for column in cells.take(rows) if gives_label(column.values)]
+    if time is not None:
+        telling = [own for own in telling if not _gives_away(own.values, own.has_levels)(time.values[rows])]
+    if not telling:
+        return []
+    return [
+        f"One column alone all but gives the label away: {listing(own.name for own in telling)}. If it is known "
+        "only after the label is, the figures are too good to be true: leave it out with --drop."
+    ]
+
+
+def _gives_away(labels: np.ndarray, are_classes: bool) -> Callable[[np.ndarray], bool]:
+    """Return a test of whether these labels, of rows in a random order, nearly follow from some values."""
+    codes, counts = np.unique(labels, return_inverse=True, return_counts=True)[1:]
+    ranks = (np.cumsum(counts) - counts / 2)[codes]
+
+    def variation(values: np.ndarray) -> float:
+        order = np.argsort(values, kind="stable")
+        if are_classes:  # It takes a few changes to pass through all the classes.
+            return float(np.count_nonzero(np.diff(codes[order])) - (len(counts) - 1))
+        return float(np.sum(np.diff(ranks[order]) ** 2))
+
+    by_chance = variation(np.zeros(len(labels)))
+    return lambda values: variation(values) < _LEAK * by_chance

@@ -1,0 +1,158 @@
+"""What differs between predicting a class and predicting a number. The workflows are the same for both."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+import numpy as np
+
+from kerceptron._core.calibration import Calibration
+from kerceptron._core.folds import FOLDS
+from kerceptron._data.words import listing
+from kerceptron._table_model.examples import Examples
+from kerceptron._table_model.labels import Cutoff, find_class
+from kerceptron._table_model.losses import Loss
+from kerceptron._table_model.settings import FitSettings, flag, given, loss_of
+from kerceptron._table_model.weights import RowWeights
+from kerceptron.tables._evaluation.metrics import ClassScores, NumberScores, Outcomes, weighted_quantile
+
+
+@dataclass(frozen=True)
+class Classification:
+    """The classes, and the settings that name them in the file's own spelling. Truth is a position in `classes`."""
+
+    classes: list[str]
+    positive: str | None = None
+    cutoff: Cutoff | None = None
+    class_weight: str | dict[str, float] | None = None
+    name: ClassVar[str] = "classify"
+
+    @classmethod
+    def resolve(cls, settings: FitSettings, classes: list[str], counts: np.ndarray) -> "Classification":
+        weights = settings.class_weight
+        if isinstance(weights, Mapping):
+            weights = {find_class(name, classes, "--class-weight"): weights[name] for name in weights}
+        if len(classes) != 2:
+            refused = ["metric auc"] if settings.metric == "auc" else given(settings, "positive", "threshold")
+            if refused:
+                raise ValueError(f"--{refused[0]} needs two classes, and these are {listing(classes)}.")
+            return cls(classes, class_weight=weights)
+        positive = classes[0 if counts[0] < counts[1] else 1]
+        if settings.positive is not None:
+            positive = find_class(settings.positive, classes, "--positive")
+        cutoff = None if settings.threshold is None else Cutoff(positive, settings.threshold)
+        return cls(classes, positive, cutoff, weights)
+
+    @property
+    def positive_position(self) -> int:
+        return int(self.positive != self.classes[0])
+
+    def targets(self, truth: np.ndarray) -> np.ndarray:
+        """Return an estimator's `y`."""
+        return np.asarray(np.array(self.classes)[truth])
+
+    def strata(self, truth: np.ndarray) -> np.ndarray:
+        """Return the kinds of row that folds spread evenly."""
+        return truth
+
+    def guess(self, known: np.ndarray, weights: RowWeights, truth: np.ndarray) -> Outcomes:
+        """Return the outcomes of a model that has learned only how common each of the `known` classes is."""
+        counts = np.bincount(known, weights.weight, minlength=len(self.classes))
+        return Outcomes(truth, np.full_like(truth, counts.argmax()), np.zeros((len(truth), len(counts))))
+
+    def decide(self, outcomes: Outcomes) -> Outcomes:
+        """Return the outcomes with probabilities, and with the cut-off applied. No row calibrates its own."""
+        truth, scores, probabilities = outcomes.truth, outcomes.scores, outcomes.probabilities
+        if probabilities is None and scores is not None:
+            fold, probabilities = outcomes.fold, np.empty_like(scores)
+            fold = np.arange(len(truth)) % FOLDS if fold is None or not fold.any() else fold
+            # Calibrating many classes takes a while, so they make do with two halves.
+            parts = fold if len(self.classes) == 2 else fold % 2
+            weights = outcomes.weights / outcomes.weights.mean()
+            for own in (parts == part for part in np.unique(parts)):
+                calibration = Calibration.fit(scores[~own], truth[~own], weights[~own])
+                probabilities[own] = calibration.probabilities(scores[own], None)
+        if self.cutoff and probabilities is not None:
+            outcomes = replace(outcomes, predicted=self.cutoff.decide(probabilities, self.classes))
+        return replace(outcomes, probabilities=probabilities)
+
+    def measure(self, outcomes: Outcomes) -> ClassScores:
+        return ClassScores.measure(outcomes, len(self.classes), self.positive_position)
+
+    def merit(self, outcomes: Outcomes, metric: str) -> float | None:
+        """Return one figure, for which higher is better. None is an AUC without two classes."""
+        if metric == "accuracy":
+            return 1 - outcomes.mean(self.row_errors(outcomes))
+        needed = replace(outcomes, scores=outcomes.scores if metric == "auc" else None, probabilities=None)
+        return self.measure(needed).figures()[metric]
+
+    def row_losses(self, outcomes: Outcomes) -> np.ndarray:
+        """Return each row's log loss."""
+        assert outcomes.probabilities is not None
+        own = outcomes.probabilities[np.arange(len(outcomes.truth)), outcomes.truth]
+        return np.asarray(-np.log(np.maximum(own, 1e-15)))
+
+    def row_errors(self, outcomes: Outcomes) -> np.ndarray:
+        """Return 1 for each wrong row and 0 for each right one."""
+        return np.asarray(outcomes.truth != outcomes.predicted, float)
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Truth is the number itself. The methods are those of `Classification`."""
+
+    loss: Loss = field(default_factory=Loss)
+    name: ClassVar[str] = "regress"
+
+    @classmethod
+    def resolve(cls, settings: FitSettings, label: str) -> "Regression":
+        if refused := given(settings, "positive", "threshold", "class_weight"):
+            raise ValueError(
+                f"{flag(refused[0])} is for classes, and {label!r} is taken as a number. "
+                "--task classify takes its values as classes."
+            )
+        return cls(loss_of(settings))
+
+    @property
+    def constant_name(self) -> str:
+        """The report's name for the baseline that `guess` gives."""
+        return "constant" if self.loss.name == "quantile" else "mean"
+
+    def targets(self, truth: np.ndarray) -> np.ndarray:
+        return truth
+
+    def strata(self, truth: np.ndarray) -> np.ndarray:
+        return np.searchsorted(np.quantile(truth, np.linspace(0.1, 0.9, 9)), truth)
+
+    def guess(self, known: np.ndarray, weights: RowWeights, truth: np.ndarray) -> Outcomes:
+        """Return the outcomes of always giving the mean rate of the `known` labels, or their quantile."""
+        if self.loss.name == "quantile":
+            constant = weighted_quantile(known, self.loss.quantile, weights.weight)
+        else:
+            constant = np.average(weights.rates(known), weights=weights.sample_weight)
+        return Outcomes(truth, np.full_like(truth, constant))
+
+    def decide(self, outcomes: Outcomes) -> Outcomes:
+        return outcomes
+
+    def measure(self, outcomes: Outcomes) -> NumberScores:
+        return NumberScores.measure(outcomes, self.loss)
+
+    def merit(self, outcomes: Outcomes, metric: str) -> float | None:
+        return (self.measure(outcomes).figures()[metric] or 0) * (1 if metric == "r2" else -1)
+
+    def row_losses(self, outcomes: Outcomes) -> np.ndarray:
+        """Return each row's squared error, deviance or pinball loss."""
+        return outcomes.losses(self.loss)
+
+    row_errors = row_losses
+
+
+Task = Classification | Regression
+
+
+def task_of_examples(examples: Examples, settings: FitSettings) -> Task:
+    """Return the task. `examples.labels.values` is then the truth: each row's class position or number."""
+    if (labels := examples.labels).has_levels:
+        return Classification.resolve(settings, labels.levels.tolist(), labels.counts())
+    return Regression.resolve(settings, examples.layout.label)

@@ -1,0 +1,230 @@
+"""Scoring rows with a model whose encoding, tuning and training never saw them."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_sample_weight
+from threadpoolctl import ThreadpoolController
+
+from kerceptron._core.classifier import Classifier, calibrate
+from kerceptron._core.folds import Split, make_splits
+from kerceptron._core.held_out import HeldOut, alignment_rows
+from kerceptron._learned.backtest import periods
+from kerceptron._runtime.config import thread_count
+from kerceptron._table_model.encoding import Encoding
+from kerceptron._table_model.examples import Examples
+from kerceptron._table_model.learners import learn_encoding, make_estimator, scale_gamma
+from kerceptron._table_model.model import TableModel, predict_cells
+from kerceptron._table_model.settings import FitSettings, learner_of
+from kerceptron.tables._evaluation.baselines import Baseline
+from kerceptron.tables._evaluation.metrics import Outcomes
+from kerceptron.tables._evaluation.scoring import held_out_outcomes, on_scale_of, own_outcomes
+from kerceptron.tables._evaluation.splits import further_splits, own_splits
+from kerceptron.tables._evaluation.tasks import Classification, Task
+from kerceptron.tables._evaluation.tuning import TUNING_FOLDS, TUNING_ROWS, tuning_grid
+
+# On fewer rows threads gain nothing, and on a busy machine their spinning makes boosting many times slower.
+_THREADED_BOOSTING_ROWS = 50_000
+
+
+def learned_arguments(examples: Examples, task: Task) -> dict[str, Any]:
+    """Return a learned kernel's loss and constraints. The flags' directions are those of the positive class."""
+    sign = -1 if isinstance(task, Classification) and not task.positive_position else 1
+    constraints = {"monotonic_cst": {name: sign * way for name, way in examples.directions.items()} or None}
+    if isinstance(task, Classification):
+        return constraints
+    return constraints | {"loss": task.loss.name, "quantile": task.loss.quantile}
+
+
+def table_model(estimator: Any, encoding: Encoding, examples: Examples, task: Task, rows: int) -> TableModel:
+    """Return the estimator with what it takes to read a later file as the examples were read."""
+    model = TableModel(
+        estimator, examples.layout, encoding, rows=rows, weight=examples.weight, exposure=examples.exposure
+    )
+    return model if isinstance(task, Classification) else replace(model, label_type=examples.labels.type)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One table, and the ways to learn from some of its rows and to judge on others.
+
+    `trend` is the input along which a learned kernel is to forecast, if any.
+    """
+
+    examples: Examples
+    task: Task
+    groups: np.ndarray
+    settings: FitSettings
+    count_fit: Callable[[], None]
+    trend: str | None = None
+
+    @property
+    def truth(self) -> np.ndarray:
+        return self.examples.labels.values
+
+    @property
+    def _holds_out(self) -> bool:
+        return learner_of(self.settings).holds_out
+
+    def fit(self) -> TableModel:
+        """Return the model of all the rows."""
+        everything, examples = np.arange(len(self.truth)), self.examples
+        encoding, X = self._encode(everything)
+        estimator = self._fit(X, everything, self._tune(everything))
+        return table_model(estimator, encoding, examples, self.task, len(everything))
+
+    def judge(self, model: TableModel, splits: Sequence[Split]) -> Outcomes:
+        """Return the outcomes of the model's method on each split. They calibrate a model that needs it."""
+        estimator, needs_calibration = model.estimator, not self._holds_out
+        outcomes = Outcomes.pool(
+            [self.hold_out(split, model if needs_calibration else None) for split in splits]
+        )
+        if needs_calibration and isinstance(estimator, Classifier) and outcomes.scores is not None:
+            # The report's folds calibrate the probabilities too, which saves a second round of fits.
+            calibrate(estimator, HeldOut(outcomes.scores, outcomes.truth, np.ones(len(outcomes.truth))))
+        return self.task.decide(outcomes)
+
+    def judge_by_own_folds(self, model: TableModel) -> tuple[list[Split], Outcomes]:
+        """Return splits and their outcomes. The first are those that the model's fit made, which cost nothing."""
+        cells = self.examples.cells
+        weights = self.examples.weights
+        own = own_splits(model.estimator, len(self.truth))
+        folds = [
+            own_outcomes(model.estimator, cells, self.truth, test).weighted(weights[test]) for _, test in own
+        ]
+        more = further_splits(
+            own, self.task.strata(self.truth), self.groups, self.settings.seed, self.task.name
+        )
+        return own + more, self.task.decide(Outcomes.pool([*folds, *map(self.hold_out, more)]))
+
+    def judge_constant(self, splits: Sequence[Split]) -> Outcomes:
+        """Return the outcomes of a guess that ignores the inputs."""
+        return Outcomes.pool([self._outcomes(None, None, split) for split in splits])
+
+    def hold_out(self, split: Split, final: TableModel | None = None) -> Outcomes:
+        """Return the outcomes of a model of the split's training rows, with logits on the scale of `final`."""
+        train, test = split
+        encoding, X = self._encode(train)
+        # A learned kernel's warnings are about its rows, and the fit on all of them has given those.
+        with warnings.catch_warnings(action="ignore") if self._holds_out else nullcontext():
+            estimator = self._fit(X, train, self._tune(train))
+            outcomes = self._outcomes(estimator, encoding.encode(self.examples.cells.take(test)), split)
+        if final is None or estimator is None or outcomes.scores is None:
+            return outcomes
+        assert isinstance(self.task, Classification)
+        some = alignment_rows(len(train))
+        theirs = np.asarray(predict_cells(final, self.examples.cells.take(train[some])).scores)
+        return replace(outcomes, scores=on_scale_of(self.task, outcomes.scores, estimator, X[some], theirs))
+
+    def judge_baseline(self, baseline: Baseline, splits: Sequence[Split]) -> Outcomes:
+        """Return a baseline's outcomes. Its probabilities are calibrated on the other held-out rows."""
+        cells, folds = self.examples.cells, []
+        boosting_threads = thread_count() if len(self.truth) >= _THREADED_BOOSTING_ROWS else 1
+        # A linear model's many small products are slower on several threads than on one.
+        libraries, limits = ThreadpoolController(), {"blas": 1, "openmp": boosting_threads}
+        for train, test in splits:
+            estimator, X, X_test = baseline(self.task, cells.take(train), cells.take(test))
+            y, by_class = self._targets(train), self._class_weights(train)
+            weights = self.examples.weights[train].sample_weight
+            if weights is not None:  # The penalties suit rows that weigh about 1.
+                weights = weights / weights.mean()
+            if by_class:
+                weights = compute_sample_weight(by_class, y) * (1 if weights is None else weights)
+            with libraries.limit(limits=limits), warnings.catch_warnings(action="ignore"):
+                fitted = estimator.fit(X, y, sample_weight=weights) if self._can_learn(X, train) else None
+                outcomes = self._outcomes(fitted, X_test, (train, test))
+            # On later rows, calibrating would show a baseline the drift that a learned kernel has not seen.
+            keeps_own = self._holds_out and self.examples.time is not None and not by_class
+            folds.append(outcomes if keeps_own else replace(outcomes, probabilities=None))
+        return self.task.decide(Outcomes.pool(folds))
+
+    def _encode(self, rows: np.ndarray) -> tuple[Encoding, Any]:
+        cells = self.examples.cells.take(rows)
+        encoding = learn_encoding(cells, self.settings, to_keep=len(rows) == len(self.truth))
+        return encoding, encoding.encode(cells)
+
+    def _can_learn(self, X: Any, rows: np.ndarray) -> bool:
+        return bool(X.shape[1] and np.ptp(self.truth[rows]))
+
+    def _targets(self, rows: np.ndarray) -> np.ndarray:
+        return self.task.targets(self.examples.weights[rows].rates(self.truth[rows]))
+
+    def _class_weights(self, rows: np.ndarray) -> dict[str, float] | str | None:
+        weights = self.task.class_weight if isinstance(self.task, Classification) else None
+        if not isinstance(weights, dict):
+            return weights
+        present = self.task.targets(np.unique(self.truth[rows]))
+        return {name: weights.get(name, 1.0) for name in present.tolist()}
+
+    def _fit(self, X: Any, rows: np.ndarray, choice: dict[str, float]) -> BaseEstimator | None:
+        """Return the fitted estimator, or None where `rows` hold nothing to learn."""
+        if not self._can_learn(X, rows):
+            return None
+        arguments: dict[str, Any] = {**choice}
+        if "gamma" in choice:
+            arguments["gamma"] *= scale_gamma(self.settings, X)
+        if weights := self._class_weights(rows):
+            arguments["class_weight"] = weights
+        by_row = {}
+        if self._holds_out:
+            arguments |= learned_arguments(self.examples, self.task) | {"time": self.trend}
+            by_row = {
+                "sample_weight": self.examples.weights[rows].sample_weight,
+                "groups": self._inner_groups(rows),
+            }
+        estimator = make_estimator(self.settings, self.task.name, **arguments)
+        estimator.fit(X, self._targets(rows), **by_row)
+        self.count_fit()
+        return estimator
+
+    def _inner_groups(self, rows: np.ndarray) -> np.ndarray | None:
+        """Return what a learned kernel must hold out together, beyond equal rows: each group, or each period.
+
+        An estimator that is given the time sees to its own periods.
+        """
+        if self.examples.groups is not None:
+            groups = self.groups[rows]
+        elif (time := self.examples.time) is not None and self.trend is None:
+            groups = periods(time.values[rows])
+        else:
+            return None
+        return groups if np.ptp(groups) else None
+
+    def _outcomes(self, estimator: BaseEstimator | None, X: Any, split: Split) -> Outcomes:
+        (train, test), weights = split, self.examples.weights
+        if estimator is None:
+            found = self.task.guess(self.truth[train], weights[train], self.truth[test])
+        else:
+            found = held_out_outcomes(self.task, estimator, X, self.truth[test], len(train))
+        return found.weighted(weights[test])
+
+    def _tune(self, rows: np.ndarray) -> dict[str, float]:
+        """Return the candidate that cross-validates best within `rows`, or within a sample of many."""
+        if not (grid := tuning_grid(self.settings)):
+            return {}
+        parts = -(-len(rows) // TUNING_ROWS)
+        if samples := make_splits(rows, self.truth, self.groups, min(parts, 50), self.settings.seed):
+            rows = samples[0][1]
+        held_out: list[list[Outcomes]] = [[] for _ in grid]
+        for train, test in make_splits(rows, self.truth, self.groups, TUNING_FOLDS, self.settings.seed):
+            encoding, X = self._encode(train)
+            X_test = encoding.encode(self.examples.cells.take(test))
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                for folds, choice in zip(held_out, grid, strict=True):
+                    folds.append(self._outcomes(self._fit(X, train, choice), X_test, (train, test)))
+        return grid[int(np.argmax([self._merit(folds) if folds else 0 for folds in held_out]))]
+
+    def _merit(self, folds: list[Outcomes]) -> float:
+        metric = self.settings.metric or "accuracy"
+        if metric == "auc":  # Different models' scores share no scale, so each fold is ranked alone.
+            return float(np.mean([self.task.merit(fold, metric) or 0 for fold in folds]))
+        outcomes = Outcomes.pool(folds)
+        return (
+            self.task.merit(self.task.decide(outcomes) if self.settings.threshold else outcomes, metric) or 0
+        )

@@ -1,0 +1,239 @@
+"""Judging a saved model on a labelled file."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kerceptron._data.columns import Column
+from kerceptron._data.columns.levels import UNKNOWN, recode
+from kerceptron._data.reading import ReadOptions
+from kerceptron._data.words import counted, listing, quantity
+from kerceptron._runtime.output import PathLike
+from kerceptron._runtime.progress import progress_bar
+from kerceptron._table_model.cells import Cells, shuffled
+from kerceptron._table_model.examples import read_by, some_rows
+from kerceptron._table_model.inputs import unlabelled_notice
+from kerceptron._table_model.labels import MAX_CLASSES, find_class
+from kerceptron._table_model.losses import Loss
+from kerceptron._table_model.matching import find_column
+from kerceptron._table_model.model import TableModel, predict_cells, with_cutoff
+from kerceptron._table_model.settings import metric_name
+from kerceptron._table_model.weights import RowWeights, read_amounts
+from kerceptron.tables._evaluation.breakdown import Breakdown
+from kerceptron.tables._evaluation.doubts import doubts
+from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes
+from kerceptron.tables._evaluation.report import Report
+from kerceptron.tables._evaluation.tasks import Classification, Regression, Task
+from kerceptron.tables._workflows.pages import with_page
+from kerceptron.tables._workflows.sources import ModelOrPath, apply_to, check_outputs
+
+MAX_RANKED_COLUMNS = 1000
+_IMPORTANCE_ROWS = 5000
+_SHUFFLES = 5
+
+
+def evaluate_file(
+    model: ModelOrPath,
+    data: Any,
+    *,
+    target: str | int | None = None,
+    importance: bool = False,
+    metric: str = "accuracy",
+    read: ReadOptions | None = None,
+    progress: bool = False,
+    threshold: float | None = None,
+    positive: str | None = None,
+    report: PathLike | None = None,
+    weight: str | int | None = None,
+    by: str | int | None = None,
+) -> Report:
+    """Compare a model's predictions with the labels of a file.
+
+    Parameters
+    ----------
+    model : a `TableModel`, an estimator fitted in Python, or the path of either.
+    data : a path, "-" for standard input, or a data frame.
+    target : the label column, if it is not named as in training.
+    importance : rank the input columns by how much worse `metric` gets when each is shuffled.
+    metric : "accuracy", "balanced_accuracy", "auc" or "f1"; for a number, "rmse", "mae" or "r2", and by
+        default the model's own loss.
+    read : how to read the file, where it leaves that open.
+    progress : show a bar on standard error.
+    threshold, positive : of two classes, predict `positive` from this probability up. For an outlier
+        detector, `positive` is the label of the outliers; by default the rarer one.
+    report : where to write the report as a web page, if anywhere.
+    weight : a column that says how much each row counts in the figures.
+    by : a column for each of whose values the report gives figures.
+    """
+    check_outputs([report], [model, data])
+    with apply_to(model, data, read, target, whole=True) as applied:
+        table = next(applied.chunks)
+    fitted, file = applied.model, applied.source.name
+    fitted = with_cutoff(fitted, threshold, None if fitted.task == "outliers" else positive)
+    labels, cells = applied.labels(table), applied.matcher.cells(table)
+    weight = None if weight is None else find_column(weight, applied.source, "--weight")
+    by = None if by is None else find_column(by, applied.source, "--by")
+    notices = applied.notices()
+    rows, weights = _judged_rows(fitted, table, cells, labels, weight, notices)
+    cells, labels = cells.take(rows), labels[rows]
+
+    task: Task
+    if labels.has_levels:
+        labels = _as_outlier_signs(labels, positive, notices) if fitted.task == "outliers" else labels
+        task, truth = _match_labels(fitted, labels, file, notices)
+        facts: dict[str, Any] = {"classes": task.classes, "positive": task.positive}
+    else:
+        task, truth = Regression(Loss.of(fitted.estimator)), labels.values
+        constant = task.guess(truth, weights, truth).weighted(weights)
+        facts = {"baselines": {task.constant_name: task.measure(constant)}}
+    usual = task.loss.figure if isinstance(task, Regression) else "accuracy"
+    chosen = usual if metric in ("accuracy", usual) else metric_name(metric, task.name)
+    if importance:
+        ranked = _rank_columns(fitted, task, cells, truth, weights, chosen, progress)
+        facts |= {"metric": chosen, "importance": ranked}
+    elif metric != "accuracy":
+        notices.append("--metric steers --importance, and changes nothing without it.")
+
+    outcomes = _outcomes(fitted, cells, truth, weights, COVERAGE if fitted.has_intervals else None)
+    found = Report.of(
+        fitted,
+        task.measure(outcomes),
+        file=file,
+        rows=len(truth),
+        label=fitted.layout.label if target is None else str(target),
+        method="On every labelled row",
+        held_out=outcomes,
+        weight=weight,
+        by=None if by is None else Breakdown.of(read_by(table.take(rows), by), task, outcomes),
+        sample=some_rows(cells),
+        **facts,
+    )
+    advice = doubts(found) if fitted.task != "outliers" else []
+    advice += _training_rows_notice(fitted, found.scores.figures(), len(truth))
+    options = {"target": target, "weight": weight, "by": by, "threshold": threshold, "positive": positive}
+    options |= {"importance": importance, "metric": facts.get("metric")}
+    found = replace(found, notices=notices + advice)
+    return with_page(found, fitted, report, {"Data": data, "Model": model}, options, read)
+
+
+def _judged_rows(
+    model: TableModel, table: Any, cells: Cells, labels: Column, weight: str | None, notices: list[str]
+) -> tuple[np.ndarray, RowWeights]:
+    """Return the positions of the rows that have a label and count for something, and their weights."""
+    if not len(rows := np.flatnonzero(~labels.is_missing)):
+        raise ValueError(
+            f"{table.name} has no labelled rows. To get predictions without labels, use predict."
+        )
+    notices += unlabelled_notice(len(labels) - len(rows))
+    if weight is None and model.weight is not None:
+        notices.append(
+            f"The model was fitted with --weight {model.weight!r}, and these figures are not weighted."
+        )
+    table, labels = table.take(rows), labels[rows]
+    Loss.of(model.estimator).check(labels, table)
+    given = None if weight is None else read_amounts(table, weight, "--weight").values
+    weights = RowWeights(given, model.exposures(cells.take(rows)))
+    if not len(kept := weights.rows_that_count(labels, table, notices)):
+        raise ValueError(f"Every labelled row of {table.name} has a weight or an exposure of 0.")
+    return rows[kept], weights[kept]
+
+
+def _training_rows_notice(model: TableModel, figures: Mapping[str, float | None], rows: int) -> list[str]:
+    """Return a notice where the file looks like the training file: as many rows, and a better figure."""
+    if rows != model.rows:
+        return []
+    if model.accuracy is not None and (figures.get("accuracy") or 0) > model.accuracy:
+        unseen = f"accuracy was {model.accuracy:.1%}"
+    elif model.rmse is not None and (figures.get("rmse") or 0) < model.rmse:
+        unseen = f"RMSE was {quantity(model.rmse, model.rmse)}"
+    else:
+        return []
+    return [
+        f"The model also learned from {counted(rows, 'row')}. If these are the same ones, the figures "
+        f"flatter it: on unseen rows, its {unseen}."
+    ]
+
+
+def _as_outlier_signs(labels: Column, positive: str | None, notices: list[str]) -> Column:
+    """Return two labels as a detector spells them: -1 for an outlier and 1 for any other row."""
+    if positive is None and set(labels.levels) <= {"-1", "1"}:
+        return labels
+    if len(labels.levels) != 2:
+        raise ValueError(
+            f"An outlier detector is judged on two labels, and these are {listing(labels.levels)}."
+        )
+    rarer = labels.levels[labels.counts().argmin()]
+    outlier = rarer if positive is None else find_class(positive, list(labels.levels), "--positive")
+    notices.append(
+        f"Took the rows labelled {outlier!r} as the outliers, which are class -1. --positive names them."
+    )
+    return labels.respelled(["-1" if level == outlier else "1" for level in labels.levels])
+
+
+def _match_labels(
+    model: TableModel, labels: Column, file: str, notices: list[str]
+) -> tuple[Classification, np.ndarray]:
+    """Return the model's classes followed by any that it does not know, and each row's position among them."""
+    is_unknown = recode(labels, model.classes) == UNKNOWN
+    unknown = [labels.levels[code] for code in np.unique(labels.values[is_unknown])]
+    if unknown:
+        clash = (
+            f"{file} has {counted(int(is_unknown.sum()), 'row')} labelled {listing(unknown)}, "
+            f"but the model's classes are {listing(model.classes)}."
+        )
+        if is_unknown.mean() > 0.5 or len(unknown) > MAX_CLASSES:
+            raise ValueError(
+                f"{clash} Spell the labels as in training, or name another column with --target."
+            )
+        notices.append(f"{clash} Those rows count as errors.")
+    classes = model.classes + unknown
+    truth = recode(labels, classes)
+    positive = (model.positive or classes[int(truth.mean() <= 0.5)]) if len(classes) == 2 else None
+    return Classification(classes, positive), truth
+
+
+def _outcomes(
+    model: TableModel, cells: Cells, truth: np.ndarray, weights: RowWeights, coverage: float | None = None
+) -> Outcomes:
+    prediction = predict_cells(replace(model, exposure=None), cells, coverage)
+    if prediction.values.ndim > 1:
+        raise ValueError(
+            f"This model predicts {prediction.values.shape[1]} numbers, and a file has one label."
+        )
+    return Outcomes.of(truth, prediction).weighted(weights)
+
+
+def _rank_columns(
+    model: TableModel,
+    task: Task,
+    cells: Cells,
+    truth: np.ndarray,
+    weights: RowWeights,
+    metric: str,
+    progress: bool,
+) -> dict[str, tuple[float, float]]:
+    """Return the mean and deviation of what `metric` loses when each column is shuffled, the largest first."""
+    if len(names := model.columns) > MAX_RANKED_COLUMNS:
+        raise ValueError(
+            f"--importance ranks up to {MAX_RANKED_COLUMNS:,} columns, and this model has {len(names):,}."
+        )
+    random = np.random.default_rng(0)
+    sample = random.permutation(len(truth))[:_IMPORTANCE_ROWS]
+    cells, truth, weights = cells.take(sample), truth[sample], weights[sample]
+
+    def merit(cells: Cells) -> float:
+        if (value := task.merit(_outcomes(model, cells, truth, weights), metric)) is None:
+            raise ValueError("--metric auc needs rows of exactly two classes.")
+        return value
+
+    intact = merit(cells)
+    orders = [random.permutation(len(truth)) for _ in range(_SHUFFLES)]
+    falls = {}
+    with progress_bar("Shuffling columns", len(names), progress) as update:
+        for done, name in enumerate(names, 1):
+            fall = [intact - merit(shuffled(cells, name, order)) for order in orders]
+            falls[name] = (float(np.mean(fall)), float(np.std(fall, ddof=1)))
+            update(done)
+    return dict(sorted(falls.items(), key=lambda item: -item[1][0]))

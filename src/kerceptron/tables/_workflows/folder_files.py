@@ -1,0 +1,151 @@
+"""A worker's side of a folder of Parquet files: sampling, encoding and scoring one file."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kerceptron._core.estimator import Estimator
+from kerceptron._data.columns import Columns, ColumnType
+from kerceptron._data.columns.levels import recode
+from kerceptron._data.columns.profile import Profile
+from kerceptron._data.reading import Table, open_table
+from kerceptron._data.reading.source import no_rows
+from kerceptron._runtime.errors import import_extra
+from kerceptron._table_model.encoding import Encoding
+from kerceptron._table_model.examples import choose_label, name_columns
+from kerceptron._table_model.labels import MAX_CLASSES
+from kerceptron._table_model.matching import Layout, Matcher
+from kerceptron._table_model.settings import FitSettings, loss_of
+from kerceptron._table_model.weights import RowWeights, read_amounts
+from kerceptron.distributed._columns import row_hashes, stacked
+from kerceptron.distributed._parts import rows_bytes
+from kerceptron.tables._evaluation.metrics import Outcomes
+from kerceptron.tables._evaluation.scoring import held_out_outcomes
+from kerceptron.tables._evaluation.tasks import Task
+
+
+@dataclass(frozen=True)
+class FileSample:
+    """A few labelled rows of a file, drawn from all through it. It stands in for the file's source too."""
+
+    name: str
+    columns: tuple[str, ...]
+    label: str
+    table: Table
+    labels: Counter[str]
+    labelled: int
+    rows: int
+    notices: list[str]
+    has_header: bool = True
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A file's labelled rows. `truth` has their class positions or numbers, and `held_out` is a mask.
+
+    Rows with a weight or an exposure of 0 are left out.
+    """
+
+    X: np.ndarray | Columns
+    truth: np.ndarray
+    weights: RowWeights
+    held_out: np.ndarray
+    notices: list[str]
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def __sizeof__(self) -> int:
+        return rows_bytes(self.X) + self.truth.nbytes + self.held_out.nbytes
+
+
+def _chunks(source: Any) -> Iterator[Table]:
+    """Yield a file's chunks. A file with no rows has none, which is no error in a folder."""
+    try:
+        yield from source.chunks()
+    except ValueError as error:
+        if str(error) != str(no_rows(source.name)):
+            raise
+
+
+def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> FileSample | None:
+    generator, counts = np.random.default_rng([settings.seed, number]), Counter[str]()
+    rows = with_label = 0
+    kept: list[Table] = []
+    draws = np.empty(0)
+    source: Any
+    with open_table(path, replace(settings.read, format="parquet")) as source:
+        label = choose_label(source, name_columns(source, settings))
+        for chunk in _chunks(source):
+            labels = chunk.categories(label)
+            labelled = np.flatnonzero(~labels.is_missing)
+            if len(counts) <= MAX_CLASSES:  # Beyond that, the label is a number or is refused.
+                counts.update(dict(zip(labels.levels, labels.counts().tolist(), strict=True)))
+            draws, rows = np.append(draws, generator.random(len(labelled))), rows + len(chunk)
+            with_label += len(labelled)
+            best = np.sort(np.argsort(draws)[:size])
+            table = Table.join([*kept, chunk.take(labelled)]).take(best)
+            kept, draws = [replace(table, context=())], draws[best]
+    if not kept:
+        return None
+    return FileSample(source.name, source.columns, label, kept[0], counts, with_label, rows, source.notices)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How every file is read. `target` has the classes, or says how a numeric label is written."""
+
+    layout: Layout
+    encoding: Encoding
+    target: list[str] | ColumnType
+    weight: str | None
+    exposure: Profile | None
+
+
+def encode_file(settings: FitSettings, reading: Reading, held_share: float, path: Path) -> Encoded:
+    """Return a file's rows that have a label and count for something, with about `held_share` of them held out."""
+    layout, encoding, target = reading.layout, reading.encoding, reading.target
+    rows, truths, weights = [], [], []
+    with open_table(path, replace(settings.read, format="parquet"), expected=layout.columns) as source:
+        matcher = Matcher(layout, encoding, source)
+        for chunk in _chunks(source):
+            if isinstance(target, ColumnType):
+                labels = matcher.targets(chunk, target)
+                loss_of(settings).check(labels, chunk)
+            else:
+                labels = matcher.labels(chunk, target)
+                labels = replace(labels, values=recode(labels, target))
+            cells, labelled = matcher.cells(chunk), np.flatnonzero(~labels.is_missing)
+            own = _weights(chunk.take(labelled), reading)
+            kept = own.rows_that_count(labels[labelled], chunk.take(labelled), [])
+            rows.append(encoding.encode(cells.take(labelled[kept])))
+            truths.append(labels.values[labelled[kept]])
+            weights.append(own[kept])
+    X = stacked(rows) if isinstance(rows[0], Columns) else np.concatenate(rows)
+    # A row's values decide whether it is held out, so its copies go with it, whichever files they are in.
+    draws = import_extra("pandas", "dask").util.hash_array(row_hashes(X) ^ np.uint64(settings.seed)) / 2.0**64
+    # The learned kernel learns from values that the sample lacked, so those deserve no notice.
+    notices = source.notices + ([] if isinstance(X, Columns) else matcher.notices(training=True))
+    return Encoded(X, np.concatenate(truths), RowWeights.join(weights), draws < held_share, notices)
+
+
+def _weights(rows: Table, reading: Reading) -> RowWeights:
+    weight, exposure = reading.weight, reading.exposure
+    return RowWeights(
+        None if weight is None else read_amounts(rows, weight, "--weight").values,
+        None if exposure is None else read_amounts(rows, exposure.name, "--exposure", exposure.type).values,
+    )
+
+
+def score_held_out(
+    task: Task, rows: int, file: Encoded, estimator: Estimator
+) -> tuple[Outcomes | None, list[str]]:
+    """Return the outcomes of the file's held-out rows, if it has any, and its notices."""
+    if not (held := file.held_out).any():
+        return None, file.notices
+    outcomes = held_out_outcomes(task, estimator, file.X[held], file.truth[held], rows)
+    return outcomes.weighted(file.weights[held]), file.notices

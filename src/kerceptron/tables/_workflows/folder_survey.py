@@ -1,0 +1,109 @@
+"""The client's first look at a folder of Parquet files: its files, a sample of its rows, and its classes."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kerceptron._data.columns.levels import commonest_spellings
+from kerceptron._data.reading import Table
+from kerceptron._data.words import listing
+from kerceptron._runtime.progress import progress_bar
+from kerceptron._table_model.settings import FitSettings
+from kerceptron.distributed._cluster import Job
+from kerceptron.tables._workflows.folder_files import FileSample, sample_file
+
+_SAMPLE_ROWS = 20_000
+_LEAST_SAMPLE_OF_FILE = 20
+
+
+def parquet_files(named: Any) -> list[Path]:
+    if not isinstance(named, str | Path) or not Path(named).is_dir():
+        raise ValueError(f"--scheduler needs a folder of Parquet files, and {str(named)[:200]} is no folder.")
+    folder = Path(named).resolve()
+    files = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in (".parquet", ".parq", ".pq")
+        and path.is_file()
+        # Writers keep their unfinished and private files under such names.
+        and not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
+    )
+    if not files:
+        raise ValueError(f"{folder} has no Parquet files (*.parquet).")
+    return files
+
+
+def folder_keys(folder: str, files: list[Path]) -> set[str]:
+    """Return the columns that a writer may have moved out of the files, into folder names such as year=2024."""
+    names = {name for path in files for name in path.parent.relative_to(Path(folder).resolve()).parts}
+    return {name.partition("=")[0] for name in names if "=" in name}
+
+
+def not_read(keys: set[str]) -> str:
+    return f"Folder names do not become columns: to use {listing(sorted(keys))}, write it inside the files."
+
+
+def _first_unseen(sizes: dict[Path, int]) -> Path | None:
+    """Return a file that is missing on this machine, or is another file by the same name."""
+    return next(
+        (path for path, size in sizes.items() if not path.is_file() or path.stat().st_size != size), None
+    )
+
+
+def require_shared(files: list[Path], client: Any) -> None:
+    """Refuse a folder that any worker cannot see. A read would fail only on those that are given a file."""
+    answers = client.run(_first_unseen, {path: path.stat().st_size for path in files})
+    if blind := {worker: path for worker, path in sorted(answers.items()) if path}:
+        worker, path = next(iter(blind.items()))
+        raise ValueError(
+            f"{len(blind)} of {len(answers)} workers, such as {worker}, cannot see {path} as it is here. "
+            "The client and all workers need the same folder at the same path, as on a network drive."
+        )
+
+
+def sample_files(files: list[Path], client: Any, settings: FitSettings) -> list[tuple[Path, FileSample]]:
+    job = Job(sample_file, settings, max(_LEAST_SAMPLE_OF_FILE, _SAMPLE_ROWS // len(files)))
+    found = []
+    with progress_bar("Reading", len(files), settings.progress) as update:
+        for number, future in enumerate(client.map(job, files, range(len(files)), pure=False)):
+            if sample := future.result():
+                found.append((files[number], sample))
+                first = found[0][1]
+                if odd := sorted(set(sample.columns) ^ set(first.columns)):
+                    raise ValueError(f"Only one of {first.name} and {sample.name} has {listing(odd)}.")
+                if sample.label != first.label:
+                    raise ValueError(
+                        f"{first.name} and {sample.name} end in different columns. Name the label with --target."
+                    )
+            update(number + 1)
+    return found
+
+
+def class_sizes(samples: list[FileSample], keep_case: bool) -> Counter[str]:
+    """Return the rows of each class. Spellings that differ only in case join the commonest."""
+    spellings = sum((sample.labels for sample in samples), Counter[str]())
+    if keep_case:
+        return spellings
+    classes = Counter[str]()
+    for spelling, name in commonest_spellings(spellings).items():
+        classes[name] += spellings[spelling]
+    return classes
+
+
+def pool(samples: list[FileSample], folder: str) -> Table:
+    """Return one sample of all the files, to which each gives by its share of the rows, as far as it can."""
+    rate = min(1, _SAMPLE_ROWS / sum(sample.labelled for sample in samples))
+    tables = []
+    for sample in samples:
+        size = min(len(sample.table), max(_LEAST_SAMPLE_OF_FILE, round(rate * sample.labelled)))
+        tables.append(sample.table.take(np.linspace(0, len(sample.table) - 1, size).round().astype(np.intp)))
+    # A message about a row of the sample must say which file it is from.
+    places = [
+        f"{row} of {Path(table.name).relative_to(Path(folder).resolve())}"
+        for table in tables
+        for row in table.row_numbers
+    ]
+    return replace(Table.join(tables), name=folder, row_numbers=np.array(places, object), context=())

@@ -1,0 +1,87 @@
+"""A report's page: written to a file, and shown in a notebook."""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from kerceptron import __version__
+from kerceptron._data.reading import ReadOptions
+from kerceptron._runtime.output import PathLike, atomic_path
+from kerceptron._table_model.model import TableModel
+from kerceptron._table_model.settings import flag
+from kerceptron.tables._evaluation.report import Report
+
+# A larger file is read again for its hash only if a page is asked for.
+_ALWAYS_HASHED_BYTES = 2**24
+
+
+def _fragment(model: TableModel, report: Report) -> str:
+    from kerceptron.tables._report import report_fragment
+
+    return report_fragment(report, model)
+
+
+def with_page(
+    report: Report,
+    model: TableModel,
+    path: PathLike | None,
+    files: Mapping[str, Any],
+    options: Mapping[str, Any],
+    read: ReadOptions | None,
+) -> Report:
+    """Return a report that can draw itself in a notebook, and write its page to `path` if there is one.
+
+    The page names the `files` that were read, by their roles, and the `options` that were given.
+    """
+    origin = {
+        "Made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by Kerceptron {__version__}",
+        **{role: _file_words(file, hashed=path is not None) for role, file in files.items()},
+        "Settings": _flags({**options, **asdict(read or ReadOptions())}) or "the defaults",
+    }
+    if isinstance(seed := getattr(model.estimator, "random_state", None), int):
+        origin["Seed"] = str(seed)
+    report = replace(report, origin=origin, draw=partial(_fragment, model))
+    if path is not None:
+        from kerceptron.tables._report import report_page
+
+        page = report_page(report, model)
+        with atomic_path(path) as draft:
+            draft.write_text(page, encoding="utf-8")
+        report.notices.append(f"Wrote {path}.")
+    return report
+
+
+def _file_words(file: Any, *, hashed: bool) -> str:
+    """Return a file's name and SHA-256, or what stood in its place."""
+    if not isinstance(file, str | os.PathLike):
+        return f"a {type(file).__name__} in memory, so there is no hash"
+    if file == "-" or not (path := Path(file)).is_file():
+        return f"{'standard input' if file == '-' else file}, which is no plain file, so there is no hash"
+    if not hashed and path.stat().st_size > _ALWAYS_HASHED_BYTES:
+        return path.name
+    with path.open("rb") as stream:
+        return f"{path.name}, SHA-256 {hashlib.file_digest(stream, 'sha256').hexdigest()}"
+
+
+def _flags(options: Mapping[str, Any]) -> str:
+    """Return options as they would be typed.
+
+    >>> _flags({"drop": ["a b", 3], "tune": True, "header": False, "class_weight": {"yes": 5}, "C": None})
+    "--drop 'a b' --drop 3 --tune --no-header --class-weight yes=5"
+    """
+    words = []
+    for name, value in options.items():
+        if value is True or (name == "header" and value is False):
+            words.append(flag(name if value else "no_header"))
+        elif isinstance(value, Mapping):
+            words += [word for label in value for word in (flag(name), f"{label}={value[label]}")]
+        elif value is not None and value is not False:
+            values = value if isinstance(value, list | tuple) else [value]
+            words += [word for one in values for word in (flag(name), str(one))]
+    return shlex.join(words)

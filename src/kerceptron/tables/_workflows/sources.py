@@ -1,0 +1,140 @@
+"""Opening a model together with the file that it is to be applied to."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from kerceptron._data.columns import Column, ColumnType
+from kerceptron._data.reading import (
+    LibsvmSource,
+    ReadOptions,
+    SparseRows,
+    Table,
+    TableSource,
+    open_table,
+)
+from kerceptron._data.words import counted
+from kerceptron._io.model_files import load
+from kerceptron._learned.estimator import LearnedKernel
+from kerceptron._learned.typed_rows import column_profiles
+from kerceptron._runtime.output import PathLike, check_output
+from kerceptron._table_model.encoding import ColumnEncoding, NumericColumn, SparseEncoding, TypedEncoding
+from kerceptron._table_model.matching import Layout, Matcher, find_column
+from kerceptron._table_model.model import TableModel, matcher_for, task_of
+
+ModelOrPath: TypeAlias = TableModel | BaseEstimator | PathLike
+
+
+def paths_among(*things: object) -> list[PathLike]:
+    """Return the things that are paths. Standard input is one, since a shell may have opened it on a file."""
+    paths = [thing for thing in things if isinstance(thing, str | os.PathLike)]
+    return ["/dev/stdin" if path == "-" else path for path in paths]
+
+
+def check_outputs(outputs: Iterable[object], inputs: Iterable[object]) -> None:
+    """Refuse, before any long work, paths that cannot be written, that are inputs, or that are each other."""
+    paths = [output for output in outputs if isinstance(output, str | os.PathLike)]
+    for path in paths:
+        check_output(path, paths_among(*inputs))
+    if len({Path(path).resolve() for path in paths}) < len(paths):
+        raise ValueError(f"{paths[0]} is named for two outputs; give each its own name.")
+
+
+def load_if_path(model: ModelOrPath) -> TableModel | BaseEstimator:
+    return load(model) if isinstance(model, str | os.PathLike) else model
+
+
+@dataclass(frozen=True)
+class Application:
+    model: TableModel
+    source: TableSource | LibsvmSource
+    chunks: Iterator[Any]
+    matcher: Matcher
+
+    def labels(self, chunk: Table | SparseRows) -> Column:
+        """Return a chunk's classes or, for a regressor, its numbers."""
+        if self.model.task == "regress":
+            return self.matcher.targets(chunk, self.model.label_type)
+        return self.matcher.labels(chunk, self.model.classes)
+
+    def notices(self) -> list[str]:
+        return [*self.source.notices, *self.matcher.notices()]
+
+
+@contextmanager
+def apply_to(
+    model: ModelOrPath,
+    data: Any,
+    read: ReadOptions | None,
+    target: str | int | None = None,
+    *,
+    whole: bool = False,
+) -> Iterator[Application]:
+    """Open `data` for a model, which is a TableModel, an estimator fitted in Python, or the path of either."""
+    model = load_if_path(model)
+    if isinstance(model, TableModel):
+        expected = model.layout.columns
+    else:
+        _check_predicts(model)
+        expected = tuple(map(str, getattr(model, "feature_names_in_", ())))
+    with open_table(data, read, expected=expected) as source:
+        chunks: Iterator[Any] = iter([source.read()] if whole else source.chunks())
+        if isinstance(model, TableModel):
+            applied = model
+        elif isinstance(source, LibsvmSource):
+            first = next(chunks)
+            applied, chunks = _as_sparse_model(model, first.base), chain([first], chunks)
+        else:
+            applied = _as_table_model(model, source, target)
+        yield Application(applied, source, chunks, matcher_for(applied, source, target))
+
+
+def _check_predicts(estimator: BaseEstimator) -> None:
+    if getattr(estimator, "kernel", None) == "precomputed":
+        raise ValueError("This model takes a precomputed kernel matrix, not the rows of a table.")
+    is_fitted = hasattr(estimator, "predict") and hasattr(estimator, "n_features_in_")
+    if not is_fitted or (task_of(estimator) == "classify" and not hasattr(estimator, "classes_")):
+        raise ValueError(
+            f"This {type(estimator).__name__} is not a fitted classifier, regressor or outlier detector, "
+            "so it predicts nothing."
+        )
+
+
+def _as_sparse_model(estimator: BaseEstimator, base: int) -> TableModel:
+    width = estimator.n_features_in_
+    return TableModel(
+        estimator,
+        Layout("label"),
+        SparseEncoding(base, width, np.arange(width), np.zeros(width), np.ones(width)),
+    )
+
+
+def _as_table_model(estimator: BaseEstimator, source: TableSource, target: str | int | None) -> TableModel:
+    """Return a model that hands the file's columns to the estimator unchanged, by name or else by position."""
+    label = source.columns[-1] if target is None else find_column(target, source, "--target")
+    if hasattr(estimator, "feature_names_in_") and source.has_header:
+        names = [str(name) for name in estimator.feature_names_in_]
+    else:
+        has_label = target is not None or len(source.columns) != estimator.n_features_in_
+        names = [name for name in source.columns if name != label or not has_label]
+        if len(names) != estimator.n_features_in_:
+            raise ValueError(
+                f"{source.name} has {counted(len(source.columns), 'column')}. This model was fitted "
+                f"in Python on {counted(estimator.n_features_in_, 'number')} a row, and takes just those."
+            )
+    layout = Layout("label" if label in names else label, source.columns, source.has_header)
+    if isinstance(estimator, LearnedKernel):
+        profiles = zip(column_profiles(estimator), names, strict=True)
+        return TableModel(
+            estimator, layout, TypedEncoding(tuple(replace(own, name=name) for own, name in profiles))
+        )
+    numeric = tuple(NumericColumn(name, ColumnType("number"), math.nan, 0.0, 1.0) for name in names)
+    return TableModel(estimator, layout, ColumnEncoding(numeric, ()))

@@ -1,0 +1,253 @@
+"""Fitting a budget model on a file or a pipe of any length, in fixed memory."""
+
+import copy
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kerceptron._core.classifier import calibrate
+from kerceptron._data.columns import Column
+from kerceptron._data.columns.spelling import canonical
+from kerceptron._data.reading import LibsvmSource, TableSource
+from kerceptron._data.words import counted, listing
+from kerceptron._io.model_files import load, save
+from kerceptron._perceptrons.budget import BudgetPerceptron
+from kerceptron._runtime.output import PathLike
+from kerceptron._runtime.progress import progress_bar
+from kerceptron._table_model.cells import Cells
+from kerceptron._table_model.examples import gather_examples, some_rows
+from kerceptron._table_model.inputs import unlabelled_notice
+from kerceptron._table_model.labels import MAX_CLASSES, merged_labels
+from kerceptron._table_model.learners import learn_encoding, make_estimator, scale_gamma
+from kerceptron._table_model.matching import Matcher
+from kerceptron._table_model.model import TableModel, encoded_blocks, predict_features, with_cutoff
+from kerceptron._table_model.settings import FitSettings
+from kerceptron.tables._evaluation.report import FitResult
+from kerceptron.tables._evaluation.running import LabelOrder, RunningScores
+from kerceptron.tables._evaluation.scoring import judged
+from kerceptron.tables._evaluation.tasks import Classification
+
+CHUNK_ROWS = 20_000
+OPENING_ROWS = 1000
+CHECKPOINT_ROWS = 100_000
+CHECKPOINT_SECONDS = 30
+_LARGEST_BATCH = 4096
+_SORTED = (
+    "The rows look sorted by label. One pass then favours the last classes, and the running accuracy "
+    "flatters the model. Shuffle the rows first."
+)
+
+
+def open_model(
+    source: TableSource | LibsvmSource, chunks: Iterator[Any], settings: FitSettings
+) -> tuple[TableModel, list[Any], list[str]]:
+    """Return an unfitted model, the chunks that fixed its columns, encoding and γ for good, and the notices."""
+    opening: list[Any] = []
+    for chunk in chunks:
+        opening.append(chunk)
+        if sum(map(len, opening)) >= OPENING_ROWS:
+            break
+    examples = gather_examples(source, opening[0].join(opening), settings, complete=False)
+    encoding = learn_encoding(examples.cells, settings)
+    fixed = f"The scaling and the categories were fixed on the first {counted(len(examples.cells), 'row')}."
+    overrides: dict[str, Any] = {}
+    if settings.gamma in (None, "scale") and settings.kernel != "linear":
+        overrides["gamma"] = scale_gamma(settings, next(encoded_blocks(encoding, examples.cells)))
+    return (
+        TableModel(make_estimator(settings, **overrides), examples.layout, encoding),
+        opening,
+        [*examples.notices, fixed],
+    )
+
+
+def load_resumable(path: PathLike, *, same_file: bool) -> TableModel:
+    model = load(path)
+    if not isinstance(model, TableModel):
+        raise ValueError(f"{path} was fitted in Python and knows no columns; continue it with partial_fit.")
+    if not isinstance(model.estimator, BudgetPerceptron):
+        name = type(model.estimator).__name__
+        raise ValueError(f"{path} holds a {name}. Only a model made with --model budget can be resumed.")
+    return model if same_file else replace(model, earlier_rows=_rows_seen(model))
+
+
+def _rows_seen(model: TableModel) -> int:
+    return int(getattr(model.estimator, "n_rows_seen_", 0))
+
+
+class Stream:
+    """A model in the making, and the record of the rows that have gone by."""
+
+    def __init__(self, model: TableModel, settings: FitSettings) -> None:
+        # The rows are scored here already, so the estimator need not score them again to calibrate itself.
+        self.model = replace(model, estimator=copy.copy(model.estimator).set_params(probability=False))
+        self.settings = settings
+        self.sample: Cells | None = None
+        self.running, self.order = RunningScores(), LabelOrder()
+        self.classes = model.classes if self.rows_seen else []
+        self.unlabelled = 0
+        self.to_skip = self.rows_seen - model.earlier_rows
+        # A model that tells A from a must go on doing so when it is resumed.
+        self._keep_case = settings.keep_case or len(set(map(str.casefold, self.classes))) < len(self.classes)
+
+    @property
+    def rows_seen(self) -> int:
+        return _rows_seen(self.model)
+
+    def _spell(self, labels: Column, file: str) -> np.ndarray:
+        """Return each row's class, in the spelling under which the stream first met it."""
+        labels = labels if self._keep_case else merged_labels(labels, [], self.classes)
+        self.classes = sorted({*self.classes, *labels.levels})
+        if len(self.classes) > MAX_CLASSES:
+            raise ValueError(
+                f"{file}: the label {self.model.layout.label!r} has over {MAX_CLASSES:,} classes."
+            )
+        if isinstance(weights := self.settings.class_weight, Mapping):
+            typed = {
+                canonical(str(name), keep_na=True).casefold(): weight for name, weight in weights.items()
+            }
+            self.model.estimator.class_weight = {
+                name: typed.get(name.casefold(), 1.0) for name in self.classes
+            }
+        return np.array([*labels.levels, ""])[labels.values]
+
+    def learn(self, cells: Cells, labels: Column, file: str) -> None:
+        rows = np.flatnonzero(~labels.is_missing)
+        self.unlabelled += len(labels) - len(rows)
+        rows, self.to_skip = rows[self.to_skip :], max(0, self.to_skip - len(rows))
+        names = self._spell(labels, file)[rows]
+        self.order.add(names)
+        if self.sample is None or len(cells) >= len(self.sample):
+            self.sample = some_rows(cells)
+        for X in encoded_blocks(self.model.encoding, cells.take(rows)):
+            while X.shape[0]:
+                # Batches grow with the model's experience, so that a short file has a running accuracy too.
+                size = min(X.shape[0], _LARGEST_BATCH, 1 + self.rows_seen // 8)
+                self._score_then_learn(X[:size], names[:size])
+                X, names = X[size:], names[size:]
+
+    def _score_then_learn(self, X: Any, labels: np.ndarray) -> None:
+        if self.rows_seen:
+            known = self.model.estimator.classes_
+            has_cutoff = len(known) == 2 and (self.settings.threshold or self.model.cutoff)
+            prediction = predict_features(self.snapshot() if has_cutoff else self.model, X)
+            self.running.add(labels, known[prediction.values], np.asarray(prediction.scores), known)
+        self.model.estimator.partial_fit(X, labels)
+
+    def snapshot(self) -> TableModel:
+        """Return the model as it stands, with probabilities fitted to the recent rows."""
+        estimator, classes = copy.copy(self.model.estimator), self.model.classes
+        calibrate(estimator, self.running.recent(estimator.classes_))
+        model = replace(self.model, estimator=estimator, rows=self.rows_seen, accuracy=self.running.accuracy)
+        counts = np.array([self.order.counts[name] for name in classes])
+        task = Classification.resolve(replace(self.settings, class_weight=None), classes, counts)
+        if len(classes) != 2:
+            return replace(model, cutoff=None, positive=None)
+        # Each half of a resumed model's cut-off stays, unless its own flag is given.
+        stays = model.cutoff and self.settings.positive is None
+        return with_cutoff(model, self.settings.threshold, model.positive if stays else task.positive)
+
+
+class Checkpoints:
+    """Saves the model every so many rows, and every so often on a slow pipe."""
+
+    def __init__(self, stream: Stream, output: PathLike | None) -> None:
+        self._stream, self._output = stream, output
+        self._rows, self._time = stream.rows_seen, time.monotonic()
+        self.saved_rows: int | None = None
+
+    def save_if_due(self) -> None:
+        stream = self._stream
+        fresh = stream.rows_seen - self._rows
+        overdue = fresh > 0 and time.monotonic() - self._time > CHECKPOINT_SECONDS
+        due = overdue or fresh >= (stream.settings.checkpoint_every or CHECKPOINT_ROWS)
+        if due and self._output is not None and len(stream.model.classes) > 1:
+            save(stream.snapshot(), self._output)
+            self._rows = self.saved_rows = stream.rows_seen
+            self._time = time.monotonic()
+
+
+def _consume(stream: Stream, matcher: Matcher, chunks: Iterator[Any], output: PathLike | None) -> None:
+    checkpoints = Checkpoints(stream, output)
+    every = stream.settings.checkpoint_every or CHUNK_ROWS
+    warned = False
+    try:
+        with progress_bar("Learning", None, stream.settings.progress) as update:
+            for chunk in chunks:
+                cells, labels = matcher.cells(chunk), matcher.labels(chunk, stream.classes)
+                for part in (slice(start, start + every) for start in range(0, len(chunk), every)):
+                    stream.learn(cells.take(part), labels[part], chunk.name)
+                    checkpoints.save_if_due()
+                if (accuracy := stream.running.accuracy) is not None:
+                    update(stream.rows_seen, f"{stream.rows_seen:,} rows, running accuracy {accuracy:.1%}")
+                if stream.order.is_sorted and not warned:
+                    warnings.warn(_SORTED, stacklevel=4)
+                    warned = True
+    except ValueError as error:
+        if checkpoints.saved_rows is None:
+            raise
+        raise ValueError(
+            f"{error} The checkpoint {output} has seen {counted(checkpoints.saved_rows, 'row')}."
+        ) from error
+
+
+def fit_stream(
+    source: TableSource | LibsvmSource,
+    settings: FitSettings,
+    resumed: TableModel | None,
+    output: PathLike | None,
+) -> FitResult:
+    """Learn from `source`, with checkpoints at `output`. The caller saves the final model."""
+    chunks = iter(source.chunks(CHUNK_ROWS))
+    model, opening, notices = (resumed, [], []) if resumed else open_model(source, chunks, settings)
+    stream = Stream(model, settings)
+    if resumed:
+        seen = counted(stream.rows_seen, "row")
+        skip = f" Skipping {counted(stream.to_skip, 'row')} of {source.name}." if settings.skip_seen else ""
+        notices.append(f"Resuming {settings.resume}, which had seen {seen}.{skip}")
+        warnings.warn(notices[-1], stacklevel=3)
+    matcher = Matcher(model.layout, model.encoding, source, settings.target if resumed else None)
+    if settings.resume and output and Path(output).resolve() == Path(settings.resume).resolve():
+        save(model, output)  # A run that stops before its first checkpoint has no rows to skip.
+    _consume(stream, matcher, chain(opening, chunks), output)
+
+    if len(stream.classes) < 2:
+        raise ValueError(
+            f"{source.name}: the label {model.layout.label!r} has only one class, {listing(stream.classes)}."
+        )
+    if not stream.running.rows:
+        raise ValueError(f"{source.name} has no labelled rows left to learn from.")
+    model = stream.snapshot()
+    # Only now is a misspelling certain.
+    Classification.resolve(settings, model.classes, np.ones(len(model.classes)))
+    notices += [*unlabelled_notice(stream.unlabelled), *matcher.notices(training=True)]
+    notices += [_SORTED] if stream.order.is_sorted else _drift_notice(stream)
+    return judged(
+        model,
+        stream.running.scores(model.estimator.classes_, int(model.positive != model.classes[0])),
+        file=source.name,
+        rows=stream.order.counts.total(),
+        method="Running figures, with each row scored before it was learned"
+        + (" (AUC of the latest rows)" if model.positive else ""),
+        rows_seen=stream.rows_seen,
+        over_time=stream.running.over_time(),
+        sample=stream.sample,
+        notices=[*source.notices, *notices],
+        streamed=True,
+    )
+
+
+def _drift_notice(stream: Stream) -> list[str]:
+    if (fall := stream.running.largest_fall()) is None:
+        return []
+    half_life = stream.model.estimator.half_life
+    remedy = f"A --half-life below {half_life:g}" if half_life else "--half-life ROWS"
+    return [
+        f"Accuracy fell from {fall[0]:.0%} to {fall[1]:.0%} on the way, so the rows or their labels change over "
+        f"time, and the overall figure mixes the periods. {remedy} forgets old rows sooner, to follow such drift."
+    ]

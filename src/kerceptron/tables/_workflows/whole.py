@@ -1,0 +1,225 @@
+"""Fitting a table that is read whole: judge the method on held-out rows, and learn from all of them."""
+
+import re
+import warnings
+from itertools import count
+
+import numpy as np
+
+from kerceptron._core.folds import Split
+from kerceptron._data.columns import Column, Columns
+from kerceptron._data.reading import LibsvmSource, TableSource
+from kerceptron._data.words import counted
+from kerceptron._learned.backtest import LATEST_SHARE, LEAST_TIMES
+from kerceptron._runtime.allowance import expect
+from kerceptron._runtime.progress import progress_bar
+from kerceptron._table_model.cells import number_distinct
+from kerceptron._table_model.examples import Examples, gather_examples, some_rows
+from kerceptron._table_model.losses import loss_advice
+from kerceptron._table_model.model import TableModel, with_cutoff
+from kerceptron._table_model.settings import FitSettings, given, learner_of
+from kerceptron.kernels._engine.plain import plain_cost
+from kerceptron.tables._evaluation import doubts
+from kerceptron.tables._evaluation.baselines import choose_baselines
+from kerceptron.tables._evaluation.breakdown import Breakdown
+from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes
+from kerceptron.tables._evaluation.naive import naive_forecasts
+from kerceptron.tables._evaluation.report import FitResult, Report, Timeline
+from kerceptron.tables._evaluation.scoring import judged
+from kerceptron.tables._evaluation.splits import (
+    choose_groups,
+    choose_splits,
+    later_split,
+    own_folds_will_do,
+)
+from kerceptron.tables._evaluation.tasks import Classification, Regression, Task, task_of_examples
+from kerceptron.tables._evaluation.tuning import TUNING_FOLDS, tuning_grid
+from kerceptron.tables._evaluation.validation import Trial
+
+_ROWS_TO_CHECK_TIME = 25
+_TIME_NAME = re.compile(r"(date|day|week|month|quarter|year|time|period)s?", re.I)
+
+
+def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitResult:
+    fits_per_model = 1 + TUNING_FOLDS * len(tuning_grid(settings))
+    examples = gather_examples(source, source.read(), settings, complete=True)
+    task, truth, learner = task_of_examples(examples, settings), examples.labels.values, learner_of(settings)
+    notices = [*source.notices, *examples.notices]
+    copies = number_distinct(examples.cells)
+    groups = choose_groups(examples, copies, notices)
+    splits = _plan(examples, task, groups, settings, source.name, notices)
+    time = _likely_time(examples) if examples.time is None else examples.time
+    check = later_split(time.values, examples.groups) if time is not None and examples.time is None else None
+    trend = _trend_column(examples, splits[0], notices) if learner.holds_out else None
+    # Class weights move the decision, which a learned kernel's held-out probabilities do not show.
+    uses_own = learner.holds_out and not settings.class_weight and own_folds_will_do(examples, copies)
+
+    total = fits_per_model * (1 + (0 if uses_own else len(splits)) + (check is not None))
+    expect(total * plain_cost(len(truth), len(truth), examples.cells.width))
+    with progress_bar("Tuning" if settings.tune else "Fitting", total, settings.progress) as update:
+        fits = count(1)
+        trial = Trial(examples, task, groups, settings, lambda: update(min(total, next(fits))), trend)
+        model = _fit_noting_warnings(trial, notices) if learner.holds_out else trial.fit()
+        if uses_own:
+            splits, outcomes = trial.judge_by_own_folds(model)
+        else:
+            outcomes = trial.judge(model, splits)
+        if time is not None and check is not None:
+            notices += doubts.worse_later(task, outcomes, task.decide(trial.hold_out(check)), time.name)
+        update(total, "comparing")
+        baselines = _baselines(trial, model, splits, notices)
+
+    # Without --time, a number's trend is the later rows' to doubt, while classes that follow the date may be a leak.
+    trending = time if isinstance(task, Regression) else examples.time
+    notices += doubts.leaks(task, examples.cells, truth, copies, trending)
+    if isinstance(task, Classification):
+        model = with_cutoff(model, settings.threshold, task.positive)
+    elif not given(settings, "loss", "quantile", "time"):
+        notices += loss_advice(examples.labels)
+    judged_rows = np.concatenate([test for _, test in splits])
+    result = judged(
+        model,
+        task.measure(outcomes),
+        file=source.name,
+        rows=len(truth),
+        method=_method(examples, splits)
+        + (", each tuned without its held-out rows" if settings.tune else ""),
+        baselines={name: task.measure(baseline) for name, baseline in baselines.items()},
+        repeated_rows=int(len(copies) - copies.max() - 1),
+        held_out=outcomes,
+        by=None if examples.by is None else Breakdown.of(examples.by[judged_rows], task, outcomes),
+        timeline=_timeline(examples, splits[0]),
+        sample=some_rows(examples.cells),
+        notices=notices,
+    )
+    if learner.is_slow:
+        advice = doubts.clearly_better(task, outcomes, baselines)
+    else:
+        advice = _advice_after_fit(result.report, suits_auto=isinstance(examples.cells, Columns))
+    result.report.notices.extend(advice)
+    return result
+
+
+def _plan(
+    examples: Examples,
+    task: Task,
+    groups: np.ndarray,
+    settings: FitSettings,
+    file: str,
+    notices: list[str],
+) -> list[Split]:
+    """Return the splits on which to judge: folds, or under `--time` the earlier and the later rows."""
+    if examples.time is None:
+        sparing = task.name if learner_of(settings).is_slow else None
+        if not (splits := choose_splits(task.strata(examples.labels.values), groups, settings.seed, sparing)):
+            cause = "are in one --group" if settings.group is not None else "have the same inputs"
+            raise ValueError(f"All the rows of {file} {cause}, so none can be held out to judge a model.")
+        return splits
+    if (split := later_split(examples.time.values, examples.groups)) is None:
+        cause = "is later than the others" + ("" if settings.group is None else " and of a new --group")
+        raise ValueError(f"No row of {file} {cause} by --time {settings.time!r}, so none can judge a model.")
+    if undated := int(examples.time.is_missing.sum()):
+        notices.append(
+            f"--time {settings.time!r} is missing in {counted(undated, 'row')}. The saved model learns from "
+            "such rows, and the figures leave them out."
+        )
+    return [split]
+
+
+def _method(examples: Examples, splits: list[Split]) -> str:
+    """Return how the judged rows were kept apart, in words."""
+    held = sum(len(test) for _, test in splits)
+    if examples.time is not None:
+        return f"On the latest {counted(held, 'row')}, after learning from the {len(splits[0][0]):,} before"
+    if held == len(examples.labels):
+        return f"Cross-validated in {len(splits)} folds"
+    return f"On {counted(held, 'held-out row')}" + (f", in {len(splits)} folds" if len(splits) > 1 else "")
+
+
+def _trend_column(examples: Examples, split: Split, notices: list[str]) -> str | None:
+    """Return the name of the `--time` column if the model can forecast along it. If not, say why."""
+    if (time := examples.time) is None or not isinstance(cells := examples.cells, Columns):
+        return None
+    if time.name not in cells.names or cells.named[time.name].has_levels:
+        cause = "is no input of dates or numbers"
+    elif time.is_missing.any():
+        cause = "has gaps"
+    elif len(np.unique(time.values[split[0]])) < LEAST_TIMES:
+        cause = f"has under {LEAST_TIMES} different values before the judged rows"
+    elif not _start_varies(examples, time, split[0]):
+        cause = "begins with too few rows, or with only one label or --group, to try a trend on"
+    else:
+        return time.name
+    notices.append(f"The model carries no trend into later rows, since {time.name!r} {cause}.")
+    return None
+
+
+def _start_varies(examples: Examples, time: Column, rows: np.ndarray) -> bool:
+    """Whether a model can be fitted on the start of these rows, as the estimator's own backtest must."""
+    moments = np.unique(time.values[rows])
+    start = rows[time.values[rows] < moments[-round(LATEST_SHARE * len(moments))]]
+    has_groups = examples.groups is None or np.ptp(examples.groups[start]) > 0
+    return bool(has_groups and np.ptp(examples.labels.values[start]) and len(start) >= len(rows) / 10)
+
+
+def _likely_time(examples: Examples) -> Column | None:
+    """Return the input that best orders the rows in time: a date, or a number that is named so and never falls."""
+    if not isinstance(cells := examples.cells, Columns) or len(cells) < _ROWS_TO_CHECK_TIME:
+        return None
+    if dates := [column for column in cells if column.kind == "date"]:
+        # The time of an event ends later, as a rule, than a date of birth or of joining.
+        return max(dates, key=lambda column: np.nanmedian(column.values))
+    named = (own for own in cells if own.kind == "number" and _TIME_NAME.fullmatch(own.name))
+    return next((own for own in named if (np.diff(own.values) >= 0).all()), None)
+
+
+def _fit_noting_warnings(trial: Trial, notices: list[str]) -> TableModel:
+    """Return the model of all the rows. Its warnings go into the report too, so that a page has them."""
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        model = trial.fit()
+    for warning in caught:
+        warnings.warn(warning.message, stacklevel=5)
+    notices += dict.fromkeys(str(own.message) for own in caught if issubclass(own.category, UserWarning))
+    return model
+
+
+def _baselines(
+    trial: Trial, model: TableModel, splits: list[Split], notices: list[str]
+) -> dict[str, Outcomes]:
+    """Return each baseline's outcomes on the splits, by its name in the report."""
+    task, examples = trial.task, trial.examples
+    constraints = getattr(model.estimator, "monotonic_cst", None) or {}
+    with_boosting = learner_of(trial.settings).is_slow
+    kinds = choose_baselines(
+        task, len(model.columns), constraints, with_boosting=with_boosting, notices=notices
+    )
+    baselines = {name: trial.judge_baseline(baseline, splits) for name, baseline in kinds.items()}
+    if not isinstance(task, Regression):
+        return baselines
+    if examples.time is not None:
+        later = splits[0][1]
+        for name, rates in naive_forecasts(examples, examples.time, splits[0]).items():
+            baselines[name] = Outcomes(trial.truth[later], rates).weighted(examples.weights[later])
+    return baselines | {task.constant_name: trial.judge_constant(splits)}
+
+
+def _timeline(examples: Examples, split: Split) -> Timeline | None:
+    if (time := examples.time) is None or examples.labels.has_levels:
+        return None
+    earlier, later = split
+    return Timeline(
+        time[later], time[earlier], examples.labels.values[earlier], examples.weights[earlier].weight
+    )
+
+
+def _advice_after_fit(report: Report, *, suits_auto: bool) -> list[str]:
+    own, logistic = report.scores, report.baselines["logistic_regression"]
+    assert isinstance(own, ClassScores) and isinstance(logistic, ClassScores)  # noqa: PT018
+    advice = []
+    if doubts.does_no_better(own, logistic):
+        advice.append("A logistic regression does as well as this model here, or better.")
+    if suits_auto and own.accuracy < 1:
+        advice.append(
+            "`kerceptron auto` learns the kernel from the table. It takes longer, and is usually more accurate."
+        )
+    return advice
