@@ -25,7 +25,6 @@ from kerceptron._cli.outliers import outliers
 from kerceptron._cli.plot import plot
 from kerceptron._cli.predict import predict
 from kerceptron._cli.watch import watch
-from kerceptron._runtime.allowance import allowance
 
 app = typer.Typer(
     add_completion=False,
@@ -33,7 +32,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_START_UNCOMPILED = (auto, fit, predict, explain, evaluate, outliers, watch)
 for command in (
     demo,
     auto,
@@ -50,7 +48,7 @@ for command in (
     watch,
     compile,
 ):
-    app.command()(plain_messages()(allowance()(command) if command in _START_UNCOMPILED else command))
+    app.command()(plain_messages()(command))
 
 
 def _print_version(wanted: bool) -> None:

@@ -12,11 +12,6 @@ from typing import Any
 import numba
 import numpy as np
 
-from kerceptron._runtime.allowance import is_uncompiled, spend
-
-# Rough nanoseconds for each value of the largest array that a compiled loop is given, when Python runs it.
-_PYTHON_COST = 1500
-
 
 @cache
 def _announce(how_often: str = "once") -> None:
@@ -86,33 +81,11 @@ def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-@cache
-def _with_plain_form(dispatcher_class: Any) -> type:
-    """Return a subclass of Numba's functions that calls `plain` while the allowance lasts.
-
-    Calls from other compiled code never come here.
-    """
-
-    class WithPlainForm(dispatcher_class):
-        def __call__(self, *arguments: Any) -> Any:
-            if is_uncompiled():
-                size = max(getattr(argument, "size", 1) for argument in arguments)
-                if self.plain is not self.py_func or spend(_PYTHON_COST * size):
-                    with np.errstate(all="ignore"):  # As in compiled code.
-                        return self.plain(*arguments)
-            return super().__call__(*arguments)
-
-    return WithPlainForm
-
-
-def compiled(
-    *, variant: str = "", reorder_sums: bool = False, plain: Callable[..., Any] | bool = False
-) -> Callable[[Callable[..., Any]], Any]:
-    """Return a decorator that compiles a serial function which releases the GIL. `_threads` runs several at once.
+def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Callable[..., Any]], Any]:
+    """Return a decorator that compiles a serial function which releases the GIL. `threads` runs several at once.
 
     Numba's own `parallel=True` aborts after a fork or under two Python threads. A closure must name what it closes
-    over in `variant`. `reorder_sums` lets a reduction use vector registers. `plain` stands in for the function within
-    an `allowance`: a NumPy form of it, or True for its own code as Python.
+    over in `variant`. `reorder_sums` lets a reduction use vector registers.
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
@@ -123,9 +96,6 @@ def compiled(
         fastmath = {"reassoc", "contract"} if reorder_sums else False
         dispatcher = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath)
         dispatcher.compile = _guarded_compile(dispatcher.compile, is_cached=_attach_cache(dispatcher))
-        if plain:
-            dispatcher.__class__ = _with_plain_form(dispatcher.__class__)
-            dispatcher.plain = function if plain is True else plain
         return dispatcher
 
     return decorate

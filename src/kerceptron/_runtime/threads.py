@@ -11,7 +11,6 @@ from typing import TypeVar
 
 from threadpoolctl import LibController, ThreadpoolController
 
-from kerceptron._runtime.allowance import is_uncompiled
 from kerceptron._runtime.config import thread_count
 
 Item = TypeVar("Item")
@@ -45,8 +44,8 @@ if hasattr(os, "register_at_fork"):
 
 
 def free_threads() -> int:
-    """Return how many threads the caller may use: one inside parallel work, or in uncompiled work."""
-    return 1 if _abandoned.get() or is_uncompiled() else thread_count()
+    """Return how many threads the caller may use: one inside parallel work."""
+    return 1 if _abandoned.get() else thread_count()
 
 
 def leave_if_abandoned() -> None:

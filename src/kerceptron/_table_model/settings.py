@@ -35,7 +35,6 @@ class Learner:
     holds_out : it holds out rows itself. So it is given their groups, and calibrates its own probabilities.
     is_slow : it gets only the folds that its figures need, and is worth comparing with gradient boosting.
     streams : it learns from one chunk at a time.
-    runs_uncompiled : a small table needs no compiled code.
     runs_on_cluster : it does not grow with every mistake, so a cluster can fit it.
     """
 
@@ -45,7 +44,6 @@ class Learner:
     holds_out: bool = False
     is_slow: bool = False
     streams: bool = False
-    runs_uncompiled: bool = False
     runs_on_cluster: bool = True
 
 
@@ -56,7 +54,6 @@ LEARNERS = {
         takes_columns=True,
         holds_out=True,
         is_slow=True,
-        runs_uncompiled=True,
     ),
     "linear": Learner({"classify": "perceptron"}, _WHOLE_TABLE_OPTIONS),
     "kernel": Learner(
@@ -67,7 +64,6 @@ LEARNERS = {
     "maxmargin": Learner(
         {"classify": "max_margin"},
         (*_KERNEL_OPTIONS, "C", "tune", *_WHOLE_TABLE_OPTIONS),
-        runs_uncompiled=True,
     ),
     "budget": Learner({"classify": "budget"}, (*_KERNEL_OPTIONS, "C", *_STREAM_OPTIONS), streams=True),
 }

@@ -30,16 +30,7 @@ def class_ranges(counts: np.ndarray) -> list[slice]:
     return [slice(start, end) for start, end in zip([0, *ends[:-1]], ends, strict=True)]
 
 
-def _plain_standings(scores: np.ndarray, classes: int) -> np.ndarray:
-    is_first = (np.arange(classes - 1) >= np.arange(classes)[:, None])[:, :, None]
-    faced = scores[pairs_of_class(classes)]
-    own = np.where(is_first, faced, -faced)
-    return np.stack(
-        [((faced >= 0) == is_first).sum(axis=1), own.sum(axis=1), own.min(axis=1, initial=np.inf)]
-    )
-
-
-@compiled(plain=_plain_standings)
+@compiled()
 def _standings(scores: np.ndarray, classes: int) -> np.ndarray:
     standings = np.zeros((3, classes, scores.shape[1]))
     standings[2] = np.inf

@@ -10,7 +10,6 @@ from kerceptron._learned.lift.descent import descend
 from kerceptron._learned.lift.sample import Sample
 from kerceptron._learned.lift.start import Start
 from kerceptron._learned.model.lift import CurveLift
-from kerceptron._runtime.allowance import allowance
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import for_each, free_threads
 
@@ -82,8 +81,7 @@ def learn_lift(
     def learned(vector: np.ndarray) -> Learned:
         return Learned(start.finished(vector), curves.noise(vector) + LEAST_NOISE)
 
-    with allowance(0):  # Even on few rows, the descents take too many steps to go uncompiled.
-        for_each(learn, range(descents))
+    for_each(learn, range(descents))
     average = learned(vectors.mean(axis=0))
     by_fold = list(map(learned, vectors)) if len(folds) > 1 else [average]
     return LiftFit(average, by_fold, int(taken.sum()))

@@ -29,23 +29,7 @@ def interpolate(
     for_ranges(partial(_add_curves, *arrays, out), len(out), len(kept) * (_SEARCH_COST + heights.shape[1]))
 
 
-def _add_curves_plainly(
-    features: np.ndarray,
-    kept: np.ndarray,
-    firsts: np.ndarray,
-    knots: np.ndarray,
-    heights: np.ndarray,
-    out: np.ndarray,
-    start: int,
-    stop: int,
-) -> None:
-    for j, own in enumerate(map(slice, firsts[:-1], firsts[1:])):
-        for output, curve in enumerate(heights[own].T):
-            values = np.interp(features[kept[j], start:stop], knots[own], curve)
-            out[start:stop, output, j % out.shape[2]] += np.nan_to_num(values)
-
-
-@compiled(plain=_add_curves_plainly)
+@compiled()
 def _add_curves(
     features: np.ndarray,
     kept: np.ndarray,

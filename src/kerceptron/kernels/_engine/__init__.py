@@ -1,18 +1,15 @@
 """Arrays in, arrays out: kernel matrices, their products with weights, and their diagonals."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 
-from kerceptron._runtime.allowance import expect, is_uncompiled
 from kerceptron._runtime.config import current_device
 from kerceptron._runtime.threads import for_ranges
 from kerceptron.kernels._engine import cuda
 from kerceptron.kernels._engine.blas import BlasRows, blas_wins, wide_dots
 from kerceptron.kernels._engine.formulas import Formula, Metric, decay
 from kerceptron.kernels._engine.indexed import IndexedRows, row_sums
-from kerceptron.kernels._engine.plain import PlainRows, plain_cost
 from kerceptron.kernels._engine.rows import BLOCK_VALUES, Matrix, PreparedRows, not_finite, stored_per_row
 from kerceptron.kernels._engine.tiled import TiledRows, pair_cost
 
@@ -34,8 +31,6 @@ def prepare(formula: Formula, X: Matrix) -> PreparedRows:
         return cuda.prepare(formula, X)
     if not isinstance(X, np.ndarray):
         return IndexedRows(formula, X)
-    if is_uncompiled():
-        return PlainRows(formula, X, [formula.metric] * X.shape[1], partial(prepare, formula, X))
     if blas_wins(formula, X):
         return BlasRows(formula, X)
     return TiledRows(formula, X)
@@ -48,12 +43,7 @@ def prepare_product(metrics: Sequence[Metric], splits: Sequence[int], X: Matrix)
     """
     if current_device() == "cuda" or not isinstance(X, np.ndarray):
         return None
-    formula = Formula(metrics[0], decay)
-    tiled = partial(TiledRows, formula, X, metrics[1:], splits)
-    if is_uncompiled():
-        runs = np.searchsorted(splits, np.arange(X.shape[1]), "right")
-        return PlainRows(formula, X, [metrics[run] for run in runs], tiled)
-    return tiled()
+    return TiledRows(Formula(metrics[0], decay), X, metrics[1:], splits)
 
 
 def for_chunks(work: Callable[[int, int], object], X: Matrix, others: int) -> None:
@@ -65,7 +55,6 @@ def for_chunks(work: Callable[[int, int], object], X: Matrix, others: int) -> No
         cuda.for_chunks(work, X)
         return
     features = max(1.0, stored_per_row(X))
-    expect(plain_cost(X.shape[0], others, X.shape[1], X.dtype.itemsize))
     most = int(np.clip(BLOCK_VALUES / features, 256, 4096))
     for_ranges(work, X.shape[0], others * pair_cost(features, X.dtype.itemsize), step=64, most=most)
 

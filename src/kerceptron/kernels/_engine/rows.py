@@ -40,13 +40,7 @@ class PreparedRows(ABC):
         return totals
 
 
-def _plain_weighted_rows(
-    totals: np.ndarray, block: np.ndarray, rows: np.ndarray, weights: np.ndarray
-) -> None:
-    totals += np.einsum("ro,rc->oc", weights, block[rows])  # BLAS could round equal rows differently.
-
-
-@compiled(plain=_plain_weighted_rows)
+@compiled()
 def add_weighted_rows(totals: np.ndarray, block: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> None:
     """`totals += weights.T @ block[rows]`, in float64 and in one order whatever the batch."""
     for position, row in enumerate(rows):

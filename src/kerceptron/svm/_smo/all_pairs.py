@@ -8,7 +8,6 @@ import numpy as np
 
 from kerceptron._core.functions.one_against_one import class_pairs, class_ranges, pairs_of_class
 from kerceptron._core.stopping import worst_reason
-from kerceptron._runtime.allowance import expect
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import for_each, free_threads
 from kerceptron.kernels import Kernel
@@ -27,8 +26,6 @@ _CLASSES_ALWAYS_STARTED = 10
 _PAIRS_ALWAYS_STARTED = math.comb(_CLASSES_ALWAYS_STARTED, 2)
 # Fewer pairs than these classes make would never repay compiling the loop over pairs.
 _LEAST_CLASSES_TO_COMPILE = 4
-# Rough nanoseconds for an uncompiled pair of small classes.
-_PLAIN_PAIR_COST = 3e6
 
 
 @dataclass
@@ -89,7 +86,7 @@ class AllPairs:
         return min(MOST_ROWS // 2, max(WORKING_SET // 2, fitting))
 
     def _solve_small_pairs(self) -> None:
-        if len(self.counts) < _LEAST_CLASSES_TO_COMPILE or expect(_PLAIN_PAIR_COST * len(self.steps)):
+        if len(self.counts) < _LEAST_CLASSES_TO_COMPILE:
             return
         began, bands = time.monotonic(), bands_of(self.counts, self._largest_small_class())
         if sum(map(len, bands)) < _LEAST_CLASSES_TO_COMPILE:

@@ -7,7 +7,7 @@ from kerceptron._runtime.compile import compiled
 _AT_BOUND = 1e-9
 
 
-@compiled(plain=True)
+@compiled()
 def extremes(
     gradient: np.ndarray, w: np.ndarray, lower: np.ndarray, upper: np.ndarray
 ) -> tuple[float, float]:
@@ -22,7 +22,7 @@ def extremes(
     return top, bottom
 
 
-@compiled(plain=True)
+@compiled()
 def snap_to_bounds(w: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
     """Return a copy of `w` in which weights that miss a bound only by rounding are on it. The rest are free.
 
@@ -41,7 +41,7 @@ def snap_to_bounds(w: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.nd
     return snapped
 
 
-@compiled(plain=True)
+@compiled()
 def bias(gradient: np.ndarray, w: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> float:
     """Return the mean gradient of the free weights or, with none, the middle of the optimal range."""
     w, total, free = snap_to_bounds(w, lower, upper), 0.0, 0
@@ -57,7 +57,7 @@ def bias(gradient: np.ndarray, w: np.ndarray, lower: np.ndarray, upper: np.ndarr
     return (top + bottom) / 2
 
 
-@compiled(plain=True)
+@compiled()
 def count_free(w: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> int:
     """Return the number of weights strictly between their bounds."""
     count = 0
@@ -66,7 +66,7 @@ def count_free(w: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> int:
     return count
 
 
-@compiled(plain=True)
+@compiled()
 def mark_contenders(
     gradient: np.ndarray,
     w: np.ndarray,

@@ -9,11 +9,12 @@ import numpy as np
 from numba.extending import register_jitable
 
 from kerceptron._runtime.compile import compiled
-from kerceptron.svm._smo.textbook import ROUNDING, plain_pair_steps
 
 _ROW_BITS = 11
 MOST_ROWS = 2**_ROW_BITS
 _ROW_MASK = MOST_ROWS - 1
+# A step that ends this close to a bound, for its size, has missed it by rounding alone.
+_ROUNDING = 1e-14
 
 
 @register_jitable(inline="always")
@@ -57,7 +58,7 @@ def gather_row(gathered: np.ndarray, blocks: Any, row: int) -> None:
             right[k] = own[k]
 
 
-@compiled(plain=plain_pair_steps)
+@compiled()
 def take_pair_steps(
     K: np.ndarray,
     blocks: Any,
@@ -148,7 +149,7 @@ def take_pair_steps(
         curvature = max(np.float64(own) + diagonal[j] - 2.0 * K[slot_i, j], 1e-12 * largest)
         rise_room, fall_room = upper[i] - w[i], w[j] - lower[j]
         exact = min((np.float64(highest) - g[j]) / curvature, rise_room, fall_room)
-        reach = exact + ROUNDING * max(exact, abs(w[i]), abs(w[j]))
+        reach = exact + _ROUNDING * max(exact, abs(w[i]), abs(w[j]))
         w[i] = upper[i] if reach >= rise_room else w[i] + exact
         w[j] = lower[j] if reach >= fall_room else w[j] - exact
         for moved in (i, j):

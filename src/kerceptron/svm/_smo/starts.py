@@ -5,7 +5,7 @@ import numpy as np
 from kerceptron._runtime.compile import compiled
 
 
-@compiled(plain=True)
+@compiled()
 def rescale(
     gradient: np.ndarray, w: np.ndarray, lower: np.ndarray, upper: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -25,7 +25,7 @@ def rescale(
             w[row] = bound if scale * w[row] / bound > 1 - 1e-12 else scale * w[row]
 
 
-@compiled(plain=True)
+@compiled()
 def fill_to_total(w: np.ndarray, bounds: np.ndarray, total: float) -> None:
     """Change `w` in place so that it sums to `total`, with each weight between 0 and its bound.
 

@@ -5,7 +5,7 @@ import numpy as np
 from kerceptron._runtime.compile import compiled
 
 
-@compiled(plain=True)
+@compiled()
 def _take_worst(
     sign: float, gradient: np.ndarray, w: np.ndarray, bound: np.ndarray, count: int, taken: np.ndarray
 ) -> None:
@@ -32,7 +32,7 @@ def _take_worst(
             taken[row] = True
 
 
-@compiled(plain=True)
+@compiled()
 def next_working_set(
     gradient: np.ndarray, w: np.ndarray, lower: np.ndarray, upper: np.ndarray, moved: np.ndarray, size: int
 ) -> np.ndarray:

@@ -1,13 +1,11 @@
 """From a file to a saved model."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, Literal
 
 from kerceptron._data.reading import ReadOptions, open_table
 from kerceptron._io.model_files import save
-from kerceptron._runtime.allowance import expect
 from kerceptron._runtime.output import PathLike
 from kerceptron._table_model.labels import frame_labels
 from kerceptron._table_model.settings import FitSettings, given, learner_of
@@ -141,8 +139,6 @@ def fit_file(
     )
     check_outputs([output, report], [data])
     check_outputs([report], [resume])
-    if scheduler or not learner_of(settings).runs_uncompiled:
-        expect(math.inf)  # The perceptrons' loops run only compiled.
     if scheduler is None:
         result = _fit_here(data, settings, output)
     else:

@@ -10,7 +10,6 @@ from scipy import sparse
 from kerceptron._data.columns import Column
 from kerceptron._data.reading import open_table
 from kerceptron._data.words import column_listing, counted
-from kerceptron._runtime.allowance import expect
 from kerceptron._runtime.output import PathLike
 from kerceptron._table_model.csv import open_sheet
 from kerceptron._table_model.encoding import (
@@ -27,7 +26,6 @@ from kerceptron._table_model.learners import scale_gamma
 from kerceptron._table_model.matching import Layout, find_column
 from kerceptron._table_model.model import TableModel, predict_cells
 from kerceptron._table_model.settings import FitSettings
-from kerceptron.kernels._engine.plain import plain_cost
 from kerceptron.svm import OneClassSVM
 from kerceptron.tables._workflows.predict import Answers, copied_columns, reason_columns
 from kerceptron.tables._workflows.sources import check_outputs
@@ -96,7 +94,6 @@ def rank_outliers(
     if len(cells) < _FEWEST_ROWS:
         raise ValueError(f"{source.name} has {counted(len(cells), 'row')}, too few to tell what is usual.")
 
-    expect(2 * plain_cost(len(cells), len(cells), cells.width))
     encoding = _scaled_by_the_bulk(learn_features(cells), cells)
     sample = np.sort(np.random.default_rng(settings.seed).permutation(len(cells))[:MOST_FITTED_ROWS])
     X = encoding.encode(cells.take(sample))

@@ -10,7 +10,6 @@ from kerceptron._core.estimator import Estimator, fitted_state
 from kerceptron._data.columns import Column
 from kerceptron._data.reading import ReadOptions, SparseRows, Table
 from kerceptron._data.words import listing
-from kerceptron._runtime.allowance import expect
 from kerceptron._runtime.output import PathLike
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.cells import Cells
@@ -28,8 +27,6 @@ from kerceptron._table_model.model import (
 from kerceptron.tables._workflows.sources import ModelOrPath, apply_to, check_outputs
 
 Answers = dict[str, np.ndarray | Column | list[str]]
-# Rough nanoseconds for an uncompiled row. A long file then starts on compiled code, however small the model.
-_PLAIN_ROW_COST = 50_000
 
 
 def predict_file(
@@ -79,7 +76,6 @@ def predict_file(
         carried = [find_column(column, applied.source, "--id") for column in wanted]
         rows = 0
         for chunk in applied.chunks:
-            expect(_PLAIN_ROW_COST * len(chunk))
             cells = applied.matcher.cells(chunk)
             is_plain = not probabilities and interval is None
             prediction = predict_values(fitted, cells) if is_plain else predict_cells(fitted, cells, interval)

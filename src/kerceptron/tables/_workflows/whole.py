@@ -11,14 +11,12 @@ from kerceptron._data.columns import Column, Columns
 from kerceptron._data.reading import LibsvmSource, TableSource
 from kerceptron._data.words import counted
 from kerceptron._learned.backtest import LATEST_SHARE, LEAST_TIMES
-from kerceptron._runtime.allowance import expect
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.cells import number_distinct
 from kerceptron._table_model.examples import Examples, gather_examples, some_rows
 from kerceptron._table_model.losses import loss_advice
 from kerceptron._table_model.model import TableModel, with_cutoff
 from kerceptron._table_model.settings import FitSettings, given, learner_of
-from kerceptron.kernels._engine.plain import plain_cost
 from kerceptron.tables._evaluation import doubts
 from kerceptron.tables._evaluation.baselines import choose_baselines
 from kerceptron.tables._evaluation.breakdown import Breakdown
@@ -55,7 +53,6 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
     uses_own = learner.holds_out and not settings.class_weight and own_folds_will_do(examples, copies)
 
     total = fits_per_model * (1 + (0 if uses_own else len(splits)) + (check is not None))
-    expect(total * plain_cost(len(truth), len(truth), examples.cells.width))
     with progress_bar("Tuning" if settings.tune else "Fitting", total, settings.progress) as update:
         fits = count(1)
         trial = Trial(examples, task, groups, settings, lambda: update(min(total, next(fits))), trend)
