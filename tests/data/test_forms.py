@@ -326,9 +326,9 @@ def test_damaged_files_are_refused_by_name(tmp_path, parquet):
     for content, cause in damaged.items():
         with pytest.raises(ValueError, match=f"table.csv.*{cause}"):
             read(write(tmp_path, content))
-    with pytest.raises(ValueError, match="absent does not exist"):
+    with pytest.raises(ValueError, match="absent: No such file"):
         open_table(tmp_path / "absent")
-    with pytest.raises(ValueError, match="is a folder"):
+    with pytest.raises(ValueError, match="Is a directory"):
         open_table(tmp_path)
 
 

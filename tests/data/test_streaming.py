@@ -110,9 +110,7 @@ def test_a_fault_is_named_far_down(tmp_path, line, cause):
 def test_arrow_splits_as_the_csv_module_does():
     rng, agreed = random.Random(0), 0
     for _ in range(1500):
-        dialect = delimited.Dialect(
-            rng.choice(",\t "), rng.choice(['"', "'", None]), rng.choice([None, "\\"])
-        )
+        dialect = delimited.Dialect(rng.choice(",\t "), rng.choice(['"', "'", None]))
         pieces = ["a", "é", *[dialect.separator] * 2, " ", '"', "'", "\\", "\n"]
         block = Lines(3, "".join(rng.choices(pieces, k=rng.randrange(1, 9))))
         if regular := delimited.split_regular(block, dialect):

@@ -72,7 +72,7 @@ def rule_facts(
     weight: str | None, exposure: str | None, directions: Mapping[str, int], positive: str | None
 ) -> dict[str, str | None]:
     """Return the lines that say how rows were weighted, and which columns the answer must follow."""
-    rising, falling = ([name for name, own in directions.items() if own == way] for way in (1, -1))
+    rising, falling = ([name for name, sign in directions.items() if sign == way] for way in (1, -1))
     ways = [
         f"never {verb} as {listing(names, 100)} {'rises' if len(names) == 1 else 'rise'}"
         for verb, names in (("falls", rising), ("rises", falling))

@@ -80,9 +80,9 @@ def write_gif(
 
 
 def _draw_update(ax: Any, scene: Scene, run: Run, done: int, missed: bool) -> None:
-    drawing.draw_score(ax, flat_score(run.weights_after(done)), scene.bounds)
+    drawing.draw_score(ax, flat_score(run.weights[done]), scene.bounds)
     if missed:
-        before = drawing.on_grid(flat_score(run.weights_after(done - 1)), scene.bounds)
+        before = drawing.on_grid(flat_score(run.weights[done - 1]), scene.bounds)
         drawing.draw_zero(ax, before, drawing.GREY, "dashed")
         point = scene.points[run.rows[done - 1]]
         ax.scatter(*point, s=320, facecolors="none", edgecolors=drawing.VIOLET, linewidths=2.5, zorder=5)

@@ -50,7 +50,7 @@ def draw_lift(scene: Scene, axes: Any, lang: str) -> tuple[Axes, Axes]:
         raise ValueError('The lift needs two axes, the second made with projection="3d".')
     flat, space = axes
     lifted = Lift().fit_transform(scene.points)
-    weights = record_flat(lifted, scene.signs, np.zeros(4), Exercise()).weights_after(-1)
+    weights = record_flat(lifted, scene.signs, np.zeros(4), Exercise()).weights[-1]
 
     drawing.draw_score(flat, flat_score(weights), scene.bounds)
     draw_scene(flat, scene, lang)

@@ -1,8 +1,8 @@
 """The plots' labels. Those that the page also uses come from its text."""
 
-from kerceptron.plots._page import LANGUAGES, check_language, page_text
+from kerceptron.plots._page import LANGUAGES, page_text
 
-_OWN = {
+_PLOTS_ONLY = {
     "boundary": ("Decision boundary", "Frontera de decisión"),
     "rest": ("others", "otras"),
     "flat": ("The data as it is", "Los datos tal cual"),
@@ -23,8 +23,7 @@ _OWN = {
 
 
 def words(lang: str) -> dict[str, str]:
-    position = LANGUAGES.index(check_language(lang))
-    return {**page_text(lang), **{key: texts[position] for key, texts in _OWN.items()}}
+    return page_text(lang) | {key: texts[LANGUAGES.index(lang)] for key, texts in _PLOTS_ONLY.items()}
 
 
 def literal(text: object) -> str:

@@ -151,18 +151,14 @@ class Columns:
 
     def with_values(self, name: str, values: np.ndarray) -> "Columns":
         """Return the table with other values, or codes of levels, in one column."""
-        return Columns(tuple(replace(own, values=values) if own.name == name else own for own in self))
+        return Columns(tuple(replace(old, values=values) if old.name == name else old for old in self))
 
     def values_of(self, name: str) -> np.ndarray:
         return self.named[name].values
 
     def followed_by(self, other: "Columns") -> "Columns":
         """Return these rows and then the other table's, whose columns are of the same kinds."""
-        return Columns(tuple(own.followed_by(theirs) for own, theirs in zip(self, other, strict=True)))
-
-    def mixed(self, sources: np.ndarray) -> "Columns":
-        """Return a table whose cell (i, j) is this one's cell (sources[i, j], j)."""
-        return Columns(tuple(column[rows] for column, rows in zip(self, sources.T, strict=True)))
+        return Columns(tuple(upper.followed_by(lower) for upper, lower in zip(self, other, strict=True)))
 
     def row_ids(self) -> np.ndarray:
         """Return integers from 0 that are equal where whole rows are, whatever the order of the rows."""

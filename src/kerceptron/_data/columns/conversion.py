@@ -72,7 +72,10 @@ def as_table(X: Any) -> np.ndarray:
 
 def _input_columns(X: Any) -> list[InputColumn]:
     if frames.is_pandas(X):
-        found = [InputColumn(str(name), own, frames.declared_by_pandas(own.dtype)) for name, own in X.items()]
+        found = [
+            InputColumn(str(name), series, frames.declared_by_pandas(series.dtype))
+            for name, series in X.items()
+        ]
     elif frames.is_arrow(X):
         table = frames.arrow_batches(X).read_all()
         found = list(

@@ -54,7 +54,7 @@ def recode(column: Column, known: Sequence[str]) -> np.ndarray:
 def spelled_as(column: Column, known: Sequence[str]) -> Column:
     """Return the column with the levels that `known` has in its spelling. The others keep their own."""
     places = zip(find_levels(column.levels, known), column.levels, strict=True)
-    return column.respelled([own if place == UNKNOWN else known[place] for place, own in places])
+    return column.respelled([level if place == UNKNOWN else known[place] for place, level in places])
 
 
 def read_levels(spellings: list[str], known: Sequence[str], keep_na: bool) -> list[str]:

@@ -4,13 +4,12 @@ import sys
 import warnings
 from collections.abc import Iterable
 
-_SHOWN_CHARACTERS = 60
+_LONGEST = 60
 
 
 def quoted(text: str) -> str:
     """Return the text cut short, with control characters escaped, so that a terminal shows it as text."""
-    text = text.strip()
-    return repr(text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…")
+    return listing([text.strip()])
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:
@@ -20,7 +19,9 @@ def listing(names: Iterable[str], most: int = 12) -> str:
     "'a', 'b' and 1 more"
     """
     names = list(names)
-    shown = ", ".join(repr(name if len(name) <= 60 else name[:59] + "…") for name in names[:most])
+    shown = ", ".join(
+        repr(name if len(name) <= _LONGEST else name[: _LONGEST - 1] + "…") for name in names[:most]
+    )
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 

@@ -27,7 +27,6 @@ class Dialect(NamedTuple):
     separator: str
     """A character; one space for any run of blanks; two for columns whose cells hold single spaces."""
     quote: str | None = '"'
-    escape: str | None = None
 
     def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
         delimiter = self.separator
@@ -35,8 +34,10 @@ class Dialect(NamedTuple):
             lines = (line.replace("\t", " ").strip(" ") for line in lines)
         elif delimiter == _TWO_SPACES:
             lines, delimiter = (_BLANK_RUNS.sub("\t", line.strip(" \t")) for line in lines), "\t"
-        rules: Any = {"delimiter": delimiter, "quotechar": self.quote, "escapechar": self.escape}
-        return csv.reader((line + "\n" for line in lines), skipinitialspace=True, strict=strict, **rules)
+        ended = (line + "\n" for line in lines)
+        return csv.reader(
+            ended, delimiter=delimiter, quotechar=self.quote, skipinitialspace=True, strict=strict
+        )
 
     def split(self, lines: list[str], strict: bool = False) -> list[Row]:
         """Return the lines' rows, or none if their quotes do not suit this dialect."""
@@ -123,11 +124,11 @@ def read_rows(blocks: Iterable[Lines], dialect: Dialect, name: str) -> Iterator[
 
 def split_regular(block: Lines, dialect: Dialect) -> RawRows | None:
     """Return the rows as an Arrow table, if each line is one row and all have the same number of cells."""
-    text, (separator, quote, escape) = block.text.rstrip("\n"), dialect
+    text, (separator, quote) = block.text.rstrip("\n"), dialect
     quoted = quote is not None and quote in text
     # Arrow knows no runs of blanks, and takes a quote after a space for part of the cell.
     aligned = separator == " " and any(blanks in f"\n{text}\n" for blanks in ("  ", "\t", "\n ", " \n"))
-    if aligned or (escape and escape in text):
+    if aligned:
         return None
     if quoted and re.search(rf"{quote}(?<=[ \n{re.escape(separator)}] {quote})", f"\n{text}"):
         return None

@@ -115,10 +115,6 @@ def open_stream(path: str, cleanup: ExitStack) -> ByteStream:
         return ByteStream("standard input", file, cleanup)
     try:
         file = cleanup.enter_context(Path(path).open("rb"))  # noqa: SIM115
-    except FileNotFoundError:
-        raise ValueError(f"{path} does not exist.") from None
-    except IsADirectoryError:
-        raise ValueError(f"{path} is a folder; name a file in it.") from None
     except OSError as error:
         raise ValueError(f"Cannot read {path}: {error.strerror}.") from None
     return ByteStream(path, file, cleanup, None if _is_pipe(file) else Path(path))

@@ -1,6 +1,6 @@
 """Running the library's learners in row order, and writing down each update for the plots."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,11 +25,7 @@ class Run:
     rows: np.ndarray
     epochs: np.ndarray
     errors: int
-    weights: np.ndarray | None = None
-
-    def weights_after(self, updates: int) -> np.ndarray:
-        assert self.weights is not None, "A kernel's weights are never computed."
-        return self.weights[updates]
+    weights: np.ndarray = field(default_factory=lambda: np.empty(0))
 
 
 def record_flat(X: np.ndarray, signs: np.ndarray, start: np.ndarray, exercise: Exercise) -> Run:
@@ -42,19 +38,11 @@ def record_flat(X: np.ndarray, signs: np.ndarray, start: np.ndarray, exercise: E
     given, w_scale = _in_whole_numbers(np.append(start, exercise.rate))
     rule = Rule(rate=float(given[-1]), bias_input=0.0, zero_is_positive=exercise.tie == "positive")
 
-    def new_learner() -> LinearLearner:
-        weights = Weights.zeros(1, inputs.shape[1])
-        weights.w[0] = given[:-1] * x_scale
-        return LinearLearner(inputs, (signs > 0).astype(np.intp), rule, weights)
-
-    rows, epochs = _find_mistakes(new_learner(), exercise.epochs)
-    # A row that is right changes nothing, so visiting only the missed ones passes through the same weights.
-    learner = new_learner()
-    history = [learner.weights.w[0].copy()]
-    for update in range(len(rows)):
-        learner.visit(rows[update : update + 1])
-        history.append(learner.weights.w[0].copy())
-    weights = np.array(history)
+    first = Weights.zeros(1, inputs.shape[1])
+    first.w[0] = scaled_start = given[:-1] * x_scale
+    learner = LinearLearner(inputs, (signs > 0).astype(np.intp), rule, first)
+    rows, epochs = _find_mistakes(learner, exercise.epochs)
+    weights = np.vstack([scaled_start, rule.rate * signs[rows, None] * inputs[rows]]).cumsum(axis=0)
     errors = _count_errors(inputs @ weights[-1], signs, rule)
     return Run(rows, epochs, errors, weights / (w_scale * x_scale))
 
