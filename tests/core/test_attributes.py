@@ -53,7 +53,10 @@ def test_setting_an_attribute_keeps_the_vote(name):
 def test_the_coef_of_a_linear_kernel_is_the_callers_own(kind):
     model = kind(kernel="linear").fit(X, y)
     scores, direction = model.decision_function(X), model.coef_[0]
-    direction /= np.linalg.norm(direction)
+    if kind is MaxMarginPerceptron:  # As in scikit-learn's SVC, it cannot be written to.
+        assert not direction.flags.writeable
+    else:
+        direction /= np.linalg.norm(direction)
     np.testing.assert_array_equal(model.decision_function(X), scores)
 
 

@@ -220,7 +220,7 @@ def test_verbose_draws_a_bar_on_standard_error(model, capsys):
     [
         (["a", "a", "a"], None, "only one class, 'a'"),
         ([0, 1, 1], [0, 0, 0], "weight is zero"),
-        ([0, 1, 1], [1, -1, 1], "not negative"),
+        ([0, 1, 1], [1, np.nan, 1], "must be finite"),
         ([0.5, 1.5, 2], None, "continuous"),
         (["a", None, "b"], None, "missing label"),
         (pd.array(["a", None, "b"], "string"), None, "missing label"),
@@ -231,6 +231,15 @@ def test_bad_labels_and_weights_name_their_cause(model, y, weights, cause):
     with pytest.raises(ValueError, match=cause):
         model.fit([[1], [2], [3]], y, sample_weight=weights)
     assert not hasattr(model, "n_features_in_")
+
+
+def test_a_negative_weight_is_refused_or_as_in_libsvm_left_out(model):
+    X, y, weights = [[1], [2], [3]], [0, 1, 1], [1, -1, 1]
+    if isinstance(model, MaxMarginPerceptron):
+        assert model.fit(X, y, weights).support_.tolist() == [0, 2]
+    else:
+        with pytest.raises(ValueError, match="not negative"):
+            model.fit(X, y, weights)
 
 
 def test_every_argument_is_checked(model):

@@ -109,6 +109,14 @@ def test_every_argument_has_scikit_learns_default_and_is_documented(name):
     assert set(ours) <= {word for line in lines if " : " in line for word in line.split(" : ")[0].split(", ")}
 
 
+@EACH
+def test_scikit_learns_own_arguments_are_accepted(name):
+    X, y = task(name, 40)
+    model = clone(getattr(svm, name)(**getattr(sklearn.svm, name)().get_params())).fit(X, y)
+    assert model.dual_coef_.tolist() == getattr(svm, name)().fit(X, y).dual_coef_.tolist()
+    assert not hasattr(model, "predict_proba")
+
+
 def test_the_module_has_all_of_scikit_learns_names():
     assert sorted(svm.__all__) == sorted(sklearn.svm.__all__)
     for name in set(svm.__all__) - set(NAMES):

@@ -138,7 +138,7 @@ def test_a_warm_start_with_many_classes():
 @pytest.mark.parametrize("max_iter", [0, 7])
 def test_max_iter_stops_and_warns(max_iter):
     X, y = noisy_classes(3000)
-    with pytest.warns(ConvergenceWarning, match="raise max_iter"):
+    with pytest.warns(ConvergenceWarning, match="Solver terminated early"):
         model = MaxMarginPerceptron(max_iter=max_iter).fit(X, y)
     assert (model.n_iter_.tolist(), model.fit_status_, model.stop_reason_) == ([max_iter], 1, "max_iter")
     assert np.isfinite(model.decision_function(X)).all()

@@ -21,6 +21,7 @@ DIFFERENCES = {
     "test_negative_weights_svc_leave_just_one_label": "Messages",
     "test_svc_nonfinite_params": "Messages",
     "test_negative_weight_equal_coeffs": "`support_`, `dual_coef_`",
+    "test_svc_invalid_break_ties_param": "`break_ties`",
     "test_bad_input": "Sparse rows",
     "test_probability_raises_futurewarning": "`probability`",
     "test_svc_nusvc_probA_probB_deprecated": "`probA_`, `probB_`",

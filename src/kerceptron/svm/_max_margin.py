@@ -50,8 +50,6 @@ class MaxMarginPerceptron(PairwiseSVM):
     ([1, 2], [[1.0]], [-3.0])
     """
 
-    _is_drop_in = False
-
     def __init__(
         self,
         *,

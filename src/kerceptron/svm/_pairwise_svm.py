@@ -1,7 +1,5 @@
 """What the support vector classifiers share: a machine for each pair of classes."""
 
-from typing import Any
-
 import numpy as np
 
 from kerceptron._core.batch import Batch
@@ -27,6 +25,16 @@ class PairwiseSVM(SVMMixin, Classifier):
     n_support_ = FromState("solution.function.counts")
 
     @property
+    def probability(self) -> bool:
+        """The argument. scikit-learn 1.9's default, "deprecated", means False, and comes with its `get_params()`."""
+        given = self.__dict__["probability"]
+        return False if isinstance(given, str) and given == "deprecated" else given
+
+    @probability.setter
+    def probability(self, given: bool) -> None:
+        self.__dict__["probability"] = given
+
+    @property
     def probA_(self) -> np.ndarray:
         """With `probB_`, the sigmoid `1 / (1 + exp(A z + B))` that the calibration implies for each pair."""
         calibration = fitted_state(self).task.calibration
@@ -39,12 +47,6 @@ class PairwiseSVM(SVMMixin, Classifier):
             return np.empty(0)
         first, second = np.triu_indices(len(self.classes_), 1)
         return np.asarray(calibration.offsets[second] - calibration.offsets[first])
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the class that wins the most pairs, for each row."""
-        if self._is_drop_in and self.break_ties and self.decision_function_shape == "ovo":
-            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'.")
-        return super().predict(X)
 
     def _check_arguments(self) -> None:
         super()._check_arguments()

@@ -8,7 +8,7 @@ from kerceptron.svm._max_margin import MaxMarginPerceptron
 class SVC(MaxMarginPerceptron):
     """C-support vector classification, in place of `sklearn.svm.SVC`.
 
-    It is `MaxMarginPerceptron` with scikit-learn's defaults and refusals, such as `break_ties=False`.
+    It is `MaxMarginPerceptron` with scikit-learn's default of `break_ties=False`.
 
     Parameters
     ----------
@@ -51,8 +51,6 @@ class SVC(MaxMarginPerceptron):
     >>> model.predict(["pazzia", "fjor"]).tolist()
     ['it', 'no']
     """
-
-    _is_drop_in = True
 
     def __init__(
         self,

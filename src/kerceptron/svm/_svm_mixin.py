@@ -37,8 +37,6 @@ class SVMMixin(KernelMixin, EstimatorMixin):
     shrinking: bool
     max_iter: int
     warm_start: bool
-    # Whether to follow scikit-learn even where Kerceptron's other estimators choose otherwise.
-    _is_drop_in = True
 
     @property
     def dual_coef_(self) -> Matrix:
@@ -52,8 +50,7 @@ class SVMMixin(KernelMixin, EstimatorMixin):
         coef = super().coef_
         if is_sparse := sparse.issparse(getattr(fitted_state(self).function, "vectors", None)):
             coef = sparse.csr_matrix(coef)
-        if self._is_drop_in:
-            (coef.data if is_sparse else coef).setflags(write=False)
+        (coef.data if is_sparse else coef).setflags(write=False)
         return coef
 
     @property
@@ -73,10 +70,10 @@ class SVMMixin(KernelMixin, EstimatorMixin):
         limits_of(self)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: np.ndarray | None = None) -> Any:
-        if sample_weight is not None and self._is_drop_in:
+        if sample_weight is not None:
             # LIBSVM leaves rows of negative weight out.
             sample_weight = np.maximum(np.asarray(sample_weight, np.float64), 0)
-        if self._is_drop_in and _is_function(self.kernel) and _is_not_floats(X):
+        if _is_function(self.kernel) and _is_not_floats(X):
             X = ObjectRows.of(X)
         return super()._fit(X, y, sample_weight, groups)
 
@@ -102,19 +99,18 @@ class SVMMixin(KernelMixin, EstimatorMixin):
         return rows if (batch.numbers[rows] == self.support_).all() else None
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
-        if (reason := fitted.solution.stop_reason) not in ("max_iter", "no_improvement"):
-            return super()._convergence_warning(fitted, batch)
-        if reason == "max_iter" and self._is_drop_in:
+        if fitted.solution.stop_reason == "max_iter":
             # Scripts filter this warning by scikit-learn's words.
             return (
                 f"Solver terminated early (max_iter={self.max_iter}).  Consider pre-processing your data with "
                 "StandardScaler or MinMaxScaler."
             )
+        if fitted.solution.stop_reason != "no_improvement":
+            return super()._convergence_warning(fitted, batch)
         lower_c = "lower C, " if hasattr(self, "C") else ""
-        limit = "max_iter or " if reason == "max_iter" else ""
         return (
             f"has not converged to tol={self.tol} after {np.max(fitted.solution.n_iter):,} steps. Scale the "
-            f"features (with StandardScaler, say), {lower_c}or raise {limit}tol."
+            f"features (with StandardScaler, say), {lower_c}or raise tol."
         )
 
 
