@@ -1,6 +1,7 @@
 """What the epochs, the pocket and a replay need of a perceptron, with or without a kernel."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,22 +9,19 @@ from kerceptron._perceptrons.mistakes import Rule, Weights
 from kerceptron.kernels._engine import Matrix
 
 
+@dataclass(eq=False)
 class PerceptronLearner(ABC):
     """A perceptron at work on rows X, with labels from 0 up. It changes `weights` in place."""
 
-    # How many rows to visit between looks at the clock.
-    stride: int
+    X: Matrix
+    labels: np.ndarray
+    rule: Rule
+    weights: Weights
+    row_weights: np.ndarray | None = None
+    stride: int = field(init=False)  # How many rows to visit between looks at the clock.
 
-    def __init__(
-        self,
-        X: Matrix,
-        labels: np.ndarray,
-        rule: Rule,
-        weights: Weights,
-        row_weights: np.ndarray | None = None,
-    ) -> None:
-        self.X, self.labels, self.weights, self.row_weights = X, labels, weights, row_weights
-        self.rule = rule._replace(joint=rule.joint and len(weights.b) > 1)
+    def __post_init__(self) -> None:
+        self.rule = self.rule._replace(joint=self.rule.joint and len(self.weights.b) > 1)
 
     def step_sizes(self, rows: np.ndarray) -> np.ndarray:
         """Return the learning rate times the weight of each of these rows."""

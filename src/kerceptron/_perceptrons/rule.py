@@ -28,11 +28,10 @@ from scipy import sparse
 
 from kerceptron._core.outputs import first_label
 from kerceptron._perceptrons.learner import PerceptronLearner
-from kerceptron._perceptrons.mistakes import Rule, Weights, judge, overflow_error
+from kerceptron._perceptrons.mistakes import Rule, judge, overflow_error
 from kerceptron._perceptrons.prefetch import prefetch
 from kerceptron._runtime.compile import compiled, read_only
 from kerceptron._runtime.threads import for_each, free_threads
-from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._engine.indexed import CsrArrays, csr_arrays
 from kerceptron.kernels._engine.rows import stored_per_row
 
@@ -118,21 +117,11 @@ _visit_sparse = _rule_on("sparse", _sparse_dot, _sparse_add, _sparse_fetch)
 
 
 class LinearLearner(PerceptronLearner):
-    def __init__(
-        self,
-        X: Matrix,
-        labels: np.ndarray,
-        rule: Rule,
-        weights: Weights,
-        row_weights: np.ndarray | None = None,
-    ) -> None:
-        super().__init__(X, labels, rule, weights, row_weights)
-        self._rows: CsrArrays | np.ndarray
-        if sparse.issparse(X):
-            self._visit, self._rows = _visit_sparse, csr_arrays(X)
-        else:
-            self._visit, self._rows = _visit_dense, read_only(X)
-        self._row_cost = (stored_per_row(X) + 32) * len(weights.b)
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._visit = _visit_sparse if sparse.issparse(self.X) else _visit_dense
+        self._rows = csr_arrays(self.X) if sparse.issparse(self.X) else read_only(self.X)
+        self._row_cost = (stored_per_row(self.X) + 32) * len(self.weights.b)
         self.stride = int(np.clip(2e8 / self._row_cost, 1, 2**16))
 
     def visit(self, order: np.ndarray) -> np.ndarray:
@@ -145,19 +134,11 @@ class LinearLearner(PerceptronLearner):
 
         def visit_share(thread: int) -> None:
             share = slice(bounds[thread], bounds[thread + 1])
-            # Off the other threads' cache lines.
-            b = weights.b[share].copy()
-            b_lag = weights.b_lag[share].copy()
-            state = (weights.w[share], b, weights.w_lag[share], b_lag)
+            # The biases are copied so that no two threads write to one cache line.
+            b, b_lag = weights.b[share].copy(), weights.b_lag[share].copy()
+            state, right = (weights.w[share], b, weights.w_lag[share], b_lag), right_outputs - share.start
             if not self._visit(
-                self._rows,
-                order,
-                right_outputs - share.start,
-                sizes,
-                self.rule,
-                state,
-                weights.rows_seen,
-                signs[thread],
+                self._rows, order, right, sizes, self.rule, state, weights.rows_seen, signs[thread]
             ):
                 raise overflow_error()
             weights.b[share], weights.b_lag[share] = b, b_lag

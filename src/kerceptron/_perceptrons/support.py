@@ -43,14 +43,8 @@ class Support:
 
     @classmethod
     def empty(cls, rows: Matrix, outputs: int, offset: float) -> "Support":
-        return cls(
-            rows,
-            np.empty(0, np.intp),
-            np.empty((outputs, 0)),
-            np.empty((outputs, 0)),
-            np.zeros(outputs),
-            offset,
-        )
+        w, lag = np.empty((2, outputs, 0))
+        return cls(rows, np.empty(0, np.intp), w, lag, np.zeros(outputs), offset)
 
     def average(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the averaged weights and their intercept."""

@@ -15,14 +15,18 @@ from kerceptron._core.elsewhere import Elsewhere
 from kerceptron._ridge.cholesky import BLOCK, Cholesky
 from kerceptron._ridge.conjugate_gradients import conjugate_gradients, dots
 from kerceptron._ridge.exact import QUICK_ROWS, solve_exactly
-from kerceptron._ridge.system import OutOfTimeError, RidgeFit, System, blocks, check_time
+from kerceptron._ridge.system import OutOfTimeError, RidgeFit, System, check_time
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels._engine import Matrix
+from kerceptron.kernels._engine.rows import blocks
 
 SAMPLE_ROWS_PER_CENTRE = 4
 _CHUNK_ROWS = 4096
+_MOST_STEPS = 100
+# The fit ends once further steps could lower each output's loss by only about this share.
+_TOLERANCE = 1e-3
 # A penalty on the weights' own size, against the kernel's diagonal. It keeps close centres from taking huge
 # weights that cancel, which float32 could not score.
 _JITTER = 1e-4
@@ -123,10 +127,12 @@ class _NormalEquations:
         return Cholesky(system, entries, self._centres + 1, np.float64, bar)
 
 
-def solve_normal_equations(
-    system: System, centres: int, tol: float, max_iter: int, monitor: Monitor, elsewhere: Elsewhere | None
-) -> RidgeFit:
-    """Return the fit once further steps could lower each output's loss by only about `tol` of itself."""
+def solve_on_centres(system: System, centres: int, monitor: Monitor, elsewhere: Elsewhere | None) -> RidgeFit:
+    """Return the best fit to all the rows whose support is `centres` random ones.
+
+    The kernel must be positive semi-definite. With rows `elsewhere`, the system must be a fair sample of the whole.
+    """
+    centres = min(centres, system.count)
     size = 8 * (SAMPLE_ROWS_PER_CENTRE + 1.5) * centres**2
     require_memory(size, f"A fit on {centres:,} centres", "Use fewer.")
     peaks = np.abs(system.Y - system.offset()).max(axis=0)
@@ -140,9 +146,9 @@ def solve_normal_equations(
             loss = np.maximum(total - dots(unknowns, sides), 1e-6 * total)
             steps += 1
             monitor.report(1 - 0.8 ** (steps + 1), f"pass {steps}")
-            if (excess <= tol * loss).all():
+            if (excess <= _TOLERANCE * loss).all():
                 reason = "converged"
-            if reason == "converged" or steps == max_iter:
+            if reason == "converged" or steps == _MOST_STEPS:
                 break
     except OutOfTimeError:
         reason = "max_time"

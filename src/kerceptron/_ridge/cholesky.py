@@ -9,9 +9,10 @@ from functools import partial
 import numpy as np
 from scipy.linalg import LinAlgError, get_blas_funcs, get_lapack_funcs
 
-from kerceptron._ridge.system import System, blocks
+from kerceptron._ridge.system import System
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import leave_if_abandoned
+from kerceptron.kernels._engine.rows import blocks
 
 BLOCK = 256
 # A pivot under this many roundings of its diagonal entry is mostly rounding.

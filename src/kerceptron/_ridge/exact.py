@@ -8,9 +8,10 @@ import numpy as np
 from scipy.linalg import LinAlgError
 
 from kerceptron._ridge.cholesky import BLOCK, Cholesky, add_ridge
-from kerceptron._ridge.system import RidgeFit, System, blocks
+from kerceptron._ridge.system import RidgeFit, System
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.monitor import Monitor
+from kerceptron.kernels._engine.rows import blocks
 
 # Past this condition number, a solution is mostly rounding.
 _SINGULAR = 1e13
@@ -46,10 +47,8 @@ def solve_exactly(system: System, monitor: Monitor, leave_one_out: np.ndarray | 
         inverse_diagonal = inverse_diagonal - constant[rows] ** 2 / (constant @ system.roots)
     # A lone row with an intercept has no such prediction.
     with np.errstate(divide="ignore", invalid="ignore"):
-        variances = 1 / (inverse_diagonal * system.roots[rows] ** 2)
-        held_out = system.Y[rows] - fit.dual[rows] * variances[:, None]
-    noise = system.alpha / system.roots[rows] ** 2
-    return replace(fit, held_out=held_out, variances=np.maximum(variances - noise, 0))
+        errors = fit.dual[rows] / (inverse_diagonal * system.roots[rows] ** 2)[:, None]
+    return replace(fit, held_out=system.Y[rows] - errors)
 
 
 def _factorise(system: System, monitor: Monitor) -> Cholesky:

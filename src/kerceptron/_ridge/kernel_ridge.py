@@ -1,7 +1,6 @@
 """Kernel ridge regression, with scikit-learn's arguments."""
 
 import warnings
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,9 +13,12 @@ from kerceptron._core.kernel_mixin import KernelMixin, needs_non_negative
 from kerceptron._core.regressor import Regressor
 from kerceptron._core.state import Fitted, FromState, Solution
 from kerceptron._core.stopping import worst_reason
-from kerceptron._ridge.solver import RidgeFit, solve_on_centres, solve_ridge
+from kerceptron._ridge.centres import solve_on_centres
+from kerceptron._ridge.solver import solve_ridge
+from kerceptron._ridge.system import System
 from kerceptron._runtime import arguments
 from kerceptron._runtime.monitor import Monitor
+from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._foreign import CallableKernel
@@ -24,7 +26,6 @@ from kerceptron.kernels._inputs import cast
 from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
 
 _LEFT_TO_SCIKIT_LEARN = ("cosine", "additive_chi2")
-_ON_CENTRES: dict[str, Any] = {"tol": 1e-3, "max_iter": 100}
 
 
 class KernelRidge(KernelMixin, Regressor):
@@ -132,17 +133,19 @@ class KernelRidge(KernelMixin, Regressor):
             raise ValueError(f"alpha has {len(alphas)} values, but y has {targets} targets.")
         distinct, groups = np.unique(np.broadcast_to(alphas, targets), return_inverse=True)
         X, dual, intercept = cast(batch.X, np.float64), np.zeros((targets, len(batch))), np.zeros(targets)
-        options: dict[str, Any] = {"weights": batch.weights, "fit_intercept": bool(self.fit_intercept)}
-        solve: Callable[..., RidgeFit] = partial(solve_ridge, **options)
-        fits = []
+        kernel, weights, fit_intercept, fits = batch.fixed_kernel, batch.weights, bool(self.fit_intercept), []
         for group, alpha in enumerate(distinct):
             outputs, share = np.flatnonzero(groups == group), monitor.share(group, len(distinct))
+            Y = batch.y[:, outputs]
             if batch.elsewhere:
                 rest = batch.elsewhere.converted(partial(np.take, indices=outputs, axis=1))
-                solve = partial(
-                    solve_on_centres, **options, **_ON_CENTRES, centres=rest.centres, elsewhere=rest
+                system = System.of(kernel, X, Y, alpha, weights, fit_intercept)
+                with serial_blas():
+                    fit = solve_on_centres(system, rest.centres, share, rest)
+            else:
+                fit = solve_ridge(
+                    kernel, X, Y, alpha, weights=weights, fit_intercept=fit_intercept, monitor=share
                 )
-            fit = solve(batch.fixed_kernel, X, batch.y[:, outputs], alpha, monitor=share)
             dual[np.ix_(outputs, fit.support)], intercept[outputs] = fit.dual.T, fit.intercept
             fits.append(fit)
         if not np.isfinite(dual).all():
@@ -152,7 +155,7 @@ class KernelRidge(KernelMixin, Regressor):
             batch, X, dual = batch.take(kept), X[kept], np.ascontiguousarray(dual[:, kept])
         # The caller may change its own rows later.
         vectors = as_vectors(X).copy()
-        function = KernelExpansion(batch.fixed_kernel, batch.numbers, vectors, dual, intercept)
+        function = KernelExpansion(kernel, batch.numbers, vectors, dual, intercept)
         return Solution(
             function, worst_reason([fit.stop_reason for fit in fits]), max(fit.n_iter for fit in fits)
         )

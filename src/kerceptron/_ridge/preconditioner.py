@@ -6,9 +6,10 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kerceptron._ridge.cholesky import Cholesky, add_ridge, divided
-from kerceptron._ridge.system import System, blocks, check_time
+from kerceptron._ridge.system import System, check_time
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels._engine import PreparedRows
+from kerceptron.kernels._engine.rows import blocks
 
 _MOST_BYTES = 2**30
 _CANDIDATES = 128

@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 
 from kerceptron._ridge.conjugate_gradients import Operator
-from kerceptron._ridge.system import System, blocks, check_time
+from kerceptron._ridge.system import System, check_time
 from kerceptron._runtime.compile import compiled
 from kerceptron._runtime.config import current_device
 from kerceptron._runtime.errors import memory_bytes
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels import Linear
 from kerceptron.kernels import _validated as validated
+from kerceptron.kernels._engine.rows import blocks
 from kerceptron.kernels._inputs import stored_values
 
 _MOST_STORED_BYTES = 1.25 * 2**30
@@ -72,10 +73,10 @@ def _add_few(total: np.ndarray, tile: np.ndarray, v_rows: np.ndarray, top: int, 
         values = tile[row]
         for output in range(len(v_rows)):
             v, sums = v_rows[output, left : left + width], mirrored[output]
-            own, dot = v_rows[output, top + row], tile.dtype.type(0)
+            weight, dot = v_rows[output, top + row], tile.dtype.type(0)
             for column in range(width):
                 dot += values[column] * v[column]
-                sums[column] += values[column] * own
+                sums[column] += values[column] * weight
             total[output, top + row] += dot
     if top != left:
         for output in range(len(v_rows)):
@@ -91,8 +92,10 @@ class _HalfMatrix:
 
     def __init__(self, system: System, monitor: Monitor) -> None:
         self._system, self._monitor, self._blocks = system, monitor, blocks(system.count, _TILE)
-        # The system maps an array of eight tiles in large pages, which are quicker to fill.
-        self._stored = is_stored(system) and system.map(lambda own: list(self._tiles(own, 8)), self._blocks)
+        # Eight tiles in one array get large pages from the operating system, which are quicker to fill.
+        self._stored = is_stored(system) and system.map(
+            lambda strip: list(self._tiles(strip, 8)), self._blocks
+        )
 
     def _tiles(self, columns: slice, at_once: int) -> Iterator[np.ndarray]:
         prepared = self._system.prepare(columns)
@@ -109,10 +112,10 @@ class _HalfMatrix:
         def share(first: int) -> np.ndarray:
             total = np.zeros(v_rows.shape)
             for column in range(first, len(self._blocks), _SHARES):
-                own = self._blocks[column]
-                tiles = self._stored[column] if self._stored else self._tiles(own, 1)
+                columns = self._blocks[column]
+                tiles = self._stored[column] if self._stored else self._tiles(columns, 1)
                 for rows, tile in zip(self._blocks[column:], tiles, strict=True):
-                    add(total, tile, v_rows, rows.start, own.start)
+                    add(total, tile, v_rows, rows.start, columns.start)
             return total
 
         return np.asarray(sum(self._system.map(share, range(min(_SHARES, len(self._blocks)))))).T

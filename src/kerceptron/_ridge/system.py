@@ -27,10 +27,7 @@ class RidgeFit:
     intercept: np.ndarray
     stop_reason: str = "converged"  # Or "max_iter", or "max_time".
     n_iter: int = 0  # Steps of conjugate gradients; a direct solve takes none.
-    # For each row asked for: its prediction by a fit without it, and a Gaussian process's variance of that
-    # prediction, less the row's own noise.
-    held_out: np.ndarray | None = None
-    variances: np.ndarray | None = None
+    held_out: np.ndarray | None = None  # For each row asked for, its prediction by a fit without it.
 
 
 class OutOfTimeError(Exception):
@@ -40,10 +37,6 @@ class OutOfTimeError(Exception):
 def check_time(monitor: Monitor) -> None:
     if monitor.out_of_time():
         raise OutOfTimeError
-
-
-def blocks(count: int, size: int) -> list[slice]:
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 @dataclass(frozen=True)
@@ -61,6 +54,24 @@ class System:
     alpha: float
     fit_intercept: bool
     unit: float = 1.0  # The weights and alpha were divided by it.
+
+    @classmethod
+    def of(
+        cls,
+        kernel: Kernel,
+        X: Matrix,
+        Y: np.ndarray,
+        alpha: float,
+        weights: np.ndarray | None,
+        intercept: bool,
+    ) -> "System":
+        weights = np.ones(len(Y)) if weights is None else np.asarray(weights, np.float64)
+        numbers = np.random.default_rng(0).permutation(np.flatnonzero(weights > 0))
+        unit = (
+            weights.max()
+        )  # Only the weights' ratio to alpha matters, and float32 could not hold every scale.
+        roots, targets = np.sqrt(weights[numbers] / unit), Y[numbers].astype(np.float64)
+        return cls(kernel, X[numbers], targets, roots, numbers, float(alpha / unit), intercept, unit)
 
     @property
     def count(self) -> int:

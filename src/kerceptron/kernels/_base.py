@@ -15,6 +15,7 @@ from kerceptron._runtime.errors import KernelOverflowError, require_memory
 from kerceptron._runtime.threads import for_each
 from kerceptron.kernels import _engine
 from kerceptron.kernels._engine import Matrix, PreparedRows
+from kerceptron.kernels._engine.rows import blocks
 from kerceptron.kernels._inputs import as_pair, as_rows
 
 _MIRRORED_BLOCK = 272  # Not a power of two, whose transpose would thrash the cache.
@@ -74,25 +75,22 @@ class Kernel(CarriesSettings, BaseEstimator, ABC):
         return X, Y
 
     def _matrix(self, X: Matrix, Y: Matrix) -> np.ndarray:
-        if Y is X and self._mirroring_pays(X):
+        is_wide = isinstance(X, np.ndarray) and X.shape[1] * X.itemsize >= 1000
+        is_large = is_wide and len(X) > 2 * _MIRRORED_BLOCK
+        if Y is X and is_large and self._is_thread_safe and current_device() == "cpu":
             return self._mirrored_matrix(X)
         return self._prepare(Y).matrix(X)
 
-    def _mirroring_pays(self, X: Matrix) -> bool:
-        wide = isinstance(X, np.ndarray) and X.shape[1] * X.itemsize >= 1000
-        return wide and len(X) > 2 * _MIRRORED_BLOCK and self._is_thread_safe and current_device() == "cpu"
-
     def _mirrored_matrix(self, X: Matrix) -> np.ndarray:
-        K = np.empty((len(X), len(X)), X.dtype)
-        blocks = [slice(start, start + _MIRRORED_BLOCK) for start in range(0, len(X), _MIRRORED_BLOCK)]
+        K, parts = np.empty((len(X), len(X)), X.dtype), blocks(len(X), _MIRRORED_BLOCK)
 
         def fill(last: int) -> None:
-            prepared = self._prepare(X[blocks[last]])
-            for block in blocks[: last + 1]:
-                K[block, blocks[last]] = values = prepared.matrix(X[block])
-                K[blocks[last], block] = values.T
+            prepared = self._prepare(X[parts[last]])
+            for block in parts[: last + 1]:
+                K[block, parts[last]] = values = prepared.matrix(X[block])
+                K[parts[last], block] = values.T
 
-        for_each(fill, range(len(blocks))[::-1])  # The longest first, so that the threads end together.
+        for_each(fill, range(len(parts))[::-1])  # The longest first, so that the threads end together.
         return K
 
     # The learners check their rows once, then use the methods below.

@@ -1,6 +1,5 @@
 """The six kernels. Each names a metric and a profile from `_engine.formulas`."""
 
-from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -10,26 +9,12 @@ from kerceptron._runtime import arguments
 from kerceptron.kernels import _engine
 from kerceptron.kernels._base import Kernel
 from kerceptron.kernels._engine import Formula, Matrix, PreparedRows, formulas
+from kerceptron.kernels._engine.blas import wide_dots
 from kerceptron.kernels._inputs import cast, stored_values
 
 _FLOAT32_ROUNDING = 2.0**-24
 
 BY_NAME: dict[str, type["FormulaKernel"]] = {}
-
-
-def _checked_formula(
-    steps: tuple[formulas.Metric, formulas.Profile], gamma: float, coef0: float, degree: float
-) -> Formula:
-    return Formula(
-        *steps,
-        gamma=arguments.number("gamma", gamma, at_least=0),
-        coef0=arguments.number("coef0", coef0),
-        degree=arguments.number("degree", degree, at_least=0),
-    )
-
-
-# A stream of single rows asks for the same formula on every call.
-_remembered_formula = lru_cache(64)(_checked_formula)
 
 
 class FormulaKernel(Kernel):
@@ -44,11 +29,12 @@ class FormulaKernel(Kernel):
             cls._name, BY_NAME[name] = name, cls
 
     def _formula(self) -> Formula:
-        numbers = getattr(self, "gamma", 1), getattr(self, "coef0", 0), getattr(self, "degree", 1)
-        try:
-            return _remembered_formula(self._steps, *numbers)
-        except TypeError:  # Unhashable, so no number: let the checks say which.
-            return _checked_formula(self._steps, *numbers)
+        return Formula(
+            *self._steps,
+            arguments.number("gamma", getattr(self, "gamma", 1), at_least=0),
+            arguments.number("coef0", getattr(self, "coef0", 0)),
+            arguments.number("degree", getattr(self, "degree", 1), at_least=0),
+        )
 
     def _prepare(self, X: Matrix) -> PreparedRows:
         return _engine.prepare(self._formula(), X)
@@ -57,7 +43,7 @@ class FormulaKernel(Kernel):
         return _engine.diagonal(self._formula(), X)
 
     def _matrix(self, X: Matrix, Y: Matrix) -> np.ndarray:
-        by_blas = _engine.wide_dots(self._formula(), X, Y)
+        by_blas = wide_dots(self._formula(), X, Y)
         return super()._matrix(X, Y) if by_blas is None else by_blas
 
     def _is_costly(self, X: Matrix) -> bool:

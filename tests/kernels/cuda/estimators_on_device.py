@@ -8,7 +8,10 @@ from sklearn.base import clone, is_classifier
 
 from kerceptron import KernelRidge, LearnedKernelClassifier, LearnedKernelRegressor, config_context, svm
 from kerceptron._ridge import solver as ridge
+from kerceptron._ridge.centres import solve_on_centres
+from kerceptron._ridge.system import System
 from kerceptron._runtime.config import current_device
+from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels import RBF, _engine
 from kerceptron.kernels._engine.cuda import card
 from kerceptron.kernels._split import LaplacianTimesRBF
@@ -100,7 +103,7 @@ def test_ridge_on_many_rows_iterates_on_the_card(on_card_alone, monkeypatch):
     problem = RBF(), X, NUMBERS[:, None], 0.1
     for solve in (
         lambda: ridge.solve_ridge(*problem, max_iter=20),
-        lambda: ridge.solve_on_centres(*problem, 4),
+        lambda: solve_on_centres(System.of(*problem, None, False), 4, Monitor(), None),
     ):
         with on_card_alone():
             fit = solve()

@@ -7,22 +7,13 @@ import numpy as np
 from kerceptron._runtime.config import current_device
 from kerceptron._runtime.threads import for_ranges
 from kerceptron.kernels._engine import cuda
-from kerceptron.kernels._engine.blas import BlasRows, blas_wins, wide_dots
+from kerceptron.kernels._engine.blas import BlasRows, blas_wins
 from kerceptron.kernels._engine.formulas import Formula, Metric, decay
 from kerceptron.kernels._engine.indexed import IndexedRows, row_sums
 from kerceptron.kernels._engine.rows import BLOCK_VALUES, Matrix, PreparedRows, not_finite, stored_per_row
 from kerceptron.kernels._engine.tiled import TiledRows, pair_cost
 
-__all__ = [
-    "Formula",
-    "Matrix",
-    "PreparedRows",
-    "diagonal",
-    "for_chunks",
-    "prepare",
-    "prepare_product",
-    "wide_dots",
-]
+__all__ = ["Formula", "Matrix", "PreparedRows", "diagonal", "for_chunks", "prepare", "prepare_product"]
 
 
 def prepare(formula: Formula, X: Matrix) -> PreparedRows:

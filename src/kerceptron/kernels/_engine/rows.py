@@ -83,5 +83,10 @@ def apply_profile(formula: Formula, block: np.ndarray) -> None:
         raise not_finite(formula, block.dtype)
 
 
+def blocks(count: int, size: int) -> list[slice]:
+    """Return the slices that cut `count` rows into runs of `size`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
 def stored_per_row(X: Matrix) -> float:
     return float(X.nnz / max(1, X.shape[0]) if sparse.issparse(X) else X.shape[1])

@@ -9,7 +9,7 @@ from kerceptron._runtime.threads import leave_if_abandoned
 from kerceptron.kernels._engine.cuda import card
 from kerceptron.kernels._engine.cuda.tiles import SHAPES, Variant, storing_program, weighing_program
 from kerceptron.kernels._engine.formulas import Formula
-from kerceptron.kernels._engine.rows import PreparedRows, not_finite
+from kerceptron.kernels._engine.rows import PreparedRows, blocks, not_finite
 
 # Enough to fill a large card twice over. Where X has fewer tiles, several blocks share Y for each.
 _BLOCKS = 1024
@@ -28,10 +28,6 @@ def _tiles(rows: int, size: int) -> int:
 def _halved(rows: int, size: int) -> int:
     """Return half of the rows, in whole tiles of `size` rows. That is 0 where one tile holds them all."""
     return _tiles(rows, size) // 2 * size
-
-
-def _ranges(count: int, step: int) -> list[slice]:
-    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
 def _has_long_runs(weights: np.ndarray) -> bool:
@@ -86,12 +82,12 @@ class CudaRows(PreparedRows):
             totals[:, xs] += sums.copy_to_host().reshape(grid[1], outputs, -1).sum(axis=0)
             self._check(totals[:, xs])
 
-        def own_bytes(columns: int, rows: int) -> int:
+        def work_bytes(columns: int, rows: int) -> int:
             return outputs * ((rows + height) * dtype.itemsize + self._grid(columns, rows)[1] * columns * 8)
 
         if outputs:
             with np.errstate(over="ignore", invalid="ignore"):  # The check reports it, with the cause.
-                self._for_pieces(add, Y, own_bytes)
+                self._for_pieces(add, Y, work_bytes)
         return totals
 
     def _check(self, values: np.ndarray) -> None:
@@ -103,7 +99,7 @@ class CudaRows(PreparedRows):
         across = _tiles(columns, self._shape.width)
         return across, min(_tiles(rows, self._shape.height), _tiles(_BLOCKS, across))
 
-    def _piece_size(self, rows: int, own_bytes: Callable[[int, int], int]) -> tuple[int, int]:
+    def _piece_size(self, rows: int, work_bytes: Callable[[int, int], int]) -> tuple[int, int]:
         """Return how many rows of X and of Y one launch takes."""
         columns, features = self._X.shape
         width, height, usable = self._shape.width, self._shape.height, card.usable_bytes()
@@ -111,7 +107,7 @@ class CudaRows(PreparedRows):
 
         def needed(size: tuple[int, int]) -> int:
             sent = sum(size) if self._resident is None else size[1]
-            return sent * features * self._X.itemsize + own_bytes(*size)
+            return sent * features * self._X.itemsize + work_bytes(*size)
 
         size = columns, min(rows, max(1, most_pairs // (columns * height)) * height)
         while needed(size) > min(usable, _PIECE_BYTES) or size[0] * size[1] > most_pairs:
@@ -127,23 +123,23 @@ class CudaRows(PreparedRows):
         return size
 
     def _for_pieces(
-        self, work: Callable[..., None], Y: np.ndarray, own_bytes: Callable[[int, int], int]
+        self, work: Callable[..., None], Y: np.ndarray, work_bytes: Callable[[int, int], int]
     ) -> None:
         """Call `work(rows of X, rows of Y, grid, the arguments that both programs share)` for each piece.
 
-        `own_bytes(columns, rows)` is what it allocates for a piece of that size.
+        `work_bytes(columns, rows)` is what it allocates for a piece of that size.
         """
         if self.count == 0 or len(Y) == 0:
             return
         # A program reads its arguments as raw memory, so it would not notice another float type.
         Y, features = np.asarray(Y, self._X.dtype), self._X.shape[1]
         with card.in_use():
-            columns, rows = self._piece_size(len(Y), own_bytes)
-            for xs in _ranges(self.count, columns):
+            columns, rows = self._piece_size(len(Y), work_bytes)
+            for xs in blocks(self.count, columns):
                 x_rows, first = (
                     (card.upload(self._X[xs]), 0) if self._resident is None else (self._resident, xs.start)
                 )
-                for ys in _ranges(len(Y), rows):
+                for ys in blocks(len(Y), rows):
                     leave_if_abandoned()
                     x_count, y_count = xs.stop - xs.start, ys.stop - ys.start
                     is_resident = Y is self._X and y_count == len(Y) and self._resident is not None
