@@ -20,7 +20,8 @@ from benchmarks.harness import print_table
 from kerceptron._data.reading import open_table
 from kerceptron._table_model.cells import SparseCells, number_distinct
 from kerceptron._table_model.examples import gather_examples
-from kerceptron.tables import FitSettings, fit_file
+from kerceptron._table_model.settings import FitSettings
+from kerceptron.tables import fit_file
 from kerceptron.tables._evaluation.splits import choose_groups, choose_splits
 
 TARGETS = {"penguins.csv": "species", "BankChurn2.csv": "TARGET"}

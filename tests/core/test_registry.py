@@ -13,7 +13,7 @@ from kerceptron._core.functions.linear import LinearFunction
 from kerceptron._core.registry import ESTIMATORS, Entry
 from kerceptron._core.regressor import Regressor
 from kerceptron._core.state import Solution
-from kerceptron._table_model.settings import LEARNERS
+from kerceptron._table_model.settings import MODELS
 from tests.cli.test_commands import run
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -50,7 +50,7 @@ def test_scikit_learns_checks(kind):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "kind", [own.estimators["classify"] for own in LEARNERS.values() if not own.takes_columns]
+    "kind", [estimators["classify"] for model, estimators in MODELS.items() if model != "auto"]
 )
 def test_scikit_learns_checks_with_probabilities(kind):
     passed = passed_checks(kind, probability=True)

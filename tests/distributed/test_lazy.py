@@ -22,9 +22,10 @@ from kerceptron._table_model.examples import name_columns
 from kerceptron._table_model.inputs import read_inputs
 from kerceptron._table_model.learners import learn_encoding
 from kerceptron._table_model.matching import Layout
+from kerceptron._table_model.settings import FitSettings
 from kerceptron.distributed import kernel_matrix, predict
 from kerceptron.kernels import RBF, Linear
-from kerceptron.tables import FitSettings, TableModel, fit_file
+from kerceptron.tables import TableModel, fit_file
 from tests.distributed.samples import blobs, da, dd, houses, lazy
 
 

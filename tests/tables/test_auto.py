@@ -9,7 +9,8 @@ import pytest
 import kerceptron
 from kerceptron._data.reading import open_table
 from kerceptron._table_model.examples import gather_examples
-from kerceptron.tables import FitSettings, evaluate_file, fit_file, predict_file
+from kerceptron._table_model.settings import FitSettings
+from kerceptron.tables import evaluate_file, fit_file, predict_file
 from kerceptron.tables._evaluation.tasks import task_of_examples
 from tests.tables.samples import houses, said
 

@@ -12,7 +12,8 @@ from kerceptron._data.reading import ReadOptions, open_table
 from kerceptron._table_model.csv import open_sheet
 from kerceptron._table_model.examples import gather_examples
 from kerceptron._table_model.matching import Matcher
-from kerceptron.tables import FitSettings, evaluate_file, fit_file
+from kerceptron._table_model.settings import FitSettings
+from kerceptron.tables import evaluate_file, fit_file
 from tests.tables.samples import HEADER, customers, read_csv, rings, write_csv
 
 

@@ -10,7 +10,8 @@ import pytest
 import kerceptron
 from kerceptron._data.reading import open_table
 from kerceptron._table_model.examples import gather_examples
-from kerceptron.tables import FitSettings, evaluate_file, fit_file, predict_file
+from kerceptron._table_model.settings import FitSettings
+from kerceptron.tables import evaluate_file, fit_file, predict_file
 from kerceptron.tables._evaluation import doubts
 from kerceptron.tables._evaluation.metrics import Outcomes
 from kerceptron.tables._evaluation.naive import naive_forecasts

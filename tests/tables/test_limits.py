@@ -7,7 +7,8 @@ import pytest
 from kerceptron._data.reading import open_table
 from kerceptron._table_model.encoding import learn_features
 from kerceptron._table_model.examples import gather_examples
-from kerceptron.tables import FitSettings, evaluate_file, fit_file
+from kerceptron._table_model.settings import FitSettings
+from kerceptron.tables import evaluate_file, fit_file
 from kerceptron.tables._evaluation.splits import choose_splits
 from kerceptron.tables._workflows import evaluate as _evaluate
 from kerceptron.tables._workflows import matrix as _matrix

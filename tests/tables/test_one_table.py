@@ -14,8 +14,9 @@ from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
 from kerceptron._data.columns import as_columns
 from kerceptron._data.reading import open_table
 from kerceptron._table_model.examples import gather_examples
+from kerceptron._table_model.settings import FitSettings
 from kerceptron.distributed._columns import rows_to_judge, shared_profiles, stacked
-from kerceptron.tables import FitSettings, fit_file, predict_file
+from kerceptron.tables import fit_file, predict_file
 
 ROWS = 80
 WORDS = ["late", "parcel", "broken", "quick", "kind", "driver", "never", "again"]

@@ -7,7 +7,7 @@ from kerceptron._cli.console import print_report, show_progress
 
 
 @shared.computes
-@shared.reads_a_table
+@shared.reads_a_table("weight", "by", "threshold", "positive", "report")
 def evaluate(
     model: shared.ModelFile,
     file: shared.DataFile,
@@ -15,22 +15,16 @@ def evaluate(
         bool, typer.Option("--importance", help="Rank the columns by what shuffling each one costs.")
     ] = False,
     metric: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="NAME", help="For --importance: accuracy, balanced_accuracy, auc or f1; rmse, mae or r2."
         ),
-    ] = "accuracy",
+    ] = None,
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The label, if it is not named as in training.")
     ] = None,
-    weight: shared.Weight = None,
-    by: shared.By = None,
-    threshold: shared.Threshold = None,
-    positive: shared.Positive = None,
-    report: shared.ReportFile = None,
     as_json: shared.AsJson = False,
-    *,
-    read: Any,
+    **options: Any,
 ) -> None:
     """Judge a saved model on a file with labels.
 
@@ -39,17 +33,6 @@ def evaluate(
     from kerceptron.tables import evaluate_file
 
     found = evaluate_file(
-        model,
-        file,
-        target=target,
-        importance=importance,
-        metric=metric,
-        read=read,
-        progress=show_progress(),
-        threshold=threshold,
-        positive=positive,
-        report=report,
-        weight=weight,
-        by=by,
+        model, file, target=target, importance=importance, metric=metric, progress=show_progress(), **options
     )
     print_report(found, as_json)

@@ -7,7 +7,7 @@ from kerceptron._cli.console import notify, print_json
 
 
 @shared.computes
-@shared.reads_a_table
+@shared.reads_a_table()
 def explain(
     model: shared.ModelFile,
     file: shared.DataFile,
@@ -25,8 +25,7 @@ def explain(
         typer.Option(metavar="FILE", help="Rows to compare with. Default: rows that the model holds."),
     ] = None,
     as_json: shared.AsJson = False,
-    *,
-    read: Any,
+    **options: Any,
 ) -> None:
     """Say why one row got its answer: what each column adds, and the most similar training rows.
 
@@ -34,7 +33,7 @@ def explain(
     """
     from kerceptron.tables._workflows.explain import explain_row
 
-    found, notices = explain_row(model, file, row, output=output, background=background, read=read)
+    found, notices = explain_row(model, file, row, output=output, background=background, **options)
     if as_json:
         print_json({"row": row, **found.as_dict(), "notices": notices})
     else:

@@ -10,7 +10,6 @@ from typing import Annotated
 import typer
 
 from kerceptron import __version__
-from kerceptron._cli.auto import auto
 from kerceptron._cli.compile import compile
 from kerceptron._cli.compress import compress
 from kerceptron._cli.console import plain_messages
@@ -18,7 +17,7 @@ from kerceptron._cli.demo import demo
 from kerceptron._cli.evaluate import evaluate
 from kerceptron._cli.explain import explain
 from kerceptron._cli.export import export
-from kerceptron._cli.fit import fit
+from kerceptron._cli.fit import auto, fit
 from kerceptron._cli.inspect import inspect
 from kerceptron._cli.kernel import kernel
 from kerceptron._cli.outliers import outliers

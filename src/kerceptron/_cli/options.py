@@ -5,19 +5,20 @@ import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any, TextIO, get_args
 
 import typer
 
 from kerceptron._runtime.config import config_context
+from kerceptron._table_model.options import MACHINE, flag
+from kerceptron._table_model.settings import DEFAULTS, OPTIONS, FitSettings
+
+READING = "Reading, where the file leaves it open"
 
 
-def option(panel: str, help: str, *names: str, metavar: str | None = None) -> Any:
+def option(panel: str | None, help: str, *names: str, metavar: str | None = None) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
 
-
-COLUMNS, MODEL, READING, MACHINE = "Columns", "Model", "Reading, where the file leaves it open", "Machine"
-AIM = "What counts as good"
 
 DataFile = Annotated[
     str,
@@ -28,64 +29,13 @@ DataFile = Annotated[
 ]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
-Target = Annotated[
-    str | None, option(COLUMNS, "The label: a name, or a number from 1. Default: the last.", metavar="COLUMN")
-]
-Drop = Annotated[list[str] | None, option(COLUMNS, "Leave a column out. May be repeated.", metavar="COLUMN")]
-Keep = Annotated[list[str] | None, option(COLUMNS, "Use a column that looks like an id.", metavar="COLUMN")]
-Categorical = Annotated[
-    list[str] | None,
-    option(COLUMNS, "Take a column's numbers, such as postcodes, as names.", metavar="COLUMN"),
-]
-Group = Annotated[
-    str | None, option(COLUMNS, "Hold out rows with one value here together.", metavar="COLUMN")
-]
-Time = Annotated[
-    str | None,
-    option(
-        COLUMNS, "Judge on the latest rows by this date or number; auto forecasts along it.", metavar="COLUMN"
-    ),
-]
-Weight = Annotated[str | None, option(COLUMNS, "How much each row counts.", metavar="COLUMN")]
-By = Annotated[str | None, option(COLUMNS, "Give the figures for each value of this too.", metavar="COLUMN")]
-KeepCase = Annotated[bool, option(COLUMNS, "Tell A from a in labels and categories.", "--keep-case")]
 Ids = Annotated[
     list[str] | None, typer.Option("--id", metavar="COLUMN", help="Copy a column over. May be repeated.")
 ]
-Reasons = Annotated[
-    int, typer.Option(metavar="N", help="Add each row's N weightiest columns.", show_default=False)
-]
+Reasons = Annotated[int, option(None, "Add each row's N weightiest columns.", metavar="N")]
 SheetOutput = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write here, not to standard output.")
 ]
-ModelOutput = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
-]
-ReportFile = Annotated[
-    Path | None, typer.Option(metavar="FILE.html", help="Write the report as a web page too.")
-]
-Positive = Annotated[
-    str | None, option(AIM, "The class to find, of two. Default: the rarer.", metavar="LABEL")
-]
-Threshold = Annotated[
-    float | None, option(AIM, "Predict the positive class from this probability up.", metavar="P")
-]
-ClassWeight = Annotated[
-    list[str] | None, option(AIM, "balanced, or LABEL=WEIGHT, which may be repeated.", metavar="WEIGHT")
-]
-MaxTime = Annotated[float | None, option(MODEL, "Stop each fit after this long.", metavar="SECONDS")]
-Seed = Annotated[int, option(MODEL, "For the folds and the shuffling. Default: 0.", metavar="N")]
-Scheduler = Annotated[
-    str | None, option(MACHINE, "Learn from the folder FILE on this Dask cluster.", metavar="ADDRESS")
-]
-KernelName = Annotated[
-    str | None, option(MODEL, "rbf (default), linear, poly, sigmoid, laplacian or chi2.", metavar="NAME")
-]
-Gamma = Annotated[
-    str | None, option(MODEL, "The kernel's γ: a number, scale (default) or auto.", metavar="G")
-]
-Degree = Annotated[int | None, option(MODEL, "The degree of poly. Default: 3.", metavar="N")]
-Coef0 = Annotated[float | None, option(MODEL, "The constant of poly and sigmoid. Default: 0.", metavar="X")]
 
 _READING = {
     "format": Annotated[str | None, option(READING, "csv, excel, parquet or libsvm.", metavar="NAME")],
@@ -111,9 +61,10 @@ _MACHINE = {
 Command = Callable[..., None]
 
 
-def _with_options(wrapper: Command, added: dict[str, Any], without: str = "") -> Command:
+def _with_options(wrapper: Command, added: dict[str, Any]) -> Command:
     """Return the wrapper with more options in its signature, from which Typer reads them."""
-    kept = [each for name, each in inspect.signature(wrapper).parameters.items() if name != without]
+    parameters = inspect.signature(wrapper).parameters.values()
+    kept = [each for each in parameters if each.kind != each.VAR_KEYWORD]
     new = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         for name, annotation in added.items()
@@ -123,17 +74,26 @@ def _with_options(wrapper: Command, added: dict[str, Any], without: str = "") ->
     return wrapper
 
 
-def reads_a_table(command: Command) -> Command:
-    """Add the reading options, and pass them to the command as `read`."""
+def reads_a_table(*settings: str) -> Callable[[Command], Command]:
+    """Add the flags of the named `FitSettings`, and those for reading.
 
-    @wraps(command)
-    def wrapper(**arguments: Any) -> None:
-        from kerceptron._data.reading import ReadOptions
+    The command's `**options` get the settings that were typed, and `read`.
+    """
 
-        read = ReadOptions(**{name: arguments.pop(name) for name in _READING})
-        command(**arguments, read=read)
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def wrapper(**arguments: Any) -> None:
+            from kerceptron._data.reading import ReadOptions
 
-    return _with_options(wrapper, _READING, without="read")
+            arguments["read"] = ReadOptions(**{name: arguments.pop(name) for name in _READING})
+            for name in settings:
+                if (typed := arguments.pop(name.lower())) is not None:
+                    arguments[name] = _parsed(name, typed)
+            command(**arguments)
+
+        return _with_options(wrapper, {name.lower(): _annotation(name) for name in settings} | _READING)
+
+    return decorate
 
 
 def computes(command: Command) -> Command:
@@ -147,23 +107,33 @@ def computes(command: Command) -> Command:
     return _with_options(wrapper, _MACHINE)
 
 
-def number_or_word(text: str | None) -> float | str | None:
+def _annotation(name: str) -> Any:
+    """Return a setting's declaration as Typer takes it."""
+    declared, types = OPTIONS[name], FitSettings.__annotations__[name]
+    kind, help = (get_args(types) or [types])[0], declared.help
+    if DEFAULTS[name] == () or name == "class_weight":
+        kind, help = list[str], f"{help} May be repeated."
+    return Annotated[kind | None, option(declared.panel, help, flag(name), metavar=declared.value)]
+
+
+def _parsed(name: str, typed: Any) -> Any:
+    if name == "class_weight":
+        return "balanced" if typed == ["balanced"] else dict(map(_class_weight, typed))
+    return _number_or_word(typed) if name == "gamma" else typed
+
+
+def _number_or_word(text: str) -> float | str:
     try:
-        return None if text is None else float(text)
+        return float(text)
     except ValueError:
         return text
 
 
-def class_weights(texts: list[str] | None) -> str | dict[str, float] | None:
-    if not texts or texts == ["balanced"]:
-        return "balanced" if texts else None
-    weights = {}
-    for text in texts:
-        label, _, weight = text.rpartition("=")
-        if not label or not isinstance(number := number_or_word(weight), float):
-            raise ValueError(f"--class-weight must be balanced, alone, or LABEL=WEIGHT, not {text!r}.")
-        weights[label] = number
-    return weights
+def _class_weight(text: str) -> tuple[str, float]:
+    label, _, weight = text.rpartition("=")
+    if not label or not isinstance(number := _number_or_word(weight), float):
+        raise ValueError(f"--class-weight must be balanced, alone, or LABEL=WEIGHT, not {text!r}.")
+    return label, number
 
 
 def file_or_stdout(output: Path | None) -> Path | TextIO:

@@ -8,7 +8,7 @@ from kerceptron._cli.console import notify, show_progress
 
 
 @shared.computes
-@shared.reads_a_table
+@shared.reads_a_table("threshold", "positive")
 def predict(
     model: shared.ModelFile,
     file: shared.DataFile,
@@ -22,10 +22,7 @@ def predict(
         typer.Option(metavar="P", help="For a number: add bounds that hold it with this chance."),
     ] = None,
     reasons: shared.Reasons = 0,
-    threshold: shared.Threshold = None,
-    positive: shared.Positive = None,
-    *,
-    read: Any,
+    **options: Any,
 ) -> None:
     """Write a CSV with a prediction for each row of a file, in the same order.
 
@@ -42,9 +39,7 @@ def predict(
         id_columns=id_columns or (),
         interval=interval,
         reasons=reasons,
-        threshold=threshold,
-        positive=positive,
-        read=read,
         progress=destination is not sys.stdout and show_progress(),
+        **options,
     )
     notify(notices)

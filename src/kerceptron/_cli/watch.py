@@ -6,6 +6,7 @@ import typer
 from kerceptron._cli import options as shared
 from kerceptron._cli.console import notify
 from kerceptron._runtime.terminal import printable
+from kerceptron._table_model.options import COLUMNS, MODEL
 
 EXERCISE = "The run"
 
@@ -15,13 +16,11 @@ FileOrExample = Annotated[
 Lang = Annotated[str, typer.Option(help="en (English) or es (Spanish).", metavar="CODE")]
 Features = Annotated[
     str | None,
-    shared.option(
-        shared.COLUMNS, "Two columns, by name or number. Default: the first numeric ones.", metavar="A,B"
-    ),
+    shared.option(COLUMNS, "Two columns, by name or number. Default: the first numeric ones.", metavar="A,B"),
 ]
 Positive = Annotated[
     str | None,
-    shared.option(shared.COLUMNS, "The class to call +1. Default: the last in order.", metavar="LABEL"),
+    shared.option(COLUMNS, "The class to call +1. Default: the last in order.", metavar="LABEL"),
 ]
 Start = Annotated[
     str | None, shared.option(EXERCISE, "The starting weights. Default: zeros.", metavar="W1,W2,B")
@@ -38,10 +37,8 @@ Epochs = Annotated[
     int | None,
     shared.option(EXERCISE, "The most passes over the rows. Default: 200 for a file.", metavar="N"),
 ]
-Gamma = Annotated[
-    float | None, shared.option(shared.MODEL, "The kernels' γ. Default: one that suits.", metavar="G")
-]
-Degree = Annotated[int | None, shared.option(shared.MODEL, "The polynomial kernel's degree.", metavar="N")]
+Gamma = Annotated[float | None, shared.option(MODEL, "The kernels' γ. Default: one that suits.", metavar="G")]
+Degree = Annotated[int | None, shared.option(MODEL, "The polynomial kernel's degree.", metavar="N")]
 
 
 def given(start: str | None, **options: Any) -> dict[str, Any]:
@@ -53,13 +50,12 @@ def given(start: str | None, **options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-@shared.reads_a_table
+@shared.reads_a_table("target")
 def watch(
     data: FileOrExample,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="PAGE.html", help="The page to write.")],
     lang: Lang = "en",
     features: Features = None,
-    target: shared.Target = None,
     positive: Positive = None,
     start: Start = None,
     seed: Seed = None,
@@ -68,8 +64,7 @@ def watch(
     epochs: Epochs = None,
     gamma: Gamma = None,
     degree: Degree = None,
-    *,
-    read: Any,
+    **options: Any,
 ) -> None:
     """Write an offline page to watch, draw and practise the perceptron, the lift and the kernel trick.
 
@@ -80,7 +75,7 @@ def watch(
 
     check_output(output, [data])
     run = given(start, seed=seed, rate=rate, tie=tie, epochs=epochs, gamma=gamma, degree=degree)
-    page = plots.watch(data, features=features, target=target, positive=positive, lang=lang, read=read, **run)
+    page = plots.watch(data, features=features, positive=positive, lang=lang, **options, **run)
     page.save(output)
     notify(page.notices)
     print(printable(f"Wrote {output}. Open it in a browser."))

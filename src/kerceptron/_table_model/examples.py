@@ -16,8 +16,9 @@ from kerceptron._data.words import listing
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.inputs import read_inputs, unlabelled_notice
 from kerceptron._table_model.labels import check_labels, merged_labels
+from kerceptron._table_model.learners import loss_of
 from kerceptron._table_model.matching import Layout, find_column, missing_label_advice
-from kerceptron._table_model.settings import COLUMN_LISTS, SINGLE_COLUMNS, FitSettings, learner_of, loss_of
+from kerceptron._table_model.settings import OPTIONS, FitSettings
 from kerceptron._table_model.targets import numeric_target
 from kerceptron._table_model.weights import RowWeights, read_amounts
 
@@ -57,12 +58,12 @@ def some_rows(cells: Cells) -> Cells:
 
 def name_columns(source: Any, settings: FitSettings) -> dict[str, list[str]]:
     """Return, for each option that takes columns, their names in this file."""
-    given = {option: [getattr(settings, option)] for option in SINGLE_COLUMNS}
-    given |= {option: getattr(settings, option) for option in COLUMN_LISTS}
-    return {
-        option: [find_column(column, source, f"--{option}") for column in columns if column is not None]
-        for option, columns in given.items()
-    }
+    named = {}
+    for name in (name for name, option in OPTIONS.items() if option.value == "COLUMN"):
+        given = getattr(settings, name)
+        columns = given if isinstance(given, tuple) else [] if given is None else [given]
+        named[name] = [find_column(column, source, f"--{name}") for column in columns]
+    return named
 
 
 def choose_label(source: Any, named: dict[str, list[str]]) -> str:
@@ -91,7 +92,7 @@ def gather_examples(
         raise ValueError("--exposure weighs the rows already, so its column cannot be --weight too.")
     notices: list[str] = []
     labels = None
-    if "regress" in learner_of(settings).estimators:
+    if settings.is_learned:
         labels = numeric_target(rows, layout.label, settings, notices)
     if labels is None:
         labels = _classes(rows, layout.label, settings, notices, complete=complete)

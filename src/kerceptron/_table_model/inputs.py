@@ -10,7 +10,7 @@ from kerceptron._data.words import counted, listing
 from kerceptron._table_model.cells import Cells, sparse_cells
 from kerceptron._table_model.encoding import MAX_CATEGORIES
 from kerceptron._table_model.ids import is_id, unnamed_index
-from kerceptron._table_model.settings import FitSettings, learner_of
+from kerceptron._table_model.settings import FitSettings
 
 _DIGITS_AND_SIGNS = re.compile(r"[\W\d]+")
 _LISTED = 12
@@ -33,8 +33,8 @@ def read_inputs(
         if not values.matrix.nnz:
             raise ValueError(f"{rows.name} has no value other than 0 to learn from.")
         return values
-    kept, takes_columns = [*named["keep"], *named["categorical"]], learner_of(settings).takes_columns
-    if takes_columns:
+    kept = [*named["keep"], *named["categorical"]]
+    if settings.is_learned:
         kept += [*named["time"], *named["increasing"], *named["decreasing"]]
     left_out = (label, *named["drop"], *named["group"], *named["weight"], *named["exposure"])
     names = [name for name in rows.columns if name not in left_out]
@@ -47,7 +47,7 @@ def read_inputs(
     if not settings.keep_case:
         columns = [merge_case(column) if column.kind == "category" else column for column in columns]
     prose = [column.name for column in columns if column.kind == "text"]
-    if takes_columns:
+    if settings.is_learned:
         kept += prose
     else:
         columns = [_as_category(own, settings) if own.kind == "text" else own for own in columns]
@@ -56,7 +56,7 @@ def read_inputs(
         notices.append(f"`kerceptron auto` learns from free text, such as {listing(unused)}.")
     if not (columns := [column for column in columns if column.name not in ids]):
         raise ValueError(" ".join([f"{rows.name} has no column to learn from besides the label.", *notices]))
-    if not takes_columns:
+    if not settings.is_learned:
         notices += _encoding_notices(columns)
     return Columns(tuple(columns))
 

@@ -11,25 +11,30 @@ from kerceptron._data.columns import Columns
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.encoding import ColumnEncoding, Encoding, TypedEncoding, learn_features
 from kerceptron._table_model.losses import Loss
-from kerceptron._table_model.settings import KERNELS_OF_OPTION, FitSettings, given, learner_of
+from kerceptron._table_model.settings import MODELS, FitSettings, parameters_of
 from kerceptron.kernels._resolve import resolve_kernel
 
 _PASSED_ON = ("kernel", "gamma", "degree", "coef0", "C", "max_time", "budget", "half_life")
 
 
 def make_estimator(settings: FitSettings, task: str = "classify", **overrides: Any) -> Estimator:
-    entry = ESTIMATORS[learner_of(settings).estimators[task]]
-    arguments = {name: getattr(settings, name) for name in given(settings, *_PASSED_ON)} | overrides
+    entry = ESTIMATORS[MODELS[str(settings.model)][task]]
+    arguments = {name: getattr(settings, name) for name in settings.given(*_PASSED_ON)} | overrides
     return entry.load()(random_state=settings.seed, **arguments)
+
+
+def loss_of(settings: FitSettings) -> Loss:
+    if settings.quantile is not None:
+        return Loss("quantile", settings.quantile)
+    return Loss() if settings.loss is None else Loss(settings.loss)
 
 
 def learn_encoding(cells: Cells, settings: FitSettings, *, to_keep: bool = True) -> Encoding:
     """Return the encoding of these training rows. A fold's is not `to_keep`, so it never meets a later file."""
-    takes_columns = learner_of(settings).takes_columns
-    if takes_columns and isinstance(cells, Columns):
+    if settings.is_learned and isinstance(cells, Columns):
         return TypedEncoding.learn(cells)
     encoding = learn_features(cells, needs_non_negative(settings.kernel))
-    if takes_columns and encoding.stays_sparse:
+    if settings.is_learned and encoding.stays_sparse:
         raise ValueError(
             f"`auto` does not take {encoding.feature_count:,} sparse features. Use `kerceptron fit`."
         )
@@ -49,7 +54,7 @@ def describe_estimator(estimator: BaseEstimator) -> dict[str, Any]:
     parameters = estimator.get_params(deep=False)
     kernel = "poly" if parameters.get("kernel") == "polynomial" else parameters.get("kernel")
     names = ["kernel", "C", "nu", "epsilon", "alpha", "budget", "half_life", "class_weight", "time"]
-    names += [option for option, kernels in KERNELS_OF_OPTION.items() if kernel in kernels]
+    names += parameters_of(kernel)
     if (loss := Loss.of(estimator)) != Loss():
         names += ["loss", *{"quantile": ["quantile"], "tweedie": ["power"]}.get(loss.name, [])]
     shown = {name: parameters[name] for name in names if parameters.get(name) is not None}

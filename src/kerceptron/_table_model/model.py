@@ -25,7 +25,7 @@ from kerceptron._table_model.encoding import Encoding, names_by_kind
 from kerceptron._table_model.labels import Cutoff, Label, find_class
 from kerceptron._table_model.losses import Loss
 from kerceptron._table_model.matching import Layout, Matcher
-from kerceptron._table_model.settings import check_probability
+from kerceptron._table_model.options import check_probability
 
 _BLOCK_CELLS = 2_000_000
 

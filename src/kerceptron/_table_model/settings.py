@@ -1,168 +1,160 @@
-"""The options of `fit` and `auto`, checked before any row is read."""
+"""The options of `auto`, `fit` and `fit_file`, each declared once and checked before any row is read.
+
+`--help` imports this module, so whatever needs NumPy is imported only when settings are made.
+"""
+
+# ruff: noqa: RUF009
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from kerceptron._data.reading import ReadOptions
-from kerceptron._learned.losses import LOSSES
-from kerceptron._runtime.output import PathLike
-from kerceptron._table_model.losses import Loss
-from kerceptron.kernels._standard import BY_NAME
+from kerceptron._table_model.options import (
+    AIM,
+    COLUMNS,
+    MACHINE,
+    MODEL,
+    STREAM,
+    Option,
+    check_choice,
+    check_probability,
+    flag,
+    option,
+)
 
-KERNELS = tuple(BY_NAME)
+if TYPE_CHECKING:
+    from kerceptron._data.reading import ReadOptions
+
+MODELS = {
+    "auto": {"classify": "learned_classifier", "regress": "learned_regressor"},
+    "linear": {"classify": "perceptron"},
+    "kernel": {"classify": "kernel_perceptron"},
+    "maxmargin": {"classify": "max_margin"},
+    "budget": {"classify": "budget"},
+}
+"""For each `--model`, the registry's key of its estimator for each task that it can do."""
 METRICS = {"classify": ("accuracy", "balanced_accuracy", "auc", "f1"), "regress": ("rmse", "mae", "r2")}
-"""By task, with its default first."""
-_METRIC_ALIASES = {"balanced": "balanced_accuracy", "roc_auc": "auc"}
+KERNEL_PARAMETERS = ("gamma", "degree", "coef0")
 
-SINGLE_COLUMNS = ("target", "group", "time", "weight", "exposure", "by")
-COLUMN_LISTS = ("drop", "keep", "categorical", "increasing", "decreasing")
-"""The options that name one column, and those that name several."""
-_KERNEL_OPTIONS = ("kernel", "gamma", "degree", "coef0")
-_WHOLE_TABLE_OPTIONS = ("group", "time", "by", "max_time")
-_STREAM_OPTIONS = ("budget", "half_life", "resume", "skip_seen", "checkpoint_every")
+_AUTO, _BUDGET, _TUNED = ("auto",), ("budget",), ("kernel", "maxmargin")
+_KERNELS, _WHOLE_TABLE = (*_TUNED, "budget"), ("auto", "linear", *_TUNED)
+_ABOVE_ZERO = ("gamma", "degree", "C", "max_time", "budget", "half_life", "checkpoint_every")
+_KEPT_ON_RESUME = ("kernel", *KERNEL_PARAMETERS, "C", "budget", "half_life", "class_weight")
 
 
-@dataclass(frozen=True)
-class Learner:
-    """What the workflows need to know of one `--model`.
-
-    Attributes
-    ----------
-    estimators : the registry's key for each task that it can do.
-    options : the settings that apply to it, of those that do not apply to all.
-    takes_columns : it takes typed columns as they are, free text too, in place of scaled features.
-    holds_out : it holds out rows itself. So it is given their groups, and calibrates its own probabilities.
-    is_slow : it gets only the folds that its figures need, and is worth comparing with gradient boosting.
-    streams : it learns from one chunk at a time.
-    runs_on_cluster : it does not grow with every mistake, so a cluster can fit it.
-    """
-
-    estimators: Mapping[str, str]
-    options: tuple[str, ...]
-    takes_columns: bool = False
-    holds_out: bool = False
-    is_slow: bool = False
-    streams: bool = False
-    runs_on_cluster: bool = True
-
-
-LEARNERS = {
-    "auto": Learner(
-        {"classify": "learned_classifier", "regress": "learned_regressor"},
-        ("task", "loss", "quantile", "weight", "exposure", "increasing", "decreasing", *_WHOLE_TABLE_OPTIONS),
-        takes_columns=True,
-        holds_out=True,
-        is_slow=True,
-    ),
-    "linear": Learner({"classify": "perceptron"}, _WHOLE_TABLE_OPTIONS),
-    "kernel": Learner(
-        {"classify": "kernel_perceptron"},
-        (*_KERNEL_OPTIONS, "tune", *_WHOLE_TABLE_OPTIONS),
-        runs_on_cluster=False,
-    ),
-    "maxmargin": Learner(
-        {"classify": "max_margin"},
-        (*_KERNEL_OPTIONS, "C", "tune", *_WHOLE_TABLE_OPTIONS),
-    ),
-    "budget": Learner({"classify": "budget"}, (*_KERNEL_OPTIONS, "C", *_STREAM_OPTIONS), streams=True),
-}
-KERNELS_OF_OPTION = {
-    option: [name for name, kind in BY_NAME.items() if hasattr(kind(), option)]
-    for option in ("gamma", "degree", "coef0")
-}
-
-
-def flag(name: str) -> str:
-    return "-C" if name == "C" else "--" + name.replace("_", "-")
-
-
-def check_probability(name: str, value: float | None) -> None:
-    if value is not None and not 0 < value < 1:
-        raise ValueError(f"{name} must be a probability between 0 and 1, not {value!r}.")
-
-
-def metric_name(text: str, task: str = "classify") -> str:
-    name = text.lower().replace("-", "_")
-    name = _METRIC_ALIASES.get(name, name)
-    if name not in METRICS[task]:
-        raise ValueError(f"--metric must be one of {', '.join(METRICS[task])}, not {text!r}.")
-    return name
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FitSettings:
-    """Each field is the flag of the same name of `kerceptron fit` or `auto`, and None is its default.
+    """Each option is the flag of the same name. The first of its types is the one that a command gives."""
 
-    A column is a name or a number counted from 1. `class_weight` is "balanced" or a weight for each label.
-    """
+    report: Path | str | None = option(None, "Write the report as a web page too.", "FILE.html")
 
-    target: str | int | None = None
-    drop: Sequence[str | int] = ()
-    keep: Sequence[str | int] = ()
-    categorical: Sequence[str | int] = ()
-    group: str | int | None = None
-    keep_case: bool = False
-    read: ReadOptions = field(default_factory=ReadOptions)
+    target: str | int | None = option(
+        COLUMNS, "The label: a name, or a number from 1. Default: the last.", "COLUMN"
+    )
+    task: str | None = option(
+        COLUMNS, "classify or regress. Default: as the label suggests.", "NAME", only=_AUTO
+    )
+    drop: Sequence[str | int] = option(COLUMNS, "Leave a column out.", "COLUMN", default=())
+    keep: Sequence[str | int] = option(COLUMNS, "Use a column that looks like an id.", "COLUMN", default=())
+    categorical: Sequence[str | int] = option(
+        COLUMNS, "Take a column's numbers, such as postcodes, as names.", "COLUMN", default=()
+    )
+    group: str | int | None = option(
+        COLUMNS, "Hold out rows with one value here together.", "COLUMN", only=_WHOLE_TABLE
+    )
+    time: str | int | None = option(
+        COLUMNS, "Judge on the latest rows by this; auto forecasts along it.", "COLUMN", only=_WHOLE_TABLE
+    )
+    weight: str | int | None = option(COLUMNS, "How much each row counts.", "COLUMN", only=_AUTO)
+    exposure: str | int | None = option(
+        COLUMNS, "What the label is in proportion to, such as years insured.", "COLUMN", only=_AUTO
+    )
+    by: str | int | None = option(
+        COLUMNS, "Give the figures for each value of this too.", "COLUMN", only=_WHOLE_TABLE
+    )
+    keep_case: bool = option(COLUMNS, "Tell A from a in labels and categories.", default=False)
 
-    model: str | None = None
-    kernel: str | None = None
-    gamma: float | str | None = None
-    degree: int | None = None
-    coef0: float | None = None
-    C: float | None = None
-    max_time: float | None = None
-    seed: int = 0
+    model: str | None = option(MODEL, "maxmargin (default), kernel, linear, budget or auto.", "NAME")
+    kernel: str | None = option(
+        MODEL, "rbf (default), linear, poly, sigmoid, laplacian or chi2.", "NAME", only=_KERNELS
+    )
+    gamma: str | float | None = option(
+        MODEL, "The kernel's γ: a number, scale (default) or auto.", "G", only=_KERNELS
+    )
+    degree: int | None = option(MODEL, "The degree of poly. Default: 3.", "N", only=_KERNELS)
+    coef0: float | None = option(MODEL, "The constant of poly and sigmoid. Default: 0.", "X", only=_KERNELS)
+    C: float | None = option(MODEL, "Higher fits the rows more closely.", "C", only=("maxmargin", "budget"))
+    tune: bool = option(MODEL, "Search C and γ, unless they are given.", default=False, only=_TUNED)
+    increasing: Sequence[str | int] = option(
+        MODEL, "The answer never falls as this rises.", "COLUMN", default=(), only=_AUTO
+    )
+    decreasing: Sequence[str | int] = option(
+        MODEL, "The answer never rises as this rises.", "COLUMN", default=(), only=_AUTO
+    )
+    max_time: float | None = option(MODEL, "Stop each fit after this long.", "SECONDS", only=_WHOLE_TABLE)
+    seed: int = option(MODEL, "For the folds and the shuffling. Default: 0.", "N", default=0)
 
-    tune: bool = False
-    metric: str | None = None
-    positive: str | None = None
-    threshold: float | None = None
-    class_weight: str | Mapping[str, float] | None = None
+    loss: str | None = option(
+        AIM, "For a number, such as poisson for counts. Default: squared_error.", "NAME", only=_AUTO
+    )
+    quantile: float | None = option(AIM, "Predict this quantile, such as 0.9.", "Q", only=_AUTO)
+    metric: str | None = option(AIM, "For --tune: accuracy (default), balanced_accuracy, auc or f1.", "NAME")
+    positive: str | None = option(AIM, "The class to find, of two. Default: the rarer.", "LABEL")
+    threshold: float | None = option(AIM, "Predict the positive class from this probability up.", "P")
+    class_weight: str | Mapping[str, float] | None = option(
+        AIM, "balanced, or LABEL=WEIGHT; in Python, a dict.", "WEIGHT"
+    )
 
-    budget: int | None = None
-    half_life: float | None = None
-    resume: PathLike | None = None
-    skip_seen: bool = False
-    checkpoint_every: int | None = None
+    budget: int | None = option(STREAM, "The most support vectors. Default: 500.", "B", only=_BUDGET)
+    half_life: float | None = option(STREAM, "Forget old rows, to follow drift.", "ROWS", only=_BUDGET)
+    checkpoint_every: int | None = option(STREAM, "Save this often. Default: 100000.", "ROWS", only=_BUDGET)
+    resume: Path | str | None = option(STREAM, "Go on learning from this model.", "MODEL", only=_BUDGET)
+    skip_seen: bool = option(
+        STREAM, "With --resume: skip the file's rows that it has seen.", default=False, only=_BUDGET
+    )
 
+    scheduler: str | None = option(MACHINE, "Learn from a folder on this Dask cluster.", "ADDRESS")
+
+    read: "ReadOptions | None" = None
     progress: bool = False
 
-    task: str | None = None
-    time: str | int | None = None
-
-    loss: str | None = None
-    quantile: float | None = None
-    weight: str | int | None = None
-    exposure: str | int | None = None
-    increasing: Sequence[str | int] = ()
-    decreasing: Sequence[str | int] = ()
-    by: str | int | None = None
-
     def __post_init__(self) -> None:
-        for name in COLUMN_LISTS:
-            if isinstance(one := getattr(self, name), str | int):
-                object.__setattr__(self, name, (one,))
+        for name in OPTIONS:
+            if DEFAULTS[name] == ():
+                columns = getattr(self, name)
+                object.__setattr__(self, name, (columns,) if isinstance(columns, str | int) else (*columns,))
         if self.model is None:
-            object.__setattr__(self, "model", "budget" if given(self, *_STREAM_OPTIONS) else "maxmargin")
-        if self.metric is not None:
-            object.__setattr__(self, "metric", metric_name(self.metric))
+            is_stream = self.scheduler or any(OPTIONS[name].panel == STREAM for name in self.given(*OPTIONS))
+            object.__setattr__(self, "model", "budget" if is_stream else "maxmargin")
         self._check_values()
         self._check_combination()
         self._check_loss()
 
+    @property
+    def is_learned(self) -> bool:
+        """Whether the model is a learned kernel, which takes typed columns and holds out rows for itself."""
+        return self.model == "auto"
+
+    @property
+    def streams(self) -> bool:
+        return self.model == "budget"
+
+    def given(self, *names: str) -> list[str]:
+        """Return those of the named options that are not at their default."""
+        return [name for name in names if getattr(self, name) != DEFAULTS[name]]
+
     def _check_values(self) -> None:
-        for name, choices in (
-            ("model", tuple(LEARNERS)),
-            ("kernel", KERNELS),
-            ("task", tuple(METRICS)),
-            ("loss", LOSSES),
-        ):
-            if (value := getattr(self, name)) not in (None, *choices):
-                raise ValueError(f"--{name} must be one of {', '.join(choices)}, not {value!r}.")
-        for name in given(
-            self, "gamma", "degree", "C", "max_time", "budget", "half_life", "checkpoint_every"
-        ):
+        from kerceptron._learned.losses import LOSSES
+        from kerceptron.kernels._standard import BY_NAME
+
+        check_choice("model", self.model, MODELS)
+        check_choice("kernel", self.kernel, BY_NAME)
+        check_choice("task", self.task, METRICS)
+        check_choice("loss", self.loss, LOSSES)
+        check_choice("metric", self.metric, METRICS["classify"])
+        for name in self.given(*_ABOVE_ZERO):
             value = getattr(self, name)
             if name == "gamma" and value in ("scale", "auto"):
                 continue
@@ -180,56 +172,44 @@ class FitSettings:
 
     def _check_combination(self) -> None:
         """Refuse an option that would be ignored."""
-        for name in given(self, *sorted({name for own in LEARNERS.values() for name in own.options})):
-            if name not in learner_of(self).options:
-                models = " or ".join(model for model, own in LEARNERS.items() if name in own.options)
-                raise ValueError(f"{flag(name)} does not apply to --model {self.model}, only to {models}.")
+        for name in self.given(*OPTIONS):
+            if self.model not in (models := OPTIONS[name].models or MODELS):
+                others = " or ".join(models)
+                raise ValueError(f"{flag(name)} does not apply to --model {self.model}, only to {others}.")
         if self.resume is not None:
-            fixed = (
-                *_KERNEL_OPTIONS,
-                "C",
-                "budget",
-                "half_life",
-                "class_weight",
-                "drop",
-                "keep",
-                "categorical",
-            )
-            if changed := given(self, *fixed):
+            if changed := self.given(*_KEPT_ON_RESUME, "drop", "keep", "categorical"):
                 raise ValueError(f"--resume keeps the saved model's settings; leave out {flag(changed[0])}.")
         elif self.skip_seen:
             raise ValueError("--skip-seen needs --resume.")
-        for name in given(self, *KERNELS_OF_OPTION):
-            if (kernel := self.kernel or "rbf") not in KERNELS_OF_OPTION[name]:
+        for name in self.given(*KERNEL_PARAMETERS):
+            if name not in parameters_of(kernel := self.kernel or "rbf"):
                 raise ValueError(f"{flag(name)} does not apply to the {kernel} kernel.")
-        if learner_of(self).streams and self.class_weight == "balanced":
+        if self.streams and self.class_weight == "balanced":
             raise ValueError(
                 "A stream's class sizes are not known in advance; use --class-weight LABEL=WEIGHT."
             )
 
     def _check_loss(self) -> None:
-        if (for_numbers := given(self, "loss", "quantile", "exposure")) and self.task == "classify":
+        if (for_numbers := self.given("loss", "quantile", "exposure")) and self.task == "classify":
             raise ValueError(f"{flag(for_numbers[0])} is for a number, so it cannot go with --task classify.")
         if self.quantile is not None and self.loss not in (None, "quantile"):
             raise ValueError(f"--quantile is for --loss quantile, and does not apply to --loss {self.loss}.")
-        if self.exposure is not None and loss_of(self).name == "quantile":
+        if self.exposure is not None and (self.quantile is not None or self.loss == "quantile"):
             raise ValueError(
                 "--exposure cannot go with --loss quantile, as a quantile does not grow in proportion to it. "
                 "Leave the flag out, and the column is an input."
             )
 
 
-def loss_of(settings: FitSettings) -> Loss:
-    if settings.quantile is not None:
-        return Loss("quantile", settings.quantile)
-    return Loss() if settings.loss is None else Loss(settings.loss)
+DEFAULTS = {field.name: field.default for field in fields(FitSettings)}
+OPTIONS: dict[str, Option] = {
+    field.name: field.metadata["option"] for field in fields(FitSettings) if field.metadata
+}
 
 
-def learner_of(settings: FitSettings) -> Learner:
-    return LEARNERS[str(settings.model)]
+def parameters_of(kernel: object) -> list[str]:
+    """Return the options that shape the kernel of this name."""
+    from kerceptron.kernels._standard import BY_NAME
 
-
-def given(settings: FitSettings, *names: str) -> list[str]:
-    """Return those of the named options that are not at their default."""
-    values = {name: getattr(settings, name) for name in names}
-    return [name for name, x in values.items() if x is not None and x is not False and x not in ((), [])]
+    known = BY_NAME[kernel]() if isinstance(kernel, str) and kernel in BY_NAME else None
+    return [name for name in KERNEL_PARAMETERS if hasattr(known, name)]

@@ -5,7 +5,8 @@ import numpy as np
 from kerceptron._data.columns import Column
 from kerceptron._data.reading import SparseRows, Table
 from kerceptron._data.words import counted, is_number, listing
-from kerceptron._table_model.settings import FitSettings, flag, given
+from kerceptron._table_model.options import flag
+from kerceptron._table_model.settings import FitSettings
 
 MOST_WHOLE_CLASSES = 10
 """Up to this many different whole numbers, such as ratings or digits, are taken as classes."""
@@ -26,7 +27,7 @@ def numeric_target(
 
     Where the settings leave the task open, the values decide, and `notices` gets the decision.
     """
-    asking = [flag(name) for name in given(settings, "loss", "quantile", "exposure")]
+    asking = [flag(name) for name in settings.given("loss", "quantile", "exposure")]
     task = "regress" if asking else settings.task
     must = (asking or ["--task regress"])[0] if task == "regress" else None
     if task == "classify" or (found := _read(rows, label, must)) is None:

@@ -11,8 +11,10 @@ from kerceptron._core.folds import FOLDS
 from kerceptron._data.words import listing
 from kerceptron._table_model.examples import Examples
 from kerceptron._table_model.labels import Cutoff, find_class
+from kerceptron._table_model.learners import loss_of
 from kerceptron._table_model.losses import Loss
-from kerceptron._table_model.settings import FitSettings, flag, given, loss_of
+from kerceptron._table_model.options import flag
+from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import RowWeights
 from kerceptron.tables._evaluation.metrics import ClassScores, NumberScores, Outcomes, weighted_quantile
 
@@ -33,7 +35,7 @@ class Classification:
         if isinstance(weights, Mapping):
             weights = {find_class(name, classes, "--class-weight"): weights[name] for name in weights}
         if len(classes) != 2:
-            refused = ["metric auc"] if settings.metric == "auc" else given(settings, "positive", "threshold")
+            refused = ["metric auc"] if settings.metric == "auc" else settings.given("positive", "threshold")
             if refused:
                 raise ValueError(f"--{refused[0]} needs two classes, and these are {listing(classes)}.")
             return cls(classes, class_weight=weights)
@@ -106,7 +108,7 @@ class Regression:
 
     @classmethod
     def resolve(cls, settings: FitSettings, label: str) -> "Regression":
-        if refused := given(settings, "positive", "threshold", "class_weight"):
+        if refused := settings.given("positive", "threshold", "class_weight"):
             raise ValueError(
                 f"{flag(refused[0])} is for classes, and {label!r} is taken as a number. "
                 "--task classify takes its values as classes."

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from kerceptron._table_model.settings import FitSettings, learner_of
+from kerceptron._table_model.settings import OPTIONS, FitSettings
 
 TUNING_FOLDS = 3
 TUNING_ROWS = 6000
@@ -15,7 +15,7 @@ def tuning_grid(settings: FitSettings) -> list[dict[str, float]]:
     if not settings.tune:
         return []
     free = [
-        name for name in _GRID if name in learner_of(settings).options and getattr(settings, name) is None
+        name for name in _GRID if settings.model in (OPTIONS[name].models or ()) and not settings.given(name)
     ]
     if settings.kernel == "linear" and "gamma" in free:
         free.remove("gamma")

@@ -21,7 +21,7 @@ from kerceptron._table_model.encoding import Encoding
 from kerceptron._table_model.examples import Examples
 from kerceptron._table_model.learners import learn_encoding, make_estimator, scale_gamma
 from kerceptron._table_model.model import TableModel, predict_cells
-from kerceptron._table_model.settings import FitSettings, learner_of
+from kerceptron._table_model.settings import FitSettings
 from kerceptron.tables._evaluation.baselines import Baseline
 from kerceptron.tables._evaluation.metrics import Outcomes
 from kerceptron.tables._evaluation.scoring import held_out_outcomes, on_scale_of, own_outcomes
@@ -68,10 +68,6 @@ class Trial:
     def truth(self) -> np.ndarray:
         return self.examples.labels.values
 
-    @property
-    def _holds_out(self) -> bool:
-        return learner_of(self.settings).holds_out
-
     def fit(self) -> TableModel:
         """Return the model of all the rows."""
         everything, examples = np.arange(len(self.truth)), self.examples
@@ -81,7 +77,7 @@ class Trial:
 
     def judge(self, model: TableModel, splits: Sequence[Split]) -> Outcomes:
         """Return the outcomes of the model's method on each split. They calibrate a model that needs it."""
-        estimator, needs_calibration = model.estimator, not self._holds_out
+        estimator, needs_calibration = model.estimator, not self.settings.is_learned
         outcomes = Outcomes.pool(
             [self.hold_out(split, model if needs_calibration else None) for split in splits]
         )
@@ -112,7 +108,7 @@ class Trial:
         train, test = split
         encoding, X = self._encode(train)
         # A learned kernel's warnings are about its rows, and the fit on all of them has given those.
-        with warnings.catch_warnings(action="ignore") if self._holds_out else nullcontext():
+        with warnings.catch_warnings(action="ignore") if self.settings.is_learned else nullcontext():
             estimator = self._fit(X, train, self._tune(train))
             outcomes = self._outcomes(estimator, encoding.encode(self.examples.cells.take(test)), split)
         if final is None or estimator is None or outcomes.scores is None:
@@ -140,7 +136,7 @@ class Trial:
                 fitted = estimator.fit(X, y, sample_weight=weights) if self._can_learn(X, train) else None
                 outcomes = self._outcomes(fitted, X_test, (train, test))
             # On later rows, calibrating would show a baseline the drift that a learned kernel has not seen.
-            keeps_own = self._holds_out and self.examples.time is not None and not by_class
+            keeps_own = self.settings.is_learned and self.examples.time is not None and not by_class
             folds.append(outcomes if keeps_own else replace(outcomes, probabilities=None))
         return self.task.decide(Outcomes.pool(folds))
 
@@ -172,7 +168,7 @@ class Trial:
         if weights := self._class_weights(rows):
             arguments["class_weight"] = weights
         by_row = {}
-        if self._holds_out:
+        if self.settings.is_learned:
             arguments |= learned_arguments(self.examples, self.task) | {"time": self.trend}
             by_row = {
                 "sample_weight": self.examples.weights[rows].sample_weight,

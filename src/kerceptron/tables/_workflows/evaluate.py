@@ -19,7 +19,8 @@ from kerceptron._table_model.labels import MAX_CLASSES, find_class
 from kerceptron._table_model.losses import Loss
 from kerceptron._table_model.matching import find_column
 from kerceptron._table_model.model import TableModel, predict_cells, with_cutoff
-from kerceptron._table_model.settings import metric_name
+from kerceptron._table_model.options import check_choice
+from kerceptron._table_model.settings import METRICS
 from kerceptron._table_model.weights import RowWeights, read_amounts
 from kerceptron.tables._evaluation.breakdown import Breakdown
 from kerceptron.tables._evaluation.doubts import doubts
@@ -40,7 +41,7 @@ def evaluate_file(
     *,
     target: str | int | None = None,
     importance: bool = False,
-    metric: str = "accuracy",
+    metric: str | None = None,
     read: ReadOptions | None = None,
     progress: bool = False,
     threshold: float | None = None,
@@ -57,8 +58,8 @@ def evaluate_file(
     data : a path, "-" for standard input, or a data frame.
     target : the label column, if it is not named as in training.
     importance : rank the input columns by how much worse `metric` gets when each is shuffled.
-    metric : "accuracy", "balanced_accuracy", "auc" or "f1"; for a number, "rmse", "mae" or "r2", and by
-        default the model's own loss.
+    metric : "accuracy", "balanced_accuracy", "auc" or "f1"; for a number, "rmse", "mae" or "r2". By
+        default it is accuracy, or the model's own loss.
     read : how to read the file, where it leaves that open.
     progress : show a bar on standard error.
     threshold, positive : of two classes, predict `positive` from this probability up. For an outlier
@@ -89,11 +90,11 @@ def evaluate_file(
         constant = task.guess(truth, weights, truth).weighted(weights)
         facts = {"baselines": {task.constant_name: task.measure(constant)}}
     usual = task.loss.figure if isinstance(task, Regression) else "accuracy"
-    chosen = usual if metric in ("accuracy", usual) else metric_name(metric, task.name)
+    check_choice("metric", chosen := metric or usual, dict.fromkeys([usual, *METRICS[task.name]]))
     if importance:
         ranked = _rank_columns(fitted, task, cells, truth, weights, chosen, progress)
         facts |= {"metric": chosen, "importance": ranked}
-    elif metric != "accuracy":
+    elif metric is not None:
         notices.append("--metric steers --importance, and changes nothing without it.")
 
     outcomes = _outcomes(fitted, cells, truth, weights, COVERAGE if fitted.has_intervals else None)

@@ -22,7 +22,8 @@ from kerceptron._table_model.labels import MAX_CLASSES
 from kerceptron._table_model.learners import learn_encoding, make_estimator
 from kerceptron._table_model.losses import loss_advice
 from kerceptron._table_model.model import with_cutoff
-from kerceptron._table_model.settings import FitSettings, flag, given, learner_of
+from kerceptron._table_model.options import flag
+from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import RowWeights, weightless_notice
 from kerceptron.distributed._cluster import Cluster, Job, connect
 from kerceptron.distributed._fit import fit_partitions
@@ -48,9 +49,9 @@ _WORKER_SECONDS = 30
 
 
 def fit_folder(folder: Any, scheduler: str, settings: FitSettings) -> FitResult:
-    if refused := given(settings, "tune", "group", "time", "by", "half_life", "resume", "checkpoint_every"):
+    if refused := settings.given("tune", "group", "time", "by", "half_life", "resume", "checkpoint_every"):
         raise ValueError(f"{flag(refused[0])} cannot be used with --scheduler.")
-    if not learner_of(settings).runs_on_cluster:
+    if settings.model == "kernel":
         raise ValueError(
             f"--model {settings.model} grows with the data, so a cluster cannot fit it. Use --model budget."
         )
@@ -166,7 +167,7 @@ def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) ->
     if unread := keys - set(samples[0].columns):
         notices.append(survey.not_read(unread))
     if len(pooled) < rows:
-        fixed = "columns' types" if learner_of(settings).takes_columns else "scaling and the categories"
+        fixed = "columns' types" if settings.is_learned else "scaling and the categories"
         notices.append(f"The {fixed} were fixed on a sample of {counted(len(pooled), 'row')}.")
     notices += unlabelled_notice(sum(sample.rows for sample in samples) - rows)
     if examples.weights.sample_weight is not None:  # The sample saw only some of the rows that weigh nothing.
@@ -182,7 +183,7 @@ def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) ->
 def _fit(name: str, files: list[Path], client: Any, settings: FitSettings) -> FitResult:
     folder, notices = _read(name, files, client, settings)
     task, examples, encoding = folder.task, folder.examples, folder.encoding
-    arguments = learned_arguments(examples, task) if learner_of(settings).holds_out else {}
+    arguments = learned_arguments(examples, task) if settings.is_learned else {}
     if isinstance(task, Classification):
         arguments["class_weight"] = task.class_weight
     estimator = make_estimator(settings, task.name, verbose=settings.progress, **arguments)
@@ -198,7 +199,7 @@ def _fit(name: str, files: list[Path], client: Any, settings: FitSettings) -> Fi
         baselines[task.constant_name] = task.measure(
             constant.weighted(RowWeights(outcomes.weight, outcomes.exposure))
         )
-        notices += [] if given(settings, "loss", "quantile") else loss_advice(examples.labels)
+        notices += [] if settings.given("loss", "quantile") else loss_advice(examples.labels)
     return judged(
         model,
         task.measure(outcomes),

@@ -12,14 +12,15 @@ from kerceptron._core.estimator import Estimator
 from kerceptron._data.columns import Columns, ColumnType
 from kerceptron._data.columns.levels import recode
 from kerceptron._data.columns.profile import Profile
-from kerceptron._data.reading import Table, open_table
+from kerceptron._data.reading import ReadOptions, Table, open_table
 from kerceptron._data.reading.source import no_rows
 from kerceptron._runtime.errors import import_extra
 from kerceptron._table_model.encoding import Encoding
 from kerceptron._table_model.examples import choose_label, name_columns
 from kerceptron._table_model.labels import MAX_CLASSES
+from kerceptron._table_model.learners import loss_of
 from kerceptron._table_model.matching import Layout, Matcher
-from kerceptron._table_model.settings import FitSettings, loss_of
+from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import RowWeights, read_amounts
 from kerceptron.distributed._columns import row_hashes, stacked
 from kerceptron.distributed._parts import rows_bytes
@@ -63,6 +64,10 @@ class Encoded:
         return rows_bytes(self.X) + self.truth.nbytes + self.held_out.nbytes
 
 
+def _as_parquet(settings: FitSettings) -> ReadOptions:
+    return replace(settings.read or ReadOptions(), format="parquet")
+
+
 def _chunks(source: Any) -> Iterator[Table]:
     """Yield a file's chunks. A file with no rows has none, which is no error in a folder."""
     try:
@@ -78,7 +83,7 @@ def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> Fi
     kept: list[Table] = []
     draws = np.empty(0)
     source: Any
-    with open_table(path, replace(settings.read, format="parquet")) as source:
+    with open_table(path, _as_parquet(settings)) as source:
         label = choose_label(source, name_columns(source, settings))
         for chunk in _chunks(source):
             labels = chunk.categories(label)
@@ -110,7 +115,7 @@ def encode_file(settings: FitSettings, reading: Reading, held_share: float, path
     """Return a file's rows that have a label and count for something, with about `held_share` of them held out."""
     layout, encoding, target = reading.layout, reading.encoding, reading.target
     rows, truths, weights = [], [], []
-    with open_table(path, replace(settings.read, format="parquet"), expected=layout.columns) as source:
+    with open_table(path, _as_parquet(settings), expected=layout.columns) as source:
         matcher = Matcher(layout, encoding, source)
         for chunk in _chunks(source):
             if isinstance(target, ColumnType):

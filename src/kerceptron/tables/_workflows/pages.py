@@ -14,7 +14,7 @@ from kerceptron import __version__
 from kerceptron._data.reading import ReadOptions
 from kerceptron._runtime.output import PathLike, atomic_path
 from kerceptron._table_model.model import TableModel
-from kerceptron._table_model.settings import flag
+from kerceptron._table_model.options import flag
 from kerceptron.tables._evaluation.report import Report
 
 # A larger file is read again for its hash only if a page is asked for.

@@ -14,7 +14,7 @@ import numpy as np
 from kerceptron._core.classifier import calibrate
 from kerceptron._data.columns import Column
 from kerceptron._data.columns.spelling import canonical
-from kerceptron._data.reading import LibsvmSource, TableSource
+from kerceptron._data.reading import LibsvmSource, TableSource, open_table
 from kerceptron._data.words import counted, listing
 from kerceptron._io.model_files import load, save
 from kerceptron._perceptrons.budget import BudgetPerceptron
@@ -66,7 +66,7 @@ def open_model(
     )
 
 
-def load_resumable(path: PathLike, *, same_file: bool) -> TableModel:
+def load_resumable(path: PathLike, same_file: bool) -> TableModel:
     model = load(path)
     if not isinstance(model, TableModel):
         raise ValueError(f"{path} was fitted in Python and knows no columns; continue it with partial_fit.")
@@ -196,13 +196,19 @@ def _consume(stream: Stream, matcher: Matcher, chunks: Iterator[Any], output: Pa
         ) from error
 
 
-def fit_stream(
+def fit_stream(data: Any, settings: FitSettings, output: PathLike | None) -> FitResult:
+    """Learn from `data`, with checkpoints at `output`. The caller saves the final model."""
+    resumed = None if settings.resume is None else load_resumable(settings.resume, settings.skip_seen)
+    with open_table(data, settings.read, expected=resumed.layout.columns if resumed else ()) as source:
+        return _fit(source, settings, resumed, output)
+
+
+def _fit(
     source: TableSource | LibsvmSource,
     settings: FitSettings,
     resumed: TableModel | None,
     output: PathLike | None,
 ) -> FitResult:
-    """Learn from `source`, with checkpoints at `output`. The caller saves the final model."""
     chunks = iter(source.chunks(CHUNK_ROWS))
     model, opening, notices = (resumed, [], []) if resumed else open_model(source, chunks, settings)
     stream = Stream(model, settings)
@@ -210,7 +216,7 @@ def fit_stream(
         seen = counted(stream.rows_seen, "row")
         skip = f" Skipping {counted(stream.to_skip, 'row')} of {source.name}." if settings.skip_seen else ""
         notices.append(f"Resuming {settings.resume}, which had seen {seen}.{skip}")
-        warnings.warn(notices[-1], stacklevel=3)
+        warnings.warn(notices[-1], stacklevel=4)
     matcher = Matcher(model.layout, model.encoding, source, settings.target if resumed else None)
     if settings.resume and output and Path(output).resolve() == Path(settings.resume).resolve():
         save(model, output)  # A run that stops before its first checkpoint has no rows to skip.

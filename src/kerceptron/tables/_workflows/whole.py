@@ -16,7 +16,7 @@ from kerceptron._table_model.cells import number_distinct
 from kerceptron._table_model.examples import Examples, gather_examples, some_rows
 from kerceptron._table_model.losses import loss_advice
 from kerceptron._table_model.model import TableModel, with_cutoff
-from kerceptron._table_model.settings import FitSettings, given, learner_of
+from kerceptron._table_model.settings import FitSettings
 from kerceptron.tables._evaluation import doubts
 from kerceptron.tables._evaluation.baselines import choose_baselines
 from kerceptron.tables._evaluation.breakdown import Breakdown
@@ -41,22 +41,22 @@ _TIME_NAME = re.compile(r"(date|day|week|month|quarter|year|time|period)s?", re.
 def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitResult:
     fits_per_model = 1 + TUNING_FOLDS * len(tuning_grid(settings))
     examples = gather_examples(source, source.read(), settings, complete=True)
-    task, truth, learner = task_of_examples(examples, settings), examples.labels.values, learner_of(settings)
+    task, truth = task_of_examples(examples, settings), examples.labels.values
     notices = [*source.notices, *examples.notices]
     copies = number_distinct(examples.cells)
     groups = choose_groups(examples, copies, notices)
     splits = _plan(examples, task, groups, settings, source.name, notices)
     time = _likely_time(examples) if examples.time is None else examples.time
     check = later_split(time.values, examples.groups) if time is not None and examples.time is None else None
-    trend = _trend_column(examples, splits[0], notices) if learner.holds_out else None
+    trend = _trend_column(examples, splits[0], notices) if settings.is_learned else None
     # Class weights move the decision, which a learned kernel's held-out probabilities do not show.
-    uses_own = learner.holds_out and not settings.class_weight and own_folds_will_do(examples, copies)
+    uses_own = settings.is_learned and not settings.class_weight and own_folds_will_do(examples, copies)
 
     total = fits_per_model * (1 + (0 if uses_own else len(splits)) + (check is not None))
     with progress_bar("Tuning" if settings.tune else "Fitting", total, settings.progress) as update:
         fits = count(1)
         trial = Trial(examples, task, groups, settings, lambda: update(min(total, next(fits))), trend)
-        model = _fit_noting_warnings(trial, notices) if learner.holds_out else trial.fit()
+        model = _fit_noting_warnings(trial, notices) if settings.is_learned else trial.fit()
         if uses_own:
             splits, outcomes = trial.judge_by_own_folds(model)
         else:
@@ -71,7 +71,7 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
     notices += doubts.leaks(task, examples.cells, truth, copies, trending)
     if isinstance(task, Classification):
         model = with_cutoff(model, settings.threshold, task.positive)
-    elif not given(settings, "loss", "quantile", "time"):
+    elif not settings.given("loss", "quantile", "time"):
         notices += loss_advice(examples.labels)
     judged_rows = np.concatenate([test for _, test in splits])
     result = judged(
@@ -89,7 +89,7 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
         sample=some_rows(examples.cells),
         notices=notices,
     )
-    if learner.is_slow:
+    if settings.is_learned:
         advice = doubts.clearly_better(task, outcomes, baselines)
     else:
         advice = _advice_after_fit(result.report, suits_auto=isinstance(examples.cells, Columns))
@@ -107,7 +107,7 @@ def _plan(
 ) -> list[Split]:
     """Return the splits on which to judge: folds, or under `--time` the earlier and the later rows."""
     if examples.time is None:
-        sparing = task.name if learner_of(settings).is_slow else None
+        sparing = task.name if settings.is_learned else None
         if not (splits := choose_splits(task.strata(examples.labels.values), groups, settings.seed, sparing)):
             cause = "are in one --group" if settings.group is not None else "have the same inputs"
             raise ValueError(f"All the rows of {file} {cause}, so none can be held out to judge a model.")
@@ -186,7 +186,7 @@ def _baselines(
     """Return each baseline's outcomes on the splits, by its name in the report."""
     task, examples = trial.task, trial.examples
     constraints = getattr(model.estimator, "monotonic_cst", None) or {}
-    with_boosting = learner_of(trial.settings).is_slow
+    with_boosting = trial.settings.is_learned
     kinds = choose_baselines(
         task, len(model.columns), constraints, with_boosting=with_boosting, notices=notices
     )
