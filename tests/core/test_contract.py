@@ -61,11 +61,6 @@ def test_through_pickle_and_joblib(model, tmp_path):
         assert (copy.predict_proba(X) == model.predict_proba(X)).all()
 
 
-def test_a_pickle_of_the_first_release_is_not_taken_for_an_unfitted_model(model):
-    with pytest.raises(ValueError, match=r"kerceptron\.save"):
-        model.__setstate__({**model.get_params(), "intercept_": np.zeros(1), "_class_weighted": False})
-
-
 def test_a_thread_limit_reaches_joblibs_workers():
     def threads_in_workers():
         return set(

@@ -4,12 +4,14 @@ With two classes that is Platt's sigmoid.
 """
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from kerceptron._core.outputs import predicted_labels
+from kerceptron._runtime.saved import Array
 
 # What the predicted class gets over a class with which it was levelled.
 NUDGE = 1e-7
@@ -69,7 +71,7 @@ class Calibration:
     """
 
     slope: float
-    offsets: np.ndarray
+    offsets: Annotated[np.ndarray, Array("classes")]
     levelled: bool = True
     on_votes: bool = False
 

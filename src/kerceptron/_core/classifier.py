@@ -1,7 +1,7 @@
 """The task of naming a class: labels, class weights and calibrated probabilities."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -24,6 +24,7 @@ from kerceptron._core.held_out import HeldOut, aligned, alignment_rows
 from kerceptron._core.state import Fitted, FromState, Solution
 from kerceptron._runtime import arguments
 from kerceptron._runtime.monitor import Monitor
+from kerceptron._runtime.saved import Array
 from kerceptron.kernels._engine import Matrix
 
 
@@ -32,7 +33,7 @@ class Classes:
     """A classifier's sorted labels and their weights. A stream also keeps its latest `held_out` rows."""
 
     labels: np.ndarray
-    weights: np.ndarray
+    weights: Annotated[np.ndarray, Array("classes")]
     calibration: Calibration | None = None
     held_out: HeldOut | None = None
 

@@ -137,14 +137,6 @@ class Estimator(config.CarriesSettings, BaseEstimator, ABC):
         warn_unconverged(self, warning, stacklevel=3)
         return self
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_class_weighted" in state:
-            raise ValueError(
-                f"This {type(self).__name__} was pickled by Kerceptron 0.1, whose pickles do not open here. "
-                "Unpickle it with that release, and write it with kerceptron.save."
-            )
-        super().__setstate__(state)
-
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted is not None
 

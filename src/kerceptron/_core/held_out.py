@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.calibration import logit_scale
+from kerceptron._runtime.saved import Array, Indices, Sizes, require, within
 
 # A stream is calibrated on its latest rows.
 WINDOW = 2000
@@ -17,9 +19,9 @@ _ALIGNMENT_ROWS = 1000
 class HeldOut:
     """`logits` has shape (n_samples, n_classes). `fresh` counts the rows that no calibration has seen yet."""
 
-    logits: np.ndarray
-    labels: np.ndarray
-    weights: np.ndarray
+    logits: Annotated[np.ndarray, Array("rows", "classes")]
+    labels: Annotated[np.ndarray, Indices("rows")]
+    weights: Annotated[np.ndarray, Array("rows")]
     fresh: int = 0
 
     @classmethod
@@ -38,6 +40,10 @@ class HeldOut:
 
     def latest(self, fresh: int = 0) -> "HeldOut":
         return self.take(np.arange(len(self.labels))[-WINDOW:], fresh)
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        require(within(self.labels, sizes["classes"]), "has a label that is no class")
+        require((self.weights > 0).all(), "has a weight that is not positive")
 
 
 def alignment_rows(count: int) -> np.ndarray:

@@ -7,22 +7,25 @@ thread predicts with the model from before the call or after it.
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from kerceptron._core.functions.base import Function
 from kerceptron._core.functions.vote import Vote
 from kerceptron._data.columns.profile import Profile
+from kerceptron._runtime.saved import Array, Length, choice, whole
+
+_Detail = Annotated[np.ndarray, Array(None, dtypes="float64 float32 int64 int32")]
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
     """The number of training columns and their names, where those are known. A learned kernel keeps `profiles`."""
 
-    count: int | None
+    count: Annotated[int | None, whole(1, axis="features")]
     names: np.ndarray | None = None
-    profiles: tuple[Profile, ...] | None = None
+    profiles: Annotated[tuple[Profile, ...] | None, Length("features")] = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,17 +34,16 @@ class Solution:
 
     Attributes
     ----------
-    stop_reason : "converged", "no_improvement", "max_iter" or "max_time".
     n_iter : a count of epochs or steps, or one for each output.
     memory : what `partial_fit` goes on from, beyond the function.
     details : further arrays that the estimator shows. They are saved with it.
     """
 
     function: Function
-    stop_reason: str = "converged"
+    stop_reason: Annotated[str, choice("converged", "no_improvement", "max_iter", "max_time")] = "converged"
     n_iter: int | np.ndarray = 0
     memory: Any = None
-    details: Mapping[str, np.ndarray] = field(default_factory=dict)
+    details: Mapping[str, _Detail] = field(default_factory=dict)
 
     @property
     def weighted_sum(self) -> Function:

@@ -23,6 +23,7 @@ PREDICTORS = ("auto", "last", "average", "vote", "pocket")
 class PerceptronMemory:
     """The last weights with the sums for their average, and the count of updates so far."""
 
+    saved_as = "perceptron"
     weights: Weights
     mistakes: int
 

@@ -1,12 +1,13 @@
 """When a row is a mistake, and the weights that mistakes add up to. Both perceptrons share them."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 
 from kerceptron._core.outputs import output_count
+from kerceptron._runtime.saved import Array
 
 
 class Rule(NamedTuple):
@@ -53,10 +54,10 @@ class Weights:
     was missing from. That gives the average over all rows without touching the weights on every row.
     """
 
-    w: np.ndarray
-    b: np.ndarray
-    w_lag: np.ndarray
-    b_lag: np.ndarray
+    w: Annotated[np.ndarray, Array("outputs", "columns")]
+    b: Annotated[np.ndarray, Array("outputs")]
+    w_lag: Annotated[np.ndarray, Array("outputs", "columns", finite=False)]
+    b_lag: Annotated[np.ndarray, Array("outputs", finite=False)]
     rows_seen: int = 0
 
     @classmethod

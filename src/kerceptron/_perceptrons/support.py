@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
 from kerceptron._core.projection import Inverse, project
 from kerceptron._perceptrons.mistakes import overflow_error
+from kerceptron._runtime.saved import NOT_SAVED, Array
 from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
@@ -30,15 +32,16 @@ class Support:
         constant input, which kernels of dot products lack.
     """
 
-    rows: Matrix
-    numbers: np.ndarray
-    w: np.ndarray
-    lag: np.ndarray
-    bias: np.ndarray
+    saved_as = "budget"
+    rows: Annotated[Matrix, NOT_SAVED]
+    numbers: Annotated[np.ndarray, NOT_SAVED]
+    w: Annotated[np.ndarray, Array("outputs", "support vectors")]
+    lag: Annotated[np.ndarray, Array("outputs", "support vectors")]
+    bias: Annotated[np.ndarray, Array("outputs")]
     offset: float
     rows_seen: int = 0
     # The inverse for the rows that the last projection kept, and how many projections it has been through.
-    inverse: np.ndarray | None = None
+    inverse: Annotated[np.ndarray | None, Array("inverted rows", "inverted rows", finite=False)] = None
     inverse_age: int = 0
 
     @classmethod

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +12,7 @@ from scipy import sparse
 from kerceptron._core.functions.base import Function
 from kerceptron._runtime.config import current_device
 from kerceptron._runtime.errors import KernelOverflowError
+from kerceptron._runtime.saved import Array, RowMatrix, Sizes, choice, require, within
 from kerceptron.kernels import Kernel, Linear
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._engine import Matrix, PreparedRows
@@ -59,12 +60,13 @@ class KernelExpansion(Function):
     precision : the float type in which kernel values are computed.
     """
 
+    saved_as = "expansion"
     kernel: Kernel
-    support: np.ndarray
-    vectors: Matrix
-    dual: np.ndarray
-    intercept: np.ndarray
-    precision: str = "float64"
+    support: Annotated[np.ndarray, Array("support vectors", dtypes="int64 int32")]
+    vectors: Annotated[Matrix, RowMatrix("support vectors", null_if_empty=True)]
+    dual: Annotated[np.ndarray, Array("outputs", "support vectors")]
+    intercept: Annotated[np.ndarray, Array("outputs")]
+    precision: Annotated[str, choice("float64", "float32")] = "float64"
 
     @property
     def expansion(self) -> Self:
@@ -133,4 +135,13 @@ class KernelExpansion(Function):
         """Return the expansion on the `kept` vectors alone, with a row of new weights for each output."""
         return replace(
             self, support=self.support[kept], vectors=self.vectors[kept], dual=dual, intercept=intercept
+        )
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        # Under a precomputed kernel there are no support vectors, only their columns in the matrix.
+        has_matrix = isinstance(self.kernel, Precomputed)
+        require(has_matrix == (self.vectors.shape[1] == 0), "needs support vectors or a precomputed kernel")
+        require(
+            not has_matrix or within(self.support, sizes.get("features", 0)),
+            "has a support row beyond its matrix",
         )

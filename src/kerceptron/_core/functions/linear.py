@@ -1,10 +1,12 @@
 """A weight for each feature."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from kerceptron._core.functions.base import Function
+from kerceptron._runtime.saved import Array
 from kerceptron.kernels._engine import Matrix
 
 
@@ -12,8 +14,9 @@ from kerceptron.kernels._engine import Matrix
 class LinearFunction(Function):
     """`coef @ x + intercept`, where `coef` has shape (n_outputs, n_features)."""
 
-    coef: np.ndarray
-    intercept: np.ndarray
+    saved_as = "linear"
+    coef: Annotated[np.ndarray, Array("outputs", "features")]
+    intercept: Annotated[np.ndarray, Array("outputs")]
 
     def scores(self, X: Matrix) -> np.ndarray:
         return np.asarray(X @ self.coef.T + self.intercept)

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from scipy import sparse
 
 from kerceptron._core.functions.expansion import FEW_ROWS, KernelExpansion
 from kerceptron._core.functions.one_against_one import class_ranges, pairs_of_class
+from kerceptron._runtime.saved import Array, Sizes, require, within
 from kerceptron.kernels import Linear
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._engine import Matrix
@@ -24,7 +25,9 @@ class PairwiseExpansion(KernelExpansion):
     compressed : whether every pair weighs every vector, so that `dual` has a row for each pair.
     """
 
-    counts: np.ndarray = field(kw_only=True)
+    saved_as = "pairwise"
+    dual: Annotated[np.ndarray, Array("", "support vectors")]
+    counts: Annotated[np.ndarray, Array("classes", dtypes="int32")] = field(kw_only=True)
     compressed: bool = False
 
     @property
@@ -80,3 +83,13 @@ class PairwiseExpansion(KernelExpansion):
         labels = np.repeat(np.arange(len(self.counts)), self.counts)[kept]
         counts = np.bincount(labels, minlength=len(self.counts)).astype(np.int32)
         return replace(super().reduced(kept, dual, intercept), counts=counts, compressed=True)
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        classes, vectors = len(self.counts), len(self.support)
+        pairs = classes * (classes - 1) // 2
+        require(0 < pairs == len(self.intercept), "has intercepts for another number of classes")
+        rows = pairs if self.compressed else classes - 1
+        require(len(self.dual) == rows, "has weights for another number of classes")
+        counts_fit = within(self.counts, vectors + 1) and self.counts.sum() == vectors
+        require(counts_fit, "has counts that do not add up to its support vectors")
+        super().check_loaded(sizes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from kerceptron._core.functions.base import Function
 from kerceptron._core.functions.expansion import KernelExpansion
 from kerceptron._core.functions.linear import LinearFunction
 from kerceptron._runtime.compile import compiled
+from kerceptron._runtime.saved import Array, Indices, RowMatrix, Sizes, require, within
 from kerceptron.kernels import Kernel, Linear
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._engine import Matrix
@@ -21,9 +23,9 @@ _ROWS_AT_ONCE = 256
 class Updates:
     """For each mistake in turn: how many rows came before it, its row, and its step for each output."""
 
-    times: np.ndarray
-    rows: np.ndarray
-    steps: np.ndarray
+    times: Annotated[np.ndarray, Indices("updates")]
+    rows: Annotated[np.ndarray, Indices("updates")]
+    steps: Annotated[np.ndarray, Array("updates", "outputs")]
 
     @classmethod
     def joined(cls, parts: Sequence["Updates"]) -> "Updates":
@@ -41,11 +43,11 @@ class Voters:
     """
 
     updates: Updates
-    first_bias: np.ndarray
+    first_bias: Annotated[np.ndarray, Array("outputs")]
     bias_input: float
     joint: bool
-    first_w: np.ndarray | None = None
-    missed_rows: Matrix = None
+    first_w: Annotated[np.ndarray | None, Array("outputs", "features")] = None
+    missed_rows: Annotated[Matrix, RowMatrix("missed rows")] = None
 
     def regrouped(self, mixing: np.ndarray) -> "Voters":
         """Return them with new outputs, each a signed copy of an old one or zeros."""
@@ -62,6 +64,7 @@ class Voters:
 class Vote(Function):
     """Each past model's answer, times the share of `rows_seen` that it survived. `average` is their mean."""
 
+    saved_as = "vote"
     average: LinearFunction | KernelExpansion
     voters: Voters
     rows_seen: int
@@ -97,6 +100,13 @@ class Vote(Function):
 
         validated.for_chunks(kernel, tally, X, missed.shape[0] + len(updates.times))
         return votes / max(1, self.rows_seen)
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        voters, is_linear = self.voters, self.expansion is None
+        is_whole = is_linear == (voters.first_w is not None) == (voters.missed_rows is not None)
+        require(is_whole, "has only part of its vote")
+        missed = sizes["support vectors"] if voters.missed_rows is None else voters.missed_rows.shape[0]
+        require(within(voters.updates.rows, missed), "has a vote on a row that it does not hold")
 
 
 @compiled()

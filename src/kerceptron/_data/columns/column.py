@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
+
+from kerceptron._runtime.saved import choice
 
 Kind = Literal["number", "date", "category", "text"]
 SECONDS_A_DAY = 86_400
@@ -24,9 +26,9 @@ class ColumnType:
     verbatim : whether strings keep their spelling, as an estimator's do.
     """
 
-    kind: str
-    decimal: str | None = None
-    date_order: str | None = None
+    kind: Annotated[str, choice("number", "date", "category", "text", "empty")]
+    decimal: Annotated[str | None, choice(".", ",")] = None
+    date_order: Annotated[str | None, choice("dmy", "mdy", "ymd")] = None
     unit: str | None = None
     has_strays: bool = False
     verbatim: bool = False

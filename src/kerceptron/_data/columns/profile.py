@@ -1,10 +1,12 @@
 """What a model remembers of a training column: how to read it again, and what its values were like."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
 from kerceptron._data.columns.column import Column, ColumnType
+from kerceptron._runtime.saved import Sizes, require, whole
 
 _QUANTILES = np.linspace(0.05, 0.95, 10)
 _COMMON_LEVELS = 10
@@ -22,7 +24,7 @@ class Distribution:
     counts : the rows at or below each cut point, or with each common level.
     """
 
-    rows: int
+    rows: Annotated[int, whole(1)]
     missing: int
     rare_levels: int = 0
     cut_points: tuple[float, ...] = ()
@@ -51,6 +53,12 @@ class Distribution:
         )
         below = np.less_equal(column.values, np.array(self.cut_points)[:, None]).sum(axis=1)
         return below.tolist() + [by_level.get(level, 0) for level in self.common_levels]
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        marks, filled = len(self.cut_points) + len(self.common_levels), self.rows - self.missing
+        require(len(self.counts) == marks, "must have a count for each cut point or level")
+        require(max([self.rare_levels, *self.counts]) <= filled, "counts more rows than it has")
+        require(filled > 0 or not marks, "has cut points or levels, but no values")
 
 
 def _cut_points(values: np.ndarray) -> tuple[float, ...]:
@@ -95,3 +103,8 @@ class Profile:
     def kind(self) -> str:
         """The kind of the column as a model takes it. An empty one is numbers that are all missing."""
         return "number" if self.type.kind == "empty" else self.type.kind
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        require((self.low is None) == (self.high is None), "has only one end of its range")
+        require(len(self.levels) == len(set(self.levels)), "must have distinct levels")
+        require(bool(self.levels) == (self.kind == "category"), "must have levels only as a category")

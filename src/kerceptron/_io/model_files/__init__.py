@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from kerceptron._io.model_files import container, migration
-from kerceptron._io.model_files.fields import Store
 from kerceptron._io.model_files.schema import MODEL
 from kerceptron._runtime.output import PathLike
+from kerceptron._runtime.saved import Store
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def describe(path: PathLike) -> Description:
 
 def _open(path: PathLike) -> tuple[Any, Description]:
     version, document, tensors = container.read(path)
-    store = Store(tensors)
+    store = Store(tensors, is_older=version < container.FORMAT_VERSION)
     try:
         model = MODEL.read(migration.upgrade(version, document, tensors), store, "model")
     except (ValueError, RecursionError) as error:

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from kerceptron._runtime.output import PathLike, atomic_path
 from kerceptron._runtime.version import __version__
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 _KEY, _CHECKSUM = "kerceptron", "sha256"
 _LENGTH_BYTES = 8

@@ -13,7 +13,8 @@ from uuid import UUID
 import numpy as np
 from scipy import sparse
 
-from kerceptron._io.model_files.fields import TEXT, RowMatrix, Several, Store, Type, require, require_keys
+from kerceptron._io.model_files.fields import Several
+from kerceptron._runtime.saved import TEXT, RowMatrix, Store, Type, require, require_keys
 from kerceptron.kernels._inputs import as_rows, cast
 
 _TICK = datetime.timedelta(microseconds=1)
@@ -117,16 +118,17 @@ class OrScalar(Type):
     tag: str
     classes: Any
     inner: Type
+    scalar: Type = SCALAR
 
     def write(self, value: Any, store: Store, at: str) -> Any:
         if isinstance(value, self.classes):
             return {self.tag: self.inner.write(value, store, at)}
-        return SCALAR.write(value, store, at)
+        return self.scalar.write(value, store, at)
 
     def read(self, stored: Any, store: Store, at: str) -> Any:
         if _has_tag(stored, self.tag):
             return self.inner.read(stored[self.tag], store, at)
-        return SCALAR.read(stored, store, at)
+        return self.scalar.read(stored, store, at)
 
 
 @dataclass
@@ -203,5 +205,5 @@ class _Landmarks(Type):
 
 
 LABELS, LANDMARKS = _Labels(), _Landmarks()
-CLASS_WEIGHT = OrScalar("weights", Mapping, Pairs(SCALAR, SCALAR))
+FEATURE_NAMES = Several(TEXT, lambda names: np.array(names, object), axis="features")
 RANDOM_STATE = OrScalar("generator", (np.random.RandomState, np.random.Generator), _RandomState())

@@ -4,12 +4,15 @@ Every effect has a mean of 0 over the training rows.
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from kerceptron._data.columns import Column
 from kerceptron._learned.model.encoders import TextEncoder
 from kerceptron._learned.model.interpolation import interpolate
+from kerceptron._learned.model.runs import check_curves
+from kerceptron._runtime.saved import Array, Indices, Sizes, require
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +26,11 @@ class CurveTerm:
     heights : the curves' values at the knots, of shape (n_knots, n_outputs).
     """
 
-    features: np.ndarray
-    firsts: np.ndarray
-    knots: np.ndarray
-    heights: np.ndarray
+    saved_as = "curves"
+    features: Annotated[np.ndarray, Indices("")]
+    firsts: Annotated[np.ndarray, Indices("")]
+    knots: Annotated[np.ndarray, Array("knots")]
+    heights: Annotated[np.ndarray, Array("knots", "outputs")]
 
     def effects(self, features: np.ndarray, *, summed: bool = False) -> np.ndarray:
         """Return each curve's value, or their sum, in shape (n_samples, n_outputs, n_curves or 1)."""
@@ -37,14 +41,21 @@ class CurveTerm:
     def scores(self, features: np.ndarray) -> np.ndarray:
         return self.effects(features, summed=True)[:, :, 0]
 
+    def check_loaded(self, sizes: Sizes) -> None:
+        check_curves(len(self.features), self.firsts, self.knots)
+
 
 @dataclass(frozen=True, eq=False)
 class WordTerm:
     """The scores that `words` gives to the text column at position `column`, less their `mean`."""
 
+    saved_as = "words"
     column: int
     words: TextEncoder
-    mean: np.ndarray
+    mean: Annotated[np.ndarray, Array("outputs")]
 
     def scores(self, texts: Column) -> np.ndarray:
         return np.asarray(self.words.scores(texts) - self.mean)
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        require(self.words.coef.shape[1] == len(self.mean), "has words for other outputs")

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
 from kerceptron._core.functions.expansion import KernelExpansion
+from kerceptron._learned.model.runs import cuts_into_runs
 from kerceptron._runtime.config import own_config
+from kerceptron._runtime.saved import Array, Indices, RowMatrix, Sizes, require, within
 from kerceptron._runtime.threads import for_each, free_threads
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
@@ -47,10 +50,10 @@ class Cells:
     dual : a weight for each member, of shape (n_members, n_outputs).
     """
 
-    prototypes: np.ndarray
-    firsts: np.ndarray
-    members: np.ndarray
-    dual: np.ndarray
+    prototypes: Annotated[np.ndarray, Array("", "lifted features", dtypes="float32")]
+    firsts: Annotated[np.ndarray, Indices("")]
+    members: Annotated[np.ndarray, Array("members", dtypes="int32")]
+    dual: Annotated[np.ndarray, Array("members", "outputs", dtypes="float32")]
 
     def span(self, cell: int) -> slice:
         return slice(self.firsts[cell], self.firsts[cell + 1])
@@ -69,12 +72,20 @@ class Cells:
             for_each(score, cells, threads)
         return scores
 
+    def check_loaded(self, sizes: Sizes) -> None:
+        count = len(self.prototypes)
+        has_cells = count and cuts_into_runs(self.firsts, count, len(self.members), 0)
+        require(has_cells, "has cells that do not fit their members")
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CellExpansion(KernelExpansion):
     """`dual` weighs only the vectors at the positions `centres`, and `cells` add to that. Vectors are float32."""
 
-    centres: np.ndarray
+    saved_as = "cells"
+    vectors: Annotated[np.ndarray, RowMatrix("support vectors", dtypes="float32")]
+    dual: Annotated[np.ndarray, Array("outputs", "centres")]
+    centres: Annotated[np.ndarray, Indices("centres")]
     cells: Cells
 
     @cached_property
@@ -88,3 +99,8 @@ class CellExpansion(KernelExpansion):
     def reduced(self, kept: np.ndarray, dual: np.ndarray, intercept: np.ndarray) -> KernelExpansion:  # type: ignore[override]
         vectors = self.vectors[kept].astype(np.float64)
         return KernelExpansion(self.kernel, self.support[kept], vectors, dual, intercept, self.precision)
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        require(isinstance(self.vectors, np.ndarray), "needs dense vectors")
+        for rows in (self.centres, self.cells.members):
+            require(within(rows, len(self.support)), "names a row that it does not hold")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
 from kerceptron._data.columns import Column
+from kerceptron._runtime.saved import Array, Indices, Sizes, choice, require, within
 
 DAY = 86_400.0
 # A cycle's period and its first start, in seconds since 1970. Weeks start on Monday.
@@ -24,9 +25,10 @@ LONGEST_TEXT = 5000
 class NumberEncoder:
     """A number or a date: its value, whether it is missing, and each cycle's phase with its cosine."""
 
+    saved_as = "number"
     fill: float
     flags_missing: bool
-    cycles: tuple[str, ...] = ()
+    cycles: tuple[Annotated[str, choice(*CYCLES)], ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -48,6 +50,7 @@ class NumberEncoder:
 class LevelEncoder:
     """A level's position in `levels`, where "" is a missing value. An unknown level comes after them all."""
 
+    saved_as = "levels"
     levels: tuple[str, ...]
 
     @property
@@ -65,6 +68,9 @@ class LevelEncoder:
     def __call__(self, column: Column) -> np.ndarray:
         return self.codes(column)[None]
 
+    def check_loaded(self, sizes: Sizes) -> None:
+        require(len(set(self.levels)) == len(self.levels), "needs distinct levels")
+
 
 @dataclass(frozen=True, eq=False)
 class CategoryEncoder(LevelEncoder):
@@ -73,8 +79,9 @@ class CategoryEncoder(LevelEncoder):
     `scores` has a row for each level. An unknown level gives zeros.
     """
 
+    saved_as = "category"
     indicators: int
-    scores: np.ndarray
+    scores: Annotated[np.ndarray, Array("", "")]
 
     @property
     def names(self) -> list[str]:
@@ -86,6 +93,11 @@ class CategoryEncoder(LevelEncoder):
         scores = np.vstack([self.scores, np.zeros(self.scores.shape[1])])
         return np.vstack([codes == np.arange(self.indicators)[:, None], scores[codes].T])
 
+    def check_loaded(self, sizes: Sizes) -> None:
+        super().check_loaded(sizes)
+        require(self.indicators <= len(self.levels), "has more indicators than levels")
+        require(len(self.scores) == len(self.levels), "needs a row of scores for each level")
+
 
 def indicator_name(level: str) -> str:
     return f"is {level}" if level else "missing"
@@ -95,9 +107,10 @@ def indicator_name(level: str) -> str:
 class TextEncoder:
     """A text's length, then linear scores on the TF-IDF of its hashed word and character n-grams."""
 
-    buckets: np.ndarray
-    idf: np.ndarray
-    coef: np.ndarray
+    saved_as = "text"
+    buckets: Annotated[np.ndarray, Indices("buckets")]
+    idf: Annotated[np.ndarray, Array("buckets")]
+    coef: Annotated[np.ndarray, Array("buckets", "")]
 
     @property
     def names(self) -> list[str]:
@@ -123,6 +136,12 @@ class TextEncoder:
     def __call__(self, column: Column) -> np.ndarray:
         return np.vstack([text_lengths(column), self.scores(column).T])
 
+    def check_loaded(self, sizes: Sizes) -> None:
+        require(
+            within(self.buckets, 2 * BUCKETS) and (np.diff(self.buckets) > 0).all(),
+            "has buckets out of order",
+        )
+
 
 def text_lengths(column: Column) -> np.ndarray:
     return np.array([*map(len, column.levels), 0], float)[column.values]
@@ -139,4 +158,5 @@ def ngram_counts(column: Column) -> Any:
     return counts
 
 
-Encoder = NumberEncoder | LevelEncoder | TextEncoder
+Encoder = NumberEncoder | LevelEncoder | CategoryEncoder | TextEncoder
+ENCODER_OF = {"number": NumberEncoder, "date": NumberEncoder, "category": LevelEncoder, "text": TextEncoder}

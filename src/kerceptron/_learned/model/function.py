@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, singledispatch
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from kerceptron._core.functions.base import Function
 from kerceptron._core.functions.expansion import KernelExpansion
 from kerceptron._data.columns import Columns
 from kerceptron._learned.model.additive import CurveTerm, WordTerm
+from kerceptron._learned.model.cells import CellExpansion
 from kerceptron._learned.model.lift import CurveLift
-from kerceptron._learned.model.links import Link
+from kerceptron._learned.model.links import Link, TargetLink
 from kerceptron._learned.model.uncertainty import Interval, Posterior
+from kerceptron._runtime.saved import Axes, Sizes, require, within
 
 Term = KernelExpansion | CurveTerm | WordTerm
 _LIFTED_VALUES = 2**23
@@ -81,8 +83,9 @@ class LearnedFunction(Function):
     compressed or comes from format version 2.
     """
 
+    saved_as = "learned"
     lift: CurveLift
-    kernel_term: KernelExpansion
+    kernel_term: Annotated[KernelExpansion | CellExpansion, Axes({"features": "lifted features"})]
     additive_terms: tuple[CurveTerm | WordTerm, ...]
     link: Link
     interval: Interval | None = None
@@ -133,3 +136,25 @@ class LearnedFunction(Function):
         return np.concatenate(
             [convert(self.encoded(X[start : start + step])) for start in range(0, len(X), step)]
         )
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        lift, interval, posterior = self.lift, self.interval, self.posterior
+        require(sizes.get("lifted features") == 2 * lift.width, "has vectors of another lift")
+        for expansion in (self.kernel_term, *([interval.spread] if interval else [])):
+            kernel = expansion.kernel
+            require(
+                type(kernel) is type(lift.kernel) and vars(kernel) == vars(lift.kernel), "has another kernel"
+            )
+        for term in (*self.additive_terms, *([posterior.curves] if posterior else [])):
+            if isinstance(term, CurveTerm):
+                require(within(term.features, lift.starts[-1]), "has a curve that no encoder feeds")
+            elif isinstance(term, WordTerm):
+                require(
+                    lift.kinds[term.column : term.column + 1] == ("text",), "has words in no column of text"
+                )
+        require(
+            isinstance(self.link, TargetLink) or not (interval or posterior), "has the link of another task"
+        )
+        if posterior:
+            centres = self.kernel_term.dual.shape[1]
+            require(posterior.dual.shape[1] == centres and posterior.dual.size, "has draws on other centres")

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
 from kerceptron._data.columns import Columns, Kind
-from kerceptron._learned.model.encoders import Encoder, LevelEncoder
+from kerceptron._learned.model.encoders import ENCODER_OF, Encoder, LevelEncoder
 from kerceptron._learned.model.interpolation import interpolate
+from kerceptron._learned.model.runs import check_curves
+from kerceptron._runtime.saved import Array, Indices, Length, Sizes, require, within
 from kerceptron.kernels._split import LaplacianTimesRBF
 
 # Lifted rows may have been rounded to float32.
@@ -31,13 +34,13 @@ class CurveLift:
     mixing : M in `H += H @ M`, of shape (width, width), or (0, 0) where nothing mixes.
     """
 
-    kinds: tuple[Kind, ...]
-    encoders: tuple[Encoder, ...]
-    kept: np.ndarray
-    firsts: np.ndarray
-    knots: np.ndarray
-    heights: np.ndarray
-    mixing: np.ndarray
+    kinds: Annotated[tuple[Kind, ...], Length("features")]
+    encoders: Annotated[tuple[Encoder, ...], Length("features")]
+    kept: Annotated[np.ndarray, Indices("")]
+    firsts: Annotated[np.ndarray, Indices("")]
+    knots: Annotated[np.ndarray, Array("knots")]
+    heights: Annotated[np.ndarray, Array("", "knots")]
+    mixing: Annotated[np.ndarray, Array("", "")]
 
     @property
     def width(self) -> int:
@@ -125,6 +128,24 @@ class CurveLift:
             features[feature] = np.where(knot <= high, knot, (low + high) / 2)
             errors[feature] = (high - low) / 2
         return features, errors
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        for kind, encoder in zip(self.kinds, self.encoders, strict=True):
+            require(isinstance(encoder, ENCODER_OF[kind]), "has an encoder for another kind of column")
+        require(
+            self.width > 0 and within(self.kept, self.starts[-1]), "keeps a feature that no encoder gives"
+        )
+        check_curves(self.width, self.firsts, self.knots)
+        require(len(self.heights) == 2, "needs two heights at each knot")
+        require(self.mixing.shape in ((0, 0), (self.width, self.width)), "mixes another number of features")
+        require((np.diff(self.is_category.astype(int)) >= 0).all(), "has a category before a number")
+        for column, is_category, (knots, _) in zip(
+            self.sources, self.is_category, self.curves(), strict=True
+        ):
+            if isinstance(encoder := self.encoders[column], LevelEncoder) and is_category:
+                require(
+                    np.array_equal(knots, np.arange(len(encoder.levels) + 1)), "needs a knot at each level"
+                )
 
 
 def mixed(unmixed: np.ndarray, mixing: np.ndarray) -> np.ndarray:

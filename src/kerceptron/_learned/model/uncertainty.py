@@ -1,6 +1,7 @@
 """How far a learned regressor may be off: intervals for a new target, and the deviation of the mean."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -10,6 +11,7 @@ from kerceptron._core.functions.expansion import KernelExpansion
 from kerceptron._learned.model.additive import CurveTerm
 from kerceptron._learned.model.cells import CellExpansion, nearest_cells, rows_by_cell
 from kerceptron._learned.model.lift import CurveLift
+from kerceptron._runtime.saved import Array, Axes, Sizes, require
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 
@@ -51,13 +53,15 @@ class Interval:
     low, high : the target's bounds.
     """
 
-    sizes: np.ndarray
-    spread: KernelExpansion
-    multiples: np.ndarray
-    new_level: np.ndarray
-    reach: np.ndarray
+    sizes: Annotated[np.ndarray, Array("", "")]
+    spread: Annotated[
+        KernelExpansion, Axes({"features": "lifted features", "support vectors": "spread vectors"})
+    ]
+    multiples: Annotated[np.ndarray, Array("", "")]
+    new_level: Annotated[np.ndarray, Array("features")]
+    reach: Annotated[np.ndarray, Array("features")]
     farthest: float
-    growth: np.ndarray
+    growth: Annotated[np.ndarray, Array("features")]
     low: float
     high: float
 
@@ -88,6 +92,12 @@ class Interval:
         widths += coverage * (outside @ self.reach)[:, None]
         return np.asarray(np.clip(predictions[:, None] + widths * [-1, 1], self.low, self.high))
 
+    def check_loaded(self, sizes: Sizes) -> None:
+        require(len(self.sizes) == 2 and self.sizes.size, "needs the sizes of its errors")
+        require(len(self.multiples) == 3 and self.multiples.size, "needs a table of coverages")
+        for keys in (self.sizes[0], self.multiples[0]):
+            require((keys[1:] >= keys[:-1]).all(), "has predictions or coverages out of order")
+
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
@@ -100,9 +110,9 @@ class Posterior:
     ridge : the noise of a typical row over `variance`.
     """
 
-    dual: np.ndarray
-    intercept: np.ndarray
-    curves: CurveTerm
+    dual: Annotated[np.ndarray, Array("draws", "")]
+    intercept: Annotated[np.ndarray, Array("draws")]
+    curves: Annotated[CurveTerm, Axes({"outputs": "draws"})]
     variance: float
     ridge: float
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._io.model_files.migration import from_1, from_2
+from kerceptron._io.model_files.migration import from_1, from_2, from_3
 from kerceptron._io.model_files.migration.documents import Tensors
 
-_STEPS = (from_1.upgrade, from_2.upgrade)
+_STEPS = (from_1.upgrade, from_2.upgrade, from_3.upgrade)
 
 
 def upgrade(version: int, model: Any, tensors: Tensors) -> Any:

@@ -5,8 +5,8 @@ Every value of the old document lands in the new one, which is then checked like
 
 import numpy as np
 
-from kerceptron._io.model_files.fields import require
 from kerceptron._io.model_files.migration.documents import Document, Tensors, added
+from kerceptron._runtime.saved import require
 
 
 def upgrade(old: Document, tensors: Tensors) -> Document:

@@ -4,8 +4,8 @@ import sys
 
 import numpy as np
 
-from kerceptron._io.model_files.fields import Array, Store, require
 from kerceptron._io.model_files.migration.documents import Document, Tensors, added
+from kerceptron._runtime.saved import Array, Store, require
 
 
 def upgrade(old: Document, tensors: Tensors) -> Document:

@@ -1,12 +1,7 @@
-"""The format's current version: the one place where a file's names meet the classes and their attributes.
+"""The format's current version. Most of it is derived from the fitted dataclasses: see `_runtime/saved.py`.
 
-The names on the left are a promise. When an attribute is renamed, only its right side changes. A new
-field needs a higher `FORMAT_VERSION`, and either a value in its record's `added` or a step in `migration`. Then
-`python -m tests.io.model_files.record` adds files of the new version beside the earlier ones, which never change.
-A test fails when a model has state that this map does not carry.
-
-An axis named "outputs" has the number of targets. For two classes that is 1, and for more it is the number of
-classes, or of their pairs in a `pairwise` function.
+A release that changes it raises `FORMAT_VERSION`, and adds a step to `migration` for what defaults do not cover.
+Then `python -m tests.io.model_files.record` adds files of the new version beside the earlier ones, which never change.
 """
 
 from typing import Any
@@ -16,12 +11,13 @@ from sklearn.pipeline import Pipeline
 
 from kerceptron._core.registry import ESTIMATORS, kind_of
 from kerceptron._io.model_files import checks
-from kerceptron._io.model_files.fields import TEXT, OneOf, Record, Store
+from kerceptron._io.model_files.fields import OneOf, Record
 from kerceptron._io.model_files.schema.estimators import ESTIMATOR
 from kerceptron._io.model_files.schema.tables import TABLE
 from kerceptron._io.model_files.schema.transformers import TRANSFORMERS
 from kerceptron._io.model_files.values import SCALAR, OrScalar, Pairs
 from kerceptron._runtime.errors import SKL2ONNX_ADVICE
+from kerceptron._runtime.saved import TEXT, Store
 
 
 def _why_not_model(model: Any) -> str:

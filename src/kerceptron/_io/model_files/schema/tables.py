@@ -1,25 +1,12 @@
 """A table model: an estimator with the encoding of its columns."""
 
 from kerceptron._data.columns import ColumnType
-from kerceptron._data.columns.profile import Profile
-from kerceptron._io.model_files.fields import (
-    COUNT,
-    FLAG,
-    NUMBER,
-    TEXT,
-    Array,
-    Maybe,
-    OneOf,
-    Plain,
-    Record,
-    Several,
-    choice,
-    require,
-)
+from kerceptron._data.columns.profile import Distribution, Profile
+from kerceptron._io.model_files.fields import Maybe, OneOf, Record, Several
 from kerceptron._io.model_files.schema import table_checks as checks
-from kerceptron._io.model_files.schema.common import indices
+from kerceptron._io.model_files.schema.derived import record_of
 from kerceptron._io.model_files.schema.estimators import ESTIMATOR
-from kerceptron._io.model_files.schema.profiles import COLUMN_TYPE, DISTRIBUTION, PROFILES
+from kerceptron._runtime.saved import COUNT, FLAG, NUMBER, TEXT, Array, Indices, Plain, choice, require
 from kerceptron._table_model.encoding import (
     CategoricalColumn,
     ColumnEncoding,
@@ -31,6 +18,8 @@ from kerceptron._table_model.labels import Cutoff, Label
 from kerceptron._table_model.matching import Layout
 from kerceptron._table_model.model import TableModel
 
+COLUMN_TYPE, DISTRIBUTION = record_of(ColumnType), Maybe(record_of(Distribution))
+PROFILES = Several(record_of(Profile), axis="features")
 _LABEL = Plain("text, a number or a boolean", lambda x: isinstance(x, Label))
 _NUMERIC = Record(
     NumericColumn,
@@ -45,13 +34,11 @@ _NUMERIC = Record(
         "distribution": DISTRIBUTION,
     },
     checks.numeric_column,
-    added={"distribution": None},
 )
 _CATEGORICAL = Record(
     CategoricalColumn,
     {"name": TEXT, "values": Several(TEXT), "distribution": DISTRIBUTION},
     checks.categorical_column,
-    added={"distribution": None},
 )
 
 
@@ -95,7 +82,7 @@ _ENCODINGS = {
         {
             "base": choice(0, 1),
             "width": COUNT,
-            "columns": indices("features"),
+            "columns": Indices("features"),
             "offset": Array("features"),
             "scale": Array("features"),
             "non_negative": FLAG,
@@ -121,5 +108,4 @@ TABLE = Record(
         "exposure": Maybe(Record(Profile, {"name": TEXT, "type": COLUMN_TYPE})),
     },
     checks.table,
-    added={"weight": None, "exposure": None},
 )

@@ -6,24 +6,12 @@ import numpy as np
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from kerceptron._io.model_files import checks
-from kerceptron._io.model_files.fields import (
-    COUNT,
-    NUMBER,
-    Array,
-    Fields,
-    Maybe,
-    Record,
-    RowMatrix,
-    Several,
-    Store,
-    Transformer,
-    Type,
-    choice,
-    whole,
-)
-from kerceptron._io.model_files.schema.common import FEATURE_NAMES, KERNEL, KERNEL_PARAMETERS, scalars
-from kerceptron._io.model_files.schema.learned import LIFT
-from kerceptron._io.model_files.values import LANDMARKS, RANDOM_STATE, SCALAR, Pairs
+from kerceptron._io.model_files.fields import Fields, Maybe, Record, Several, Transformer
+from kerceptron._io.model_files.schema.derived import record_of
+from kerceptron._io.model_files.schema.parameters import KERNEL, parameters_of
+from kerceptron._io.model_files.values import FEATURE_NAMES, SCALAR, Pairs
+from kerceptron._learned.model.lift import CurveLift
+from kerceptron._runtime.saved import COUNT, NUMBER, Array, RowMatrix, Store, Type, choice, whole
 from kerceptron.features import Fourier, LearnedLift, Lift, Nystroem
 
 _OUTPUT = Pairs(choice("transform"), choice("default", "pandas", "polars"))
@@ -32,7 +20,6 @@ _TRANSFORMER: Fields = {
     "feature_names": ("feature_names_in_", Maybe(FEATURE_NAMES, absent=True)),
     "output": ("_sklearn_output_config", Maybe(_OUTPUT, absent=True)),
 }
-_MAP_PARAMETERS = {"n_components": SCALAR, "random_state": RANDOM_STATE}
 _BY_FEATURE = Array("features", dtypes="float64 float32", finite=False)
 
 
@@ -55,7 +42,7 @@ TRANSFORMERS: dict[str, Record] = {
     ),
     "nystroem": Transformer(
         Nystroem,
-        {**_MAP_PARAMETERS, **KERNEL_PARAMETERS, "landmarks": LANDMARKS},
+        parameters_of(Nystroem),
         {
             **_TRANSFORMER,
             "kernel": ("kernel_", KERNEL),
@@ -66,7 +53,7 @@ TRANSFORMERS: dict[str, Record] = {
     ),
     "fourier": Transformer(
         Fourier,
-        {**_MAP_PARAMETERS, "kernel": KERNEL_PARAMETERS["kernel"], "gamma": SCALAR},
+        parameters_of(Fourier),
         {
             **_TRANSFORMER,
             "kernel": ("kernel_", KERNEL),
@@ -77,12 +64,17 @@ TRANSFORMERS: dict[str, Record] = {
     ),
     "learned_lift": Transformer(
         LearnedLift,
-        {"random_state": RANDOM_STATE, **scalars("max_time n_jobs verbose")},
-        {**_TRANSFORMER, "lift": ("lift_", LIFT), "relevance": ("relevance_", Array("features"))},
+        parameters_of(LearnedLift),
+        {
+            **_TRANSFORMER,
+            "lift": ("lift_", record_of(CurveLift)),
+            "relevance": ("relevance_", Array("features")),
+        },
     ),
+    # These arguments are listed, so that a file does not depend on scikit-learn's version.
     "standard_scaler": Transformer(
         StandardScaler,
-        scalars("copy with_mean with_std"),
+        dict.fromkeys(("copy", "with_mean", "with_std"), SCALAR),
         {
             **_TRANSFORMER,
             "mean": ("mean_", Maybe(_BY_FEATURE)),
@@ -94,7 +86,7 @@ TRANSFORMERS: dict[str, Record] = {
     ),
     "min_max_scaler": Transformer(
         MinMaxScaler,
-        {"feature_range": Several(NUMBER), **scalars("copy clip")},
+        {"feature_range": Several(NUMBER), "copy": SCALAR, "clip": SCALAR},
         {
             **_TRANSFORMER,
             "shift": ("min_", _BY_FEATURE),

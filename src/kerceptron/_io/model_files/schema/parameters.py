@@ -1,27 +1,19 @@
-"""What estimators and transformers share: their input columns and their kernels."""
+"""The arguments of constructors, and the kernels among them."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from kerceptron._io.model_files import checks
-from kerceptron._io.model_files.fields import COUNT, TEXT, Array, Fields, OneOf, Record, Several
-from kerceptron._io.model_files.values import SCALAR, OrScalar
+from kerceptron._io.model_files.fields import Fields, OneOf, Record, Several
+from kerceptron._io.model_files.values import LANDMARKS, RANDOM_STATE, SCALAR, OrScalar, Pairs
+from kerceptron._runtime.saved import COUNT, Array
 from kerceptron.kernels._base import Product, Scaled, Sum
 from kerceptron.kernels._foreign import Precomputed
 from kerceptron.kernels._split import LaplacianTimesRBF
 from kerceptron.kernels._standard import BY_NAME
-
-FEATURE_NAMES = Several(TEXT, lambda names: np.array(names, object), axis="features")
-
-
-def scalars(names: str) -> Fields:
-    return dict.fromkeys(names.split(), SCALAR)
-
-
-def indices(*axes: str) -> Array:
-    return Array(*axes, dtypes="int64")
 
 
 def _why_not_kernel(kernel: Any) -> str:
@@ -36,12 +28,24 @@ KERNEL.kinds |= {
     **{
         name: Record(cls, dict.fromkeys(vars(cls()), SCALAR), checks.formula) for name, cls in BY_NAME.items()
     },
-    "laplacian_times_rbf": Record(
-        LaplacianTimesRBF, {"split": COUNT, "categories": COUNT}, added={"categories": 0}
-    ),
+    "laplacian_times_rbf": Record(LaplacianTimesRBF, {"split": COUNT, "categories": COUNT}),
     "sum": Record(Sum, {"first": ("k1", KERNEL), "second": ("k2", KERNEL)}),
     "product": Record(Product, {"first": ("k1", KERNEL), "second": ("k2", KERNEL)}),
     "scaled": Record(Scaled, {"kernel": KERNEL, "scale": SCALAR}, checks.formula),
 }
-KERNEL_PARAMETERS = {"kernel": OrScalar("object", Callable, KERNEL), **scalars("gamma degree coef0")}
 FITTED_KERNEL = OneOf({**KERNEL.kinds, "precomputed": Record(Precomputed, {})}, _why_not_kernel)
+
+_BY_NAME = {
+    "kernel": OrScalar("object", Callable, KERNEL),
+    "landmarks": LANDMARKS,
+    "random_state": RANDOM_STATE,
+    **dict.fromkeys(("gamma", "degree", "coef0"), SCALAR),
+}
+# Any other argument is a scalar, or a dict, list or array of them.
+_ARRAY = OrScalar("array", np.ndarray, Array(None, dtypes="float64 int64"))
+_LIST = OrScalar("list", (list, range), Several(SCALAR, list), _ARRAY)
+_ANY = OrScalar("weights", Mapping, Pairs(SCALAR, SCALAR), _LIST)
+
+
+def parameters_of(cls: type) -> Fields:
+    return {name: _BY_NAME.get(name, _ANY) for name in inspect.signature(cls).parameters}
