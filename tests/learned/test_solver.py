@@ -7,8 +7,8 @@ from scipy.optimize import minimize
 
 from kerceptron._learned.fit.design import Design, Part
 from kerceptron._learned.fit.evidence import Fit, Priors, fit_coefficients
-from kerceptron._learned.fit.likelihoods import Bernoulli, Gaussian, Multinomial, Pinball, Tweedie
 from kerceptron._learned.fit.newton import RowTargets
+from kerceptron._learned.likelihoods import Bernoulli, Gaussian, Multinomial, Pinball, Tweedie
 from kerceptron._runtime.monitor import Monitor
 
 LIKELIHOODS = [

@@ -13,9 +13,9 @@ from kerceptron._core.estimator import generator_from
 from kerceptron._core.state import Solution
 from kerceptron._learned.backtest import periods, split_in_time, time_position, weigh_trends
 from kerceptron._learned.estimator import LearnedKernel, group_numbers
-from kerceptron._learned.fit.likelihoods import likelihood_of_classes
 from kerceptron._learned.fit.problem import Objective
 from kerceptron._learned.fit.trend import with_trend
+from kerceptron._learned.likelihoods import likelihood_of_classes
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.training import HeldOutRows, fit_batch, monotone_directions
 from kerceptron._runtime.monitor import Monitor

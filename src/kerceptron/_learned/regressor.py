@@ -15,15 +15,15 @@ from kerceptron._learned.backtest import split_in_time, time_position, weigh_tre
 from kerceptron._learned.estimator import LearnedKernel, group_numbers
 from kerceptron._learned.fit.trend import with_trend
 from kerceptron._learned.intervals import compressed_interval, forecast_interval, interval_of
-from kerceptron._learned.losses import (
+from kerceptron._learned.model.function import EncodedRows, LearnedFunction
+from kerceptron._learned.model.links import TargetLink
+from kerceptron._learned.model.uncertainty import novelty
+from kerceptron._learned.targets import (
     LOSSES,
     check_targets,
     objective_and_link,
     without_absurd_target,
 )
-from kerceptron._learned.model.function import EncodedRows, LearnedFunction
-from kerceptron._learned.model.links import TargetLink
-from kerceptron._learned.model.uncertainty import novelty
 from kerceptron._learned.training import HeldOutRows, LearnedFit, fit_batch, monotone_directions
 from kerceptron._runtime import arguments
 from kerceptron._runtime.config import own_config

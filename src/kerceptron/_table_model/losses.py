@@ -8,7 +8,7 @@ from scipy.special import xlogy
 
 from kerceptron._data.columns import Column
 from kerceptron._data.reading import SparseRows, Table
-from kerceptron._learned.losses import variance_power
+from kerceptron._learned.targets import variance_power
 
 
 @dataclass(frozen=True)

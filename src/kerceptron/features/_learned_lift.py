@@ -21,8 +21,8 @@ from kerceptron._learned.lift.encoding import numeric_encoder
 from kerceptron._learned.lift.learning import descent_rows, distance_shares, held_out_folds, learn_lift
 from kerceptron._learned.lift.sample import Sample, class_columns
 from kerceptron._learned.lift.start import starting_lift
-from kerceptron._learned.losses import without_absurd_target
 from kerceptron._learned.model.lift import CurveLift
+from kerceptron._learned.targets import without_absurd_target
 from kerceptron._runtime.config import CarriesSettings
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from kerceptron._learned.fit.likelihoods import Derivatives, Likelihood
+from kerceptron._learned.likelihoods import Derivatives, Likelihood
 from kerceptron._runtime.monitor import Monitor
 
 _MOST_HALVINGS = 30

@@ -7,8 +7,8 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from kerceptron._data.columns import Columns
-from kerceptron._learned.fit.likelihoods import Likelihood
 from kerceptron._learned.fit.newton import RowTargets
+from kerceptron._learned.likelihoods import Likelihood
 from kerceptron._runtime.threads import for_each
 
 _PART_VALUES = 2**20

@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from kerceptron._core.batch import Batch
-from kerceptron._learned.fit.likelihoods import Gaussian, Pinball, Tweedie
 from kerceptron._learned.fit.problem import Objective
 from kerceptron._learned.lift.sample import mean_and_scale
+from kerceptron._learned.likelihoods import Gaussian, Pinball, Tweedie
 from kerceptron._learned.model.links import TargetLink
 
 LOSSES = ("squared_error", "poisson", "gamma", "tweedie", "quantile")
