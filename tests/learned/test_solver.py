@@ -8,17 +8,18 @@ from scipy.optimize import minimize
 from kerceptron._learned.fit.design import Design, Part
 from kerceptron._learned.fit.evidence import Fit, Priors, fit_coefficients
 from kerceptron._learned.fit.newton import RowTargets
-from kerceptron._learned.likelihoods import Bernoulli, Gaussian, Multinomial, Pinball, Tweedie
+from kerceptron._learned.likelihoods import Bernoulli, Multinomial
+from kerceptron._learned.losses import Quantile, SquaredError, Tweedie
 from kerceptron._runtime.monitor import Monitor
 
 LIKELIHOODS = [
-    Gaussian(),
+    SquaredError(),
     Bernoulli(),
     Multinomial(3),
     Tweedie(1),
     Tweedie(1.4),
     Tweedie(2),
-    Pinball(0.8, 0.3),
+    Quantile(0.8, 0.3),
 ]
 EACH = pytest.mark.parametrize("likelihood", LIKELIHOODS, ids=lambda own: type(own).__name__)
 
@@ -75,7 +76,7 @@ def test_the_fit_has_the_least_penalised_loss(likelihood, kinds, rng):
 
 
 def test_the_hessian_gives_the_posterior_of_its_dense_part(rng):
-    targets = targets_of(Gaussian(), rng)
+    targets = targets_of(SquaredError(), rng)
     fit, matrix = fit_of(targets, rng)
     hessian, dense = fit.hessian(targets), matrix[:, :5]
     covariance = np.linalg.inv(dense.T * targets.weights @ dense + np.diag(fit.ridge[:5]))

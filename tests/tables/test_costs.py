@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 import kerceptron
 from kerceptron._cli.main import app
 from kerceptron._data.columns import Column
-from kerceptron._table_model.losses import Loss, loss_advice
+from kerceptron._learned.losses import Gamma, Poisson, Quantile, SquaredError, Tweedie
+from kerceptron._table_model.losses import loss_advice
 from kerceptron.tables import evaluate_file, fit_file, predict_file
 from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes
 from tests.tables.samples import houses, loans, policies, said
@@ -98,14 +99,14 @@ def test_compressing_keeps_the_exposure(claims, tmp_path):
 @pytest.mark.parametrize(
     ("loss", "oracle"),
     [
-        (Loss("poisson"), metrics.mean_poisson_deviance),
-        (Loss("gamma"), metrics.mean_gamma_deviance),
+        (Poisson(), metrics.mean_poisson_deviance),
+        (Gamma(), metrics.mean_gamma_deviance),
         (
-            Loss("tweedie", tweedie_power=1.3),
+            Tweedie(1.3),
             lambda y, mean: metrics.mean_tweedie_deviance(y, mean, power=1.3),
         ),
-        (Loss("quantile", 0.8), lambda y, mean: metrics.mean_pinball_loss(y, mean, alpha=0.8)),
-        (Loss(), metrics.mean_squared_error),
+        (Quantile(0.8), lambda y, mean: metrics.mean_pinball_loss(y, mean, alpha=0.8)),
+        (SquaredError(), metrics.mean_squared_error),
     ],
 )
 def test_losses_equal_scikit_learns(loss, oracle, rng):

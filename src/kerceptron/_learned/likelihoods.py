@@ -12,8 +12,6 @@ from scipy.special import expit, logit
 
 from kerceptron._learned.lift.sample import class_columns
 
-CORNER = 0.3
-
 
 class Derivatives(NamedTuple):
     """Each row's loss and its gradient in the scores, with what `Likelihood.bend` needs of its Hessian."""
@@ -57,17 +55,6 @@ class Likelihood(ABC):
     def directions(self) -> int:
         """The number of independent scores in a row."""
         return 1
-
-
-class Gaussian(Likelihood):
-    is_quadratic = True
-
-    def constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.array([np.average(y, weights=weights)])
-
-    def derivatives(self, y: np.ndarray, scores: np.ndarray) -> Derivatives:
-        errors = scores - y[:, None]
-        return Derivatives(errors[:, 0] ** 2 / 2, errors, np.ones_like(errors))
 
 
 class Bernoulli(Likelihood):
@@ -119,52 +106,3 @@ class Multinomial(Likelihood):
 
 def likelihood_of_classes(count: int) -> Likelihood:
     return Bernoulli() if count == 2 else Multinomial(count)
-
-
-@dataclass(frozen=True)
-class Tweedie(Likelihood):
-    """A log link, with a variance in proportion to the mean to the `power`: 1 is Poisson's, and 2 the gamma's."""
-
-    power: float
-
-    def constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.log([max(np.average(y, weights=weights), 1e-9)])
-
-    def columns(self, y: np.ndarray) -> np.ndarray:
-        return np.log1p(y / (y.mean() or 1))[:, None]
-
-    def derivatives(self, y: np.ndarray, scores: np.ndarray) -> Derivatives:
-        logs, p = np.clip(scores[:, 0], -40, 40), self.power
-        first, second = y * np.exp((1 - p) * logs), np.exp((2 - p) * logs)
-        # Half the deviance, which is 0 where the mean is y.
-        exact = np.log(np.maximum(y, 1e-300))
-        loss = y * (_box_cox(exact, 1 - p) - _box_cox(logs, 1 - p))
-        loss -= _box_cox(exact, 2 - p) - _box_cox(logs, 2 - p)
-        return Derivatives(loss, (second - first)[:, None], ((2 - p) * second + (p - 1) * first)[:, None])
-
-
-def _box_cox(logs: np.ndarray, power: float) -> np.ndarray:
-    return logs if power == 0 else np.expm1(power * logs) / power
-
-
-@dataclass(frozen=True)
-class Pinball(Likelihood):
-    """The loss of a quantile, with its corner rounded over about `width`, so that Newton's method applies."""
-
-    quantile: float
-    width: float = 0.2
-    calibrates_intercept = True
-
-    def constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.array([np.quantile(y, self.quantile, weights=weights, method="inverted_cdf")])
-
-    def tuned(self, y: np.ndarray, scores: np.ndarray) -> Likelihood:
-        """The corner is as narrow as leaves a fair share of the rows within it."""
-        share = min(self.quantile, 1 - self.quantile)
-        return Pinball(self.quantile, max(1e-3, CORNER * float(np.quantile(np.abs(scores[:, 0] - y), share))))
-
-    def derivatives(self, y: np.ndarray, scores: np.ndarray) -> Derivatives:
-        excess = (scores - y[:, None]) / self.width
-        above = expit(excess)
-        loss = self.width * (np.logaddexp(0, excess) - self.quantile * excess)
-        return Derivatives(loss[:, 0], above - self.quantile, above * (1 - above) / self.width)

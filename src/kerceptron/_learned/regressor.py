@@ -15,11 +15,11 @@ from kerceptron._learned.backtest import split_in_time, time_position, weigh_tre
 from kerceptron._learned.estimator import LearnedKernel, group_numbers
 from kerceptron._learned.fit.trend import with_trend
 from kerceptron._learned.intervals import compressed_interval, forecast_interval, interval_of
+from kerceptron._learned.losses import LOSSES, Loss, SquaredError, Tweedie, loss_of_estimator
 from kerceptron._learned.model.function import EncodedRows, LearnedFunction
 from kerceptron._learned.model.links import TargetLink
 from kerceptron._learned.model.uncertainty import novelty
 from kerceptron._learned.targets import (
-    LOSSES,
     check_targets,
     objective_and_link,
     without_absurd_target,
@@ -29,9 +29,6 @@ from kerceptron._runtime import arguments
 from kerceptron._runtime.config import own_config
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas
-
-# The variance power under which a positive target is tried with growth, where the seasons multiply.
-_GROWTH_POWER = 1.5
 
 
 class LearnedKernelRegressor(LearnedKernel, Regressor):
@@ -154,7 +151,7 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
-        arguments.choice("loss", self.loss, LOSSES)
+        arguments.choice("loss", self.loss, tuple(LOSSES))
         if not 0 < arguments.number("quantile", self.quantile) < 1:
             raise ValueError(f"quantile must be between 0 and 1, such as 0.9, not {self.quantile!r}.")
         if not 1 <= arguments.number("power", self.power) <= 2:
@@ -162,33 +159,30 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
 
     def _make_batch(self, X: Any, y: Any, sample_weight: Any) -> Batch:
         batch = super()._make_batch(X, y, sample_weight)
-        check_targets(self.loss, self.power, batch.y[:, 0], batch.numbers)
+        check_targets(loss_of_estimator(self), batch.y[:, 0], batch.numbers)
         return batch
 
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
-        if not batch.y.any() and self.loss in ("poisson", "tweedie"):
+        if not batch.y.any() and loss_of_estimator(self).variance_power:
             raise ValueError(f"The {self.loss} loss needs a target above 0, but every one is 0.")
         random = generator_from(self.random_state)
         directions = monotone_directions(self.monotonic_cst, batch.X)
         batch = without_absurd_target(batch)
         if self.time is not None:
             return self._forecast(batch, directions, random, monitor)
-        fit, function = self._fit_with(batch, self.loss, self.power, directions, random, monitor)
+        fit, function = self._fit_with(batch, loss_of_estimator(self), directions, random, monitor)
         return fit.solution(function, fit.held_out_rows(function.link(fit.model.held_out)[:, 0]))
 
     def _fit_with(
         self,
         batch: Batch,
-        loss: str,
-        power: float,
+        loss: Loss,
         directions: dict[int, int],
         random: np.random.Generator,
         monitor: Monitor,
     ) -> tuple[LearnedFit, LearnedFunction]:
         """Return the fit under this loss, and its function with the link and the uncertainty."""
-        objective, link = objective_and_link(
-            batch, loss, power, self.quantile, forecasts=self.time is not None
-        )
+        objective, link = objective_and_link(batch, loss, forecasts=self.time is not None)
         fit = fit_batch(batch, objective, directions, random, monitor, is_forecast=self.time is not None)
         function = replace(fit.model.function, link=link)
         if link.logarithmic:  # Only Poisson's likelihood would give the right total by itself.
@@ -198,7 +192,7 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
             )
             function = replace(function, link=replace(link, mean=link.mean + np.log(given / predicted)))
         with serial_blas():
-            interval = None if loss == "quantile" else interval_of(fit, function.link, random)
+            interval = None if loss.share_below else interval_of(fit, function.link, random)
             return fit, replace(
                 function, interval=interval, posterior=fit.model.stages.posterior(fit.model.blend, random)
             )
@@ -208,14 +202,14 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
     ) -> Solution:
         position = time_position(self.time, batch, directions)
         earlier, later = split_in_time(batch, position)
-        losses = [(self.loss, self.power)]
-        if self.loss == "squared_error" and batch.y.min() > 0:
-            losses.append(("tweedie", _GROWTH_POWER))
+        losses = [loss_of_estimator(self)]
+        if losses[0] == SquaredError() and batch.y.min() > 0:
+            losses.append(Tweedie())
         trials = [
-            self._fit_with(earlier, *own, directions, random, monitor.share(turn, len(losses) + 1))[1]
+            self._fit_with(earlier, own, directions, random, monitor.share(turn, len(losses) + 1))[1]
             for turn, own in enumerate(losses)
         ]
-        objective, link = objective_and_link(earlier, self.loss, self.power, self.quantile, forecasts=True)
+        objective, link = objective_and_link(earlier, losses[0], forecasts=True)
         if batch.y.min() < 0:  # The earlier rows may all be above 0, which must not hold a trend back.
             trials = [replace(trials[0], link=replace(link, low=-link.high))]
 
@@ -226,7 +220,7 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
 
         backtest = weigh_trends(trials, earlier, position, loss)
         fit, function = self._fit_with(
-            batch, *losses[backtest.choice], directions, random, monitor.share(1, 2)
+            batch, losses[backtest.choice], directions, random, monitor.share(1, 2)
         )
         function = with_trend(function, batch.X, position, backtest.shares)
         interval = function.interval and forecast_interval(
@@ -243,7 +237,7 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self.loss in ("poisson", "gamma", "tweedie")
+        tags.target_tags.positive_only = bool(loss_of_estimator(self).variance_power)
         return tags
 
 

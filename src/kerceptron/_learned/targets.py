@@ -1,4 +1,4 @@
-"""The regressor's losses: which targets each can take, and its likelihood and link."""
+"""A regressor's targets: their checks, their standard units and the link back from those."""
 
 import sys
 import warnings
@@ -10,29 +10,21 @@ import numpy as np
 from kerceptron._core.batch import Batch
 from kerceptron._learned.fit.problem import Objective
 from kerceptron._learned.lift.sample import mean_and_scale
-from kerceptron._learned.likelihoods import Gaussian, Pinball, Tweedie
+from kerceptron._learned.losses import Loss
 from kerceptron._learned.model.links import TargetLink
 
-LOSSES = ("squared_error", "poisson", "gamma", "tweedie", "quantile")
 # One target that lies this many times the others' range beyond them is taken for a mistake.
 ABSURD_RANGES, LEAST_ROWS = 100, 10
 
 
-def variance_power(loss: str, power: float) -> float:
-    """Return the power of the mean to which the loss takes the variance to be in proportion."""
-    return {"poisson": 1.0, "gamma": 2.0, "tweedie": power}.get(loss, 0.0)
-
-
-def check_targets(loss: str, power: float, y: np.ndarray, numbers: np.ndarray) -> None:
+def check_targets(loss: Loss, y: np.ndarray, numbers: np.ndarray) -> None:
     """Refuse targets that the loss cannot take. `numbers` are their rows' positions."""
-    if not (power := variance_power(loss, power)):
-        return
-    is_wrong, fault = (y <= 0, "above 0") if power == 2 else (y < 0, "of 0 or more")
-    if is_wrong.any():
-        row = is_wrong.argmax()
+    if refused := loss.first_refused(y):
+        row, needed = refused
         advice = ' For costs that are often 0, use "tweedie".' if y.min() == 0 else ""
         raise ValueError(
-            f"The {loss} loss needs targets {fault}, but the row at position {numbers[row]} has {y[row]:g}.{advice}"
+            f"The {loss.name} loss needs targets {needed}, but the row at position {numbers[row]} has "
+            f"{y[row]:g}.{advice}"
         )
 
 
@@ -75,9 +67,7 @@ def without_absurd_target(batch: Batch) -> Batch:
     return batch
 
 
-def objective_and_link(
-    batch: Batch, loss: str, power: float, quantile: float, *, forecasts: bool
-) -> tuple[Objective, TargetLink]:
+def objective_and_link(batch: Batch, loss: Loss, *, forecasts: bool) -> tuple[Objective, TargetLink]:
     """Return the likelihood in standard units, and the link back from those.
 
     Predictions stay within the targets' range. A forecast may leave it, but not fall below 0 if no target does.
@@ -90,9 +80,6 @@ def objective_and_link(
     low, high = target_extremes(batch)[0, [0, -1]].tolist()
     if forecasts:
         low, high = 0.0 if low >= 0 else -sys.float_info.max, sys.float_info.max
-    if power := variance_power(loss, power):
-        return Objective(Tweedie(power), 0.0, mean), TargetLink(
-            np.log(mean), 1.0, max(low, 1e-9 * mean), high, True
-        )
-    likelihood = Pinball(quantile) if loss == "quantile" else Gaussian()
-    return Objective(likelihood, mean, scale), TargetLink(mean, scale, low, high)
+    if loss.variance_power:
+        return Objective(loss, 0.0, mean), TargetLink(np.log(mean), 1.0, max(low, 1e-9 * mean), high, True)
+    return Objective(loss, mean, scale), TargetLink(mean, scale, low, high)

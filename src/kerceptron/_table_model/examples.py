@@ -17,6 +17,7 @@ from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.inputs import read_inputs, unlabelled_notice
 from kerceptron._table_model.labels import check_labels, merged_labels
 from kerceptron._table_model.learners import loss_of
+from kerceptron._table_model.losses import check_loss_takes
 from kerceptron._table_model.matching import Layout, find_column, missing_label_advice
 from kerceptron._table_model.settings import OPTIONS, FitSettings
 from kerceptron._table_model.targets import numeric_target
@@ -98,7 +99,7 @@ def gather_examples(
         labels = _classes(rows, layout.label, settings, notices, complete=complete)
     else:
         notices += unlabelled_notice(int(labels.is_missing.sum()))
-        loss_of(settings).check(labels, rows)
+        check_loss_takes(loss_of(settings), labels, rows)
     if labels.is_missing.any():
         rows, labels = rows.take(np.flatnonzero(~labels.is_missing)), labels[~labels.is_missing]
 

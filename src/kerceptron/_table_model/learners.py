@@ -8,9 +8,9 @@ from kerceptron._core.estimator import Estimator
 from kerceptron._core.kernel_mixin import needs_non_negative
 from kerceptron._core.registry import ESTIMATORS
 from kerceptron._data.columns import Columns
+from kerceptron._learned.losses import LOSSES, Loss, Quantile, SquaredError, loss_of_estimator
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.encoding import ColumnEncoding, Encoding, TypedEncoding, learn_features
-from kerceptron._table_model.losses import Loss
 from kerceptron._table_model.settings import MODELS, FitSettings, parameters_of
 from kerceptron.kernels._resolve import resolve_kernel
 
@@ -25,8 +25,8 @@ def make_estimator(settings: FitSettings, task: str = "classify", **overrides: A
 
 def loss_of(settings: FitSettings) -> Loss:
     if settings.quantile is not None:
-        return Loss("quantile", settings.quantile)
-    return Loss() if settings.loss is None else Loss(settings.loss)
+        return Quantile(settings.quantile)
+    return LOSSES[settings.loss or SquaredError.name]()
 
 
 def learn_encoding(cells: Cells, settings: FitSettings, *, to_keep: bool = True) -> Encoding:
@@ -55,8 +55,8 @@ def describe_estimator(estimator: BaseEstimator) -> dict[str, Any]:
     kernel = "poly" if parameters.get("kernel") == "polynomial" else parameters.get("kernel")
     names = ["kernel", "C", "nu", "epsilon", "alpha", "budget", "half_life", "class_weight", "time"]
     names += parameters_of(kernel)
-    if (loss := Loss.of(estimator)) != Loss():
-        names += ["loss", *{"quantile": ["quantile"], "tweedie": ["power"]}.get(loss.name, [])]
+    if (loss := loss_of_estimator(estimator)) != SquaredError():
+        names += loss.arguments
     shown = {name: parameters[name] for name in names if parameters.get(name) is not None}
     plain = {name: x if isinstance(x, str | int | float) else str(x) for name, x in shown.items()}
     return {"estimator": type(estimator).__name__, **plain}

@@ -1,75 +1,21 @@
-"""The loss by which a number is learned and judged."""
-
-from dataclasses import dataclass
-from typing import Any
+"""Whether a label suits its loss."""
 
 import numpy as np
-from scipy.special import xlogy
 
 from kerceptron._data.columns import Column
 from kerceptron._data.reading import SparseRows, Table
-from kerceptron._learned.targets import variance_power
+from kerceptron._learned.losses import Loss
 
 
-@dataclass(frozen=True)
-class Loss:
-    """The fields are `LearnedKernelRegressor`'s `loss`, `quantile` and `power`."""
-
-    name: str = "squared_error"
-    quantile: float = 0.5
-    tweedie_power: float = 1.5
-
-    @classmethod
-    def of(cls, estimator: Any) -> "Loss":
-        """Return a learned kernel's loss, and the squared error for any other estimator."""
-        if not hasattr(estimator, "predict_interval"):
-            return cls()
-        return cls(estimator.loss, estimator.quantile, estimator.power)
-
-    @property
-    def power(self) -> float:
-        """The power of the mean that the variance follows. It is 0 unless the loss is a deviance."""
-        return variance_power(self.name, self.tweedie_power)
-
-    @property
-    def figure(self) -> str:
-        """The key of the figure that leads a report."""
-        return "deviance" if self.power else "pinball_loss" if self.name == "quantile" else "rmse"
-
-    @property
-    def title(self) -> str:
-        if self.power:
-            return f"{self.name.capitalize()} deviance"
-        return "Pinball loss" if self.name == "quantile" else "RMSE"
-
-    def of_rows(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        """Return each row's squared error, pinball loss or deviance. An impossible label's is not finite."""
-        errors, power = y - predicted, self.power
-        if not power:
-            slopes = self.quantile - (errors < 0) if self.name == "quantile" else errors
-            return np.asarray(slopes * errors)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            if power == 1:
-                half = xlogy(y, y) - xlogy(y, predicted) - errors
-            elif power == 2:
-                half = errors / predicted - np.log(y / predicted)
-            else:
-                first, second = 1 - power, 2 - power
-                half = (y**second / second - y * predicted**first) / first + predicted**second / second
-        return np.asarray(2 * half)
-
-    def check(self, labels: Column, rows: Table | SparseRows) -> None:
-        """Refuse a label that this loss cannot take, by its row in the file."""
-        is_wrong, needed = (labels.values < 0, "of 0 or more")
-        if self.power == 2:
-            is_wrong, needed = labels.values <= 0, "above 0"
-        if self.power and is_wrong.any():
-            row = is_wrong.argmax()
-            advice = " For costs that are often 0, use --loss tweedie." if labels.values[row] == 0 else ""
-            raise ValueError(
-                f"{rows.name}, row {rows.row_numbers[row]}: --loss {self.name} needs a label {needed}, "
-                f"but {labels.name!r} is {labels.values[row]:g}.{advice}"
-            )
+def check_loss_takes(loss: Loss, labels: Column, rows: Table | SparseRows) -> None:
+    """Refuse a label that the loss cannot take, by its row in the file."""
+    if refused := loss.first_refused(labels.values):
+        row, needed = refused
+        advice = " For costs that are often 0, use --loss tweedie." if labels.values[row] == 0 else ""
+        raise ValueError(
+            f"{rows.name}, row {rows.row_numbers[row]}: --loss {loss.name} needs a label {needed}, "
+            f"but {labels.name!r} is {labels.values[row]:g}.{advice}"
+        )
 
 
 def loss_advice(labels: Column) -> list[str]:

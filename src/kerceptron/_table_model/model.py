@@ -20,10 +20,10 @@ from kerceptron._data.columns.profile import Profile
 from kerceptron._data.reading import ReadOptions, open_table
 from kerceptron._data.words import listing
 from kerceptron._learned.estimator import LearnedKernel
+from kerceptron._learned.losses import loss_of_estimator
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.encoding import Encoding, names_by_kind
 from kerceptron._table_model.labels import Cutoff, Label, find_class
-from kerceptron._table_model.losses import Loss
 from kerceptron._table_model.matching import Layout, Matcher
 from kerceptron._table_model.options import check_probability
 
@@ -182,7 +182,7 @@ def matcher_for(model: TableModel, source: Any, target: str | int | None = None)
 
 
 def gives_intervals(estimator: BaseEstimator) -> bool:
-    return hasattr(estimator, "predict_interval") and Loss.of(estimator).name != "quantile"
+    return hasattr(estimator, "predict_interval") and loss_of_estimator(estimator).share_below is None
 
 
 def task_of(estimator: BaseEstimator) -> str:
@@ -219,7 +219,7 @@ def require_intervals(model: TableModel, coverage: float) -> None:
             f"A model with --exposure gives no --interval, as it knows only the errors of rates. Fit with "
             f"{model.exposure.name!r} as an ordinary input for one."
         )
-    if Loss.of(model.estimator).name == "quantile":
+    if loss_of_estimator(model.estimator).share_below:
         raise ValueError(
             "A model with --loss quantile gives no --interval. Fit one --quantile for each bound."
         )

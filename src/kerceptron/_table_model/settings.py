@@ -146,7 +146,7 @@ class FitSettings:
         return [name for name in names if getattr(self, name) != DEFAULTS[name]]
 
     def _check_values(self) -> None:
-        from kerceptron._learned.targets import LOSSES
+        from kerceptron._learned.losses import LOSSES
         from kerceptron.kernels._standard import BY_NAME
 
         check_choice("model", self.model, MODELS)

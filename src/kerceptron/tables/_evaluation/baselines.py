@@ -65,7 +65,7 @@ def linear(task: Task, train: Cells, test: Cells) -> tuple[BaseEstimator, Any, A
     encoding = learn_features(_without_text(train))
     X, X_test = encoding.encode(train), encoding.encode(test)
     held = X_test.data if sparse.issparse(X_test) else X_test
-    power = 0 if isinstance(task, Classification) else task.loss.power
+    power = 0 if isinstance(task, Classification) else task.loss.variance_power
     farthest = _FARTHEST_IN_LOGS if power else _FARTHEST
     np.clip(held, -farthest, farthest, out=held)
     if words := _word_features(train, test, None):
@@ -78,7 +78,7 @@ def linear(task: Task, train: Cells, test: Cells) -> tuple[BaseEstimator, Any, A
         return LogisticRegression(max_iter=200), X, X_test
     if power:
         return TweedieRegressor(power=power, link="log", alpha=10 / len(train)), X, X_test
-    return _ShiftedRidge(task.loss.quantile) if task.loss.name == "quantile" else Ridge(), X, X_test
+    return _ShiftedRidge(task.loss.share_below) if task.loss.share_below else Ridge(), X, X_test
 
 
 def boosting(
@@ -111,8 +111,11 @@ def boosting(
         settings["monotonic_cst"] = np.pad(directions, (0, X.shape[1] - len(directions)))
     if isinstance(task, Classification):
         return HistGradientBoostingClassifier(**settings), X, X_test
-    loss = "poisson" if task.loss.name == "tweedie" else task.loss.name  # It has no Tweedie loss.
-    return HistGradientBoostingRegressor(loss=loss, quantile=task.loss.quantile, **settings), X, X_test
+    return (
+        HistGradientBoostingRegressor(loss=task.loss.boosting, quantile=task.loss.share_below, **settings),
+        X,
+        X_test,
+    )
 
 
 def _tree_columns(encoding: ColumnEncoding, cells: Any) -> list[np.ndarray]:

@@ -59,7 +59,7 @@ def _row_figures(task: Task, outcomes: Outcomes) -> dict[str, tuple[np.ndarray, 
     among: dict[str, np.ndarray] = {}
     if not isinstance(task, Classification):
         figures = {"actual": truth, "predicted": predicted}
-        if task.loss.name == "quantile":
+        if task.loss.share_below:
             figures["share_below"] = truth <= predicted
         else:
             figures["bias"] = predicted - truth

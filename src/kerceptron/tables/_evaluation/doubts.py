@@ -67,7 +67,7 @@ def _number_doubts(scores: NumberScores, constant: Scores) -> list[str]:
     found, guessed = [], constant.figures()[scores.loss.figure] or 0
     # Where all rows have one label, their mean is no guess.
     if scores.r2 is not None and (scores.error or 0) > 0.995 * guessed > 0:
-        guess = "the same number" if scores.loss.name == "quantile" else "the mean"
+        guess = "the same number" if scores.loss.share_below else "the mean"
         found.append(f"The model does no better than always giving {guess}.")
     noise = np.sqrt(COVERAGE * (1 - COVERAGE) / scores.rows)
     if scores.coverage is not None and scores.coverage < COVERAGE - 0.03 - 2 * noise:

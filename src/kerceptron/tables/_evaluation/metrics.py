@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 from sklearn import metrics
 
-from kerceptron._table_model.losses import Loss
+from kerceptron._learned.losses import Loss
 from kerceptron._table_model.model import Prediction
 from kerceptron._table_model.weights import RowWeights
 
@@ -82,7 +82,7 @@ class Outcomes:
 
     def losses(self, loss: Loss) -> np.ndarray:
         """Return each row's loss. A deviance is that of the rate times the exposure, as in the likelihood."""
-        if self.exposure is None or not loss.power:
+        if self.exposure is None or not loss.variance_power:
             return loss.of_rows(self.truth, self.predicted)
         return self.exposure * loss.of_rows(self.truth / self.exposure, self.predicted / self.exposure)
 
@@ -263,9 +263,9 @@ class NumberScores:
             losses = outcomes.losses(loss)
             of_loss[loss.figure] = mean(losses) if np.isfinite(losses).all() else None
             of_loss[f"{loss.figure}_spread"] = _spread(outcomes.fold_means(losses))
-        if loss.power:
+        if loss.variance_power:
             of_loss["actual_over_predicted"] = mean(truth) / mean(predicted) if mean(predicted) else None
-        elif loss.name == "quantile":
+        elif loss.share_below:
             of_loss["share_below"] = mean(truth <= predicted)
         variance = mean((truth - mean(truth)) ** 2)
         return cls(

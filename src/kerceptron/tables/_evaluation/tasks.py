@@ -9,14 +9,14 @@ import numpy as np
 from kerceptron._core.calibration import Calibration
 from kerceptron._core.folds import FOLDS
 from kerceptron._data.words import listing
+from kerceptron._learned.losses import Loss, SquaredError
 from kerceptron._table_model.examples import Examples
 from kerceptron._table_model.labels import Cutoff, find_class
 from kerceptron._table_model.learners import loss_of
-from kerceptron._table_model.losses import Loss
 from kerceptron._table_model.options import flag
 from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import RowWeights
-from kerceptron.tables._evaluation.metrics import ClassScores, NumberScores, Outcomes, weighted_quantile
+from kerceptron.tables._evaluation.metrics import ClassScores, NumberScores, Outcomes
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Classification:
 class Regression:
     """Truth is the number itself. The methods are those of `Classification`."""
 
-    loss: Loss = field(default_factory=Loss)
+    loss: Loss = field(default_factory=SquaredError)
     name: ClassVar[str] = "regress"
 
     @classmethod
@@ -118,7 +118,7 @@ class Regression:
     @property
     def constant_name(self) -> str:
         """The report's name for the baseline that `guess` gives."""
-        return "constant" if self.loss.name == "quantile" else "mean"
+        return "constant" if self.loss.share_below else "mean"
 
     def targets(self, truth: np.ndarray) -> np.ndarray:
         return truth
@@ -128,10 +128,7 @@ class Regression:
 
     def guess(self, known: np.ndarray, weights: RowWeights, truth: np.ndarray) -> Outcomes:
         """Return the outcomes of always giving the mean rate of the `known` labels, or their quantile."""
-        if self.loss.name == "quantile":
-            constant = weighted_quantile(known, self.loss.quantile, weights.weight)
-        else:
-            constant = np.average(weights.rates(known), weights=weights.sample_weight)
+        constant = self.loss.best_constant(weights.rates(known), weights.sample_weight)
         return Outcomes(truth, np.full_like(truth, constant))
 
     def decide(self, outcomes: Outcomes) -> Outcomes:

@@ -39,7 +39,7 @@ def learned_arguments(examples: Examples, task: Task) -> dict[str, Any]:
     constraints = {"monotonic_cst": {name: sign * way for name, way in examples.directions.items()} or None}
     if isinstance(task, Classification):
         return constraints
-    return constraints | {"loss": task.loss.name, "quantile": task.loss.quantile}
+    return constraints | task.loss.arguments
 
 
 def table_model(estimator: Any, encoding: Encoding, examples: Examples, task: Task, rows: int) -> TableModel:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
-from kerceptron._table_model.losses import Loss
+from kerceptron._learned.losses import Loss
 from kerceptron._table_model.model import TableModel
 from kerceptron._table_model.weights import RowWeights
 from kerceptron.tables._evaluation.metrics import NumberScores, Outcomes
@@ -104,9 +104,9 @@ def _quality_cards(report: Report) -> tuple[list[Element], str]:
 
 
 def _number_cards(held: Outcomes, loss: Loss, report: Report) -> list[Element]:
-    if loss.name == "quantile":
-        return [quantile_card(held, loss.quantile, report.label)]
-    if not loss.power:
+    if loss.share_below:
+        return [quantile_card(held, loss.share_below, report.label)]
+    if not loss.variance_power:
         return residual_cards(held, report.label)
     # Most counts and costs lie far from their mean, so only the means of many rows say anything.
     weights = RowWeights(held.weight, held.exposure)

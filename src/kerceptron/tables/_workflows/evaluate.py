@@ -10,13 +10,14 @@ from kerceptron._data.columns import Column
 from kerceptron._data.columns.levels import UNKNOWN, recode
 from kerceptron._data.reading import ReadOptions
 from kerceptron._data.words import counted, listing, quantity
+from kerceptron._learned.losses import loss_of_estimator
 from kerceptron._runtime.output import PathLike
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.cells import Cells, shuffled
 from kerceptron._table_model.examples import read_by, some_rows
 from kerceptron._table_model.inputs import unlabelled_notice
 from kerceptron._table_model.labels import MAX_CLASSES, find_class
-from kerceptron._table_model.losses import Loss
+from kerceptron._table_model.losses import check_loss_takes
 from kerceptron._table_model.matching import find_column
 from kerceptron._table_model.model import TableModel, predict_cells, with_cutoff
 from kerceptron._table_model.options import check_choice
@@ -86,7 +87,7 @@ def evaluate_file(
         task, truth = _match_labels(fitted, labels, file, notices)
         facts: dict[str, Any] = {"classes": task.classes, "positive": task.positive}
     else:
-        task, truth = Regression(Loss.of(fitted.estimator)), labels.values
+        task, truth = Regression(loss_of_estimator(fitted.estimator)), labels.values
         constant = task.guess(truth, weights, truth).weighted(weights)
         facts = {"baselines": {task.constant_name: task.measure(constant)}}
     usual = task.loss.figure if isinstance(task, Regression) else "accuracy"
@@ -133,7 +134,7 @@ def _judged_rows(
             f"The model was fitted with --weight {model.weight!r}, and these figures are not weighted."
         )
     table, labels = table.take(rows), labels[rows]
-    Loss.of(model.estimator).check(labels, table)
+    check_loss_takes(loss_of_estimator(model.estimator), labels, table)
     given = None if weight is None else read_amounts(table, weight, "--weight").values
     weights = RowWeights(given, model.exposures(cells.take(rows)))
     if not len(kept := weights.rows_that_count(labels, table, notices)):

@@ -19,6 +19,7 @@ from kerceptron._table_model.encoding import Encoding
 from kerceptron._table_model.examples import choose_label, name_columns
 from kerceptron._table_model.labels import MAX_CLASSES
 from kerceptron._table_model.learners import loss_of
+from kerceptron._table_model.losses import check_loss_takes
 from kerceptron._table_model.matching import Layout, Matcher
 from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import RowWeights, read_amounts
@@ -120,7 +121,7 @@ def encode_file(settings: FitSettings, reading: Reading, held_share: float, path
         for chunk in _chunks(source):
             if isinstance(target, ColumnType):
                 labels = matcher.targets(chunk, target)
-                loss_of(settings).check(labels, chunk)
+                check_loss_takes(loss_of(settings), labels, chunk)
             else:
                 labels = matcher.labels(chunk, target)
                 labels = replace(labels, values=recode(labels, target))
