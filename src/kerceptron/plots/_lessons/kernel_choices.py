@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kerceptron.kernels import Kernel
-from kerceptron.kernels._resolve import resolve_kernel
+from kerceptron.kernels._engine.formulas import chi_squared
 from kerceptron.kernels._standard import BY_NAME
 from kerceptron.plots._lessons.examples import EXAMPLES
 from kerceptron.plots._lessons.exercise import Exercise
@@ -51,13 +51,15 @@ def _suited_to(points: np.ndarray, shift: np.ndarray) -> dict[str, dict[str, flo
     """Return settings that give bumps about half as wide as the cloud, and dot products of about 1."""
     variance = float(points.var(axis=0).sum()) or 1.0
     size = float((points**2).sum(axis=1).mean()) or 1.0
-    chi2_scale = vars(resolve_kernel("chi2", "scale", 3, 0, points + shift))["gamma"]
+    # NumPy measures this, since the page must not wait for compiled code.
+    shifted = (points + shift)[:: 1 + len(points) // 500]
+    chi2_distance = float(chi_squared(np, shifted[:, None], shifted).sum(axis=2).mean()) or 2.0
     return {
         "poly": {"degree": 3, "gamma": _round(1 / size), "coef0": 1},
         "sigmoid": {"gamma": _round(1 / size), "coef0": -1},
         "rbf": {"gamma": _round(2 / variance)},
         "laplacian": {"gamma": _round(1.5 / variance**0.5)},
-        "chi2": {"gamma": _round(2 * chi2_scale)},
+        "chi2": {"gamma": _round(4 / chi2_distance)},
     }
 
 
