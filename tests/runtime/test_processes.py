@@ -6,6 +6,7 @@ import platform
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numba
@@ -83,7 +84,6 @@ from scipy import sparse
 for module in pkgutil.walk_packages(kerceptron.__path__, "kerceptron."):
     if ".cuda." not in module.name and "__main__" not in module.name:
         importlib.import_module(module.name)
-print(kerceptron._runtime.compile.compiled()(lambda x: 2 * x)(21))
 for layout in (sparse.csr_array, np.array):
     try:
         print(f"{kerceptron.kernels.RBF()(layout([[2.0]]), layout([[1.0]]))[0, 0]:.5f}")
@@ -155,7 +155,7 @@ def test_a_damaged_cache_file_is_compiled_again(damage, tmp_path, monkeypatch):
 
 
 def test_without_the_compiler_all_imports_and_kernels_say_that_they_cannot_run():
-    assert finish(start_python(WITHOUT_JIT, NUMBA_DISABLE_JIT="1"))[0].split() == ["42", "refused", "refused"]
+    assert finish(start_python(WITHOUT_JIT, NUMBA_DISABLE_JIT="1"))[0].split() == ["refused", "refused"]
 
 
 def test_an_install_with_nowhere_to_write(tmp_path):
@@ -252,16 +252,19 @@ def test_each_pool_thread_limits_a_blas_that_has_a_limit_for_each_thread(monkeyp
     class Library(threading.local):
         num_threads = 8
 
-        def set_num_threads(self, count):
-            self.num_threads = count
+        @contextmanager
+        def limit(self, limits=None):
+            before, self.num_threads = self.num_threads, limits or self.num_threads
+            yield
+            self.num_threads = before
 
     def counts_on_three_threads():
         meeting, counts = threading.Barrier(3), []
         for_each(lambda _: (meeting.wait(30), counts.append(library.num_threads)), range(3), threads=3)
         return counts
 
-    library = Library()
-    monkeypatch.setattr(_threads, "_blas_libraries", lambda per_thread: [library] if per_thread else [])
+    library, others = Library(), _threads._blas(per_thread=False)
+    monkeypatch.setattr(_threads, "_blas", lambda per_thread: library if per_thread else others)
     with serial_blas():
         assert counts_on_three_threads() == [1, 1, 1]
     assert counts_on_three_threads() == [8, 8, 8]

@@ -6,12 +6,13 @@ from typing import Any, Self
 import numpy as np
 
 from kerceptron._core.elsewhere import Elsewhere
+from kerceptron._runtime.sizes import Sized
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._engine import Matrix
 
 
 @dataclass
-class Batch:
+class Batch(Sized):
     """What a solver learns from. Rows of zero weight are left out.
 
     Attributes

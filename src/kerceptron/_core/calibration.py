@@ -108,8 +108,8 @@ class Calibration:
         """Return shape (n_samples, n_classes). Levelling needs the position of each `predicted` class."""
         probabilities = softmax(self.slope * logits + self.offsets, axis=1)
         if self.levelled and predicted is not None:
-            own = probabilities[np.arange(len(predicted)), predicted]
-            beaten = np.flatnonzero((probabilities >= own[:, None]).sum(axis=1) > 1)
+            of_predicted = probabilities[np.arange(len(predicted)), predicted]
+            beaten = np.flatnonzero((probabilities >= of_predicted[:, None]).sum(axis=1) > 1)
             lead = self.slope * np.abs(logits[beaten, predicted[beaten]])
             probabilities[beaten] = _levelled(probabilities[beaten], predicted[beaten], lead)
         return np.asarray(probabilities)
@@ -123,9 +123,9 @@ def top_classes(logits: np.ndarray) -> np.ndarray:
 def _levelled(probabilities: np.ndarray, predicted: np.ndarray, lead: np.ndarray) -> np.ndarray:
     """Return the nearest probabilities with the predicted class first: it and those above it get their mean."""
     rows = np.arange(len(predicted))
-    own = probabilities[rows, predicted][:, None]
-    above = np.maximum(-np.sort(-probabilities, axis=1), own)
-    level = ((own + above.cumsum(axis=1)) / np.arange(2, above.shape[1] + 2)).max(axis=1)
+    of_predicted = probabilities[rows, predicted][:, None]
+    above = np.maximum(-np.sort(-probabilities, axis=1), of_predicted)
+    level = ((of_predicted + above.cumsum(axis=1)) / np.arange(2, above.shape[1] + 2)).max(axis=1)
     levelled = np.minimum(probabilities, level[:, None])
     # The nudge grows with the score, so that probabilities still rank rows as the scores do.
     levelled[rows, predicted] = level + NUDGE * (1 + lead)

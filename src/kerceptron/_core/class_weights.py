@@ -31,8 +31,8 @@ def _keys_for(classes: np.ndarray, class_weight: Mapping) -> list:
     """Return each class's key. A NumPy date may be written as Python's, and as in scikit-learn "1" as 1."""
     digits = {str(key): key for key in class_weight if isinstance(key, (int, np.integer))}
     return [
-        own if own in class_weight else digits.get(twin, twin)
-        for own, twin in zip(classes, classes.tolist(), strict=True)
+        label if label in class_weight else digits.get(twin, twin)
+        for label, twin in zip(classes, classes.tolist(), strict=True)
     ]
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from kerceptron._core.functions.base import Function
 from kerceptron._core.functions.vote import Vote
+from kerceptron._core.stopping import STOP_REASONS
 from kerceptron._data.columns.profile import Profile
 from kerceptron._runtime.saved import Array, Length, choice, whole
 
@@ -40,7 +41,7 @@ class Solution:
     """
 
     function: Function
-    stop_reason: Annotated[str, choice("converged", "no_improvement", "max_iter", "max_time")] = "converged"
+    stop_reason: Annotated[str, choice(*STOP_REASONS)] = "converged"
     n_iter: int | np.ndarray = 0
     memory: Any = None
     details: Mapping[str, _Detail] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""The disk cache of compiled code. It builds on Numba's private names, so `_compile` can do without it.
+"""The disk cache of compiled code. It builds on Numba's private names, so `compile.py` can do without it.
 
 It differs from Numba's own in three ways. Numba watches only the function's own file, where this watches its
 whole folder. Numba numbers the signatures in one index, so two cold processes can swap each other's code, where
@@ -7,7 +7,6 @@ this gives each its own file. And a file that cannot be read or written costs a 
 
 import hashlib
 import pickle
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -17,6 +16,8 @@ from typing import Any
 import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache, UserProvidedCacheLocator
 from numba.core.serialize import dumps
+
+from kerceptron._runtime.output import atomic_path
 
 
 @cache
@@ -65,12 +66,8 @@ class CodeCache(NullCache):
             return
         path, code = self._path(signature, result.codegen), dumps(self._serializer.reduce(result))
         self.folder.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{secrets.token_hex(6)}.partial")
-        try:
+        with atomic_path(path) as draft:
             draft.write_bytes(self._checksum(code) + b"\n" + code)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
 
     # Numba calls these two. Neither a full disk nor a change in its private names may stop a fit.
 

@@ -5,9 +5,9 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, wraps
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numba
 import numpy as np
@@ -20,8 +20,6 @@ def _announce(how_often: str = "once") -> None:
 
 def _attach_cache(dispatcher: Any) -> bool:
     """Give a Numba function our disk cache, and return whether that worked."""
-    if not hasattr(dispatcher, "_cache"):
-        return False
     try:
         from kerceptron._runtime.code_cache import CodeCache
 
@@ -64,21 +62,10 @@ def _keeping_interrupts() -> Iterator[None]:
             raise KeyboardInterrupt
 
 
-def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Return the function as plain Python, for NUMBA_DISABLE_JIT. If it emits machine code, calling it raises."""
-
-    @wraps(function)
-    def run(*arguments: Any, **keywords: Any) -> Any:
-        try:
-            with np.errstate(all="ignore"):  # As in compiled code.
-                return function(*arguments, **keywords)
-        except NotImplementedError as error:
-            raise ValueError(
-                f"NUMBA_DISABLE_JIT is set, and {function.__module__}.{function.__name__} runs only when "
-                "compiled, as kernel values and the perceptron's loop do. Unset NUMBA_DISABLE_JIT."
-            ) from error
-
-    return run
+def _refuse_uncompiled(*arguments: Any, **keywords: Any) -> NoReturn:
+    raise ValueError(
+        "NUMBA_DISABLE_JIT is set, and Kerceptron's loops run only when compiled. Unset NUMBA_DISABLE_JIT."
+    )
 
 
 def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Callable[..., Any]], Any]:
@@ -90,7 +77,7 @@ def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Call
 
     def decorate(function: Callable[..., Any]) -> Any:
         if numba.config.DISABLE_JIT:
-            return _interpreted(function)
+            return _refuse_uncompiled
         if variant:
             function.__qualname__ = f"{function.__name__}_{variant}"
         fastmath = {"reassoc", "contract"} if reorder_sums else False

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from numbers import Integral
 from typing import Any
 from weakref import WeakValueDictionary
@@ -123,9 +124,17 @@ def require_cpu(what: str) -> None:
         raise ValueError(f'{what} does not run on a GPU. Use device="cpu".')
 
 
+@cache
+def _cpu_count() -> int:
+    """Return the cores that this process's affinity and its container's quota allow."""
+    import joblib  # It is slow to import, and `--help` does not need it.
+
+    return int(joblib.cpu_count())
+
+
 def available_cores() -> int:
     """Return this process's cores, capped by OMP_NUM_THREADS, which joblib and Dask set for their workers."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = _cpu_count()
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     return min(cores, int(limit)) if limit.isdecimal() and int(limit) > 0 else cores
 

@@ -4,12 +4,12 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from threadpoolctl import LibController, ThreadpoolController
+from threadpoolctl import ThreadpoolController
 
 from kerceptron._runtime.config import thread_count
 
@@ -35,7 +35,7 @@ class _Shared:
         self.pool = ThreadPoolExecutor(max_workers=256, thread_name_prefix="kerceptron")
         self.lock = threading.Lock()
         self.blas_holders = 0
-        self.blas_before: list[tuple[LibController, int]] = []
+        self.blas_limit: Any = None
 
 
 _shared = _Shared()
@@ -77,7 +77,8 @@ def for_each(work: Callable[[Item], object], items: Sequence[Item], threads: int
             raise
 
     def drain_on_pool() -> None:
-        with _own_blas_limit(_blas_count.get()):
+        count = _blas_count.get()
+        with nullcontext() if count is None else _blas(per_thread=True).limit(limits=count):
             drain()
 
     helpers = [_shared.pool.submit(copy_context().run, drain_on_pool) for _ in range(threads - 1)]
@@ -110,75 +111,43 @@ def for_ranges(
 
 
 @cache
-def _blas_libraries(*, per_thread: bool) -> list[LibController]:
+def _blas(*, per_thread: bool) -> ThreadpoolController:
     """Return the BLAS libraries whose limit belongs to each thread (MKL, OpenMP), or to the whole process."""
     import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be loaded to be found.
 
-    return [
-        library
-        for library in ThreadpoolController().select(user_api="blas").lib_controllers
-        if per_thread == (library.internal_api == "mkl" or library.info().get("threading_layer") == "openmp")
+    found = ThreadpoolController().select(user_api="blas")
+    paths = [
+        library["filepath"]
+        for library in found.info()
+        if per_thread == (library["internal_api"] == "mkl" or library.get("threading_layer") == "openmp")
     ]
-
-
-@cache
-def _no_libraries() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api=[])
-
-
-def _set_blas(counts: list[tuple[LibController, int]]) -> None:
-    # From threadpoolctl 3.8, a thread that sets OpenBLAS's limit shuts out all others until its `with` ends.
-    # This one limits nothing, and is there to end.
-    if counts:
-        with _no_libraries().limit():
-            for library, count in counts:
-                library.set_num_threads(count)
-
-
-def _limit_blas(count: int, *, per_thread: bool) -> list[tuple[LibController, int]]:
-    """Give one kind of library `count` threads. Return those that had another count, each with that count."""
-    before = [(library, library.num_threads) for library in _blas_libraries(per_thread=per_thread)]
-    before = [(library, threads) for library, threads in before if threads != count]
-    _set_blas([(library, count) for library, _ in before])
-    return before
-
-
-@contextmanager
-def _own_blas_limit(count: int | None) -> Iterator[None]:
-    """Limit the libraries that keep a limit for each thread, on this thread."""
-    before = [] if count is None else _limit_blas(count, per_thread=True)
-    try:
-        yield
-    finally:
-        _set_blas(before)
-
-
-@contextmanager
-def _process_blas_limit(count: int) -> Iterator[None]:
-    """Limit the libraries that have one limit in all. The first caller in sets it, and the last out lifts it."""
-    shared = _shared
-    with shared.lock:
-        if shared.blas_holders == 0:
-            shared.blas_before = _limit_blas(count, per_thread=False)
-        shared.blas_holders += 1
-    try:
-        yield
-    finally:
-        with shared.lock:
-            shared.blas_holders -= 1
-            if shared.blas_holders == 0:
-                _set_blas(shared.blas_before)
+    return found.select(filepath=paths)
 
 
 @contextmanager
 def blas_threads(count: int) -> Iterator[None]:
-    """Give BLAS this many threads, on the calling thread and on the pool's threads that serve it."""
-    token = _blas_count.set(count)
+    """Give BLAS this many threads, on the calling thread and on the pool's threads that serve it.
+
+    Fits on several threads overlap. So the first of them sets the limit of the whole process, and the last lifts it.
+    """
+    shared, token = _shared, _blas_count.set(count)
+    # From threadpoolctl 3.8, a thread that sets that limit shuts out all others until one of its `with` blocks ends.
+    # So each change is made inside the block of the other libraries.
+    with shared.lock:
+        if shared.blas_holders == 0:
+            with _blas(per_thread=True).limit():
+                shared.blas_limit = _blas(per_thread=False).limit(limits=count)
+        shared.blas_holders += 1
     try:
-        with _process_blas_limit(count), _own_blas_limit(count):
+        with _blas(per_thread=True).limit(limits=count):
             yield
     finally:
         _blas_count.reset(token)
+        with shared.lock:
+            shared.blas_holders -= 1
+            if shared.blas_holders == 0:
+                with _blas(per_thread=True).limit():
+                    shared.blas_limit.restore_original_limits()
 
 
 def serial_blas() -> AbstractContextManager[None]:

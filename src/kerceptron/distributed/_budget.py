@@ -3,7 +3,6 @@
 import math
 import time
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from kerceptron._perceptrons.budget_rule import BudgetLearner
 from kerceptron._perceptrons.online import first_solution
 from kerceptron._perceptrons.support import Support, mixed
 from kerceptron._runtime.monitor import Monitor
-from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._parts import TrainingParts
 from kerceptron.kernels import Kernel
 
@@ -77,15 +75,6 @@ def _merge(kernel: Kernel, budget: int, results: list[_RoundResult]) -> _RoundRe
     return _RoundResult(support.without_inverse(), rows, sum(result.steps for result in results))
 
 
-def _merged(cluster: Cluster, kernel: Kernel, budget: int, results: list[Any]) -> _RoundResult:
-    """Return the merger of all these futures of models, made on the workers."""
-    job = cluster.job(_merge, kernel, budget)
-    while len(results) > 1:
-        starts = range(0, len(results), _MERGED_AT_ONCE)
-        results = [cluster.submit(start, job, results[start : start + _MERGED_AT_ONCE]) for start in starts]
-    return cluster.client.gather(results)[0]
-
-
 def fit_budget(
     model: BudgetPerceptron, training: TrainingParts, few: Batch, seed: int, monitor: Monitor
 ) -> Solution:
@@ -103,7 +92,9 @@ def fit_budget(
             current = _Round(order_seed, piece, pieces, monitor.deadline - time.monotonic())
             job = cluster.job(_learn, kernel, model.budget, float(model.C), current)
             results = cluster.each(job, wave, [cluster.share(support)] * len(wave))
-            result = _merged(cluster, kernel, model.budget, results)
+            result = cluster.merged(
+                cluster.job(_merge, kernel, model.budget), results, _MERGED_AT_ONCE
+            ).result()
             support, steps = result.support, steps + result.steps
             monitor.report((epoch + done / len(rounds)) / model.max_iter, f"round {done}, {steps:,} steps")
             if monitor.out_of_time():

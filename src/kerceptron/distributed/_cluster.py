@@ -109,6 +109,16 @@ class Cluster:
         """As `each`, but wait and return the results."""
         return list(self.client.gather(self.each(job, *columns)))
 
+    def merged(self, job: Job, futures: list[Any], at_once: int) -> Any:
+        """Return the future of all these merged by `job`, which takes a list of up to `at_once`.
+
+        The tree is fixed, so that the rounding does not depend on which worker is first.
+        """
+        while len(futures) > 1:
+            starts = range(0, len(futures), at_once)
+            futures = [self.submit(start, job, futures[start : start + at_once]) for start in starts]
+        return futures[0]
+
     def share(self, value: Any) -> Any:
         """Return a future of a value, sent once for workers to pass on. A scattered one would die with them."""
         with warnings.catch_warnings():

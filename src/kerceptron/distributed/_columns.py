@@ -61,11 +61,6 @@ def stacked(tables: Sequence[Columns]) -> Columns:
     return stacked(tables[:half]).followed_by(stacked(tables[half:])) if half else tables[0]
 
 
-def table_bytes(X: Columns) -> int:
-    # Python keeps about 60 bytes beside each string's characters.
-    return sum(column.values.nbytes + sum(map(len, column.levels)) + 60 * len(column.levels) for column in X)
-
-
 def row_hashes(X: Columns | np.ndarray) -> np.ndarray:
     """Return a uint64 for each row, which equal rows share in any part and on any machine."""
     pandas = import_extra("pandas", "dask")

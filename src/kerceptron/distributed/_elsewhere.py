@@ -12,8 +12,9 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.elsewhere import PartSum
 from kerceptron._data.columns import Columns
 from kerceptron._learned.fit.problem import Rows
+from kerceptron._runtime.sizes import Sized
 from kerceptron.distributed._cluster import Cluster
-from kerceptron.distributed._columns import compacted, row_hashes, table_bytes
+from kerceptron.distributed._columns import compacted, row_hashes
 
 # A part is cut into pieces of so many rows, which take some tens of megabytes once they are lifted.
 _PIECE_ROWS = 16_384
@@ -24,10 +25,8 @@ _ADDED_AT_ONCE = 8
 TargetMap = Callable[[np.ndarray], np.ndarray]
 
 
-class _SizedRows(Rows):
-    def __sizeof__(self) -> int:
-        """Return the bytes, from which Dask knows when to spill to disk."""
-        return table_bytes(self.X) + 24 * len(self)
+class _SizedRows(Sized, Rows):
+    pass
 
 
 def _piece(weight: float, part: Batch, rows: slice) -> Rows:
@@ -50,10 +49,6 @@ def _sum_of_part(part_sum: PartSum, targets: TargetMap, part: Batch) -> np.ndarr
     return part_sum(part.X, targets(part.y), part.sample_weights_or_ones)
 
 
-def _add(sums: list[np.ndarray]) -> np.ndarray:
-    return np.asarray(sum(sums))
-
-
 @dataclass(frozen=True, eq=False)
 class _Parts:
     """`parts` are futures, with `sizes` rows."""
@@ -74,12 +69,7 @@ class _Parts:
         return list(self.cluster.client.gather(self.mapped(function).parts))
 
     def _future_total(self, function: Callable[[Any], np.ndarray]) -> Any:
-        sums = self.mapped(function).parts
-        # In a fixed tree, so that the rounding does not depend on which worker is first.
-        while len(sums) > 1:
-            runs = [sums[start : start + _ADDED_AT_ONCE] for start in range(0, len(sums), _ADDED_AT_ONCE)]
-            sums = self.cluster.each(self.cluster.job(_add), runs)
-        return sums[0]
+        return self.cluster.merged(self.cluster.job(sum), self.mapped(function).parts, _ADDED_AT_ONCE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,11 +116,14 @@ class TablesOnWorkers(_Parts):
         return int(np.clip(self.count // _DESTINATION_ROWS, 4, _MOST_DESTINATIONS))
 
     def exchanged(
-        self, split: Callable[[Any], Sequence[Any]], own: Sequence[Any], join: Callable[[int, list[Any]], Any]
+        self,
+        split: Callable[[Any], Sequence[Any]],
+        local: Sequence[Any],
+        join: Callable[[int, list[Any]], Any],
     ) -> list[Any]:
         cluster, splits, shared = self.cluster, self.mapped(split).parts, self.cluster.share(join)
         joined = []
-        for place, piece in enumerate(own):
+        for place, piece in enumerate(local):
             pieces = cluster.client.map(operator.getitem, splits, [place] * len(splits), priority=2)
             joined.append(
                 cluster.submit(place, cluster.job(_call), shared, place, [cluster.share(piece), *pieces])

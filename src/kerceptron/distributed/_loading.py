@@ -22,14 +22,15 @@ from kerceptron._data.columns.profile import Profile
 from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._learned.typed_rows import named_rows
 from kerceptron._runtime.errors import import_extra
+from kerceptron._runtime.sizes import bytes_in
 from kerceptron.distributed._blocks import blaming
 from kerceptron.distributed._cluster import Cluster, Job
 from kerceptron.distributed._columns import rows_to_judge, shared_profiles
-from kerceptron.distributed._parts import SizedBatch, class_counts
+from kerceptron.distributed._parts import class_counts
 
 Partition = tuple[Any, Any, Any]
 """A lazy X, y, and weights or None."""
-_Checked = tuple[SizedBatch, Inputs, list[str]]
+_Checked = tuple[Batch, Inputs, list[str]]
 """A partition's rows, its columns, and the notices from reading them."""
 
 
@@ -76,8 +77,8 @@ def _check(template: Estimator, profiles: list[Profile] | None, partition: Parti
         X, inputs = named_rows(type(template).__name__, X, None)
         X, notices = read_columns(X, profiles)
     if isinstance(template, Regressor):
-        return SizedBatch(**vars(regression_part(template, X, y, weights))), inputs, notices
-    return SizedBatch(**vars(labelled_batch(X, y, weights, None, all_classes=False))), inputs, notices
+        return regression_part(template, X, y, weights), inputs, notices
+    return labelled_batch(X, y, weights, None, all_classes=False), inputs, notices
 
 
 def _survey(checked: _Checked | None) -> _Survey | None:
@@ -86,7 +87,7 @@ def _survey(checked: _Checked | None) -> _Survey | None:
     part, inputs, notices = checked
     return _Survey(
         part.rows_given,
-        part.__sizeof__(),
+        bytes_in(part),
         part.classes,
         class_counts(part),
         inputs,
@@ -101,7 +102,7 @@ def _settle(classes: np.ndarray, weights: np.ndarray, rows: int, checked: _Check
     if len(classes) == 0:
         return replace(part, numbers=part.numbers + start, rows_given=rows)
     labels = labelling.places(classes, part.classes)[part.y]
-    settled = SizedBatch(part.X, labels, part.sample_weights, part.numbers + start, rows, classes, weights)
+    settled = Batch(part.X, labels, part.sample_weights, part.numbers + start, rows, classes, weights)
     return settled if (labels >= 0).all() else settled.take(np.flatnonzero(labels >= 0))
 
 

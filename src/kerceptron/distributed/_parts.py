@@ -5,34 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from kerceptron._core.batch import Batch
 from kerceptron._data.columns import Columns
+from kerceptron._runtime.sizes import bytes_in
 from kerceptron.distributed._cluster import Cluster
-from kerceptron.distributed._columns import stacked, table_bytes
-from kerceptron.kernels._engine import Matrix
+from kerceptron.distributed._columns import stacked
 from kerceptron.kernels._inputs import stack
+
+rows_bytes = bytes_in
 
 
 def class_counts(part: Batch) -> np.ndarray:
     """Return the number of rows of each class. A regressor's rows count as one class."""
     return np.bincount(part.y, minlength=len(part.classes)) if len(part.classes) else np.array([len(part)])
-
-
-def rows_bytes(X: Matrix | Columns) -> int:
-    if isinstance(X, Columns):
-        return table_bytes(X)
-    return sum(a.nbytes for a in ((X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)))
-
-
-class SizedBatch(Batch):
-    """A batch that tells Dask its size, so that a worker knows when to spill it to disk."""
-
-    def __sizeof__(self) -> int:
-        return rows_bytes(self.X) + sum(
-            a.nbytes for a in (self.y, self.numbers, self.sample_weights) if a is not None
-        )
 
 
 def joined(parts: Sequence[Batch]) -> Batch:

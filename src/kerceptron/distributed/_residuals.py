@@ -1,6 +1,6 @@
 """A worker's side of the widest margin: the residuals of its own rows, for every pair of classes.
 
-`_solvers.smo` states the problem, whose gradient is the residual `y - Kw`. Weights and residuals are laid out
+`svm._smo` states the problem, whose gradient is the residual `y - Kw`. Weights and residuals are laid out
 as `dual` in `one_against_one`.
 """
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.functions.one_against_one import class_pairs, class_ranges
+from kerceptron._runtime.sizes import Sized
 from kerceptron.distributed._parts import class_counts
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
@@ -57,15 +58,12 @@ class Moves:
 
 
 @dataclass(frozen=True)
-class State:
+class State(Sized):
     """A part's residuals and weights, and which weights the last round moved."""
 
     residual: np.ndarray
     dual: np.ndarray
     moved: np.ndarray
-
-    def __sizeof__(self) -> int:
-        return self.residual.nbytes + self.dual.nbytes + self.moved.nbytes
 
 
 @dataclass(frozen=True)
@@ -92,18 +90,18 @@ def _subtract(settings: SVMSettings, part: Batch, moves: Moves, residual: np.nda
     """Subtract from `residual`, in place, what the moves add to the scores of a part's rows."""
     X, moved = same_layout(cast(part.X, settings.precision), cast(moves.rows.X, settings.precision))
     movers = list(_by_class(moves.rows))
-    for own, members in enumerate(_by_class(part)):
+    for label, members in enumerate(_by_class(part)):
         if len(members) == 0:
             continue
         rows, sums = X[members], np.zeros((len(residual), len(members)))
         for other, theirs in enumerate(movers):
             # A row's own class takes part in all its pairs, and any other class in just one.
-            if other == own:
+            if other == label:
                 targets, steps = slice(None), moves.steps[:, theirs]
             else:
                 # A class's rows of `dual` face the other classes in order, and skip itself.
-                facing_other = other - 1 if other > own else other
-                facing_own = own - 1 if own > other else own
+                facing_other = other - 1 if other > label else other
+                facing_own = label - 1 if label > other else label
                 targets, steps = slice(facing_other, facing_other + 1), moves.steps[facing_own, theirs][None]
             if len(used := np.flatnonzero(steps.any(axis=0))):
                 weights = np.ascontiguousarray(steps[:, used].T)
@@ -119,9 +117,9 @@ def advance(settings: SVMSettings, part: Batch, state: State | None, moves: Move
     else:
         residual, dual = state.residual.copy(), state.dual.copy()
     _subtract(settings, part, moves, residual)
-    own = np.flatnonzero(np.isin(part.numbers, moves.rows.numbers))
-    places, moved = moves.rows.numbers.searchsorted(part.numbers[own]), np.zeros(dual.shape, bool)
-    dual[:, own], moved[:, own] = moves.dual[:, places], moves.steps[:, places] != 0
+    in_moves = np.flatnonzero(np.isin(part.numbers, moves.rows.numbers))
+    places, moved = moves.rows.numbers.searchsorted(part.numbers[in_moves]), np.zeros(dual.shape, bool)
+    dual[:, in_moves], moved[:, in_moves] = moves.dual[:, places], moves.steps[:, places] != 0
     return State(residual, dual, moved)
 
 

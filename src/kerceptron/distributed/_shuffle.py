@@ -60,8 +60,8 @@ def _shuffled(
             pairs = [(split, digit) for split in splits for digit in range(len(endings))]
             pieces = client.map(operator.getitem, *zip(*pairs, strict=True), priority=3 * stage + 1)
             for digit, longer in enumerate(endings):
-                own = pieces[digit :: len(endings)]
-                groups[longer] = [own[start : start + width] for start in range(0, len(own), width)]
+                of_digit = pieces[digit :: len(endings)]
+                groups[longer] = [of_digit[start : start + width] for start in range(0, len(of_digit), width)]
         by_ending = {}
         for ending, runs in groups.items():
             job = cluster.job(_join, [seed, 1, stage, ending])

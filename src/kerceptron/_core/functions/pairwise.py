@@ -68,7 +68,8 @@ class PairwiseExpansion(KernelExpansion):
             return self._weighted_sums(validated.prepare(self.kernel, X).matrix(vectors).T)
         sums = np.zeros((len(self.intercept), X.shape[0]))
         groups = [
-            (vectors[own], np.ascontiguousarray(self.dual[:, own].T)) for own in class_ranges(self.counts)
+            (vectors[members], np.ascontiguousarray(self.dual[:, members].T))
+            for members in class_ranges(self.counts)
         ]
 
         def add(start: int, stop: int) -> None:

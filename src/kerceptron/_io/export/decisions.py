@@ -40,16 +40,16 @@ def _decide(decision: Decision, raw: Value) -> tuple[Value, Value, Value]:
 
     faced = raw.columns(pairs_of_class(classes))
     is_first = np.arange(classes - 1) >= np.arange(classes)[:, None]
-    own = faced * np.where(is_first, 1.0, -1.0)
+    margins = faced * np.where(is_first, 1.0, -1.0)
     wins = (faced >= 0.0).then("Equal", is_first).cast().reduce("Sum", 2, keep=False)
     votes = (-faced >= 0.0).then("Equal", ~is_first).cast().reduce("Sum", 2, keep=False)  # 0 loses.
-    total = own.reduce("Sum", 2, keep=False)
+    total = margins.reduce("Sum", 2, keep=False)
     against_rest = (wins + total / (3 * (total.then("Abs") + 1))).shaped(classes)
     on_votes = decision.calibration and decision.calibration.on_votes
     return (
         _top(against_rest if decision.break_ties else votes),
         raw.shaped(classes * (classes - 1) // 2) if decision.shows_pairs else against_rest,
-        against_rest if on_votes else own.reduce("Min", 2, keep=False) / 2,
+        against_rest if on_votes else margins.reduce("Min", 2, keep=False) / 2,
     )
 
 
@@ -59,12 +59,14 @@ def _probabilities(calibration: Calibration, logits: Value, place: Value) -> Val
     plain = (calibration.slope * logits + calibration.offsets).then("Softmax", axis=1)
     if not calibration.levelled:
         return plain.shaped(classes)
-    own = plain.then("GatherElements", place, axis=1)
-    above = plain.then("TopK", np.array([classes]), outputs=2).then("Max", own)
-    level = ((own + above.then("CumSum", np.int64(1))) / np.arange(2.0, classes + 2)).reduce("Max", 1)
+    of_predicted = plain.then("GatherElements", place, axis=1)
+    above = plain.then("TopK", np.array([classes]), outputs=2).then("Max", of_predicted)
+    level = ((of_predicted + above.then("CumSum", np.int64(1))) / np.arange(2.0, classes + 2)).reduce(
+        "Max", 1
+    )
     lead = calibration.slope * logits.then("GatherElements", place, axis=1).then("Abs")
     levelled = place.is_each_of(classes).then("Where", level + NUDGE * (1 + lead), plain.then("Min", level))
-    is_beaten = (plain >= own).cast().reduce("Sum", 1) > 1
+    is_beaten = (plain >= of_predicted).cast().reduce("Sum", 1) > 1
     return is_beaten.then("Where", levelled / levelled.reduce("Sum", 1), plain).shaped(classes)
 
 

@@ -27,7 +27,9 @@ def matrix(kernel: Kernel, X: Value, stored: Matrix) -> Value:
         return float(kernel.scale) * matrix(kernel.kernel, X, stored)
     if type(kernel) is LaplacianTimesRBF:
         factors, every = kernel.factors(stored.shape[1]), np.arange(stored.shape[1])
-        return reduce(mul, (matrix(factor, X.columns(every[own]), stored[:, own]) for factor, own in factors))
+        return reduce(
+            mul, (matrix(factor, X.columns(every[span]), stored[:, span]) for factor, span in factors)
+        )
     if (
         type(kernel) not in (*BY_NAME.values(), SameLevel)
         or (formula := validated.formula_of(kernel)) is None
@@ -43,8 +45,8 @@ def against_own_rows(kernel: Kernel, X: Value, others: Value, features: int) -> 
     """Return the learned kernel between each row and its own `others`, which have shape (rows, n_others, features)."""
     assert isinstance(kernel, LaplacianTimesRBF)
     values = []
-    for factor, own in kernel.factors(features):
-        formula, columns = validated.formula_of(factor), np.arange(features)[own]
+    for factor, span in kernel.factors(features):
+        formula, columns = validated.formula_of(factor), np.arange(features)[span]
         assert formula is not None
         terms = formula.metric(
             X.graph, X.columns(columns).with_axis(1), others.then("Gather", columns, axis=2)

@@ -57,8 +57,9 @@ def _pairwise(function: PairwiseExpansion, X: Value) -> Value:
     # Each class's support vectors add to its own pairs only, so a pair's score has two parts.
     K = _against_vectors(function, X)
     parts = [
-        K.then("Slice", np.array([own.start]), np.array([own.stop]), np.array([1])) @ function.dual[:, own].T
-        for own in class_ranges(function.counts)
+        K.then("Slice", np.array([members.start]), np.array([members.stop]), np.array([1]))
+        @ function.dual[:, members].T
+        for members in class_ranges(function.counts)
     ]
     sums = X.graph.node("Concat", *parts, axis=1)
     first, second = (

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from kerceptron._learned.fit.problem import OtherRows
 from kerceptron._learned.model.cells import Cells
 from kerceptron._runtime.config import own_config
 from kerceptron._runtime.monitor import Monitor
+from kerceptron._runtime.sizes import Sized
 from kerceptron._runtime.threads import for_each, free_threads, serial_blas
 
 # The model keeps the rows of its cells. Past this many, a random share of them takes part.
@@ -26,7 +27,7 @@ MOST_ROWS_IN_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class ScoredRows:
+class ScoredRows(Sized):
     """Lifted rows with their targets, weights and row numbers, and their scores so far."""
 
     lifted: np.ndarray
@@ -44,10 +45,6 @@ class ScoredRows:
     def __getitem__(self, rows: Any) -> "ScoredRows":
         return ScoredRows(*(array[rows] for array in self._arrays()))
 
-    def __sizeof__(self) -> int:
-        """Tell Dask when to spill."""
-        return sum(array.nbytes for array in self._arrays())
-
     @staticmethod
     def joined(parts: list["ScoredRows"]) -> "ScoredRows":
         if len(parts) == 1:
@@ -55,12 +52,10 @@ class ScoredRows:
         return ScoredRows(*map(np.concatenate, zip(*(part._arrays() for part in parts), strict=True)))
 
 
-class _Piece(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Piece(Sized):
     rows: ScoredRows
     places: Places
-
-    def __sizeof__(self) -> int:
-        return self.rows.__sizeof__() + 2 * self.places.cells.nbytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +87,9 @@ class _Plan:
 
     def solve(self, place: int, pieces: list[_Piece]) -> tuple[ScoredRows, Cells]:
         """Return one destination's cells, and the rows that they keep."""
-        rows, run = ScoredRows.joined([rows for rows, _ in pieces]), self.runs[place]
+        rows, run = ScoredRows.joined([piece.rows for piece in pieces]), self.runs[place]
         members = members_of(
-            Places(*map(np.concatenate, zip(*(places for _, places in pieces), strict=True))), run
+            Places(*map(np.concatenate, zip(*(piece.places for piece in pieces), strict=True))), run
         )
         kept, positions = np.unique(np.concatenate(members), return_inverse=True)
         dual = np.empty((len(positions), rows.scores.shape[1]), np.float32)

@@ -17,6 +17,7 @@ from kerceptron._learned.fit.problem import Objective, OtherRows, Rows
 from kerceptron._learned.lift.learning import lifted_rows
 from kerceptron._learned.model.lift import CurveLift
 from kerceptron._runtime.monitor import Monitor
+from kerceptron._runtime.sizes import Sized
 from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels import _validated as validated
 
@@ -25,7 +26,7 @@ _BLOCK_ROWS = 256
 
 
 @dataclass(frozen=True, eq=False)
-class LiftedPart:
+class LiftedPart(Sized):
     """Some of the other rows, ready for many passes. Kernel values would take too much memory to keep."""
 
     design: Design
@@ -33,12 +34,6 @@ class LiftedPart:
     y: np.ndarray
     weights: np.ndarray
     numbers: np.ndarray
-
-    def __sizeof__(self) -> int:
-        """Tell Dask when to spill."""
-        return int(
-            self.lifted.nbytes + 24 * len(self.y) + sum(12 * part.matrix.size for part in self.design.parts)
-        )
 
 
 def lifted_part(lift: CurveLift, additive: Additive, rows: Rows) -> LiftedPart:

@@ -4,26 +4,19 @@ import sys
 
 import numpy as np
 
-from kerceptron._io.model_files.migration.documents import Document, Tensors, added
+from kerceptron._io.model_files.migration.documents import Document, Tensors, added, objects
 from kerceptron._runtime.saved import Array, Store, require
 
 
 def upgrade(old: Document, tensors: Tensors) -> Document:
-    if old["kind"] == "pipeline":
-        for _, step in old["steps"]:
-            if isinstance(step, dict):
-                upgrade(step["step"], tensors)
-    elif old["kind"] == "table":
-        upgrade(old["estimator"], tensors)
-    elif "solution" in old and (function := old["solution"]["function"])["kind"] == "learned":
-        ridge, spread = function.pop("ridge"), function.pop("spread")
-        interval = None if spread is None else {"spread": spread, **_interval(old["solution"], tensors)}
-        function |= {
-            "kernel_term": {**ridge, "kind": "expansion"},
-            "additive_terms": [],
-            "interval": interval,
-            "posterior": None,
-        }
+    for solution in objects(old):
+        if "details" in solution and (function := solution["function"])["kind"] == "learned":
+            ridge, spread = function.pop("ridge"), function.pop("spread")
+            function |= {
+                "kernel_term": {**ridge, "kind": "expansion"},
+                "additive_terms": [],
+                "interval": None if spread is None else {"spread": spread, **_interval(solution, tensors)},
+            }
     return old
 
 
