@@ -234,7 +234,7 @@ def test_a_folder_gives_a_judged_model(client, folder, tmp_path, options, least)
     assert (report["numeric"], report["categorical"]) == (["pay", "age"], ["town"])
     assert report["accuracy"] > least
     model, later = kerceptron.load(tmp_path / "m"), customers(seed=1)
-    assert model.encoding.categorical[0].values == ("Lima", "Oslo")
+    assert model.encoding.categories[0].levels == ("Lima", "Oslo")
     assert (predict(model, dd.from_pandas(later, npartitions=2)).compute() == later["left"]).mean() > least
 
 

@@ -50,7 +50,7 @@ def test_a_table_agrees_with_its_estimator_a_cluster_and_onnx(client, tmp_path, 
         data, options = write_folder(data, tmp_path / "data", 2), {"scheduler": client.scheduler.address}
     table = fit_file(data, model=learner, seed=seed, **options).model
     with open_table(later) as source:
-        X = table.encoding.encode(Matcher(table.layout, table.encoding, source).cells(source.read()))
+        X = table.encoding.encode(Matcher(table, source).cells(source.read()))
     columns = {name: later[name].to_numpy(object if name == "town" else float) for name in later}
     others = {
         "estimator": (table.estimator.predict_proba(X), table.estimator.predict(X)),

@@ -25,7 +25,7 @@ def trained(tmp_path_factory):
 
 def features(model, path):
     with open_table(path, expected=model.layout.columns) as source:
-        matcher = Matcher(model.layout, model.encoding, source)
+        matcher = Matcher(model, source)
         return model.encoding.encode(matcher.cells(source.read())), matcher.notices()
 
 

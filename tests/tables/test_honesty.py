@@ -77,13 +77,13 @@ def test_a_group_is_held_out_together_and_is_no_input(tmp_path):
 def test_neither_scaling_nor_tuning_sees_the_held_out_rows(tmp_path, monkeypatch):
     path = write_csv(tmp_path / "t.csv", rings(60))
     learned_from, splits = [], []
-    learn, choose = ColumnEncoding.learn, _whole.choose_splits
+    learn, choose = ColumnEncoding.scaled, _whole.choose_splits
 
     def recording_learn(cells, non_negative):
         learned_from.append(set(cells.values_of("x")))
         return learn(cells, non_negative)
 
-    monkeypatch.setattr(ColumnEncoding, "learn", recording_learn)
+    monkeypatch.setattr(ColumnEncoding, "scaled", recording_learn)
     monkeypatch.setattr(_whole, "choose_splits", lambda *a: splits.extend(choose(*a)) or splits)
     result = fit_file(path, tune=True, gamma=1)
     x = np.array([row[0] for row in rings(60)[1:]])

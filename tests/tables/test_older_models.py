@@ -8,11 +8,13 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from kerceptron import Perceptron
 from kerceptron._data.columns import ColumnType
+from kerceptron._data.columns.profile import Profile
 from kerceptron._data.reading import open_table
-from kerceptron._table_model.encoding import CategoricalColumn, ColumnEncoding, NumericColumn
+from kerceptron._table_model.encoding import ColumnEncoding, Scale
 from kerceptron._table_model.matching import Layout, Matcher
-from kerceptron.tables import fit_file
+from kerceptron.tables import TableModel, fit_file
 
 WAITS = pd.to_timedelta([5, 10], unit="m").as_unit("ns")
 MOMENTS = pd.to_datetime(["2024-01-31 00:00:00.25", "2024-01-31 07:00:00.00"])
@@ -30,11 +32,11 @@ def text(folder, cells):
 
 def features(data, categories=None):
     if categories:
-        encoding = ColumnEncoding((), (CategoricalColumn("x", categories),))
+        encoding = ColumnEncoding((Profile("x", ColumnType("category"), categories),), ())
     else:
-        encoding = ColumnEncoding((NumericColumn("x", ColumnType("number"), 0, 0, 1),), ())
+        encoding = ColumnEncoding((Profile("x", ColumnType("number")),), (Scale(0, 0, 1),))
     with open_table(data) as source:
-        matcher = Matcher(Layout("y", ("x", "y"), True), encoding, source)
+        matcher = Matcher(TableModel(Perceptron(), Layout("y", ("x", "y"), True), encoding), source)
         return encoding.encode(matcher.cells(source.read())).tolist()
 
 
@@ -43,9 +45,9 @@ def test_a_duration_that_was_learned_in_nanoseconds_stops_only_an_older_model(tm
     frame.to_parquet(path := tmp_path / "t")
     model = fit_file(path).model
     assert model.predict(path).tolist() == frame.late.tolist()
-    numeric = tuple(replace(column, low=None, high=None) for column in model.encoding.numeric)
+    bare = tuple(Profile(column.name, column.type) for column in model.encoding.profiles)
     with pytest.raises(ValueError, match=r"column 'wait'.*Fit it again"):
-        replace(model, encoding=replace(model.encoding, numeric=numeric)).predict(path)
+        replace(model, encoding=replace(model.encoding, profiles=bare)).predict(path)
 
 
 def test_a_duration_that_was_stored_in_seconds_is_as_it_was(tmp_path):

@@ -1,12 +1,12 @@
 """`--model budget`: running figures, checkpoints and resuming."""
 
 import warnings
+from operator import attrgetter
 
 import numpy as np
 import pytest
 
 import kerceptron
-from kerceptron._table_model.labels import Cutoff
 from kerceptron.tables import evaluate_file, fit_file
 from kerceptron.tables._evaluation.running import LabelOrder, RunningScores
 from kerceptron.tables._workflows import stream as _stream
@@ -80,7 +80,7 @@ def test_weights_and_a_cutoff_work_on_a_stream_and_survive_resuming(tmp_path):
     assert (fit_file(path, budget=20, class_weight={"yes": 8}).model.predict(path) == "yes").mean() != plain
     assert (fit_file(path, saved, budget=20, threshold=0.1).model.predict(path) == "yes").mean() > plain
     with pytest.warns(UserWarning, match="Resuming"):
-        assert fit_file(path, resume=saved).model.cutoff.threshold == 0.1
+        assert fit_file(path, resume=saved).model.threshold == 0.1
     with pytest.raises(ValueError, match="--class-weight names 'yep'"):
         fit_file(path, budget=20, class_weight={"yep": 8})
 
@@ -126,8 +126,9 @@ def test_classes_that_differ_in_case_stay_apart_on_resuming(tmp_path):
 def test_resuming_changes_only_the_given_half_of_a_cutoff(tmp_path):
     path, saved = write_csv(tmp_path / "t.csv", lopsided(100)), tmp_path / "m.model"
     fit_file(path, saved, budget=20, positive="no", threshold=0.9)
-    assert fit_file(path, resume=saved, threshold=0.8).model.cutoff == Cutoff("no", 0.8)
-    assert fit_file(path, resume=saved, positive="yes").model.cutoff == Cutoff("yes", 0.9)
+    cutoff = attrgetter("model.positive", "model.threshold")
+    assert cutoff(fit_file(path, resume=saved, threshold=0.8)) == ("no", 0.8)
+    assert cutoff(fit_file(path, resume=saved, positive="yes")) == ("yes", 0.9)
 
 
 def test_a_column_that_starts_constant_and_then_grows_is_named(tmp_path):

@@ -6,14 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from kerceptron._data.columns.column import SECONDS_A_DAY
-from kerceptron._data.columns.messages import warn_caller
-from kerceptron._data.reading import open_table
 from kerceptron._explain.cells import Record, column_records, date_cell, matrix_records, roundest
 from kerceptron._explain.subject import Subject, Wrapper
 from kerceptron._explain.walks import Walks
 from kerceptron._table_model.cells import Cells, SparseCells
-from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding, TypedEncoding
-from kerceptron._table_model.model import TableModel, matcher_for, names_matched
+from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding
+from kerceptron._table_model.labels import decide
+from kerceptron._table_model.model import TableModel, names_matched, read_cells
 from kerceptron.kernels._engine import Matrix
 
 # What undoing the scaling may lose, relative to the column's size.
@@ -27,11 +26,12 @@ class TableSubject(Wrapper):
         self.names, self.exposure = list(encoding.kinds), model.exposure
         self._widths = np.ones(len(self.names), np.intp)
         if isinstance(encoding, ColumnEncoding):
-            self._widths[len(encoding.numeric) :] = [len(column.values) for column in encoding.categorical]
+            self._widths[len(self.names) - len(encoding.categories) :] = [
+                len(column.levels) for column in encoding.categories
+            ]
         self.sources = np.repeat(np.arange(len(self.names)), self._widths)[inner.sources]
         self.classes = model.labels.tolist() if inner.classes else []
-        if (positive := model.cutoff.positive if model.cutoff else model.positive) is not None:
-            self.positive = model.classes.index(positive)
+        self.positive = model.positive_position
 
     def read(self, data: Any) -> tuple[Matrix, list[Record]]:
         cells = self.cells(data)
@@ -44,10 +44,7 @@ class TableSubject(Wrapper):
     def cells(self, data: Any) -> Cells:
         if isinstance(data, Cells):
             return data
-        with open_table(data, None, expected=self._model.layout.columns) as source:
-            matcher = matcher_for(self._model, source)
-            cells = matcher.cells(source.read())
-        warn_caller([*source.notices, *matcher.notices()])
+        [cells] = read_cells(self._model, data, None, whole=True)
         return cells
 
     def _records(self, cells: Cells) -> list[Record]:
@@ -57,9 +54,9 @@ class TableSubject(Wrapper):
         return column_records(cells.named[name] for name in self.names)
 
     def predicted(self, matrix: Matrix) -> np.ndarray:
-        if (cutoff := self._model.cutoff) is None:
+        if self._model.threshold is None:
             return super().predicted(matrix)
-        return cutoff.decide(self.outputs(matrix), self._model.classes)
+        return decide(self.outputs(matrix), self.positive, self._model.threshold)
 
     def walks(self, background: Matrix) -> Walks | None:
         return self.inner.walks(background)
@@ -69,7 +66,7 @@ class TableSubject(Wrapper):
 
     def stored_records(self, positions: np.ndarray) -> list[Record]:
         records, encoding = self.inner.stored_records(positions), self._model.encoding
-        if isinstance(encoding, TypedEncoding) or type(self.inner) is not Subject:
+        if self._model.takes_columns or type(self.inner) is not Subject:
             return records
         if isinstance(encoding, SparseEncoding):
             return [
@@ -80,12 +77,12 @@ class TableSubject(Wrapper):
 
     def _decoded(self, features: Record, encoding: ColumnEncoding) -> Record:
         record: Record = {}
-        for j, number in enumerate(encoding.numeric):
+        for j, (column, number) in enumerate(encoding.numbers):
             value = _unscaled(features.get(j, 0.0), number.offset, number.scale)
-            record[j] = date_cell(SECONDS_A_DAY * value) if number.type.kind == "date" else value
+            record[j] = date_cell(SECONDS_A_DAY * value) if column.kind == "date" else value
         starts = np.cumsum(self._widths) - self._widths
-        for j, column in enumerate(encoding.categorical, len(encoding.numeric)):
-            found = (value for place, value in enumerate(column.values, starts[j]) if features.get(place))
+        for j, column in enumerate(encoding.categories, len(encoding.numbers)):
+            found = (value for place, value in enumerate(column.levels, starts[j]) if features.get(place))
             record[j] = next(found, "(a rarer value)") or None
         return record
 
@@ -93,13 +90,14 @@ class TableSubject(Wrapper):
         encoding = self._model.encoding
         if (
             not isinstance(encoding, ColumnEncoding)
-            or np.isnan([number.fill for number in encoding.numeric]).any()
+            or encoding.scales is None
+            or np.isnan([number.fill for number in encoding.scales]).any()
         ):
             return self.inner.neutral()  # LIBSVM rows, or a model fitted in Python: neither is centred.
         row = np.repeat(1 / self._widths, self._widths)[None]
-        row[:, : len(encoding.numeric)] = 0
+        row[:, : len(encoding.scales)] = 0
         words = "a row with each number at its training mean"
-        if encoding.categorical:
+        if encoding.categories:
             words += ", and all categories alike"
         return sparse.csr_array(row) if encoding.stays_sparse else row, words
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -10,8 +10,9 @@ from scipy import sparse
 from kerceptron._data.columns import Column, Columns, ColumnType
 from kerceptron._data.columns.column import SECONDS_A_DAY
 from kerceptron._data.columns.levels import recode
-from kerceptron._data.columns.profile import Distribution, Profile
+from kerceptron._data.columns.profile import Profile
 from kerceptron._runtime.errors import require_memory
+from kerceptron._runtime.saved import Array, Indices, Sizes, require, within
 from kerceptron._table_model.cells import Cells, SparseCells
 
 MAX_CATEGORIES = 500
@@ -20,7 +21,6 @@ _NARROW = 256
 """Up to this many features, dense rows are faster than sparse ones."""
 _SPARSITY = 4
 """Sparse rows pay where at most one feature in this many holds a value."""
-_SMALLER = "Use --drop, or --model budget, which reads the file in chunks."
 
 
 def stored_values(column: Column) -> np.ndarray:
@@ -29,115 +29,104 @@ def stored_values(column: Column) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class NumericColumn:
-    """One feature, `(x - offset) / scale`, where a missing value is `fill` and a date is days since 1970."""
+class Scale:
+    """A number's feature is `(x - offset) / scale`, where a missing value is `fill` and a date is in days."""
 
-    name: str
-    type: ColumnType
     fill: float
     offset: float
     scale: float
-    low: float | None = None
-    high: float | None = None
-    """The least and greatest value in training, where they are known."""
-    distribution: Distribution | None = None
 
     @classmethod
-    def learn(cls, column: Column, non_negative: bool) -> "NumericColumn":
-        values, missing = stored_values(column), column.is_missing
+    def learn(cls, values: np.ndarray, non_negative: bool = False) -> "Scale":
+        missing = np.isnan(values)
         fill = 0.0 if missing.all() else float(np.median(values[~missing]))
         values = np.where(missing, fill, values)
         low, high = float(values.min()), float(values.max())
-        if low == high:
-            offset, scale = low, 1.0
-        elif non_negative:
-            offset, scale = low, high - low
-        else:
-            peak = max(-low, high)  # Squares of the raw values could overflow.
-            offset, scale = float((values / peak).mean() * peak), float((values / peak).std() * peak)
-        return cls(column.name, column.type, fill, offset, scale, low, high)
-
-    @property
-    def profile(self) -> Profile:
-        unit = SECONDS_A_DAY if self.type.kind == "date" else 1
-        low, high = (None if end is None else end * unit for end in (self.low, self.high))
-        return Profile(self.name, self.type, (), low, high, self.distribution)
+        if low == high or non_negative:
+            return cls(fill, low, high - low or 1.0)
+        peak = max(-low, high)  # Squares of the raw values could overflow.
+        return cls(fill, float((values / peak).mean() * peak), float((values / peak).std() * peak))
 
 
-@dataclass(frozen=True)
-class CategoricalColumn:
-    """One feature for each of `values`, 1 where the cell equals it. "" stands for a missing value."""
+def _commonest_levels(column: Column) -> tuple[str, ...]:
+    """Return the levels that get a feature each. "" stands for a missing value."""
+    spellings = ("", *column.levels)
+    counts = np.bincount(column.values + 1, minlength=len(spellings))
+    commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_CATEGORIES])
+    return tuple(spellings[index] for index in commonest if counts[index])
 
-    name: str
-    values: tuple[str, ...]
-    distribution: Distribution | None = None
 
-    @classmethod
-    def learn(cls, column: Column) -> "CategoricalColumn":
-        spellings = ("", *column.levels)
-        counts = np.bincount(column.values + 1, minlength=len(spellings))
-        commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_CATEGORIES])
-        return cls(column.name, tuple(spellings[index] for index in commonest if counts[index]))
-
-    @property
-    def profile(self) -> Profile:
-        return Profile(self.name, ColumnType("category"), self.values, distribution=self.distribution)
-
-    def positions(self, column: Column) -> np.ndarray:
-        """Return each cell's place in `values`; -1 for a missing value and -2 for a value that has none."""
-        codes = recode(column, self.values)
-        return np.where(codes == -1, 0, codes) if self.values[0] == "" else codes
+def level_positions(column: Column, levels: tuple[str, ...]) -> np.ndarray:
+    """Return each cell's place in `levels`; -1 for a missing value and -2 for a value that has none."""
+    codes = recode(column, levels)
+    return np.where(codes == -1, levels.index(""), codes) if "" in levels else codes
 
 
 @dataclass(frozen=True)
 class ColumnEncoding:
-    """The numeric features in order, then the features of each categorical column.
+    """A table's typed columns, which a learned kernel takes as they are.
 
-    With `non_negative`, for the chi-squared kernel, a scaled number below 0 becomes 0.
+    The other learners take a matrix. For them the numbers come first, each with one of the `scales`, and then
+    each level of each category is a feature of 0 or 1. With `non_negative`, for the chi-squared kernel, a scaled
+    number below 0 becomes 0.
     """
 
-    numeric: tuple[NumericColumn, ...]
-    categorical: tuple[CategoricalColumn, ...]
+    profiles: tuple[Profile, ...]
+    scales: tuple[Scale, ...] | None = None
     non_negative: bool = False
+    saved_as = "columns"
 
     @classmethod
-    def learn(cls, cells: Columns, non_negative: bool) -> "ColumnEncoding":
-        numeric = (NumericColumn.learn(column, non_negative) for column in cells if not column.has_levels)
-        categorical = (CategoricalColumn.learn(column) for column in cells if column.has_levels)
-        return cls(tuple(numeric), tuple(categorical), non_negative)
+    def scaled(cls, cells: Columns, non_negative: bool) -> "ColumnEncoding":
+        """Return the encoding of these rows as a matrix. Its profiles have only what that takes."""
+        numbers = [column for column in cells if not column.has_levels]
+        profiles = [Profile(column.name, column.type) for column in numbers]
+        profiles += [
+            Profile(column.name, ColumnType("category"), _commonest_levels(column))
+            for column in cells
+            if column.has_levels
+        ]
+        scales = (Scale.learn(stored_values(column), non_negative) for column in numbers)
+        return cls(tuple(profiles), tuple(scales), non_negative)
 
     def with_distributions(self, cells: Columns) -> "ColumnEncoding":
         """Return the encoding with what it takes to tell that later rows are unlike these."""
-        found = {column.name: Distribution.learn(column) for column in cells}
-        return replace(
-            self,
-            numeric=tuple(replace(own, distribution=found[own.name]) for own in self.numeric),
-            categorical=tuple(replace(own, distribution=found[own.name]) for own in self.categorical),
+        profiles = (
+            replace(Profile.learn(cells.named[known.name]), type=known.type, levels=known.levels)
+            for known in self.profiles
         )
-
-    @cached_property
-    def profiles(self) -> tuple[Profile, ...]:
-        return (*(own.profile for own in self.numeric), *(own.profile for own in self.categorical))
+        return replace(self, profiles=tuple(profiles))
 
     @property
+    def numbers(self) -> list[tuple[Profile, Scale]]:
+        """The columns that are scaled, each beside its scale."""
+        return list(zip(self.profiles, self.scales or (), strict=False))
+
+    @property
+    def categories(self) -> tuple[Profile, ...]:
+        """The columns that have a feature for each level."""
+        return () if self.scales is None else self.profiles[len(self.scales) :]
+
+    @cached_property
     def kinds(self) -> dict[str, str]:
         return {profile.name: profile.kind for profile in self.profiles}
 
     @property
     def feature_count(self) -> int:
-        return len(self.numeric) + sum(len(column.values) for column in self.categorical)
+        return len(self.profiles) + sum(len(profile.levels) - 1 for profile in self.categories)
 
     @property
     def stays_sparse(self) -> bool:
         """Whether `encode` gives a CSR matrix, as it does where categories make wide rows of zeros."""
-        return self.feature_count > max(_NARROW, _SPARSITY * (len(self.numeric) + len(self.categorical)))
+        return self.feature_count > max(_NARROW, _SPARSITY * len(self.profiles))
 
     def encode(self, cells: Any) -> Any:
-        """Return the features of `Columns`, of shape (n_rows, feature_count)."""
-        shape = (len(cells), self.feature_count)
-        numbers = np.empty((len(self.numeric), len(cells)))
-        for scaled, number in zip(numbers, self.numeric, strict=True):
-            np.copyto(scaled, stored_values(cells.named[number.name]))
+        """Return what the estimator takes for `Columns`, without the exposure that may follow the inputs."""
+        if self.scales is None:
+            return Columns(cells.columns[: len(self.profiles)])
+        numbers = np.empty((len(self.scales), len(cells)))
+        for scaled, (profile, number) in zip(numbers, self.numbers, strict=True):
+            np.copyto(scaled, stored_values(cells.named[profile.name]))
             scaled[np.isnan(scaled)] = number.fill
             scaled -= number.offset
             scaled /= number.scale
@@ -145,25 +134,31 @@ class ColumnEncoding:
             np.maximum(numbers, 0, out=numbers)
         rows, features = self._ones(cells)
         if self.stays_sparse:
-            ones = sparse.csr_array(
-                (np.ones(len(rows)), (rows, features)), (shape[0], shape[1] - len(numbers))
-            )
+            shape = len(cells), self.feature_count - len(numbers)
+            ones = sparse.csr_array((np.ones(len(rows)), (rows, features)), shape)
             return sparse.hstack([sparse.csr_array(numbers.T), ones], format="csr")
-        require_memory(8 * shape[0] * shape[1], f"A table of {shape[0]:,} x {shape[1]:,} features", _SMALLER)
-        X = np.zeros(shape)
+        _require_room(len(cells), self.feature_count)
+        X = np.zeros((len(cells), self.feature_count))
         X[:, : len(numbers)] = numbers.T
         X[rows, len(numbers) + features] = 1
         return X
 
-    def _ones(self, cells: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _ones(self, cells: Columns) -> tuple[np.ndarray, np.ndarray]:
         """Return the row of each 1, and its place among the features of the categories."""
         rows, features, start = [np.empty(0, np.intp)], [np.empty(0, np.intp)], 0
-        for column in self.categorical:
-            positions = column.positions(cells.named[column.name])
+        for profile in self.categories:
+            positions = level_positions(cells.named[profile.name], profile.levels)
             rows.append(np.flatnonzero(positions >= 0))
             features.append(start + positions[rows[-1]])
-            start += len(column.values)
+            start += len(profile.levels)
         return np.concatenate(rows, dtype=np.int32), np.concatenate(features, dtype=np.int32)
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        require(len(self.kinds) == len(self.profiles), "names a column twice")
+        require(all(number.scale for number in self.scales or ()), "has a scale of 0")
+        are_numbers = [profile.kind in ("number", "date") for profile, _ in self.numbers]
+        is_in_order = sum(are_numbers) == len(self.scales or ()) and all(p.levels for p in self.categories)
+        require(is_in_order, "must have a scale for each number, and only categories after those")
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,15 +173,16 @@ class SparseEncoding:
     offset : all zeros, which keeps rows sparse, unless `non_negative` had to lift negative values.
     """
 
-    base: int
+    base: Literal[0, 1]
     width: int
-    columns: np.ndarray
-    offset: np.ndarray
-    scale: np.ndarray
+    columns: Annotated[np.ndarray, Indices("features")]
+    offset: Annotated[np.ndarray, Array("features")]
+    scale: Annotated[np.ndarray, Array("features")]
     non_negative: bool = False
+    saved_as = "sparse"
 
     @classmethod
-    def learn(cls, matrix: sparse.csr_array, base: int, non_negative: bool) -> "SparseEncoding":
+    def learn(cls, matrix: sparse.csr_array, base: Any, non_negative: bool) -> "SparseEncoding":
         columns, features = np.unique(matrix.indices, return_inverse=True)
         low, high = np.zeros((2, len(columns)))
         np.minimum.at(low, features, matrix.data)
@@ -216,49 +212,35 @@ class SparseEncoding:
         X = sparse.csr_array((entries.data[known] / self.scale[features], places), shape=shape)
         if self.stays_sparse:
             return X.maximum(0) if self.non_negative else X
-        require_memory(8 * shape[0] * shape[1], f"A table of {shape[0]:,} x {shape[1]:,} features", _SMALLER)
+        _require_room(*shape)
         dense = X.toarray() - self.offset / self.scale
         return np.maximum(dense, 0) if self.non_negative else dense
 
-
-@dataclass(frozen=True)
-class TypedEncoding:
-    """The columns as they are, for a learned kernel, which does its own filling and scaling."""
-
-    profiles: tuple[Profile, ...]
-
-    @classmethod
-    def learn(cls, cells: Columns) -> "TypedEncoding":
-        return cls(tuple(map(Profile.learn, cells)))
-
-    @property
-    def kinds(self) -> dict[str, str]:
-        return {profile.name: profile.kind for profile in self.profiles}
-
-    @property
-    def feature_count(self) -> int:
-        return len(self.profiles)
-
-    @property
-    def stays_sparse(self) -> bool:
-        return False
-
-    def encode(self, cells: Any) -> Any:
-        """Return the inputs, without the exposure that may follow them."""
-        return Columns(cells.columns[: len(self.profiles)])
+    def check_loaded(self, sizes: Sizes) -> None:
+        require(
+            within(self.columns, self.width) and (np.diff(self.columns) > 0).all(), "has columns out of order"
+        )
+        require(self.scale.all(), "has a scale of 0")
 
 
-Encoding = ColumnEncoding | SparseEncoding | TypedEncoding
+def _require_room(rows: int, features: int) -> None:
+    advice = "Use --drop, or --model budget, which reads the file in chunks."
+    require_memory(8 * rows * features, f"A table of {rows:,} x {features:,} features", advice)
 
 
-def learn_features(cells: Cells, non_negative: bool = False) -> ColumnEncoding | SparseEncoding:
+Encoding = ColumnEncoding | SparseEncoding
+
+
+def learn_features(cells: Cells, non_negative: bool = False) -> Encoding:
     """Return the encoding that turns these rows into a matrix of numbers."""
     if isinstance(cells, SparseCells):
         return SparseEncoding.learn(cells.matrix, cells.base, non_negative)
-    return ColumnEncoding.learn(cells, non_negative)
+    return ColumnEncoding.scaled(cells, non_negative)
 
 
 def names_by_kind(kinds: dict[str, str]) -> dict[str, list[str]]:
     """Return the names of the "numeric", "categorical" and "text" columns, as a report lists them."""
     groups = {"numeric": ("number", "date"), "categorical": ("category",), "text": ("text",)}
-    return {group: [name for name, kind in kinds.items() if kind in own] for group, own in groups.items()}
+    return {
+        group: [name for name, kind in kinds.items() if kind in members] for group, members in groups.items()
+    }

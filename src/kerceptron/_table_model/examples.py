@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,14 +13,14 @@ from kerceptron._data.columns.profile import Profile
 from kerceptron._data.reading import SparseRows, Table
 from kerceptron._data.words import listing
 from kerceptron._table_model.cells import Cells
-from kerceptron._table_model.inputs import read_inputs, unlabelled_notice
+from kerceptron._table_model.inputs import read_inputs
 from kerceptron._table_model.labels import check_labels, merged_labels
 from kerceptron._table_model.learners import loss_of
 from kerceptron._table_model.losses import check_loss_takes
 from kerceptron._table_model.matching import Layout, find_column, missing_label_advice
 from kerceptron._table_model.settings import OPTIONS, FitSettings
 from kerceptron._table_model.targets import numeric_target
-from kerceptron._table_model.weights import RowWeights, read_amounts
+from kerceptron._table_model.weights import RowWeights, rows_that_count, unlabelled_notice
 
 _SAMPLE_ROWS = 1000
 Read = TypeVar("Read")
@@ -106,14 +105,12 @@ def gather_examples(
     def column(option: str, read: Callable[[Any, str], Read]) -> Read | None:
         return read(rows, named[option][0]) if named[option] else None
 
-    weight = column("weight", partial(read_amounts, flag="--weight"))
-    exposure = column("exposure", partial(read_amounts, flag="--exposure"))
-    weights = RowWeights(*(None if own is None else own.values for own in (weight, exposure)))
-    if len(kept := weights.rows_that_count(labels, rows, notices)) < len(labels):
-        if len(np.unique(labels.values[kept])) < 2:
-            raise ValueError(f"The rows of {rows.name} that weigh more than 0 do not differ in their label.")
-        rows, weights = rows.take(kept), weights[kept]
-        labels = labels[kept].compact() if labels.has_levels else labels[kept]
+    weight = next(iter(named["weight"]), None)
+    exposure = column("exposure", lambda table, name: Profile(name, table.infer_quantity(name)))
+    labelled = len(labels)
+    rows, labels, weights = rows_that_count(rows, labels, weight, exposure, notices)
+    if len(labels) < labelled and len(np.unique(labels.values)) < 2:
+        raise ValueError(f"The rows of {rows.name} that weigh more than 0 do not differ in their label.")
     cells = read_inputs(rows, layout.label, named, settings, notices)
     return Examples(
         layout,
@@ -124,8 +121,8 @@ def gather_examples(
         column("group", _group_numbers),
         column("time", _time_column),
         column("by", read_by),
-        None if weight is None else weight.name,
-        None if exposure is None else Profile(exposure.name, exposure.type),
+        weight,
+        exposure,
         _directions(cells, labels, named),
     )
 

@@ -16,10 +16,6 @@ _DIGITS_AND_SIGNS = re.compile(r"[\W\d]+")
 _LISTED = 12
 
 
-def unlabelled_notice(count: int) -> list[str]:
-    return [f"Skipped {counted(count, 'row')} without a label."] if count else []
-
-
 def read_inputs(
     rows: Table | SparseRows,
     label: str | None,

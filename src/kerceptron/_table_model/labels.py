@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -80,16 +79,9 @@ def find_class(typed: object, classes: list[str], flag: str) -> str:
     return classes[position]
 
 
-@dataclass(frozen=True)
-class Cutoff:
-    """Of two classes, predict `positive` where its probability is at least `threshold`."""
-
-    positive: str
-    threshold: float
-
-    def decide(self, probabilities: np.ndarray, classes: list[str]) -> np.ndarray:
-        positive = classes.index(self.positive)
-        return np.where(probabilities[:, positive] >= self.threshold, positive, 1 - positive)
+def decide(probabilities: np.ndarray, positive: int, threshold: float) -> np.ndarray:
+    """Return the position of each row's class, of two: `positive` where its probability is at least `threshold`."""
+    return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
 
 
 def frame_labels(frame: Any, column: str, classes: list[str]) -> tuple[Label, ...] | None:
@@ -105,7 +97,6 @@ def frame_labels(frame: Any, column: str, classes: list[str]) -> tuple[Label, ..
         if isinstance(value, Label) and value not in (np.inf, -np.inf)
     ]
     places = find_levels(list(map(str, values)), classes)
-    own = dict(zip(places[::-1], values[::-1], strict=True))
-    return (
-        tuple(own[place] for place in range(len(classes))) if own.keys() >= set(range(len(classes))) else None
-    )
+    by_place = dict(zip(places[::-1], values[::-1], strict=True))
+    wanted = range(len(classes))
+    return tuple(by_place[place] for place in wanted) if by_place.keys() >= set(wanted) else None

@@ -8,9 +8,10 @@ from kerceptron._core.estimator import Estimator
 from kerceptron._core.kernel_mixin import needs_non_negative
 from kerceptron._core.registry import ESTIMATORS
 from kerceptron._data.columns import Columns
+from kerceptron._data.columns.profile import Profile
 from kerceptron._learned.losses import LOSSES, Loss, Quantile, SquaredError, loss_of_estimator
 from kerceptron._table_model.cells import Cells
-from kerceptron._table_model.encoding import ColumnEncoding, Encoding, TypedEncoding, learn_features
+from kerceptron._table_model.encoding import ColumnEncoding, Encoding, learn_features
 from kerceptron._table_model.settings import MODELS, FitSettings, parameters_of
 from kerceptron.kernels._resolve import resolve_kernel
 
@@ -32,7 +33,7 @@ def loss_of(settings: FitSettings) -> Loss:
 def learn_encoding(cells: Cells, settings: FitSettings, *, to_keep: bool = True) -> Encoding:
     """Return the encoding of these training rows. A fold's is not `to_keep`, so it never meets a later file."""
     if settings.is_learned and isinstance(cells, Columns):
-        return TypedEncoding.learn(cells)
+        return ColumnEncoding(tuple(map(Profile.learn, cells)))
     encoding = learn_features(cells, needs_non_negative(settings.kernel))
     if settings.is_learned and encoding.stays_sparse:
         raise ValueError(

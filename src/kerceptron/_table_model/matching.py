@@ -1,8 +1,8 @@
 """Finding a model's columns in a later file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,11 +13,16 @@ from kerceptron._data.columns.spelling import name_key
 from kerceptron._data.reading import LibsvmSource, SparseRows, Table
 from kerceptron._data.words import counted, listing
 from kerceptron._learned.later_dates import later_date_columns, later_dates_notice
+from kerceptron._learned.losses import loss_of_estimator
 from kerceptron._table_model import older_models
 from kerceptron._table_model.cells import Cells, SparseCells, sparse_cells
-from kerceptron._table_model.encoding import ColumnEncoding, Encoding, SparseEncoding
+from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding
+from kerceptron._table_model.losses import check_loss_takes
 from kerceptron._table_model.targets import label_numbers
-from kerceptron._table_model.weights import read_amounts
+from kerceptron._table_model.weights import RowWeights, read_amounts, rows_that_count, unlabelled_notice
+
+if TYPE_CHECKING:
+    from kerceptron._table_model.model import TableModel
 
 
 @dataclass(frozen=True)
@@ -73,27 +78,17 @@ def _read(chunk: Table, name: str, profile: Profile) -> Column:
 class Matcher:
     """Reads the chunks of one file as a model's training file was read, and counts what is new in them.
 
-    `relevance` has each column's share in a learned kernel, `time` is the column along which it forecasts, and
-    `exposure` is read after the inputs.
+    `target` is the label's column, if it is not named as in training.
     """
 
-    def __init__(
-        self,
-        layout: Layout,
-        encoding: Encoding,
-        source: Any,
-        target: str | int | None = None,
-        relevance: Mapping[str, float] | None = None,
-        time: str | None = None,
-        exposure: Profile | None = None,
-    ) -> None:
-        self._layout, self._encoding, self._source, self._exposure = layout, encoding, source, exposure
+    def __init__(self, model: "TableModel", source: Any, target: str | int | None = None) -> None:
+        self.model, self.source = model, source
+        encoding, relevance, time = model.encoding, model.relevance, model.time
         self._profiles = () if isinstance(encoding, SparseEncoding) else encoding.profiles
-        shares = [relevance[own.name] for own in self._profiles] if relevance else None
+        shares = [relevance[profile.name] for profile in self._profiles] if relevance else None
         # The time is meant to move on, so only its type is kept to compare with.
-        self._watch = Watch(
-            [Profile(time, own.type) if own.name == time else own for own in self._profiles], shares
-        )
+        watched = [Profile(time, each.type) if each.name == time else each for each in self._profiles]
+        self._watch = Watch(watched, shares)
         self._shares_without_trend = shares if time is None else None
         self._later_dates: set[str] = set()
         self._ignored = 0
@@ -105,24 +100,19 @@ class Matcher:
                 learned, given = given, learned
             raise ValueError(f"The model learned from {learned}, but {source.name} is {given}.")
         self._names = self._match_names() if self._profiles else {}
-        if isinstance(encoding, ColumnEncoding):
-            for number in encoding.numeric:
-                older_models.check_number(number, source, self._names[number.name])
-            for column in encoding.categorical:
-                older_models.check_quotes(column, source, self._names[column.name])
         self._label = (
-            self._names.get(layout.label) if target is None else find_column(target, source, "--target")
+            self._names.get(model.layout.label) if target is None else find_column(target, source, "--target")
         )
 
     def _match_names(self) -> dict[str, str]:
         """Return the file's name for each of the model's columns."""
-        layout, source = self._layout, self._source
-        needed = [*self._encoding.kinds, *([self._exposure.name] if self._exposure else [])]
+        layout, exposure, source = self.model.layout, self.model.exposure, self.source
+        needed = [*self.model.encoding.kinds, *([exposure.name] if exposure else [])]
         missing = [name for name in needed if name not in source.columns]
         if source.has_header and not missing:
             return {name: name for name in source.columns}
         if source.has_header and layout.has_header:
-            if self._exposure and missing == [self._exposure.name]:
+            if exposure and missing == [exposure.name]:
                 raise ValueError(
                     f"{source.name} lacks the model's exposure, {missing[0]!r}. To predict rates, add it with 1 "
                     "in every row."
@@ -142,39 +132,48 @@ class Matcher:
             f"or {len(unlabelled)} without the label."
         )
 
-    def labels(self, chunk: Table | SparseRows, classes: Sequence[str] = ()) -> Column:
+    def labels(self, chunk: Table | SparseRows, classes: Sequence[str]) -> Column:
+        """Return a regressor's numbers, or else the labels, with those of `classes` in their spelling."""
+        is_number = self.model.task == "regress"
         if isinstance(chunk, SparseRows):
-            return chunk.labels
-        labels = chunk.categories(column := self.label_column(), classes)
-        self._label_advice = self._label_advice or missing_label_advice(chunk, column, labels)
-        return labels
-
-    def targets(self, chunk: Table | SparseRows, written: ColumnType | None) -> Column:
-        """Return a numeric label, which was `written` so in training."""
-        if isinstance(chunk, SparseRows):
-            return label_numbers(chunk.labels, chunk.name)
-        return chunk.read(self.label_column(), written or ColumnType("number"))
-
-    def label_column(self) -> str:
+            return label_numbers(chunk.labels, chunk.name) if is_number else chunk.labels
         if self._label is None:
             raise ValueError(
-                f"{self._source.name} has no label column {self._layout.label!r}. Name its label with --target."
+                f"{chunk.name} has no label column {self.model.layout.label!r}. Name its label with --target."
             )
-        return self._label
+        if is_number:
+            return chunk.read(self._label, self.model.label_type or ColumnType("number"))
+        labels = chunk.categories(self._label, classes)
+        self._label_advice = self._label_advice or missing_label_advice(chunk, self._label, labels)
+        return labels
+
+    def labelled_rows(
+        self, chunk: Table | SparseRows, classes: Sequence[str], weight: str | None, notices: list[str]
+    ) -> tuple[Any, Column, RowWeights]:
+        """Return the rows that have a label and count for something, their labels and their weights."""
+        labels = self.labels(chunk, classes)
+        notices += unlabelled_notice(int(labels.is_missing.sum()))
+        chunk, labels = chunk.take(np.flatnonzero(~labels.is_missing)), labels[~labels.is_missing]
+        check_loss_takes(loss_of_estimator(self.model.estimator), labels, chunk)
+        exposure = self.model.exposure and replace(
+            self.model.exposure, name=self._names[self.model.exposure.name]
+        )
+        return rows_that_count(chunk, labels, weight, exposure, notices)
 
     def cells(self, chunk: Any) -> Cells:
-        if isinstance(self._encoding, SparseEncoding):
-            return self._sparse_cells(chunk, self._encoding)
-        columns = Columns(tuple(_read(chunk, self._names[own.name], own) for own in self._profiles))
+        """Return the model's inputs, followed by its exposure if it has one."""
+        encoding, exposure = self.model.encoding, self.model.exposure
+        if isinstance(encoding, SparseEncoding):
+            return self._sparse_cells(chunk, encoding)
+        columns = Columns(tuple(_read(chunk, self._names[each.name], each) for each in self._profiles))
         self._watch.add(columns)
-        if isinstance(self._encoding, ColumnEncoding):
-            self._check_encodable(columns, chunk, self._encoding)
+        self._check_encodable(columns, chunk, encoding)
         if self._shares_without_trend:
             self._later_dates.update(later_date_columns(columns, self._profiles, self._shares_without_trend))
-        if self._exposure is None:
+        if exposure is None:
             return columns
-        exposure = read_amounts(chunk, self._names[self._exposure.name], "--exposure", self._exposure.type)
-        return Columns((*columns, replace(exposure, name=self._exposure.name)))
+        amounts = read_amounts(chunk, self._names[exposure.name], "--exposure", exposure.type)
+        return Columns((*columns, replace(amounts, name=exposure.name)))
 
     def _sparse_cells(self, chunk: SparseRows, encoding: SparseEncoding) -> SparseCells:
         matrix, beyond = chunk.matrix(encoding.base, encoding.width)
@@ -184,26 +183,27 @@ class Matcher:
         return cells
 
     def _check_encodable(self, columns: Columns, chunk: Table, encoding: ColumnEncoding) -> None:
-        for number in encoding.numeric:
-            if np.isnan(number.fill) and (missing := columns.named[number.name].is_missing).any():
+        for profile, number in encoding.numbers:
+            name = self._names[profile.name]
+            older_models.check_number(profile, number, self.source, name)
+            if np.isnan(number.fill) and (missing := columns.named[profile.name].is_missing).any():
                 raise ValueError(
-                    f"{chunk.name}, row {chunk.row_numbers[missing.argmax()]}, column "
-                    f"{self._names[number.name]!r} is empty, and a model fitted in Python cannot fill it in."
+                    f"{chunk.name}, row {chunk.row_numbers[missing.argmax()]}, column {name!r} is empty, and "
+                    "a model fitted in Python cannot fill it in."
                 )
-        for column in encoding.categorical:
-            if unseen := set(columns.named[column.name].levels).difference(column.values):
-                older_models.check_unseen(column, self._source, self._names[column.name], unseen)
+        for profile in encoding.categories:
+            older_models.check_quotes(profile, self.source, self._names[profile.name])
+            if unseen := set(columns.named[profile.name].levels).difference(profile.levels):
+                older_models.check_unseen(profile, self.source, self._names[profile.name], unseen)
 
     def notices(self, *, training: bool = False) -> list[str]:
         """Return what was assumed, and what is new. Rows that are read for `training` cannot have changed."""
-        notices = []
+        notices = list(self.source.notices)
         if self._by_position:
             notices.append("Only one of the two files has a header, so columns were matched by position.")
         notices += self._label_advice
-        tallies = self._watch.tallies if isinstance(self._encoding, ColumnEncoding) else []
-        filled = {
-            own.profile.name: own.missing for own in tallies if own.missing and "" not in own.profile.levels
-        }
+        tallies = [] if self.model.takes_columns else self._watch.tallies
+        filled = {t.profile.name: t.missing for t in tallies if t.missing and "" not in t.profile.levels}
         if filled:
             notices.append(
                 f"Found {counted(sum(filled.values()), 'missing value')}, in {listing(filled)}. A missing "

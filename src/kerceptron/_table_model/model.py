@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, is_outlier_detector, is_regressor
 
 from kerceptron._core.classifier import Classifier, decision_of
 from kerceptron._core.estimator import fitted_state, map_scores, set_state
+from kerceptron._core.kernel_mixin import is_precomputed
 from kerceptron._core.labels import places
 from kerceptron._data.columns import ColumnType
 from kerceptron._data.columns.messages import warn_caller
@@ -21,9 +22,12 @@ from kerceptron._data.reading import ReadOptions, open_table
 from kerceptron._data.words import listing
 from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._learned.losses import loss_of_estimator
+from kerceptron._learned.typed_rows import column_profiles
+from kerceptron._runtime.saved import Sizes, require
 from kerceptron._table_model.cells import Cells
-from kerceptron._table_model.encoding import Encoding, names_by_kind
-from kerceptron._table_model.labels import Cutoff, Label, find_class
+from kerceptron._table_model.encoding import ColumnEncoding, Encoding, names_by_kind
+from kerceptron._table_model.labels import Label, decide, find_class
+from kerceptron._table_model.learners import describe_estimator
 from kerceptron._table_model.matching import Layout, Matcher
 from kerceptron._table_model.options import check_probability
 
@@ -61,7 +65,7 @@ class TableModel:
     estimator : the fitted estimator, which sees encoded rows and holds the calibration.
     layout : the training file's columns, and which of them was the label.
     encoding : the columns' types, and any filling, scaling and categories.
-    cutoff : overrides the estimator's choice of class, where `threshold` was given.
+    threshold : the probability from which `positive` is predicted, in place of the estimator's own choice.
     rows : how many rows it learned from.
     accuracy, rmse : on rows that it had not seen, as reported when it was fitted.
     earlier_rows : those of a stream's `rows` that came before its latest file, which `skip_seen` must not count.
@@ -75,7 +79,7 @@ class TableModel:
     estimator: BaseEstimator
     layout: Layout
     encoding: Encoding
-    cutoff: Cutoff | None = None
+    threshold: float | None = None
     rows: int | None = None
     accuracy: float | None = None
     rmse: float | None = None
@@ -95,6 +99,16 @@ class TableModel:
     def classes(self) -> list[str]:
         """The labels as text, in the order of `predict_proba`. A regressor has none."""
         return [str(label) for label in estimator_classes(self.estimator)]
+
+    @property
+    def positive_position(self) -> int:
+        """The position of the positive class of two, which is the second unless it was named."""
+        return 1 if self.positive is None else self.classes.index(self.positive)
+
+    @property
+    def takes_columns(self) -> bool:
+        """Whether the estimator takes typed columns, and not a matrix."""
+        return isinstance(self.encoding, ColumnEncoding) and self.encoding.scales is None
 
     @property
     def labels(self) -> np.ndarray:
@@ -133,8 +147,24 @@ class TableModel:
         """1 or -1 for each column with which the number, or the positive class's probability, only rises or falls."""
         given = getattr(self.estimator, "monotonic_cst", None)
         pairs = given.items() if isinstance(given, Mapping) else enumerate(() if given is None else given)
-        sign = -1 if [self.positive] == self.classes[:1] else 1
+        sign = 1 if self.positive_position else -1
         return {self._name_of(column): sign * int(direction) for column, direction in pairs if direction}
+
+    def facts(self) -> dict[str, Any]:
+        """Return what a report and `inspect` say of the model, as JSON values."""
+        return {
+            "label": self.layout.label,
+            "classes": self.classes,
+            **names_by_kind(self.encoding.kinds),
+            "model": describe_estimator(self.estimator),
+            "positive": self.positive,
+            "threshold": self.threshold,
+            "relevance": self.relevance,
+            "feature_importances": self.importances,
+            "weight": self.weight,
+            "exposure": self.exposure and self.exposure.name,
+            "constraints": self.directions or None,
+        }
 
     def _name_of(self, column: str | int) -> str:
         return column if isinstance(column, str) else list(self.encoding.kinds)[column]
@@ -143,9 +173,6 @@ class TableModel:
         if (shares := getattr(self.estimator, attribute, None)) is None:
             return None
         return dict(sorted(zip(self.encoding.kinds, shares.tolist(), strict=True), key=lambda item: -item[1]))
-
-    def exposures(self, cells: Cells) -> np.ndarray | None:
-        return None if self.exposure is None else cells.values_of(self.exposure.name)
 
     def predict(self, data: Any, *, read: ReadOptions | None = None) -> np.ndarray:
         """Return the label or the number for each row of a file, a data frame, a dict or a list of dicts."""
@@ -167,18 +194,45 @@ class TableModel:
     def _answers(
         self, data: Any, read: ReadOptions | None, answer: Callable[["TableModel", Cells], Prediction]
     ) -> Prediction:
-        with open_table(data, read, expected=self.layout.columns) as source:
-            matcher = matcher_for(self, source)
-            parts = [answer(self, matcher.cells(chunk)) for chunk in source.chunks()]
-        warn_caller([*source.notices, *matcher.notices()])
-        return Prediction.join(parts)
+        return Prediction.join([answer(self, cells) for cells in read_cells(self, data, read)])
+
+    def check_loaded(self, sizes: Sizes) -> None:
+        estimator, classes, encoding = self.estimator, self.classes, self.encoding
+        require(encoding.feature_count == sizes["features"], "encodes another number of features")
+        require(not is_precomputed(estimator), "has a precomputed kernel")
+        if self.takes_columns:
+            taken = column_profiles(estimator) if isinstance(estimator, LearnedKernel) else ()
+            is_alike = list(encoding.kinds.values()) == [profile.kind for profile in taken]
+            require(is_alike, "has other kinds of column than its estimator")
+        require(
+            self.frame_labels is None or len(self.frame_labels) == len(classes),
+            "has labels for other classes",
+        )
+        require(
+            self.positive in (None, *(classes if len(classes) == 2 else ())), "has no such positive class"
+        )
+        if self.exposure:
+            is_apart = self.exposure.kind == "number" and self.exposure.name not in encoding.kinds
+            predicts_rates = self.task == "regress" and self.takes_columns
+            require(predicts_rates and is_apart, "has an exposure that does not fit its columns")
+        if self.threshold is not None:
+            is_calibrated = self.task == "classify" and fitted_state(estimator).task.calibration
+            require(
+                is_calibrated and self.positive is not None, "has a cut-off that does not fit its classes"
+            )
 
     def __repr__(self) -> str:
         return f"<TableModel: {type(self.estimator).__name__} for {self.layout.label!r} from {listing(self.columns, 4)}>"
 
 
-def matcher_for(model: TableModel, source: Any, target: str | int | None = None) -> Matcher:
-    return Matcher(model.layout, model.encoding, source, target, model.relevance, model.time, model.exposure)
+def read_cells(
+    model: TableModel, data: Any, read: ReadOptions | None, *, whole: bool = False
+) -> Iterator[Cells]:
+    """Yield the model's columns of a file or a table, in chunks or `whole`. Then warn of what was new in them."""
+    with open_table(data, read, expected=model.layout.columns) as source:
+        matcher = Matcher(model, source)
+        yield from map(matcher.cells, [source.read()] if whole else source.chunks())
+    warn_caller(matcher.notices())
 
 
 def gives_intervals(estimator: BaseEstimator) -> bool:
@@ -238,7 +292,7 @@ def with_cutoff(model: TableModel, threshold: float | None, positive: str | None
         held = f"{len(model.classes)} classes" if model.classes else "a number"
         raise ValueError(f"--threshold and --positive need two classes, and this model predicts {held}.")
     positive = model.positive if positive is None else find_class(positive, model.classes, "--positive")
-    if (threshold := threshold or (model.cutoff.threshold if model.cutoff else None)) is None:
+    if (threshold := threshold or model.threshold) is None:
         return replace(model, positive=positive)
     require_probabilities(model)
     if positive is None:
@@ -248,7 +302,7 @@ def with_cutoff(model: TableModel, threshold: float | None, positive: str | None
         # The probabilities now make the decision, so they are no longer bent to agree with the estimator's.
         task = replace(fitted.task, calibration=replace(fitted.task.calibration, levelled=False))
         set_state(estimator := copy.copy(estimator), replace(fitted, task=task))
-    return replace(model, estimator=estimator, positive=positive, cutoff=Cutoff(positive, threshold))
+    return replace(model, estimator=estimator, positive=positive, threshold=threshold)
 
 
 def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
@@ -295,14 +349,16 @@ def _ask_classifier(estimator: Classifier, X: Any) -> Prediction:
 def predict_features(model: TableModel, X: Any, coverage: float | None = None) -> Prediction:
     """Return the answers for rows that `model.encoding` has encoded."""
     prediction = ask(model.estimator, X, coverage)
-    if model.cutoff is None or prediction.probabilities is None:
+    if model.threshold is None or prediction.probabilities is None:
         return prediction
-    return replace(prediction, values=model.cutoff.decide(prediction.probabilities, model.classes))
+    return replace(
+        prediction, values=decide(prediction.probabilities, model.positive_position, model.threshold)
+    )
 
 
 def predict_values(model: TableModel, cells: Cells) -> Prediction:
     """Return the answers, without any scores or probabilities that they do not need."""
-    if model.cutoff or not isinstance(estimator := model.estimator, Classifier):
+    if model.threshold or not isinstance(estimator := model.estimator, Classifier):
         return predict_cells(model, cells)
     labels = decision_of(estimator).labels
     with names_matched():
@@ -315,5 +371,6 @@ def predict_cells(model: TableModel, cells: Cells, coverage: float | None = None
     """Return the answers, with bounds if a `coverage` is given. A rate is multiplied by its row's exposure."""
     blocks = encoded_blocks(model.encoding, cells)
     found = Prediction.join([predict_features(model, X, coverage) for X in blocks])
-    exposures = model.exposures(cells)
-    return found if exposures is None else replace(found, values=found.values * exposures)
+    if model.exposure is None:
+        return found
+    return replace(found, values=found.values * cells.values_of(model.exposure.name))

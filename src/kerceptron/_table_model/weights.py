@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from kerceptron._data.columns import Column, ColumnType
-from kerceptron._data.reading import SparseRows, Table
+from kerceptron._data.columns.profile import Profile
+from kerceptron._data.reading import Table
 from kerceptron._data.words import counted, listing
 
 
@@ -22,12 +23,12 @@ class RowWeights:
     exposure: np.ndarray | None = None
 
     def __getitem__(self, rows: np.ndarray) -> "RowWeights":
-        return RowWeights(*(None if own is None else own[rows] for own in (self.weight, self.exposure)))
+        return RowWeights(*(None if part is None else part[rows] for part in (self.weight, self.exposure)))
 
     @classmethod
     def join(cls, parts: Sequence["RowWeights"]) -> "RowWeights":
         arrays: tuple[list[Any], ...] = [part.weight for part in parts], [part.exposure for part in parts]
-        return cls(*(None if own[0] is None else np.concatenate(own) for own in arrays))
+        return cls(*(None if each[0] is None else np.concatenate(each) for each in arrays))
 
     @property
     def sample_weight(self) -> np.ndarray | None:
@@ -43,18 +44,30 @@ class RowWeights:
         """Return the amounts over each row's exposure."""
         return rates if self.exposure is None else rates * self.exposure
 
-    def rows_that_count(self, labels: Column, rows: Table | SparseRows, notices: list[str]) -> np.ndarray:
-        """Return the positions of the rows with a weight and an exposure above 0, and count the others in `notices`."""
-        if (weights := self.sample_weight) is None:
-            return np.arange(len(labels))
-        if self.exposure is not None and (is_claim := (self.exposure == 0) & (labels.values != 0)).any():
-            row = is_claim.argmax()
-            raise ValueError(
-                f"{rows.name}, row {rows.row_numbers[row]}: --exposure is 0, but {labels.name!r} is "
-                f"{labels.values[row]:g}. Nothing can happen without exposure, so correct one of them."
-            )
-        notices += weightless_notice(int(np.sum(weights == 0)))
-        return np.flatnonzero(weights)
+
+def rows_that_count(
+    rows: Any, labels: Column, weight: str | None, exposure: Profile | None, notices: list[str]
+) -> tuple[Any, Column, RowWeights]:
+    """Return the rows with a weight and an exposure above 0, their labels and their weights. Count the others."""
+    weights = RowWeights(
+        None if weight is None else read_amounts(rows, weight, "--weight").values,
+        None if exposure is None else read_amounts(rows, exposure.name, "--exposure", exposure.type).values,
+    )
+    if weights.sample_weight is None or weights.sample_weight.all():
+        return rows, labels, weights
+    if weights.exposure is not None and (is_claim := (weights.exposure == 0) & (labels.values != 0)).any():
+        row = is_claim.argmax()
+        raise ValueError(
+            f"{rows.name}, row {rows.row_numbers[row]}: --exposure is 0, but {labels.name!r} is "
+            f"{labels.values[row]:g}. Nothing can happen without exposure, so correct one of them."
+        )
+    kept = np.flatnonzero(weights.sample_weight)
+    notices += weightless_notice(len(labels) - len(kept))
+    return rows.take(kept), labels[kept].compact() if labels.has_levels else labels[kept], weights[kept]
+
+
+def unlabelled_notice(count: int) -> list[str]:
+    return [f"Skipped {counted(count, 'row')} without a label."] if count else []
 
 
 def weightless_notice(count: int) -> list[str]:

@@ -202,10 +202,8 @@ def table_inputs(table):
     [
         lambda: fitted("table"),
         lambda: fitted("table_stream"),
-        lambda: replace(fitted("table"), cutoff=None),
-        lambda: replace(
-            fitted("table"), cutoff=replace(fitted("table").cutoff, positive="no", threshold=0.9)
-        ),
+        lambda: replace(fitted("table"), threshold=None),
+        lambda: replace(fitted("table"), positive="no", threshold=0.9),
         lambda: table_model(frame(classes=3).to_csv(index=False), kernel="chi2"),
         lambda: table_model(frame(classes=3).to_csv(index=False), model="linear", class_weight="balanced"),
     ],

@@ -47,7 +47,6 @@ def test_every_kind_has_a_recorded_file_in_the_current_version(tmp_path):
         *MODEL.kinds,
         *ESTIMATORS,
         *FUNCTION.kinds,
-        "profiles",
         "text",
         "sum",
         "product",

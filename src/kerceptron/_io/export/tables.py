@@ -1,22 +1,25 @@
 """The parts of a graph that only a table model has: its columns as inputs, and its cut-off."""
 
+from dataclasses import astuple
+
 import numpy as np
 
 from kerceptron._core.classifier import Classifier
 from kerceptron._data.columns import Column
 from kerceptron._data.columns.column import SECONDS_A_DAY
+from kerceptron._data.columns.profile import Profile
 from kerceptron._data.columns.spelling import canonical
 from kerceptron._io.export import learned
 from kerceptron._io.export.decisions import class_outputs, labels_at, outputs
 from kerceptron._io.export.graph import Graph, Value
-from kerceptron._table_model.encoding import CategoricalColumn, ColumnEncoding, SparseEncoding, TypedEncoding
+from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding, level_positions
 from kerceptron._table_model.model import TableModel
 
 
 def encode(graph: Graph, model: TableModel) -> Value:
     """Declare the graph's inputs, and return the features that the estimator's function starts from."""
     encoding, lift = model.encoding, learned.lift_of(model.estimator)
-    if isinstance(encoding, TypedEncoding):
+    if isinstance(encoding, ColumnEncoding) and encoding.scales is None:
         assert lift is not None
         return learned.encode(lift, _typed(graph, encoding), list(encoding.kinds))
     graph.holds(encoding.feature_count)
@@ -25,7 +28,7 @@ def encode(graph: Graph, model: TableModel) -> Value:
     return learned.encode_numbers(lift, X) if lift else X
 
 
-def _typed(graph: Graph, encoding: TypedEncoding) -> list[Value]:
+def _typed(graph: Graph, encoding: ColumnEncoding) -> list[Value]:
     """Declare the usual inputs of a table model, and return them with dates in seconds and levels as learned."""
     cells = []
     for profile in encoding.profiles:
@@ -34,7 +37,7 @@ def _typed(graph: Graph, encoding: TypedEncoding) -> list[Value]:
             # A plain float would become a 1 x 1 table, and give the column a second axis.
             column = (column * np.array([1000.0 * SECONDS_A_DAY])).then("Round") / np.array([1000.0])
         elif profile.kind == "category":
-            spellings, places = _spellings(CategoricalColumn(profile.name, profile.levels))
+            spellings, places = _spellings(profile)
             # Any other value is one that the model does not know.
             column = column.then(
                 "LabelEncoder",
@@ -56,37 +59,36 @@ def _libsvm(graph: Graph, encoding: SparseEncoding) -> Value:
 
 def _columns(graph: Graph, encoding: ColumnEncoding) -> Value:
     parts = []
-    if numeric := encoding.numeric:
+    if numeric := encoding.numbers:
         X = graph.node(
-            "Concat", *(graph.input(column.name, "float64").with_axis(1) for column in numeric), axis=1
+            "Concat", *(graph.input(column.name, "float64").with_axis(1) for column, _ in numeric), axis=1
         )
-        fill, offset, scale = np.array([(column.fill, column.offset, column.scale) for column in numeric]).T
+        fill, offset, scale = np.array([astuple(number) for _, number in numeric]).T
         parts.append((X.then("IsNaN").then("Where", fill, X) - offset) / scale)
-    parts += [_one_hot(graph.input(column.name, "object"), column) for column in encoding.categorical]
+    parts += [_one_hot(graph.input(column.name, "object"), column) for column in encoding.categories]
     graph.describe_inputs(list(encoding.kinds), list(encoding.kinds.values()))
     return graph.node("Concat", *parts, axis=1)
 
 
-def _spellings(column: CategoricalColumn) -> tuple[list[str], list[int]]:
+def _spellings(column: Profile) -> tuple[list[str], list[int]]:
     """Return the usual spellings of the column's values, and the position of each among those.
 
     ONNX cannot fold case beyond ASCII without a locale, so they are listed instead.
     """
     cases = (str, str.lower, str.upper, str.title, str.capitalize)
-    spellings = list(dict.fromkeys(case(value) for case in cases for value in column.values))
-    own = set(column.values)
+    spellings = list(dict.fromkeys(case(value) for case in cases for value in column.levels))
+    own = set(column.levels)
     values = [text if text in own else canonical(text) for text in spellings]
-    return spellings, column.positions(
-        Column.of_spellings(column.name, values, np.arange(len(values)))
-    ).tolist()
+    written = Column.of_spellings(column.name, values, np.arange(len(values)))
+    return spellings, level_positions(written, column.levels).tolist()
 
 
-def _one_hot(cells: Value, column: CategoricalColumn) -> Value:
+def _one_hot(cells: Value, column: Profile) -> Value:
     spellings, positions = _spellings(column)
     places = cells.then(
         "LabelEncoder", domain="ai.onnx.ml", keys_strings=spellings, values_int64s=positions, default_int64=-1
     )
-    return places.with_axis(1).is_each_of(len(column.values)).cast()
+    return places.with_axis(1).is_each_of(len(column.levels)).cast()
 
 
 def table_outputs(model: TableModel, X: Value) -> dict[str, Value]:
@@ -98,9 +100,9 @@ def table_outputs(model: TableModel, X: Value) -> dict[str, Value]:
     if not isinstance(model.estimator, Classifier):
         return outputs(model.estimator, X)
     place, scores, probabilities = class_outputs(model.estimator, X)
-    if model.cutoff and probabilities:
-        positive = model.classes.index(model.cutoff.positive)
-        is_positive = probabilities.columns([positive]) >= model.cutoff.threshold
+    if model.threshold and probabilities:
+        positive = model.positive_position
+        is_positive = probabilities.columns([positive]) >= model.threshold
         place = is_positive.then("Where", np.int64(positive), np.int64(1 - positive))
     results = {"prediction": labels_at(model.labels, place), "scores": scores}
     return results | ({"probabilities": probabilities} if probabilities else {})

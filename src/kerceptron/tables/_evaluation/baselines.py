@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression, Ridge, TweedieRegressor
 
 from kerceptron._data.columns import Columns
 from kerceptron._table_model.cells import Cells
-from kerceptron._table_model.encoding import ColumnEncoding, learn_features, stored_values
+from kerceptron._table_model.encoding import ColumnEncoding, learn_features, level_positions, stored_values
 from kerceptron.tables._evaluation.metrics import weighted_quantile
 from kerceptron.tables._evaluation.tasks import Classification, Task
 
@@ -43,7 +43,9 @@ class _ShiftedRidge(RegressorMixin, BaseEstimator):
 
 
 def _without_text(cells: Cells) -> Cells:
-    return Columns(tuple(own for own in cells if own.kind != "text")) if isinstance(cells, Columns) else cells
+    return (
+        Columns(tuple(each for each in cells if each.kind != "text")) if isinstance(cells, Columns) else cells
+    )
 
 
 def _word_features(train: Cells, test: Cells, most: int | None) -> list[tuple[Any, Any]]:
@@ -71,8 +73,8 @@ def linear(task: Task, train: Cells, test: Cells) -> tuple[BaseEstimator, Any, A
     if words := _word_features(train, test, None):
         # Rows of TF-IDF have length 1, which the default penalty would shrink too much.
         X, X_test = (
-            sparse.hstack([sparse.csr_array(own), *(5 * block[side] for block in words)], format="csr")
-            for side, own in enumerate((X, X_test))
+            sparse.hstack([sparse.csr_array(matrix), *(5 * block[side] for block in words)], format="csr")
+            for side, matrix in enumerate((X, X_test))
         )
     if isinstance(task, Classification):
         return LogisticRegression(max_iter=200), X, X_test
@@ -93,10 +95,12 @@ def boosting(
             np.column_stack([*_tree_columns(encoding, cells), *(block[side].toarray() for block in words)])
             for side, cells in enumerate((train, test))
         )
+        is_empty = np.isnan(X).all(axis=0)  # Boosting fails on a column without any value.
+        X[:, is_empty] = X_test[:, is_empty] = 0
         categorical = [
             place
-            for place, column in enumerate(encoding.categorical, len(encoding.numeric))
-            if len(column.values) <= _MOST_TREE_LEVELS
+            for place, column in enumerate(encoding.categories, len(encoding.numbers))
+            if len(column.levels) <= _MOST_TREE_LEVELS
         ]
     else:
         X, X_test, categorical = encoding.encode(train), encoding.encode(test), []
@@ -107,7 +111,7 @@ def boosting(
     }
     if constraints:  # The numbers come first.
         assert isinstance(encoding, ColumnEncoding)
-        directions = [constraints.get(column.name, 0) for column in encoding.numeric]
+        directions = [constraints.get(column.name, 0) for column, _ in encoding.numbers]
         settings["monotonic_cst"] = np.pad(directions, (0, X.shape[1] - len(directions)))
     if isinstance(task, Classification):
         return HistGradientBoostingClassifier(**settings), X, X_test
@@ -120,11 +124,8 @@ def boosting(
 
 def _tree_columns(encoding: ColumnEncoding, cells: Any) -> list[np.ndarray]:
     """Return each number as it is, and each category as its position, with NaN where it is unknown."""
-    numbers = [
-        np.zeros(len(cells)) if column.low == column.high else stored_values(cells.named[column.name])
-        for column in encoding.numeric
-    ]
-    places = [column.positions(cells.named[column.name]) for column in encoding.categorical]
+    numbers = [stored_values(cells.named[column.name]) for column, _ in encoding.numbers]
+    places = [level_positions(cells.named[column.name], column.levels) for column in encoding.categories]
     return numbers + [np.where(place < 0, np.nan, place) for place in places]
 
 

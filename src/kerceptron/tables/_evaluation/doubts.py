@@ -89,7 +89,7 @@ def clearly_better(task: Task, own: Outcomes, baselines: Mapping[str, Outcomes])
         return []
     measures = [(task.row_losses, "log_loss")]
     # Weights and thresholds give up accuracy on purpose, so a baseline that heeds them less is no better.
-    if isinstance(task, Classification) and not (task.class_weight or task.cutoff):
+    if isinstance(task, Classification) and not (task.class_weight or task.threshold):
         measures.append((task.row_errors, "accuracy"))
     for by_row, figure in measures:
         losses, gains = by_row(own), {}

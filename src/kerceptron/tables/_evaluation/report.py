@@ -18,8 +18,6 @@ from kerceptron._data.words import (
     share_words,
 )
 from kerceptron._table_model.cells import Cells
-from kerceptron._table_model.encoding import names_by_kind
-from kerceptron._table_model.learners import describe_estimator
 from kerceptron._table_model.model import TableModel
 from kerceptron.tables._evaluation.breakdown import Breakdown
 from kerceptron.tables._evaluation.metrics import (
@@ -110,20 +108,11 @@ class Report:
     @classmethod
     def of(cls, model: TableModel, scores: Scores, **facts: Any) -> "Report":
         """Return a report with what the model can tell filled in. `facts` are the other fields."""
-        has_two = isinstance(scores, ClassScores) and len(scores.confusion) == 2
-        known: dict[str, Any] = {
-            "label": model.layout.label,
-            "classes": model.classes,
-            **names_by_kind(model.encoding.kinds),
-            "model": describe_estimator(model.estimator),
-            "positive": model.positive if has_two else None,
-            "threshold": model.cutoff.threshold if model.cutoff and has_two else None,
-            "relevance": model.relevance,
-            "feature_importances": model.importances,
-            "weight": model.weight,
-            "exposure": model.exposure and model.exposure.name,
-            "constraints": model.directions or None,
-        }
+        known = model.facts()
+        if (
+            not isinstance(scores, ClassScores) or len(scores.confusion) != 2
+        ):  # A file may bring more classes.
+            known |= {"positive": None, "threshold": None}
         baselines = facts.pop("baselines", {})
         if isinstance(scores, ClassScores):
             baselines = {**baselines, "majority_class": scores.of_constant_guess()}

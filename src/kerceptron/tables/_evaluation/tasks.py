@@ -11,7 +11,7 @@ from kerceptron._core.folds import FOLDS
 from kerceptron._data.words import listing
 from kerceptron._learned.losses import Loss, SquaredError
 from kerceptron._table_model.examples import Examples
-from kerceptron._table_model.labels import Cutoff, find_class
+from kerceptron._table_model.labels import decide, find_class
 from kerceptron._table_model.learners import loss_of
 from kerceptron._table_model.options import flag
 from kerceptron._table_model.settings import FitSettings
@@ -25,7 +25,7 @@ class Classification:
 
     classes: list[str]
     positive: str | None = None
-    cutoff: Cutoff | None = None
+    threshold: float | None = None
     class_weight: str | dict[str, float] | None = None
     name: ClassVar[str] = "classify"
 
@@ -42,8 +42,7 @@ class Classification:
         positive = classes[0 if counts[0] < counts[1] else 1]
         if settings.positive is not None:
             positive = find_class(settings.positive, classes, "--positive")
-        cutoff = None if settings.threshold is None else Cutoff(positive, settings.threshold)
-        return cls(classes, positive, cutoff, weights)
+        return cls(classes, positive, settings.threshold, weights)
 
     @property
     def positive_position(self) -> int:
@@ -71,11 +70,13 @@ class Classification:
             # Calibrating many classes takes a while, so they make do with two halves.
             parts = fold if len(self.classes) == 2 else fold % 2
             weights = outcomes.weights / outcomes.weights.mean()
-            for own in (parts == part for part in np.unique(parts)):
-                calibration = Calibration.fit(scores[~own], truth[~own], weights[~own])
-                probabilities[own] = calibration.probabilities(scores[own], None)
-        if self.cutoff and probabilities is not None:
-            outcomes = replace(outcomes, predicted=self.cutoff.decide(probabilities, self.classes))
+            for held in (parts == part for part in np.unique(parts)):
+                calibration = Calibration.fit(scores[~held], truth[~held], weights[~held])
+                probabilities[held] = calibration.probabilities(scores[held], None)
+        if self.threshold and probabilities is not None:
+            outcomes = replace(
+                outcomes, predicted=decide(probabilities, self.positive_position, self.threshold)
+            )
         return replace(outcomes, probabilities=probabilities)
 
     def measure(self, outcomes: Outcomes) -> ClassScores:
@@ -91,8 +92,8 @@ class Classification:
     def row_losses(self, outcomes: Outcomes) -> np.ndarray:
         """Return each row's log loss."""
         assert outcomes.probabilities is not None
-        own = outcomes.probabilities[np.arange(len(outcomes.truth)), outcomes.truth]
-        return np.asarray(-np.log(np.maximum(own, 1e-15)))
+        stated = outcomes.probabilities[np.arange(len(outcomes.truth)), outcomes.truth]
+        return np.asarray(-np.log(np.maximum(stated, 1e-15)))
 
     def row_errors(self, outcomes: Outcomes) -> np.ndarray:
         """Return 1 for each wrong row and 0 for each right one."""

@@ -15,14 +15,12 @@ from kerceptron._runtime.output import PathLike
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.cells import Cells, shuffled
 from kerceptron._table_model.examples import read_by, some_rows
-from kerceptron._table_model.inputs import unlabelled_notice
 from kerceptron._table_model.labels import MAX_CLASSES, find_class
-from kerceptron._table_model.losses import check_loss_takes
 from kerceptron._table_model.matching import find_column
 from kerceptron._table_model.model import TableModel, predict_cells, with_cutoff
 from kerceptron._table_model.options import check_choice
 from kerceptron._table_model.settings import METRICS
-from kerceptron._table_model.weights import RowWeights, read_amounts
+from kerceptron._table_model.weights import RowWeights
 from kerceptron.tables._evaluation.breakdown import Breakdown
 from kerceptron.tables._evaluation.doubts import doubts
 from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes
@@ -70,16 +68,25 @@ def evaluate_file(
     by : a column for each of whose values the report gives figures.
     """
     check_outputs([report], [model, data])
-    with apply_to(model, data, read, target, whole=True) as applied:
-        table = next(applied.chunks)
-    fitted, file = applied.model, applied.source.name
+    with apply_to(model, data, read, target, whole=True) as (matcher, chunks):
+        table = next(chunks)
+    fitted, file = matcher.model, matcher.source.name
     fitted = with_cutoff(fitted, threshold, None if fitted.task == "outliers" else positive)
-    labels, cells = applied.labels(table), applied.matcher.cells(table)
-    weight = None if weight is None else find_column(weight, applied.source, "--weight")
-    by = None if by is None else find_column(by, applied.source, "--by")
-    notices = applied.notices()
-    rows, weights = _judged_rows(fitted, table, cells, labels, weight, notices)
-    cells, labels = cells.take(rows), labels[rows]
+    weight = None if weight is None else find_column(weight, matcher.source, "--weight")
+    by = None if by is None else find_column(by, matcher.source, "--by")
+    skipped: list[str] = []
+    table, labels, weights = matcher.labelled_rows(table, fitted.classes, weight, skipped)
+    if not len(labels):
+        raise ValueError(
+            f"{file} has no labelled rows{' that weigh more than 0' if weights.sample_weight is not None else ''}. "
+            "To get predictions without labels, use predict."
+        )
+    cells = matcher.cells(table)
+    notices = matcher.notices() + skipped
+    if weight is None and fitted.weight is not None:
+        notices.append(
+            f"The model was fitted with --weight {fitted.weight!r}, and these figures are not weighted."
+        )
 
     task: Task
     if labels.has_levels:
@@ -108,7 +115,7 @@ def evaluate_file(
         method="On every labelled row",
         held_out=outcomes,
         weight=weight,
-        by=None if by is None else Breakdown.of(read_by(table.take(rows), by), task, outcomes),
+        by=None if by is None else Breakdown.of(read_by(table, by), task, outcomes),
         sample=some_rows(cells),
         **facts,
     )
@@ -118,28 +125,6 @@ def evaluate_file(
     options |= {"importance": importance, "metric": facts.get("metric")}
     found = replace(found, notices=notices + advice)
     return with_page(found, fitted, report, {"Data": data, "Model": model}, options, read)
-
-
-def _judged_rows(
-    model: TableModel, table: Any, cells: Cells, labels: Column, weight: str | None, notices: list[str]
-) -> tuple[np.ndarray, RowWeights]:
-    """Return the positions of the rows that have a label and count for something, and their weights."""
-    if not len(rows := np.flatnonzero(~labels.is_missing)):
-        raise ValueError(
-            f"{table.name} has no labelled rows. To get predictions without labels, use predict."
-        )
-    notices += unlabelled_notice(len(labels) - len(rows))
-    if weight is None and model.weight is not None:
-        notices.append(
-            f"The model was fitted with --weight {model.weight!r}, and these figures are not weighted."
-        )
-    table, labels = table.take(rows), labels[rows]
-    check_loss_takes(loss_of_estimator(model.estimator), labels, table)
-    given = None if weight is None else read_amounts(table, weight, "--weight").values
-    weights = RowWeights(given, model.exposures(cells.take(rows)))
-    if not len(kept := weights.rows_that_count(labels, table, notices)):
-        raise ValueError(f"Every labelled row of {table.name} has a weight or an exposure of 0.")
-    return rows[kept], weights[kept]
 
 
 def _training_rows_notice(model: TableModel, figures: Mapping[str, float | None], rows: int) -> list[str]:

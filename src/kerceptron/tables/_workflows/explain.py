@@ -20,19 +20,19 @@ def explain_row(
     """Return the explanation of a data row, counted from 1, and the notices. Later rows are not read."""
     if row < 1:
         raise ValueError(f"--row counts the data rows from 1, so it cannot be {row}.")
-    with apply_to(model, data, read) as applied:
+    with apply_to(model, data, read) as (matcher, chunks):
         passed = 0
-        for chunk in applied.chunks:
+        for chunk in chunks:
             if row <= passed + len(chunk):
-                cells = applied.matcher.cells(chunk.take(slice(row - 1 - passed, row - passed)))
+                cells = matcher.cells(chunk.take(slice(row - 1 - passed, row - passed)))
                 break
             passed += len(chunk)
         else:
             raise ValueError(
-                f"--row is {row:,}, but {applied.source.name} has only {counted(passed, 'data row')}."
+                f"--row is {row:,}, but {matcher.source.name} has only {counted(passed, 'data row')}."
             )
-    notices = applied.notices()
+    notices = matcher.notices()
     if background is not None:
-        with apply_to(applied.model, background, read, whole=True) as others:
-            background = others.matcher.cells(next(others.chunks))
-    return explain(applied.model, cells, background=background, output=output), notices
+        with apply_to(matcher.model, background, read, whole=True) as (others, chunks):
+            background = others.cells(next(chunks))
+    return explain(matcher.model, cells, background=background, output=output), notices

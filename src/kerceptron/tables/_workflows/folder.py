@@ -15,16 +15,15 @@ from kerceptron._data.words import counted, listing
 from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._learned.typed_rows import column_profiles
 from kerceptron._runtime.errors import import_extra
-from kerceptron._table_model.encoding import Encoding, TypedEncoding
+from kerceptron._table_model.encoding import ColumnEncoding
 from kerceptron._table_model.examples import Examples, gather_examples, some_rows
-from kerceptron._table_model.inputs import unlabelled_notice
 from kerceptron._table_model.labels import MAX_CLASSES
 from kerceptron._table_model.learners import learn_encoding, make_estimator
 from kerceptron._table_model.losses import loss_advice
-from kerceptron._table_model.model import with_cutoff
+from kerceptron._table_model.model import TableModel, with_cutoff
 from kerceptron._table_model.options import flag
 from kerceptron._table_model.settings import FitSettings
-from kerceptron._table_model.weights import RowWeights, weightless_notice
+from kerceptron._table_model.weights import RowWeights, unlabelled_notice, weightless_notice
 from kerceptron.distributed._cluster import Cluster, Job, connect
 from kerceptron.distributed._fit import fit_partitions
 from kerceptron.tables._evaluation.metrics import Outcomes
@@ -33,13 +32,7 @@ from kerceptron.tables._evaluation.scoring import judged, on_scale_of
 from kerceptron.tables._evaluation.tasks import Classification, Task, task_of_examples
 from kerceptron.tables._evaluation.validation import learned_arguments, table_model
 from kerceptron.tables._workflows import folder_survey as survey
-from kerceptron.tables._workflows.folder_files import (
-    Encoded,
-    FileSample,
-    Reading,
-    encode_file,
-    score_held_out,
-)
+from kerceptron.tables._workflows.folder_files import Encoded, FileSample, encode_file, score_held_out
 
 _HELD_OUT_ROWS = 20_000
 _MOST_HELD_OUT = 0.2
@@ -92,11 +85,11 @@ class _Folder:
     rows: int
     task: Task
     examples: Examples
-    encoding: Encoding
+    model: TableModel
 
-    def fit_and_judge(self, estimator: Estimator) -> tuple[Outcomes, int, list[str]]:
-        """Fit the estimator. Return its held-out outcomes, how many rows it learned from, and any notices."""
-        classes = self.task.classes if isinstance(self.task, Classification) else []
+    def fit_and_judge(self) -> tuple[Outcomes, int, list[str]]:
+        """Fit the model's estimator. Return its held-out outcomes, how many rows it learned from, and any notices."""
+        estimator, classes = self.model.estimator, getattr(self.task, "classes", [])
         self._learn(estimator, hold_out=True)
         cluster = Cluster(self.client, None)
         shared = [cluster.share(estimator)] * len(self.encoded)
@@ -113,10 +106,14 @@ class _Folder:
             assert isinstance(self.task, Classification)
             logits = np.asarray(outcomes.scores)
             if again:
-                X = self.encoding.encode(some_rows(self.examples.cells))
+                X = self.model.encoding.encode(some_rows(self.examples.cells))
                 logits = on_scale_of(self.task, logits, first, X, class_logits(estimator, X))
             calibrate(estimator, HeldOut(logits, outcomes.truth, np.ones(held)))
-        return outcomes, self.rows if again else self.rows - held, next((own for _, own in scored if own), [])
+        return (
+            outcomes,
+            self.rows if again else self.rows - held,
+            next((said for _, said in scored if said), []),
+        )
 
     def _learn(self, estimator: Estimator, *, hold_out: bool) -> None:
         X, y, weights = (
@@ -156,11 +153,13 @@ def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) ->
     pooled = survey.pool(samples, folder)
     examples = gather_examples(samples[0], pooled, settings, complete=False)
     task = _task(folder, examples, samples, settings)
-    encoding = learn_encoding(examples.cells, settings)
-    target = task.classes if isinstance(task, Classification) else examples.labels.type
+    arguments = learned_arguments(examples, task) if settings.is_learned else {}
+    if isinstance(task, Classification):
+        arguments["class_weight"] = task.class_weight
+    estimator = make_estimator(settings, task.name, verbose=settings.progress, **arguments)
+    model = table_model(estimator, learn_encoding(examples.cells, settings), examples, task, rows)
     held_share = min(_MOST_HELD_OUT, _HELD_OUT_ROWS / rows)
-    reading = Reading(examples.layout, encoding, target, examples.weight, examples.exposure)
-    job = Job(encode_file, settings, reading, held_share)
+    job = Job(encode_file, settings, copy.deepcopy(model), getattr(task, "classes", []), held_share)
     encoded = client.map(job, [path for path, _ in found], pure=False)
 
     notices = [*(notice for sample in samples for notice in sample.notices), *examples.notices]
@@ -177,20 +176,15 @@ def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) ->
             rows - counting
         )
         rows = counting
-    return _Folder(folder, client, encoded, rows, task, examples, encoding), notices
+    return _Folder(folder, client, encoded, rows, task, examples, model), notices
 
 
 def _fit(name: str, files: list[Path], client: Any, settings: FitSettings) -> FitResult:
     folder, notices = _read(name, files, client, settings)
-    task, examples, encoding = folder.task, folder.examples, folder.encoding
-    arguments = learned_arguments(examples, task) if settings.is_learned else {}
-    if isinstance(task, Classification):
-        arguments["class_weight"] = task.class_weight
-    estimator = make_estimator(settings, task.name, verbose=settings.progress, **arguments)
-    outcomes, learned, more_notices = folder.fit_and_judge(estimator)
-    if isinstance(encoding, TypedEncoding) and isinstance(estimator, LearnedKernel):
-        encoding = _with_levels_of(estimator, encoding)
-    model = table_model(estimator.set_params(verbose=False), encoding, examples, task, learned)
+    task, examples = folder.task, folder.examples
+    outcomes, learned, more_notices = folder.fit_and_judge()
+    model = replace(_with_all_levels(folder.model), rows=learned)
+    model.estimator.set_params(verbose=False)
     baselines = {}
     if isinstance(task, Classification):
         model = with_cutoff(model, settings.threshold, task.positive)
@@ -213,9 +207,12 @@ def _fit(name: str, files: list[Path], client: Any, settings: FitSettings) -> Fi
     )
 
 
-def _with_levels_of(estimator: LearnedKernel, encoding: TypedEncoding) -> TypedEncoding:
-    """Return the encoding of a sample, with the further levels that the estimator met in other rows."""
-    pairs = zip(encoding.profiles, column_profiles(estimator), strict=True)
-    return TypedEncoding(
-        tuple(replace(own, levels=tuple(dict.fromkeys(own.levels + met.levels))) for own, met in pairs)
+def _with_all_levels(model: TableModel) -> TableModel:
+    """Return the model with the levels that a learned kernel met beyond the sample."""
+    if not isinstance(model.estimator, LearnedKernel) or not isinstance(model.encoding, ColumnEncoding):
+        return model
+    pairs = zip(model.encoding.profiles, column_profiles(model.estimator), strict=True)
+    profiles = (
+        replace(known, levels=tuple(dict.fromkeys(known.levels + met.levels))) for known, met in pairs
     )
+    return replace(model, encoding=ColumnEncoding(tuple(profiles)))

@@ -9,20 +9,17 @@ from typing import Any
 import numpy as np
 
 from kerceptron._core.estimator import Estimator
-from kerceptron._data.columns import Columns, ColumnType
+from kerceptron._data.columns import Columns
 from kerceptron._data.columns.levels import recode
-from kerceptron._data.columns.profile import Profile
 from kerceptron._data.reading import ReadOptions, Table, open_table
 from kerceptron._data.reading.source import no_rows
 from kerceptron._runtime.errors import import_extra
-from kerceptron._table_model.encoding import Encoding
 from kerceptron._table_model.examples import choose_label, name_columns
 from kerceptron._table_model.labels import MAX_CLASSES
-from kerceptron._table_model.learners import loss_of
-from kerceptron._table_model.losses import check_loss_takes
-from kerceptron._table_model.matching import Layout, Matcher
+from kerceptron._table_model.matching import Matcher
+from kerceptron._table_model.model import TableModel
 from kerceptron._table_model.settings import FitSettings
-from kerceptron._table_model.weights import RowWeights, read_amounts
+from kerceptron._table_model.weights import RowWeights
 from kerceptron.distributed._columns import row_hashes, stacked
 from kerceptron.distributed._parts import rows_bytes
 from kerceptron.tables._evaluation.metrics import Outcomes
@@ -101,50 +98,24 @@ def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> Fi
     return FileSample(source.name, source.columns, label, kept[0], counts, with_label, rows, source.notices)
 
 
-@dataclass(frozen=True)
-class Reading:
-    """How every file is read. `target` has the classes, or says how a numeric label is written."""
-
-    layout: Layout
-    encoding: Encoding
-    target: list[str] | ColumnType
-    weight: str | None
-    exposure: Profile | None
-
-
-def encode_file(settings: FitSettings, reading: Reading, held_share: float, path: Path) -> Encoded:
-    """Return a file's rows that have a label and count for something, with about `held_share` of them held out."""
-    layout, encoding, target = reading.layout, reading.encoding, reading.target
+def encode_file(
+    settings: FitSettings, model: TableModel, classes: list[str], held_share: float, path: Path
+) -> Encoded:
+    """Return a file's rows for a model that is yet to be fitted, with about `held_share` of them held out."""
     rows, truths, weights = [], [], []
-    with open_table(path, _as_parquet(settings), expected=layout.columns) as source:
-        matcher = Matcher(layout, encoding, source)
+    with open_table(path, _as_parquet(settings), expected=model.layout.columns) as source:
+        matcher = Matcher(model, source)
         for chunk in _chunks(source):
-            if isinstance(target, ColumnType):
-                labels = matcher.targets(chunk, target)
-                check_loss_takes(loss_of(settings), labels, chunk)
-            else:
-                labels = matcher.labels(chunk, target)
-                labels = replace(labels, values=recode(labels, target))
-            cells, labelled = matcher.cells(chunk), np.flatnonzero(~labels.is_missing)
-            own = _weights(chunk.take(labelled), reading)
-            kept = own.rows_that_count(labels[labelled], chunk.take(labelled), [])
-            rows.append(encoding.encode(cells.take(labelled[kept])))
-            truths.append(labels.values[labelled[kept]])
-            weights.append(own[kept])
+            kept, labels, their_weights = matcher.labelled_rows(chunk, classes, model.weight, [])
+            rows.append(model.encoding.encode(matcher.cells(kept)))
+            truths.append(recode(labels, classes) if classes else labels.values)
+            weights.append(their_weights)
     X = stacked(rows) if isinstance(rows[0], Columns) else np.concatenate(rows)
     # A row's values decide whether it is held out, so its copies go with it, whichever files they are in.
     draws = import_extra("pandas", "dask").util.hash_array(row_hashes(X) ^ np.uint64(settings.seed)) / 2.0**64
     # The learned kernel learns from values that the sample lacked, so those deserve no notice.
-    notices = source.notices + ([] if isinstance(X, Columns) else matcher.notices(training=True))
+    notices = source.notices if model.takes_columns else matcher.notices(training=True)
     return Encoded(X, np.concatenate(truths), RowWeights.join(weights), draws < held_share, notices)
-
-
-def _weights(rows: Table, reading: Reading) -> RowWeights:
-    weight, exposure = reading.weight, reading.exposure
-    return RowWeights(
-        None if weight is None else read_amounts(rows, weight, "--weight").values,
-        None if exposure is None else read_amounts(rows, exposure.name, "--exposure", exposure.type).values,
-    )
 
 
 def score_held_out(

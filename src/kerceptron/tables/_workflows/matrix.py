@@ -10,7 +10,7 @@ from kerceptron._core.kernel_mixin import needs_non_negative
 from kerceptron._data.reading import Table, open_table
 from kerceptron._runtime.output import atomic_path
 from kerceptron._table_model.csv import open_sheet
-from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding, learn_features
+from kerceptron._table_model.encoding import ColumnEncoding, Encoding, Scale, learn_features
 from kerceptron._table_model.examples import choose_label, name_columns
 from kerceptron._table_model.inputs import read_inputs
 from kerceptron._table_model.settings import FitSettings
@@ -19,10 +19,11 @@ from kerceptron.kernels._resolve import resolve_kernel
 MAX_MATRIX_ROWS = 20_000
 
 
-def _unscaled(encoding: ColumnEncoding | SparseEncoding) -> ColumnEncoding | SparseEncoding:
+def _unscaled(encoding: Encoding) -> Encoding:
     if isinstance(encoding, ColumnEncoding):
-        numeric = tuple(replace(column, offset=0.0, scale=1.0) for column in encoding.numeric)
-        return ColumnEncoding(numeric, encoding.categorical)
+        return ColumnEncoding(
+            encoding.profiles, tuple(Scale(number.fill, 0, 1) for _, number in encoding.numbers)
+        )
     return replace(
         encoding, offset=0 * encoding.offset, scale=np.ones_like(encoding.scale), non_negative=False
     )

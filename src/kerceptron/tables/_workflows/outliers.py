@@ -7,19 +7,11 @@ from typing import Any, TextIO
 import numpy as np
 from scipy import sparse
 
-from kerceptron._data.columns import Column
 from kerceptron._data.reading import open_table
 from kerceptron._data.words import column_listing, counted
 from kerceptron._runtime.output import PathLike
 from kerceptron._table_model.csv import open_sheet
-from kerceptron._table_model.encoding import (
-    ColumnEncoding,
-    Encoding,
-    NumericColumn,
-    SparseEncoding,
-    learn_features,
-    stored_values,
-)
+from kerceptron._table_model.encoding import Encoding, Scale, SparseEncoding, learn_features, stored_values
 from kerceptron._table_model.examples import name_columns
 from kerceptron._table_model.inputs import read_inputs
 from kerceptron._table_model.learners import scale_gamma
@@ -49,18 +41,17 @@ def _bulk(values: np.ndarray) -> np.ndarray:
     return values[distances < rising[far[0]]] if len(far) else values
 
 
-def _scaled_by_the_bulk(encoding: ColumnEncoding | SparseEncoding, cells: Any) -> Encoding:
+def _scaled_by_the_bulk(encoding: Encoding, cells: Any) -> Encoding:
     """Return the encoding with each numeric column's centre and scale taken from the bulk of its values."""
     if isinstance(encoding, SparseEncoding):
         by_feature = sparse.csc_array(cells.matrix[:, encoding.columns])
         stored = np.split(np.abs(by_feature.data), by_feature.indptr[1:-1])
         return replace(encoding, scale=np.array([_bulk(values).max() for values in stored]))
-    numeric = []
-    for column in encoding.numeric:
-        values = np.nan_to_num(stored_values(cells.named[column.name]), nan=column.fill)
-        usual = NumericColumn.learn(Column(column.name, "number", _bulk(values)), non_negative=False)
-        numeric.append(replace(column, offset=usual.offset, scale=usual.scale))
-    return replace(encoding, numeric=tuple(numeric))
+    scales = []
+    for column, number in encoding.numbers:
+        values = np.nan_to_num(stored_values(cells.named[column.name]), nan=number.fill)
+        scales.append(replace(Scale.learn(_bulk(values)), fill=number.fill))
+    return replace(encoding, scales=tuple(scales))
 
 
 def _clipped(X: Any) -> Any:

@@ -60,30 +60,30 @@ def predict_file(
     """
     check_outputs([output], [model, data])
     with (
-        apply_to(model, data, read) as applied,
+        apply_to(model, data, read) as (matcher, chunks),
         open_sheet(output) as sheet,
         progress_bar("Predicting", None, progress) as update,
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", "Intervals of .* may not hold")  # A notice says so, once.
-        fitted = with_cutoff(applied.model, threshold, positive)
+        fitted = with_cutoff(matcher.model, threshold, positive)
         if probabilities:
             require_probabilities(fitted)
         if interval is not None:
             require_intervals(fitted, interval)
         explain = reason_columns(fitted, reasons)
         wanted = [id_columns] if isinstance(id_columns, str | int) else id_columns
-        carried = [find_column(column, applied.source, "--id") for column in wanted]
+        carried = [find_column(column, matcher.source, "--id") for column in wanted]
         rows = 0
-        for chunk in applied.chunks:
-            cells = applied.matcher.cells(chunk)
+        for chunk in chunks:
+            cells = matcher.cells(chunk)
             is_plain = not probabilities and interval is None
             prediction = predict_values(fitted, cells) if is_plain else predict_cells(fitted, cells, interval)
             added = _answers(fitted, prediction, probabilities) | explain(cells)
             sheet.write_columns(copied_columns(chunk, carried, added) | added)
             rows += len(chunk)
             update(rows, f"{rows:,} rows")
-    return applied.notices() + _interval_notice(fitted, interval) + _reasons_notice(fitted, reasons)
+    return matcher.notices() + _interval_notice(fitted, interval) + _reasons_notice(fitted, reasons)
 
 
 def _interval_notice(model: TableModel, coverage: float | None) -> list[str]:
@@ -102,7 +102,7 @@ def _reasons_notice(model: TableModel, count: int) -> list[str]:
     """Return a notice that names the class that the amounts are of: in a row of the other, they are negative."""
     if not count or model.task != "classify" or len(model.classes) != 2:
         return []
-    positive = model.cutoff.positive if model.cutoff else model.positive or model.classes[1]
+    positive = model.classes[model.positive_position]
     return [f"In the reasons, + is toward {listing([positive])} and - is away from it."]
 
 

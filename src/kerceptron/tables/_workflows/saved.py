@@ -21,7 +21,7 @@ from kerceptron._io.model_files import describe, load, save
 from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._learned.typed_rows import column_profiles
 from kerceptron._runtime.output import PathLike, check_output
-from kerceptron._table_model.encoding import SparseEncoding, names_by_kind
+from kerceptron._table_model.encoding import names_by_kind
 from kerceptron._table_model.learners import describe_estimator
 from kerceptron._table_model.model import TableModel, task_of
 
@@ -57,21 +57,8 @@ def model_facts(path: PathLike) -> dict[str, Any]:
     if isinstance(model, LearnedKernel) and facts["numeric"]:
         facts |= names_by_kind({profile.name: profile.kind for profile in column_profiles(model)})
     if isinstance(model, TableModel):
-        facts |= {
-            "rows": model.rows,
-            "accuracy": model.accuracy,
-            "rmse": model.rmse,
-            "relevance": model.relevance,
-            "feature_importances": model.importances,
-            "weight": model.weight,
-            "exposure": model.exposure and model.exposure.name,
-            "constraints": model.directions or None,
-            "label": model.layout.label,
-            **names_by_kind(model.encoding.kinds),
-            "index_base": model.encoding.base if isinstance(model.encoding, SparseEncoding) else None,
-            "positive": model.positive,
-            "threshold": model.cutoff and model.cutoff.threshold,
-        }
+        facts |= model.facts() | {"rows": model.rows, "accuracy": model.accuracy, "rmse": model.rmse}
+        facts["index_base"] = getattr(model.encoding, "base", None)
     return {name: value for name, value in facts.items() if value is not None}
 
 

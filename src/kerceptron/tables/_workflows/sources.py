@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,12 +12,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from kerceptron._data.columns import Column, ColumnType
+from kerceptron._data.columns import ColumnType
+from kerceptron._data.columns.profile import Profile
 from kerceptron._data.reading import (
     LibsvmSource,
     ReadOptions,
-    SparseRows,
-    Table,
     TableSource,
     open_table,
 )
@@ -26,9 +25,9 @@ from kerceptron._io.model_files import load
 from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._learned.typed_rows import column_profiles
 from kerceptron._runtime.output import PathLike, check_output
-from kerceptron._table_model.encoding import ColumnEncoding, NumericColumn, SparseEncoding, TypedEncoding
+from kerceptron._table_model.encoding import ColumnEncoding, Scale, SparseEncoding
 from kerceptron._table_model.matching import Layout, Matcher, find_column
-from kerceptron._table_model.model import TableModel, matcher_for, task_of
+from kerceptron._table_model.model import TableModel, task_of
 
 ModelOrPath: TypeAlias = TableModel | BaseEstimator | PathLike
 
@@ -48,27 +47,6 @@ def check_outputs(outputs: Iterable[object], inputs: Iterable[object]) -> None:
         raise ValueError(f"{paths[0]} is named for two outputs; give each its own name.")
 
 
-def load_if_path(model: ModelOrPath) -> TableModel | BaseEstimator:
-    return load(model) if isinstance(model, str | os.PathLike) else model
-
-
-@dataclass(frozen=True)
-class Application:
-    model: TableModel
-    source: TableSource | LibsvmSource
-    chunks: Iterator[Any]
-    matcher: Matcher
-
-    def labels(self, chunk: Table | SparseRows) -> Column:
-        """Return a chunk's classes or, for a regressor, its numbers."""
-        if self.model.task == "regress":
-            return self.matcher.targets(chunk, self.model.label_type)
-        return self.matcher.labels(chunk, self.model.classes)
-
-    def notices(self) -> list[str]:
-        return [*self.source.notices, *self.matcher.notices()]
-
-
 @contextmanager
 def apply_to(
     model: ModelOrPath,
@@ -77,9 +55,9 @@ def apply_to(
     target: str | int | None = None,
     *,
     whole: bool = False,
-) -> Iterator[Application]:
-    """Open `data` for a model, which is a TableModel, an estimator fitted in Python, or the path of either."""
-    model = load_if_path(model)
+) -> Iterator[tuple[Matcher, Iterator[Any]]]:
+    """Yield the matcher of `data` and its chunks, for a TableModel, an estimator, or the path of either."""
+    model = load(model) if isinstance(model, str | os.PathLike) else model
     if isinstance(model, TableModel):
         expected = model.layout.columns
     else:
@@ -94,7 +72,7 @@ def apply_to(
             applied, chunks = _as_sparse_model(model, first.base), chain([first], chunks)
         else:
             applied = _as_table_model(model, source, target)
-        yield Application(applied, source, chunks, matcher_for(applied, source, target))
+        yield Matcher(applied, source, target), chunks
 
 
 def _check_predicts(estimator: BaseEstimator) -> None:
@@ -108,7 +86,7 @@ def _check_predicts(estimator: BaseEstimator) -> None:
         )
 
 
-def _as_sparse_model(estimator: BaseEstimator, base: int) -> TableModel:
+def _as_sparse_model(estimator: BaseEstimator, base: Any) -> TableModel:
     width = estimator.n_features_in_
     return TableModel(
         estimator,
@@ -132,9 +110,9 @@ def _as_table_model(estimator: BaseEstimator, source: TableSource, target: str |
             )
     layout = Layout("label" if label in names else label, source.columns, source.has_header)
     if isinstance(estimator, LearnedKernel):
-        profiles = zip(column_profiles(estimator), names, strict=True)
-        return TableModel(
-            estimator, layout, TypedEncoding(tuple(replace(own, name=name) for own, name in profiles))
-        )
-    numeric = tuple(NumericColumn(name, ColumnType("number"), math.nan, 0.0, 1.0) for name in names)
-    return TableModel(estimator, layout, ColumnEncoding(numeric, ()))
+        pairs = zip(column_profiles(estimator), names, strict=True)
+        encoding = ColumnEncoding(tuple(replace(profile, name=name) for profile, name in pairs))
+    else:
+        profiles = tuple(Profile(name, ColumnType("number")) for name in names)
+        encoding = ColumnEncoding(profiles, (Scale(math.nan, 0.0, 1.0),) * len(names))
+    return TableModel(estimator, layout, encoding)

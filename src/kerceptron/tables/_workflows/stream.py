@@ -22,12 +22,12 @@ from kerceptron._runtime.output import PathLike
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.examples import gather_examples, some_rows
-from kerceptron._table_model.inputs import unlabelled_notice
 from kerceptron._table_model.labels import MAX_CLASSES, merged_labels
 from kerceptron._table_model.learners import learn_encoding, make_estimator, scale_gamma
 from kerceptron._table_model.matching import Matcher
 from kerceptron._table_model.model import TableModel, encoded_blocks, predict_features, with_cutoff
 from kerceptron._table_model.settings import FitSettings
+from kerceptron._table_model.weights import unlabelled_notice
 from kerceptron.tables._evaluation.report import FitResult
 from kerceptron.tables._evaluation.running import LabelOrder, RunningScores
 from kerceptron.tables._evaluation.scoring import judged
@@ -134,7 +134,7 @@ class Stream:
     def _score_then_learn(self, X: Any, labels: np.ndarray) -> None:
         if self.rows_seen:
             known = self.model.estimator.classes_
-            has_cutoff = len(known) == 2 and (self.settings.threshold or self.model.cutoff)
+            has_cutoff = len(known) == 2 and (self.settings.threshold or self.model.threshold)
             prediction = predict_features(self.snapshot() if has_cutoff else self.model, X)
             self.running.add(labels, known[prediction.values], np.asarray(prediction.scores), known)
         self.model.estimator.partial_fit(X, labels)
@@ -147,9 +147,9 @@ class Stream:
         counts = np.array([self.order.counts[name] for name in classes])
         task = Classification.resolve(replace(self.settings, class_weight=None), classes, counts)
         if len(classes) != 2:
-            return replace(model, cutoff=None, positive=None)
+            return replace(model, threshold=None, positive=None)
         # Each half of a resumed model's cut-off stays, unless its own flag is given.
-        stays = model.cutoff and self.settings.positive is None
+        stays = model.threshold and self.settings.positive is None
         return with_cutoff(model, self.settings.threshold, model.positive if stays else task.positive)
 
 
@@ -217,7 +217,7 @@ def _fit(
         skip = f" Skipping {counted(stream.to_skip, 'row')} of {source.name}." if settings.skip_seen else ""
         notices.append(f"Resuming {settings.resume}, which had seen {seen}.{skip}")
         warnings.warn(notices[-1], stacklevel=4)
-    matcher = Matcher(model.layout, model.encoding, source, settings.target if resumed else None)
+    matcher = Matcher(model, source, settings.target if resumed else None)
     if settings.resume and output and Path(output).resolve() == Path(settings.resume).resolve():
         save(model, output)  # A run that stops before its first checkpoint has no rows to skip.
     _consume(stream, matcher, chain(opening, chunks), output)
@@ -231,11 +231,11 @@ def _fit(
     model = stream.snapshot()
     # Only now is a misspelling certain.
     Classification.resolve(settings, model.classes, np.ones(len(model.classes)))
-    notices += [*unlabelled_notice(stream.unlabelled), *matcher.notices(training=True)]
+    notices += [*matcher.notices(training=True), *unlabelled_notice(stream.unlabelled)]
     notices += [_SORTED] if stream.order.is_sorted else _drift_notice(stream)
     return judged(
         model,
-        stream.running.scores(model.estimator.classes_, int(model.positive != model.classes[0])),
+        stream.running.scores(model.estimator.classes_, model.positive_position),
         file=source.name,
         rows=stream.order.counts.total(),
         method="Running figures, with each row scored before it was learned"
@@ -243,7 +243,7 @@ def _fit(
         rows_seen=stream.rows_seen,
         over_time=stream.running.over_time(),
         sample=stream.sample,
-        notices=[*source.notices, *notices],
+        notices=notices,
         streamed=True,
     )
 

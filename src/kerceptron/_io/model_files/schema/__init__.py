@@ -12,12 +12,13 @@ from sklearn.pipeline import Pipeline
 from kerceptron._core.registry import ESTIMATORS, kind_of
 from kerceptron._io.model_files import checks
 from kerceptron._io.model_files.fields import OneOf, Record
+from kerceptron._io.model_files.schema.derived import record_of
 from kerceptron._io.model_files.schema.estimators import ESTIMATOR
-from kerceptron._io.model_files.schema.tables import TABLE
 from kerceptron._io.model_files.schema.transformers import TRANSFORMERS
 from kerceptron._io.model_files.values import SCALAR, OrScalar, Pairs
 from kerceptron._runtime.errors import SKL2ONNX_ADVICE
 from kerceptron._runtime.saved import TEXT, Store
+from kerceptron._table_model.model import TableModel
 
 
 def _why_not_model(model: Any) -> str:
@@ -44,4 +45,4 @@ class _Model(OneOf):
 _STEP = _Model(dict(TRANSFORMERS), _why_not_model)
 _STEPS = Pairs(TEXT, OrScalar("step", BaseEstimator, _STEP), list)
 _STEP.kinds["pipeline"] = Record(Pipeline, {"steps": _STEPS, "verbose": SCALAR}, checks.pipeline)
-MODEL = _Model({**_STEP.kinds, "table": TABLE}, _why_not_model)
+MODEL = _Model({**_STEP.kinds, "table": record_of(TableModel, estimator=ESTIMATOR)}, _why_not_model)
