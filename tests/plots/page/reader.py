@@ -101,6 +101,14 @@ class Reader:
         self.tab.mouse.move(*self.spot(*end), steps=3)
         self.tab.mouse.up()
 
+    def out_of_sight(self, selector):
+        """The text of each such element that is not wholly between the window's top and the player."""
+        script = """selector => [...document.querySelectorAll(selector)].filter(node => {
+            const {top, bottom} = node.getBoundingClientRect();
+            return top < -1 || bottom > innerHeight - document.querySelector('footer').offsetHeight + 1;
+        }).map(node => node.id || node.innerText)"""
+        return self.tab.evaluate(script, selector)
+
     def pictures(self):
         return self.tab.evaluate(_PICTURES)
 

@@ -259,6 +259,35 @@ def test_pasting_keeps_the_settings_and_the_positive_class_can_be_chosen(reader,
     assert reader.address().items() >= settings.items()
 
 
+def test_the_positive_class_of_one_table_is_not_that_of_the_next(reader):
+    reader.open("view=draw")
+    reader.paste("1,2,0\n3,4,1")
+    reader.tab.select_option("#positive-class", "0")
+    assert reader.points() == [[1, 2, 1], [3, 4, -1]]
+    reader.paste("5,6,0\n7,8,1")
+    assert reader.points() == [[5, 6, -1], [7, 8, 1]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_pasted", [True, False])
+def test_omitted_rows_are_remembered_and_the_others_keep_their_numbers(reader, tmp_path, is_pasted):
+    (tmp_path / "rows.csv").write_text(rows := "a,b,y\n1,2,0\n3,,1\n5,1,1\n2,2,0\n4,4,1\n")
+    watch("blobs" if is_pasted else tmp_path / "rows.csv").save(tmp_path / "page.html")
+    reader.open("view=draw", tmp_path / "page.html")
+    if is_pasted:
+        reader.paste(rows)
+    reader.tab.focus("#draw-plane")
+    reader.press("PageDown", "Delete", "+")
+    reader.tab.click("#relabel")
+    reader.tab.click("#tabs [value=practice]")
+    reader.tab.click("#share")
+    for address in [None, reader.tab.input_value("#link").split("#")[1]]:
+        if address:
+            reader.open(address)
+        assert reader.tab.locator("#choices td:first-child").all_inner_texts() == ["3", "4", "5", "6"]
+        assert reader.text("#notices").count("One row with a missing value") == 1
+
+
 def test_a_wide_file_opens_and_its_columns_can_be_chosen(reader, tmp_path):
     (tmp_path / "birds.csv").write_text(
         "kind,bill,mass,year\nA,39,3750,2007\nB,46,NA,2008\nB,47,5000,2007\nA,38,3600,2008"
@@ -269,7 +298,7 @@ def test_a_wide_file_opens_and_its_columns_can_be_chosen(reader, tmp_path):
     reader.tab.wait_for_selector("#message:has-text('The label is the column “year”')")
     reader.tab.locator("#columns select").nth(2).select_option("kind")
     assert reader.points() == [[39, 3750, -1], [47, 5000, 1], [38, 3600, -1]]
-    assert "One row with a missing value" in reader.text("#message")
+    assert "One row with a missing value" in reader.text("#notices")
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,7 @@ def test_kernel_practice_travels_as_a_link(firefox, find):
     assert "“30” is not a whole number" in find("#message").text
     find("#share").click()
     link = find("#link").get_property("value")
-    assert link.endswith("task=matrix&step=0&data=three&kernel=poly&gamma_poly=0.5&end")
+    assert link.endswith("task=matrix&step=0&data=three&lang=en&kernel=poly&gamma_poly=0.5&end")
 
     find("#restore").click()
     find("#tabs [value=draw]").click()
@@ -140,7 +140,7 @@ def test_kernel_practice_travels_as_a_link(firefox, find):
     for box, value in zip(
         firefox.find_elements("css selector", "#question input"), [25, 121, 289, 625, 1521, 3721], strict=True
     ):
-        box.send_keys(f"{value}/4")
+        box.send_keys(f"({value**0.5}/2)^2")
     box.send_keys(ENTER)
     assert "Correct" in find("#practice-feedback").text
 

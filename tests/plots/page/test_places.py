@@ -2,6 +2,8 @@
 
 import pytest
 
+from kerceptron.plots import example, watch
+
 EXERCISE = "data=blank&start=1,2,3&rate=0.125&frame=-1,2,-1,2&names=a+b|c|%3C5|%3E5&points=0,0,-1;1,1,1;end"
 RATE = "[data-number=rate]"
 
@@ -114,3 +116,28 @@ def test_tabs_keep_the_place_and_back_keeps_the_language(reader):
     reader.tab.wait_for_selector("#question:has-text('corrección 3')")
     assert reader.tab.input_value("#answers input") == "1.5"
     assert reader.address()["lang"] == "es"
+
+
+@pytest.mark.slow
+def test_restore_brings_back_the_exercise_that_was_opened(reader):
+    reader.open(f"view=draw&point=1&menus=off&{EXERCISE}")
+    set_by_teacher = reader.points(), reader.address()["rate"]
+    assert reader.tab.is_disabled("#restore")
+    for button in ("#relabel", "#clear"):
+        reader.tab.click(button)
+        reader.tab.reload()
+        reader.tab.click("#restore")
+        assert (reader.points(), reader.address()["rate"]) == set_by_teacher
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("data", [example("moons"), ("xor",)])
+def test_a_link_shows_the_same_in_a_page_that_was_made_from_other_data(reader, tmp_path, data):
+    watch(*data, seed=1, rate=0.5, tie="positive", epochs=9, degree=2, lang="es").save(tmp_path / "own.html")
+    for view in ["run", "kernel&kernel=rbf", "kernel&kernel=chi2", "practice&task=lift"]:
+        reader.open(f"view={view}&step=end", tmp_path / "own.html")
+        section = "#" + view.split("&")[0]
+        seen, link = reader.text(section), shared_link(reader)
+        reader.open(link.split("#")[1])
+        reader.press("End")
+        assert reader.text(section) == seen

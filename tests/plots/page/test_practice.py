@@ -1,11 +1,13 @@
 """The four exercises of Practice: right answers, and the hint for each slip."""
 
 import math
+import re
 
 import numpy as np
 import pytest
 
 from kerceptron.plots import example
+from tests.plots.page.reader import numbers_in
 
 GATE = "0,0,-1;0,1,-1;1,0,-1;1,1,1;end"
 WORKED = "view=practice&data=three"
@@ -13,10 +15,10 @@ CELLS = ["k₁₁", "k₁₂", "k₁₃", "k₂₂", "k₂₃", "k₃₃"]
 WORKED_MATRICES = {
     "linear": [5, 11, 17, 25, 39, 61],
     "poly": [25, 121, 289, 625, 1521, 3721],
-    "sigmoid": [0.9999092, 1, 1, 1, 1, 1],
-    "rbf": [1, 3.35462628e-4, 1.26641655e-14, 1, 3.35462628e-4, 1],
-    "laplacian": [1, 1.83156389e-2, 3.35462628e-4, 1, 1.83156389e-2, 1],
-    "chi2": [1, 0.1888756, 0.00940356, 1, 0.40656966, 1],
+    "sigmoid": np.tanh(0.02 * np.array([5, 11, 17, 25, 39, 61])),
+    "rbf": np.exp(-0.1 * np.array([0, 8, 32, 0, 8, 0])),
+    "laplacian": np.exp(-0.5 * np.array([0, 4, 8, 0, 4, 0])),
+    "chi2": np.exp(-0.5 * np.array([0, 4 / 4 + 4 / 6, 16 / 6 + 16 / 8, 0, 4 / 8 + 4 / 10, 0])),
 }
 _CHECK = """answers => {
     for (const [name, value] of Object.entries(answers)) {
@@ -123,7 +125,7 @@ def test_the_worked_matrix_is_accepted_and_shown_under_each_kernel(reader):
         answers = {name: round(value, 4) for name, value in zip(CELLS, values, strict=True)}
         assert check(reader, answers | {"k₂₃": values[4] * 1.001 + 0.0002}) == kernel
         assert check(reader, answers) == "Correct."
-        assert reader.numbers("practice-working")["k"] == pytest.approx(values, rel=1e-5, abs=0)
+        assert reader.numbers("practice-working")["k"] == pytest.approx(list(values), rel=1e-5, abs=0)
 
 
 # What each slip gives for k((1, 2), (3, −0.5)).
@@ -153,7 +155,7 @@ def test_each_slip_in_the_matrix_has_its_hint(reader):
         reader.go(f"view=practice&task=matrix&data=blank&kernel={kernel}&points=1,2,1;3,-0.5,-1;end")
         for hint, value in slips.items():
             assert check(reader, {"k₁₂": round(value, 4)}) == hint, kernel
-    reader.go(f"{WORKED}&task=matrix&kernel=chi2")
+    reader.go(f"{WORKED}&task=matrix&kernel=chi2&gamma=1")
     assert check(reader, {"k₁₂": 0.0003}) == "chi_divide"
     assert check(reader, {"k₁₂": round(math.exp(-2 / 4 - 2 / 6), 4)}) == "chi_square"
     assert check(reader, {"k₁₂": "", "k₁₁": 0}) == "same_point"
@@ -235,14 +237,109 @@ def test_each_slip_in_a_score_has_its_hint(reader):
 @pytest.mark.slow
 def test_a_sign_that_the_printed_matrix_hides_is_not_held_against_the_student(reader):
     # tanh(8) and tanh(10) are both printed as 1, but the third row's score is below 0.
-    reader.open("view=practice&task=score&step=2&kernel=sigmoid&data=three&points=4,0,1;5,0,-1;2,0,-1;end")
+    reader.open(
+        "view=practice&task=score&step=2&kernel=sigmoid&gamma=1&data=three&points=4,0,1;5,0,-1;2,0,-1;end"
+    )
     assert check(reader, {"z": 0, "choice": "missed", "α₃": 1, "b": -1}) == "Correct."
     assert "too rounded" in reader.text("#practice-working")
 
 
 @pytest.mark.slow
-def test_a_kernel_exercise_on_many_points_offers_the_worked_example(reader):
+def test_a_kernel_exercise_on_many_points_takes_four_and_offers_the_worked_example(reader):
     reader.open("view=practice&task=score&data=moons")
-    assert "these are 150" in reader.text("#practice")
+    assert re.search(r"only rows (\d+, ){3}\d+ of the 150 points", reader.text("#notices"))
     reader.tab.click("#use-worked")
-    assert "score row 1" in reader.text("#question")
+    assert reader.address()["data"] == "three"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("count", "posed"), [(5, 5), (7, 4)])
+def test_choosing_a_kernel_exercise_leaves_the_drawing_alone(reader, count, posed):
+    reader.open("view=draw&data=three")
+    reader.tab.focus("#draw-plane")
+    for extra in range(count - 3):
+        reader.press("-", *["ArrowDown"] * (extra + 1))
+    drawn = reader.points()
+    reader.tab.click("#tabs [value=practice]")
+    reader.tab.click("#tasks [value=matrix]")
+    assert (len(drawn), reader.points(), reader.text("#message")) == (count, drawn, "")
+    assert reader.tab.locator("#question tbody tr").count() == posed
+    assert ("takes only rows" in reader.text("main")) == (posed < count)
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        "-4.5,3,1;2,0.5,-1;5,-5,1",
+        pytest.param("23,18250.75,-1;47,61000,1;35,52999.5,1;61,23100,-1", marks=pytest.mark.slow),
+        pytest.param("1000.001,7e-9,1;1000.004,7e-9,-1", marks=pytest.mark.slow),
+        pytest.param("-1e25,0.123456,1;3e24,-0.98765,-1;0,0,1", marks=pytest.mark.slow),
+    ],
+)
+def test_any_points_give_sums_for_a_hand(reader, points):
+    drawing = f"view=practice&data=blank&points={points};end"
+    reader.open(f"{drawing}&task=lift")
+    assert "γ = 1, c₀ = 1, d = 2" in reader.text("#question")
+    assert ("rounded values" in reader.text("main")) != points.startswith("-4.5")
+    for kernel in ("sigmoid", "rbf", "laplacian", "chi2"):
+        reader.go(f"{drawing}&task=matrix&kernel={kernel}")
+        values = np.array(numbers_in(re.sub(r"Row \d+", "", reader.text("#question .listed"))))
+        assert (values * 2 % 1 == 0).all()
+        assert np.abs(values).max() < 10
+        assert re.search(r"γ = (0\.0*)?[125]0*[.,] ", reader.text("#question"))
+        reader.tab.click("#reveal")
+        matrix = np.abs(reader.numbers("practice-working")["k"])
+        assert matrix.max() < 0.99 if kernel == "sigmoid" else 0.006 < matrix.min() < 0.2
+
+
+def test_an_answer_may_be_a_formula_and_is_never_run(reader):
+    def hint(text):
+        return check(reader, {"k₁₂": text})
+
+    reader.open(f"{WORKED}&task=matrix&kernel=rbf&gamma=0.25")
+    check(reader, dict(zip(CELLS, [1, "", "exp(-8)", 1, "e^-2", "3/3"], strict=True)) | {"k₁₁": 2})
+    wrong = "[...document.querySelectorAll('[aria-invalid]')].map(box => box.name)"
+    for text in [
+        "exp(-2)",
+        "EXP(−0,25·8)",
+        "e^(-2)",
+        "e⁻²",
+        "1/e**2",
+        "exp(-((1-3)²+(2-4)^2)/4)",
+        "exp(-2^2/2)",
+        "2exp(-2)/√4",
+        "exp(-4/2√1)",
+        "(1-tanh(1))/(1+tanh 1)",
+        "1.3534e-1",
+    ]:
+        hint(text)
+        assert reader.tab.evaluate(wrong) == ["k₁₁"], text
+    for text in [
+        "Math.exp(-2)",
+        "alert(1)",
+        "constructor(1)",
+        "exp(-2",
+        "1 2",
+        "1e",
+        "x^0",
+        "1/0",
+        "(" * 9999,
+    ]:
+        hint(text)
+        assert "k₁₂: Write a number" in reader.text("#practice-feedback"), text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lang", ["en", "es"])
+def test_on_a_phone_the_verdict_and_a_refusal_are_in_sight(reader, lang):
+    reader.tab.set_viewport_size({"width": 375, "height": 600})
+    reader.open(f"{WORKED}&task=score&lang={lang}")
+    for answers in [{"z": 5}, {"z": 0, "choice": "missed", "α₁": 1, "b": 1}]:
+        check(reader, answers)
+        assert reader.out_of_sight("#practice-feedback") == []
+    assert reader.tab.is_visible("#next-question")
+    reader.open(f"{WORKED}&task=lift&coef0_poly=1&lang={lang}")
+    reader.tab.click("#toggle-settings")
+    reader.type("[data-number=degree]", "5")
+    assert "21" in reader.text("#practice-working .note")
+    assert reader.out_of_sight("#practice-working .note") == []

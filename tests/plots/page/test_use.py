@@ -241,6 +241,19 @@ def test_on_a_slide_the_score_and_the_verdict_are_in_sight(reader, width, height
     assert reader.text("#kernel-about").startswith("Laplacian")
 
 
+def test_an_embedded_exercise_fits_a_slide(reader, tmp_path):
+    watch([[0, 0], [0, 1], [1, np.nan], [1, 0], [1, 1]], [0, 0, 0, 0, 1]).save(tmp_path / "own.html")
+    reader.tab.set_viewport_size({"width": 960, "height": 540})
+    places = [f"{view}&step=3" for view in ("run", "lift", "kernel", "compare", "draw")]
+    places += [f"practice&task={task}&step=2" for task in ("updates", "matrix", "lift", "score")]
+    places += [f"story&step={chapter}" for chapter in range(11)]
+    essentials = ".square:not(#kernel-matrix), .legend, .lift-note, .sheet, #check, #story-text"
+    reader.open("", tmp_path / "own.html")
+    for place in places:
+        reader.go(f"view={place}&menus=off&lang=es&rate=0.5")
+        assert reader.out_of_sight(essentials) == [], place
+
+
 def test_the_pictures_follow_dark_mode(reader):
     reader.open("step=end")
     ink = """() => {

@@ -6,6 +6,7 @@ The page computes every run itself. Under `scripts`:
   exists. `tests/plots/page/test_rules.py` holds them to the library's, update for update.
 - `state.js`, `address.js`, `lesson.js`, `runs.js`: the reader's choices, their link, the exercise and its runs.
 - `screen.js`, `*-view.js`: the page for a state. `*-task.js`, `marking.js`: the questions of Practice.
+  `hand-sized.js` keeps their numbers small, and `expression.js` parses their answers.
 - `*controls.js`, `editing.js`: changes of state.
 
 By hand 0.1 + 0.2 - 0.3 is a tie, so an exercise is scaled to whole numbers, which are exact while scores stay under
@@ -28,7 +29,7 @@ from kerceptron.plots._lessons.lesson import Lesson, built_in_lessons
 
 LANGUAGES = ("en", "es")
 _SOURCES = Path(__file__).parent
-_STYLES = ("base", "layout", "player", "explanations", "forms", "story")
+_STYLES = ("base", "layout", "player", "explanations", "forms", "story", "slide")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILINE)
 
 

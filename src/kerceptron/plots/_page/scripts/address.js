@@ -1,5 +1,5 @@
 // The state as an address, and an address as it arrives: wrapped by mail, in a sentence, or cut short.
-import { exercise, FIELDS, isChanged, state, UNCHANGED } from "./state.js";
+import { exercise, FIELDS, isChanged, opened, state, UNCHANGED } from "./state.js";
 
 // A sealed address starts with "v=2" and finishes with "end", so a cut anywhere between them shows.
 const SEAL_START = "v";
@@ -65,9 +65,11 @@ export function readAddress(address) {
   return { found, message };
 }
 
-export function addressOf(values, isSealed = isChanged(values) || values.data === "blank") {
-  const isShown = (name) =>
-    FIELDS[name].always || values[name] !== FIELDS[name].initial || (name === "data" && values.points);
+/** An address that `isShared` names its data and its language, since another copy of the page may open on others. */
+export function addressOf(values, isShared = false) {
+  const isSealed = isShared || isChanged(values) || values.data === "blank";
+  const stated = { data: isShared || values.points, lang: isShared };
+  const isShown = (name) => FIELDS[name].always || stated[name] || values[name] !== FIELDS[name].initial;
   const fields = Object.keys(FIELDS).filter(isShown);
   const query = String(new URLSearchParams(fields.map((name) => [name, values[name]])));
   const text = query.replaceAll("%2C", ",").replaceAll("%3B", ";");
@@ -84,8 +86,10 @@ export function writeAddress({ push = false } = {}) {
   addressTimer = null;
   if (location.protocol === "about:") return; // A notebook's frame has no address of its own.
   const address = addressOf(state);
-  if (push && address !== location.hash) history.pushState({ visited: true }, "", address);
-  else if (address !== location.hash || !history.state) history.replaceState({ visited: true }, "", address);
+  // The browser keeps this entry through a reload, after which Restore must still know the teacher's exercise.
+  const entry = { opened };
+  if (push && address !== location.hash) history.pushState(entry, "", address);
+  else if (address !== location.hash || !history.state) history.replaceState(entry, "", address);
 }
 
 /** For a stream of changes: browsers refuse more than a few new addresses a second. */

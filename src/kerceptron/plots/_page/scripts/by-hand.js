@@ -42,6 +42,10 @@ function aroundSum({ name, gamma, coef0, degree }, sum, asFactor = `(${sum})`) {
 
 const asSeenBy = ({ shift = [0, 0] }, point) => point.map((value, axis) => value + shift[axis]);
 
+/** Returns the distance that this kernel fades with. */
+export const distanceOf = (kernel, p, q) =>
+  sumOver(asSeenBy(kernel, p), asSeenBy(kernel, q), AXIS_TERMS[kernel.name].value);
+
 /** Returns the working of k(p, q), up to its last equals sign. */
 export function kernelWorking(kernel, ...pair) {
   const [p, q] = pair.map((point) => asSeenBy(kernel, point));
@@ -83,7 +87,7 @@ function dotProductSlips(kernel, p, q) {
 function distanceSlips(kernel, ...pair) {
   const { name, gamma } = kernel;
   const [p, q] = pair.map((point) => asSeenBy(kernel, point));
-  const distance = sumOver(p, q, AXIS_TERMS[name].value);
+  const distance = distanceOf(kernel, ...pair);
   if (distance === 0) return [["same_point", 0]];
   const fading = (value) => Math.exp(-gamma * value);
   const [squared, blocks] = [sumOver(p, q, squaredGap), sumOver(p, q, absoluteGap)];

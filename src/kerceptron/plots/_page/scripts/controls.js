@@ -3,10 +3,10 @@ import { clickedRow } from "./axes.js";
 import { clamp } from "./decimals.js";
 import { byId, element, fill, followPointer, onClick } from "./dom.js";
 import { chooseData, restore, scalePoints, undo } from "./editing.js";
-import { currentLesson } from "./lesson.js";
+import { MOST_HAND_POINTS } from "./hand-sized.js";
+import { currentLesson, wholeLesson } from "./lesson.js";
 import { copyLink } from "./navigation.js";
 import { canPlay, goTo, pause, togglePlay } from "./player.js";
-import { suitsTask } from "./practice-view.js";
 import { record } from "./record.js";
 import { openingStep, show, stepOnReturn } from "./screen.js";
 import {
@@ -50,10 +50,16 @@ export function buildControls() {
   fill("speed", ...SPEEDS.map((value) => element("option", { value }, `${value}/s`)));
 }
 
+/** Returns whether the points are a built-in example as it came, with too many to work by hand. */
+function isLargeExample() {
+  const { title, points } = wholeLesson();
+  return title === null && !state.points && points.length > MOST_HAND_POINTS;
+}
+
 function choose({ dataset: { field }, value, type }) {
   if (String(state[field]) === value) return;
   if (field === "data") return chooseData(value);
-  if (field === "task" && !suitsTask(currentLesson(), value)) {
+  if (field === "task" && state.task === "updates" && isLargeExample()) {
     return chooseData("three", { task: value }, { key: "message.worked" });
   }
   const changes = { [field]: typeof state[field] === "number" ? Number(value) : value };

@@ -45,22 +45,6 @@ export function decimalNumber(text) {
   return /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(plain) ? Number(plain) : NaN;
 }
 
-/** Reads a decimal, or a multiple of a root: 2√2, −√3, 2*sqrt(2), √2·12. */
-function multipleOfRoot(text) {
-  const root = text.match(/^(.*?)\s*[*·×]?\s*(?:√|sqrt)\s*(?:\(([\d.,]+)\)|([\d.,]+))(?:\s*[*·×](.+))?$/i);
-  if (!root) return decimalNumber(text);
-  const [, before, bracketed, bare, after = "1"] = root;
-  const multiple = /\d/.test(before) ? before : `${before}1`;
-  return decimalNumber(multiple) * Math.sqrt(decimalNumber(bracketed ?? bare)) * decimalNumber(after);
-}
-
-/** Returns the number in a box: a decimal, a multiple of a root, or a fraction of those. Otherwise NaN. */
-export function typedNumber(text) {
-  const parts = text.split("/").map((part) => multipleOfRoot(part.trim()));
-  const [numerator, denominator = 1] = parts;
-  return parts.length > 2 || denominator === 0 ? NaN : numerator / denominator;
-}
-
 /** Returns the text for a box: 1/3 where the decimals would never end, and otherwise the decimal. */
 export function asTyped(value) {
   if (rounded(value, 12) === value) return String(value);

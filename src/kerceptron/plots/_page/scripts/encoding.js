@@ -1,5 +1,6 @@
 // An exercise as text in the address. Each reader returns null for text that is damaged.
-import { decimalNumber, typedNumber } from "./decimals.js";
+import { decimalNumber } from "./decimals.js";
+import { typedNumber } from "./expression.js";
 
 export const MOST_POINTS = 2000;
 
@@ -23,6 +24,34 @@ export function readPoints(text) {
   const rows = parts.map((part) => readNumbers(part, 3));
   if (!rows.every((row) => row && Math.abs(row[2]) === 1)) return null;
   return { points: rows.map((row) => row.slice(0, 2)), signs: rows.map((row) => row[2]) };
+}
+
+/** "1-3,5" for the rows 1, 2, 3 and 5. Rows that only count from 1 need no text. */
+export function writeRows(numbers) {
+  if (numbers.every((number, row) => number === row + 1)) return "";
+  const spans = [];
+  for (const number of numbers) {
+    if (spans.at(-1)?.at(-1) === number - 1) spans.at(-1)[1] = number;
+    else spans.push([number]);
+  }
+  return spans.map((span) => span.join("-")).join(",");
+}
+
+export function readRows(text) {
+  const numbers = [];
+  for (const span of text.split(",")) {
+    const [, first, last = first] = span.match(/^(\d{1,15})(?:-(\d{1,15}))?$/) ?? [];
+    const length = last - first + 1;
+    if (!(first > (numbers.at(-1) ?? 0) && length > 0 && numbers.length + length <= MOST_POINTS)) return null;
+    numbers.push(...Array.from({ length }, (_, i) => Number(first) + i));
+  }
+  return numbers;
+}
+
+/** One γ for each kernel but the linear one. */
+export function readGammas(text) {
+  const gammas = text.split(",").map(decimalNumber);
+  return gammas.length === 5 && gammas.every((gamma) => gamma >= 1e-70 && gamma <= 1e70) ? gammas : null;
 }
 
 /** Left, right, bottom and top. */

@@ -1,7 +1,8 @@
 // Practice on the trick itself: lift two points by hand, and find that φ(x)·φ(x′) is the kernel's number.
 import { kernelBlank, kernelWorking, raisedTo, upperTriangle } from "./by-hand.js";
-import { dot, rounded, typedNumber } from "./decimals.js";
+import { dot, rounded } from "./decimals.js";
 import { element, table, tableRow } from "./dom.js";
+import { typedNumber } from "./expression.js";
 import { kernelSummary } from "./kernel-view.js";
 import { answerBox, decimalsFor, labelledBoxes, markBlanks, questionPart } from "./marking.js";
 import { equation, paragraph, result } from "./update.js";

@@ -23,10 +23,10 @@ listenToDrawing();
 listenToPractice();
 listenToRows();
 listenToSettings();
-openAddress(location.hash);
+openAddress(location.hash, { first: history.state?.opened });
 // A run that is playing may write its own address over the new one before this event arrives.
 addEventListener("hashchange", (event) =>
-  openAddress(new URL(event.newURL).hash, { isReturn: Boolean(history.state?.visited) }),
+  openAddress(new URL(event.newURL).hash, { first: history.state?.opened, isReturn: Boolean(history.state) }),
 );
 addEventListener("resize", repaint);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);

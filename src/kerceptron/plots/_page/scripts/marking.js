@@ -2,15 +2,22 @@
 //
 // A blank has a `name` and its `right` value. It may have `also`, other values that are accepted, and a
 // `tolerance`. `slips` pairs the key of a hint with the value that this slip gives, and `hint` is for any other.
-import { largest, rounded, typedNumber } from "./decimals.js";
+import { largest, rounded } from "./decimals.js";
 import { element } from "./dom.js";
+import { typedNumber } from "./expression.js";
 import { paragraph } from "./update.js";
 import { asPrinted, mathLabel, prose } from "./words.js";
 
 const DECIMALS = 4;
 
 export const answerBox = ({ name }) =>
-  element("input", { name, "aria-label": name, autocomplete: "off", autocapitalize: "off" });
+  element("input", {
+    name,
+    "aria-label": name,
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+  });
 export const labelledBoxes = (blanks) => blanks.map((blank) => mathLabel(blank.name, answerBox(blank)));
 export const choiceOf = (value, text) =>
   element("label", {}, element("input", { type: "radio", name: "choice", value }), text);

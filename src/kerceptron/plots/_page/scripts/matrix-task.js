@@ -15,7 +15,7 @@ export const matrixTask = {
     const { points, numbers } = lesson;
     const kernel = lesson.kernels[state.kernel];
     const cells = upperTriangle(points.length).map(([i, j]) => {
-      const name = `k${subscript(numbers[i])}${subscript(numbers[j])}`;
+      const name = `k${subscript(numbers[i])}${numbers.at(-1) > 9 ? "," : ""}${subscript(numbers[j])}`;
       return { i, j, ...kernelBlank(name, kernel, points[i], points[j]) };
     });
     const decimals = decimalsFor(cells.map((cell) => cell.right));

@@ -2,25 +2,34 @@
 import { addressOf, readAddress } from "./address.js";
 import { byId } from "./dom.js";
 import { remember } from "./editing.js";
+import { portableExercise } from "./lesson.js";
 import { pause } from "./player.js";
 import { show } from "./screen.js";
-import { FIELDS, state } from "./state.js";
+import { FIELDS, opened, state } from "./state.js";
 
 const LONGEST_SAFE_LINK = 4000;
 
-/** Back and Forward set `isReturn`. They go through places, and leave the reader's language alone. */
-export function openAddress(address, { push = false, isReturn = false } = {}) {
+/**
+ * Back and Forward set `isReturn`. They go through places, and leave the reader's language alone.
+ * At an address that was visited before, `first` is the exercise that the reader started from.
+ */
+export function openAddress(address, { push = false, isReturn = false, first } = {}) {
   pause();
   if (document.activeElement.matches("[data-number]")) document.activeElement.blur();
   if (state.points) remember();
   const { found, message } = readAddress(address);
+  if (first) Object.assign(opened, first);
+  else if (!message) for (const name of Object.keys(opened)) opened[name] = found[name];
   show(isReturn ? { ...found, lang: state.lang } : found, { push, message });
 }
 
 /** Returns the address of this view's start, without the answer or the tool of whoever shares it. */
 function sharedAddress() {
   const step = state.view === "story" ? state.step : 0;
-  return addressOf({ ...state, step, point: 0, line: "", tool: FIELDS.tool.initial }, true);
+  return addressOf(
+    { ...state, ...portableExercise(), step, point: 0, line: "", tool: FIELDS.tool.initial },
+    true,
+  );
 }
 
 async function reachesClipboard(text) {

@@ -5,7 +5,7 @@ import { cornersOf, isStretched, middleOf, spansOf } from "./framing.js";
 import { conflictIn } from "./reasons.js";
 import { reasonOf, runOf } from "./runs.js";
 import { flatScore } from "./scores.js";
-import { state } from "./state.js";
+import { isKernelPractice, state } from "./state.js";
 import { number, prose } from "./words.js";
 
 const isNearUnitScale = (bounds) =>
@@ -34,8 +34,7 @@ function isSlowedByScale(lesson, run) {
 
 /** Returns the notice that offers scaled values, if the runs in view suffer from values far from ±1. */
 function scaleNotice(lesson, runs) {
-  const isKernelPractice = state.view === "practice" && state.task !== "updates";
-  if (isKernelPractice || isNearUnitScale(lesson.bounds)) return null;
+  if (isKernelPractice() || isNearUnitScale(lesson.bounds)) return null;
   if (runs.some((run) => ["line", "lift", "linear"].includes(run.name))) {
     lesson.outOfSight ??= outOfSightNotice(lesson);
     if (lesson.outOfSight) return lesson.outOfSight;

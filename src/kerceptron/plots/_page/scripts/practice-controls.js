@@ -11,8 +11,12 @@ import { state } from "./state.js";
 function answerWith(action) {
   action();
   show();
-  if (!byId("next-question").hidden) byId("next-question").focus();
-  else byId("practice-feedback").scrollIntoView({ block: "nearest" });
+  // The button lies below the working, so on a phone, scrolling to it would hide the verdict.
+  byId("next-question").focus({ preventScroll: true });
+  const verdict = byId("practice-feedback");
+  (verdict.hasChildNodes() ? verdict : byId("practice-working").firstElementChild).scrollIntoView({
+    block: "nearest",
+  });
 }
 
 export function listenToPractice() {

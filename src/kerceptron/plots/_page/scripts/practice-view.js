@@ -13,31 +13,21 @@ import { diamond } from "./pen.js";
 import { drawPlane, drawPoints, numberPoints } from "./plane.js";
 import { scoreTask } from "./score-task.js";
 import { state } from "./state.js";
-import { paragraph } from "./update.js";
 import { updatesTask } from "./updates-task.js";
 import { say } from "./words.js";
 
 const TASKS = { updates: updatesTask, matrix: matrixTask, lift: liftTask, score: scoreTask };
-const MOST_KERNEL_POINTS = 4;
-
-export const suitsTask = ({ points, classCount }, task) =>
-  task === "updates" || (classCount === 2 && points.length <= MOST_KERNEL_POINTS);
 
 /** What was typed for each question that is not solved yet, so that a look elsewhere loses nothing. */
 const unfinished = new Map();
 let attempt = {};
 
-function questionOn(lesson) {
-  if (suitsTask(lesson, state.task)) return TASKS[state.task].ask(lesson, state.step);
-  const facts = { count: lesson.points.length, most: MOST_KERNEL_POINTS };
-  return { working: () => paragraph("practice.too_many", facts, "note") };
-}
-
 function startAttempt(lesson) {
   const key = JSON.stringify([lesson.key, state.task, TASKS[state.task].kernels(), state.step]);
   if (attempt.key === key) return;
   if (attempt.isSolved) unfinished.delete(attempt.key);
-  attempt = { key, question: questionOn(lesson), answers: unfinished.get(key) ?? {}, mark: null };
+  const question = TASKS[state.task].ask(lesson, state.step);
+  attempt = { key, question, answers: unfinished.get(key) ?? {}, mark: null };
 }
 
 const answerInputs = () => byId("practice-form").querySelectorAll("input");
@@ -89,7 +79,7 @@ function drawPracticePicture(lesson, { moment, marks = [], rows, chosen } = {}) 
 export const practiceView = {
   runs: () => TASKS[state.task].runs(),
   kernels: () => TASKS[state.task].kernels(),
-  pageCount: (lesson) => (suitsTask(lesson, state.task) ? TASKS[state.task].pageCount?.(lesson) : 1),
+  pageCount: (lesson) => (lesson.classCount === 2 ? TASKS[state.task].pageCount?.(lesson) : 0),
   draw(lesson) {
     startAttempt(lesson);
     const { question } = attempt;
@@ -102,6 +92,6 @@ export const practiceView = {
     fill("practice-working", !isOpen && question.working());
     byId("question").hidden = !isOpen;
     byId("next-question").hidden = isOpen || !question.hasNext;
-    byId("use-worked").hidden = suitsTask(lesson, state.task) || state.data === "three";
+    byId("use-worked").hidden = !lesson.isReduced || state.data === "three";
   },
 };

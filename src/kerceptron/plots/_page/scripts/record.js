@@ -11,7 +11,7 @@ record.lessons.blank = {
   kernels: null,
 };
 
-// The worked kernel matrix. No line splits these points, and every kernel has its plainest settings.
+// The worked kernel matrix. No line splits these points, and the polynomial is the plainest one.
 record.lessons.three = {
   ...record.lessons.blank,
   points: [
@@ -22,5 +22,5 @@ record.lessons.three = {
   signs: [1, -1, 1],
   numbers: [1, 2, 3],
   epochs: 5,
-  given: { gamma: 1, degree: 2, coef0_poly: 0, coef0_sigmoid: 0 },
+  given: { gamma_poly: 1, degree: 2, coef0_poly: 0 },
 };

@@ -10,7 +10,6 @@ const MOST_BYTES = 1e6;
 const UNDECODED = "\ufffd"; // What the browser puts for a byte that is not UTF-8.
 const columnMenus = () => [...byId("columns").querySelectorAll("select:not(#positive-class)")];
 let pasted = null;
-let chosenPositive = null;
 
 function orExplain(work) {
   try {
@@ -21,7 +20,8 @@ function orExplain(work) {
   }
 }
 
-function useColumns() {
+/** Without `chosenPositive`, the last class is +1. */
+function useColumns(chosenPositive) {
   const columns = columnMenus().map((menu) => menu.selectedIndex);
   const read = pointsIn(pasted, columns, chosenPositive);
   fill(
@@ -33,8 +33,9 @@ function useColumns() {
 }
 
 function onMenu({ target }) {
-  if (target.id === "positive-class") chosenPositive = target.value;
-  orExplain(useColumns);
+  // The choice of a class belongs to one label column of one table.
+  const isNewLabel = target === columnMenus().at(-1);
+  orExplain(() => useColumns(isNewLabel ? null : byId("positive-class").value));
 }
 
 function useText(text) {
@@ -46,6 +47,7 @@ function useText(text) {
     menu.replaceChildren(...pasted.names.map((name) => element("option", {}, name.slice(0, 40))));
     menu.selectedIndex = pasted.columns[i];
   });
+  fill("positive-class");
   byId("columns").hidden = false;
   useColumns();
 }

@@ -124,7 +124,9 @@ function labelNumber(cell) {
 /** Returns the points in these `columns`: two features and a label. Unless one is named, the last class is +1. */
 export function pointsIn({ names, rows: all, separator }, columns, positiveName) {
   const [first, second, label] = columns;
-  const rows = all.filter(({ cells }) => !columns.some((column) => MISSING.test(cells[column])));
+  const rows = all
+    .map((row, i) => ({ ...row, place: i + 1 }))
+    .filter(({ cells }) => !columns.some((column) => MISSING.test(cells[column])));
   if (!rows.length) throw new BadRows("no_rows");
   if (rows.length > MOST_POINTS) throw new BadRows("too_many", { most: MOST_POINTS });
   const hasCommas = rows.some(({ cells }) => (cells[first] + cells[second]).includes(","));
@@ -142,6 +144,8 @@ export function pointsIn({ names, rows: all, separator }, columns, positiveName)
   return {
     points: xs.map((x, row) => [x, ys[row]]),
     signs: keys.map((key) => (key === sorted[classes.indexOf(positive)] ? 1 : -1)),
+    numbers: rows.map((row) => row.place),
+    omitted: all.length - rows.length,
     features: [names[first], names[second]],
     classes: [others.length > 1 ? null : others[0], positive],
     allClasses: classes,
@@ -154,7 +158,6 @@ export function pointsIn({ names, rows: all, separator }, columns, positiveName)
         second: quoted(names[second]),
       },
       hasCommas && { key: "rows.decimal_commas" },
-      rows.length < all.length && { key: "notice.incomplete", count: all.length - rows.length },
       classes.length > 2 && { key: "notice.one_against_rest", ...facts },
     ].filter(Boolean),
   };

@@ -12,7 +12,7 @@ import { practiceView } from "./practice-view.js";
 import { runView } from "./run-view.js";
 import { lastStep, runOf } from "./runs.js";
 import { showSettings } from "./settings.js";
-import { END, isChanged, KERNEL_NAMES, state } from "./state.js";
+import { END, isOriginal, KERNEL_NAMES, state } from "./state.js";
 import { storyView } from "./story-view.js";
 import { lessonName, prose, say } from "./words.js";
 
@@ -95,7 +95,7 @@ function showControls(lesson, last) {
     "about",
     state.points ? say("data.changed") : lesson.title === null && prose(`data.${state.data}.about`),
   );
-  byId("restore").disabled = !isChanged(state);
+  byId("restore").disabled = isOriginal();
 }
 
 let translatedInto = null;

@@ -1,8 +1,9 @@
 // Applies a number while it is typed. One that is refused changes nothing, whatever its first keys spelled.
-import { rounded, typedNumber } from "./decimals.js";
+import { rounded } from "./decimals.js";
 import { byId, onClick } from "./dom.js";
 import { edit, remember, typePoint } from "./editing.js";
 import { isDrawable, writeNumbers } from "./encoding.js";
+import { typedNumber } from "./expression.js";
 import { currentLesson } from "./lesson.js";
 import { show } from "./screen.js";
 import { fillBoxes, gammaSliders, numberBoxes, numbersOf } from "./settings.js";
@@ -48,7 +49,9 @@ function refusalOf({ dataset: { number: name }, value: text }) {
 
 function onEntered({ target: box }) {
   beforeTyping = null;
-  show({}, { message: box.ariaInvalid ? refusalOf(box) : null });
+  const refusal = box.ariaInvalid ? refusalOf(box) : null;
+  show({}, { message: refusal });
+  if (refusal && matchMedia("(pointer: coarse)").matches) box.blur(); // A phone's keyboard would cover the message.
 }
 
 function onSlide({ target: { dataset, valueAsNumber } }) {

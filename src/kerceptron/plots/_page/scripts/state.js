@@ -1,6 +1,7 @@
 // The reader's choices and drawing: one table of fields, which the address mirrors.
-import { clamp, typedNumber } from "./decimals.js";
-import { readFrame, readNames, readNumbers, readPoints } from "./encoding.js";
+import { clamp } from "./decimals.js";
+import { readFrame, readGammas, readNames, readNumbers, readPoints, readRows } from "./encoding.js";
+import { typedNumber } from "./expression.js";
 import { MOST_EPOCHS } from "./perceptron.js";
 import { record } from "./record.js";
 
@@ -40,6 +41,10 @@ const EXERCISE_FIELDS = {
   degree: within(1, 10, Number.isInteger),
   line: { initial: "", parse: checkedBy((text) => readNumbers(text, 3)) },
   frame: { initial: "", parse: checkedBy(readFrame) },
+  suited: { initial: "", parse: checkedBy(readGammas) }, // Each γ, where no reader chose it.
+  rows: { initial: "", parse: checkedBy(readRows) }, // The points' numbers in their table.
+  omitted: within(1, END, Number.isInteger), // How many rows had a missing value.
+  total: within(1, END, Number.isInteger), // Of how many rows the points are a sample.
   names: { initial: "", parse: checkedBy(readNames) },
   points: { initial: "", parse: checkedBy(readPoints) },
 };
@@ -75,3 +80,17 @@ export const changesIn = (values) =>
   Object.fromEntries(Object.entries(values).filter(([name, value]) => name in UNCHANGED && value !== ""));
 
 export const isChanged = (values) => Object.keys(changesIn(values)).length > 0;
+
+export const isKernelPractice = () => state.view === "practice" && state.task !== "updates";
+
+/** The exercise that the page, or the latest link, opened with. */
+export const opened = exercise();
+
+/** Returns the exercise that Restore brings back. One that a teacher set also returns after "Start empty". */
+export function original() {
+  const wasSet = isChanged(opened) || opened.data === "own";
+  const isOpened = state.data === opened.data || (wasSet && state.data === "blank");
+  return isOpened ? { ...opened } : { data: state.data, ...UNCHANGED };
+}
+
+export const isOriginal = () => Object.entries(original()).every(([name, value]) => state[name] === value);

@@ -53,5 +53,11 @@ export const cellVector = (values, digits) => `(${values.map((value) => number(v
 /** With spaces that do not break, so that a long sum wraps between its vectors. */
 export const vector = (values, digits) => cellVector(values, digits).replaceAll(" ", "\u00a0");
 
+/** Returns a column's name after centring and scaling, such as "(age − 40) / 5". */
+export function scaledName(name, { centre, unit }) {
+  const moved = centre ? `(${name} ${centre > 0 ? "−" : "+"} ${number(Math.abs(centre))})` : name;
+  return unit === 1 ? moved : `${moved} / ${number(unit)}`;
+}
+
 export const lessonName = (key) => record.lessons[key].title ?? say(`data.${key}`);
 export const className = (lesson, sign) => lesson.classes[sign > 0 ? 1 : 0] ?? say("legend.rest");
