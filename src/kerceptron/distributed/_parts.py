@@ -8,12 +8,9 @@ import numpy as np
 
 from kerceptron._core.batch import Batch
 from kerceptron._data.columns import Columns
-from kerceptron._runtime.sizes import bytes_in
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import stacked
 from kerceptron.kernels._inputs import stack
-
-rows_bytes = bytes_in
 
 
 def class_counts(part: Batch) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Writing a model and its preprocessing as ONNX. docs/onnx.md describes the graph."""
 
-import json
 from typing import Any
 
 from sklearn.pipeline import Pipeline
@@ -64,7 +63,7 @@ def _steps(graph: Graph, steps: list[Any]) -> dict[str, Value]:
     names = getattr(steps[0], "feature_names_in_", None)
     X = learned.inputs(graph, lift, names) if lift else graph.input("X", "float64", steps[0].n_features_in_)
     if names is not None:
-        graph.metadata["features"] = json.dumps(names.tolist())
+        graph.metadata["features"] = names.tolist()
     for place, step in enumerate(steps):
         lift = learned.lift_of(step)
         if lift and place > 0:  # The first step's inputs are encoded already.

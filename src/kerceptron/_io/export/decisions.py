@@ -1,8 +1,5 @@
 """From raw scores to a graph's outputs: voting among pairs, probabilities, the cut-off and the labels."""
 
-import json
-from typing import NamedTuple
-
 import numpy as np
 
 from kerceptron._core.calibration import NUDGE, Calibration
@@ -13,14 +10,6 @@ from kerceptron._core.functions.one_against_one import pairs_of_class
 from kerceptron._core.outlier import OutlierDetector
 from kerceptron._io.export.graph import Value
 from kerceptron._io.export.scores import function_scores
-
-
-class ClassOutputs(NamedTuple):
-    """The predicted class's position as a column, `decision_function`, and `predict_proba` if there is one."""
-
-    place: Value
-    scores: Value
-    probabilities: Value | None
 
 
 def _top(scores: Value) -> Value:
@@ -79,33 +68,40 @@ def label_array(classes: np.ndarray) -> np.ndarray:
     return np.array([x.decode() if isinstance(x, bytes) else str(x) for x in classes], object)
 
 
-def labels_at(classes: np.ndarray, place: Value) -> Value:
+def _labels_at(classes: np.ndarray, place: Value) -> Value:
     """Give the graph its labels, and return each row's position among them, as its `prediction` output."""
     labels = label_array(classes)
-    place.graph.metadata["classes"] = json.dumps(labels.tolist())
+    place.graph.metadata["classes"] = labels.tolist()
     place.graph.labels = labels
     return place.columns(0).shaped(dtype="int64")
 
 
-def class_outputs(estimator: Classifier, X: Value) -> ClassOutputs:
+def class_outputs(
+    estimator: Classifier, X: Value, labels: np.ndarray, cutoff: tuple[int, float] | None = None
+) -> dict[str, Value]:
+    """Return a classifier's outputs. A `cutoff` is a class's position, and the probability from which it is predicted."""
     decision, function = decision_of(estimator), fitted_state(estimator).function
     X.graph.holds(2 * len(function.intercept))
     place, scores, logits = _decide(decision, function_scores(function, X))
-    calibration = decision.calibration if hasattr(estimator, "predict_proba") else None
-    return ClassOutputs(place, scores, _probabilities(calibration, logits, place) if calibration else None)
+    if decision.calibration is None or not hasattr(estimator, "predict_proba"):
+        return {"prediction": _labels_at(labels, place), "scores": scores}
+    probabilities = _probabilities(decision.calibration, logits, place)
+    if cutoff:
+        positive, threshold = cutoff
+        is_positive = probabilities.columns([positive]) >= threshold
+        place = is_positive.then("Where", np.int64(positive), np.int64(1 - positive))
+    return {"prediction": _labels_at(labels, place), "scores": scores, "probabilities": probabilities}
 
 
 def outputs(estimator: Estimator, X: Value) -> dict[str, Value]:
     """Return the graph's outputs by name, for the estimator's task."""
     if isinstance(estimator, Classifier):
-        place, scores, probabilities = class_outputs(estimator, X)
-        results = {"prediction": labels_at(estimator.classes_, place), "scores": scores}
-        return results | ({"probabilities": probabilities} if probabilities else {})
+        return class_outputs(estimator, X, estimator.classes_)
     fitted = fitted_state(estimator)
     raw = function_scores(fitted.function, X)
     if isinstance(estimator, OutlierDetector):
         return {
-            "prediction": labels_at(np.array([-1, 1]), (raw > 0.0).cast("int64")),
+            "prediction": _labels_at(np.array([-1, 1]), (raw > 0.0).cast("int64")),
             "scores": raw.columns(0),
         }
     return {"prediction": raw.columns(0) if fitted.task.flat else raw.shaped(len(fitted.function.intercept))}

@@ -4,7 +4,6 @@ All that is built runs in a loop over blocks of rows, so that a large batch need
 """
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -76,7 +75,7 @@ class Graph:
     def __init__(self) -> None:
         self._onnx = import_extra("onnx", "onnx")
         self.labels = np.empty(0)
-        self.metadata: dict[str, str] = {}
+        self.metadata: dict[str, Any] = {}
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
         self._inputs: list[Value] = []
@@ -156,14 +155,13 @@ class Graph:
         self.holds(int(np.prod(shape)))
         return self._inputs[-1].then("Gather", self._block_rows, axis=0).shaped(*shape, dtype=dtype)
 
-    def describe_inputs(self, columns: Sequence[str], kinds: Sequence[str]) -> None:
-        """Note in the metadata which column each input takes, and its kind."""
-        self.metadata["columns"] = json.dumps(
-            [
-                {"input": value.name, "column": column, "kind": kind}
-                for value, column, kind in zip(self._inputs, columns, kinds, strict=True)
-            ]
+    def column(self, name: str, kind: str) -> Value:
+        """Add the input for one column of a table, and describe it in the metadata."""
+        cells = self.input(name, "float64" if kind in ("number", "date") else "object")
+        self.metadata.setdefault("columns", []).append(
+            {"input": self._inputs[-1].name, "column": name, "kind": kind}
         )
+        return cells
 
     def _declared(self, value: Value, *leading: str | None) -> Any:
         return self._onnx.helper.make_tensor_value_info(
@@ -227,5 +225,5 @@ class Graph:
             producer_name="kerceptron",
             producer_version=__version__,
         )
-        helper.set_model_props(model, self.metadata)
+        helper.set_model_props(model, {name: json.dumps(value) for name, value in self.metadata.items()})
         return model

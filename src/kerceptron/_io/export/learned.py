@@ -38,12 +38,7 @@ def inputs(graph: Graph, lift: CurveLift, names: Sequence[str] | None) -> Value:
     if set(lift.kinds) == {"number"}:
         return encode_numbers(lift, graph.input("X", "float64", len(lift.kinds)))
     names = [f"x{j}" for j in range(len(lift.kinds))] if names is None else list(names)
-    cells = [
-        graph.input(name, "float64" if kind in ("number", "date") else "object")
-        for name, kind in zip(names, lift.kinds, strict=True)
-    ]
-    graph.describe_inputs(names, lift.kinds)
-    return encode(lift, cells, names)
+    return encode(lift, list(map(graph.column, names, lift.kinds)), names)
 
 
 def encode_numbers(lift: CurveLift, X: Value) -> Value:

@@ -10,7 +10,7 @@ from kerceptron._data.columns.column import SECONDS_A_DAY
 from kerceptron._data.columns.profile import Profile
 from kerceptron._data.columns.spelling import canonical
 from kerceptron._io.export import learned
-from kerceptron._io.export.decisions import class_outputs, labels_at, outputs
+from kerceptron._io.export.decisions import class_outputs, outputs
 from kerceptron._io.export.graph import Graph, Value
 from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding, level_positions
 from kerceptron._table_model.model import TableModel
@@ -32,7 +32,7 @@ def _typed(graph: Graph, encoding: ColumnEncoding) -> list[Value]:
     """Declare the usual inputs of a table model, and return them with dates in seconds and levels as learned."""
     cells = []
     for profile in encoding.profiles:
-        column = graph.input(profile.name, "object" if profile.type.has_levels else "float64")
+        column = graph.column(profile.name, profile.kind)
         if profile.kind == "date":
             # A plain float would become a 1 x 1 table, and give the column a second axis.
             column = (column * np.array([1000.0 * SECONDS_A_DAY])).then("Round") / np.array([1000.0])
@@ -47,12 +47,11 @@ def _typed(graph: Graph, encoding: ColumnEncoding) -> list[Value]:
                 default_string=" ",
             )
         cells.append(column)
-    graph.describe_inputs(list(encoding.kinds), list(encoding.kinds.values()))
     return cells
 
 
 def _libsvm(graph: Graph, encoding: SparseEncoding) -> Value:
-    graph.metadata["index_base"] = str(encoding.base)
+    graph.metadata["index_base"] = encoding.base
     X = graph.input("X", "float64", encoding.width).columns(encoding.columns)
     return X / encoding.scale - encoding.offset / encoding.scale
 
@@ -61,12 +60,11 @@ def _columns(graph: Graph, encoding: ColumnEncoding) -> Value:
     parts = []
     if numeric := encoding.numbers:
         X = graph.node(
-            "Concat", *(graph.input(column.name, "float64").with_axis(1) for column, _ in numeric), axis=1
+            "Concat", *(graph.column(column.name, column.kind).with_axis(1) for column, _ in numeric), axis=1
         )
         fill, offset, scale = np.array([astuple(number) for _, number in numeric]).T
         parts.append((X.then("IsNaN").then("Where", fill, X) - offset) / scale)
-    parts += [_one_hot(graph.input(column.name, "object"), column) for column in encoding.categories]
-    graph.describe_inputs(list(encoding.kinds), list(encoding.kinds.values()))
+    parts += [_one_hot(graph.column(column.name, column.kind), column) for column in encoding.categories]
     return graph.node("Concat", *parts, axis=1)
 
 
@@ -77,8 +75,8 @@ def _spellings(column: Profile) -> tuple[list[str], list[int]]:
     """
     cases = (str, str.lower, str.upper, str.title, str.capitalize)
     spellings = list(dict.fromkeys(case(value) for case in cases for value in column.levels))
-    own = set(column.levels)
-    values = [text if text in own else canonical(text) for text in spellings]
+    levels = set(column.levels)
+    values = [text if text in levels else canonical(text) for text in spellings]
     written = Column.of_spellings(column.name, values, np.arange(len(values)))
     return spellings, level_positions(written, column.levels).tolist()
 
@@ -93,16 +91,10 @@ def _one_hot(cells: Value, column: Profile) -> Value:
 
 def table_outputs(model: TableModel, X: Value) -> dict[str, Value]:
     """Return the estimator's outputs, with the table's own labels, its cut-off and its exposure."""
+    if isinstance(model.estimator, Classifier):
+        cutoff = None if model.threshold is None else (model.positive_position, model.threshold)
+        return class_outputs(model.estimator, X, model.labels, cutoff)
+    results = outputs(model.estimator, X)
     if model.exposure is not None:
-        exposure, kinds = X.graph.input(model.exposure.name, "float64"), model.encoding.kinds
-        X.graph.describe_inputs([*kinds, model.exposure.name], [*kinds.values(), "number"])
-        return {"prediction": outputs(model.estimator, X)["prediction"] * exposure}
-    if not isinstance(model.estimator, Classifier):
-        return outputs(model.estimator, X)
-    place, scores, probabilities = class_outputs(model.estimator, X)
-    if model.threshold and probabilities:
-        positive = model.positive_position
-        is_positive = probabilities.columns([positive]) >= model.threshold
-        place = is_positive.then("Where", np.int64(positive), np.int64(1 - positive))
-    results = {"prediction": labels_at(model.labels, place), "scores": scores}
-    return results | ({"probabilities": probabilities} if probabilities else {})
+        results["prediction"] *= X.graph.column(model.exposure.name, "number")
+    return results

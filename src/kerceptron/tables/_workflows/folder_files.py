@@ -14,6 +14,7 @@ from kerceptron._data.columns.levels import recode
 from kerceptron._data.reading import ReadOptions, Table, open_table
 from kerceptron._data.reading.source import no_rows
 from kerceptron._runtime.errors import import_extra
+from kerceptron._runtime.sizes import Sized
 from kerceptron._table_model.examples import choose_label, name_columns
 from kerceptron._table_model.labels import MAX_CLASSES
 from kerceptron._table_model.matching import Matcher
@@ -21,7 +22,6 @@ from kerceptron._table_model.model import TableModel
 from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import RowWeights
 from kerceptron.distributed._columns import row_hashes, stacked
-from kerceptron.distributed._parts import rows_bytes
 from kerceptron.tables._evaluation.metrics import Outcomes
 from kerceptron.tables._evaluation.scoring import held_out_outcomes
 from kerceptron.tables._evaluation.tasks import Task
@@ -43,7 +43,7 @@ class FileSample:
 
 
 @dataclass(frozen=True)
-class Encoded:
+class Encoded(Sized):
     """A file's labelled rows. `truth` has their class positions or numbers, and `held_out` is a mask.
 
     Rows with a weight or an exposure of 0 are left out.
@@ -57,9 +57,6 @@ class Encoded:
 
     def __len__(self) -> int:
         return len(self.truth)
-
-    def __sizeof__(self) -> int:
-        return rows_bytes(self.X) + self.truth.nbytes + self.held_out.nbytes
 
 
 def _as_parquet(settings: FitSettings) -> ReadOptions:
