@@ -48,8 +48,8 @@ class Explanation:
 
     def as_dict(self, row: int = 0) -> dict[str, Any]:
         """Return one row's explanation as JSON values, with the largest contribution first."""
-        own, inputs = self.contributions[row], self.inputs[row]
-        listed = [j for j in self._by_size(row) if own[j] or self.columns[j] in inputs]
+        amounts, inputs = self.contributions[row], self.inputs[row]
+        listed = [j for j in self._by_size(row) if amounts[j] or self.columns[j] in inputs]
         return {
             "prediction": self.prediction[row],
             "quantity": self.quantity,
@@ -58,7 +58,7 @@ class Explanation:
             "baseline": float(self.baseline[row]),
             "background": self.background,
             "exact": bool(self.exact[row]),
-            "contributions": {self.columns[j]: float(own[j]) for j in listed},
+            "contributions": {self.columns[j]: float(amounts[j]) for j in listed},
             "inputs": inputs,
             "similar_rows": [
                 {
@@ -81,7 +81,7 @@ class Explanation:
         return text if text.startswith("-") else sign + text
 
     def _text(self, row: int) -> str:
-        own, order, inputs = self.contributions[row], self._by_size(row), self.inputs[row]
+        amounts, order, inputs = self.contributions[row], self._by_size(row), self.inputs[row]
         what = self.quantity.capitalize()
         if self.task == "classify":
             what += f" of {listing([str(self.output[row])])}"
@@ -96,13 +96,15 @@ class Explanation:
         lines = [["Column", "Value", "Contribution"], ["Baseline", "", self.amount(row, self.baseline[row])]]
         for j in shown:
             name = self.columns[j]
-            lines.append([cell_text(name), cell_text(inputs.get(name, 0.0)), self.amount(row, own[j], "+")])
+            lines.append(
+                [cell_text(name), cell_text(inputs.get(name, 0.0)), self.amount(row, amounts[j], "+")]
+            )
         if rest := order[len(shown) :]:
-            lines.append([counted(len(rest), "other column"), "", self.amount(row, own[rest].sum(), "+")])
+            lines.append([counted(len(rest), "other column"), "", self.amount(row, amounts[rest].sum(), "+")])
         table = align([*lines, [what, "", self.amount(row, self.value[row])]]).split("\n")
         for line, j in enumerate(shown, 2):
-            length = round(_BAR * abs(own[j]) / (abs(own[order[0]]) or 1))
-            table[line] = f"{table[line]}  {('+' if own[j] > 0 else '-') * length}".rstrip()
+            length = round(_BAR * abs(amounts[j]) / (abs(amounts[order[0]]) or 1))
+            table[line] = f"{table[line]}  {('+' if amounts[j] > 0 else '-') * length}".rstrip()
         parts = [fact_lines({"Prediction": prediction, "Baseline": self.background}), "\n".join(table)]
         return "\n\n".join([*parts, self._similar_text(row)] if self.similar[row] else parts)
 

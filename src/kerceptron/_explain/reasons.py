@@ -34,13 +34,13 @@ class Reasons:
         return [[texts[place] for texts in rows] for place in range(self._count)]
 
     def _texts(self, found: Explanation, row: int) -> list[str]:
-        own = found.contributions[row]
+        amounts = found.contributions[row]
         agrees = found.prediction[row] == (found.output[row] if found.task == "classify" else 1)
-        push = np.abs(own) if found.task == "regress" else self._scale * (own if agrees else -own)
-        leaders = np.argsort(np.where(own == 0, np.inf, -push), kind="stable")[: self._count]
+        push = np.abs(amounts) if found.task == "regress" else self._scale * (amounts if agrees else -amounts)
+        leaders = np.argsort(np.where(amounts == 0, np.inf, -push), kind="stable")[: self._count]
         texts = []
         for j in leaders:
             name = found.columns[j]
             value = cell_text(found.inputs[row].get(name, 0.0))
-            texts.append(f"{name} = {value} ({found.amount(row, own[j], '+')})" if own[j] else "")
+            texts.append(f"{name} = {value} ({found.amount(row, amounts[j], '+')})" if amounts[j] else "")
         return texts

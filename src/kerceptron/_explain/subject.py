@@ -104,7 +104,9 @@ class Subject:
             targets = np.repeat(np.arange(len(self.classes)), self.expansion.counts)
         if targets is None:
             return [None] * len(positions)
-        return [self.classes[int(own)] if self.classes else own for own in targets[positions].tolist()]
+        return [
+            self.classes[int(target)] if self.classes else target for target in targets[positions].tolist()
+        ]
 
     def neutral(self) -> tuple[Matrix, str]:
         """Return the background of a model that holds no rows, and what it is in words."""

@@ -55,4 +55,6 @@ def number_distinct(cells: Cells) -> np.ndarray:
     """Return a number for each row, from 0, which only equal rows share."""
     if isinstance(cells, SparseCells):
         return number_distinct_sparse_rows(cells.matrix)
-    return number_distinct_rows([column.values for column in sorted(cells, key=lambda own: own.has_levels)])
+    return number_distinct_rows(
+        [column.values for column in sorted(cells, key=lambda column: column.has_levels)]
+    )

@@ -46,7 +46,7 @@ def read_inputs(
     if settings.is_learned:
         kept += prose
     else:
-        columns = [_as_category(own, settings) if own.kind == "text" else own for own in columns]
+        columns = [_as_category(column, settings) if column.kind == "text" else column for column in columns]
     ids = _set_aside_ids(rows, columns, kept, notices)
     if unused := [name for name in prose if name in ids]:
         notices.append(f"`kerceptron auto` learns from free text, such as {listing(unused)}.")

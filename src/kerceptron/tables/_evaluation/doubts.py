@@ -83,24 +83,24 @@ def does_no_better(scores: ClassScores, baseline: ClassScores) -> bool:
     )
 
 
-def clearly_better(task: Task, own: Outcomes, baselines: Mapping[str, Outcomes]) -> list[str]:
+def clearly_better(task: Task, ours: Outcomes, baselines: Mapping[str, Outcomes]) -> list[str]:
     """Return a notice of the best baseline whose loss or errors are lower by 2% and by 2.5 standard errors; or none."""
-    if len(own.truth) < 3 * _TOO_RARE:
+    if len(ours.truth) < 3 * _TOO_RARE:
         return []
     measures = [(task.row_losses, "log_loss")]
     # Weights and thresholds give up accuracy on purpose, so a baseline that heeds them less is no better.
     if isinstance(task, Classification) and not (task.class_weight or task.threshold):
         measures.append((task.row_errors, "accuracy"))
     for by_row, figure in measures:
-        losses, gains = by_row(own), {}
+        losses, gains = by_row(ours), {}
         for name, baseline in baselines.items():
             # A forecast of 0 can have an infinite deviance.
             if np.isfinite(gain := losses - by_row(baseline)).all():
-                least = max(0.02 * own.mean(losses), 2.5 * standard_error(gain, own.weights))
-                gains[name] = own.mean(gain) if own.mean(gain) > least else 0
+                least = max(0.02 * ours.mean(losses), 2.5 * standard_error(gain, ours.weights))
+                gains[name] = ours.mean(gain) if ours.mean(gain) > least else 0
         if any(gains.values()):
             best = max(gains, key=gains.__getitem__)
-            figures = _side_by_side(task.measure(baselines[best]), task.measure(own), figure)
+            figures = _side_by_side(task.measure(baselines[best]), task.measure(ours), figure)
             return [f"{baseline_words(best)} is clearly better here: {figures}."]
     return []
 
@@ -147,11 +147,15 @@ def leaks(
     gives_label = _gives_away(truth[rows], are_classes=isinstance(task, Classification))
     telling = [column for column in cells.take(rows) if gives_label(column.values)]
     if time is not None:
-        telling = [own for own in telling if not _gives_away(own.values, own.has_levels)(time.values[rows])]
+        telling = [
+            column
+            for column in telling
+            if not _gives_away(column.values, column.has_levels)(time.values[rows])
+        ]
     if not telling:
         return []
     return [
-        f"One column alone all but gives the label away: {listing(own.name for own in telling)}. If it is known "
+        f"One column alone all but gives the label away: {listing(column.name for column in telling)}. If it is known "
         "only after the label is, the figures are too good to be true: leave it out with --drop."
     ]
 

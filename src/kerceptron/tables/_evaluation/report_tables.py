@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from kerceptron._data.words import is_number, listing, quantity
+from kerceptron._table_model.settings import METRICS
 from kerceptron.tables._evaluation.breakdown import Breakdown
 from kerceptron.tables._evaluation.metrics import COVERAGE, ClassScores, NumberScores, Scores
 
@@ -28,8 +29,7 @@ _HEADINGS = {
     "actual": "Mean actual",
     "predicted": "Mean predicted",
     "bias": "Too high by",
-    "deviance": "{loss}",
-    "pinball_loss": "Pinball loss",
+    "loss": "",
     "share_below": "At or below it",
     "actual_over_predicted": "Actual/predicted",
     "rmse": "RMSE",
@@ -37,10 +37,9 @@ _HEADINGS = {
     "r2": "R²",
     "coverage": f"In the {COVERAGE:.0%} interval",
 }
-_AMOUNTS = ("rmse", "mae", "deviance", "pinball_loss", "actual", "predicted", "bias")
 _RATIOS = ("auc", "f1", "pr_auc", "log_loss", "r2", "actual_over_predicted")
-# The figures that say little of a model that was fitted for this one.
-_UNSUITED = {"deviance": ("mae", "r2"), "pinball_loss": ("rmse", "mae", "r2")}
+# The other figures of a number are amounts, and those of classes are shares.
+_SHARES_OF_NUMBERS = ("share_below", "coverage")
 
 
 def percent(share: float | None) -> str:
@@ -51,36 +50,44 @@ def baseline_words(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def _cell(name: str, value: float | None, spread: float | None, unit: float) -> str:
+def _cell(scores: Scores, name: str, value: float | None, spread: float | None, unit: float) -> str:
     """Return a figure and its spread. An amount gets the decimals that suit `unit`."""
     if value is None:
         return "-"
     if name in _RATIOS:
         return f"{value:z.3f}"
-    if name in _AMOUNTS:
+    if isinstance(scores, NumberScores) and name not in _SHARES_OF_NUMBERS:
         return quantity(value, unit) + ("" if spread is None else f" ± {quantity(spread, unit)}")
     return percent(value) + ("" if spread is None else f" ± {100 * spread:.1f}")
 
 
-def _headings(names: list[str], scores: Scores, positive: str | None) -> list[str]:
-    loss = scores.loss.title if isinstance(scores, NumberScores) else None
-    return [_HEADINGS[name].format(positive=positive, loss=loss) for name in names]
+def _headings(scores: Scores, positive: str | None) -> dict[str, str]:
+    """Return each figure's heading, in the order of a table's columns."""
+    headings = {}
+    for name, heading in _HEADINGS.items():
+        if name != "loss":
+            headings[name] = heading.format(positive=positive)
+        elif isinstance(scores, NumberScores):
+            headings[scores.loss.figure] = scores.loss.title
+    return headings
 
 
-def comparison_table(own: Scores, baselines: Mapping[str, Scores], positive: str | None) -> Grid:
-    """Return a row for the model and for each baseline, with the figures that the model has."""
-    first = own.figures()
-    hidden = (
-        _UNSUITED.get(own.loss.figure, ()) if isinstance(own, NumberScores) else () if positive else ("f1",)
-    )
-    # A deviance keeps its place when it is infinite.
-    known = {name for name, value in first.items() if value is not None or name == "deviance"}
-    shown = [name for name in _HEADINGS if name in known and name not in hidden]
-    rows = [["", *_headings(shown, own, positive)]]
-    for model, scores in {"this_model": own, **baselines}.items():
-        figures, units = scores.figures(), first | {"mae": first.get("rmse")}
+def comparison_table(ours: Scores, others: Mapping[str, Scores], positive: str | None) -> Grid:
+    """Return a row for the model and for each of the others, with the figures that suit the model."""
+    first, headings = ours.figures(), _headings(ours, positive)
+    known = {name for name, value in first.items() if value is not None}
+    if isinstance(ours, ClassScores):
+        known -= set() if positive else {"f1"}
+    elif ours.loss.figure != "rmse":
+        known -= {"mae", "r2"} if ours.loss.share_below is None else {"rmse", "mae", "r2"}
+        known.add(ours.loss.figure)  # It keeps its place when it is infinite.
+    shown, units = [name for name in headings if name in known], first | {"mae": first.get("rmse")}
+    rows = [["", *(headings[name] for name in shown)]]
+    for model, scores in {"this_model": ours, **others}.items():
+        figures = scores.figures()
         cells = (
-            _cell(name, figures[name], figures.get(f"{name}_spread"), units[name] or 0) for name in shown
+            _cell(ours, name, figures[name], figures.get(f"{name}_spread"), units[name] or 0)
+            for name in shown
         )
         rows.append([baseline_words(model), *cells])
     return rows
@@ -88,16 +95,17 @@ def comparison_table(own: Scores, baselines: Mapping[str, Scores], positive: str
 
 def breakdown_table(by: Breakdown, scores: Scores, positive: str | None) -> tuple[str, Grid]:
     """Return a title, and a row for each group. A mean prediction is shown without its margin."""
-    shown = [name for name in _HEADINGS if any(name in group.figures for group in by.groups)]
+    headings = _headings(scores, positive)
+    shown = [name for name in headings if any(name in group.figures for group in by.groups)]
     overall = scores.figures()
-    rows = [[by.column, "Rows", *_headings(shown, scores, positive)]]
+    rows = [[by.column, "Rows", *(headings[name] for name in shown)]]
     for group in by.groups:
         rows.append([group.name, f"{group.rows:,}"])
         for name in shown:
             mean, margin = group.figures.get(name, (None, None))
             is_stated = name in ("predicted", "probability", "expected_error_rate")
             unit = 10 * (overall.get(name) or overall.get("mae") or 0)
-            rows[-1].append(_cell(name, mean, None if is_stated else margin, unit))
+            rows[-1].append(_cell(scores, name, mean, None if is_stated else margin, unit))
     return f"By {listing([by.column])}, with 95% margins", rows
 
 
@@ -124,7 +132,7 @@ def threshold_table(thresholds: list[dict[str, float | None]]) -> Grid:
 
 def importance_table(importance: Mapping[str, tuple[float, float]], metric: str) -> Grid:
     unit = max(fall for fall, _ in importance.values())
-    in_units = metric in _AMOUNTS
+    in_units = metric not in (*METRICS["classify"], "r2")
 
     def amount(value: float) -> str:
         return quantity(value, unit) if in_units else f"{100 * value:.1f}"

@@ -57,9 +57,9 @@ def on_scale_of(
     task: Classification, logits: np.ndarray, estimator: BaseEstimator, X: Any, final_logits: np.ndarray
 ) -> np.ndarray:
     """Return the estimator's held-out logits on the scale of a final model, which gives `final_logits` for X."""
-    present, own = _present(task, estimator), np.asarray(ask(estimator, X).scores)
+    present, fold_logits = _present(task, estimator), np.asarray(ask(estimator, X).scores)
     return widen_scores(
-        aligned(logits[:, present], own, final_logits[:, present]), present, len(task.classes)
+        aligned(logits[:, present], fold_logits, final_logits[:, present]), present, len(task.classes)
     )
 
 

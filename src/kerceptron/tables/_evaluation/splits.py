@@ -94,11 +94,11 @@ def own_splits(estimator: Any, rows: int) -> list[Split]:
 
 
 def further_splits(
-    own: list[Split], strata: np.ndarray, groups: np.ndarray, seed: int, task: str
+    made: list[Split], strata: np.ndarray, groups: np.ndarray, seed: int, task: str
 ) -> list[Split]:
-    """Return as many more folds as bring a learned kernel's `own` to about the rows that its figures need."""
-    everything, held = np.arange(len(strata)), np.concatenate([test for _, test in own])
-    rest, size = np.delete(everything, held), max(len(own[0][1]), len(strata) // FOLDS)
+    """Return as many more folds as bring a learned kernel's `made` ones to about the rows that its figures need."""
+    everything, held = np.arange(len(strata)), np.concatenate([test for _, test in made])
+    rest, size = np.delete(everything, held), max(len(made[0][1]), len(strata) // FOLDS)
     needed = round((min(1, _share_to_judge(strata, task)) * len(strata) - len(held)) / size)
     if needed < 1:
         return []

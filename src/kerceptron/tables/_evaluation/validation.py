@@ -90,14 +90,14 @@ class Trial:
         """Return splits and their outcomes. The first are those that the model's fit made, which cost nothing."""
         cells = self.examples.cells
         weights = self.examples.weights
-        own = own_splits(model.estimator, len(self.truth))
+        made = own_splits(model.estimator, len(self.truth))
         folds = [
-            own_outcomes(model.estimator, cells, self.truth, test).weighted(weights[test]) for _, test in own
+            own_outcomes(model.estimator, cells, self.truth, test).weighted(weights[test]) for _, test in made
         ]
         more = further_splits(
-            own, self.task.strata(self.truth), self.groups, self.settings.seed, self.task.name
+            made, self.task.strata(self.truth), self.groups, self.settings.seed, self.task.name
         )
-        return own + more, self.task.decide(Outcomes.pool([*folds, *map(self.hold_out, more)]))
+        return made + more, self.task.decide(Outcomes.pool([*folds, *map(self.hold_out, more)]))
 
     def judge_constant(self, splits: Sequence[Split]) -> Outcomes:
         """Return the outcomes of a guess that ignores the inputs."""

@@ -166,8 +166,8 @@ def _likely_time(examples: Examples) -> Column | None:
     if dates := [column for column in cells if column.kind == "date"]:
         # The time of an event ends later, as a rule, than a date of birth or of joining.
         return max(dates, key=lambda column: np.nanmedian(column.values))
-    named = (own for own in cells if own.kind == "number" and _TIME_NAME.fullmatch(own.name))
-    return next((own for own in named if (np.diff(own.values) >= 0).all()), None)
+    named = (column for column in cells if column.kind == "number" and _TIME_NAME.fullmatch(column.name))
+    return next((column for column in named if (np.diff(column.values) >= 0).all()), None)
 
 
 def _fit_noting_warnings(trial: Trial, notices: list[str]) -> TableModel:
@@ -176,7 +176,9 @@ def _fit_noting_warnings(trial: Trial, notices: list[str]) -> TableModel:
         model = trial.fit()
     for warning in caught:
         warnings.warn(warning.message, stacklevel=5)
-    notices += dict.fromkeys(str(own.message) for own in caught if issubclass(own.category, UserWarning))
+    notices += dict.fromkeys(
+        str(warning.message) for warning in caught if issubclass(warning.category, UserWarning)
+    )
     return model
 
 
@@ -210,12 +212,12 @@ def _timeline(examples: Examples, split: Split) -> Timeline | None:
 
 
 def _advice_after_fit(report: Report, *, suits_auto: bool) -> list[str]:
-    own, logistic = report.scores, report.baselines["logistic_regression"]
-    assert isinstance(own, ClassScores) and isinstance(logistic, ClassScores)  # noqa: PT018
+    ours, logistic = report.scores, report.baselines["logistic_regression"]
+    assert isinstance(ours, ClassScores) and isinstance(logistic, ClassScores)  # noqa: PT018
     advice = []
-    if doubts.does_no_better(own, logistic):
+    if doubts.does_no_better(ours, logistic):
         advice.append("A logistic regression does as well as this model here, or better.")
-    if suits_auto and own.accuracy < 1:
+    if suits_auto and ours.accuracy < 1:
         advice.append(
             "`kerceptron auto` learns the kernel from the table. It takes longer, and is usually more accurate."
         )
