@@ -208,8 +208,8 @@ def test_json_lines_may_lack_keys_and_hold_anything(tmp_path):
     assert {name: cells[:2] for name, cells in values(path).items()} == {
         "a": ["x?", "true"],
         "b": ["[1]", None],
+        "c": [None, None],
     }
-    assert "Skipped the key 'c'" in notices(path)
 
 
 def test_letters_between_tabs_are_not_oranges_types(tmp_path):

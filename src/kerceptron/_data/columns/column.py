@@ -11,6 +11,7 @@ from kerceptron._runtime.saved import choice
 
 Kind = Literal["number", "date", "category", "text"]
 SECONDS_A_DAY = 86_400
+POSIX_FIRST_YEAR = 1969
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class ColumnType:
     unit : what stood beside every number, such as kg.
     has_strays : whether words among the numbers or dates count as missing, rather than as errors.
     verbatim : whether strings keep their spelling, as an estimator's do.
+    has_shorthand : whether cells such as <0.2 or 5K were numbers.
+    first_year : where the hundred years of two-digit dates begin; None if the column left that open.
     """
 
     kind: Annotated[str, choice("number", "date", "category", "text", "empty")]
@@ -32,6 +35,8 @@ class ColumnType:
     unit: str | None = None
     has_strays: bool = False
     verbatim: bool = False
+    has_shorthand: bool = False
+    first_year: int | None = POSIX_FIRST_YEAR
 
     @property
     def has_levels(self) -> bool:

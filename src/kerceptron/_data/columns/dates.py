@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kerceptron._data.columns.column import SECONDS_A_DAY
+from kerceptron._data.columns.column import POSIX_FIRST_YEAR, SECONDS_A_DAY
 from kerceptron._data.columns.messages import CellError, not_a
 from kerceptron._data.columns.numerals import is_missing_number
 from kerceptron._data.columns.spelling import tidy
@@ -39,7 +39,7 @@ _PERIODS = [
     re.compile(rf"{_YEAR}[-/m](?P<month>0[1-9]|1[0-2])"),
     re.compile(rf"(?P<month>0[1-9]|1[0-2])/{_YEAR}"),
     re.compile(rf"(?P<month>[a-z]{{3,10}})[- ]{_YEAR}"),
-    re.compile(rf"{_YEAR}[- ]?q(?P<quarter>[1-4])"),
+    re.compile(rf"{_YEAR}[- ]?[qt](?P<quarter>[1-4])"),  # In Spanish and French, a trimester.
 ]
 # MySQL writes this for a date that is not set.
 ZERO_DATE = re.compile(r"\s*0000-00-00(?:[ T]00:00(?::00)?)?\s*")
@@ -54,7 +54,7 @@ class WrittenDate(NamedTuple):
     dotted: bool
 
 
-def read_date(cell: str) -> WrittenDate | None:
+def read_date(cell: str, first_year: int = POSIX_FIRST_YEAR) -> WrittenDate | None:
     text = tidy(cell).lower()
     if not (parts := _DATE.fullmatch(text)):
         return _read_period(text)
@@ -68,7 +68,7 @@ def read_date(cell: str) -> WrittenDate | None:
     else:
         layouts = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
     time = _seconds(parts)
-    days = {order: _days(*fields) for order, fields in layouts.items()}
+    days = {order: _days(*fields, first_year) for order, fields in layouts.items()}
     readings = {order: day * SECONDS_A_DAY + time for order, day in days.items() if day is not None}
     return WrittenDate(readings, parts["mark"] == ".") if readings else None
 
@@ -83,13 +83,12 @@ def _read_period(text: str) -> WrittenDate | None:
     return None
 
 
-def _days(year: str, month: str, day: str) -> int | None:
+def _days(year: str, month: str, day: str, first_year: int = POSIX_FIRST_YEAR) -> int | None:
     if len(year) not in (2, 4) or len(day) > 2:
         return None
-    if len(year) == 2:
-        year = ("19" if year >= "69" else "20") + year
+    full_year = int(year) if len(year) == 4 else first_year + (int(year) - first_year) % 100
     try:
-        return date(int(year), _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
+        return date(full_year, _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
     except ValueError:
         return None
 
@@ -125,8 +124,15 @@ def parse_iso(cells: pa.Array) -> np.ndarray | None:
     return None
 
 
-def parse_date(cell: str, order: str | None) -> float:
-    if (written := read_date(cell)) is None:
+def parse_date(cell: str, order: str | None, first_year: int | None) -> float:
+    if first_year is None:
+        if parse_date(cell, order, 1930) < parse_date(cell, order, POSIX_FIRST_YEAR):
+            advice = (
+                "Name the earliest year that a date may have, as in --first-year 1930 or --first-year 2000."
+            )
+            raise CellError(cell, f"could be of this century or of the last. {advice}")
+        first_year = POSIX_FIRST_YEAR
+    if (written := read_date(cell, first_year)) is None:
         if is_missing_number(cell):
             return np.nan
         if SERIAL.fullmatch(cell.strip()):

@@ -1,6 +1,6 @@
 """From data frames, Arrow tables and dicts to raw cells. Neither pandas nor Polars is imported."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import timedelta
 from itertools import chain
 from typing import Any
@@ -105,9 +105,4 @@ def dict_columns(data: Any) -> dict[Any, list[Any]]:
             raise ValueError("The dict's columns differ in length.")
         return {key: list(values) for key, values in data.items()}
     rows = [data] if isinstance(data, Mapping) else data
-    return row_columns(rows, dict.fromkeys(chain.from_iterable(rows)))
-
-
-def row_columns(rows: Iterable[Mapping[Any, Any]], keys: Iterable[Any]) -> dict[Any, list[Any]]:
-    """Return the values of each key, with None where a row lacks it."""
-    return {key: [row.get(key) for row in rows] for key in keys}
+    return {key: [row.get(key) for row in rows] for key in dict.fromkeys(chain.from_iterable(rows))}

@@ -8,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from kerceptron._data.columns.dates import SERIAL, ZERO_DATE, read_date
-from kerceptron._data.columns.numerals import CLOCK, is_formatting, is_missing_number, read_numeral
+from kerceptron._data.columns.numerals import (
+    CLOCK,
+    GAP_MARK,
+    is_formatting,
+    is_missing_number,
+    read_numeral,
+    read_shorthand,
+)
 from kerceptron._data.columns.spelling import is_missing
 
 # A cell's form is one of these, or "#" followed by a number's unit.
@@ -16,6 +23,8 @@ _WORD, _DATE, _PLAIN = "word", "date", "#"
 _SEASON = re.compile(r"[0-9]{2}([0-9]{2})[-/]([0-9]{2})")
 # With no more distinct values than this, even long phrases are categories.
 _FEW_LEVELS = 30
+# With no more distinct values than this, numbers may as well be levels, such as 0, +, ++ or 4K, 8K.
+_FEW_VALUES = 10
 
 
 class Found(NamedTuple):
@@ -24,6 +33,7 @@ class Found(NamedTuple):
     kind: str
     unit: str | None = None
     strays: Sequence[str] = ()
+    has_shorthand: bool = False
 
 
 def find_kind(counts: dict[str, int]) -> Found:
@@ -36,6 +46,10 @@ def find_kind(counts: dict[str, int]) -> Found:
     strings = Found(kind_of_strings(list(forms), sum(counts[cell] for cell in forms)))
     if all(map(_is_season, forms)):
         return strings
+    words = [cell for cell, form in forms.items() if form == _WORD]
+    marks, shorthand = set(filter(GAP_MARK.fullmatch, words)), _shorthand_forms(words)
+    if len(forms) - len(words) + len(shorthand) > _FEW_VALUES:
+        forms = {cell: form for cell, form in (forms | shorthand).items() if cell not in marks}
     forms = _with_lost_formats(forms, counts)
     usual = _rows_by_form(forms, counts).most_common(1)[0][0]
     strays = [cell for cell, form in forms.items() if form != usual]
@@ -45,7 +59,10 @@ def find_kind(counts: dict[str, int]) -> Found:
     # Beside 1:02:03, the cell 59:30 may be minutes and seconds, or hours and minutes.
     if usual == _PLAIN + CLOCK and len({cell.count(":") for cell in values}) > 1:
         return strings
-    return Found("date", None, strays) if usual == _DATE else Found("number", usual[1:] or None, strays)
+    strays = [cell for cell in strays if cell not in marks]
+    if usual == _DATE:
+        return Found("date", None, strays)
+    return Found("number", usual[1:] or None, strays, not shorthand.keys().isdisjoint(values))
 
 
 def kind_of_strings(levels: Sequence[str], rows: int) -> str:
@@ -65,6 +82,13 @@ def _form(cell: str) -> str:
     if numeral := read_numeral(cell):
         return _PLAIN + numeral.unit
     return _DATE if read_date(cell) else _WORD
+
+
+def _shorthand_forms(words: list[str]) -> dict[str, str]:
+    """Return the form of each word such as <0.2 or 5K, unless those are a few among codes such as 5A and 5C."""
+    if 2 * sum(map(bool, map(read_shorthand, words[:100]))) < len(words[:100]) - 3:
+        return {}
+    return {cell: _PLAIN + numeral.unit for cell in words if (numeral := read_shorthand(cell))}
 
 
 def _is_season(cell: str) -> bool:
@@ -101,6 +125,6 @@ def _are_slips(strays: list[str], values: list[str], counts: dict[str, int]) -> 
     stray_rows, usual_rows = (sum(counts[cell] for cell in cells) for cells in (strays, values))
     if len(strays) == stray_rows <= 2:
         return usual_rows >= 2 * stray_rows
-    if len(values) > 10:
+    if len(values) > _FEW_VALUES:
         return len(strays) <= 3 or stray_rows <= usual_rows / 10
     return stray_rows <= usual_rows / 100 and len(strays) > stray_rows / 2

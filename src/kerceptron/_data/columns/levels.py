@@ -1,5 +1,7 @@
 """Telling which spellings stand for one level, within a column and between a column and a model."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
@@ -14,6 +16,8 @@ from kerceptron._data.columns.spelling import canonical, is_missing, tidy, witho
 
 UNKNOWN = -2
 _BOOLEANS = {"true": "1", "false": "0"}
+_DECIMAL = re.compile(r"[0-9]+\.[0-9]+")
+CAPITALS = re.compile(r"[A-Z]{2,5}")
 
 
 def category_of(cells: list[str] | pa.Array) -> Column:
@@ -25,7 +29,8 @@ def category_of(cells: list[str] | pa.Array) -> Column:
 def merge_case(column: Column) -> Column:
     """Return the column with levels that differ only in case under their commonest spelling."""
     merged = commonest_spellings(dict(zip(column.levels, column.counts().tolist(), strict=True)))
-    return column.respelled(list(merged.values()))
+    # Where the case is all that differs, as in the genotypes AA, Aa and aa, it is the information.
+    return column.respelled(list(merged.values())) if len(set(merged.values())) > 1 else column
 
 
 def commonest_spellings(counts: Mapping[str, int], known: Collection[str] = ()) -> dict[str, str]:
@@ -57,6 +62,21 @@ def spelled_as(column: Column, known: Sequence[str]) -> Column:
     return column.respelled([level if place == UNKNOWN else known[place] for place, level in places])
 
 
+def codes_alike(spellings: list[str]) -> list[str]:
+    """Return the codes, such as 250.1 and 250.10, that only their last zeros tell apart."""
+    decimals = {cell for cell in map(str.strip, spellings) if "." in cell and _DECIMAL.fullmatch(cell)}
+    copies = Counter(cell.rstrip("0") for cell in decimals)
+    return [cell for cell in decimals if copies[cell.rstrip("0")] > 1]
+
+
+def is_na_a_level(spellings: list[str]) -> bool:
+    """Return whether NA is a value: it stands among codes such as EU, or the column leaves its gaps blank."""
+    cells = set(map(str.strip, spellings))
+    return (
+        "NA" in cells and len(cells - {"", "NA"}) > 0 and ("" in cells or all(map(CAPITALS.fullmatch, cells)))
+    )
+
+
 def read_levels(spellings: list[str], known: Sequence[str], keep_na: bool) -> list[str]:
     """Return the canonical spelling of each cell, but for a cell that is `known` just as it is written.
 
@@ -64,7 +84,8 @@ def read_levels(spellings: list[str], known: Sequence[str], keep_na: bool) -> li
     """
     exact, levels = set(known), []
     for cell in spellings:
-        level = cell if cell in exact else canonical(cell, keep_na)
+        written = cell if cell in exact else cell.strip()
+        level = written if written in exact else canonical(cell, keep_na)
         if not level and tidy(cell):
             (place,) = _find_alike([cell], known)
             level = tidy(cell) if place != UNKNOWN and is_missing(known[place].strip("'")) else ""

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kerceptron._data.columns.column import ColumnType
 from kerceptron._data.columns.messages import CellError, not_a
 from kerceptron._data.columns.spelling import FULL_WIDTH, MISSING_SPELLINGS, MISSING_WORDS, is_missing, tidy
 
@@ -42,6 +43,13 @@ _DIGITS = {
 _MISSING_NUMBERS = frozenset({"-", "--", "–", "—", ".", "none", "missing"})
 _MISSING = [*MISSING_SPELLINGS, *MISSING_WORDS, *map(str.upper, MISSING_WORDS), *_MISSING_NUMBERS, "None"]
 _PROOF_ROWS = 50
+# Statistics offices write : or ** or .. for a gap.
+GAP_MARK = re.compile(r"[^\w∞]+")
+LIMIT_SIGNS = ("<", ">", "≤", "≥")
+_FACTORS = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9}
+_SHORTHAND = re.compile(
+    rf"(?:[<>]=?|[≤≥])?(?P<number>.*?)(?:(?<=[0-9])(?P<factor>[kKMB]|bn)(?P<unit> ?(?:{_CURRENCY}))?)?"
+)
 
 ChooseMark = Callable[[set[str]], str | None]
 """Given the decimal marks that a column proves, the one for its values that could be read either way."""
@@ -83,6 +91,15 @@ def read_numeral(cell: str) -> Numeral | None:
     if len(readings) == 2 and parts["exponent"]:  # Nobody groups the digits before an exponent.
         readings.pop("." if "," in parts["digits"] else ",")
     return Numeral(readings, unit) if readings and minuses < 2 else None
+
+
+def read_shorthand(cell: str) -> Numeral | None:
+    """Return the number of a cell such as 5.2K, or the limit of one such as <0.2."""
+    parts = _SHORTHAND.fullmatch(tidy(cell[: _LONGEST_NUMERAL + 1]))
+    if not parts or not (numeral := read_numeral(parts["number"] + (parts["unit"] or ""))):
+        return None
+    factor = _FACTORS[parts["factor"] or ""]
+    return Numeral({mark: float(f"{x * factor:.15g}") for mark, x in numeral.readings.items()}, numeral.unit)
 
 
 def _read_clock(text: str) -> Numeral | None:
@@ -135,9 +152,14 @@ def _floats(cells: pa.Array) -> np.ndarray | None:
         return None
 
 
-def number_parser(spellings: list[str], choose_mark: ChooseMark, unit: str | None) -> Callable[[str], float]:
-    """Return a function from each of a column's distinct cells to its number. Only `unit` may stand beside it."""
-    numerals = {cell: numeral for cell in spellings if (numeral := read_numeral(cell))}
+def number_parser(
+    spellings: list[str], choose_mark: ChooseMark, stored: ColumnType
+) -> Callable[[str], float]:
+    """Return a function from each of a column's distinct cells to its number, which must be in the stored unit."""
+    # What a model counted as missing in training stays missing.
+    unit, takes_shorthand = stored.unit, stored.has_shorthand or not stored.has_strays
+    read = ((cell, read_numeral(cell) or (takes_shorthand and read_shorthand(cell))) for cell in spellings)
+    numerals = {cell: numeral for cell, numeral in read if numeral}
     ambiguous = any(numeral.is_ambiguous for numeral in numerals.values())
     mark = choose_mark(set(proven_marks(numerals.values()))) if ambiguous else None
     units = dict.fromkeys(numeral.unit for numeral in numerals.values())

@@ -36,6 +36,8 @@ class ReadOptions:
     """--index-base 0|1: the index of the first LIBSVM feature."""
     keep_na: bool = False
     """--keep-na: NA, null, ? and the like are ordinary values in categories and labels."""
+    first_year: int | None = None
+    """--first-year 1930: two-digit years lie in the hundred years that begin with this one."""
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -49,6 +51,8 @@ class ReadOptions:
             object.__setattr__(self, "separator", separator)
         if self.skip_rows is not None and self.skip_rows < 0:
             raise ValueError(f"--skip-rows cannot be negative, as {self.skip_rows} is.")
+        if self.first_year is not None and not 1000 <= self.first_year <= 9900:
+            raise ValueError(f"--first-year must have four digits, as 1930 has, not {self.first_year}.")
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)

@@ -5,17 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress, islice
 from typing import cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kerceptron._data.columns import dates, numerals
+from kerceptron._data.columns import centuries, dates, numerals
 from kerceptron._data.columns.cells import TEXT, distinct, join_cells, write_cell
 from kerceptron._data.columns.column import Column, ColumnType, Kind
 from kerceptron._data.columns.kinds import Found, find_kind, kind_of_strings, seldom_repeat
-from kerceptron._data.columns.levels import read_levels, spelled_as
+from kerceptron._data.columns.levels import codes_alike, is_na_a_level, read_levels, spelled_as
 from kerceptron._data.columns.messages import CellError, StrayCellError, listing, not_a, quoted
 from kerceptron._data.columns.options import ReadOptions
 from kerceptron._data.columns.spelling import canonical
@@ -40,6 +41,8 @@ class Table:
     """More rows of the same file, which may show how it writes numbers and dates where these do not."""
     notices: list[str] = field(default_factory=list)
     """The file's notices, to which reading a column may add."""
+    declared_levels: dict[str, list[str]] = field(default_factory=dict)
+    """Words such as NA that the file lists among a category's levels."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -84,7 +87,7 @@ class Table:
             return ColumnType("empty" if pc.all(cells.is_null(nan_is_null=True)).as_py() else "number")
         values = numerals.parse_plain(cells)
         if values is None and dates.parse_iso(cells) is not None:
-            return ColumnType("date")
+            return ColumnType("date", first_year=self._first_year(cells[:_SAMPLE_ROWS], None))
         is_number = self.declared.get(column) == "number" if values is None else not np.isnan(values).all()
         if is_number:
             found = Found("number")
@@ -94,13 +97,13 @@ class Table:
         if found.strays and not forgiving:
             with self._locating(column):
                 raise not_a("date" if found.kind == "date" else "finite number", found.strays[0])
-        return ColumnType(
-            found.kind,
-            self._mark_to_store(column) if found.kind == "number" else None,
-            self._date_order(column) if found.kind == "date" else None,
-            found.unit,
-            has_strays=bool(found.strays),
+        written = ColumnType(
+            found.kind, unit=found.unit, has_strays=bool(found.strays), has_shorthand=found.has_shorthand
         )
+        if found.kind == "date":
+            order = self._date_order(column)
+            return replace(written, date_order=order, first_year=self._first_year(cells, order))
+        return replace(written, decimal=self._mark_to_store(column)) if found.kind == "number" else written
 
     def read(self, column: str, stored: ColumnType, known: Sequence[str] = ()) -> Column:
         """Return the cells as a column of the `stored` type. Levels that are `known` take that spelling."""
@@ -112,8 +115,10 @@ class Table:
             found = spelled_as(self.categories(column, known), known)
         elif stored.verbatim:
             found = Column.of_spellings(column, *distinct(self._column(column)))
+        elif stored.kind == "text":
+            found = self.categories(column, known=[""])  # A text is read alike in any batch.
         else:
-            found = self.categories(column)
+            found = self.categories(column, are_inputs=True)
         return replace(found, kind=cast(Kind, stored.kind), written=stored)
 
     def numbers(self, column: str, stored: ColumnType | None = None) -> np.ndarray:
@@ -124,7 +129,9 @@ class Table:
                 if cells.type == TEXT and (seconds := dates.parse_iso(cells)) is not None:
                     return seconds
                 order, (spellings, codes) = self._date_order(column) or stored.date_order, distinct(cells)
-                return self._parse(column, spellings, partial(dates.parse_date, order=order), stored)[codes]
+                first_year = self.options.first_year or stored.first_year
+                parse_date = partial(dates.parse_date, order=order, first_year=first_year)
+                return self._parse(column, spellings, parse_date, stored)[codes]
             if cells.type != TEXT:
                 if (infinite := np.isinf(typed := cells.to_numpy(zero_copy_only=False).astype(float))).any():
                     raise not_a("finite number", write_cell(typed[infinite][0]))
@@ -133,13 +140,28 @@ class Table:
             if (values := numerals.parse_plain(cells, choose_mark)) is not None:
                 return values
             spellings, codes = distinct(cells)
-            parse = numerals.number_parser(spellings, choose_mark, stored.unit)
-            return self._parse(column, spellings, parse, stored)[codes]
+            parse = numerals.number_parser(spellings, choose_mark, stored)
+            values = self._parse(column, spellings, parse, stored)
+            cut = (
+                cell
+                for cell in compress(spellings, ~np.isnan(values))
+                if cell.lstrip()[0] in numerals.LIMIT_SIGNS
+            )
+            if limits := list(islice(cut, 3)):
+                self._note(f"Column {column!r} has values such as {listing(limits)}, taken as those limits.")
+            return values[codes]
 
-    def categories(self, column: str, known: Sequence[str] = ()) -> Column:
-        """Return any column as canonical text. A word such as NA is a value if a model has it as `known`."""
+    def categories(self, column: str, known: Sequence[str] = (), *, are_inputs: bool = False) -> Column:
+        """Return any column as canonical text, but for the levels that a model has as `known`.
+
+        Without those, the column shows which cells to keep as written. Only where they `are_inputs` does it decide
+        on NA, since a gap that is taken for a level harms no input, and would harm a label.
+        """
         spellings, codes = distinct(self._column(column))
-        found = Column.of_spellings(column, read_levels(spellings, known, self.options.keep_na), codes)
+        kept = known or [*codes_alike(spellings), *self.declared_levels.get(column, ())]
+        if are_inputs and is_na_a_level(spellings):
+            kept = [*kept, "NA"]
+        found = Column.of_spellings(column, read_levels(spellings, kept, self.options.keep_na), codes)
         if all(map(_COMMA_NUMBER.fullmatch, found.levels)):
             with_commas = {level for level in found.levels if "," in level}
             if with_commas and with_commas.isdisjoint(known) and "," in self._marks_in(column):
@@ -173,16 +195,24 @@ class Table:
             try:
                 values[position] = parse(cell)
             except StrayCellError:
-                if not (stored.has_strays or dates.ZERO_DATE.fullmatch(cell)):
+                if not (
+                    stored.has_strays or dates.ZERO_DATE.fullmatch(cell) or numerals.GAP_MARK.fullmatch(cell)
+                ):
                     raise
                 strays.append(cell)
         if strays:
             notice = f"Column {column!r} holds {stored.kind}s but for {listing(strays, 3)}, taken as missing."
             if stored.has_strays:
                 notice += " If its values are codes, give it a categorical dtype."
-            if notice not in self.notices:
-                self.notices.append(notice)
+            self._note(notice)
         return values
+
+    def _note(self, notice: str) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
+
+    def _first_year(self, cells: pa.Array, order: str | None) -> int | None:
+        return self.options.first_year or centuries.first_year(cells, order)
 
     def _has_codes(self, column: str) -> bool:
         """Return whether the cells are repeating strings of digits, some with a leading zero, as postcodes are."""

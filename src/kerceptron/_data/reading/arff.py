@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import chain
 
 from kerceptron._data.columns.messages import quoted
+from kerceptron._data.columns.spelling import is_missing
 from kerceptron._data.reading import limits
 from kerceptron._data.reading.declared import open_declared
 from kerceptron._data.reading.delimited import Dialect, split_regular
@@ -17,8 +18,10 @@ ARFF_START = re.compile(r"(?:\s|%.*+)*+@relation\b", re.I)
 _QUOTED = r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+\""""
 _NAME = rf"{_QUOTED}|[^\s{{,]++"
 _ATTRIBUTE = re.compile(
-    rf"^[ \t]*+@attribute[ \t]++({_NAME})[ \t]*+(\{{|[a-z]*)[ \t]*+({_QUOTED}|[^\s%]*+)", re.I | re.M
+    rf"^[ \t]*+@attribute[ \t]++({_NAME})[ \t]*+(\{{|[a-z]*)((?<=\{{).*|[ \t]*+(?:{_QUOTED}|[^\s%]*+))",
+    re.I | re.M,
 )
+_LEVEL = re.compile(rf"{_QUOTED}|[^\s,]+")
 _OUTPUT = re.compile(rf"^[ \t]*+@outputs?[ \t]++({_NAME})", re.I | re.M)
 _DATA = re.compile(r"^[ \t]*+@data\b", re.I | re.M)
 # A cell and what ends it. A percent sign opens a comment, unless it is the end of a bare cell such as 5%.
@@ -34,6 +37,10 @@ _DIRECTIVES = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "EEEE": "%A"
 _DIRECTIVES |= {"MM": "%m", "dd": "%d", "HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S"}
 _DIRECTIVES |= {"M": "%m", "d": "%d", "H": "%H", "h": "%I", "m": "%M", "s": "%S"}
 _DIRECTIVES |= {"a": "%p", "Z": "%z", "X": "%z", "XXX": "%z", "%": "%%"}
+_DIRECTIVES |= {"y": "%Y", "E": "%a", "D": "%j", "DDD": "%j", "XX": "%z", "z": "%Z", "zzz": "%Z"}
+# A year alone, a time of day and an ISO date are read as in any file, which is quicker.
+_PLAIN_FORMAT = re.compile(r"|yyyy|(yyyy-MM-dd|(yyyy-MM-dd('T'| ))?HH?:mm(:ss(\.S+)?)?) ?('Z'|[ZXz]+)?")
+_JAVA_YEARS_AHEAD = 20
 
 
 def open_arff(blocks: Iterator[Lines], origin: Origin) -> TableSource:
@@ -50,19 +57,21 @@ def open_arff(blocks: Iterator[Lines], origin: Origin) -> TableSource:
         raise ValueError(
             f"{origin.name} has a relational attribute, whose cells are tables. Flatten it in Weka."
         )
+    patterns = {
+        j: _unquoted(written.strip()) for j, (_, _, written) in enumerate(attributes) if types[j] == "date"
+    }
     formats = {
-        column: _date_format(_unquoted(written), origin.name)
-        for column, (_, _, written) in enumerate(attributes)
-        # A time alone, a year alone and an ISO date are read as in any file.
-        if types[column] == "date" and "y" in written and "M" in written and "yyyy-MM-dd" not in written
+        j: _date_format(text, origin.name) for j, text in patterns.items() if _needs_format(text, origin)
     }
     top = first + header.count("\n")
-    body = (
-        _split(block, formats, origin.name) for block in after_line(top, chain([Lines(first, text)], blocks))
-    )
+    body = (_split(block, formats, origin) for block in after_line(top, chain([Lines(first, text)], blocks)))
     label = _unquoted(output[1]) if (output := _OUTPUT.search(header)) else ""
     kinds = [_KINDS.get(kind, "") for kind in types]
-    return open_declared(origin, chain([RawRows([top], [names])], body), ",", kinds, label)
+    source = open_declared(origin, chain([RawRows([top], [names])], body), ",", kinds, label)
+    for name, (_, kind, listed) in zip(source.columns, attributes, strict=False):
+        levels = map(_unquoted, _LEVEL.findall(listed.partition("}")[0])) if kind == "{" else ()
+        source.declared_levels[name] = [level for level in levels if is_missing(level) and level != "?"]
+    return source
 
 
 def _unquoted(cell: str) -> str:
@@ -70,6 +79,19 @@ def _unquoted(cell: str) -> str:
         return chr(int(escape[1][1:], 16)) if len(escape[1]) > 1 else _ESCAPED.get(escape[1], escape[1])
 
     return _ESCAPE.sub(unescaped, cell[1:-1]) if cell.startswith(("'", '"')) else cell.strip()
+
+
+def _needs_format(written: str, origin: Origin) -> bool:
+    if origin.older_rules:
+        return "y" in written and "M" in written and "yyyy-MM-dd" not in written
+    return not _PLAIN_FORMAT.fullmatch(written)
+
+
+def _iso(moment: datetime, pattern: str, origin: Origin) -> str:
+    if "%y" in pattern and not origin.older_rules:
+        first = origin.options.first_year or datetime.now().year + _JAVA_YEARS_AHEAD - 99
+        moment = moment.replace(year=first + (moment.year - first) % 100)
+    return (moment if re.search("%[YymbBdj]", pattern) else moment.time()).isoformat()
 
 
 def _date_format(written: str, name: str) -> str:
@@ -83,7 +105,7 @@ def _date_format(written: str, name: str) -> str:
     return _DATE_FIELD.sub(directive, written)
 
 
-def _split(block: Lines, formats: dict[int, str], name: str) -> RawRows:
+def _split(block: Lines, formats: dict[int, str], origin: Origin) -> RawRows:
     """Return the block's rows: from Arrow if they are plain CSV, and else cell by cell."""
     quotes = [quote for quote in "'\"" if quote in block.text]
     is_plain = not formats and len(quotes) < 2 and not any(sign in block.text for sign in "%\t{\\")
@@ -92,9 +114,9 @@ def _split(block: Lines, formats: dict[int, str], name: str) -> RawRows:
     found = RawRows([], [])
     for number, line in enumerate(block.split(), block.first):
         if line.strip() and not line.lstrip().startswith("%"):
-            where = f"{name}, row {number}"
+            where = f"{origin.name}, row {number}"
             found.numbers.append(number)
-            found.rows.append(_with_dates(_cells(line, where), formats, where))
+            found.rows.append(_with_dates(_cells(line, where), formats, where, origin))
     return found
 
 
@@ -117,12 +139,12 @@ def _cells(line: str, where: str) -> list[str]:
     raise ValueError(f"{where}: a cell opens a quote and does not close it, in {quoted(line[position:])}.")
 
 
-def _with_dates(cells: list[str], formats: dict[int, str], where: str) -> list[str]:
-    """Return the cells with each declared date as an ISO one."""
+def _with_dates(cells: list[str], formats: dict[int, str], where: str, origin: Origin) -> list[str]:
+    """Return the cells with each declared date as an ISO one, or as a time of day."""
     for column, pattern in formats.items():
         if column < len(cells) and (cell := cells[column].strip()) not in ("", "?"):
             try:
-                cells[column] = datetime.strptime(cell, pattern).isoformat()
+                cells[column] = _iso(datetime.strptime(cell, pattern), pattern, origin)
             except (ValueError, re.error):
                 raise ValueError(f"{where}: {quoted(cell)} is not a date in its declared format.") from None
     return cells

@@ -19,14 +19,17 @@ from kerceptron._data.reading.layout import (
     filled,
     find_layout,
     is_value,
+    is_word,
     name_columns,
+    second_table,
     usual_width,
 )
 from kerceptron._data.reading.source import NumberedColumns, Origin, TableSource, no_rows
+from kerceptron._data.reading.subtotals import TOTAL_WORD, without_subtotals
 
 _RULE = re.compile(r"```\w*|[-=+:|]*[-=]{3}[-=+:|]*")
 _NO_DATA = r"^(?:[-=+:|]*$|```)"
-_TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|totale?s?|total general|sum|suma|summe|gesamt):?", re.I)
+_TOTAL = re.compile(f"{TOTAL_WORD}:?", re.I)
 _FOOTER_ROWS = 5
 _HEAD_SIZE = 2**20  # Characters or cells.
 
@@ -41,6 +44,8 @@ def open_grid(origin: Origin, batches: Iterator[RawRows], separator: str | None)
             break
     grid = _Grid(origin, top, separator)
     parts = grid.parts(chain([RawRows(top.numbers[grid.start :], top.rows[grid.start :])], batches))
+    if not origin.older_rules:
+        parts = without_subtotals(parts, origin, separator, grid.valued_columns())
     source = TableSource(origin, grid.names, parts, separator)
     source.has_header = grid.header is not None
     return source
@@ -102,6 +107,9 @@ class _Grid:
             self._needed -= 1
         self.names = name_columns([written[column] for column in self._kept], expected, origin.notices)
 
+    def valued_columns(self) -> list[int]:
+        return [position for position, column in enumerate(self._kept) if column in self._valued]
+
     def _head(self, top: RawRows) -> tuple[list[int], list[list[str]]]:
         """Return the positions and the text of the top rows that are not blank."""
         positions: list[int] = []
@@ -159,8 +167,12 @@ class _Grid:
                 continue
             # What looked like a footer is data after all if more rows follow.
             numbers, rows = footer
-            for number, row in zip(*batch.as_lists(), strict=True):
-                if not self._skip(row):
+            listed, is_parted = batch.as_lists(), False
+            for position, (number, row) in enumerate(zip(*listed, strict=True)):
+                was_parted, is_parted = is_parted, self._skip(row)
+                if not is_parted:
+                    if was_parted or len(row) != self._width:
+                        self._refuse_second_table(number, listed.rows[position : position + _FOOTER_ROWS + 2])
                     numbers.append(number)
                     rows.append(row)
             end = len(rows)
@@ -209,6 +221,20 @@ class _Grid:
         else:
             return False
         return True
+
+    def _refuse_second_table(self, number: int, rows: list[Row]) -> None:
+        """Raise if these rows hold titles or none, then words above the columns of numbers, and then values."""
+        written = (cells for cells in map(_written, rows) if not _is_blank(cells))
+        header = next(
+            (cells for cells in written if len(filled(cells)) > 1 or is_value(filled(cells)[0])), []
+        )
+        above_values = [header[column] for column in self._valued if column < len(header)]
+        is_header = header == self.header or (
+            above_values and all(map(is_word, above_values)) and not any(map(is_value, header))
+        )
+        is_lone_row = len(header) == self._width and header == _written(rows[0]) and len(above_values) < 2
+        if is_header and not is_lone_row and (header == self.header or any(map(is_value, next(written, [])))):
+            raise second_table(self._origin.name, number)
 
     def _is_footer(self, numbers: list[int], rows: list[Row], position: int) -> bool:
         cells = _written(rows[position])

@@ -56,7 +56,7 @@ def is_value(cell: str) -> bool:
     return bool(read_numeral(cell) or read_date(cell))
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     return not is_missing_number(cell) and not is_value(cell)
 
 
@@ -89,7 +89,7 @@ class _Head:
 
     def words(self, position: int) -> int:
         """Return how many of the row's cells hold a word where the rows below hold numbers."""
-        return sum(map(_is_word, self.cells(position, self.valued)))
+        return sum(map(is_word, self.cells(position, self.valued)))
 
     def values(self, position: int) -> int:
         return sum(map(is_value, self.cells(position, self.valued)))
@@ -264,6 +264,13 @@ def _is_numbered_header(head: _Head, top: int, name: str) -> bool:
             "Say which with --header or --no-header."
         )
     return False
+
+
+def second_table(name: str, row: int) -> ValueError:
+    return ValueError(
+        f"{name}, row {row}: a second table starts here. Save each table in a file of its own, or read the "
+        f"last alone with --skip-rows."
+    )
 
 
 def default_name(position: int) -> str:

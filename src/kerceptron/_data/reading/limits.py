@@ -5,6 +5,7 @@ MAX_LINE_CHARACTERS = 16 * 2**20
 MAX_FEATURE_INDEX = 2**26
 MAX_SHEET_CELLS = 50_000_000
 MAX_WORKBOOK_BYTES = 2 * 2**30
+JSON_LOOK_AHEAD_BYTES = 64 * 2**20
 # Tables shrink about tenfold when packed. Only a small file may be packed much tighter.
 MAX_PACKING_RATIO = 300
 FREELY_UNPACKED_BYTES = 32 * 2**20

@@ -38,16 +38,16 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
 
 
 def open_table(
-    data: Any, options: ReadOptions | None = None, *, expected: Sequence[str] = ()
+    data: Any, options: ReadOptions | None = None, *, expected: Sequence[str] = (), older_rules: bool = False
 ) -> TableSource | LibsvmSource:
     """Return the source, for a `with` block, of a path, "-" for standard input, a data frame or dicts.
 
     `expected` is `source.columns` of the file that a model learned from. It settles whether a later file
     has a header, even one of a single row, and columns that differ from those names only in case or
-    spacing take the expected spelling.
+    spacing take the expected spelling. `older_rules` is as in `Origin`.
     """
     name = "the data frame" if hasattr(data, "columns") else "the data"
-    origin = Origin(name, options or ReadOptions(), expected)
+    origin = Origin(name, options or ReadOptions(), expected, older_rules=older_rules)
     if not isinstance(data, str | os.PathLike):
         return open_object(data, origin)
     try:

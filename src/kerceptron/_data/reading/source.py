@@ -36,6 +36,8 @@ class Origin:
     notices: list[str] = field(default_factory=list)
     is_idle: Callable[[], bool] = lambda: False
     reads_ahead: bool = False
+    older_rules: bool = False
+    """Whether the rows are for a model that learned before subtotals, periods and intervals were recognised."""
 
 
 def no_rows(name: str) -> ValueError:
@@ -108,6 +110,7 @@ class TableSource(Source[Table]):
         self.columns, self.label = tuple(names), ""
         self.has_header, self.has_single_quotes = True, False
         self.declared: dict[str, str] = {}
+        self.declared_levels: dict[str, list[str]] = {}
         self._chunk_rows = min(_CHUNK_ROWS, CHUNK_CELLS // len(names))
 
     def _tables(self, parts: Iterator[NumberedColumns], separator: str | None) -> Iterator[Table]:
@@ -115,5 +118,10 @@ class TableSource(Source[Table]):
         for numbers, columns in parts:
             cells = dict(zip(self.columns, columns, strict=True))
             table = Table(self.name, cells, numbers, self._origin.options, separator, self.declared)
-            yield replace(table, context=(table, first) if first else (table,), notices=self.notices)
+            yield replace(
+                table,
+                context=(table, first) if first else (table,),
+                notices=self.notices,
+                declared_levels=self.declared_levels,
+            )
             first = first or table

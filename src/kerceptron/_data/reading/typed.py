@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from kerceptron._data.reading import limits
 from kerceptron._data.reading.layout import name_columns
 from kerceptron._data.reading.lines import Lines
 from kerceptron._data.reading.source import CHUNK_CELLS, NumberedColumns, Origin, TableSource, no_rows
+from kerceptron._data.reading.spans import as_time
 
 _FILLED = re.compile(r"(?!```)\s*\S")
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
@@ -25,10 +27,20 @@ _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 def open_parquet(path: Path, origin: Origin) -> TableSource:
     from pyarrow.parquet import ParquetFile
 
+    intervals: set[str] = set()
+
     def schema_then_batches() -> Iterator[Any]:
         try:
             handle = origin.cleanup.enter_context(pa.OSFile(str(path)))  # Never taken for a URL.
-            file = ParquetFile(handle, buffer_size=2**16, pre_buffer=False)
+            # In nanoseconds, Spark's timestamps would wrap around beyond the year 2262.
+            file = ParquetFile(
+                handle,
+                buffer_size=2**16,
+                pre_buffer=False,
+                coerce_int96_timestamp_unit="us",
+                page_checksum_verification=True,
+            )
+            intervals.update(leaf.path for leaf in file.schema if leaf.converted_type == "INTERVAL")
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             limits.check_packing(origin.name, handle.size(), sum(group.total_byte_size for group in groups))
             yield file.schema_arrow
@@ -41,7 +53,7 @@ def open_parquet(path: Path, origin: Origin) -> TableSource:
             raise ValueError(f"{origin.name} cannot be read as Parquet: {quoted(str(error))}") from None
 
     batches = schema_then_batches()
-    return _open_batches(next(batches), batches, origin)
+    return _open_batches(next(batches), batches, origin, intervals)
 
 
 def open_object(data: Any, origin: Origin) -> TableSource:
@@ -73,31 +85,51 @@ def open_json_lines(blocks: Iterable[Lines], origin: Origin) -> TableSource:
 
     numbered = (enumerate(block.split(), block.first) for block in blocks)
     batches = ({n: record(n, line) for n, line in lines if _FILLED.match(line)} for lines in numbered)
-    return _open_records(batches, origin)
+    return _open_records(filter(None, batches), origin)
 
 
 def _open_records(batches: Iterator[dict[int, Any]], origin: Origin) -> TableSource:
-    """Return the source for batches that map row numbers to dicts. The first batch's keys are the columns."""
-    head = next(batches)
-    keys = dict.fromkeys(chain.from_iterable(head.values()))
+    """Return the source for batches that map row numbers to dicts. Their top is read ahead, to find every key."""
+
+    def by_key(rows: dict[int, Any]) -> tuple[np.ndarray, dict[str, pa.Array]]:
+        columns = frames.dict_columns(list(rows.values()))
+        return np.array(list(rows)), {key: from_values(values) for key, values in columns.items()}
 
     def parts() -> Iterator[NumberedColumns]:
-        seen = set(keys)
-        for rows in chain([head], batches):
-            late = set().union(*rows.values()) - seen
-            seen |= late
-            origin.notices.extend(f"Skipped the key {quoted(k)}: the top rows lack it." for k in sorted(late))
-            columns = frames.row_columns(rows.values(), keys)
-            yield np.array(list(rows)), list(map(from_values, columns.values()))
+        for numbers, cells in chain((top.popleft() for _ in range(len(top))), rest):
+            # A model has no use for another column.
+            if not origin.expected and (late := cells.keys() - keys):
+                raise ValueError(
+                    f"{origin.name}, near row {numbers[0]}: the key {quoted(min(late))} first comes too far down to "
+                    "become a column. Add it to the first row, where its value may be null."
+                )
+            yield (
+                numbers,
+                [cells[key] if key in cells else pa.nulls(len(numbers), pa.float64()) for key in keys],
+            )
 
+    rest, size, keys = map(by_key, batches), 0, list[str]()
+    top: deque[tuple[np.ndarray, dict[str, pa.Array]]] = deque()
+    for numbers, cells in rest:
+        top.append((numbers, cells))
+        keys[-1:-1] = filterfalse(set(keys).__contains__, cells)  # The last is the label by default.
+        limits.check_columns(origin.name, len(keys))
+        size += sum(column.nbytes for column in cells.values())
+        if size > limits.JSON_LOOK_AHEAD_BYTES or origin.is_idle():
+            break
     return _source(keys, parts(), origin)
 
 
-def _open_batches(schema: pa.Schema, batches: Iterable[pa.RecordBatch], origin: Origin) -> TableSource:
+def _open_batches(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch], origin: Origin, intervals: Collection[str] = ()
+) -> TableSource:
+    def cells(field: pa.Field, values: pa.Array) -> pa.Array:
+        return from_arrow(values if origin.older_rules else as_time(field, values, field.name in intervals))
+
     kept = {j: name for j, name in enumerate(schema.names) if not _PANDAS_INDEX.fullmatch(name)}
     if len(kept) < len(schema):
         origin.notices.append("Skipped the row index that pandas saved with the table.")
-    parts = _numbered([from_arrow(batch[j]) for j in kept] for batch in batches)
+    parts = _numbered([cells(schema.field(j), batch[j]) for j in kept] for batch in batches)
     declared = frames.declared_by_arrow(schema)
     return _source(kept.values(), parts, origin, (declared[j] for j in kept))
 

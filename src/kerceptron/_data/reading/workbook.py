@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from kerceptron._data.columns.messages import quoted
 from kerceptron._data.reading import limits
+from kerceptron._data.reading.formulas import check_formulas
 from kerceptron._data.reading.layout import RawRows, Row
 from kerceptron._data.reading.source import CHUNK_CELLS, Origin, no_rows
 from kerceptron._data.reading.streams import BLOCK_BYTES, DAMAGE
@@ -23,13 +24,14 @@ def read_sheet(path: Path, origin: Origin) -> Iterator[RawRows]:
 
     try:
         with path.open("rb") as file:
-            if file.read(2) == b"PK":
-                _check_size(path, origin.name)
+            has_formulas = file.read(2) == b"PK" and _check_members(path, origin.name)
             file.seek(0)
             # From the content, since the library would trust a path's extension.
             with CalamineWorkbook.from_filelike(file) as workbook:
                 sheet = _choose_sheet(workbook, origin.options.sheet, origin)
-    except (CalamineError, *DAMAGE) as error:
+        if has_formulas and sheet and not origin.older_rules:
+            check_formulas(path, sheet.name, origin.name)
+    except (CalamineError, KeyError, SyntaxError, *DAMAGE) as error:
         cause = f"({error}). It may be damaged, or protected by a password."
         raise ValueError(f"{origin.name} cannot be read as a workbook {cause}") from None
     if sheet is None or not sheet.height:
@@ -37,13 +39,23 @@ def read_sheet(path: Path, origin: Origin) -> Iterator[RawRows]:
     limits.check_columns(origin.name, sheet.width)
     first = 1 + (origin.options.skip_rows or 0)
     rows = islice(_with_merged_cells(sheet), first - 1, None)
-    while batch := list(islice(rows, CHUNK_CELLS // sheet.width)):
-        yield RawRows(list(range(first, first + len(batch))), batch)
-        first += len(batch)
+    try:
+        while batch := list(islice(rows, CHUNK_CELLS // sheet.width)):
+            yield RawRows(list(range(first, first + len(batch))), batch)
+            first += len(batch)
+    except OverflowError as error:
+        raise ValueError(
+            f"{origin.name} has a number that is too large for its cell's format of time, such as [h]:mm "
+            f"({error}). Correct it, or format it as a number."
+        ) from None
 
 
-def _check_size(path: Path, name: str) -> None:
-    """The library holds a sheet's whole rectangle, and ends the process if that does not fit."""
+def _check_members(path: Path, name: str) -> bool:
+    """Refuse a workbook that is too large, and return whether it has formulas.
+
+    The library holds a sheet's whole rectangle, and ends the process if that does not fit.
+    """
+    any_formulas = False
     with zipfile.ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.check_packing(name, path.stat().st_size, unpacked)
@@ -55,7 +67,8 @@ def _check_size(path: Path, name: str) -> None:
         # Reading each member to its end also proves the size that it declares.
         for member in archive.infolist():
             with archive.open(member) as content:
-                cells = _span(content)
+                cells, has_formulas = _survey(content)
+            any_formulas |= has_formulas
             if not member.filename.endswith(".xml"):
                 continue
             if cells > limits.MAX_SHEET_CELLS:
@@ -64,20 +77,22 @@ def _check_size(path: Path, name: str) -> None:
                     f"{limits.MAX_SHEET_CELLS:,}. Delete stray cells far from the table, or save it as CSV."
                 )
             require_memory(cells * _BYTES_A_CELL, f"Opening {name}", "Save the sheet as CSV.")
+    return any_formulas
 
 
-def _span(content: IO[bytes]) -> int:
+def _survey(content: IO[bytes]) -> tuple[int, bool]:
+    """Return how many cells a sheet spans, and whether it has formulas."""
     width = height = 0
-    overlap = b""
+    overlap, has_formulas = b"", False
     while block := content.read(BLOCK_BYTES):
         # A cell that only has a format is an empty element, and takes no room.
         addresses = _CELL_ADDRESS.findall(re.sub(rb"<c [^<>]*/>", b"", overlap + block))
-        overlap = block[-200:]
+        overlap, has_formulas = block[-200:], has_formulas or b"</f>" in overlap + block
         if addresses:
             letters, digits = map(set, zip(*addresses, strict=True))
             width = max(width, *map(_column_number, letters))
             height = max(height, *map(int, digits))
-    return width * height
+    return width * height, has_formulas
 
 
 def _column_number(letters: bytes) -> int:

@@ -1,0 +1,105 @@
+"""Leaving out the rows of a report that only add up the rows above them."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import repeat
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kerceptron._data.columns import ColumnType
+from kerceptron._data.columns.cells import TEXT
+from kerceptron._data.columns.messages import counted
+from kerceptron._data.columns.table import Table
+from kerceptron._data.reading.source import NumberedColumns, Origin
+
+TOTAL_WORD = r"(?:grand |sub-?)?(?:total(?:e?s?| general)|sum|suma|summe|gesamt)"
+_NAME = rf"(?i)^\s*(?:{TOTAL_WORD}(?: .{{1,40}})?|.{{1,40}} {TOTAL_WORD}):?\s*$"
+_STEMS = (b"otal", b"OTAL", b"Sum", b"SUM", b"esamt")
+# Groups of up to so many blocks of the file are added up, which bounds the memory.
+_HELD_PARTS = 4
+# A report shows its numbers rounded.
+_ROUNDING = 1e-3
+
+
+def without_subtotals(
+    parts: Iterator[NumberedColumns], origin: Origin, separator: str | None, valued: list[int]
+) -> Iterator[NumberedColumns]:
+    """Yield the parts without their subtotals. `valued` are the positions of the columns of numbers or dates."""
+    subtotals = _Subtotals(valued)
+    for numbers, columns in parts:
+        values = Table("", {str(j): columns[j] for j in valued}, numbers, origin.options, separator)
+        if valued and subtotals.finds_more(values, columns):
+            kept = np.flatnonzero(~np.isin(numbers, subtotals.found))
+            numbers, columns = numbers[kept], [column.take(kept) for column in columns]
+        yield numbers, columns
+    if found := subtotals.found:
+        origin.notices.append(f"Skipped {counted(len(found), 'subtotal')}, from row {found[0]} on.")
+
+
+class _Subtotals:
+    """A subtotal has a name such as "Subtotal" or "North Total", and numbers that are the sums of its group.
+
+    The name alone proves nothing, since Total is also an oil company. So a column whose first such name
+    is no sum is watched no longer.
+    """
+
+    def __init__(self, valued: list[int]) -> None:
+        self._unwatched = set(valued) - {0}
+        self._proven: set[str] = set()
+        self._held: deque[Table] = deque(maxlen=_HELD_PARTS)
+        self.found: list[int] = []
+        """The subtotals' row numbers."""
+
+    def finds_more(self, values: Table, columns: list[pa.Array]) -> bool:
+        """Look at the next rows, given both their columns of numbers and all their columns."""
+        self._held.append(values)
+        if not (named := sorted(self._named_cells(columns))):
+            return False
+        rows = np.concatenate([table.row_numbers for table in self._held])
+        numbers, is_total = np.concatenate(list(map(_numbers_in, self._held))), np.isin(rows, self.found)
+        is_named = np.isin(np.arange(len(rows)) - len(rows) + len(values), [row for row, _, _ in named])
+        # Row i of the sums adds up the data above row i. A group starts at the top, or below another total.
+        sums = np.vstack([0 * numbers[:1], numbers * ~(is_total | is_named)[:, None]]).cumsum(axis=0)
+        starts = [0, *np.flatnonzero(is_total)]
+        for row, column, name in named:
+            place = len(rows) - len(values) + row
+            if column in self._unwatched or is_total[place]:
+                continue
+            if name in self._proven or _is_sum(numbers[place], sums[place] - sums[starts]):
+                self._proven.add(name)
+                is_total[place] = True
+                self.found.append(rows[place])
+                starts.append(place)
+            elif not self.found:
+                self._unwatched.add(column)
+        return bool(is_total[-len(values) :].any())
+
+    def _named_cells(self, columns: list[pa.Array]) -> Iterator[tuple[int, int, str]]:
+        """Yield the row, the column and the text of each cell that names a total."""
+        for j, cells in enumerate(columns):
+            if j not in self._unwatched and cells.type == TEXT and _has_stem(cells):
+                rows = np.flatnonzero(pc.match_substring_regex(cells, _NAME))
+                yield from zip(rows, repeat(j), cells.take(rows).to_pylist())
+
+
+def _numbers_in(table: Table) -> np.ndarray:
+    values = np.zeros((len(table), len(table.columns)))
+    for j, name in enumerate(table.columns):
+        with suppress(ValueError):  # Whoever needs the column will report its fault.
+            values[:, j] = np.nan_to_num(table.numbers(name, ColumnType("number", has_strays=True)))
+    return values
+
+
+def _is_sum(row: np.ndarray, group_sums: np.ndarray) -> bool:
+    """Return whether half of the row's numbers are the sums of one group. The others may be means or years."""
+    agreeing = (np.isclose(group_sums, row, rtol=_ROUNDING, atol=0) & (row != 0)).sum(axis=1)
+    return bool(2 * agreeing.max() >= max(1, np.count_nonzero(row)))
+
+
+def _has_stem(cells: pa.Array) -> bool:
+    """Return whether a total may be among the cells. Searching their bytes is far quicker than the pattern."""
+    characters = cells.buffers()[2].to_pybytes()
+    return any(stem in characters for stem in _STEMS)
