@@ -6,10 +6,15 @@ between casts from and to the pipeline's own precision.
 
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_classifier, is_outlier_detector
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, StackingClassifier
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
+from sklearn.multioutput import MultiOutputClassifier
 
 from kerceptron import features, svm
-from kerceptron._core.estimator import fitted_state
+from kerceptron._core.estimator import final_estimator, fitted_state
 from kerceptron._core.registry import ESTIMATORS
 from kerceptron._io.export import onnx_model
 from kerceptron._io.export.decisions import label_array
@@ -86,18 +91,33 @@ class _Splice:
                 f"This {type(operator.raw_operator).__name__} was fitted on dates or categories, and takes its "
                 "own input for each column. Use kerceptron.export_onnx."
             )
-        prefix = f"{scope.get_unique_variable_name('kerceptron')}/"
+        self._prefix = prefix = f"{scope.get_unique_variable_name('kerceptron')}/"
         self.outputs = {value.name: prefix + value.name for value in graph.output}
         _add_prefix(graph, prefix)
         self.cast(operator.inputs[0].full_name, _onnx.TensorProto.DOUBLE, f"{prefix}X")
+        # The graph looks its labels up last, from their positions.
+        self._places = [
+            node.input[1] for node in graph.node if node.output[0] == self.outputs.get("prediction")
+        ]
         container.initializers.extend(graph.initializer)
         container.nodes.extend(graph.node)
         container.node_domain_version_pair_sets.add(("", OPSET))
 
     def node(self, op: str, *inputs: str, output: str = "", **attributes: Any) -> str:
         output = output or self._scope.get_unique_variable_name(op)
-        self._container.nodes.append(_onnx.helper.make_node(op, inputs, [output], output, **attributes))
+        self._container.nodes.append(
+            _onnx.helper.make_node(op, inputs, [output], self._prefix + output, **attributes)
+        )
         return output
+
+    def constant(self, array: np.ndarray) -> str:
+        tensor = _onnx.numpy_helper.from_array(array, self._scope.get_unique_variable_name("constant"))
+        self._container.initializers.append(tensor)
+        return str(tensor.name)
+
+    def place(self) -> str:
+        """Return a classifier's predicted class, as a column of positions."""
+        return self.as_matrix(self._places[0])
 
     def cast(self, value: str, element_type: int, output: str) -> None:
         self.node("Cast", value, output=output, to=element_type)
@@ -106,23 +126,79 @@ class _Splice:
         return self.node("Flatten", value, axis=1)
 
 
-def _class_scores(model: Any, splice: _Splice, container: Any) -> str:
-    """Return a classifier's second output: its probabilities if it has them, and otherwise its scores."""
-    options = container.get_options(model, {"raw_scores": False, "zipmap": True})
-    if "probabilities" in splice.outputs and not options["raw_scores"]:
-        return splice.outputs["probabilities"]
-    if _shows_pairs(model) and options["zipmap"]:
+def _wrapper_of(model: Any, scope: Any) -> Any:
+    """Return the classifier that computes its answers from this model's, or None if the graph gives them as they are."""
+    for operator in scope.operators.values():
+        wrapper = operator.raw_operator
+        members = [
+            *getattr(wrapper, "estimators_", ()),
+            getattr(wrapper, "final_estimator_", None),
+            *(fold.estimator for fold in getattr(wrapper, "calibrated_classifiers_", ())),
+        ]
+        if not isinstance(wrapper, MultiOutputClassifier) and any(
+            final_estimator(each) is model for each in members
+        ):
+            return wrapper
+    return None
+
+
+def _method_read(model: Any, wrapper: Any, container: Any) -> str:
+    """Return the method whose answers the second output stands for.
+
+    skl2onnx's wrappers read that output alone, whichever method they call in Python.
+    """
+    if isinstance(wrapper, (CalibratedClassifierCV, OneVsOneClassifier)):
+        return "decision_function"
+    if isinstance(wrapper, AdaBoostClassifier) or getattr(wrapper, "voting", None) == "hard":
+        return "predict"
+    if isinstance(wrapper, StackingClassifier):
+        for member, method in zip(wrapper.estimators_, wrapper.stack_method_, strict=False):
+            if final_estimator(member) is model:
+                return str(method)
+    wants_scores = _wants_scores(model, container) or _wants_scores(wrapper, container)
+    return "predict_proba" if hasattr(model, "predict_proba") and not wants_scores else "decision_function"
+
+
+def _wants_scores(model: Any, container: Any) -> bool:
+    is_known = model is not None and container.has_options(model, "raw_scores")
+    return is_known and container.get_options(model, {"raw_scores": False})["raw_scores"]
+
+
+def _class_scores(model: Any, wrapper: Any, splice: _Splice, container: Any) -> str:
+    """Return a classifier's second output, which has a column for each class unless its reader needs otherwise."""
+    method, is_binary = _method_read(model, wrapper, container), len(model.classes_) == 2
+    is_stacked = (
+        isinstance(wrapper, StackingClassifier) and final_estimator(wrapper.final_estimator_) is not model
+    )
+    if method == "predict":
+        if is_stacked:
+            raise ValueError('skl2onnx cannot stack labels. Use stack_method="auto".')
+        return splice.node(
+            "Equal", splice.place(), splice.constant(np.arange(len(model.classes_), dtype=np.int64))
+        )
+    if method == "predict_proba":
+        probabilities = splice.outputs["probabilities"]
+        # A stack of two classes takes one column from each member. skl2onnx picks it only if all give probabilities.
+        if is_stacked and is_binary and set(wrapper.stack_method_) != {"predict_proba"}:
+            return splice.node("Gather", probabilities, splice.constant(np.array([1], np.int64)), axis=1)
+        return probabilities
+    if _shows_pairs(model) and wrapper is None and container.get_options(model, {"zipmap": True})["zipmap"]:
         raise ValueError(
             'With decision_function_shape="ovo" there is a score for each pair of classes, and not for each '
             'class. Convert with options={"zipmap": False}.'
         )
+    if isinstance(wrapper, BaggingClassifier) and not hasattr(model, "predict_proba"):
+        raise ValueError("skl2onnx cannot count the votes of a BaggingClassifier. Fit with probability=True.")
     scores = splice.as_matrix(splice.outputs["scores"])
-    if len(model.classes_) != 2:
+    if not is_binary or is_stacked:
         return scores
     negated = splice.node("Neg", scores)
-    # skl2onnx gives scikit-learn's SVC the opposite order, and what reads its graph must be able to read ours.
-    columns = (scores, negated) if isinstance(model, (svm.SVC, svm.NuSVC)) else (negated, scores)
-    return splice.node("Concat", *columns, axis=1)
+    if isinstance(wrapper, OneVsRestClassifier) and not _wants_scores(wrapper, container):
+        # It takes the score for a probability, and compares that with one half.
+        scores = splice.node("Add", scores, splice.constant(np.array([0.5])))
+    # skl2onnx gives a lone SVC of scikit-learn the opposite order, and what reads its graph must be able to read ours.
+    is_reversed = wrapper is None and isinstance(model, (svm.SVC, svm.NuSVC))
+    return splice.node("Concat", *((scores, negated) if is_reversed else (negated, scores)), axis=1)
 
 
 def _convert(scope: Any, operator: Any, container: Any) -> None:
@@ -133,7 +209,10 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
         )
     splice = _Splice(scope, operator, container)
     if is_classifier(model):
-        results = [splice.outputs["prediction"], _class_scores(model, splice, container)]
+        results = [
+            splice.outputs["prediction"],
+            _class_scores(model, _wrapper_of(model, scope), splice, container),
+        ]
     else:
         results = [splice.as_matrix(value) for value in splice.outputs.values()]
     for result, output in zip(results, operator.outputs, strict=True):

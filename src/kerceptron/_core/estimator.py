@@ -13,11 +13,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.functions.expansion import rows_for
 from kerceptron._core.state import Fitted, FromState, Inputs, Solution
+from kerceptron._core.validation import validate_data
 from kerceptron._runtime import arguments, config
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.progress import progress_bar
@@ -162,6 +163,13 @@ def fitted_state(estimator: Estimator) -> Fitted:
         check_is_fitted(estimator)
     assert fitted is not None
     return fitted
+
+
+def final_estimator(model: Any) -> Any:
+    """Return the estimator that gives the answers, from inside any pipelines and searches."""
+    if hasattr(model, "steps"):
+        return final_estimator(model[-1])
+    return final_estimator(model.best_estimator_) if hasattr(model, "best_estimator_") else model
 
 
 def set_state(estimator: Estimator, fitted: Fitted) -> None:

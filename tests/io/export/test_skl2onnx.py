@@ -26,10 +26,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWa
 PLAIN = {"zipmap": False}
 
 
-def run(model, X, target_opset=21, **arguments):
+def run(model, X, target_opset=21, full_check=True, **arguments):
     """The oldest ONNX Runtime that we declare ends at opset 21."""
     graph = to_onnx(model, X[:1], target_opset=target_opset, **arguments)
-    onnx.checker.check_model(graph, full_check=True)
+    onnx.checker.check_model(graph, full_check=full_check)
     inputs = {name: X[[name]].to_numpy() for name in X} if isinstance(X, pd.DataFrame) else {"X": X}
     session = onnxruntime.InferenceSession(graph.SerializeToString())
     return dict(
