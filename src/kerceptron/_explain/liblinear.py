@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.svm import LinearSVC, LinearSVR
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from kerceptron._core.decision import Decision
 from kerceptron._core.functions.linear import LinearFunction
+from kerceptron._core.validation import validate_data
 from kerceptron._explain.subject import Subject, column_names
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._inputs import canonical

@@ -3,8 +3,9 @@
 from typing import Any
 
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from kerceptron._core.validation import validate_data
 from kerceptron._runtime.config import CarriesSettings
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._inputs import FLOATS, canonical

@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from kerceptron._core.validation import validate_data
 from kerceptron._runtime.config import CarriesSettings
 from kerceptron.kernels import Linear
 from kerceptron.kernels._inputs import FLOATS
