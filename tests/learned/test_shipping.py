@@ -29,7 +29,7 @@ def run_onnx(model, X, tmp_path):
     else:
         convert = {
             "number": lambda cells: cells.to_numpy(float),
-            "date": lambda cells: (cells - pd.Timestamp(0)).dt.total_seconds().to_numpy(),
+            "date": lambda cells: ((cells - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(),
             "category": lambda cells: cells.fillna("").to_numpy(object),
         }
         columns = json.loads(session.get_modelmeta().custom_metadata_map["columns"])

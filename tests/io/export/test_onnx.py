@@ -23,11 +23,13 @@ from kerceptron import (
     MaxMarginPerceptron,
     Perceptron,
     save,
+    svm,
 )
 from kerceptron._io.export import export_onnx
-from kerceptron.features import Lift
+from kerceptron.features import Fourier, Lift
 from kerceptron.kernels import RBF
 from kerceptron.kernels._standard import BY_NAME
+from kerceptron.tables import fit_file
 from tests.io.model_files.models import KINDS, fitted, frame, libsvm, rows, table_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -263,3 +265,50 @@ def test_a_missing_extra_is_named(path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(ImportError, match="`onnx` extra"):
         export_onnx(fitted("lift"), path)
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda frame: LearnedKernelRegressor(random_state=0).fit(frame[["day"]], frame.y),
+        lambda frame: fit_file(frame, model="auto").model,
+    ],
+    ids=["in Python", "from a table"],
+)
+def test_every_graph_takes_dates_in_days_and_says_so(fit, tmp_path):
+    days = pd.date_range("2020-01-01", periods=100)
+    export_onnx(fit(pd.DataFrame({"day": days, "y": np.arange(100) + 0.5})), tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    [[prediction]] = session.run(None, {"day": np.array([18262.0 + 60])})
+    assert prediction == pytest.approx(60.5, abs=1)
+    [column] = json.loads(session.get_modelmeta().custom_metadata_map["columns"])
+    assert column["unit"] == "days since 1970-01-01"
+
+
+@pytest.mark.parametrize(
+    ("model", "value", "fault"),
+    [
+        (svm.SVC(), np.nan, "NaN or infinity"),
+        (svm.SVR(), np.inf, "NaN or infinity"),
+        (Fourier(), np.nan, "NaN or infinity"),
+        (svm.SVC(kernel="chi2"), -1, "negative"),
+    ],
+)
+def test_a_row_that_python_refuses_stops_the_graph(model, value, fault, rng, tmp_path):
+    X = rng.random((40, 2))
+    export_onnx(model.fit(X, X[:, 0] > 0.5), tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    assert len(session.run(None, {"X": X})[0]) == 40
+    X[7, 1] = value
+    with pytest.raises(ValueError, match=r"(?i)nan|inf|negative"):
+        getattr(model, "predict", getattr(model, "transform", None))(X)
+    with pytest.raises(Exception, match=fault):
+        session.run(None, {"X": X})
+
+
+def test_a_learned_kernel_answers_for_nan_and_infinity_as_in_python(rng, tmp_path):
+    X, new = rng.random((40, 2)), np.array([[np.inf, 0.5], [np.nan, 0.5], [-np.inf, 0.5]])
+    export_onnx(model := LearnedKernelRegressor().fit(X, X[:, 0]), tmp_path / "model.onnx")
+    [answers] = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"X": new})
+    with pytest.warns(UserWarning, match="far outside"):
+        np.testing.assert_allclose(answers, model.predict(new), atol=1e-4)

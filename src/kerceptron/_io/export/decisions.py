@@ -6,10 +6,18 @@ from kerceptron._core.calibration import NUDGE, Calibration
 from kerceptron._core.classifier import Classifier, decision_of
 from kerceptron._core.decision import Decision
 from kerceptron._core.estimator import Estimator, fitted_state
+from kerceptron._core.functions.base import Function
 from kerceptron._core.functions.one_against_one import pairs_of_class
 from kerceptron._core.outlier import OutlierDetector
 from kerceptron._io.export.graph import Value
 from kerceptron._io.export.scores import function_scores
+from kerceptron._learned.model.function import LearnedFunction
+
+
+def _checked_scores(function: Function, X: Value) -> Value:
+    """Return the raw scores. Only a learned function has an answer for NaN and infinity."""
+    scores = function_scores(function, X)
+    return scores if isinstance(function, LearnedFunction) else scores + X.zero_if_finite()
 
 
 def _top(scores: Value) -> Value:
@@ -82,7 +90,7 @@ def class_outputs(
     """Return a classifier's outputs. A `cutoff` is a class's position, and the probability from which it is predicted."""
     decision, function = decision_of(estimator), fitted_state(estimator).function
     X.graph.holds(2 * len(function.intercept))
-    place, scores, logits = _decide(decision, function_scores(function, X))
+    place, scores, logits = _decide(decision, _checked_scores(function, X))
     if decision.calibration is None or not hasattr(estimator, "predict_proba"):
         return {"prediction": _labels_at(labels, place), "scores": scores}
     probabilities = _probabilities(decision.calibration, logits, place)
@@ -98,7 +106,7 @@ def outputs(estimator: Estimator, X: Value) -> dict[str, Value]:
     if isinstance(estimator, Classifier):
         return class_outputs(estimator, X, estimator.classes_)
     fitted = fitted_state(estimator)
-    raw = function_scores(fitted.function, X)
+    raw = _checked_scores(fitted.function, X)
     if isinstance(estimator, OutlierDetector):
         return {
             "prediction": _labels_at(np.array([-1, 1]), (raw > 0.0).cast("int64")),

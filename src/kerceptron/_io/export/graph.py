@@ -15,6 +15,7 @@ from kerceptron._runtime.errors import import_extra
 from kerceptron._runtime.version import __version__
 
 OPSET = 18
+DATE_UNIT = "days since 1970-01-01"
 _IR_VERSION, _OPSETS = 8, {"": OPSET, "ai.onnx.ml": 2}
 _OUTPUT_NAMES = ("prediction", "scores", "probabilities", "features")
 _MOST_BYTES = 2**31 - 2**24  # Protocol buffers end at 2 GB.
@@ -66,6 +67,18 @@ class Value:
     def is_each_of(self, count: int) -> "Value":
         """Return the one-hot booleans of whole numbers below `count`, given on a last axis of length 1."""
         return self.then("Equal", np.arange(count, dtype=np.int64))
+
+    def refused(self, fault: str) -> "Value":
+        """Return 0 for each of these booleans, and stop the run if any is true.
+
+        ONNX has no node that raises an error. An index beyond its array does, and the runtime quotes the node's name.
+        """
+        return self.graph.node("Gather", np.zeros(1), self.cast("int64"), name=f"{fault}{self.name}")
+
+    def zero_if_finite(self) -> "Value":
+        """Return a column of zeros to add to a result, which refuses the rows that Python would."""
+        total = self.reduce("Sum", 1)
+        return (total - total).then("IsNaN").refused("X holds NaN or infinity")
 
     def shaped(self, *shape: int, dtype: str = "float64") -> "Value":
         return Value(self.graph, self.name, dtype, shape)
@@ -158,8 +171,9 @@ class Graph:
     def column(self, name: str, kind: str) -> Value:
         """Add the input for one column of a table, and describe it in the metadata."""
         cells = self.input(name, "float64" if kind in ("number", "date") else "object")
+        described = {"input": self._inputs[-1].name, "column": name, "kind": kind}
         self.metadata.setdefault("columns", []).append(
-            {"input": self._inputs[-1].name, "column": name, "kind": kind}
+            described | ({"unit": DATE_UNIT} if kind == "date" else {})
         )
         return cells
 

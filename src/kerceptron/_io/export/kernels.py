@@ -6,7 +6,7 @@ from operator import mul
 import numpy as np
 
 from kerceptron._io.export.graph import Value
-from kerceptron.kernels import Kernel
+from kerceptron.kernels import Chi2, Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._base import Product, Scaled, Sum
 from kerceptron.kernels._engine import Formula, Matrix, formulas
@@ -38,6 +38,8 @@ def matrix(kernel: Kernel, X: Value, stored: Matrix) -> Value:
             "its kernel is a Python callable, which ONNX cannot run. "
             "Build the kernel from kerceptron.kernels with + and *."
         )
+    if isinstance(kernel, Chi2):
+        X = X + (-X.reduce("Min", 1) > 0.0).refused("X holds a negative value")
     return formula.profile(X.graph, _totals(formula, X, X.graph.dense(stored)), *formula.numbers)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kerceptron._core.estimator import fitted_state
+from kerceptron._data.columns.column import SECONDS_A_DAY
 from kerceptron._io.export import kernels
 from kerceptron._io.export.graph import Graph, Value
 from kerceptron._io.export.scores import function_scores
@@ -50,11 +51,14 @@ def encode_numbers(lift: CurveLift, X: Value) -> Value:
 def encode(lift: CurveLift, cells: Sequence[Value], names: Sequence[str]) -> Value:
     """Return the features of `CurveLift.encode`, transposed to shape (rows, n_features).
 
-    Numbers and dates (seconds since 1970) are float64, with NaN for a missing value. Categories are strings, with ""
+    Numbers and dates (days since 1970) are float64, with NaN for a missing value. Categories are strings, with ""
     for a missing value.
     """
     parts = []
-    for encoder, column, name in zip(lift.encoders, cells, names, strict=True):
+    for kind, encoder, column, name in zip(lift.kinds, lift.encoders, cells, names, strict=True):
+        if kind == "date":
+            # Seconds, rounded to milliseconds. A plain float would be a 1 x 1 table, and give the column a second axis.
+            column = (column * np.array([1000.0 * SECONDS_A_DAY])).then("Round") / np.array([1000.0])
         if isinstance(encoder, NumberEncoder):
             parts += _number(encoder, column.with_axis(1))
         elif not isinstance(encoder, LevelEncoder):

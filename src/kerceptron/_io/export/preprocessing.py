@@ -49,4 +49,6 @@ TRANSFORMS: dict[type, Callable[[Any, Value], Value]] = {
 def transform(step: Any, X: Value) -> Value:
     features = TRANSFORMS[type(step)](step, X)
     X.graph.holds(features.shape[0])
-    return features
+    if isinstance(step, StandardScaler | MinMaxScaler):  # They pass missing values on.
+        return features
+    return (features + X.zero_if_finite()).shaped(*features.shape)

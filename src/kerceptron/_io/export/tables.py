@@ -6,7 +6,6 @@ import numpy as np
 
 from kerceptron._core.classifier import Classifier
 from kerceptron._data.columns import Column
-from kerceptron._data.columns.column import SECONDS_A_DAY
 from kerceptron._data.columns.profile import Profile
 from kerceptron._data.columns.spelling import canonical
 from kerceptron._io.export import learned
@@ -29,14 +28,11 @@ def encode(graph: Graph, model: TableModel) -> Value:
 
 
 def _typed(graph: Graph, encoding: ColumnEncoding) -> list[Value]:
-    """Declare the usual inputs of a table model, and return them with dates in seconds and levels as learned."""
+    """Declare the usual inputs of a table model, and return them with levels as learned."""
     cells = []
     for profile in encoding.profiles:
         column = graph.column(profile.name, profile.kind)
-        if profile.kind == "date":
-            # A plain float would become a 1 x 1 table, and give the column a second axis.
-            column = (column * np.array([1000.0 * SECONDS_A_DAY])).then("Round") / np.array([1000.0])
-        elif profile.kind == "category":
+        if profile.kind == "category":
             spellings, places = _spellings(profile)
             # Any other value is one that the model does not know.
             column = column.then(
