@@ -5,7 +5,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
@@ -33,6 +33,27 @@ def _descriptor(path: Path) -> int | None:
     return int(path.name)
 
 
+def _takes_owner_and_mode(target: Path, draft: Path) -> bool:
+    """Give the draft the target's owner, group and permissions, and return whether this user may do that."""
+    wanted, given = target.stat(), draft.stat()
+    if (wanted.st_uid, wanted.st_gid) != (given.st_uid, given.st_gid):
+        try:
+            os.chown(draft, wanted.st_uid, wanted.st_gid)
+        except OSError:
+            draft.chmod(0o600)
+            return False
+    shutil.copymode(target, draft)
+    return True
+
+
+def _sync(path: Path, access: int) -> None:
+    descriptor = os.open(path, access)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` only once the block has succeeded."""
@@ -49,19 +70,31 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         return
     target = Path(path).resolve()
     draft = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
+    is_only_copy = False
     try:
         draft.touch()
-        if target.exists():
-            shutil.copymode(target, draft)
+        may_replace = not target.exists() or _takes_owner_and_mode(target, draft)
         yield draft
-        with draft.open("rb+") as whole:
-            os.fsync(whole.fileno())
-        draft.replace(target)
+        _sync(draft, os.O_RDWR)
+        if may_replace:
+            draft.replace(target)
+            with suppress(OSError):  # Windows and some file systems cannot sync a folder.
+                _sync(target.parent, os.O_RDONLY)
+        else:
+            # Only writing into another user's file keeps it theirs. If that stops halfway, the draft stays.
+            with draft.open("rb") as written, target.open("wb") as theirs:
+                is_only_copy = True
+                shutil.copyfileobj(written, theirs)
+            _sync(target, os.O_WRONLY)
+            is_only_copy = False
     except OSError as error:
         if error.filename in (None, str(draft)):
             # NumPy reports a short write without the system's reason.
             error.strerror = error.strerror or f"The write failed, so the disk may be full ({error})"
             error.filename = str(path)
+        if is_only_copy:
+            error.strerror = f"{error.strerror}. The whole output is in {draft}"
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        if not is_only_copy:
+            draft.unlink(missing_ok=True)
