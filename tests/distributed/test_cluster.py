@@ -2,8 +2,11 @@
 
 import json
 import pickle
+import sys
+from importlib import import_module
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -12,6 +15,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 import kerceptron
 from kerceptron import BudgetPerceptron, KernelPerceptron, MaxMarginPerceptron, Perceptron, svm
 from kerceptron.distributed import _max_margin, _shuffle, fit, kernel_matrix, predict
+from kerceptron.tables import fit_file
 from tests.distributed.samples import blobs, customers, da, dd, killing_a_worker, lazy, moons, pd, run
 
 MODELS = [Perceptron(), BudgetPerceptron(budget=60), MaxMarginPerceptron()]
@@ -320,3 +324,55 @@ def test_partitions_that_dask_would_fuse_are_fitted_and_predicted(client, tmp_pa
     model = fit(Perceptron(), frame[["a", "b"]], frame.y, client)
     assert client.compute(predict(model, frame[["a", "b"]].fillna(0))).result().tolist() == rows.y.tolist()
     assert client.compute(kernel_matrix("linear", frame[["a", "b"]].fillna(0))).result().shape == (1200, 1200)
+
+
+def spoiled_parquet(rows, folder):
+    """A frame whose column `spare` cannot be read."""
+    for number in range(2):
+        path = folder / f"{number}.parquet"
+        rows[number::2].assign(spare=0.5).to_parquet(path, index=False)
+        columns = pq.read_metadata(path).row_group(0)
+        spare = columns.column(columns.num_columns - 1)
+        with path.open("r+b") as file:
+            file.seek(spare.dictionary_page_offset)
+            file.write(b"\xff" * spare.total_compressed_size)
+    return dd.read_parquet(folder)
+
+
+def test_only_the_columns_in_use_are_read(client, tmp_path):
+    rows = pd.DataFrame(labelled_frame())
+    frame = spoiled_parquet(rows, tmp_path)
+    with pytest.raises(OSError, match=r"(?i)page|thrift"):
+        frame.compute(scheduler="sync")
+    model = fit(Perceptron(), frame[["a", "b"]], frame.y, client, sample_weight=frame.w)
+    table_model = fit_file(rows[["a", "b", "y"]], model="linear").model
+    for answers in (predict(model, frame[["a", "b"]]), predict(table_model, frame)):
+        assert answers.compute(scheduler="sync").tolist() == [*rows.y[::2], *rows.y[1::2]]
+    assert kernel_matrix("linear", frame[["a"]], frame[["b"]]).compute(scheduler="sync").shape == (1200, 1200)
+
+
+def test_a_worker_with_another_version_is_refused(client, folder):
+    def set_version(version):
+        import_module("kerceptron").__version__ = version
+
+    (X, y), worker = moons(40), min(client.nthreads())
+    model, message = (
+        Perceptron(max_iter=1).fit(X, y),
+        f"worker at {worker} has version 0.0.1, and this client",
+    )
+    client.run(set_version, "0.0.1", workers=[worker])
+    try:
+        with pytest.raises(ValueError, match=message):
+            fit(model, *lazy(X, y), client)
+        with pytest.raises(ValueError, match=message), client.as_current():
+            predict(model, *lazy(X))
+        with pytest.raises(ValueError, match=message):
+            fit_file(folder, scheduler=client.scheduler.address, target="left")
+    finally:
+        client.run(set_version, kerceptron.__version__, workers=[worker])
+
+
+def test_a_scheduler_without_the_package_is_refused(client, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kerceptron", None)  # The scheduler runs in this process.
+    with pytest.raises(ValueError, match="The scheduler has no Kerceptron"):
+        fit(Perceptron(), *lazy(*moons(40)), client)

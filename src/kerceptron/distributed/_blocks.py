@@ -35,13 +35,40 @@ def blocks(data: Any) -> list[Any]:
     return list(delayed.ravel() if isinstance(delayed, np.ndarray) else delayed)
 
 
+def pruned(data: Any) -> Any:
+    """Return a frame that reads only the columns that it needs from its source. Its partitions are not fused."""
+    return data.simplify() if hasattr(data, "simplify") else data
+
+
+def _as_tuple(*parts: Any) -> tuple[Any, ...]:
+    return parts
+
+
+def blocks_together(*tables: Any) -> list[tuple[Any, ...]]:
+    """Return the blocks of tables that are cut alike, as a tuple for each partition.
+
+    Frames are pruned as one, so that a random step which they share still runs once.
+    """
+    if not all(hasattr(table, "simplify") for table in tables):
+        return list(zip(*map(blocks, tables), strict=True))
+    together = import_extra("dask.dataframe", "dask").map_partitions(
+        _as_tuple,
+        *tables,
+        meta=(None, object),
+        align_dataframes=False,
+        enforce_metadata=False,
+        transform_divisions=False,
+    )
+    return [tuple(block[place] for place in range(len(tables))) for block in blocks(pruned(together))]
+
+
 def block_sizes(data: Any) -> tuple[float, ...]:
     """Return the number of rows in each block, or NaN where Dask does not know."""
     return tuple(data.chunks[0]) if hasattr(data, "chunks") else (np.nan,) * data.npartitions
 
 
-def blocks_beside(X: Any, column: Any, name: str, *, several: bool = False) -> list[Any]:
-    """Return the blocks of a column, or of `several`, cut as the rows of X are."""
+def cut_like(X: Any, column: Any, name: str, *, several: bool = False) -> Any:
+    """Return a lazy column, or `several`, cut as the rows of X are."""
     if column is None:
         raise ValueError(f"A fit requires {name} to be passed, but it is None.")
     if not is_lazy(column):
@@ -62,7 +89,7 @@ def blocks_beside(X: Any, column: Any, name: str, *, several: bool = False) -> l
             f"X has {len(wanted)} partitions and {name} has {len(given)}, and their sizes are not known. "
             "Take both from one data frame, or call to_dask_array(lengths=True) on each."
         )
-    return blocks(column)
+    return column
 
 
 @contextmanager

@@ -2,13 +2,16 @@
 
 import asyncio
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 from kerceptron._runtime import config
 from kerceptron._runtime.errors import import_extra
+from kerceptron._runtime.version import __version__
 
 CONNECT_SECONDS = 4
 
@@ -24,18 +27,22 @@ async def _greet(distributed: Any, address: str) -> None:
     await comm.close()
 
 
-def connect(address: str) -> Any:
-    """Return a client of the scheduler at this address."""
+@contextmanager
+def connect(address: str) -> Iterator[Any]:
+    """Yield a client of the scheduler at this address."""
     distributed = import_extra("distributed", "dask")
     try:
         with ThreadPoolExecutor(1) as thread:  # The caller's thread may have an event loop running.
             thread.submit(asyncio.run, _greet(distributed, address)).result()
-        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(
             f"Cannot reach a Dask scheduler at {address!r}: {error}. "
             "Check that it is running, and that the address has the form tcp://HOST:PORT."
         ) from error
+    with client:
+        check_versions(client)
+        yield client
 
 
 def running_client(client: Any) -> Any:
@@ -53,6 +60,32 @@ def running_client(client: Any) -> Any:
     if client.status != "running":
         raise ValueError(f"The Dask client cannot reach its scheduler: it is {client.status}.")
     return client
+
+
+def check_versions(client: Any) -> None:
+    """Refuse a cluster whose scheduler or workers lack this release. They all unpickle its tasks."""
+
+    def installed() -> str:  # A local function travels as code, so it runs where the package is missing.
+        try:
+            return f"version {import_module('kerceptron').__version__}"
+        except ImportError:
+            return "no Kerceptron"
+
+    found = {"The scheduler": client.run_on_scheduler(installed)}
+    found |= {f"The worker at {address}": version for address, version in client.run(installed).items()}
+    for machine, version in found.items():
+        if version != f"version {__version__}":
+            raise ValueError(
+                f"{machine} has {version}, and this client has version {__version__}. Install the same Kerceptron "
+                "on the scheduler and on every worker."
+            )
+
+
+def check_default_cluster() -> None:
+    """Check the cluster on which a lazy result would be computed, if there is one."""
+    client = getattr(import_extra("dask.base", "dask").get_scheduler(), "__self__", None)
+    if getattr(client, "status", None) == "running" and not client.asynchronous:  # type: ignore[union-attr]
+        check_versions(client)
 
 
 class Job:

@@ -22,10 +22,10 @@ from kerceptron._perceptrons.kernel_perceptron import KernelPerceptron
 from kerceptron._perceptrons.perceptron import Perceptron
 from kerceptron._ridge.kernel_ridge import KernelRidge
 from kerceptron._runtime.monitor import Monitor
-from kerceptron.distributed._blocks import blocks, blocks_beside, in_whole_rows
+from kerceptron.distributed._blocks import blocks_together, cut_like, in_whole_rows
 from kerceptron.distributed._budget import fit_budget
 from kerceptron.distributed._calibration import solve_with_folds
-from kerceptron.distributed._cluster import running_client
+from kerceptron.distributed._cluster import check_versions, running_client
 from kerceptron.distributed._linear import fit_linear
 from kerceptron.distributed._loading import Partition
 from kerceptron.distributed._max_margin import fit_max_margin
@@ -76,11 +76,11 @@ def fit(
     """
     _check_model(estimator, centres)
     X = in_whole_rows(X)
-    rows, targets = blocks(X), blocks_beside(X, y, "y", several=isinstance(estimator, KernelRidge))
-    weights = (
-        [None] * len(rows) if sample_weight is None else blocks_beside(X, sample_weight, "sample_weight")
-    )
-    partitions = list(zip(rows, targets, weights, strict=True))
+    y = cut_like(X, y, "y", several=isinstance(estimator, KernelRidge))
+    if sample_weight is None:
+        partitions = [(rows, targets, None) for rows, targets in blocks_together(X, y)]
+    else:
+        partitions = blocks_together(X, y, cut_like(X, sample_weight, "sample_weight"))
     return fit_partitions(estimator, partitions, running_client(client), centres)
 
 
@@ -111,6 +111,7 @@ def _check_model(estimator: object, centres: int | None) -> None:
 def fit_partitions(
     estimator: Model, partitions: Sequence[Partition], client: Any, centres: int | None = None
 ) -> Model:
+    check_versions(client)
     with learning(estimator) as monitor:
         monitor.report(0, "reading")
         if isinstance(estimator, RidgeModel):

@@ -8,16 +8,15 @@ from uuid import uuid4
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier, is_outlier_detector
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from kerceptron import pairwise
-from kerceptron._core.estimator import Estimator, fitted_state
+from kerceptron._core.estimator import Estimator, final_estimator, fitted_state
 from kerceptron._core.kernel_mixin import KernelMixin
 from kerceptron._runtime.errors import import_extra
 from kerceptron._table_model.model import TableModel
-from kerceptron.distributed._blocks import blaming, block_sizes, blocks, in_whole_rows, is_lazy
-from kerceptron.distributed._cluster import Job
+from kerceptron.distributed._blocks import blaming, block_sizes, blocks, in_whole_rows, is_lazy, pruned
+from kerceptron.distributed._cluster import Job, check_default_cluster
 from kerceptron.kernels._foreign import Precomputed
 
 Model: TypeAlias = BaseEstimator | TableModel
@@ -25,6 +24,7 @@ Model: TypeAlias = BaseEstimator | TableModel
 
 def _array(name: str, shared: Any, tasks: dict[Any, Any], inputs: list[Any], chunks: Any, dtype: Any) -> Any:
     """Return a Dask array of these tasks. Each is a job and its inputs' keys, and first gets `shared`, sent once."""
+    check_default_cluster()
     array, name = import_extra("dask.array", "dask"), f"{name}-{uuid4().hex}"
     layer = {(name, *place): (job, f"shared-{name}", *keys) for place, (job, *keys) in tasks.items()}
     layer[f"shared-{name}"] = (Job(copy.copy, shared),)  # type: ignore[index]
@@ -43,13 +43,6 @@ def _predict(number: int, method: str, empty: np.ndarray, model: Model, X: Any) 
     return answers
 
 
-def _final_estimator(model: Any) -> Any:
-    """Return the estimator that gives the answers, from inside any pipelines and searches."""
-    if isinstance(model, Pipeline):
-        return _final_estimator(model[-1])
-    return _final_estimator(model.best_estimator_) if hasattr(model, "best_estimator_") else model
-
-
 def _no_predictions(model: Model, probabilities: bool) -> np.ndarray:
     """Return the model's answer for no rows, which has the type and the trailing shape of all its answers."""
     estimator = model.estimator if isinstance(model, TableModel) else model
@@ -65,10 +58,16 @@ def _no_predictions(model: Model, probabilities: bool) -> np.ndarray:
         return np.asarray((model.labels if isinstance(model, TableModel) else estimator.classes_)[:0])
     if is_outlier_detector(estimator):
         return np.empty(0, np.int64)
-    final = _final_estimator(estimator)
+    final = final_estimator(estimator)
     if isinstance(final, Estimator) and not (fitted := fitted_state(final)).task.flat:
         return np.empty((0, len(fitted.function.intercept)))
     return np.empty(0)
+
+
+def _columns_used(model: TableModel, X: Any) -> Any:
+    """Return a frame without the columns that the model ignores. Names that differ are left for it to match."""
+    used = [*model.columns, *([model.exposure.name] if model.exposure else [])]
+    return X[used] if model.layout.has_header and set(used) <= set(getattr(X, "columns", ())) else X
 
 
 def predict(estimator: Model, X: Any, *, probabilities: bool = False) -> Any:
@@ -82,6 +81,7 @@ def predict(estimator: Model, X: Any, *, probabilities: bool = False) -> Any:
     probabilities : return `predict_proba` instead, of shape (n_samples, n_classes).
     """
     empty, X = _no_predictions(estimator, probabilities), in_whole_rows(X)
+    X = pruned(_columns_used(estimator, X) if isinstance(estimator, TableModel) else X)
     method = "predict_proba" if probabilities else "predict"
     rows, columns = blocks(X), empty.shape[1:]
     tasks = {
@@ -136,6 +136,7 @@ def kernel_matrix(kernel: Any, X: Any, Y: Any = None, **parameters: Any) -> Any:
     Y = X if Y is None or Y is X else in_whole_rows(Y, "Y")
     if X.shape[1] != Y.shape[1] and not np.isnan(X.shape[1] + Y.shape[1]):
         raise ValueError(f"Incompatible dimension: X has {X.shape[1]} features and Y has {Y.shape[1]}.")
+    X, Y = (pruned(X),) * 2 if Y is X else (pruned(X), pruned(Y))
     single = all(
         t == np.float32 for data in (X, Y) for t in ([data.dtype] if hasattr(data, "chunks") else data.dtypes)
     )
