@@ -27,6 +27,10 @@ with atheris.instrument_imports(include=["kerceptron"]):
 
 SCRATCH = tempfile.TemporaryDirectory()
 FILES = [container.read(path) for path in RECORDED]
+# The current version has no recorded files until it is released.
+for kind in models.KINDS:
+    save(models.fitted(kind), current := Path(SCRATCH.name, "current.model"))
+    FILES.append(container.read(current))
 ODD = [
     None,
     True,
@@ -51,6 +55,8 @@ ODD += [
     [[]],
     {},
     {"float": "inf"},
+    {"list": []},
+    {"weights": []},
     {"decimal": "sNaN"},
     {"kind": "precomputed"},
     "datetime64[xx]",
@@ -101,7 +107,9 @@ def check(raw: bytes) -> None:
     try:
         loaded = load(seal(path, model, tensors, version))
     except ValueError as error:
-        if not str(error).startswith(f"{path} is not a valid model file: model"):
+        # A fault names its place. Only a migration, which runs before the schema, cannot.
+        place = "model" if version == container.FORMAT_VERSION else ""
+        if not str(error).startswith(f"{path} is not a valid model file: {place}"):
             raise
         return
     save(loaded, path)

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from kerceptron._runtime.saved import SHARED_AXES, Sizes, Store, Type, choice, require, require_keys
@@ -58,6 +59,7 @@ class Renamed(Type):
 # By the name in the file: the type, or the attribute and the type where the attribute has another name.
 Fields = Mapping[str, Type | tuple[str, Type]]
 Check = Callable[[Any, Sizes], None]
+_signature = cache(inspect.signature)
 
 
 class Record(Type):
@@ -102,7 +104,7 @@ class Record(Type):
         }
 
     def _has_default(self, name: str) -> bool:
-        argument = inspect.signature(self.cls).parameters.get(self.fields[name][0])
+        argument = _signature(self.cls).parameters.get(self.fields[name][0])
         return argument is not None and argument.default is not argument.empty
 
 

@@ -44,7 +44,9 @@ class _Estimator(Type):
             raise ValueError(f"a {type(value).__name__} has no place in a model file.")
         if not hasattr(value, "stop_reason_"):
             raise ValueError(f"this {type(value).__name__} is not fitted yet. Call fit first.")
-        parameters = Record(type(value), parameters_of(type(value))).write(value, store, f"{at}.parameters")
+        parameters = Record(type(value), parameters_of(value.__class__)).write(
+            value, store, f"{at}.parameters"
+        )
         return {"kind": kind, "parameters": parameters, **_FITTED.write(fitted_state(value), store, at)}
 
     def read(self, stored: Any, store: Store, at: str) -> Any:

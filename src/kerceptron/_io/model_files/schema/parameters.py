@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -47,5 +48,6 @@ _LIST = OrScalar("list", (list, range), Several(SCALAR, list), _ARRAY)
 _ANY = OrScalar("weights", Mapping, Pairs(SCALAR, SCALAR), _LIST)
 
 
+@cache
 def parameters_of(cls: type) -> Fields:
     return {name: _BY_NAME.get(name, _ANY) for name in inspect.signature(cls).parameters}
