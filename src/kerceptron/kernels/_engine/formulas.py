@@ -8,6 +8,8 @@ in: SIMD lanes, scalars, NumPy arrays, GPU threads or ONNX nodes.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 Metric = Callable[[Any, Any, Any], Any]
 Profile = Callable[[Any, Any, Any, Any, Any], Any]
 
@@ -33,7 +35,8 @@ def chi_squared(ops: Any, x: Any, y: Any) -> Any:
 
 def mismatch(ops: Any, x: Any, y: Any) -> Any:
     """Return 0 for equal values, and otherwise their sum. They must be positive, and distinct even in float32."""
-    return -1.0 * ops.maximum(-1e9 * ops.abs(x - y), -1.0 * (x + y))
+    # A plain number would turn a GPU's float32 values into float64.
+    return -ops.maximum(ops.abs(x - y) * np.float32(-1e9), -(x + y))
 
 
 def identity(ops: Any, total: Any, gamma: Any, coef0: Any, degree: Any) -> Any:

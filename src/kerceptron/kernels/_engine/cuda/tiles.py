@@ -179,10 +179,7 @@ def weighing_program(variant: Variant) -> tuple[Any, str]:
                     for other in range(warps):
                         total += by_warp[half, other, np.uintp(thread)]
                     place = np.uintp((share * outputs + output) * count + left + thread)
-                    if top == share * height:
-                        sums[place] = total
-                    else:
-                        # No other thread adds here, so the order is fixed. An atomic does not wait for a load.
-                        cuda.atomic.add(sums, place, np.float64(total))
+                    # No other thread writes here, so the order of the sum is fixed.
+                    sums[place] = np.float64(total) + (0.0 if top == share * height else sums[place])
 
     return weigh, variant.signature(f"{variant.precision}[::1]", "int64", "float64[::1]")
