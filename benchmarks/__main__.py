@@ -26,6 +26,8 @@ ON_REQUEST = [
     "page",
     "cluster",
     "gpu",
+    "kernel_pca",
+    "wide",
 ]
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     python -m benchmarks.ridge SECTION [DATA]
 
-On two cores `small` takes about half a minute, `peer` two minutes and `large` at most two.
+On two cores `small` and `search` take under a minute each, `peer` two minutes and `large` at most two.
 """
 
 import sys
@@ -13,10 +13,11 @@ from pathlib import Path
 import numpy as np
 from sklearn import kernel_ridge
 from sklearn.datasets import make_friedman1
+from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.harness import measure, print_table, race, resident_megabytes
-from kerceptron import KernelRidge
+from kerceptron import KernelRidge, KernelRidgeCV
 
 TEST_ROWS = 2000
 Table = tuple[str, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -105,7 +106,42 @@ def large(data: Path | None, rows: int = 100_000) -> None:
     )
 
 
-SECTIONS = {"small": small, "large": large, "peer": peer}
+def search_row(data: Path | None, name: str, rows: int) -> list:
+    name, X, y, X_test, y_test = table(data, name, rows)
+    alphas, gammas = np.logspace(-4, 1, 6), np.logspace(-2, 1, 5) / X.shape[1]
+    KernelRidgeCV([1], [1]).fit(X, y)  # Compiles.
+    grid = {"alpha": alphas, "gamma": gammas}
+    peer = GridSearchCV(kernel_ridge.KernelRidge(kernel="rbf"), grid, scoring="neg_mean_squared_error")
+    theirs, searched, given = (
+        measure(partial(model.fit, X, y), patience=1)
+        for model in (peer, KernelRidgeCV(), KernelRidgeCV(alphas, gammas))
+    )
+    errors = [np.mean((run.result.predict(X_test) - y_test) ** 2) for run in (theirs, searched, given)]
+    speeds = theirs.seconds / searched.seconds, theirs.seconds / given.seconds
+    return [name, f"{rows:,}", theirs.seconds, *speeds, errors[1] / errors[0], errors[2] / errors[0]]
+
+
+def search(data: Path | None, sizes: tuple[int, int] = (1000, 2000)) -> None:
+    cases = [(name, sizes[0]) for name in ("bike_sharing", "pol", "wine_quality")]
+    found = [search_row(data, *case) for case in (*cases, ("kin8nm", sizes[1]), ("protein", sizes[1]))]
+    speeds = [row[3] for row in found]
+    print_table(
+        "KernelRidgeCV against scikit-learn's grid of 30 cells and five folds (target: 15 times as fast): "
+        f"median {np.median(speeds):.1f}, worst {min(speeds):.1f}",
+        [
+            "Set",
+            "Rows",
+            "Their s",
+            "Speed, no grid",
+            "Speed, that grid",
+            "Test MSE over theirs",
+            "On that grid",
+        ],
+        found,
+    )
+
+
+SECTIONS = {"small": small, "search": search, "large": large, "peer": peer}
 
 
 def run(data: Path | None) -> None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from kerceptron._perceptrons.kernel_perceptron import KernelPerceptron
     from kerceptron._perceptrons.perceptron import Perceptron
     from kerceptron._ridge.kernel_ridge import KernelRidge
+    from kerceptron._ridge.kernel_ridge_cv import KernelRidgeCV
     from kerceptron.svm._max_margin import MaxMarginPerceptron
 
 
@@ -25,6 +26,7 @@ __all__ = [
     "BudgetPerceptron",
     "KernelPerceptron",
     "KernelRidge",
+    "KernelRidgeCV",
     "LearnedKernelClassifier",
     "LearnedKernelRegressor",
     "MaxMarginPerceptron",

@@ -17,7 +17,8 @@ from sklearn.metrics import pairwise as scikit_pairwise
 from kerceptron import kernels
 from kerceptron._runtime import arguments
 from kerceptron._runtime.config import own_config, require_cpu
-from kerceptron.kernels._inputs import as_pair
+from kerceptron.kernels._inputs import as_pair, as_rows
+from kerceptron.kernels._resolve import LEFT_TO_SCIKIT_LEARN
 
 __all__ = [
     "chi2_kernel",
@@ -32,7 +33,7 @@ __all__ = [
 
 def _matrix(kind: type[kernels.Kernel], X: Any, Y: Any, gamma: float | None, **numbers: float) -> np.ndarray:
     if gamma is None:
-        X, Y = as_pair(X, Y)
+        X = X if getattr(X, "ndim", 0) == 2 and X.shape[1] else as_rows(X)  # The kernel checks the values.
         gamma = 1 / X.shape[1]
     return kind(gamma=gamma, **numbers)(X, Y)
 
@@ -82,7 +83,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "laplacian": laplacian_kernel,
     "chi2": chi2_kernel,
 }
-_LEFT_TO_SCIKIT_LEARN = ("cosine", "additive_chi2", "precomputed")
+_METRICS = (*_FUNCTIONS, *LEFT_TO_SCIKIT_LEARN, "precomputed")
 
 
 def pairwise_kernels(
@@ -102,10 +103,7 @@ def pairwise_kernels(
     """
     if isinstance(metric, kernels.Kernel):
         function = metric.__call__
-    elif (
-        callable(metric)
-        or arguments.choice("metric", metric, (*_FUNCTIONS, *_LEFT_TO_SCIKIT_LEARN)) not in _FUNCTIONS
-    ):
+    elif callable(metric) or arguments.choice("metric", metric, _METRICS) not in _FUNCTIONS:
         require_cpu(f"The metric {metric!r}")
         return scikit_pairwise.pairwise_kernels(
             X, Y, metric, filter_params=filter_params, n_jobs=n_jobs, **kwds

@@ -34,6 +34,9 @@ def passed_checks(kind, **arguments):
     if kind in INEXACT:
         for layout in ("dense", "sparse"):
             exempt[f"check_sample_weight_equivalence_on_{layout}_data"] = "order or tolerance"
+    if kind == "kernel_ridge_cv":
+        for layout in ("dense", "sparse"):
+            exempt[f"check_sample_weight_equivalence_on_{layout}_data"] = "a copy foretells the row left out"
     if kind == "nu_svc":
         exempt["check_class_weight_classifiers"] = "as in scikit-learn, class_weight has no effect"
     model = ESTIMATORS[kind].load()(**ARGUMENTS.get(kind, {}), **arguments)

@@ -2,14 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import kernel_approximation
 from sklearn.utils.estimator_checks import check_estimator
 
-from kerceptron.features import Fourier, Lift, Nystroem
+from kerceptron.features import Fourier, KernelPCA, Lift, Nystroem
 from tests.oracles import KERNELS, plain_matrix
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning", "ignore:n_components")
-@pytest.mark.parametrize("transformer", [Lift(), Nystroem(n_components=5), Fourier()], ids=repr)
+@pytest.mark.parametrize("transformer", [Lift(), Nystroem(n_components=5), Fourier(), KernelPCA()], ids=repr)
 def test_check_estimator(transformer):
     assert sum(result["status"] == "passed" for result in check_estimator(transformer)) > 35
 
@@ -39,6 +40,17 @@ def test_nystroem_is_exact_on_the_users_own_repeated_landmarks(rng):
     )
 
 
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "chi2", "laplacian", "cosine"])
+@pytest.mark.parametrize("keywords", [None, {"gamma": 0.7}])
+def test_nystroem_takes_scikit_learns_arguments_in_their_meaning(kernel, keywords, rng):
+    X = rng.random((40, 3))
+    theirs = kernel_approximation.Nystroem(
+        kernel, kernel_params=keywords, n_components=3, random_state=0, n_jobs=1
+    )
+    ours, expected = Nystroem(**theirs.get_params()).fit_transform(X), theirs.fit_transform(X)
+    np.testing.assert_allclose(ours @ ours.T, expected @ expected.T, atol=1e-8)
+
+
 def test_nystroem_drops_negative_eigenvalues_with_a_warning(rng):
     X = rng.normal(size=(20, 3))
     with pytest.warns(UserWarning, match="negative eigenvalues"):
@@ -64,6 +76,7 @@ def test_fouriers_error_falls_with_the_root_of_the_components(kernel):
         (Fourier("chi2"), "Use Nystroem"),
         (Fourier(n_components=0), "n_components"),
         (Nystroem("precomputed"), "precomputed"),
+        (Nystroem(kernel_params={"width": 1}), "kernel_params"),
         (Nystroem(landmarks="best"), "landmarks"),
         (Nystroem(landmarks=[[1]]), "1 features"),
     ],

@@ -179,8 +179,9 @@ def test_threads_share_classes_without_changing_the_model():
     assert (one.coef_.tolist(), one.n_mistakes_) == (three.coef_.tolist(), three.n_mistakes_)
 
 
-def test_a_huge_sparse_width_is_refused_at_once():
+def test_a_huge_sparse_width_is_refused_only_where_every_feature_needs_a_weight():
     X = sparse.csr_array(([1.0, 1.0], [0, 10**12 - 1], [0, 1, 2]), (2, 10**12))
-    with pytest.raises(ValueError, match="keeps rows sparse"):
-        Perceptron().fit(X, [0, 1])
-    assert linear_dual().fit(X, [0, 1]).predict(X).tolist() == [0, 1]
+    for model in (Perceptron(), linear_dual()):
+        assert model.fit(X, [0, 1]).predict(X).tolist() == [0, 1]
+    with pytest.raises(ValueError, match="keep the rows sparse"):
+        Perceptron(init="random").fit(X, [0, 1])

@@ -31,7 +31,7 @@ _SMO = ({"max_iter": 2000}, {"max_iter": 2000, "tol": 1e-7})
 
 # The keys name the classes in model files, so they never change.
 ESTIMATORS = {
-    "perceptron": Entry("_perceptrons.perceptron", "Perceptron", _VOTING, many_rows=True),
+    "perceptron": Entry("_perceptrons.perceptron", "Perceptron", ({"max_iter": 2}, *_VOTING), many_rows=True),
     "kernel_perceptron": Entry("_perceptrons.kernel_perceptron", "KernelPerceptron", _VOTING, many_rows=True),
     "max_margin": Entry("svm._max_margin", "MaxMarginPerceptron", _SMO, many_rows=True),
     "budget": Entry("_perceptrons.budget", "BudgetPerceptron", ({"budget": 20},), many_rows=True),
@@ -39,6 +39,9 @@ ESTIMATORS = {
     "learned_regressor": Entry("_learned.regressor", "LearnedKernelRegressor"),
     "kernel_ridge": Entry(
         "_ridge.kernel_ridge", "KernelRidge", warm_ups=({"kernel": "rbf"},), many_rows=True
+    ),
+    "kernel_ridge_cv": Entry(
+        "_ridge.kernel_ridge_cv", "KernelRidgeCV", ({"alphas": [1], "gammas": [1]},), many_rows=True
     ),
     "svc": Entry("svm", "SVC", warm_ups=_SMO, many_rows=True),
     "nu_svc": Entry("svm", "NuSVC", warm_ups=_SMO, many_rows=True),

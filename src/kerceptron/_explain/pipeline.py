@@ -11,7 +11,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 
 from kerceptron._explain.subject import Subject, Wrapper, column_names
 from kerceptron._table_model.model import names_matched
-from kerceptron.features import Lift, Nystroem
+from kerceptron.features import KernelPCA, Lift, Nystroem
 from kerceptron.kernels._engine import Matrix
 
 _LANDMARKS = 128
@@ -72,6 +72,11 @@ class PipelineSubject(Wrapper):
         if isinstance(following := [*self._steps, None][len(scalers)], Nystroem):
             rows = _undone(scalers, following.components_[:_LANDMARKS])
             return rows, f"the mean over {rows.shape[0]} of the pipeline's landmarks"
+        if isinstance(following, KernelPCA) and (count := following.X_fit_.shape[0]):
+            rows = _undone(
+                scalers, following.X_fit_[np.random.default_rng(0).permutation(count)[:_LANDMARKS]]
+            )
+            return rows, f"the mean over {rows.shape[0]} of the pipeline's training rows"
         row = _undone(scalers, np.zeros((1, len(self.names))))
         return row, "the row that the pipeline scales to zeros" if row.any() else "a row of zeros"
 

@@ -1,5 +1,6 @@
 """Passes over the rows: when to stop making them, and which of their weights to pocket."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,32 +11,45 @@ from kerceptron._perceptrons.learner import PerceptronLearner
 from kerceptron._perceptrons.mistakes import Weights
 from kerceptron._runtime.monitor import Monitor
 
-# Stop once mistakes have not fallen for this long. It counts rows too: a tiny separable set can need
-# hundreds of epochs.
-_PATIENCE_EPOCHS = 5
-_PATIENCE_ROWS = 20_000
+
+@dataclass(frozen=True)
+class Patience:
+    """A fit gives up once its `figure` has not fallen by more than `tol` for so many `epochs` and `rows`.
+
+    By default the figure is the count of mistakes. Rows count too, as a tiny separable set can need hundreds of epochs.
+    """
+
+    epochs: float = 5
+    rows: int = 20_000
+    tol: float = 0.0
+    figure: Callable[[], float] | None = None
+    # A penalty goes on changing the weights after an epoch without mistakes.
+    ends_when_clean: bool = True
 
 
 class EpochCounter:
     """Counts epochs and their mistakes, and says when there have been enough."""
 
-    def __init__(self, rows: int, max_epochs: int) -> None:
+    def __init__(self, rows: int, max_epochs: int, patience: Patience | None = None) -> None:
         self.epochs = self.mistakes = 0
-        self._max_epochs, self._patience = max_epochs, max(_PATIENCE_EPOCHS, _PATIENCE_ROWS / rows)
-        self._fewest, self._fewest_at = np.inf, 0
+        self._max_epochs, self._patience = max_epochs, patience or Patience()
+        self._idle_epochs = max(self._patience.epochs, self._patience.rows / rows)
+        self._least, self._fell_at = np.inf, 0
 
     def end_epoch(self, mistakes: int, *, whole: bool, monitor: Monitor) -> str:
         """Count an epoch, `whole` or cut short. Return the reason to stop, or "" to go on."""
         self.epochs, self.mistakes = self.epochs + 1, self.mistakes + mistakes
-        if mistakes < self._fewest:
-            self._fewest, self._fewest_at = mistakes, self.epochs
+        figure = self._patience.figure() if self._patience.figure else mistakes
+        if figure < self._least - self._patience.tol:
+            self._fell_at = self.epochs
+        self._least = min(self._least, figure)
         if not whole:
             return "max_time"
-        if mistakes == 0:
+        if mistakes == 0 and self._patience.ends_when_clean:
             return "converged"
         if self.epochs == self._max_epochs:
             return "max_iter"
-        if self.epochs - self._fewest_at >= self._patience:
+        if self.epochs - self._fell_at >= self._idle_epochs:
             return "no_improvement"
         return "max_time" if monitor.out_of_time() else ""
 
@@ -100,10 +114,11 @@ def run_epochs(
     predictor: str,
     monitor: Monitor,
     mistakes_before: int = 0,
+    patience: Patience | None = None,
 ) -> Training:
     """Run the learner until `EpochCounter` gives a reason to stop, and return the result."""
     count = len(learner.labels)
-    order, counter, reason = np.arange(count), EpochCounter(count, max_epochs), ""
+    order, counter, reason = np.arange(count), EpochCounter(count, max_epochs, patience), ""
     pocket = Pocket(learner) if predictor == "pocket" else None
     updates: list[Updates] = []
     while not reason:

@@ -14,6 +14,7 @@ from kerceptron._core.state import Fitted, FromState, Solution
 from kerceptron._perceptrons.epochs import Training
 from kerceptron._perceptrons.mistakes import Rule, Weights
 from kerceptron._perceptrons.online import OnlineClassifier
+from kerceptron._perceptrons.wide import SparseLinearFunction
 from kerceptron._runtime import arguments
 
 PREDICTORS = ("auto", "last", "average", "vote", "pocket")
@@ -53,6 +54,10 @@ class MistakeDriven(OnlineClassifier):
         if self.predictor == "vote" and self._fitted and not isinstance(self._fitted.function, Vote):
             raise ValueError('predictor="vote" needs the past models, which this one did not keep. Call fit.')
 
+    def _penalties(self) -> tuple[float, float]:
+        """Return the rule's `l1` and `l2`."""
+        return 0.0, 0.0
+
     def _first_voters(self, weights: Weights) -> Voters | None:
         if self.predictor != "vote":
             return None
@@ -65,7 +70,7 @@ class MistakeDriven(OnlineClassifier):
         run = Training(
             solution.memory.weights.regrouped(mixing), 0, solution.memory.mistakes, solution.stop_reason
         )
-        return solution_of(self, solution.weighted_sum.expansion, run, voters)
+        return solution_of(self, solution.weighted_sum, run, voters)
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
         if fitted.solution.stop_reason == "max_iter":
@@ -90,11 +95,14 @@ class MistakeDriven(OnlineClassifier):
 
 
 def rule_of(estimator: MistakeDriven) -> Rule:
+    l1, l2 = estimator._penalties()
     return Rule(
         rate=arguments.number("eta0", estimator.eta0, above=0),
         margin=arguments.number("margin", estimator.margin, at_least=0),
         bias_input=float(arguments.flag("fit_intercept", estimator.fit_intercept)),
         joint=estimator.multi_class == "joint",
+        l1=l1,
+        l2=l2,
     )
 
 
@@ -107,24 +115,39 @@ def voters_after(start: Solution, run: Training, missed: np.ndarray, missed_befo
     return replace(voters, updates=Updates.joined([voters.updates, updates]))
 
 
+def predictor_weights(
+    estimator: MistakeDriven, weights: Weights, *, separated: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the `w` and `b` that predict. An average would lose the zeros that an L1 penalty is there to make."""
+    prefers_last = estimator.predictor == "auto" and (separated or estimator._penalties()[0] > 0)
+    if prefers_last or estimator.predictor in ("last", "pocket"):
+        return weights.w.copy(), weights.b.copy()
+    return weights.average()
+
+
 def solution_of(
     estimator: MistakeDriven,
-    expansion: KernelExpansion | None,
+    like: Function | None,
     run: Training,
     voters: Voters | None = None,
     *,
     separated: bool = False,
 ) -> Solution:
-    """Return the predictor's function after a run, with weights on the features or on an `expansion`'s vectors.
+    """Return the predictor's function after a run, with weights on the vectors or columns of `like`.
 
     `separated` says that the last weights get all the training rows right.
     """
-    weights, predictor = run.weights, estimator.predictor
-    last = predictor in ("last", "pocket") or (predictor == "auto" and separated)
+    weights = run.weights
     with np.errstate(over="ignore", invalid="ignore"):
-        w, b = (weights.w.copy(), weights.b.copy()) if last else weights.average()
+        w, b = predictor_weights(estimator, weights, separated=separated)
     if not (np.isfinite(w).all() and np.isfinite(b).all()):
         raise ValueError("The weights overflow float64. Scale the features, or lower eta0 or the weights.")
-    weighted_sum = LinearFunction(w, b) if expansion is None else replace(expansion, dual=w, intercept=b)
-    function: Function = weighted_sum if voters is None else Vote(weighted_sum, voters, weights.rows_seen)
+    function: Function
+    if isinstance(like, SparseLinearFunction):
+        function = replace(like, weights=w, intercept=b)
+    else:
+        weighted_sum = (
+            replace(like, dual=w, intercept=b) if isinstance(like, KernelExpansion) else LinearFunction(w, b)
+        )
+        function = weighted_sum if voters is None else Vote(weighted_sum, voters, weights.rows_seen)
     return Solution(function, run.stop_reason, run.epochs, PerceptronMemory(weights, run.mistakes))

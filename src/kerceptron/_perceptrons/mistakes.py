@@ -18,6 +18,9 @@ class Rule(NamedTuple):
     joint: bool = False
     # Some textbooks update only on a wrong prediction, and a score of 0 predicts +1.
     zero_is_positive: bool = False
+    # On every row, the L2 penalty takes the share `l2` of each weight, and the L1 penalty the amount `l1`.
+    l2: float = 0.0
+    l1: float = 0.0
 
 
 @register_jitable(inline="always")

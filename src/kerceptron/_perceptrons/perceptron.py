@@ -1,32 +1,45 @@
 """The linear perceptron."""
 
+import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.classifier import Classes
 from kerceptron._core.estimator import generator_from
 from kerceptron._core.functions.linear import LinearFunction
 from kerceptron._core.functions.vote import Vote
-from kerceptron._core.outputs import output_count
+from kerceptron._core.outputs import output_count, predicted_labels
 from kerceptron._core.state import Fitted, FromState, Inputs, Solution
-from kerceptron._perceptrons.epochs import Training, run_epochs
+from kerceptron._perceptrons.epochs import Patience, Training, run_epochs
 from kerceptron._perceptrons.mistake_driven import (
     MistakeDriven,
     PerceptronMemory,
+    predictor_weights,
     rule_of,
     solution_of,
     voters_after,
 )
 from kerceptron._perceptrons.mistakes import Weights
 from kerceptron._perceptrons.rule import LinearLearner
+from kerceptron._perceptrons.wide import SparseLinearFunction, UsedColumns
 from kerceptron._runtime import arguments
 from kerceptron._runtime.config import require_cpu
-from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels._inputs import cast, stack
+
+
+class _Coef(FromState):
+    """`coef_`. Setting it makes a sparse model dense, since any feature may then have a weight."""
+
+    def __set__(self, estimator: Any, value: Any) -> None:
+        if fitted := estimator._fitted:
+            estimator._fitted = replace(fitted, solution=dense_solution(fitted.solution))
+        super().__set__(estimator, value)
 
 
 class Perceptron(MistakeDriven):
@@ -36,14 +49,21 @@ class Perceptron(MistakeDriven):
     ----------
     predictor : which weights predict. "last"; "average", their mean over all rows seen; "vote", every
         past model by how long it survived; "pocket", those with the fewest training errors; or "auto",
-        the last once an epoch has no mistake and the average otherwise.
+        the last once an epoch has no mistake or under an L1 penalty, and the average otherwise.
     margin : a row is a mistake while `y·z` is at most this.
     eta0 : the learning rate, which multiplies each update, as a row's weight does.
     fit_intercept : whether to learn `b`.
     init : "zeros", or "random" for standard normal weights.
     multi_class : "ovr" learns each class against the rest; "joint" raises the right class and lowers
         the best wrong one.
+    penalty, alpha, l1_ratio : None, "l2", "l1" or "elasticnet"; its strength; and the share of "l1" in
+        "elasticnet". On each row, "l2" multiplies `w` by `1 - eta0 * alpha`, and "l1" moves it `eta0 * alpha` towards 0.
     max_iter : the most epochs.
+    tol, n_iter_no_change : `fit` stops after this many epochs in a row whose mean loss has not fallen by `tol`.
+        "auto" watches the count of mistakes, and also waits for 20,000 rows. None never gives up.
+    early_stopping, validation_fraction : whether to hold out this share of each class, and watch its error
+        in place of the loss. A `tol` of "auto" is then 0.001.
+    warm_start : whether `fit` starts from `coef_` and `intercept_`.
     shuffle : whether each epoch takes the rows in a new order.
     class_weight : None, "balanced" or a dict from label to weight.
     random_state : seeds the shuffle, the random start and the calibration folds.
@@ -55,7 +75,8 @@ class Perceptron(MistakeDriven):
     Attributes
     ----------
     coef_, intercept_ : the predictor's `w` and `b`. The vote is not linear, so it shows the average.
-        Setting both and `classes_` gives a model without a fit.
+        Setting both and `classes_` gives a model without a fit. After sparse rows `coef_` is a read-only array,
+        made on demand from the weights that are not 0.
     n_iter_, n_mistakes_, n_rows_seen_ : epochs; updates over all outputs; rows given.
     stop_reason_ : "converged", "no_improvement", "max_iter" or "max_time".
 
@@ -66,7 +87,7 @@ class Perceptron(MistakeDriven):
     ([[3.0]], [-10.0])
     """
 
-    coef_ = FromState("solution.weighted_sum.coef")
+    coef_ = _Coef("solution.weighted_sum.coef")
     intercept_ = FromState("solution.weighted_sum.intercept")
 
     def __init__(
@@ -78,7 +99,15 @@ class Perceptron(MistakeDriven):
         fit_intercept: bool = True,
         init: str = "zeros",
         multi_class: str = "ovr",
+        penalty: str | None = None,
+        alpha: float = 0.0001,
+        l1_ratio: float = 0.15,
         max_iter: int = 1000,
+        tol: float | str | None = "auto",
+        n_iter_no_change: int = 5,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        warm_start: bool = False,
         shuffle: bool = True,
         class_weight: Any = None,
         random_state: Any = 0,
@@ -91,11 +120,46 @@ class Perceptron(MistakeDriven):
         self.init, self.multi_class, self.max_iter, self.shuffle = init, multi_class, max_iter, shuffle
         self.class_weight, self.random_state, self.n_jobs = class_weight, random_state, n_jobs
         self.verbose, self.max_time, self.probability = verbose, max_time, probability
+        self.penalty, self.alpha, self.l1_ratio, self.warm_start = penalty, alpha, l1_ratio, warm_start
+        self.tol, self.n_iter_no_change = tol, n_iter_no_change
+        self.early_stopping, self.validation_fraction = early_stopping, validation_fraction
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
         require_cpu("The linear Perceptron")
         arguments.choice("init", self.init, ("zeros", "random"))
+        if self.tol is not None and self.tol != "auto":
+            arguments.number('tol (unless None or "auto")', self.tol, at_least=0)
+        arguments.whole("n_iter_no_change", self.n_iter_no_change, at_least=1)
+        arguments.flag("early_stopping", self.early_stopping)
+        if arguments.number("validation_fraction", self.validation_fraction, above=0) >= 1:
+            raise ValueError(f"validation_fraction must be under 1, not {self.validation_fraction}.")
+        if arguments.number("l1_ratio", self.l1_ratio, at_least=0) > 1:
+            raise ValueError(f"l1_ratio must be at most 1, not {self.l1_ratio}.")
+        arguments.number("alpha", self.alpha, at_least=0)
+        if self.penalty is not None and self.predictor in ("vote", "pocket"):
+            raise ValueError(
+                f"predictor={self.predictor!r} replays the mistakes alone, so it takes no penalty."
+            )
+        if arguments.flag("warm_start", self.warm_start) and self.probability:
+            raise ValueError(
+                "warm_start cannot go with probability=True: the start has seen the held-out rows."
+            )
+
+    def _check_stream_arguments(self) -> None:
+        super()._check_stream_arguments()
+        if self.early_stopping:
+            raise ValueError("partial_fit makes one pass, so it cannot use early_stopping=True.")
+
+    def _penalties(self) -> tuple[float, float]:
+        if self.penalty is None:
+            return 0.0, 0.0
+        l1_shares = {"l1": 1.0, "l2": 0.0, "elasticnet": self.l1_ratio}
+        share = l1_shares[arguments.choice("penalty (unless None)", self.penalty, l1_shares)]
+        size = arguments.number("eta0", self.eta0) * arguments.number("alpha", self.alpha)
+        return float(share * size), float(
+            min((1 - share) * size, 1 - 1e-9)
+        )  # The rule divides by what is left.
 
     def _state_from_attributes(self) -> Fitted | None:
         given = vars(self)
@@ -119,13 +183,20 @@ class Perceptron(MistakeDriven):
 
     def _start(self, batch: Batch) -> Solution:
         outputs, features = output_count(len(batch.classes)), batch.X.shape[1]
-        require_memory(
-            6 * 8 * outputs * features,
-            f"A weight for each of {features:,} features",
-            'Drop the unused columns, or use KernelPerceptron(kernel="linear"), which keeps rows sparse.',
-        )
-        weights = Weights.zeros(outputs, features)
-        if self.init == "random":
+        columns, w, b = np.empty(0, np.int64), np.zeros((outputs, 0)), np.zeros(outputs)
+        like, is_random = SparseLinearFunction(features, columns, w, b), self.init == "random"
+        if self.warm_start and self._fitted:
+            if self.n_features_in_ != features or self.classes_.tolist() != batch.classes.tolist():
+                raise ValueError("warm_start needs the features and the classes of the earlier fit.")
+            if isinstance(earlier := self._fitted.function, SparseLinearFunction):
+                like = earlier
+            else:
+                like = replace(like, columns=np.arange(features), weights=np.array(self.coef_, np.float64))
+            b, is_random = np.array(self.intercept_, np.float64), False
+        if sparse.issparse(batch.X) and self.predictor != "vote" and not is_random:
+            return solution_of(self, like, Training(Weights.settled(like.weights, b), 0, 0, "max_iter"))
+        weights = Weights.settled(like.widened(like.weights), b)
+        if is_random:
             drawn = generator_from(self.random_state).standard_normal((outputs, features + 1))
             weights.w[:], weights.b[:] = drawn[:, :-1], drawn[:, -1] * self.fit_intercept
         if voters := self._first_voters(weights):
@@ -133,8 +204,15 @@ class Perceptron(MistakeDriven):
         return solution_of(self, None, Training(weights, 0, 0, "max_iter"), voters)
 
     def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:
-        learner = LinearLearner(batch.X, batch.y, rule_of(self), start.memory.weights.copy(), batch.weights)
-        run = run_epochs(learner, *self._passes(streaming), self.predictor, monitor, start.memory.mistakes)
+        if isinstance(start.function, SparseLinearFunction) and sparse.issparse(batch.X):
+            used = UsedColumns(
+                batch.X, start.function, start.memory.weights, all_known=self.penalty is not None
+            )
+            run = self._run(start, replace(batch, X=used.X), used.weights, monitor, streaming)
+            like, weights = used.merged(run.weights)
+            separated = not streaming and run.stop_reason == "converged"
+            return solution_of(self, like, replace(run, weights=weights), separated=separated)
+        run = self._run(start, batch, dense_solution(start).memory.weights.copy(), monitor, streaming)
         voters = None
         if run.updates and isinstance(start.function, Vote):
             missed, earlier = np.unique(run.updates.rows), start.function.voters.missed_rows
@@ -143,3 +221,53 @@ class Perceptron(MistakeDriven):
         return solution_of(
             self, None, run, voters, separated=not streaming and run.stop_reason == "converged"
         )
+
+    def _run(
+        self, start: Solution, batch: Batch, weights: Weights, monitor: Monitor, streaming: bool
+    ) -> Training:
+        """Return the result of the epochs, which change `weights` in place."""
+        rows, held = self._validation_split(batch) if self.early_stopping else (None, None)
+        train = batch if rows is None else batch.take(rows)
+        learner = LinearLearner(train.X, train.y, rule_of(self), weights, train.weights)
+        patience = Patience(self.n_iter_no_change, ends_when_clean=self.penalty is None)
+        if self.tol is None:
+            patience = replace(patience, epochs=np.inf)
+        elif held or self.tol != "auto":
+            figure = partial(self._error, held, weights) if held else learner.mean_loss
+            patience = replace(
+                patience, rows=0, tol=1e-3 if self.tol == "auto" else float(self.tol), figure=figure
+            )
+        run = run_epochs(
+            learner, *self._passes(streaming), self.predictor, monitor, start.memory.mistakes, patience
+        )
+        if run.updates and rows is not None:
+            return replace(run, updates=replace(run.updates, rows=rows[run.updates.rows]))
+        return run
+
+    def _validation_split(self, batch: Batch) -> tuple[np.ndarray, Batch]:
+        """Return the positions of the rows to learn from, and the held-out rows. Each class keeps a row to learn."""
+        order = generator_from(self.random_state).permutation(len(batch))
+        members = [order[batch.y[order] == label] for label in range(len(batch.classes))]
+        counts = [min(len(rows) - 1, math.ceil(self.validation_fraction * len(rows))) for rows in members]
+        held = np.concatenate([rows[:count] for rows, count in zip(members, counts, strict=True)])
+        if len(held) == 0:
+            raise ValueError("early_stopping has no row to hold out, since each class has only one.")
+        return np.delete(np.arange(len(batch)), held), batch.take(held)
+
+    def _error(self, held: Batch, weights: Weights) -> float:
+        scores = LinearFunction(*predictor_weights(self, weights)).scores(held.X)
+        return float(np.average(predicted_labels(scores) != held.y, weights=held.weights))
+
+    def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
+        is_as_asked = self.tol is None and fitted.solution.stop_reason == "max_iter"
+        return "" if is_as_asked else super()._convergence_warning(fitted, batch)
+
+
+def dense_solution(solution: Solution) -> Solution:
+    """Return a perceptron's solution with a weight for every feature, in its function and in its memory."""
+    if not isinstance(function := solution.function, SparseLinearFunction):
+        return solution
+    last = solution.memory.weights
+    last = replace(last, w=function.widened(last.w), w_lag=function.widened(last.w_lag))
+    dense = LinearFunction(function.widened(function.weights), function.intercept)
+    return replace(solution, function=dense, memory=replace(solution.memory, weights=last))

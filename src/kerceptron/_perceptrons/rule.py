@@ -11,8 +11,9 @@
 ([2.0, 5.0], -11.0)
 
 The rest of this file is the same loop, compiled. It also takes sparse rows, several classes and weights,
-and keeps the sums from which the average comes.
+shrinks `w` by a penalty, and keeps the sums from which the average comes.
 
+>>> from kerceptron._perceptrons.mistakes import Weights
 >>> learner = LinearLearner(X, labels, Rule(), Weights.zeros(outputs=1, width=2))
 >>> for epoch in range(30):
 ...     mistakes = learner.visit(np.arange(len(X)))
@@ -36,6 +37,8 @@ from kerceptron.kernels._engine.indexed import CsrArrays, csr_arrays
 from kerceptron.kernels._engine.rows import stored_per_row
 
 _ROWS_AHEAD = 8
+# A visit ends before the L2 penalty has scaled the weights by less, since the lags would lose their digits.
+_LEAST_SCALE = 1e-6
 _inlined = register_jitable(inline="always")
 
 
@@ -59,6 +62,16 @@ def _dense_fetch(X: np.ndarray, row: int) -> None:
         prefetch(X, row * X.shape[1] + feature)
 
 
+@register_jitable
+def _dense_features(X: np.ndarray, row: int) -> range:
+    return range(X.shape[1])
+
+
+@register_jitable
+def _sparse_features(X: CsrArrays, row: int) -> np.ndarray:
+    return X[1][X[0][row] : X[0][row + 1]]
+
+
 @_inlined
 def _sparse_dot(w: np.ndarray, output: int, X: CsrArrays, row: int) -> float:
     z = 0.0
@@ -79,7 +92,7 @@ def _sparse_fetch(X: CsrArrays, row: int) -> None:
     prefetch(X[2], X[0][row])
 
 
-def _rule_on(layout: str, dot: Any, add: Any, fetch: Any) -> Any:
+def _rule_on(layout: str, dot: Any, add: Any, fetch: Any, features: Any) -> Any:
     @compiled(variant=layout, reorder_sums=True)
     def visit(
         X: Any,
@@ -91,29 +104,50 @@ def _rule_on(layout: str, dot: Any, add: Any, fetch: Any) -> Any:
         seen: int,
         signs: np.ndarray,
     ) -> bool:
-        w, b, w_lag, b_lag = state
-        scores, finite = np.empty(len(b)), True
+        w, b, w_lag, b_lag, losses, l1_paid, l1_owed = state
+        # The weights are `scale * w`, so that shrinking them all costs one multiplication. The lags then count
+        # each row by its scale, which `elapsed` sums.
+        scores, finite, scale, elapsed = np.empty(len(b)), True, 1.0, float(seen)
         for position in range(len(order)):
             row = order[position]
             fetch(X, order[min(position + _ROWS_AHEAD, len(order) - 1)])
             for output in range(len(b)):
-                scores[output] = dot(w, output, X, row) + b[output]
+                scores[output] = scale * dot(w, output, X, row) + b[output]
                 finite &= abs(scores[output]) < np.inf
+            scale *= 1 - rule.l2
             if judge(scores, right_outputs[position], rule, signs, position):
                 for output in range(len(b)):
                     y = signs[position, output] * sizes[position]
                     if y != 0:
-                        add(w, output, y, X, row)  # w += y * x
+                        step = y / scale if rule.l2 else y
+                        add(w, output, step, X, row)  # w += y * x
                         b[output] += y * rule.bias_input
-                        add(w_lag, output, y * (seen + position), X, row)
+                        add(w_lag, output, step * elapsed, X, row)
                         b_lag[output] += y * (seen + position) * rule.bias_input
+                        losses[output] += rule.margin - signs[position, output] * scores[output]
+            if rule.l1:
+                # A weight pays what it still owes when a row has its feature, but never crosses 0 (Tsuruoka, 2009).
+                l1_owed += rule.l1
+                for output in range(len(b)):
+                    for feature in features(X, row):
+                        weight = w[output, feature]
+                        sign = np.sign(weight)
+                        change = -sign * min(abs(weight), (l1_owed + sign * l1_paid[output, feature]) / scale)
+                        w[output, feature] += change
+                        w_lag[output, feature] += change * elapsed
+                        l1_paid[output, feature] += change * scale
+            elapsed += scale
+        if rule.l2:
+            for place in np.ndindex(w.shape):
+                w_lag[place] += w[place] * (scale * (seen + len(order)) - elapsed)
+                w[place] *= scale
         return finite
 
     return visit
 
 
-_visit_dense = _rule_on("dense", _dense_dot, _dense_add, _dense_fetch)
-_visit_sparse = _rule_on("sparse", _sparse_dot, _sparse_add, _sparse_fetch)
+_visit_dense = _rule_on("dense", _dense_dot, _dense_add, _dense_fetch, _dense_features)
+_visit_sparse = _rule_on("sparse", _sparse_dot, _sparse_add, _sparse_fetch, _sparse_features)
 
 
 class LinearLearner(PerceptronLearner):
@@ -123,6 +157,17 @@ class LinearLearner(PerceptronLearner):
         self._rows = csr_arrays(self.X) if sparse.issparse(self.X) else read_only(self.X)
         self._row_cost = (stored_per_row(self.X) + 32) * len(self.weights.b)
         self.stride = int(np.clip(2e8 / self._row_cost, 1, 2**16))
+        if self.rule.l2:
+            self.stride = int(np.clip(np.log(_LEAST_SCALE) / np.log1p(-self.rule.l2), 1, self.stride))
+        self._losses, self._l1_owed = np.zeros(len(self.weights.b)), 0.0
+        self._l1_paid = np.zeros(self.weights.w.shape if self.rule.l1 else (len(self.weights.b), 0))
+
+    def start_epoch(self) -> None:
+        self._losses[:] = 0
+
+    def mean_loss(self) -> float:
+        """Return by how much a score fell short of the margin in this epoch, as a mean over rows and outputs."""
+        return float(self._losses.mean() / len(self.labels))
 
     def visit(self, order: np.ndarray) -> np.ndarray:
         weights, outputs = self.weights, len(self.weights.b)
@@ -134,17 +179,31 @@ class LinearLearner(PerceptronLearner):
 
         def visit_share(thread: int) -> None:
             share = slice(bounds[thread], bounds[thread + 1])
-            # The biases are copied so that no two threads write to one cache line.
-            b, b_lag = weights.b[share].copy(), weights.b_lag[share].copy()
-            state, right = (weights.w[share], b, weights.w_lag[share], b_lag), right_outputs - share.start
+            # These are copied so that no two threads write to one cache line.
+            b, b_lag, losses = (
+                weights.b[share].copy(),
+                weights.b_lag[share].copy(),
+                self._losses[share].copy(),
+            )
+            state = (
+                weights.w[share],
+                b,
+                weights.w_lag[share],
+                b_lag,
+                losses,
+                self._l1_paid[share],
+                self._l1_owed,
+            )
+            right = right_outputs - share.start
             if not self._visit(
                 self._rows, order, right, sizes, self.rule, state, weights.rows_seen, signs[thread]
             ):
                 raise overflow_error()
-            weights.b[share], weights.b_lag[share] = b, b_lag
+            weights.b[share], weights.b_lag[share], self._losses[share] = b, b_lag, losses
 
         for_each(visit_share, range(threads), threads)
         weights.rows_seen += len(order)
+        self._l1_owed += self.rule.l1 * len(order)
         return signs[0] if threads == 1 else np.hstack(signs)
 
     def scores(self, w: np.ndarray, b: np.ndarray) -> np.ndarray:

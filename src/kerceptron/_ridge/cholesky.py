@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import LinAlgError, get_blas_funcs, get_lapack_funcs
 
 from kerceptron._ridge.system import System
+from kerceptron._runtime.lapack import invert_triangle
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import leave_if_abandoned
 from kerceptron.kernels._engine.rows import blocks
@@ -71,31 +72,34 @@ class Cholesky:
         if row == column + 1:  # Now, while the other threads finish this column.
             self._factor_corner(row)
 
-    def _forward(self, vectors: np.ndarray, first: int = 0) -> None:
-        """Replace each row b with `inv(L) @ b`. The vectors are 0 before block `first`."""
-        start = self._blocks[first].start
-        for rows, strip, corner in list(zip(self._blocks, self._strips, self._corners, strict=True))[first:]:
-            leave_if_abandoned()
-            vectors[:, rows] = divided(
-                vectors[:, rows] - vectors[:, start : rows.start] @ strip[:, start:].T, corner
-            )
-
     def solve(self, sides: np.ndarray) -> np.ndarray:
         """Return the float64 solution for right sides of shape (count, n_outputs)."""
         sizes = np.abs(sides).max(axis=0) + np.finfo(np.float64).tiny  # So that float32 can hold them.
         vectors = np.array((sides / sizes).T, self.dtype, order="C")
-        self._forward(vectors)
-        for rows, strip, corner in list(zip(self._blocks, self._strips, self._corners, strict=True))[::-1]:
+        steps = list(zip(self._blocks, self._strips, self._corners, strict=True))
+        for rows, strip, corner in steps:
+            leave_if_abandoned()
+            vectors[:, rows] = divided(vectors[:, rows] - vectors[:, : rows.start] @ strip.T, corner)
+        for rows, strip, corner in steps[::-1]:
             vectors[:, rows] = divided(vectors[:, rows].copy(), corner, transposed=True)
             vectors[:, : rows.start] -= vectors[:, rows] @ strip
         return np.asarray(vectors.T * sizes)
 
-    def inverse_diagonal(self, rows: np.ndarray) -> np.ndarray:
-        """Return the inverse matrix's diagonal at a few rows. Rows that lie close together cost least."""
-        vectors = np.zeros((len(rows), self.count), self.dtype)
-        vectors[np.arange(len(rows)), rows] = 1
-        self._forward(vectors, rows.min() // BLOCK)
-        return np.asarray(np.einsum("ij,ij->i", vectors, vectors), np.float64)
+    def inverse_diagonal(self, system: System) -> np.ndarray:
+        """Return the inverse matrix's diagonal, which holds the squared lengths of the columns of `inv(L)`."""
+        inverses = system.map(lambda corner: invert_triangle(corner.T), self._corners)
+
+        def squared_lengths(first: int) -> np.ndarray:
+            start, size = self._blocks[first].start, len(inverses[first])
+            columns = np.empty((self.count - start, size), self.dtype)
+            columns[:size] = inverses[first].T
+            for row in range(first + 1, len(self._blocks)):
+                above = self._blocks[row].start - start
+                products = self._strips[row][:, start:] @ columns[:above]
+                np.matmul(-inverses[row].T, products, out=columns[above : above + BLOCK])
+            return np.asarray(np.einsum("ij,ij->j", columns, columns), np.float64)
+
+        return np.concatenate(system.map(squared_lengths, range(len(self._blocks))))
 
 
 def add_ridge(block: np.ndarray, rows: slice, columns: slice, ridge: float) -> np.ndarray:

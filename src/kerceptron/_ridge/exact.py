@@ -35,8 +35,7 @@ def solve_exactly(system: System, monitor: Monitor, leave_one_out: np.ndarray | 
     else:
         system, wanted = system.head(factor.count), wanted[wanted < factor.count]
         solution = factor.solve(system.right_sides())
-        parts = system.map(lambda part: factor.inverse_diagonal(wanted[part]), blocks(len(wanted), BLOCK))
-        inverse_diagonal = np.concatenate([[], *parts])
+        inverse_diagonal = np.empty(0) if leave_one_out is None else factor.inverse_diagonal(system)[wanted]
     fit = replace(system.fit_from(solution), stop_reason="converged" if system.count == count else "max_time")
     if leave_one_out is None:
         return fit

@@ -1,15 +1,13 @@
 """Kernel ridge regression, with scikit-learn's arguments."""
 
-import warnings
 from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.metrics.pairwise import pairwise_kernels
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.functions.expansion import KernelExpansion, as_vectors
-from kerceptron._core.kernel_mixin import KernelMixin, needs_non_negative
+from kerceptron._core.kernel_mixin import KernelMixin
 from kerceptron._core.regressor import Regressor
 from kerceptron._core.state import Fitted, FromState, Solution
 from kerceptron._core.stopping import worst_reason
@@ -21,11 +19,8 @@ from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._engine import Matrix
-from kerceptron.kernels._foreign import CallableKernel
 from kerceptron.kernels._inputs import cast
-from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
-
-_LEFT_TO_SCIKIT_LEARN = ("cosine", "additive_chi2")
+from kerceptron.kernels._resolve import scikit_learns_kernel
 
 
 class KernelRidge(KernelMixin, Regressor):
@@ -103,32 +98,19 @@ class KernelRidge(KernelMixin, Regressor):
         alphas = self.alpha if np.iterable(self.alpha) and not isinstance(self.alpha, str) else [self.alpha]
         return [arguments.number("alpha", np.asarray(alpha)[()], at_least=0) for alpha in alphas]
 
-    def _has_callable(self) -> bool:
-        return callable(self.kernel) and not isinstance(self.kernel, (Kernel, type))
-
     def _check_arguments(self) -> None:
         super()._check_arguments()
         self._alphas()
         arguments.flag("fit_intercept", self.fit_intercept)
-        if not isinstance(self.kernel_params, dict | None):
-            raise ValueError(f"kernel_params must be a dict or None, not {self.kernel_params!r}.")
-        if self.kernel_params and not self._has_callable():
-            warnings.warn(
-                "kernel_params is ignored, because the kernel is no callable. Use gamma, degree and coef0.",
-                stacklevel=6,
-            )
 
     def _kernel(self, X: Matrix | None) -> Kernel:
-        if self._has_callable():
-            return CallableKernel(partial(pairwise_kernels, metric=self.kernel, **(self.kernel_params or {})))
-        if isinstance(self.kernel, str) and self.kernel in _LEFT_TO_SCIKIT_LEARN:
-            return CallableKernel(partial(pairwise_kernels, metric=self.kernel))
-        gamma = (1.0 if needs_non_negative(self.kernel) else "auto") if self.gamma is None else self.gamma
-        check_kernel_arguments(self.kernel, gamma, self.degree, self.coef0)
-        return resolve_kernel(self.kernel, 1.0 if X is None else gamma, self.degree, self.coef0, X)
+        return scikit_learns_kernel(self.kernel, self.gamma, self.degree, self.coef0, self.kernel_params, X)
 
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
-        targets, alphas = batch.y.shape[1], self._alphas()
+        return self._solve_for(self._alphas(), batch, monitor)
+
+    def _solve_for(self, alphas: list[float], batch: Batch, monitor: Monitor) -> Solution:
+        targets = batch.y.shape[1]
         if len(alphas) not in (1, targets):
             raise ValueError(f"alpha has {len(alphas)} values, but y has {targets} targets.")
         distinct, groups = np.unique(np.broadcast_to(alphas, targets), return_inverse=True)

@@ -18,8 +18,9 @@ from kerceptron.kernels._inputs import stored_values
 
 _MOST_STORED_BYTES = 1.25 * 2**30
 _TILE = 512
-_FEW_VECTORS = 8
+_FEW_VECTORS = 24
 _SHARES = 32  # Each sums apart, so their number must not follow the threads'.
+_MOST_SUMMED_BYTES = 2**28
 
 
 def is_stored(system: System) -> bool:
@@ -66,18 +67,21 @@ def _add_many(total: np.ndarray, tile: np.ndarray, v_rows: np.ndarray, top: int,
 
 @compiled(reorder_sums=True)
 def _add_few(total: np.ndarray, tile: np.ndarray, v_rows: np.ndarray, top: int, left: int) -> None:
-    """As `_add_many`, in one reading of the tile, which is what takes the time with few vectors."""
+    """As `_add_many`, in one reading of the tile, where BLAS would copy it twice. It takes four rows at a time."""
     height, width = tile.shape
     mirrored = np.zeros((len(v_rows), width), tile.dtype)
-    for row in range(height):
-        values = tile[row]
+    for row in range(0, height, 4):
+        a, b, c, d = tile[row], tile[row + 1], tile[row + 2], tile[row + 3]
         for output in range(len(v_rows)):
             v, sums = v_rows[output, left : left + width], mirrored[output]
-            weight, dot = v_rows[output, top + row], tile.dtype.type(0)
-            for column in range(width):
-                dot += values[column] * v[column]
-                sums[column] += values[column] * weight
-            total[output, top + row] += dot
+            weight_a, weight_b, weight_c, weight_d = v_rows[output, top + row : top + row + 4]
+            dot_a = dot_b = dot_c = dot_d = tile.dtype.type(0)
+            for j in range(width):
+                dot_a, dot_b = dot_a + a[j] * v[j], dot_b + b[j] * v[j]
+                dot_c, dot_d = dot_c + c[j] * v[j], dot_d + d[j] * v[j]
+                sums[j] += a[j] * weight_a + b[j] * weight_b + c[j] * weight_c + d[j] * weight_d
+            for step, dot in enumerate((dot_a, dot_b, dot_c, dot_d)):
+                total[output, top + row + step] += dot
     if top != left:
         for output in range(len(v_rows)):
             for column in range(width):
@@ -107,15 +111,17 @@ class _HalfMatrix:
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         check_time(self._monitor)
         v_rows = np.ascontiguousarray(vectors.T, self._system.X.dtype)
-        add = _add_few if len(v_rows) <= _FEW_VECTORS else _add_many
+
+        shares = min(_SHARES, len(self._blocks), max(1, _MOST_SUMMED_BYTES // (8 * v_rows.size)))
 
         def share(first: int) -> np.ndarray:
             total = np.zeros(v_rows.shape)
-            for column in range(first, len(self._blocks), _SHARES):
+            for column in range(first, len(self._blocks), shares):
                 columns = self._blocks[column]
                 tiles = self._stored[column] if self._stored else self._tiles(columns, 1)
                 for rows, tile in zip(self._blocks[column:], tiles, strict=True):
+                    add = _add_few if len(v_rows) <= _FEW_VECTORS and len(tile) % 4 == 0 else _add_many
                     add(total, tile, v_rows, rows.start, columns.start)
             return total
 
-        return np.asarray(sum(self._system.map(share, range(min(_SHARES, len(self._blocks)))))).T
+        return np.asarray(sum(self._system.map(share, range(shares)))).T

@@ -103,6 +103,13 @@ def _check_model(estimator: object, centres: int | None) -> None:
             raise ValueError(
                 f"centres is for KernelRidge and the learned kernel, not {type(estimator).__name__}."
             )
+    if isinstance(estimator, Perceptron) and (
+        estimator.early_stopping or (estimator.tol, estimator.n_iter_no_change) != ("auto", 5)
+    ):
+        raise ValueError(
+            "Perceptron's tol, n_iter_no_change and early_stopping cannot be changed on a cluster, where "
+            "it stops by its count of mistakes. Use max_iter or max_time."
+        )
     for name, (is_refused, reason) in _REFUSED.items():
         if hasattr(estimator, name) and is_refused(value := getattr(estimator, name)):
             raise ValueError(f"{name}={value!r} cannot be used on a cluster: {reason}.")

@@ -11,7 +11,7 @@ from kerceptron._perceptrons.epochs import EpochCounter, Training, run_epochs
 from kerceptron._perceptrons.mistake_driven import rule_of, solution_of
 from kerceptron._perceptrons.mistakes import Rule, Weights
 from kerceptron._perceptrons.online import first_solution
-from kerceptron._perceptrons.perceptron import Perceptron
+from kerceptron._perceptrons.perceptron import Perceptron, dense_solution
 from kerceptron._perceptrons.rule import LinearLearner
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.distributed._parts import TrainingParts
@@ -55,7 +55,8 @@ def fit_linear(
     model: Perceptron, training: TrainingParts, few: Batch, seed: int, monitor: Monitor
 ) -> Solution:
     """Return the perceptron's solution on all the parts. `few` is a sample that gives the shapes."""
-    cluster, weights, waves = training.cluster, first_solution(model, few).memory.weights, training.waves()
+    weights = dense_solution(first_solution(model, few)).memory.weights
+    cluster, waves = training.cluster, training.waves()
     counter, reason = EpochCounter(training.rows, model.max_iter), ""
     pocket, least_error = weights.average(), np.inf
     while not reason:

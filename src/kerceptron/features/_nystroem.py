@@ -1,6 +1,7 @@
 """Features from a kernel's values at a few landmarks."""
 
 import warnings
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,15 +9,18 @@ from scipy import sparse
 from scipy.linalg import eigh, get_blas_funcs, qr
 from sklearn.utils import check_random_state
 
-from kerceptron._core.kernel_mixin import needs_non_negative
+from kerceptron._core.kernel_mixin import is_precomputed, needs_non_negative
 from kerceptron._runtime import arguments
+from kerceptron._runtime.config import own_config
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.threads import blas_threads, free_threads
 from kerceptron.features._kernel_map import KernelMap
+from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._engine import Matrix
+from kerceptron.kernels._foreign import CallableKernel
 from kerceptron.kernels._inputs import as_rows, cast, same_layout
-from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
+from kerceptron.kernels._resolve import scikit_learns_kernel
 
 # A call into BLAS must return in time for Ctrl-C.
 _WORK_AT_ONCE = 4 * 10**9
@@ -32,10 +36,13 @@ class Nystroem(KernelMap):
     gamma : the factor on the kernel's distance or dot product: a number, "auto" (1 / features) or "scale",
         which suits the spread of the rows.
     degree : the power of the polynomial kernel.
-    coef0 : the constant term of the polynomial and sigmoid kernels.
+    coef0 : the constant term of the polynomial and sigmoid kernels. As in scikit-learn, None for these three
+        means a gamma of 1 / features (1 for "chi2"), a degree of 3 and a coef0 of 1.
+    kernel_params : keyword arguments for a callable, or else numbers that replace the three above.
     n_components : how many landmarks to choose, and so how many features. At most the number of rows.
     landmarks : "random" rows, "kmeans" centres, or a table of your own, which sets the number.
     random_state : seeds the choice.
+    n_jobs : threads. None is the configured number, which is all cores by default.
 
     Attributes
     ----------
@@ -54,33 +61,49 @@ class Nystroem(KernelMap):
         self,
         kernel: Any = "rbf",
         *,
-        gamma: float | str = "scale",
-        degree: float = 3,
-        coef0: float = 0,
+        gamma: float | str | None = "scale",
+        degree: float | None = 3,
+        coef0: float | None = 0,
+        kernel_params: dict[str, Any] | None = None,
         n_components: int = 100,
         landmarks: Any = "random",
         random_state: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
         self.n_components, self.landmarks, self.random_state = n_components, landmarks, random_state
+        self.kernel_params, self.n_jobs = kernel_params, n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the landmarks."""
-        check_kernel_arguments(self.kernel, self.gamma, self.degree, self.coef0)
-        if self.kernel == "precomputed":
+        if is_precomputed(self):
             raise ValueError(
                 "Nystroem cannot use a precomputed kernel: it must compare new rows with its landmarks."
             )
         X = self._rows(X, reset=True)
-        kernel = resolve_kernel(self.kernel, self.gamma, self.degree, self.coef0, X)
+        kernel = self._kernel(X)
         validated.check_rows(kernel, X)
         landmarks = cast(self._landmarks(X), np.float64).copy()
         require_memory(
             4 * 8 * landmarks.shape[0] ** 2, f"The matrix of {landmarks.shape[0]:,} landmarks", "Use fewer."
         )
-        self.normalization_ = _whitening(kernel(landmarks))
+        with own_config(threads=self.n_jobs):
+            self.normalization_ = _whitening(kernel(landmarks))
         self.kernel_, self.components_ = kernel, landmarks
         return self
+
+    def _kernel(self, X: Matrix) -> Kernel:
+        if not isinstance(keywords := self.kernel_params or {}, dict):
+            raise ValueError(f"kernel_params must be a dict or None, not {keywords!r}.")
+        if callable(self.kernel) and not isinstance(self.kernel, (Kernel, type)):
+            return CallableKernel(partial(self.kernel, **keywords) if keywords else self.kernel)
+        given = {"gamma": self.gamma, "degree": self.degree, "coef0": self.coef0}
+        for name in keywords:
+            arguments.choice("Each key of kernel_params", name, given)
+        gamma, degree, coef0 = (given | keywords).values()
+        return scikit_learns_kernel(
+            self.kernel, gamma, 3 if degree is None else degree, 1 if coef0 is None else coef0, None, X
+        )
 
     def _landmarks(self, X: Matrix) -> Matrix:
         count = arguments.whole("n_components", self.n_components, at_least=1)
@@ -124,9 +147,11 @@ class Nystroem(KernelMap):
             "The table of features",
             "Transform it in batches.",
         )
-        features = np.ascontiguousarray(validated.prepare(self.kernel_, landmarks).matrix(X), X.dtype)
         multiply, step = get_blas_funcs("trmm", (factor,)), max(1, _WORK_AT_ONCE // width**2)
-        with blas_threads(free_threads()):
+        with own_config(threads=self.n_jobs):
+            features = np.ascontiguousarray(validated.prepare(self.kernel_, landmarks).matrix(X), X.dtype)
+            threads = free_threads()
+        with blas_threads(threads):
             for start in range(0, len(features), step):
                 block = features[start : start + step].T  # BLAS reads columns first, and works in place.
                 block[...] = multiply(1.0, factor.T, block, lower=True, trans_a=True, overwrite_b=True)

@@ -33,8 +33,10 @@ def canonical(X: Any) -> Matrix:
     """Return a checked matrix as contiguous rows, or as CSR with sorted indices. The caller's own is not changed."""
     if isinstance(X, np.ndarray):
         return np.ascontiguousarray(X)
-    # A new wrapper around the same arrays: asking about its format caches the answer on it.
-    X = sparse.csr_array((X.data, X.indices, X.indptr), shape=X.shape)
+    # Asking about the format caches the answer, so a new wrapper of the same arrays is asked. SciPy's constructor
+    # would take longer than predicting a small batch, and a cached answer may be out of date.
+    parts, X = vars(X), sparse.csr_array.__new__(sparse.csr_array)
+    vars(X).update((name, part) for name, part in parts.items() if not name.startswith("_has_"))
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()

@@ -1,7 +1,9 @@
 """From SVC's kernel arguments to a kernel object."""
 
+import warnings
 from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from kerceptron.kernels._standard import BY_NAME, FormulaKernel
 
 # A mean distance is measured from every row to this many.
 LANDMARKS = 32
+LEFT_TO_SCIKIT_LEARN = ("cosine", "additive_chi2")
 
 
 def check_kernel_arguments(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> None:
@@ -47,6 +50,30 @@ def resolve_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix) 
         gamma = _scale(resolved, X) if gamma == "scale" else 1 / X.shape[1]
     numbers = {"gamma": gamma, "degree": degree, "coef0": coef0}
     return type(resolved)(**{name: numbers[name] for name in vars(resolved)})
+
+
+def scikit_learns_kernel(
+    kernel: Any, gamma: Any, degree: Any, coef0: Any, keywords: dict[str, Any] | None, X: Matrix | None
+) -> Kernel:
+    """Return the kernel for the arguments of scikit-learn's `KernelRidge`. With None for X, return one of its kind.
+
+    There a callable takes two single rows and the `keywords`, and `gamma=None` is the kernel function's default.
+    """
+    from sklearn.metrics.pairwise import pairwise_kernels
+
+    if not isinstance(keywords, dict | None):
+        raise ValueError(f"kernel_params must be a dict or None, not {keywords!r}.")
+    if callable(kernel) and not isinstance(kernel, (Kernel, type)):
+        return CallableKernel(partial(pairwise_kernels, metric=kernel, **(keywords or {})))
+    if keywords and X is not None:
+        ignored = "kernel_params is ignored, because the kernel is no callable. Use gamma, degree and coef0."
+        warnings.warn(ignored, stacklevel=5)
+    name = kernel if isinstance(kernel, str) else ""
+    if name in LEFT_TO_SCIKIT_LEARN:
+        return CallableKernel(partial(pairwise_kernels, metric=kernel))
+    gamma = (1.0 if name == "chi2" else "auto") if gamma is None else gamma
+    check_kernel_arguments(kernel, gamma, degree, coef0)
+    return resolve_kernel(kernel, 1.0 if X is None else gamma, degree, coef0, X)
 
 
 def has_distinct_rows(X: Matrix) -> bool:

@@ -18,6 +18,7 @@ from kerceptron import (
     BudgetPerceptron,
     KernelPerceptron,
     KernelRidge,
+    KernelRidgeCV,
     LearnedKernelClassifier,
     LearnedKernelRegressor,
     MaxMarginPerceptron,
@@ -25,7 +26,7 @@ from kerceptron import (
     compress,
     svm,
 )
-from kerceptron.features import Fourier, LearnedLift, Lift, Nystroem
+from kerceptron.features import Fourier, KernelPCA, LearnedLift, Lift, Nystroem
 from kerceptron.kernels import RBF, Laplacian, Linear, Polynomial
 from kerceptron.tables import TableModel, fit_file
 
@@ -98,6 +99,7 @@ def _makers():
             pd.DataFrame(X, columns=NAMES), words
         ),
         "perceptron_vote": lambda: Perceptron(predictor="vote", init="random", max_iter=2).fit(S, y),
+        "perceptron_sparse": lambda: streamed(Perceptron(penalty="elasticnet"), S, y),
         "perceptron_of_one_class": lambda: Perceptron(probability=True).partial_fit(X[:4], [2] * 4),
         "kernel_perceptron": lambda: KernelPerceptron(
             kernel=MIXED, class_weight={0: 2, 1: 0.5}, random_state=np.random.RandomState(1), max_iter=3
@@ -130,6 +132,9 @@ def _makers():
         "nu_svr": lambda: svm.NuSVR().fit(S, y),
         "one_class_svm": lambda: svm.OneClassSVM(nu=0.3).fit(X),
         "kernel_ridge": lambda: KernelRidge(kernel="rbf", fit_intercept=True).fit(X, y),
+        "kernel_ridge_cv": lambda: KernelRidgeCV([0.1, 1]).fit(X, y),
+        "kernel_pca": lambda: KernelPCA(2, kernel="rbf", fit_inverse_transform=True).fit(X),
+        "kernel_pca_precomputed": lambda: KernelPCA(kernel="precomputed").fit(RBF()(X[:3])),
         "learned_classifier": lambda: LearnedKernelClassifier().fit(X, words),
         "learned_regressor": lambda: LearnedKernelRegressor().fit(X, y + X[:, 0]),
         "learned_costs": lambda: LearnedKernelRegressor(loss="tweedie", monotonic_cst=[1, 0, 0]).fit(

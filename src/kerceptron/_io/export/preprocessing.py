@@ -8,7 +8,9 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from kerceptron._io.export import kernels
 from kerceptron._io.export.graph import Value
-from kerceptron.features import Fourier, Lift, Nystroem
+from kerceptron._io.export.scores import function_scores
+from kerceptron.features import Fourier, KernelPCA, Lift, Nystroem
+from kerceptron.features._kernel_pca import projection_of
 
 
 def _standard(scaler: StandardScaler, X: Value) -> Value:
@@ -30,6 +32,10 @@ def _nystroem(nystroem: Nystroem, X: Value) -> Value:
     return (K @ nystroem.normalization_.T).shaped(len(nystroem.normalization_))
 
 
+def _kernel_pca(pca: KernelPCA, X: Value) -> Value:
+    return function_scores(projection_of(pca), X).shaped(len(pca.eigenvalues_))
+
+
 def _fourier(fourier: Fourier, X: Value) -> Value:
     count = len(fourier.random_offset_)
     # ONNX Runtime has had a float64 sine for much longer than a cosine.
@@ -43,6 +49,7 @@ TRANSFORMS: dict[type, Callable[[Any, Value], Value]] = {
     Lift: _lift,
     Nystroem: _nystroem,
     Fourier: _fourier,
+    KernelPCA: _kernel_pca,
 }
 
 

@@ -11,6 +11,7 @@ from kerceptron._core.functions.pairwise import PairwiseExpansion
 from kerceptron._core.functions.vote import Vote
 from kerceptron._io.export import kernels
 from kerceptron._io.export.graph import Value
+from kerceptron._perceptrons.wide import SparseLinearFunction
 from kerceptron.kernels import Linear
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._foreign import Precomputed
@@ -39,6 +40,13 @@ def _against_vectors(function: KernelExpansion, X: Value) -> Value:
 @function_scores.register
 def _linear(function: LinearFunction, X: Value) -> Value:
     return _affine(X, function.coef, function.intercept)
+
+
+@function_scores.register
+def _sparse_linear(function: SparseLinearFunction, X: Value) -> Value:
+    if len(function.columns) == 0:
+        return _constant(X, function.intercept)
+    return _affine(X.columns(function.columns), function.weights, function.intercept)
 
 
 @function_scores.register

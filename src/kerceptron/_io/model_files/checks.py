@@ -23,6 +23,7 @@ from kerceptron._learned.model.links import TargetLink
 from kerceptron._perceptrons.mistake_driven import MistakeDriven, PerceptronMemory
 from kerceptron._perceptrons.online import OnlineClassifier
 from kerceptron._perceptrons.support import Support
+from kerceptron._perceptrons.wide import SparseLinearFunction
 from kerceptron._runtime.saved import NUMBER, Sizes, Store, require
 from kerceptron.kernels._foreign import Precomputed
 
@@ -74,10 +75,14 @@ def _learned_details(function: LearnedFunction, details: Mapping[str, np.ndarray
 
 def _memory(model: OnlineClassifier, solution: Solution) -> None:
     memory, function, fault = solution.memory, solution.weighted_sum, "has a learning state of another model"
-    require(type(function) is (KernelExpansion if isinstance(model, KernelMixin) else LinearFunction), fault)
+    kinds = (KernelExpansion,) if isinstance(model, KernelMixin) else (LinearFunction, SparseLinearFunction)
+    require(type(function) in kinds, fault)
     require(isinstance(memory, PerceptronMemory if isinstance(model, MistakeDriven) else Support), fault)
     if isinstance(memory, PerceptronMemory):
-        shown = function.expansion.dual if function.expansion else model.coef_
+        if isinstance(function, SparseLinearFunction):
+            shown = function.weights
+        else:
+            shown = function.expansion.dual if function.expansion else model.coef_
         require(memory.weights.w.shape == shown.shape, fault)
     elif function.expansion:
         memory.rows, memory.numbers = function.expansion.vectors, function.expansion.support
@@ -89,6 +94,13 @@ def _memory(model: OnlineClassifier, solution: Solution) -> None:
 
 def components(feature_map: Any, sizes: Sizes) -> None:
     require(sizes["components"] > 0, "has no components")
+
+
+def kernel_pca(pca: Any, sizes: Sizes) -> None:
+    has_matrix = isinstance(pca.kernel_, Precomputed)
+    require(has_matrix == (pca.X_fit_.shape[1] == 0), "needs training rows or a precomputed kernel")
+    require(sizes["rows"] > 0 and (not has_matrix or sizes["rows"] == sizes["features"]), "has other rows")
+    require((pca.eigenvalues_ >= 0).all(), "has a negative eigenvalue")
 
 
 def standard_scaler(scaler: Any, sizes: Sizes) -> None:

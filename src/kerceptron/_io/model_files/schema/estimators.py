@@ -21,10 +21,13 @@ from kerceptron._io.model_files.values import FEATURE_NAMES, LABELS, OrScalar
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._perceptrons.mistake_driven import PerceptronMemory
 from kerceptron._perceptrons.support import Support
+from kerceptron._perceptrons.wide import SparseLinearFunction
 from kerceptron._runtime.saved import Array, Store, Type, choice, require
 
 # `_core` cannot name the classes of the products above it, so the unions of its state are listed here.
-FUNCTION = one_of(LinearFunction, KernelExpansion, PairwiseExpansion, Vote, LearnedFunction)
+FUNCTION = one_of(
+    LinearFunction, SparseLinearFunction, KernelExpansion, PairwiseExpansion, Vote, LearnedFunction
+)
 _MEMORY = one_of(PerceptronMemory, Support)
 _TASK = OneOf({"classes": record_of(Classes, labels=LABELS), "targets": record_of(Targets)})
 _ITERATIONS = OrScalar("each", np.ndarray, Array("outputs", dtypes="int64 int32"))

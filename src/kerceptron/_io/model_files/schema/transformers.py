@@ -8,11 +8,11 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from kerceptron._io.model_files import checks
 from kerceptron._io.model_files.fields import Fields, Maybe, Record, Several, Transformer
 from kerceptron._io.model_files.schema.derived import record_of
-from kerceptron._io.model_files.schema.parameters import KERNEL, parameters_of
+from kerceptron._io.model_files.schema.parameters import FITTED_KERNEL, KERNEL, parameters_of
 from kerceptron._io.model_files.values import FEATURE_NAMES, SCALAR, Pairs
 from kerceptron._learned.model.lift import CurveLift
 from kerceptron._runtime.saved import COUNT, NUMBER, Array, RowMatrix, Store, Type, choice, whole
-from kerceptron.features import Fourier, LearnedLift, Lift, Nystroem
+from kerceptron.features import Fourier, KernelPCA, LearnedLift, Lift, Nystroem
 
 _OUTPUT = Pairs(choice("transform"), choice("default", "pandas", "polars"))
 _TRANSFORMER: Fields = {
@@ -61,6 +61,20 @@ TRANSFORMERS: dict[str, Record] = {
             "phases": ("random_offset_", Array("components")),
         },
         checks.components,
+    ),
+    "kernel_pca": Transformer(
+        KernelPCA,
+        parameters_of(KernelPCA),
+        {
+            **_TRANSFORMER,
+            "kernel": ("kernel_", FITTED_KERNEL),
+            "rows": ("X_fit_", RowMatrix("rows", null_if_empty=True)),
+            "means": ("kernel_means_", Array("rows")),
+            "eigenvalues": ("eigenvalues_", Array("components")),
+            "eigenvectors": ("eigenvectors_", Array("rows", "components")),
+            "inverse": ("dual_coef_", Maybe(Array("rows", "features"), absent=True)),
+        },
+        checks.kernel_pca,
     ),
     "learned_lift": Transformer(
         LearnedLift,

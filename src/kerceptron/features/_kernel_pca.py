@@ -1,0 +1,191 @@
+"""Principal components in a kernel's lifted space (Schölkopf, Smola and Müller, 1998)."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+
+from kerceptron._core.functions.expansion import KernelExpansion, as_vectors, rows_for
+from kerceptron._core.kernel_mixin import is_precomputed, needs_non_negative
+from kerceptron._ridge.solver import solve_ridge
+from kerceptron._ridge.system import System
+from kerceptron._runtime import arguments
+from kerceptron._runtime.config import own_config
+from kerceptron._runtime.threads import serial_blas
+from kerceptron.features._eigenpairs import Eigenpairs, from_matrix, from_products, suits_products
+from kerceptron.features._kernel_map import KernelMap
+from kerceptron.kernels import Kernel, Linear
+from kerceptron.kernels._engine import Matrix
+from kerceptron.kernels._inputs import as_rows, cast
+from kerceptron.kernels._resolve import scikit_learns_kernel
+
+
+class KernelPCA(KernelMap):
+    """The directions of most variance in a kernel's lifted space. It takes the place of scikit-learn's.
+
+    Parameters
+    ----------
+    n_components : how many to keep. None keeps all that have any variance, which takes the whole kernel matrix.
+    kernel, gamma, degree, coef0, kernel_params : those of `KernelRidge`.
+    alpha : the penalty of the kernel ridge regression that `inverse_transform` uses.
+    fit_inverse_transform : whether to fit that regression, from the components back to the rows.
+    eigen_solver : "dense" always decomposes the whole matrix. "auto", "arpack" and "randomized" all find a few
+        components by block Lanczos steps, whose memory is bounded.
+    tol : the steps stop once each residual is this share of its eigenvalue, and with 0 once only rounding is left.
+        From 1,000 rows they use float32, unless its rounding would exceed `tol` (or 1e-4) or mix two components.
+    max_iter : the most steps, by default 300.
+    remove_zero_eig : whether to drop components without variance.
+    iterated_power, random_state, copy_X : without effect, since the steps are seeded and run until they
+        converge, and X is always copied.
+    n_jobs : threads. None is the configured number, which is all cores by default.
+
+    Attributes
+    ----------
+    eigenvalues_, eigenvectors_ : of the centred kernel matrix, from the largest. A vector's largest entry is positive.
+    X_fit_, kernel_means_ : the training rows, and the mean of each one's kernel values.
+    dual_coef_, X_transformed_fit_ : the weights and the rows of the inverse.
+    kernel_, gamma_ : the kernel object in use, and its gamma.
+
+    Examples
+    --------
+    >>> KernelPCA(1).fit([[0, 0], [0, 0], [3, 0]]).transform([[5, 7]]).round(3).tolist()
+    [[4.0]]
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: Any = "linear",
+        gamma: float | str | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: dict[str, Any] | None = None,
+        alpha: float = 1.0,
+        fit_inverse_transform: bool = False,
+        eigen_solver: str = "auto",
+        tol: float = 0,
+        max_iter: int | None = None,
+        iterated_power: int | str = "auto",
+        remove_zero_eig: bool = False,
+        random_state: Any = None,
+        copy_X: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components, self.kernel, self.kernel_params = n_components, kernel, kernel_params
+        self.gamma, self.degree, self.coef0 = gamma, degree, coef0
+        self.alpha, self.fit_inverse_transform = alpha, fit_inverse_transform
+        self.eigen_solver, self.tol, self.max_iter = eigen_solver, tol, max_iter
+        self.iterated_power, self.remove_zero_eig = iterated_power, remove_zero_eig
+        self.random_state, self.copy_X, self.n_jobs = random_state, copy_X, n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the components, and the way back if `fit_inverse_transform` asks for it."""
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit, and return the training rows' components, in the precision of X."""
+        X, alpha = self._rows(X, reset=True), arguments.number("alpha", self.alpha, at_least=0)
+        has_inverse = arguments.flag("fit_inverse_transform", self.fit_inverse_transform)
+        if has_inverse and (is_precomputed(self) or not isinstance(X, np.ndarray)):
+            raise ValueError("Cannot fit_inverse_transform with a precomputed kernel or with sparse rows.")
+        if is_precomputed(self) and X.shape[0] != X.shape[1]:
+            raise ValueError(f"A precomputed kernel must be a square matrix, and X has the shape {X.shape}.")
+        kernel = scikit_learns_kernel(self.kernel, self.gamma, self.degree, self.coef0, self.kernel_params, X)
+        with own_config(threads=self.n_jobs):
+            rows = rows_for(kernel, cast(X, np.float64))
+            values, vectors, means, _ = self._eigenpairs(kernel, rows, X.shape[1])
+            components, dual = vectors * np.sqrt(values), None
+            if has_inverse:
+                back = solve_ridge(kernel, rows_for(kernel, components), rows, alpha)
+                dual = back.dual[np.argsort(back.support)]
+                _warn_unless(back.stop_reason == "converged", "the inverse. Raise alpha")
+        self.__dict__.pop("dual_coef_", None)
+        if dual is not None:
+            self.dual_coef_ = dual
+        self.eigenvalues_, self.eigenvectors_, self.kernel_means_ = values, vectors, means
+        self.kernel_, self.X_fit_ = kernel, as_vectors(rows).copy()
+        return np.asarray(components, X.dtype)
+
+    def _eigenpairs(self, kernel: Kernel, X: Matrix, features: int) -> Eigenpairs:
+        """Return the eigenpairs to keep, with scikit-learn's signs, and zeros where only rounding is left."""
+        rows, tol = X.shape[0], arguments.number("tol", self.tol, at_least=0)
+        solver = arguments.choice(
+            "eigen_solver", self.eigen_solver, ("auto", "dense", "arpack", "randomized")
+        )
+        max_iter = 300 if self.max_iter is None else arguments.whole("max_iter", self.max_iter, at_least=1)
+        drops_zeros = arguments.flag("remove_zero_eig", self.remove_zero_eig) or self.n_components is None
+        if self.n_components is None:
+            count = min(rows, features) if type(kernel) is Linear else rows
+        else:
+            count = min(rows, arguments.whole("n_components", self.n_components, at_least=1))
+        system = System(kernel, X, np.empty((rows, 0)), np.ones(rows), np.arange(rows), 0.0, False)
+        if solver != "dense" and suits_products(rows, count):
+            with serial_blas():
+                values, vectors, means, converged = from_products(system, count, tol, max_iter)
+        else:
+            values, vectors, means, converged = from_matrix(system, count)
+        _warn_unless(converged, "its components. Raise max_iter or tol")
+        rounding = max(1e-12 * values[0], 1e-14 * rows * np.abs(means).max())
+        if values[-1] < -max(1e-5 * values[0], 1e-10, rounding):
+            raise ValueError(
+                f"There are significant negative eigenvalues, down to {values[-1]:.3g}: the kernel is not "
+                "positive semi-definite on these rows. Ask for fewer n_components, or choose another kernel."
+            )
+        values[values <= rounding] = 0
+        vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(count)])
+        kept = np.count_nonzero(values) if drops_zeros else count
+        return Eigenpairs(values[:kept], np.ascontiguousarray(vectors[:, :kept]), means)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return a dense table with a column for each component, in the precision of X."""
+        X = self._rows(X, reset=False)
+        return self._scores(projection_of(self), X)
+
+    def inverse_transform(self, X: Any) -> np.ndarray:
+        """Return the rows that the regression of `fit_inverse_transform` predicts from these components."""
+        if not hasattr(self, "dual_coef_"):
+            raise NotFittedError("inverse_transform needs a fit with fit_inverse_transform=True.")
+        X, known, dual = as_rows(X), self.X_transformed_fit_, self.dual_coef_.T
+        if X.shape[1] != known.shape[1]:
+            raise ValueError(f"X has {X.shape[1]} features, but KernelPCA has {known.shape[1]} components.")
+        return self._scores(
+            KernelExpansion(self.kernel_, np.arange(len(known)), known, dual, 0 * dual[:, 0]), X
+        )
+
+    def _scores(self, function: KernelExpansion, X: Matrix) -> np.ndarray:
+        with own_config(threads=self.n_jobs):
+            return np.asarray(function.map_scores(function.check_rows(X), np.asarray), X.dtype)
+
+    @property
+    def X_transformed_fit_(self) -> np.ndarray:
+        return np.asarray(self.eigenvectors_ * np.sqrt(self.eigenvalues_))
+
+    @property
+    def gamma_(self) -> float:
+        return float(vars(self.kernel_).get("gamma", 1 / self.n_features_in_))
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.eigenvalues_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise, tags.input_tags.sparse = is_precomputed(self), not is_precomputed(self)
+        tags.input_tags.positive_only = needs_non_negative(self.kernel)
+        return tags
+
+
+def projection_of(pca: KernelPCA) -> KernelExpansion:
+    """Return the function whose outputs are the components. Centring the kernel comes to centring the weights."""
+    values = pca.eigenvalues_
+    dual = np.ascontiguousarray((pca.eigenvectors_ / np.sqrt(np.where(values > 0, values, np.inf))).T)
+    dual -= dual.mean(axis=1, keepdims=True)
+    return KernelExpansion(pca.kernel_, np.arange(dual.shape[1]), pca.X_fit_, dual, -dual @ pca.kernel_means_)
+
+
+def _warn_unless(converged: bool, what: str) -> None:
+    if not converged:
+        warnings.warn(f"KernelPCA has not converged on {what}.", ConvergenceWarning, stacklevel=4)
