@@ -185,7 +185,7 @@ def test_times_in_parquet_have_one_value_in_any_unit(tmp_path, unit):
     days, clock = [1 + 0.25 / 86_400, 10, None], [36_000, 0.25, None]
     assert values(tmp_path / "t") == {
         "plain": days,
-        "zoned": days,
+        "zoned": [pytest.approx(days[0] + 9 / 24), days[1] + 9 / 24, None],
         "wait": [0.25, 86_400, None],
         "clock": clock,
     }

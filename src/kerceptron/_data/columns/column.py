@@ -27,6 +27,7 @@ class ColumnType:
     verbatim : whether strings keep their spelling, as an estimator's do.
     has_shorthand : whether cells such as <0.2 or 5K were numbers.
     first_year : where the hundred years of two-digit dates begin; None if the column left that open.
+    zone : the time zone on whose clock a date's seconds are counted, or None for UTC.
     """
 
     kind: Annotated[str, choice("number", "date", "category", "text", "empty")]
@@ -37,6 +38,7 @@ class ColumnType:
     verbatim: bool = False
     has_shorthand: bool = False
     first_year: int | None = POSIX_FIRST_YEAR
+    zone: str | None = None
 
     @property
     def has_levels(self) -> bool:

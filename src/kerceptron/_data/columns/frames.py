@@ -34,6 +34,10 @@ def declared_by_pandas(dtype: Any) -> str:
     """Return what `Table.declared` says of a column of this dtype."""
     if hasattr(dtype, "pyarrow_dtype") and pa.types.is_dictionary(dtype.pyarrow_dtype):
         return "category"
+    if zone := getattr(dtype, "tz", None):
+        return str(pa.timestamp("s", zone))
+    if hasattr(dtype, "pyarrow_dtype") and getattr(dtype.pyarrow_dtype, "tz", None):
+        return str(dtype.pyarrow_dtype)
     return "category" if dtype.name == "category" else _TIMES.get(dtype.kind, "")
 
 

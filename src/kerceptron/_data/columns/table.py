@@ -20,6 +20,7 @@ from kerceptron._data.columns.levels import codes_alike, is_na_a_level, read_lev
 from kerceptron._data.columns.messages import CellError, StrayCellError, listing, not_a, quoted
 from kerceptron._data.columns.options import ReadOptions
 from kerceptron._data.columns.spelling import canonical
+from kerceptron._data.columns.zones import on_clock, zone_of
 
 _SAMPLE_ROWS = 1000
 _COMMA_NUMBER = re.compile(r"-?[0-9]+(?:,[0-9]+)?")
@@ -87,7 +88,8 @@ class Table:
             return ColumnType("empty" if pc.all(cells.is_null(nan_is_null=True)).as_py() else "number")
         values = numerals.parse_plain(cells)
         if values is None and dates.parse_iso(cells) is not None:
-            return ColumnType("date", first_year=self._first_year(cells[:_SAMPLE_ROWS], None))
+            zone = zone_of(cells, self.declared.get(column, ""))
+            return ColumnType("date", first_year=self._first_year(cells[:_SAMPLE_ROWS], None), zone=zone)
         is_number = self.declared.get(column) == "number" if values is None else not np.isnan(values).all()
         if is_number:
             found = Found("number")
@@ -127,11 +129,11 @@ class Table:
         with self._locating(column):
             if stored.kind == "date":
                 if cells.type == TEXT and (seconds := dates.parse_iso(cells)) is not None:
-                    return seconds
+                    return on_clock(seconds, stored.zone)
                 order, (spellings, codes) = self._date_order(column) or stored.date_order, distinct(cells)
                 first_year = self.options.first_year or stored.first_year
                 parse_date = partial(dates.parse_date, order=order, first_year=first_year)
-                return self._parse(column, spellings, parse_date, stored)[codes]
+                return on_clock(self._parse(column, spellings, parse_date, stored), stored.zone)[codes]
             if cells.type != TEXT:
                 if (infinite := np.isinf(typed := cells.to_numpy(zero_copy_only=False).astype(float))).any():
                     raise not_a("finite number", write_cell(typed[infinite][0]))
