@@ -168,7 +168,7 @@ def test_every_pandas_type_is_read():
             "when": pd.to_datetime(["1970-01-02 13:00+01:00", None]),
         }
     )
-    first = dict(zip(frame, [0.5, 7, "true", "(0, 2]", 19723, 90, 1.5], strict=True))
+    first = dict(zip(frame, [0.5, 7, "true", "(0, 2]", 19723, 90, 37 / 24], strict=True))
     assert values(frame) == {name: [value, None] for name, value in first.items()}
 
 
