@@ -62,6 +62,20 @@ def test_equal_rows_have_no_variance(count, kernel):
     assert (pca.eigenvalues_.tolist(), pca.transform(rows(1)).tolist()) == ([0], [[0]])
 
 
+@pytest.mark.parametrize("count", [50, 400])
+def test_rows_far_from_the_origin_or_from_each_other(count):
+    X = rows(count)
+    np.testing.assert_allclose(
+        KernelPCA(2).fit(X + 3e6).eigenvalues_, KernelPCA(2).fit(X).eigenvalues_, rtol=0.01
+    )
+    np.testing.assert_allclose(KernelPCA(3, kernel="rbf", gamma=1e6).fit(X).eigenvalues_, np.ones(3))
+
+
+def test_a_float32_matrix_gives_no_components_of_rounding():
+    X = rows(100)
+    assert len(KernelPCA(kernel="precomputed").fit(np.float32(X @ X.T)).eigenvalues_) == 5
+
+
 @pytest.mark.parametrize("count", [40, 400])
 def test_sparse_rows_a_matrix_and_our_kernels(count):
     X, new, kernel = rows(count), rows(9, seed=1), RBF(0.1) + Laplacian(0.2)

@@ -38,13 +38,17 @@ def suits_products(rows: int, count: int) -> bool:
 def from_matrix(system: System, count: int) -> Eigenpairs:
     rows = system.count
     advice = 'Ask for fewer n_components, with eigen_solver="auto".'
-    require_memory(8 * rows * (rows + 3 * count), f"The whole kernel matrix of {rows:,} rows", advice)
+    require_memory(3 * 8 * rows**2, f"The whole kernel matrix of {rows:,} rows", advice)
     K = system.prepare(slice(None)).matrix(system.X)
     means = K.mean(axis=1)
     K -= means
     K -= (means - means.mean())[:, None]
-    values, vectors = eigh(K.T, subset_by_index=(rows - count, rows - 1), overwrite_a=True)
-    return Eigenpairs(values[::-1].copy(), vectors[:, ::-1], means)
+    values = vectors = np.empty(0)
+    if 4 * count < rows:
+        values, vectors = eigh(K, subset_by_index=(rows - count, rows - 1))
+    if len(values) < count:  # LAPACK's search for a few also comes back short where many are equal.
+        values, vectors = eigh(K.T, overwrite_a=True, driver="evd")
+    return Eigenpairs(values[::-1][:count].copy(), vectors[:, ::-1][:, :count], means)
 
 
 def from_products(system: System, count: int, tol: float, max_iter: int) -> Eigenpairs:
@@ -67,7 +71,7 @@ def _block_lanczos(
 
     A basis grows by the residuals of its best vectors, until each is within `tol` of its value or is only rounding.
     """
-    epsilon = max(float(np.finfo(system.X.dtype).eps), 1e-14)
+    epsilon = float(np.finfo(system.X.dtype).eps)
     multiply, (rows, width) = multiplier(system, Monitor()), block.shape
     # The basis starts with the constant vector. Whatever is orthogonal to that is centred.
     basis, products = np.empty((2, 1 + _MOST_BLOCKS * width, rows))
@@ -84,7 +88,7 @@ def _block_lanczos(
         vectors, images = mixes[:width] @ basis[1:size], mixes[:width] @ products[1:size]
         residuals = images - images.mean(axis=1, keepdims=True) - values[:width, None] * vectors
         # Each kernel value is rounded independently, so their errors grow as the root of the rows.
-        floor = 2 * epsilon * (largest * rows**0.5 + np.abs(values).max())
+        floor = 2 * epsilon * largest * rows**0.5 + max(2 * epsilon, 2e-14) * np.abs(values).max()
         is_open = np.linalg.norm(residuals, axis=1) > np.maximum(tol * np.abs(values[:width]), floor)
         if not is_open[:count].any():
             break

@@ -96,7 +96,9 @@ class KernelPCA(KernelMap):
         kernel = scikit_learns_kernel(self.kernel, self.gamma, self.degree, self.coef0, self.kernel_params, X)
         with own_config(threads=self.n_jobs):
             rows = rows_for(kernel, cast(X, np.float64))
-            values, vectors, means, _ = self._eigenpairs(kernel, rows, X.shape[1])
+            values, vectors, means, _ = self._eigenpairs(
+                kernel, rows, 2e-7 if X.dtype == np.float32 else 1e-12
+            )
             components, dual = vectors * np.sqrt(values), None
             if has_inverse:
                 back = solve_ridge(kernel, rows_for(kernel, components), rows, alpha)
@@ -109,8 +111,8 @@ class KernelPCA(KernelMap):
         self.kernel_, self.X_fit_ = kernel, as_vectors(rows).copy()
         return np.asarray(components, X.dtype)
 
-    def _eigenpairs(self, kernel: Kernel, X: Matrix, features: int) -> Eigenpairs:
-        """Return the eigenpairs to keep, with scikit-learn's signs, and zeros where only rounding is left."""
+    def _eigenpairs(self, kernel: Kernel, X: Matrix, least_share: float) -> Eigenpairs:
+        """Return the eigenpairs to keep, with scikit-learn's signs. A value under `least_share` of the first is 0."""
         rows, tol = X.shape[0], arguments.number("tol", self.tol, at_least=0)
         solver = arguments.choice(
             "eigen_solver", self.eigen_solver, ("auto", "dense", "arpack", "randomized")
@@ -118,7 +120,7 @@ class KernelPCA(KernelMap):
         max_iter = 300 if self.max_iter is None else arguments.whole("max_iter", self.max_iter, at_least=1)
         drops_zeros = arguments.flag("remove_zero_eig", self.remove_zero_eig) or self.n_components is None
         if self.n_components is None:
-            count = min(rows, features) if type(kernel) is Linear else rows
+            count = min(X.shape) if type(kernel) is Linear else rows
         else:
             count = min(rows, arguments.whole("n_components", self.n_components, at_least=1))
         system = System(kernel, X, np.empty((rows, 0)), np.ones(rows), np.arange(rows), 0.0, False)
@@ -128,7 +130,7 @@ class KernelPCA(KernelMap):
         else:
             values, vectors, means, converged = from_matrix(system, count)
         _warn_unless(converged, "its components. Raise max_iter or tol")
-        rounding = max(1e-12 * values[0], 1e-14 * rows * np.abs(means).max())
+        rounding = max(least_share * values[0], 4e-16 * rows * np.abs(means).max())
         if values[-1] < -max(1e-5 * values[0], 1e-10, rounding):
             raise ValueError(
                 f"There are significant negative eigenvalues, down to {values[-1]:.3g}: the kernel is not "
