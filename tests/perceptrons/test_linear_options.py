@@ -140,7 +140,7 @@ def test_a_sparse_model_is_small_and_learns_on_after_loading(tmp_path):
 
 
 def test_a_sparse_model_exports_and_explains(tmp_path):
-    X, y = wide_rows(width=500)
+    X, y = wide_rows(width=800)
     model, rows = Perceptron().fit(X, y), X[:2].toarray()
     export_onnx(model, tmp_path / "model.onnx")
     [scores] = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(["scores"], {"X": rows})

@@ -75,8 +75,8 @@ class Perceptron(MistakeDriven):
     Attributes
     ----------
     coef_, intercept_ : the predictor's `w` and `b`. The vote is not linear, so it shows the average.
-        Setting both and `classes_` gives a model without a fit. After sparse rows `coef_` is a read-only array,
-        made on demand from the weights that are not 0.
+        Setting both and `classes_` gives a model without a fit. While most features of sparse rows have no weight,
+        `coef_` is a read-only array, made on demand.
     n_iter_, n_mistakes_, n_rows_seen_ : epochs; updates over all outputs; rows given.
     stop_reason_ : "converged", "no_improvement", "max_iter" or "max_time".
 
@@ -211,7 +211,9 @@ class Perceptron(MistakeDriven):
             run = self._run(start, replace(batch, X=used.X), used.weights, monitor, streaming)
             like, weights = used.merged(run.weights)
             separated = not streaming and run.stop_reason == "converged"
-            return solution_of(self, like, replace(run, weights=weights), separated=separated)
+            solution = solution_of(self, like, replace(run, weights=weights), separated=separated)
+            # Once most features have a weight, the list of columns only costs time and room.
+            return dense_solution(solution) if 2 * len(like.columns) > like.width else solution
         run = self._run(start, batch, dense_solution(start).memory.weights.copy(), monitor, streaming)
         voters = None
         if run.updates and isinstance(start.function, Vote):
