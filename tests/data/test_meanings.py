@@ -48,6 +48,10 @@ def test_the_levels_of_a_category(tmp_path, cells, levels):
     assert merge_case(typed(column(tmp_path, *cells * 5))).levels.tolist() == levels
 
 
+def test_a_padded_level_in_json_is_the_same_level(tmp_path):
+    assert values(write(tmp_path, '{"x": "a\\u0000"}\n{"x": "a"}')) == {"x": ["a", "a"]}
+
+
 def test_later_rows_take_the_levels_that_the_model_knows(tmp_path):
     table, category = column(tmp_path, "250.1", "250.10", "NA", ""), ColumnType("category")
     assert table.read("x", category, ["250.1", "250.10", "NA"]).strings().tolist() == [
@@ -140,6 +144,8 @@ def test_subtotals_are_no_data(tmp_path, monkeypatch, name, rows_a_group):
 
 
 def test_a_total_that_is_no_sum_is_data(tmp_path):
+    assert len(read(write(tmp_path, "firm,year,up\nBP,2020,1\nTotal,2020,1\nBP,2021,0\n"))) == 3
+    assert len(read(write(tmp_path, "firm,x,up\nBP,8,1\nEni,3,0\nTotal,7,1\nBP,2,0\n"))) == 4
     assert len(read(write(tmp_path, "firm,x\nShell,4\nBP,5\nTotal,7\nShell,1\nTotal,10\nBP,2\n"))) == 6
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 TEXT = pa.large_string()
+_TRIAL_ROWS = 50
 
 
 def write_cell(value: Any) -> str:
@@ -38,6 +39,15 @@ def distinct(cells: pa.Array) -> tuple[list[str], np.ndarray]:
     # NumPy keeps the short spelling of a float32, and Python every digit of an integer beside nulls.
     values = found.to_pylist() if pa.types.is_integer(found.type) else found.to_numpy(zero_copy_only=False)
     return list(map(write_cell, values)), encoded.indices.to_numpy()
+
+
+def cast_or_none(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """Return the cells as that type, if all are. Arrow is slow to fail on many, so the top ones go first."""
+    try:
+        cells[:_TRIAL_ROWS].cast(kind)
+        return cells.cast(kind)
+    except pa.ArrowInvalid:
+        return None
 
 
 def from_values(values: Sequence[Any]) -> pa.Array:

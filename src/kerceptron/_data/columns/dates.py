@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kerceptron._data.columns.cells import cast_or_none
 from kerceptron._data.columns.column import POSIX_FIRST_YEAR, SECONDS_A_DAY
 from kerceptron._data.columns.messages import CellError, not_a
 from kerceptron._data.columns.numerals import is_missing_number
@@ -117,9 +117,9 @@ def proven_order(cells: Iterable[str]) -> str | None:
 
 def parse_iso(cells: pa.Array) -> np.ndarray | None:
     """Return the whole column at once, if it holds only empty cells and dates like 2024-01-31 12:00."""
+    cells = pc.if_else(pc.equal(cells, ""), None, cells)
     for zone in (None, "UTC"):
-        with suppress(pa.ArrowInvalid):
-            moments = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.timestamp("us", zone))
+        if (moments := cast_or_none(cells, pa.timestamp("us", zone))) is not None:
             return (moments.to_numpy(zero_copy_only=False) - np.datetime64(0, "us")) / np.timedelta64(1, "s")
     return None
 

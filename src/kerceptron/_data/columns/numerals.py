@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kerceptron._data.columns.cells import cast_or_none
 from kerceptron._data.columns.column import ColumnType
 from kerceptron._data.columns.messages import CellError, not_a
 from kerceptron._data.columns.spelling import FULL_WIDTH, MISSING_SPELLINGS, MISSING_WORDS, is_missing, tidy
@@ -146,10 +147,8 @@ def parse_plain(cells: pa.Array, choose_mark: ChooseMark | None = None) -> np.nd
 
 
 def _floats(cells: pa.Array) -> np.ndarray | None:
-    try:
-        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
-    except pa.ArrowInvalid:
-        return None
+    values = cast_or_none(cells, pa.float64())
+    return None if values is None else values.to_numpy(zero_copy_only=False, writable=True)
 
 
 def number_parser(

@@ -21,7 +21,7 @@ _EXPONENT_NUMBER = re.compile(r"[-+]?[0-9](?:\.[0-9]+)?[eE][-+][0-9]{1,2}")
 
 def tidy(text: str) -> str:
     """Return the text without the differences that nobody can see."""
-    if not text.isascii():
+    if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     return " ".join(text.split())
 

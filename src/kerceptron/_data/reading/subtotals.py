@@ -20,6 +20,7 @@ _NAME = rf"(?i)^\s*(?:{TOTAL_WORD}(?: .{{1,40}})?|.{{1,40}} {TOTAL_WORD}):?\s*$"
 _STEMS = (b"otal", b"OTAL", b"Sum", b"SUM", b"esamt")
 # Groups of up to so many blocks of the file are added up, which bounds the memory.
 _HELD_PARTS = 4
+_NESTED_GROUPS = 200
 # A report shows its numbers rounded.
 _ROUNDING = 1e-3
 
@@ -62,13 +63,16 @@ class _Subtotals:
         numbers, is_total = np.concatenate(list(map(_numbers_in, self._held))), np.isin(rows, self.found)
         is_named = np.isin(np.arange(len(rows)) - len(rows) + len(values), [row for row, _, _ in named])
         # Row i of the sums adds up the data above row i. A group starts at the top, or below another total.
-        sums = np.vstack([0 * numbers[:1], numbers * ~(is_total | is_named)[:, None]]).cumsum(axis=0)
-        starts = [0, *np.flatnonzero(is_total)]
+        data = np.vstack([0 * numbers[:1], numbers * ~(is_total | is_named)[:, None]])
+        sums, terms, starts = data.cumsum(axis=0), (data != 0).cumsum(axis=0), [0, *np.flatnonzero(is_total)]
         for row, column, name in named:
-            place = len(rows) - len(values) + row
+            place, tops = len(rows) - len(values) + row, [0, *starts[-_NESTED_GROUPS:]]
             if column in self._unwatched or is_total[place]:
                 continue
-            if name in self._proven or _is_sum(numbers[place], sums[place] - sums[starts]):
+            may_repeat = bool(self.found) or name.strip().lower() != "total"
+            if name in self._proven or _is_sum(
+                numbers[place], sums[place] - sums[tops], terms[place] - terms[tops], may_repeat
+            ):
                 self._proven.add(name)
                 is_total[place] = True
                 self.found.append(rows[place])
@@ -93,10 +97,15 @@ def _numbers_in(table: Table) -> np.ndarray:
     return values
 
 
-def _is_sum(row: np.ndarray, group_sums: np.ndarray) -> bool:
-    """Return whether half of the row's numbers are the sums of one group. The others may be means or years."""
-    agreeing = (np.isclose(group_sums, row, rtol=_ROUNDING, atol=0) & (row != 0)).sum(axis=1)
-    return bool(2 * agreeing.max() >= max(1, np.count_nonzero(row)))
+def _is_sum(row: np.ndarray, sums: np.ndarray, terms: np.ndarray, may_repeat: bool) -> bool:
+    """Return whether the row has the `sums` of one of these groups, each of so many `terms`.
+
+    Half of its numbers will do, as the others may be means or years. One that repeats a single term proves less.
+    """
+    agrees, filled = np.isclose(sums, row, rtol=_ROUNDING, atol=0) & (row != 0), max(1, np.count_nonzero(row))
+    return 2 * (agrees & (terms > 1)).sum(axis=1).max() >= filled or (
+        may_repeat and agrees.sum(axis=1).max() == filled
+    )
 
 
 def _has_stem(cells: pa.Array) -> bool:
