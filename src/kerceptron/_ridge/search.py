@@ -18,7 +18,7 @@ Cell = tuple[float, float]
 Place = tuple[int, int]
 
 # A pilot search on a quarter of the rows, or on this many, costs little and shows where the best cell lies.
-_PILOT_ROWS = 300
+_PILOT_ROWS = 256
 # A wider kernel needs less penalty, so the valley of good cells runs along the diagonal moves.
 _MOVES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (2, 1), (-2, -1))
 _LEAST_GAIN = 1e-3
