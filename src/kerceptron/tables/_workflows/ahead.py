@@ -86,6 +86,8 @@ def _learner(name: str) -> None:
     kind = entry.load()
     layouts = _LAYOUTS if get_tags(kind()).input_tags.sparse else (np.asarray,)
     tables = [(layout(_rows(_FEW).astype(dtype)), 4) for dtype, layout in product(_FLOATS, layouts)]
+    if name == "perceptron":  # Wide sparse rows have loops of their own.
+        tables.append((sparse.eye_array(_FEW, 10**5, format="csr"), 2))
     if entry.many_rows:
         tables += [(_rows(_MANY), 2), (_rows(1200), 4)]
     if issubclass(kind, SVMMixin):  # Only ill-conditioned problems reach these steps.
