@@ -27,6 +27,7 @@ ON_REQUEST = [
     "cluster",
     "gpu",
     "kernel_pca",
+    "search",
     "wide",
 ]
 

@@ -11,10 +11,10 @@ from sklearn.svm import SVC
 
 from kerceptron._core.folds import assign_folds, join_groups
 from kerceptron._table_model.encoding import ColumnEncoding
+from kerceptron.svm import SVCCV
 from kerceptron.tables import evaluate_file, fit_file
 from kerceptron.tables._evaluation import splits as _splits
 from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes
-from kerceptron.tables._evaluation.tuning import TUNING_FOLDS
 from kerceptron.tables._workflows import whole as _whole
 from tests.tables.samples import HEADER, customers, lopsided, rings, said, write_csv
 
@@ -83,20 +83,18 @@ def test_neither_scaling_nor_tuning_sees_the_held_out_rows(tmp_path, monkeypatch
         learned_from.append(set(cells.values_of("x")))
         return learn(cells, non_negative)
 
+    searched, search = [], SVCCV.fit
+    monkeypatch.setattr(SVCCV, "fit", lambda model, X, y: searched.append(X[:, 0]) or search(model, X, y))
     monkeypatch.setattr(ColumnEncoding, "scaled", recording_learn)
     monkeypatch.setattr(_whole, "choose_splits", lambda *a: splits.extend(choose(*a)) or splits)
     result = fit_file(path, tune=True, gamma=1)
     x = np.array([row[0] for row in rings(60)[1:]])
-    per_model = 1 + TUNING_FOLDS
     assert len(splits) == 5
-    assert learned_from[0] == set(x)
-    for fold, (train, test) in enumerate(splits, 1):
-        own = learned_from[fold * per_model : (fold + 1) * per_model]
-        assert own[0] == set(x[train])
-        assert not any(seen & set(x[test]) for seen in own)
-    assert learned_from[6 * per_model :] == [
-        set(x[train]) for train, _ in splits
-    ]  # The logistic regression's.
+    trains = [np.arange(60), *(train for train, _ in splits)]
+    # The logistic regression's folds come last.
+    assert learned_from == [set(x[train]) for train in trains + trains[1:]]
+    for seen, train in zip(searched, trains, strict=True):
+        np.testing.assert_allclose(seen, (x[train] - x[train].mean()) / x[train].std(), atol=1e-5)
     assert result.model.rows == 60
 
 

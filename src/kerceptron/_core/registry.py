@@ -28,6 +28,7 @@ class Entry(NamedTuple):
 # A vote needs the perceptron's loop and one more. In SMO, a tight tolerance keeps many rows in float64.
 _VOTING = ({"max_iter": 2, "predictor": "vote"},)
 _SMO = ({"max_iter": 2000}, {"max_iter": 2000, "tol": 1e-7})
+_SEARCH = tuple({"Cs": [1], "gammas": [1], "cv": 2, **arguments} for arguments in _SMO)
 
 # The keys name the classes in model files, so they never change.
 ESTIMATORS = {
@@ -44,6 +45,8 @@ ESTIMATORS = {
         "_ridge.kernel_ridge_cv", "KernelRidgeCV", ({"alphas": [1], "gammas": [1]},), many_rows=True
     ),
     "svc": Entry("svm", "SVC", warm_ups=_SMO, many_rows=True),
+    "svc_cv": Entry("svm", "SVCCV", _SEARCH, many_rows=True),
+    "svr_cv": Entry("svm", "SVRCV", _SEARCH, many_rows=True),
     "nu_svc": Entry("svm", "NuSVC", warm_ups=_SMO, many_rows=True),
     "svr": Entry("svm", "SVR", warm_ups=_SMO, many_rows=True),
     "nu_svr": Entry("svm", "NuSVR", warm_ups=_SMO, many_rows=True),

@@ -27,11 +27,12 @@ def number(name: str, value: Any, *, at_least: float | None = None, above: float
     return float(value)
 
 
-def grid(name: str, values: Any) -> list[float]:
+def grid(name: str, values: Any, *, or_zero: bool = False) -> list[float]:
     """Return the distinct values of a list of positive numbers, in their order."""
     if isinstance(values, (str, bytes, dict)) or not np.iterable(values) or not (listed := list(values)):
         raise _refuse(name, "None or a list of at least one number", values)
-    return list(dict.fromkeys(number(f"Each of {name}", value, above=0) for value in listed))
+    bound = {"at_least" if or_zero else "above": 0}
+    return list(dict.fromkeys(number(f"Each of {name}", value, **bound) for value in listed))
 
 
 def whole(name: str, value: Any, *, at_least: int) -> int:

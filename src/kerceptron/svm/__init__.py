@@ -1,7 +1,8 @@
 """Support vector machines, in place of `sklearn.svm`.
 
 `SVC`, `NuSVC`, `SVR`, `NuSVR` and `OneClassSVM` run on Kerceptron's solver, with scikit-learn's arguments, defaults
-and fitted attributes. `LinearSVC`, `LinearSVR` and `l1_min_c` are scikit-learn's own: LIBLINEAR is fast already.
+and fitted attributes. `SVCCV` and `SVRCV` find their own C and gamma. `LinearSVC`, `LinearSVR` and `l1_min_c` are
+scikit-learn's own: LIBLINEAR is fast already.
 
 >>> from kerceptron import svm
 >>> svm.SVC().fit([[0, 0], [1, 1]], ["no", "yes"]).predict([[2, 2]]).tolist()
@@ -10,10 +11,22 @@ and fitted attributes. `LinearSVC`, `LinearSVR` and `l1_min_c` are scikit-learn'
 
 from sklearn.svm import LinearSVC, LinearSVR, l1_min_c
 
+from kerceptron.svm._cv import SVCCV, SVRCV
 from kerceptron.svm._nu_svc import NuSVC
 from kerceptron.svm._nu_svr import NuSVR
 from kerceptron.svm._one_class_svm import OneClassSVM
 from kerceptron.svm._svc import SVC
 from kerceptron.svm._svr import SVR
 
-__all__ = ["SVC", "SVR", "LinearSVC", "LinearSVR", "NuSVC", "NuSVR", "OneClassSVM", "l1_min_c"]
+__all__ = [
+    "SVC",
+    "SVCCV",
+    "SVR",
+    "SVRCV",
+    "LinearSVC",
+    "LinearSVR",
+    "NuSVC",
+    "NuSVR",
+    "OneClassSVM",
+    "l1_min_c",
+]

@@ -19,6 +19,13 @@ from kerceptron.svm._smo.single import DualSolution, solve_regression
 from kerceptron.svm._svm_mixin import SVMMixin, limits_of, row_weights
 
 
+def single_expansion(batch: Batch, dual: np.ndarray, biases: np.ndarray, precision: str) -> KernelExpansion:
+    """Return the function of the rows with a weight. `dual` has shape (n_outputs, n_samples)."""
+    rows = np.flatnonzero(dual.any(axis=0))
+    support, vectors = batch.numbers[rows].astype(np.int32), as_vectors(batch.X[rows])
+    return KernelExpansion(batch.fixed_kernel, support, vectors, dual.take(rows, axis=1), biases, precision)
+
+
 class SingleSVM(SVMMixin):
     """A mixin that solves one SMO problem for each output. It goes before the task's class among the bases."""
 
@@ -38,10 +45,8 @@ class SingleSVM(SVMMixin):
         precision = choose_precision(kernel, batch.X, limits_of(self).allowed_error(bounds.max(), len(batch)))
         solved = self._solve_duals(batch, cast(batch.X, precision), bounds, self._first_dual(batch), monitor)
         dual, intercept = np.array([one.dual for one in solved]), np.array([one.bias for one in solved])
-        rows = np.flatnonzero(dual.any(axis=0))
-        support, vectors = batch.numbers[rows].astype(np.int32), as_vectors(batch.X[rows])
         return Solution(
-            KernelExpansion(kernel, support, vectors, dual.take(rows, axis=1), intercept, precision),
+            single_expansion(batch, dual, intercept, precision),
             worst_reason(one.stop_reason for one in solved),
             solved[0].steps if len(solved) == 1 else np.array([one.steps for one in solved]),
         )

@@ -129,6 +129,8 @@ def _makers():
         "svc": lambda: svm.SVC().fit(X, words),
         "nu_svc": lambda: svm.NuSVC(class_weight=None).fit(X, y),
         "svr": lambda: svm.SVR().fit(X, np.column_stack([y, X[:, 0]])),
+        "svc_cv": lambda: svm.SVCCV(cv=2).fit(X, words),
+        "svr_cv": lambda: svm.SVRCV([1, 10], np.array([0.1]), 2, "r2").fit(S, y),
         "nu_svr": lambda: svm.NuSVR().fit(S, y),
         "one_class_svm": lambda: svm.OneClassSVM(nu=0.3).fit(X),
         "kernel_ridge": lambda: KernelRidge(kernel="rbf", fit_intercept=True).fit(X, y),

@@ -1,24 +1,55 @@
-"""The candidates that `--tune` tries."""
+"""`--tune`: the search of `SVCCV`, on the table's own folds and by its metric."""
 
-from itertools import product
+import warnings
+from functools import partial
+from typing import Any
 
-from kerceptron._table_model.settings import OPTIONS, FitSettings
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
-TUNING_FOLDS = 3
-TUNING_ROWS = 6000
-# The defaults come first, so that they win a tie.
-_GRID = {"C": (1.0, 10.0, 100.0, 0.1), "gamma": (1.0, 0.25, 4.0, 0.0625, 16.0)}
+from kerceptron._core.folds import FOLDS, make_splits
+from kerceptron._table_model.learners import scale_gamma
+from kerceptron._table_model.settings import FitSettings
+from kerceptron.kernels._engine import Matrix
+from kerceptron.svm import SVCCV
+from kerceptron.tables._evaluation.scoring import held_out_outcomes
+from kerceptron.tables._evaluation.tasks import Classification
 
 
-def tuning_grid(settings: FitSettings) -> list[dict[str, float]]:
-    """Return every candidate, with γ as a multiple of its default. What the user has set is not searched."""
-    if not settings.tune:
-        return []
-    free = [
-        name for name in _GRID if settings.model in (OPTIONS[name].models or ()) and not settings.given(name)
-    ]
-    if settings.kernel == "linear" and "gamma" in free:
-        free.remove("gamma")
-    if not free:
+def free_arguments(settings: FitSettings) -> list[str]:
+    """Return those of C and gamma that `--tune` is to set. What the user has set is not searched."""
+    applies = {"C": settings.model == "maxmargin", "gamma": settings.kernel != "linear"}
+    free = [name for name in applies if settings.tune and applies[name] and not settings.given(name)]
+    if settings.tune and not free:
         raise ValueError("--tune searches C and gamma, and these settings leave neither of them free.")
-    return [dict(zip(free, values, strict=True)) for values in product(*(_GRID[name] for name in free))]
+    return free
+
+
+def tuned_arguments(
+    settings: FitSettings, task: Classification, X: Matrix, truth: np.ndarray, groups: np.ndarray, **more: Any
+) -> dict[str, float]:
+    """Return the free arguments' best values for an SVM on these rows, or none if the rows make no folds."""
+    splits = make_splits(np.arange(len(truth)), truth, groups, FOLDS, settings.seed)
+    if not (splits := [(train, test) for train, test in splits if np.ptp(truth[train])]):
+        return {}
+    gamma = scale_gamma(settings, X) if settings.gamma == "scale" else settings.gamma
+    is_plain = settings.metric in (None, "accuracy") and not settings.threshold
+    search = SVCCV(
+        Cs=None if settings.C is None else [settings.C],
+        gammas=None if gamma is None else [1 / X.shape[1] if gamma == "auto" else gamma],
+        cv=splits,
+        scoring=None if is_plain else partial(_merit, task, settings.metric or "accuracy"),
+        break_ties=True,
+        **{name: getattr(settings, name) for name in settings.given("kernel", "degree", "coef0", "max_time")},
+        **more,
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        best = search.fit(X, task.targets(truth)).best_params_
+    return {name: best[name] for name in free_arguments(settings)}
+
+
+def _merit(task: Classification, metric: str, model: SVCCV, X: Matrix, y: np.ndarray) -> float:
+    positions = {name: position for position, name in enumerate(task.classes)}
+    truth = np.array([positions[name] for name in y])
+    outcomes = held_out_outcomes(task, model, X, truth, model.shape_fit_[0])
+    return task.merit(task.decide(outcomes) if task.threshold else outcomes, metric) or 0

@@ -8,18 +8,17 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.class_weight import compute_sample_weight
 from threadpoolctl import ThreadpoolController
 
 from kerceptron._core.classifier import Classifier, calibrate
-from kerceptron._core.folds import Split, make_splits
+from kerceptron._core.folds import Split
 from kerceptron._core.held_out import HeldOut, alignment_rows
 from kerceptron._learned.backtest import periods
 from kerceptron._runtime.config import thread_count
 from kerceptron._table_model.encoding import Encoding
 from kerceptron._table_model.examples import Examples
-from kerceptron._table_model.learners import learn_encoding, make_estimator, scale_gamma
+from kerceptron._table_model.learners import learn_encoding, make_estimator
 from kerceptron._table_model.model import TableModel, predict_cells
 from kerceptron._table_model.settings import FitSettings
 from kerceptron.tables._evaluation.baselines import Baseline
@@ -27,7 +26,7 @@ from kerceptron.tables._evaluation.metrics import Outcomes
 from kerceptron.tables._evaluation.scoring import held_out_outcomes, on_scale_of, own_outcomes
 from kerceptron.tables._evaluation.splits import further_splits, own_splits
 from kerceptron.tables._evaluation.tasks import Classification, Task
-from kerceptron.tables._evaluation.tuning import TUNING_FOLDS, TUNING_ROWS, tuning_grid
+from kerceptron.tables._evaluation.tuning import tuned_arguments
 
 # On fewer rows threads gain nothing, and on a busy machine their spinning makes boosting many times slower.
 _THREADED_BOOSTING_ROWS = 50_000
@@ -72,7 +71,7 @@ class Trial:
         """Return the model of all the rows."""
         everything, examples = np.arange(len(self.truth)), self.examples
         encoding, X = self._encode(everything)
-        estimator = self._fit(X, everything, self._tune(everything))
+        estimator = self._fit(X, everything)
         return table_model(estimator, encoding, examples, self.task, len(everything))
 
     def judge(self, model: TableModel, splits: Sequence[Split]) -> Outcomes:
@@ -109,7 +108,7 @@ class Trial:
         encoding, X = self._encode(train)
         # A learned kernel's warnings are about its rows, and the fit on all of them has given those.
         with warnings.catch_warnings(action="ignore") if self.settings.is_learned else nullcontext():
-            estimator = self._fit(X, train, self._tune(train))
+            estimator = self._fit(X, train)
             outcomes = self._outcomes(estimator, encoding.encode(self.examples.cells.take(test)), split)
         if final is None or estimator is None or outcomes.scores is None:
             return outcomes
@@ -158,15 +157,16 @@ class Trial:
         present = self.task.targets(np.unique(self.truth[rows]))
         return {name: weights.get(name, 1.0) for name in present.tolist()}
 
-    def _fit(self, X: Any, rows: np.ndarray, choice: dict[str, float]) -> BaseEstimator | None:
+    def _fit(self, X: Any, rows: np.ndarray) -> BaseEstimator | None:
         """Return the fitted estimator, or None where `rows` hold nothing to learn."""
         if not self._can_learn(X, rows):
             return None
-        arguments: dict[str, Any] = {**choice}
-        if "gamma" in choice:
-            arguments["gamma"] *= scale_gamma(self.settings, X)
+        arguments: dict[str, Any] = {}
         if weights := self._class_weights(rows):
             arguments["class_weight"] = weights
+        if self.settings.tune and isinstance(self.task, Classification):
+            truth, groups = self.truth[rows], self.groups[rows]
+            arguments |= tuned_arguments(self.settings, self.task, X, truth, groups, **arguments)
         by_row = {}
         if self.settings.is_learned:
             arguments |= learned_arguments(self.examples, self.task) | {"time": self.trend}
@@ -199,28 +199,3 @@ class Trial:
         else:
             found = held_out_outcomes(self.task, estimator, X, self.truth[test], len(train))
         return found.weighted(weights[test])
-
-    def _tune(self, rows: np.ndarray) -> dict[str, float]:
-        """Return the candidate that cross-validates best within `rows`, or within a sample of many."""
-        if not (grid := tuning_grid(self.settings)):
-            return {}
-        parts = -(-len(rows) // TUNING_ROWS)
-        if samples := make_splits(rows, self.truth, self.groups, min(parts, 50), self.settings.seed):
-            rows = samples[0][1]
-        held_out: list[list[Outcomes]] = [[] for _ in grid]
-        for train, test in make_splits(rows, self.truth, self.groups, TUNING_FOLDS, self.settings.seed):
-            encoding, X = self._encode(train)
-            X_test = encoding.encode(self.examples.cells.take(test))
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                for folds, choice in zip(held_out, grid, strict=True):
-                    folds.append(self._outcomes(self._fit(X, train, choice), X_test, (train, test)))
-        return grid[int(np.argmax([self._merit(folds) if folds else 0 for folds in held_out]))]
-
-    def _merit(self, folds: list[Outcomes]) -> float:
-        metric = self.settings.metric or "accuracy"
-        if metric == "auc":  # Different models' scores share no scale, so each fold is ranked alone.
-            return float(np.mean([self.task.merit(fold, metric) or 0 for fold in folds]))
-        outcomes = Outcomes.pool(folds)
-        return (
-            self.task.merit(self.task.decide(outcomes) if self.settings.threshold else outcomes, metric) or 0
-        )

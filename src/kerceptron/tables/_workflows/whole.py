@@ -31,7 +31,7 @@ from kerceptron.tables._evaluation.splits import (
     own_folds_will_do,
 )
 from kerceptron.tables._evaluation.tasks import Classification, Regression, Task, task_of_examples
-from kerceptron.tables._evaluation.tuning import TUNING_FOLDS, tuning_grid
+from kerceptron.tables._evaluation.tuning import free_arguments
 from kerceptron.tables._evaluation.validation import Trial
 
 _ROWS_TO_CHECK_TIME = 25
@@ -39,7 +39,7 @@ _TIME_NAME = re.compile(r"(date|day|week|month|quarter|year|time|period)s?", re.
 
 
 def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitResult:
-    fits_per_model = 1 + TUNING_FOLDS * len(tuning_grid(settings))
+    free_arguments(settings)  # Refuses a --tune with nothing to search, before the file is read.
     examples = gather_examples(source, source.read(), settings, complete=True)
     task, truth = task_of_examples(examples, settings), examples.labels.values
     notices = [*source.notices, *examples.notices]
@@ -52,7 +52,7 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
     # Class weights move the decision, which a learned kernel's held-out probabilities do not show.
     uses_own = settings.is_learned and not settings.class_weight and own_folds_will_do(examples, copies)
 
-    total = fits_per_model * (1 + (0 if uses_own else len(splits)) + (check is not None))
+    total = 1 + (0 if uses_own else len(splits)) + (check is not None)
     with progress_bar("Tuning" if settings.tune else "Fitting", total, settings.progress) as update:
         fits = count(1)
         trial = Trial(examples, task, groups, settings, lambda: update(min(total, next(fits))), trend)

@@ -10,7 +10,7 @@ import numpy as np
 from kerceptron._io.model_files import checks
 from kerceptron._io.model_files.fields import Fields, OneOf, Record, Several
 from kerceptron._io.model_files.values import LANDMARKS, RANDOM_STATE, SCALAR, OrScalar, Pairs
-from kerceptron._runtime.saved import COUNT, Array
+from kerceptron._runtime.saved import COUNT, Array, Store, Type
 from kerceptron.kernels._base import Product, Scaled, Sum
 from kerceptron.kernels._foreign import Precomputed
 from kerceptron.kernels._split import LaplacianTimesRBF
@@ -36,7 +36,19 @@ KERNEL.kinds |= {
 }
 FITTED_KERNEL = OneOf({**KERNEL.kinds, "precomputed": Record(Precomputed, {})}, _why_not_kernel)
 
+
+class _SearchOnly(Type):
+    """An argument on which no answer depends. A splitter or a function is code, and is kept as None."""
+
+    def write(self, value: Any, store: Store, at: str) -> Any:
+        return SCALAR.write(value if np.isscalar(value) else None, store, at)
+
+    def read(self, stored: Any, store: Store, at: str) -> Any:
+        return SCALAR.read(stored, store, at)
+
+
 _BY_NAME = {
+    **dict.fromkeys(("cv", "scoring"), _SearchOnly()),
     "kernel": OrScalar("object", Callable, KERNEL),
     "landmarks": LANDMARKS,
     "random_state": RANDOM_STATE,

@@ -1,0 +1,75 @@
+"""From the `cv` argument to folds, on all the rows or on a sample."""
+
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.model_selection import check_cv
+
+from kerceptron._core import labels
+from kerceptron._core.batch import Batch
+from kerceptron._core.class_weights import class_weights
+from kerceptron._core.folds import Split, make_splits
+from kerceptron._runtime import arguments
+
+
+class Fold(NamedTuple):
+    """The rows to learn from and to score, and the classes' weights among the former."""
+
+    train: np.ndarray
+    test: np.ndarray
+    class_weights: np.ndarray
+
+
+def _strata(batch: Batch) -> np.ndarray:
+    return batch.y if len(batch.classes) else np.zeros(len(batch), np.intp)
+
+
+def splits_of(cv: Any, batch: Batch, X: Any, y: Any, groups: Any) -> list[Split]:
+    """Return the splits that `GridSearchCV` would make of the caller's rows, but that a number heeds the groups."""
+    is_classifier, counts = len(batch.classes) > 0, np.bincount(_strata(batch))
+    if groups is not None and np.shape(groups) != (batch.rows_given,):
+        raise ValueError(f"groups has shape {np.shape(groups)}, but there are {batch.rows_given} rows.")
+    if isinstance(cv, (Integral, str)) or not (hasattr(cv, "split") or np.iterable(cv)):
+        cv = arguments.whole(
+            "cv (unless a splitter or a list of splits)", 5 if cv is None else cv, at_least=2
+        )
+        if counts.min() < cv:
+            what = f"The class {batch.classes.tolist()[counts.argmin()]!r}" if is_classifier else "X"
+            raise ValueError(f"{what} has {counts.min()} sample(s), too few for cv={cv} folds. Lower cv.")
+        if groups is not None:
+            codes = np.unique(groups, return_inverse=True)[1][batch.numbers]
+            if len(splits := make_splits(np.arange(len(batch)), _strata(batch), codes, cv, 0)) < cv:
+                raise ValueError(
+                    f"There are {len(set(codes))} group(s), too few for cv={cv} folds. Lower cv."
+                )
+            return [(batch.numbers[train], batch.numbers[test]) for train, test in splits]
+    y = labels.encode(labels.as_labels(y))[1] if is_classifier else y
+    splits, rows = (
+        list(check_cv(cv, y, classifier=is_classifier).split(X, y, groups)),
+        np.arange(batch.rows_given),
+    )
+    try:
+        return [(rows[train], rows[test]) for train, test in splits]
+    except IndexError as error:
+        raise ValueError(f"Each split of cv must be two lists of row numbers: {error}.") from error
+
+
+def sample_of(batch: Batch, size: int) -> Batch:
+    """Return about `size` rows, sorted by class, with each class's share rounded up."""
+    strata = _strata(batch)
+    order = np.lexsort((np.random.default_rng(0).random(len(batch)), strata))
+    ranks = np.arange(len(batch)) - strata[order].searchsorted(strata[order])
+    return batch.take(order[ranks < np.bincount(strata)[strata[order]] * size / len(batch)])
+
+
+def folds_within(part: Batch, splits: list[Split], class_weight: Any) -> list[Fold]:
+    """Return the splits among the rows of `part`, but for those that leave nothing to learn or to score."""
+    places, folds = np.full(part.rows_given, -1), []
+    places[part.numbers] = np.arange(len(part))
+    for split in splits:
+        train, test = (rows[rows >= 0] for rows in (places[side] for side in split))
+        counts = np.bincount(_strata(part)[train], minlength=len(part.classes))
+        if len(test) and np.count_nonzero(counts) >= (2 if len(part.classes) else 1):
+            folds.append(Fold(train, test, class_weights(class_weight, part.classes, np.maximum(counts, 1))))
+    return folds

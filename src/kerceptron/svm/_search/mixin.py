@@ -1,0 +1,171 @@
+"""What `SVCCV` and `SVRCV` share: the course of a search, its scores and its results."""
+
+import copy
+import inspect
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import check_scoring
+from sklearn.utils import _safe_indexing, indexable
+
+from kerceptron._core.batch import Batch
+from kerceptron._core.classifier import Classes
+from kerceptron._core.estimator import fitted_state, set_state
+from kerceptron._core.regressor import Targets
+from kerceptron._core.state import Fitted, Inputs, Solution
+from kerceptron._runtime import arguments
+from kerceptron._runtime.monitor import Monitor
+from kerceptron.kernels import Kernel
+from kerceptron.kernels._engine import Matrix
+from kerceptron.svm._search.folds import folds_within, sample_of, splits_of
+from kerceptron.svm._search.search import Search, lattice, sample_sizes
+from kerceptron.svm._search.trials import Cell, Trials, scale_of
+from kerceptron.svm._svm_mixin import SVMMixin, limits_of
+
+if TYPE_CHECKING:
+    _Base = SVMMixin
+else:
+    _Base = object
+
+
+class SearchMixin(_Base):
+    """It goes first among the bases. A fit works on copies, which hold its data or the arguments of one cell."""
+
+    Cs: Any
+    gammas: Any
+    cv: Any
+    scoring: Any
+    _given: tuple[Any, Any, Any]
+    C, gamma, warm_start = 1.0, "scale", False
+
+    @property
+    def cv_results_(self) -> dict[str, Any]:
+        """For each cell that was tried: `params`, `mean_test_score`, and `split0_test_score` and so on."""
+        details = fitted_state(self).solution.details
+        names = [name for name in Cell._fields if name in details]
+        params = [{name: float(details[name][cell]) for name in names} for cell in range(len(details["C"]))]
+        means, *scores = np.where(details["is_known"], details["scores"], np.nan).T
+        splits = {f"split{fold}_test_score": row for fold, row in enumerate(scores)}
+        return {"params": params, "mean_test_score": means, **splits}
+
+    @property
+    def best_params_(self) -> dict[str, float]:
+        """The chosen cell, as arguments for `SVC` or `SVR`."""
+        return dict(self.cv_results_["params"][np.argmax(self.cv_results_["mean_test_score"])])
+
+    @property
+    def best_score_(self) -> float:
+        """The chosen cell's mean score over the folds."""
+        return float(np.max(self.cv_results_["mean_test_score"]))
+
+    @property
+    def C_(self) -> float:
+        """The chosen C."""
+        return self.best_params_["C"]
+
+    @property
+    def gamma_(self) -> float | None:
+        """The chosen gamma, or None if the kernel takes none."""
+        return self.best_params_.get("gamma")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Search, then fit the best cell on all the rows. Rows that share one of `groups` are held out together."""
+        worker = copy.copy(self)
+        worker._given = X, y, groups
+        set_state(self, fitted_state(worker._fit(X, y, sample_weight)))
+        return self
+
+    def _grid(self) -> dict[str, list[float] | None]:
+        """Return the values to try for each argument that applies. None leaves them to the search."""
+        gammas = None if self.gammas is None else arguments.grid("gammas", self.gammas)
+        has_gamma = isinstance(self.kernel, str) and self.kernel not in ("linear", "precomputed")
+        if gammas and not has_gamma:
+            raise ValueError(f"gammas must be None, since the kernel {self.kernel!r} would not use them.")
+        Cs = None if self.Cs is None else arguments.grid("Cs", self.Cs)
+        return {"C": Cs} | ({"gamma": gammas} if has_gamma else {})
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        self._grid()
+        if not (self.scoring is None or isinstance(self.scoring, str) or callable(self.scoring)):
+            raise ValueError(f"scoring must be None, one name or a callable, not {self.scoring!r}.")
+
+    def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Matrix, Inputs]:
+        X, found = super()._validate_rows(X, inputs)
+        if inputs is None:  # The folds' models need the columns before the fit has ended.
+            self._inputs = found
+        return X, found
+
+    def _at(self, cell: Cell) -> Self:
+        model = copy.copy(self)
+        model.__dict__.update(cell._asdict())
+        return model
+
+    def _kernel_at(self, batch: Batch, gamma: float) -> Kernel:
+        return self._at(Cell(1, gamma, 0))._kernel(batch.X)
+
+    def _fit_cell(self, batch: Batch, monitor: Monitor) -> tuple[Solution, Any]:
+        """Fit a copy that `_at` has made, as `SVC` or `SVR` would."""
+        return super()._fit_task(replace(batch, kernel=self._kernel(batch.X)), monitor)
+
+    def _fit_task(self, batch: Batch, monitor: Monitor) -> tuple[Solution, Any]:
+        grid, scale = self._grid(), scale_of(batch)
+        if grid["C"] is None:
+            self.tol *= scale
+        search = self._search(batch, monitor.share(0, 2))
+        cells, means, scores = search.results()
+        solution, task = self._at(cells[np.argmax(means)])._fit_cell(batch, monitor.within(1, 2))
+        details = {name: np.array([getattr(cell, name) for cell in cells]) for name in grid}
+        table = np.column_stack([means, scores])  # A model file holds no NaN.
+        details |= {"scores": np.nan_to_num(table), "is_known": np.isfinite(table).astype(np.int32)}
+        reason = "max_time" if monitor.was_out_of_time() else solution.stop_reason
+        return replace(solution, stop_reason=reason, details=details), task
+
+    def _search(self, batch: Batch, monitor: Monitor) -> Search:
+        """Search on larger and larger samples, each from the best cell of the last, and return that of all rows."""
+        grid, splits = self._grid(), splits_of(self.cv, batch, *self._given)
+        scorer = None if self.scoring is None else check_scoring(self, self.scoring)
+        axes, best = lattice(grid, scale_of(batch), getattr(batch.kernel, "gamma", 1) or 1)
+        sizes = [len(batch)] if all(grid.values()) else sample_sizes(len(batch))
+        for stage, size in enumerate(sizes):
+            part, is_last = sample_of(batch, size), size == len(batch)
+            folds = folds_within(part, splits, getattr(self, "class_weight", None))
+            if is_last and len(folds) < max(1, len(splits) * (size == batch.rows_given)):
+                raise ValueError(
+                    "Each split of cv must hold out rows, and train on others, of two classes or more."
+                )
+            if not folds:
+                continue
+            stretch = monitor.within(stage, len(sizes))
+            trials = Trials(part, folds, partial(self._kernel_at, batch), limits_of(self), stretch)
+            # A sample's folds may lack a class that the user's score needs.
+            score = partial(self._score_by, scorer) if scorer and is_last else None
+            search = Search(trials, axes, best, score, getattr(self, "break_ties", False))
+            best = search.run(is_grid=all(grid.values()), is_first=stage == 0)
+        return search
+
+    def _score_by(self, scorer: Any, trials: Trials, cell: Cell, fold: int) -> float:
+        """Return what the user's scorer says of a trial's model."""
+        (train, test, by_class), trial, batch = trials.folds[fold], trials.done[fold][cell], trials.batch
+        X, y = (_safe_indexing(given, batch.numbers[test]) for given in indexable(*self._given[:2]))
+        if batch.sample_weights is not None and "sample_weight" in inspect.signature(scorer).parameters:
+            scorer = partial(scorer, sample_weight=batch.sample_weights[test])
+        model, solution = self._at(cell), Solution(trials.function(cell, trial.dual, trial.biases))
+        task = Classes(batch.classes, by_class) if len(batch.classes) else Targets(batch.flat_targets)
+        set_state(model, Fitted(self._inputs, solution, task, batch.rows_given))
+        try:
+            score = scorer(model, X, y)
+        except AttributeError as error:
+            if not isinstance(error, NotFittedError):
+                raise ValueError(
+                    f"scoring={self.scoring!r} failed. Does it need probability=True? {error}"
+                ) from error
+            # Probabilities cost further fits, so only a scorer that has asked for them gets them.
+            part = replace(batch.take(train), class_weights=by_class)
+            solved = model._fit_cell(part, replace(trials.monitor, update=None))
+            set_state(model, Fitted(self._inputs, *solved, batch.rows_given))
+            score = scorer(model, X, y)
+        return arguments.number(f"The score of fold {fold} under scoring={self.scoring!r}", score)
