@@ -161,7 +161,7 @@ def test_copies_in_other_partitions_do_not_leak_held_out_rows(client, small_samp
 
 
 def test_workers_solve_the_cells_that_centres_would_miss(client, small_sample, monkeypatch):
-    monkeypatch.setattr("kerceptron._learned.training.SAMPLE_ROWS", 600)
+    monkeypatch.setattr("kerceptron._learned.plan.SAMPLE_ROWS", 600)
     random = np.random.default_rng(0)
     X = random.uniform(-1, 1, (7000, 2))
     y = np.sign(np.sin(9 * X[:, 0] * X[:, 1] + 7 * X[:, 0])) + random.normal(0, 0.1, len(X))

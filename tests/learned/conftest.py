@@ -17,6 +17,7 @@ def _orders(count, seed):
         }
     )
     signal = np.log(X.amount) - 8 + 2 * X.age.isna() + (X.city == "Oslo") + 2 * (X.when.dt.day_of_week >= 5)
+    signal += (X.city == "Lima") * (np.log(X.amount) - 8) * 0.6
     return X, signal.to_numpy() + 0.2 * rng.normal(size=count)
 
 
@@ -30,7 +31,9 @@ def orders():
 def regressor():
     from kerceptron import LearnedKernelRegressor
 
-    return LearnedKernelRegressor().fit(*_orders(400, 0))
+    model = LearnedKernelRegressor().fit(*_orders(400, 0))
+    assert len(model.support_), "The tests of this model are meant to cover its kernel."
+    return model
 
 
 @pytest.fixture(scope="session")

@@ -26,13 +26,10 @@ def test_a_raw_table_needs_no_preprocessing(regressor, orders):
     np.testing.assert_array_equal(regressor.predict(pl.from_pandas(X)), regressor.predict(X))
 
 
-def test_relevance_and_curves_show_what_was_learned(regressor):
+def test_relevance_shows_what_was_learned(regressor):
     relevance = pd.Series(regressor.relevance_, regressor.feature_names_in_)
     assert relevance.sum() == pytest.approx(1)
     assert set(relevance.nlargest(4).index) == {"amount", "age", "city", "when"}
-    curves = regressor.curves_
-    assert (np.diff(curves["amount"], axis=0) > 0).all()
-    assert curves["city: is Oslo"][-1, 1:].sum() > curves["city: is Lima"][-1, 1:].sum()
 
 
 def test_probabilities_are_calibrated_and_agree_with_predict(classifier, orders):

@@ -14,8 +14,9 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
 from kerceptron._learned import fit as learned
-from kerceptron._learned.fit import additive, bases, blend, evidence, stages
+from kerceptron._learned.fit import additive, alone, bases, blend, evidence, stages
 from kerceptron._learned.lift import curves, descent, knots, straight
+from kerceptron._learned.plan import Plan
 
 NEW_ROWS = 1500
 
@@ -126,15 +127,15 @@ IDEAS = {
         slope_for_each_level, 1000, 0.3, [(curves, "LEVEL_DISTANCE", 1e-9), (curves, "LEVEL_FREEDOM", 0)]
     ),
     "learned variances": Idea(
-        few_columns_matter, 100, 0.7, [(learned, "ADDITIVE_ROUNDS", 0), (stages, "JOINT_ROUNDS", 0)]
+        few_columns_matter, 100, 0.7, [(alone, "ADDITIVE_ROUNDS", 0), (stages, "JOINT_ROUNDS", 0)]
     ),
-    "the straight lift": Idea(smooth_without_noise, 100, 0.01, [(straight, "MOST_ROWS", 0)]),
-    "cells": Idea(pairs_of_levels, 4000, 0.5, [(stages.Sampled, "has_cells", False)]),
+    "the straight lift": Idea(smooth_without_noise, 100, 0.01, [(straight, "MOST_FEATURES", 0)]),
+    "cells": Idea(pairs_of_levels, 4000, 0.5, [(Plan, "has_cells", False)]),
     "the blend": Idea(
         noise,
         100,
         1.06,
-        [(learned, "fit_blend", lambda parts, constant, _: blend.Blend(np.array([0, 1, 0]), constant))],
+        [(learned, "fit_blend", lambda parts, constant, *_: blend.Blend(np.array([0, 1, 0]), constant))],
     ),
 }
 

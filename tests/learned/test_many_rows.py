@@ -8,9 +8,8 @@ from sklearn.metrics import log_loss
 import kerceptron
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
 from kerceptron._core.estimator import fitted_state
-from kerceptron._learned import training as learned_fit
-from kerceptron._learned.fit import cells, stages
-from kerceptron._learned.lift import learning
+from kerceptron._learned import plan
+from kerceptron._learned.fit import cells
 from kerceptron._learned.model.cells import CellExpansion
 from tests.learned.test_shipping import reopened, run_onnx
 
@@ -26,13 +25,12 @@ def ripples(rows, seed=0):
 
 def shrink(monkeypatch, sample_rows=10**6):
     for module, name, value in [
-        (stages, "ALL_CENTRES", 100),
-        (stages, "CENTRES", 40),
+        (plan, "SMALL_ROWS", 100),
+        (plan, "CENTRES", 40),
+        (plan, "HELD_OUT_ROWS", 400),
+        (plan, "SAMPLE_ROWS", sample_rows),
         (cells, "CORE_ROWS", 100),
         (cells, "CELL_ROWS", 250),
-        (learning, "FEW_ROWS", 100),
-        (learning, "SEVERAL_FOLDS_ROWS", 500),
-        (learned_fit, "SAMPLE_ROWS", sample_rows),
     ]:
         monkeypatch.setattr(module, name, value)
 

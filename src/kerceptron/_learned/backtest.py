@@ -9,7 +9,7 @@ import numpy as np
 from kerceptron._core.batch import Batch
 from kerceptron._learned.fit.trend import TRENDS, Trend, with_trend
 from kerceptron._learned.model.function import LearnedFunction
-from kerceptron._learned.training import column_position
+from kerceptron._learned.named_columns import column_position
 
 # The share of the times that is held out, and the fewest times that there can be.
 LATEST_SHARE, LEAST_TIMES = 0.2, 10

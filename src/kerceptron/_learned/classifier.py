@@ -12,12 +12,12 @@ from kerceptron._core.decision import Decision
 from kerceptron._core.estimator import generator_from
 from kerceptron._core.state import Solution
 from kerceptron._learned.backtest import periods, split_in_time, time_position, weigh_trends
-from kerceptron._learned.estimator import LearnedKernel, group_numbers
+from kerceptron._learned.estimator import LearnedKernel, class_tilts, group_numbers
 from kerceptron._learned.fit.problem import Objective
 from kerceptron._learned.fit.trend import with_trend
 from kerceptron._learned.likelihoods import likelihood_of_classes
 from kerceptron._learned.model.function import LearnedFunction
-from kerceptron._learned.training import HeldOutRows, fit_batch, monotone_directions
+from kerceptron._learned.training import HeldOutRows, fit_batch
 from kerceptron._runtime.monitor import Monitor
 
 
@@ -33,6 +33,7 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         probability times its weight is the largest. The probabilities stay calibrated.
     monotonic_cst : a dict from a column's name or position to 1 or -1, or one of 1, -1 and 0 for each column.
         The probability of the second of two classes then only rises, or only falls, as that column does.
+    interactions : False leaves out the kernel. The model is then its `effects()`, and holds no training row.
     time : the name or position of the column of dates or numbers along which later rows will be asked about.
         The model may then carry a trend on, and the held-out rows are the latest.
     random_state : the seed of the folds and batches. It fixes the result, whatever the number of threads.
@@ -43,13 +44,13 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
     Attributes
     ----------
     classes_ : the sorted labels, of y's own type.
-    feature_importances_ : each column's share of the rise in held-out loss when it is shuffled.
+    feature_importances_, importance_margins_ : each column's share of the rise in held-out loss when it is
+        shuffled, and its 95% margin. All are 0 where the model does not beat a constant.
     relevance_ : each column's share of the learned distance between rows, of shape (n_features,).
-    curves_ : for each feature's name, an array of shape (n_knots, 3): a value, and the two heights that it is
-        lifted to.
+    interaction_share_ : the share of the scores' variance that `effects()` leaves out.
     held_out_rows_, held_out_predictions_, held_out_folds_ : the numbers of the rows that the fit held out,
         their probabilities, and those numbers by fold.
-    support_ : the numbers of the training rows that the model keeps.
+    support_ : the numbers of the training rows that the model keeps. It keeps none where the kernel gains nothing.
     stop_reason_, n_iter_ : "converged" or "max_time", and the number of gradient steps.
 
     Examples
@@ -67,6 +68,7 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         *,
         class_weight: Any = None,
         monotonic_cst: Any = None,
+        interactions: bool = True,
         time: str | int | None = None,
         random_state: Any = 0,
         max_time: float | None = None,
@@ -75,6 +77,7 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
     ) -> None:
         self.class_weight = class_weight
         self.monotonic_cst = monotonic_cst
+        self.interactions = interactions
         self.time = time
         self.random_state = random_state
         self.max_time = max_time
@@ -91,17 +94,17 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
 
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
         random, count = generator_from(self.random_state), len(batch.classes)
-        directions = monotone_directions(self.monotonic_cst, batch.X)
+        constraints = self._constraints(batch.X)
         objective = Objective(likelihood_of_classes(count))
-        if directions and count > 2:
+        if constraints.directions and count > 2:
             raise ValueError(f"monotonic_cst needs two classes, but y has {count}.")
         probabilities = Decision(count, Calibration(1.0, np.zeros(count), levelled=False)).probabilities
         if self.time is None:
-            fit = fit_batch(batch, objective, directions, random, monitor)
+            fit = fit_batch(batch, [objective], constraints, random, monitor)
             function = fit.model.function
-            held_out = fit.held_out_rows(probabilities(fit.model.held_out))
+            held_out = fit.held_out_rows(probabilities(fit.model.evidence.scores))
         else:
-            position = time_position(self.time, batch, directions)
+            position = time_position(self.time, batch, constraints.directions)
             earlier, later = split_in_time(batch, position)
             earlier, batch = (_by_period(rows, position) for rows in (earlier, batch))
 
@@ -109,18 +112,15 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
                 losses = objective.likelihood.derivatives(later.y, function.scores(later.X)).loss
                 return float(np.average(losses, weights=later.sample_weights))
 
-            trial = fit_batch(earlier, objective, directions, random, monitor.share(0, 2)).model.function
+            trial = fit_batch(earlier, [objective], constraints, random, monitor.share(0, 2)).model.function
             backtest = weigh_trends([trial], earlier, position, loss)
-            fit = fit_batch(batch, objective, directions, random, monitor.share(1, 2))
+            fit = fit_batch(batch, [objective], constraints, random, monitor.share(1, 2))
             function = with_trend(fit.model.function, batch.X, position, backtest.shares)
             held_out = HeldOutRows(
                 later.numbers, probabilities(backtest.function.scores(later.X)), 0 * later.numbers
             )
-        tilts = np.log(batch.class_weights)
-        intercept = function.intercept + (np.diff(tilts) if count == 2 else tilts)
-        return fit.solution(
-            function.with_expansion(replace(function.kernel_term, intercept=intercept)), held_out
-        )
+        term = replace(function.kernel_term, intercept=function.intercept + class_tilts(batch.class_weights))
+        return fit.solution(replace(function, kernel_term=term), held_out)
 
     def _fit_task(self, batch: Batch, monitor: Monitor) -> tuple[Solution, Classes]:
         # The scores are calibrated logits already, but for the class weights.

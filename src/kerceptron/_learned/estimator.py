@@ -1,43 +1,35 @@
-"""What the two learned-kernel estimators share: raw tables, groups, and the view of the lift."""
+"""What the two learned-kernel estimators share: raw tables, groups, and what they show of their fit."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from kerceptron._core.classifier import Classes
 from kerceptron._core.estimator import EstimatorMixin, fitted_state
 from kerceptron._core.state import FromState, Inputs, Solution
 from kerceptron._data.columns import Columns
 from kerceptron._data.columns.changes import surprises
 from kerceptron._data.columns.messages import warn_caller
+from kerceptron._learned.effects import Effects, effects_of
 from kerceptron._learned.later_dates import later_date_columns, later_dates_notice
-from kerceptron._learned.lift.start import OWN_LEVELS
-from kerceptron._learned.model.encoders import LevelEncoder, indicator_name
 from kerceptron._learned.model.function import LearnedFunction
-from kerceptron._learned.model.lift import CurveLift
+from kerceptron._learned.named_columns import monotone_directions
+from kerceptron._learned.training import Constraints
 from kerceptron._learned.typed_rows import column_profiles
 from kerceptron._learned.typed_rows import group_numbers as group_numbers
 from kerceptron._learned.typed_rows import typed_rows as typed_rows
+from kerceptron._runtime import arguments
+
+# The kernel's share of the effects takes a moment, so it is worked out once for each function.
+_effects: WeakKeyDictionary[LearnedFunction, Effects] = WeakKeyDictionary()
 
 
-def feature_names(lift: CurveLift, inputs: Inputs) -> list[str]:
-    columns = [f"x{j}" for j in range(len(lift.kinds))] if inputs.names is None else list(inputs.names)
-    return lift.feature_names(columns)
-
-
-def curves_of(lift: CurveLift, inputs: Inputs) -> dict[str, np.ndarray]:
-    """Return each feature's knots beside their heights. A common level is shown as the curve of its indicator."""
-    curves = {}
-    for name, column, (knots, heights) in zip(
-        feature_names(lift, inputs), lift.sources, lift.curves(), strict=True
-    ):
-        if type(encoder := lift.encoders[column]) is LevelEncoder:
-            for level, own in zip(encoder.levels[:OWN_LEVELS], heights.T, strict=False):
-                curves[f"{name}: {indicator_name(level)}"] = np.array([[0, 0, 0], [1, *own]])
-        else:
-            curves[name] = np.vstack([knots, heights]).T
-    return curves
+def class_tilts(class_weights: np.ndarray) -> np.ndarray:
+    """Return what the class weights add to each score."""
+    logs = np.log(class_weights)
+    return np.diff(logs) if len(logs) == 2 else logs
 
 
 def table_tags(tags: Any) -> Any:
@@ -50,6 +42,8 @@ class LearnedKernel(EstimatorMixin):
     """Goes before `Classifier` or `Regressor`."""
 
     random_state: Any
+    monotonic_cst: Any
+    interactions: bool
     time: str | int | None
 
     agreement_ = FromState("agreement")
@@ -61,17 +55,48 @@ class LearnedKernel(EstimatorMixin):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        if "importances" not in fitted_state(self).solution.details:
-            raise AttributeError(
-                "A model that Kerceptron 0.2 saved has no feature_importances_. Fit it again."
-            )
         return self._detail("importances")
 
     @property
-    def curves_(self) -> Mapping[str, np.ndarray]:
+    def importance_margins_(self) -> np.ndarray:
+        return self._detail("importance_margins")
+
+    @property
+    def interaction_share_(self) -> float:
+        return self._effects().interaction_share
+
+    def effects(self) -> dict[str, np.ndarray]:
+        """Return each column's effect with its 95% band, as equal arrays that `pd.DataFrame` takes.
+
+        There is a line for the intercept, and one for each level or knot. The keys are `column`, `value` (None
+        for a missing one), `effect`, `lower`, `upper` and `rows`; `class` past two classes; and `relativity`
+        under a log link. Effects are on the link's scale, and each column's have a mean of 0 over the training
+        rows. Of two classes, they are the log odds of the second. Free text has no lines.
+        """
+        return {key: values.copy() for key, values in self._effects().table.items()}
+
+    def _effects(self) -> Effects:
         fitted = fitted_state(self)
-        assert isinstance(fitted.function, LearnedFunction)
-        return curves_of(fitted.function.lift, fitted.inputs)
+        function, classes, offset = fitted.function, np.empty(0), np.zeros(1)
+        assert isinstance(function, LearnedFunction)
+        if function not in _effects:
+            if isinstance(
+                task := fitted.task, Classes
+            ):  # The class weights tilt the scores, and not the odds.
+                classes, offset = task.labels, -class_tilts(task.weights)
+            names = [profile.name for profile in column_profiles(self)]
+            weights = fitted.solution.details.get("weights", np.ones(len(function.kernel_term.support)))
+            _effects[function] = effects_of(function, names, weights.astype(np.float64), classes, offset)
+        return _effects[function]
+
+    def _constraints(self, X: Columns) -> Constraints:
+        return Constraints(
+            monotone_directions(self.monotonic_cst, X), self.interactions, self.time is not None
+        )
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        arguments.flag("interactions", self.interactions)
 
     @property
     def held_out_rows_(self) -> np.ndarray:
@@ -88,12 +113,16 @@ class LearnedKernel(EstimatorMixin):
 
     def _detail(self, name: str) -> np.ndarray:
         if name not in (details := fitted_state(self).solution.details):
-            raise AttributeError(f"A compressed model has no {name}_: they were the original's.")
+            raise AttributeError(
+                f"This model does not keep its {name}, as it was compressed or saved by an earlier release."
+            )
         return details[name]
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
         details = {
-            name: array for name, array in solution.details.items() if name in ("relevance", "importances")
+            name: array
+            for name, array in solution.details.items()
+            if name in ("relevance", "importances", "importance_margins")
         }
         return replace(solution, details=details)
 
@@ -104,7 +133,10 @@ class LearnedKernel(EstimatorMixin):
         columns, _ = typed_rows(type(self).__name__, X, inputs, profiles)
         later = later_date_columns(columns, profiles, self.relevance_) if self.time is None else []
         # The time is meant to move on, and later dates have a warning of their own.
-        is_time = [self.time in (place, own.name) or own.name in later for place, own in enumerate(profiles)]
+        is_time = [
+            self.time in (place, profile.name) or profile.name in later
+            for place, profile in enumerate(profiles)
+        ]
         warn_caller(
             surprises(columns, profiles, np.where(is_time, 0, self.relevance_).tolist())
             + [later_dates_notice(name, f"time={name!r}") for name in later]

@@ -1,80 +1,144 @@
-"""A learned regressor's intervals: from its held-out rows, from a backtest, and after compressing."""
+"""A learned regressor's intervals: fitting them to held-out errors, and giving them for new rows."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
-from kerceptron._core.batch import Batch
 from kerceptron._core.reduction import reduce_expansion
-from kerceptron._learned.fit.intervals import fit_interval, multiples_table, with_limits
+from kerceptron._learned.fit.noise import fit_noise
 from kerceptron._learned.model.function import EncodedRows, LearnedFunction
-from kerceptron._learned.model.links import Link
-from kerceptron._learned.model.uncertainty import Interval, novelty
+from kerceptron._learned.model.links import TargetLink
+from kerceptron._learned.model.spread import Spread, multiples_at, noise_features, novelty
 from kerceptron._learned.training import LearnedFit
+from kerceptron._runtime.monitor import Monitor
 
-# Over the length of the backtest, a forecast's errors are taken to grow by at least and at most this share.
-LEAST_GROWTH, MOST_GROWTH = 1.0, 4.0
-# A trend may change. The interval allows for this share of what it would if the trend were not carried on.
-TREND_DOUBT = 0.4
-
-
-def interval_of(fit: LearnedFit, link: Link, random: np.random.Generator) -> Interval:
-    """Return intervals that hold the errors of the fit's held-out rows."""
-    model, rows, held = fit.model, fit.problem.rows, fit.model.held_rows
-    lift, predictions = model.function.lift, link(model.held_out)[:, 0]
-    own = model.stages.lifted[held], predictions, rows.y[held] - predictions, rows.weights[held]
-    interval = fit_interval(lift.kernel, *own, fit.problem.groups[held], random)
-    spread = replace(interval.spread, support=rows.numbers[held][interval.spread.support])
-
-    moves = np.hstack([(link(own.moved) - link(own.scores))[:, :, 0] for own in model.shuffles])
-    # Two draws of a column lie the root of 2 deviations apart.
-    deviations = np.hypot.reduce(moves, axis=1) / np.sqrt(2 * moves.shape[1])
-    was_new = np.zeros(len(lift.kinds))
-    for feature, column in zip(lift.kept[lift.is_category], lift.sources[lift.is_category], strict=True):
-        codes = model.stages.sampled.features[feature]
-        was_new[column] = np.mean(
-            np.concatenate([~np.isin(codes[own], np.delete(codes, own)) for own in model.folds])
-        )
-    return with_limits(replace(interval, spread=spread), rows.y, deviations, was_new)
+# Held-out rows speak for posterior variances up to this quantile of their own.
+FAMILIAR = 0.95
 
 
-def forecast_interval(interval: Interval, backtest: LearnedFunction, later: Batch, position: int) -> Interval:
-    """Return the interval with multiples that hold the backtest's errors on the `later` rows.
-
-    They widen with the horizon along the column at `position`, as those errors do.
-    """
-
-    def forecasts(rows: EncodedRows) -> np.ndarray:
-        assert backtest.interval is not None
-        predictions = backtest.link(backtest.sum_of_terms(rows))[:, 0]
-        sizes = backtest.interval.error_sizes(predictions, rows.lifted)
-        return np.column_stack([predictions, sizes, novelty(rows.lift, rows.features)[1][:, position]])
-
-    predictions, sizes, horizons = backtest.map_rows(later.X, forecasts).T
-    ratios = np.divide(later.y[:, 0] - predictions, sizes, out=0 * sizes, where=sizes > 0)
-    slope, start = np.polyfit(horizons / horizons.max(), np.abs(ratios), 1)
-    growth = np.clip(slope / max(start, 1e-9), LEAST_GROWTH, MOST_GROWTH) / horizons.max()
-    weights = np.ones(len(later)) if later.sample_weights is None else later.sample_weights
-    coverages, *sides = multiples_table(ratios / (1 + growth * horizons), weights, np.arange(len(later)))
-    # One backtest is one draw of the drift, which could as well have gone the other way.
-    usual = [np.interp(coverages, interval.multiples[0], side) for side in interval.multiples[1:]]
-    multiples = np.array([coverages, *np.maximum(usual, np.maximum(*sides))])
-    is_time = np.arange(len(interval.reach)) == position
-    return replace(
-        interval,
-        multiples=multiples,
-        growth=growth * is_time,
-        reach=interval.reach * np.where(is_time, TREND_DOUBT, 1),
+def fit_spread(fit: LearnedFit, link: TargetLink) -> tuple[Spread, np.ndarray]:
+    """Return a spread that holds the errors of the fit's held-out rows, and those rows' sizes in the target's units."""
+    stages, evidence, lift = fit.model.stages, fit.model.evidence, fit.model.function.lift
+    held, scores, variances = evidence.rows, evidence.scores[:, 0], evidence.variances
+    rows, groups, features = (
+        fit.problem.rows[held],
+        fit.problem.groups[held],
+        stages.sampled.features[:, held],
+    )
+    predictions, given_weights = link(scores), fit.given_weights(held)
+    errors = (rows.y - predictions) / link.slopes(predictions)
+    noise = fit_noise(
+        lift, noise_features(features, scores, variances, given_weights), errors, groups, Monitor()
     )
 
+    moves = np.hstack([(shuffled.moved - shuffled.scores)[:, :, 0] for shuffled in evidence.shuffles])
+    # Two draws of a column lie the root of 2 deviations apart.
+    deviations = np.hypot.reduce(moves, axis=1) / np.sqrt(2 * moves.shape[1])
+    noise_variance = stages.fullest.priors.dispersion / max(stages.mean_curvature(stages.fullest), 1e-12)
+    spread = Spread(
+        noise.intercept,
+        noise.curves,
+        usual_weight=float(np.median(given_weights)),
+        usual_variance=float(np.median(variances)),
+        familiar_variance=float(np.quantile(variances, FAMILIAR)),
+        deviations=deviations,
+        inflation=max(1.0, float(np.mean(errors**2) / np.mean(noise_variance / rows.weights + variances))),
+        multiples=np.empty(0),
+    )
+    sizes = spread.with_doubt(noise.unseen_sizes, lift, features, variances)
+    multiples = multiples_table(errors / sizes, rows.weights, groups)
+    sizes = spread.sizes(lift, features, scores, variances, given_weights)
+    return replace(spread, multiples=multiples), sizes * link.slopes(predictions)
 
-def compressed_interval(old: LearnedFunction, new: LearnedFunction, budget: int) -> Interval:
-    """Return the interval on at most `budget` vectors, and wider by the error that compressing adds."""
-    assert old.interval is not None
-    interval, rows = old.interval, old.interval.spread.vectors
-    if len(rows) > budget:
+
+def multiples_table(ratios: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return rising coverages, and how far below and above the ratios reach at each, in shape (3, n).
+
+    Each side misses equally often. A new row is one more among these, so n independent rows or groups support
+    a coverage of (n - 1) / (n + 1) at most. Unequal weights leave fewer.
+    """
+    totals = np.bincount(np.unique(groups, return_inverse=True)[1], weights)
+    independent = totals.sum() ** 2 / (totals @ totals)
+    most = (independent - 1) / (independent + 1)
+    coverages = np.concatenate([np.arange(1, 200) / 200, 1 - np.array([2e-3, 1e-3, 5e-4, 2e-4, 1e-4])])
+    coverages = np.append(coverages[coverages < most], most)
+    # A group's rows err together, so half of them lie beyond the error that stands for the group.
+    half_group = (1 / independent - weights @ weights / weights.sum() ** 2) / 2
+    sides = []
+    for side in (-ratios, ratios):
+        order = np.argsort(-side)
+        shares = (weights[order].cumsum() / weights.sum() + half_group) / (1 + 1 / independent)
+        sides.append(
+            np.append(np.interp((1 - coverages[:-1]) / 2, shares, side[order]), side.max()).clip(min=0)
+        )
+    return np.array([coverages, *sides])
+
+
+def check_coverage(function: LearnedFunction, coverage: float) -> None:
+    """Refuse a function that has no intervals, and warn if they may not reach the coverage."""
+    if (most := function.most_coverage) is None:
+        raise ValueError(
+            'A model with loss="quantile" has no intervals. Fit one model for each bound, or use another loss.'
+        )
+    if coverage > most:
+        warnings.warn(
+            f"Intervals of {100 * coverage:g}% may not hold: the held-out rows, counted by their groups and "
+            f"weights, support {np.floor(1000 * most) / 10:g}% at most. These are the widest that they give.",
+            stacklevel=3,
+        )
+
+
+def predictions_and_sizes(
+    function: LearnedFunction, rows: EncodedRows, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the predictions, and the expected sizes of their errors in the target's units."""
+    link, scores = function.link, function.sum_of_terms(rows)[:, 0]
+    assert isinstance(link, TargetLink)
+    assert function.spread is not None
+    variances = function.rough_variances(rows) if function.posterior else None
+    predictions = link(scores)
+    sizes = function.spread.sizes(rows.lift, rows.features, scores, variances, weights)
+    return predictions, sizes * link.slopes(predictions)
+
+
+def bounds_about(
+    function: LearnedFunction, predictions: np.ndarray, sizes: np.ndarray, coverage: float
+) -> np.ndarray:
+    link = function.link
+    assert isinstance(link, TargetLink)
+    assert function.spread is not None
+    with np.errstate(over="ignore"):
+        bounds = predictions[:, None] + np.outer(sizes, multiples_at(function.spread.multiples, coverage))
+    return np.asarray(np.clip(bounds, link.low, link.high))
+
+
+def bounds_of(
+    function: LearnedFunction, rows: EncodedRows, weights: np.ndarray | None, coverage: float
+) -> np.ndarray:
+    """Return each row's lower and upper bound, in shape (n_samples, 2)."""
+    if function.interval is None:
+        return bounds_about(function, *predictions_and_sizes(function, rows, weights), coverage)
+    predictions = function.link(function.sum_of_terms(rows))[:, 0]
+    return function.interval.bounds(predictions, rows.lifted, *novelty(rows.lift, rows.features), coverage)
+
+
+def with_wider_intervals(old: LearnedFunction, new: LearnedFunction, budget: int) -> LearnedFunction:
+    """Return the compressed function `new`, with intervals that allow for the error that compressing adds."""
+    vectors = np.asarray(old.kernel_term.vectors[:: 1 + len(old.kernel_term.support) // 1000], np.float64)
+    before, after = (function.scores_of_features(vectors)[:, 0] for function in (old, new))
+
+    def widened(multiples: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        ratios = np.divide(np.abs(after - before), sizes, out=0 * sizes, where=sizes > 0)
+        return np.array([multiples[0], *np.hypot(multiples[1:], np.quantile(ratios, multiples[0]))])
+
+    if spread := new.spread:
+        # The lift does not keep every feature, and a curve gives nothing for one that is unknown.
+        sizes = predictions_and_sizes(new, new.decoded(vectors))[1]
+        return replace(new, spread=replace(spread, multiples=widened(spread.multiples, sizes)))
+    if (interval := new.interval) is None:
+        return new
+    if len(interval.spread.support) > budget:
         interval = replace(interval, spread=reduce_expansion(interval.spread, budget))
-    before, after = (function.scores_of_features(rows)[:, 0] for function in (old, new))
-    sizes, (coverages, *sides) = interval.error_sizes(after, rows), interval.multiples
-    added = np.quantile(np.divide(np.abs(after - before), sizes, out=0 * sizes, where=sizes > 0), coverages)
-    return replace(interval, multiples=np.array([coverages, *np.hypot(sides, added)]))
+    multiples = widened(interval.multiples, interval.error_sizes(after, vectors))
+    return replace(new, interval=replace(interval, multiples=multiples))

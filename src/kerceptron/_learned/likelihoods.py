@@ -39,8 +39,8 @@ class Likelihood(ABC):
         """Return the targets as columns for the lift's squared loss."""
         return y[:, None]
 
-    def tuned(self, y: np.ndarray, scores: np.ndarray) -> "Likelihood":
-        """Return the likelihood that suits errors like these."""
+    def for_rows(self, weights: np.ndarray) -> "Likelihood":
+        """Return the likelihood of rows that have these weights."""
         return self
 
     def bend(self, hessian: np.ndarray, direction: np.ndarray) -> np.ndarray:
@@ -80,13 +80,13 @@ class Multinomial(Likelihood):
         return np.asarray(np.log(np.bincount(y, weights, self.classes) / weights.sum() + 1e-9))
 
     def derivatives(self, y: np.ndarray, scores: np.ndarray) -> Derivatives:
-        own = np.arange(len(y)), y
+        of_label = np.arange(len(y)), y
         chances = scores - scores.max(axis=1, keepdims=True)
-        loss = -chances[own]
+        loss = -chances[of_label]
         totals = np.exp(chances, out=chances) @ np.ones(self.classes, chances.dtype)
         chances /= totals[:, None]
         gradient = chances.copy()
-        gradient[own] -= 1
+        gradient[of_label] -= 1
         return Derivatives(loss + np.log(totals), gradient, chances)
 
     def columns(self, y: np.ndarray) -> np.ndarray:

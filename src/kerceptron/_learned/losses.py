@@ -132,7 +132,7 @@ class Quantile(Loss):
     """The pinball loss. For the fit its corner is rounded over about `width`, so that Newton's method applies."""
 
     quantile: float = 0.5
-    width: float = field(default=0.2, repr=False)
+    width: float | np.ndarray = field(default=0.2, repr=False)
     name, figure, title, boosting = "quantile", "pinball_loss", "Pinball loss", "quantile"
     calibrates_intercept = True
 
@@ -143,10 +143,14 @@ class Quantile(Loss):
     def of_rows(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         return np.asarray((self.quantile - (y < predicted)) * (y - predicted))
 
-    def tuned(self, y: np.ndarray, scores: np.ndarray) -> Self:
-        """The corner is as narrow as leaves a fair share of the rows within it."""
+    def tuned(self, errors: np.ndarray) -> Self:
+        """Return the loss with a corner as narrow as leaves a fair share of these errors within it."""
         share = min(self.quantile, 1 - self.quantile)
-        return replace(self, width=max(1e-3, CORNER * float(np.quantile(np.abs(scores[:, 0] - y), share))))
+        return replace(self, width=max(1e-6, CORNER * float(np.quantile(np.abs(errors), share))))
+
+    def for_rows(self, weights: np.ndarray) -> Self:
+        """A row of twice the weight is taken to have half the noise, so its corner is half as wide."""
+        return replace(self, width=self.width / np.where(weights > 0, weights, 1)[:, None])
 
     def derivatives(self, y: np.ndarray, scores: np.ndarray) -> Derivatives:
         excess = (scores - y[:, None]) / self.width

@@ -15,8 +15,9 @@ from kerceptron._core.estimator import generator_from
 from kerceptron._core.state import Inputs
 from kerceptron._data.columns import Columns
 from kerceptron._learned.classifier import LearnedKernelClassifier
+from kerceptron._learned.plan import SAMPLE_ROWS
 from kerceptron._learned.regressor import LearnedKernelRegressor
-from kerceptron._learned.training import LEAST_ROWS_OF_CLASS, SAMPLE_ROWS
+from kerceptron._learned.training import LEAST_ROWS_OF_CLASS
 from kerceptron._learned.typed_rows import profiled
 from kerceptron._ridge.centres import SAMPLE_ROWS_PER_CENTRE
 from kerceptron._ridge.kernel_ridge import KernelRidge

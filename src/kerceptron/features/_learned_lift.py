@@ -15,13 +15,14 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.estimator import check_common_arguments, generator_from, learning
 from kerceptron._core.state import Inputs
 from kerceptron._data.columns import Columns
-from kerceptron._learned.estimator import curves_of, feature_names, group_numbers, table_tags, typed_rows
+from kerceptron._learned.estimator import group_numbers, table_tags, typed_rows
 from kerceptron._learned.fit.rows import DistinctRows, distinct_rows
 from kerceptron._learned.lift.encoding import numeric_encoder
 from kerceptron._learned.lift.learning import descent_rows, distance_shares, held_out_folds, learn_lift
 from kerceptron._learned.lift.sample import Sample, class_columns
 from kerceptron._learned.lift.start import starting_lift
 from kerceptron._learned.model.lift import CurveLift
+from kerceptron._learned.plan import Plan
 from kerceptron._learned.targets import without_absurd_target
 from kerceptron._runtime.config import CarriesSettings
 from kerceptron._runtime.monitor import Monitor
@@ -140,7 +141,8 @@ class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
 
     @property
     def curves_(self) -> dict[str, np.ndarray]:
-        return curves_of(self.lift_, self._inputs())
+        names = feature_names(self.lift_, self._inputs())
+        return {name: np.vstack(curve).T for name, curve in zip(names, self.lift_.curves(), strict=True)}
 
     def _inputs(self) -> Inputs:
         check_is_fitted(self)
@@ -152,6 +154,11 @@ class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
         tags = table_tags(super().__sklearn_tags__())
         tags.target_tags.required = True
         return tags
+
+
+def feature_names(lift: CurveLift, inputs: Inputs) -> list[str]:
+    columns = [f"x{j}" for j in range(len(lift.kinds))] if inputs.names is None else list(inputs.names)
+    return lift.feature_names(columns)
 
 
 def _learn(
@@ -170,13 +177,12 @@ def _learn(
     features = np.vstack(parts, dtype=np.float64)
     if len(features) == 0:
         raise ValueError("X has nothing to lift: each column has a different name in every row.")
-    used = descent_rows(features, random)
-    folds = [
-        fold[used]
-        for fold in held_out_folds(y if are_classes else np.zeros(len(y), int), rows.groups, random)
-    ]
+    plan = Plan(len(y))
+    used, strata = descent_rows(features, plan, random), y if are_classes else np.zeros(len(y), int)
+    folds = [fold[used] for fold in held_out_folds(strata, rows.groups, plan, random)]
     start = starting_lift(X.kinds, encoders, features[:, used], sample[used])
-    return learn_lift(start, features[:, used], sample[used], folds, random, monitor).average.lift, features
+    lifts = learn_lift(start, features[:, used], sample[used], folds, plan, random, monitor)
+    return lifts.average.lift, features
 
 
 def _target(y: Any) -> tuple[np.ndarray, bool]:

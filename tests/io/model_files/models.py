@@ -82,12 +82,12 @@ def in_cells():
     X = np.random.default_rng(0).random((150, 3))
     with pytest.MonkeyPatch.context() as patch:
         for name, value in {
-            "stages.ALL_CENTRES": 9,
-            "stages.CENTRES": 4,
-            "cells.CORE_ROWS": 40,
-            "cells.CELL_ROWS": 80,
+            "plan.SMALL_ROWS": 9,
+            "plan.CENTRES": 4,
+            "fit.cells.CORE_ROWS": 40,
+            "fit.cells.CELL_ROWS": 80,
         }.items():
-            patch.setattr(f"kerceptron._learned.fit.{name}", value)
+            patch.setattr(f"kerceptron._learned.{name}", value)
         return LearnedKernelClassifier().fit(X, np.sin(9 * X[:, 0]) * (X[:, 1] - 0.5) > 0)
 
 

@@ -67,7 +67,7 @@ def answers(model, rows):
 )
 def test_an_estimator_fits_and_predicts_on_the_card(on_card_alone, monkeypatch, model, tolerance):
     monkeypatch.setattr(
-        "kerceptron._learned.lift.learning._steps", lambda *shape: 2
+        "kerceptron._learned.plan.Plan.descent_steps", lambda *shape: 2
     )  # The simulator is slow.
     y = CLASSES if is_classifier(model) else NUMBERS
     reference = clone(model).fit(X, y)

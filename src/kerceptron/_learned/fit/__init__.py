@@ -2,172 +2,237 @@
 
     link(intercept + Σ additive term of each column + Σ α k(lift(x), lift(xᵢ)))
 
-1. The additive terms are fitted alone, each with a variance that is learned (`additive`, `evidence`).
-2. The lift is learned once without each fold of held-out rows (`_solvers.lift`).
-3. Without each fold, the additive terms and the kernel on some centres are fitted together. On many rows, cells
-   of neighbours then fit what is left (`stages`).
-4. The held-out rows weigh the three fits: additive, joint and cells. Any of them may get no weight (`blend`).
-5. The three are fitted to all the rows, and added up with those weights.
+1. The additive terms are fitted alone, each with a variance that is learned. A log link is tried too (`alone`).
+2. The lift is learned once without each fold of held-out rows (`_learned.lift`).
+3. Without each fold, the additive terms and the kernel on some centres are fitted together, and the better link
+   is kept. On many rows, cells of neighbours then fit what is left (`stages`).
+4. The held-out rows weigh the three fits: additive, joint and cells. One that gains nothing is dropped (`blend`).
+5. The fits are carried to all the rows, and added up with those weights (`assembly`).
 
-All this runs on a sample of bounded size. The joint fit and the cells also take in the rows beyond it.
+All this runs on a sample of bounded size, and the fits then take in the rows beyond it. `plan` has the sizes.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kerceptron._learned.fit.additive import Additive
-from kerceptron._learned.fit.blend import Blend, fit_blend
-from kerceptron._learned.fit.evidence import Fit, first_fit, fit_coefficients
+from kerceptron._learned.fit.alone import (
+    Sampled,
+    fit_afresh,
+    fit_alone,
+    is_clearly_better,
+    left_out_predictions,
+)
+from kerceptron._learned.fit.assembly import blended_function, blended_posterior
+from kerceptron._learned.fit.blend import Blend, beats_constant, fit_blend
+from kerceptron._learned.fit.evidence import Fit
 from kerceptron._learned.fit.exchange import ScoredRows
 from kerceptron._learned.fit.importance import Shuffled, shuffle_columns
-from kerceptron._learned.fit.newton import RowTargets
 from kerceptron._learned.fit.problem import Problem
-from kerceptron._learned.fit.stages import Sampled, Stages
+from kerceptron._learned.fit.stages import Stages
 from kerceptron._learned.lift import straight
-from kerceptron._learned.lift.encoding import plain_encoder
-from kerceptron._learned.lift.learning import LiftFit, descent_rows, held_out_folds, learn_lift
-from kerceptron._learned.lift.sample import Sample
-from kerceptron._learned.lift.start import starting_lift
+from kerceptron._learned.lift.learning import LiftFit, held_out_folds, learn_lift
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import for_each, serial_blas
 
-ADDITIVE_ROUNDS = 15
-# On so few rows, variances that had seen the held-out rows would flatter them. So each fold learns its own.
-OWN_PRIOR_ROWS = 500
-# Held-out rows that are a smaller share of all than this are not worth another fit.
-LEAST_SHARE_REFITTED = 0.05
 # A few runs with less noise than this are all but exact. The joint fit passes through them, and a blend would not.
 EXACT_NOISE = 1e-2
+# Where the kernel beats the log link's additive fit by this factor, it has made up for the link, which is not tried.
+HOPELESS = 1.2
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What the held-out rows showed.
+
+    Attributes
+    ----------
+    folds : the numbers of the sample's rows in each fold.
+    scores, variances : the sums of the terms for those rows, in that order, and a regressor's posterior variances.
+    shuffles : what shuffling each column does in each fold.
+    """
+
+    blend: Blend
+    folds: list[np.ndarray]
+    scores: np.ndarray
+    variances: np.ndarray
+    shuffles: list[Shuffled]
+    beats_constant: bool
+
+    @property
+    def rows(self) -> np.ndarray:
+        return np.concatenate(self.folds)
 
 
 @dataclass(frozen=True, eq=False)
 class ModelFit:
-    """The function, with no link yet, and what held-out rows showed of it.
-
-    Attributes
-    ----------
-    kept : the rows of the function's kernel term.
-    folds, held_out : the sample's rows in each fold, and their scores in that order.
-    shuffles : what shuffling each column does in each fold.
-    """
+    """The function, with `kept` as the rows of its kernel term, and the fits and the evidence behind it."""
 
     function: LearnedFunction
     kept: ScoredRows
     stages: Stages
-    blend: Blend
-    folds: list[np.ndarray]
-    held_out: np.ndarray
-    shuffles: list[Shuffled]
+    evidence: Evidence
     steps: int
     stop_reason: str
 
-    @property
-    def held_rows(self) -> np.ndarray:
-        return np.concatenate(self.folds)
+
+@dataclass(frozen=True, eq=False)
+class _Trials:
+    """The `first` fits under one link, and those without each fold."""
+
+    lifts: LiftFit | None
+    first: Stages
+    by_fold: list[Stages]
+
+    def predictions(self, folds: list[np.ndarray]) -> np.ndarray:
+        scores = [trial.fullest.scores[fold] for trial, fold in zip(self.by_fold, folds, strict=True)]
+        return self.first.sampled.problem.objective.link(np.vstack(scores))
 
 
 def fit_model(problem: Problem, random: np.random.Generator, monitor: Monitor) -> ModelFit:
     with serial_blas():
-        rows, others = problem.rows, problem.others
-        targets = problem.objective.targets(rows.y, rows.weights)
-        strata = np.zeros(len(rows), int) if targets.likelihood.has_dispersion else rows.y
-        folds = held_out_folds(strata, problem.groups, random)
-        # One fold's fits become the final ones. With several, the final ones come first and lend their priors.
-        first = targets if len(folds) > 1 else targets.without(folds[0])
-        sampled, alone, lifts = _additive_fit_and_lifts(problem, first, folds, random, monitor.share(0, 2))
-        targets, first = (
-            replace(own, likelihood=sampled.problem.objective.likelihood) for own in (targets, first)
-        )
-        late = monitor.share(1, 2)
-        final = Stages.fit(sampled, first, lifts.average, alone, None, random, late.share(0, 3))
-        trials = _trials(final, lifts, folds, random, late.share(1, 3))
+        folds = held_out_folds(problem.fold_strata, problem.groups, problem.plan, random)
+        # With one fold, the first fits leave it out, and later take it in. With several, the first fits see all
+        # the rows, and lend their variances to the fits without each fold.
+        unseen = folds[0] & (len(folds) == 1)
+        usual, *rivals = fit_alone(problem, unseen, random, monitor.share(0, 6))
+        lifts = _learn_lifts(usual[0], folds, random, monitor.share(1, 4))
+        trials = _fit_without_folds(usual, lifts, rivals, folds, random, monitor.share(2, 4))
+        evidence = _weigh_fits(trials, folds, random)
+        final = _fit_all_rows(trials, evidence.blend, random, monitor.share(3, 4))
 
-        held = [np.flatnonzero(fold) for fold in folds]
-        parts = np.concatenate([trial.parts(own) for trial, own in zip(trials, held, strict=True)], axis=1)
-        blend = fit_blend(parts, sampled.constant, targets[np.concatenate(held)])
-        is_exact = targets.likelihood.is_quadratic and lifts.average.noise < EXACT_NOISE
-        if is_exact and not problem.is_forecast and straight.suits(lifts.average.lift, len(rows)):
-            blend = Blend(np.array([0.0, 1.0, 0.0]), sampled.constant)
-        shuffles = [
-            shuffle_columns(trial.function(blend)[0], rows.X[own], targets[own], len(folds))
-            for trial, own in zip(trials, held, strict=True)
-        ]
-
-        share = len(parts[0]) / (len(rows) + (others.count if others else 0))
-        if others is not None and share < LEAST_SHARE_REFITTED and not problem.has_groups:
-            final = (
-                trials[0] if len(trials) == 1 else final.completed(others, blend.weights[2] > 0, random, late)
-            )
-        else:
-            del trials
-            final = final if len(folds) > 1 else final.refitted(targets, late.share(2, 3))
-            final = final.completed(others, blend.weights[2] > 0, random, late.share(2, 3))
-        function, kept = final.function(blend)
+        function, kept = blended_function(final, evidence.blend)
+        function = replace(function, posterior=blended_posterior(final, evidence.blend, random))
     reason = "max_time" if monitor.was_out_of_time() else "converged"
-    return ModelFit(function, kept, final, blend, held, blend.scores(parts), shuffles, lifts.steps, reason)
+    return ModelFit(function, kept, final, evidence, trials.lifts.steps if trials.lifts else 0, reason)
 
 
-def _additive_fit_and_lifts(
-    problem: Problem,
-    targets: RowTargets,
+def _learn_lifts(
+    sampled: Sampled, folds: list[np.ndarray], random: np.random.Generator, monitor: Monitor
+) -> LiftFit | None:
+    problem = sampled.problem
+    if not problem.plan.has_kernel:
+        return None
+    features, folds = sampled.features[:, sampled.descended], [fold[sampled.descended] for fold in folds]
+    lifts = learn_lift(sampled.start, features, sampled.sample, folds, problem.plan, random, monitor)
+    if _may_be_straight(problem) and not monitor.out_of_time():
+        return straight.better_of(lifts, features, sampled.sample, folds)
+    return lifts
+
+
+def _may_be_straight(problem: Problem) -> bool:
+    is_plain = not (problem.is_forecast or problem.has_groups)
+    return is_plain and problem.plan.is_tiny and problem.objective.likelihood.has_dispersion
+
+
+def _fit_without_folds(
+    usual: tuple[Sampled, Fit],
+    lifts: LiftFit | None,
+    rivals: list[tuple[Sampled, Fit]],
     folds: list[np.ndarray],
     random: np.random.Generator,
     monitor: Monitor,
-) -> tuple[Sampled, Fit, LiftFit]:
-    rows, likelihood = problem.rows, targets.likelihood
-    encoders = [plain_encoder(column) for column in rows.X]
-    features = np.vstack(
-        [encoder(column) for encoder, column in zip(encoders, rows.X, strict=True)], dtype=np.float64
+) -> _Trials:
+    """Return the three fits without each fold, under the better link."""
+    trials = _joint_trials(*usual, lifts, folds, random, monitor.share(0, 2))
+    for rival in rivals:
+        trials = _under_better_link(trials, *rival, folds, random, monitor.share(0, 2))
+    problem, generators = trials.first.sampled.problem, random.spawn(len(folds))
+
+    def complete(turn: int) -> None:
+        fold, trial = folds[turn], trials.by_fold[turn]
+        others = problem.others and problem.others.without(problem.rows.X[fold], problem.groups[fold])
+        trials.by_fold[turn] = trial.completed(others, problem.plan.has_cells, generators[turn], monitor)
+
+    for_each(complete, range(len(folds)), 1 if problem.others else None)
+    return trials
+
+
+def _under_better_link(
+    usual: _Trials,
+    sampled: Sampled,
+    alone: Fit,
+    folds: list[np.ndarray],
+    random: np.random.Generator,
+    monitor: Monitor,
+) -> _Trials:
+    """Return the trials of the rival link, whose additive fit is `alone`, if they beat the `usual` ones."""
+    held = np.concatenate([np.flatnonzero(fold) for fold in folds])
+    rows, predictions = sampled.problem.rows[held], usual.predictions(folds)
+    to_beat, additive = (
+        np.hypot.reduce(np.sqrt(rows.weights) * (values[:, 0] - rows.y))
+        for values in (predictions, left_out_predictions(sampled, alone, folds[0] & (len(folds) == 1), held))
     )
-    used = descent_rows(features, random)
-    sample = Sample.of(likelihood.columns(targets.y[used]), rows.weights[used], problem.groups[used])
-    firsts = np.cumsum([0, *(len(encoder.names) for encoder in encoders)])
-    directions = {int(firsts[column]): direction for column, direction in problem.directions.items()}
-    start = starting_lift(rows.X.kinds, encoders, features[:, used], sample, left_out=directions)
-
-    constant = likelihood.constant(targets.y, rows.weights)
-    groups = np.unique(problem.groups, return_inverse=True)[1] if problem.has_groups else None
-    additive = Additive(rows.X, features, start, directions, groups, len(constant))
-    alone = fit_coefficients(
-        first_fit(additive.design, targets, constant), targets, ADDITIVE_ROUNDS, monitor.share(0, 3)
+    if additive > HOPELESS * to_beat or monitor.out_of_time():
+        return usual
+    rival = _joint_trials(
+        sampled, alone, _learn_lifts(sampled, folds, random, monitor), folds, random, monitor
     )
-    for _ in range(2):
-        if (likelihood := targets.likelihood.tuned(targets.y, alone.scores)) is not targets.likelihood:
-            targets = replace(targets, likelihood=likelihood)
-            alone = fit_coefficients(alone, targets, ADDITIVE_ROUNDS // 3, monitor.share(0, 3))
-    problem = replace(problem, objective=replace(problem.objective, likelihood=likelihood))
-    lifts = learn_lift(start, features[:, used], sample, [fold[used] for fold in folds], random, monitor)
-    if likelihood.has_dispersion and not problem.is_forecast and not monitor.out_of_time():
-        lifts = straight.better_of(lifts, features[:, used], sample, [fold[used] for fold in folds])
-    return Sampled(problem, features, additive, constant), alone, lifts
+    return rival if is_clearly_better(rows, predictions, rival.predictions(folds)) else usual
 
 
-def _trials(
-    final: Stages, lifts: LiftFit, folds: list[np.ndarray], random: np.random.Generator, monitor: Monitor
-) -> list[Stages]:
-    """Return the three fits without each fold."""
-    sampled = final.sampled
-    problem = final.sampled.problem
-    generators = random.spawn(len(folds))
-    trials = [final] * len(folds)
+def _joint_trials(
+    sampled: Sampled,
+    alone: Fit,
+    lifts: LiftFit | None,
+    folds: list[np.ndarray],
+    random: np.random.Generator,
+    monitor: Monitor,
+) -> _Trials:
+    first = Stages(sampled, sampled.targets.without(folds[0] & (len(folds) == 1)), alone)
+    if lifts:
+        first = first.with_kernel(lifts.average, None, random, monitor.share(0, 2))
+    generators, trials = random.spawn(len(folds)), [first] * len(folds)
 
     def fit(turn: int) -> None:
-        trial, held, own = final, folds[turn], generators[turn]
-        if len(folds) > 1:
-            assert final.alone is not None
-            targets, is_tiny = final.targets.without(held), len(held) <= OWN_PRIOR_ROWS
-            if is_tiny:
-                alone = first_fit(sampled.additive.design, targets, sampled.constant)
-            else:  # From 0, so that nothing of the held-out rows is left in a fit that stops early.
-                scores = np.tile(sampled.constant, (len(held), 1))
-                alone = replace(final.alone, coefficients=0 * final.alone.coefficients, scores=scores)
-            alone = fit_coefficients(alone, targets, ADDITIVE_ROUNDS * is_tiny, monitor)
-            priors = None if is_tiny else final.joint.priors
-            trial = Stages.fit(sampled, targets, lifts.folds[turn], alone, priors, own, monitor)
-        others = problem.others and problem.others.without(problem.rows.X[held], problem.groups[held])
-        trials[turn] = trial.completed(others, sampled.has_cells, own, monitor)
+        targets = first.targets.without(folds[turn])
+        trials[turn] = Stages(sampled, targets, fit_afresh(sampled, alone, targets, monitor))
+        if lifts:
+            priors = None if sampled.problem.plan.is_tiny else first.fullest.priors
+            trials[turn] = trials[turn].with_kernel(lifts.folds[turn], priors, generators[turn], monitor)
 
-    for_each(fit, range(len(folds)), 1 if problem.others else None)
-    return trials
+    if len(folds) > 1:
+        for_each(fit, range(len(folds)))
+    return _Trials(lifts, first, trials)
+
+
+def _weigh_fits(tried: _Trials, masks: list[np.ndarray], random: np.random.Generator) -> Evidence:
+    trials, lifts, sampled = tried.by_fold, tried.lifts, tried.first.sampled
+    folds = [np.flatnonzero(mask) for mask in masks]
+    problem, targets = sampled.problem, sampled.targets
+    parts = np.concatenate([trial.parts(fold) for trial, fold in zip(trials, folds, strict=True)], axis=1)
+    firmness = min((trial.firmness() for trial in trials), key=len)
+    held_targets = targets[np.concatenate(folds)]
+    blend = fit_blend(parts, sampled.constant, held_targets, firmness)
+    is_exact = lifts and _may_be_straight(problem) and lifts.average.noise < EXACT_NOISE
+    if is_exact and straight.suits(trials[0].lift) and targets.likelihood.is_quadratic:
+        blend = Blend(np.array([0.0, 1.0, 0.0]), sampled.constant)
+
+    generators, shuffles, variances = random.spawn(len(folds)), {}, [np.empty(0)] * len(folds)
+
+    def study(turn: int) -> None:
+        trial, fold = trials[turn].needed_by(blend), folds[turn]
+        function = blended_function(trial, blend)[0]
+        shuffles[turn] = shuffle_columns(function, problem.rows.X[fold], targets[fold], len(folds))
+        if targets.likelihood.has_dispersion:
+            function = replace(function, posterior=blended_posterior(trial, blend, generators[turn]))
+            variances[turn] = function.rough_variances(function.encoded(problem.rows.X[fold]))
+
+    for_each(study, range(len(folds)))
+    in_order = [shuffles[turn] for turn in range(len(folds))]
+    scores = blend.scores(parts)
+    is_of_use = beats_constant(scores, sampled.constant, held_targets)
+    return Evidence(blend, folds, scores, np.concatenate(variances), in_order, is_of_use)
+
+
+def _fit_all_rows(tried: _Trials, blend: Blend, random: np.random.Generator, monitor: Monitor) -> Stages:
+    first, trials = tried.first, tried.by_fold
+    problem, final = first.sampled.problem, first.needed_by(blend)
+    # A held-out group takes its rows beyond the sample with it, and those may be many.
+    if problem.plan.keeps_trial and not problem.has_groups:
+        return trials[0].needed_by(blend)
+    if len(trials) == 1:
+        final = final.refitted(first.sampled.targets, monitor)
+    trials.clear()  # Their matrices would double the memory.
+    return final.completed(problem.others, blend.has_cells, random, monitor)

@@ -9,12 +9,13 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from kerceptron._data.columns import Columns
-from kerceptron._learned.fit.bases import indicators, monotone_basis, number_basis
+from kerceptron._learned.fit.bases import NumberBasis, indicators, monotone_basis, number_basis
 from kerceptron._learned.fit.design import Design, Part
 from kerceptron._learned.lift.encoding import MOST_BUCKETS, word_features
 from kerceptron._learned.lift.start import Start
 from kerceptron._learned.model.additive import CurveTerm, WordTerm
-from kerceptron._learned.model.encoders import BUCKETS
+from kerceptron._learned.model.encoders import BUCKETS, TextEncoder
+from kerceptron._learned.model.lift import CurveLift
 
 # What the dense Hessian has room for. More lines are reduced to their principal axes, and more levels are wide.
 MOST_LINES, MOST_KNOTS, MOST_NARROW_LEVELS = 1000, 400, 320
@@ -44,52 +45,71 @@ def _side_by_side(pieces: Sequence[_DesignColumns], rows: int) -> Part:
     return Part(sparse.hstack(matrices, format="csr"), transform, np.concatenate(blocks), kinds)
 
 
+def level_counts(lift: CurveLift) -> dict[int, int]:
+    """Return the number of levels of each feature that is a category, from the fewest to the most."""
+    counts = dict(zip(lift.kept.tolist(), (np.diff(lift.firsts) - 1).tolist(), strict=True))
+    return {
+        feature: counts[feature]
+        for feature in sorted(lift.kept[lift.is_category].tolist(), key=counts.__getitem__)
+    }
+
+
+def additive_part(
+    X: Columns,
+    features: np.ndarray,
+    start: Start,
+    directions: Mapping[int, int],
+    groups: np.ndarray | None,
+    outputs: int,
+    reach: float,
+) -> "Additive":
+    """Return the model's additive part. `directions` has 1 or -1 for each feature that may only rise or fall."""
+    lift, most = start.lift, min(MOST_PIECES, int(len(X) ** 0.5))
+    kinds = np.repeat(lift.kinds, np.diff(lift.starts))
+    names = [name for encoder in lift.encoders for name in encoder.names]
+    # A text's length would take credit from its words. A cycle's cosine adds nothing to the curve of its phase.
+    numbers = [
+        feature for feature in start.steps if kinds[feature] != "text" and "cosine" not in names[feature]
+    ]
+    pieces = min(most, min(MOST_KNOTS, len(X)) // max(1, len(numbers)))
+    bases = [
+        monotone_basis(feature, features[feature], start.steps[feature], most, directions[feature])
+        if feature in directions
+        else number_basis(
+            feature,
+            features[feature],
+            pieces * (pieces >= LEAST_PIECES),
+            start.steps[feature],
+            reach * (kinds[feature] == "number"),
+        )
+        for feature in numbers
+    ]
+    most_words = min(MOST_BUCKETS, MOST_WORD_WEIGHTS // outputs)
+    texts = {
+        place: word_features(column, most_words) for place, column in enumerate(X) if column.kind == "text"
+    }
+    return Additive(features, bases, level_counts(lift), texts, groups)
+
+
 class Additive:
     """A line, a curve and spikes for each number, an effect for each level, and a weight for each n-gram.
 
-    `directions` has 1 or -1 for each feature whose effect may only rise or fall. `groups`, if given, get
-    effects too. Those explain what a group's rows share, and no term keeps them. `design` is that of X.
+    `texts` has each text column's encoder and TF-IDF. `groups`, if given, get effects too. Those explain what a
+    group's rows share, and no term keeps them. `design` is that of these `features`.
     """
 
     def __init__(
         self,
-        X: Columns,
         features: np.ndarray,
-        start: Start,
-        directions: Mapping[int, int],
-        groups: np.ndarray | None,
-        outputs: int,
+        numbers: list[NumberBasis],
+        levels: dict[int, int],
+        texts: Mapping[int, tuple[TextEncoder, sparse.csr_array]] | None = None,
+        groups: np.ndarray | None = None,
     ) -> None:
-        lift, rows = start.lift, len(X)
-        pieces = min(MOST_PIECES, min(MOST_KNOTS, rows) // max(1, len(start.steps)), int(rows**0.5))
-        kinds = np.repeat(lift.kinds, np.diff(lift.starts))
-        self._numbers = [
-            monotone_basis(
-                feature, features[feature], steps, min(MOST_PIECES, int(rows**0.5)), directions[feature]
-            )
-            if feature in directions
-            else number_basis(
-                feature,
-                features[feature],
-                steps,
-                pieces * (pieces >= LEAST_PIECES),
-                float(kinds[feature] == "number"),
-            )
-            for feature, steps in start.steps.items()
-            # A text's length would take credit from its words, and mislead on a short one.
-            if kinds[feature] != "text"
-        ]
-        sizes = dict(zip(lift.kept.tolist(), np.diff(lift.firsts) - 1, strict=True))
-        categories = sorted(lift.kept[lift.is_category].tolist(), key=sizes.__getitem__)
-        self._levels = {feature: int(sizes[feature]) for feature in categories}
-        self._narrow_categories = int(np.sum(np.cumsum(list(self._levels.values())) <= MOST_NARROW_LEVELS))
+        rows, texts = features.shape[1], texts or {}
+        self._numbers, self._levels = numbers, levels
+        self._narrow_categories = int(np.sum(np.cumsum(list(levels.values())) <= MOST_NARROW_LEVELS))
         self._groups = 0 if groups is None else int(groups.max()) + 1
-        most_words = min(MOST_BUCKETS, MOST_WORD_WEIGHTS // outputs)
-        texts = {
-            place: word_features(column, most_words)
-            for place, column in enumerate(X)
-            if column.kind == "text"
-        }
         self._words = {
             place: (words, np.ravel(tf_idf.mean(axis=0))) for place, (words, tf_idf) in texts.items()
         }
@@ -112,9 +132,9 @@ class Additive:
     def _design(self, features: np.ndarray, texts: list[Any], groups: np.ndarray | None) -> Design:
         rows = features.shape[1]
         narrow = [
-            _DesignColumns(own.hats(features[own.feature]), own.shapes, own.kinds)
-            for own in self._numbers
-            if own.kinds
+            _DesignColumns(basis.hats(features[basis.feature]), basis.shapes, basis.kinds)
+            for basis in self._numbers
+            if basis.kinds
         ]
         wide = []
         for place, (feature, size) in enumerate(self._levels.items()):
@@ -123,11 +143,11 @@ class Additive:
                 narrow.append(_DesignColumns(matrix, np.eye(size), ["level"] * size))
             else:
                 wide.append(_DesignColumns(matrix, None, ["level"] * size))
-        for own in self._numbers:
-            if count := own.spikes.shape[1]:
+        for basis in self._numbers:
+            if count := basis.spikes.shape[1]:
                 wide.append(
                     _DesignColumns(
-                        indicators(own.spike_codes(features[own.feature]), count), None, ["spike"] * count
+                        indicators(basis.spike_codes(features[basis.feature]), count), None, ["spike"] * count
                     )
                 )
         for (words, _), tf_idf in zip(self._words.values(), texts, strict=True):
@@ -143,8 +163,8 @@ class Additive:
         """Return the part with the intercept and the lines."""
         dtype = np.float64 if len(self._numbers) * features.shape[1] < 2**21 else np.float32
         matrix = np.ones((features.shape[1], 1 + len(self._numbers)), dtype, order="F")
-        for place, own in enumerate(self._numbers, 1):
-            matrix[:, place] = own.line(features[own.feature])
+        for place, basis in enumerate(self._numbers, 1):
+            matrix[:, place] = basis.line(features[basis.feature])
         if self._axes is not None:
             matrix = np.hstack([matrix[:, :1], matrix[:, 1:] @ self._axes])
         kinds = ["intercept"] + ["line"] * (matrix.shape[1] - 1)
@@ -152,15 +172,15 @@ class Additive:
 
     def terms(self, coefficients: np.ndarray) -> tuple[np.ndarray, CurveTerm, list[WordTerm]]:
         """Return the intercept and the terms for these coefficients of the design."""
-        lines, narrow, wide = (_Reader(coefficients[own]) for own in self.design.spans)
+        lines, narrow, wide = (_Reader(coefficients[span]) for span in self.design.spans)
         intercept = lines.take(1)[0]
         slopes = lines.rest() if self._axes is None else self._axes @ lines.rest()
-        shapes = [narrow.take(len(own.kinds)) for own in self._numbers]
+        shapes = [narrow.take(len(basis.kinds)) for basis in self._numbers]
         curves = dict(self._level_curves(narrow, wide))
-        for own, slope, shape in zip(self._numbers, slopes, shapes, strict=True):
-            curves[own.feature] = own.curve(slope, shape, wide.take(own.spikes.shape[1]))
-        knots = [own for own, _ in curves.values()]
-        heights = [own for _, own in curves.values()]
+        for basis, slope, shape in zip(self._numbers, slopes, shapes, strict=True):
+            curves[basis.feature] = basis.curve(slope, shape, wide.take(basis.spikes.shape[1]))
+        knots = [places for places, _ in curves.values()]
+        heights = [values for _, values in curves.values()]
         term = CurveTerm(
             np.array(list(curves), int),
             np.cumsum([0, *map(len, knots)]),

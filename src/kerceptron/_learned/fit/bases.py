@@ -70,8 +70,10 @@ class NumberBasis:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the knots and the heights of the effect that has these coefficients."""
         knots = np.unique(np.concatenate([self.ends, self.knots, self.spikes.ravel()]))
-        (left, share), own = self.pieces(knots), self.shapes @ shapes
-        heights = np.outer(self.line(knots), line) + own[left] + share[:, None] * (own[left + 1] - own[left])
+        (left, share), bent = self.pieces(knots), self.shapes @ shapes
+        heights = (
+            np.outer(self.line(knots), line) + bent[left] + share[:, None] * (bent[left + 1] - bent[left])
+        )
         heights[knots.searchsorted(self.spikes[1])] += spikes
         if self.direction:  # Even in the last bit.
             heights = self.direction * np.maximum.accumulate(self.direction * heights)
@@ -79,11 +81,12 @@ class NumberBasis:
 
 
 def number_basis(
-    feature: int, values: np.ndarray, steps: np.ndarray, pieces: int, reach: float
+    feature: int, values: np.ndarray, pieces: int, steps: np.ndarray | None = None, reach: float = 0.0
 ) -> NumberBasis:
     """Return a basis with a sharp step after each value in `steps`, and a curve of up to so many `pieces`.
 
-    The line goes on for `reach` ranges on each side.
+    Without `steps` it is smooth, and has no spikes either. The line goes on for `reach` ranges on each side, but
+    not below 0 if no value is.
     """
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     low, high = float(distinct[0]), float(distinct[-1])
@@ -98,7 +101,8 @@ def number_basis(
     mean = np.average(shares, weights=counts)
     deviation = np.sqrt(np.average((shares - mean) ** 2, weights=counts))
     smooth = _curve_knots(distinct, counts, pieces)
-    steps = steps[(low <= steps) & (steps < high)]
+    has_spikes = steps is not None and 2 < len(smooth) < len(distinct)
+    steps = np.empty(0) if steps is None else steps[(low <= steps) & (steps < high)]
     knots = np.unique([*smooth, *steps, *distinct[distinct.searchsorted(steps, "right")]])
     # These are the principal components of a random walk from knot to knot.
     waves = np.arange(1, len(smooth) if len(smooth) > 2 else 1)
@@ -109,10 +113,10 @@ def number_basis(
     recurring = np.argsort(-counts, kind="stable")[
         : min(MOST_REPEATED_VALUES, np.sum(counts >= LEAST_REPEATS))
     ]
-    recurring = np.sort(recurring) if 2 < len(smooth) < len(distinct) else recurring[:0]
+    recurring = np.sort(recurring) if has_spikes else recurring[:0]
     spikes = distinct.take(recurring + np.array([[-1], [0], [1]]), mode="clip")
     span = high - low
-    ends = low - reach * span, high + reach * span
+    ends = max(low - reach * span, 0.0 if low >= 0 else -np.inf), high + reach * span
     return NumberBasis(feature, ends, low + mean * span, deviation * span, knots, shapes, kinds, spikes)
 
 
@@ -120,7 +124,7 @@ def monotone_basis(
     feature: int, values: np.ndarray, steps: np.ndarray, pieces: int, direction: int
 ) -> NumberBasis:
     """Return a basis of ramps in one direction: over each piece, and over all by value and by rank."""
-    free = number_basis(feature, values, steps, pieces, 0)
+    free = number_basis(feature, values, pieces, steps)
     knots, places = free.knots, np.arange(len(free.knots))
     slopes = np.column_stack([(knots - free.centre) / free.scale, 3 * places / places[-1] - 1.5])
     shapes = direction * np.hstack([slopes, (places[:, None] > places[:-1]) - 0.5])

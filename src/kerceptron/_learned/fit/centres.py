@@ -6,7 +6,7 @@ import numpy as np
 
 from kerceptron._learned.fit.design import Part
 from kerceptron._learned.fit.evidence import Fit
-from kerceptron._learned.model.uncertainty import JITTER
+from kerceptron._learned.model.posterior import JITTER
 from kerceptron._runtime import lapack
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
@@ -36,7 +36,7 @@ class Centres:
         design = additive.design
         priors = additive.priors.with_block(len(design.kinds) - len(design.wide.kinds), variance)
         coefficients = np.insert(additive.coefficients, [design.spans[-1].start] * len(self.rows), 0, axis=0)
-        return Fit(design.with_part(self.part), priors, coefficients, additive.scores)
+        return Fit(design.with_kernel(self.part), priors, coefficients, additive.scores)
 
 
 def choose_centres(

@@ -90,9 +90,18 @@ class Design:
     narrow: tuple[Part, ...]
     wide: Part
 
-    def with_part(self, part: Part) -> Self:
-        """Return the design with one more narrow part, after the others."""
+    def with_kernel(self, part: Part) -> Self:
+        """Return the design with the kernel's part, after the other narrow ones."""
         return replace(self, narrow=(*self.narrow, part))
+
+    @property
+    def kernel(self) -> Part | None:
+        return self.narrow[-1] if self.narrow[-1].kinds == ["kernel"] else None
+
+    @property
+    def kernel_span(self) -> slice:
+        """The kernel's coefficients, or the place where they would be."""
+        return self.spans[-2] if self.kernel else slice(self.spans[-1].start, self.spans[-1].start)
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -128,9 +137,9 @@ class Design:
 
     def scores(self, u: np.ndarray) -> np.ndarray:
         scores = np.zeros((self.wide.matrix.shape[0], u.shape[1]))
-        for part, own in zip(self.parts, self.spans, strict=True):
+        for part, span in zip(self.parts, self.spans, strict=True):
             if len(part.blocks):
-                part.add_scores(u[own], scores)
+                part.add_scores(u[span], scores)
         return scores
 
     def gradient(self, of_scores: np.ndarray) -> np.ndarray:

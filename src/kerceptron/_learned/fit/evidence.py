@@ -24,23 +24,31 @@ SMALL_GAIN = 0.5
 ROUGH, FINE = 3e-3, 4e-4
 ROUGH_STEPS, FINE_STEPS = 8, 30
 LEAST_VARIANCE, LEAST_DISPERSION = 1e-14, 1e-12
-# Rare classes would otherwise start with huge variances.
+# Variances grow quickly where there is evidence and shrink slowly, so a rare class starts as low as an even one.
+START_CURVATURE = 0.25
+# A ridge in proportion to the curvature would vanish for a rare class.
 LEAST_CURVATURE = 0.05
 INTERCEPT_VARIANCE = 100.0
 _RIDGE_ROWS, _PINNING_RIDGE = 1500, 1e20
+# These keep a division finite, and the blend's problem well conditioned.
+_MOST_LEVERAGE, _MOST_PRECISION = 0.99, 1e6
 
 
 @dataclass(frozen=True, eq=False)
 class Priors:
-    """Each block's variance and the usual one of its kind, with the noise that is left."""
+    """Each block's variance and the usual one of its kind, with the noise that is left.
+
+    `degrees` counts the coefficients that the rows determine under them.
+    """
 
     variances: np.ndarray
     usual: np.ndarray
     dispersion: float
+    degrees: float = 1.0
 
     def with_block(self, position: int, variance: float) -> "Priors":
         variances, usual = (np.insert(values, position, variance) for values in (self.variances, self.usual))
-        return Priors(variances, usual, self.dispersion)
+        return replace(self, variances=variances, usual=usual)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +64,29 @@ class Fit:
     @property
     def ridge(self) -> np.ndarray:
         return np.asarray(self.priors.dispersion / self.priors.variances[self.design.blocks])
+
+    @property
+    def kernel_ridge(self) -> float:
+        return float(self.ridge[self.design.kernel_span.start])
+
+    def scale_precision(self, targets: RowTargets) -> float:
+        """Return the precision of the factor that these scores need on new rows.
+
+        The factor is 1, but for chance and for overfitting, which is about the degrees over the information.
+        """
+        centred = self.scores - np.average(
+            self.scores, axis=0, weights=targets.curvatures(self.scores) + 1e-300
+        )
+        bends = targets.likelihood.bend(targets.derivatives(self.scores).hessian, centred)
+        information = float(targets.weights @ bends) / self.priors.dispersion
+        return min(information**2 / (information + self.priors.degrees**2 + 1e-300), _MOST_PRECISION)
+
+    def scores_left_out(self, targets: RowTargets, rows: np.ndarray) -> np.ndarray:
+        """Return about the score that each of these rows would get from a fit without it, by one Newton step."""
+        variances, some = self.hessian(targets).score_variances(rows), targets[rows]
+        leverages = np.minimum(variances * some.curvatures(self.scores[rows]), _MOST_LEVERAGE)
+        pulls = some.weights[:, None] * some.derivatives(self.scores[rows]).gradient
+        return np.asarray(self.scores[rows] + pulls * (variances / (1 - leverages))[:, None])
 
     def hessian(self, targets: RowTargets, pinned: np.ndarray | None = None) -> Hessian:
         """Return the Hessian here, with a ridge that holds the `pinned` coefficients at 0."""
@@ -92,12 +123,12 @@ def first_fit(design: Design, targets: RowTargets, constant: np.ndarray) -> Fit:
         if likelihood.has_dispersion
         else 1
     )
-    noise = dispersion / max(curvature, LEAST_CURVATURE)
+    noise = dispersion / max(curvature, START_CURVATURE)
     variances = (
         np.where(design.kinds == "spike", 0.05, 1.0) * noise / max(1, np.sum(design.kinds != "line") - 1)
     )
     variances[np.isin(design.kinds, ("word", "letters"))] = noise  # A text's n-grams share a length of 1.
-    variances[design.kinds == "line"] = noise / line_ridge
+    variances[design.kinds == "line"] = noise / min(line_ridge, len(design.kinds))
     variances[design.kinds == "intercept"] = INTERCEPT_VARIANCE
     coefficients = np.zeros((len(design.blocks), len(constant)))
     return Fit(design, Priors(variances, variances, dispersion), coefficients, scores)
@@ -108,7 +139,7 @@ def dispersion_at(targets: RowTargets, scores: np.ndarray, degrees: float) -> fl
     if not targets.likelihood.has_dispersion:
         return 1.0
     now, rows = targets.derivatives(scores), np.count_nonzero(targets.weights)
-    curvature = np.average(now.hessian[:, 0], weights=targets.weights) + 1e-12
+    curvature = np.average(now.hessian[:, 0], weights=targets.weights > 0) + 1e-12
     squares = targets.weights @ now.gradient[:, 0] ** 2
     return float(max(squares / curvature / max(rows - degrees, 0.01 * rows), LEAST_DISPERSION))
 
@@ -166,4 +197,4 @@ def _updated(fit: Fit, targets: RowTargets, determined: np.ndarray) -> tuple[Pri
     gain = degrees @ np.log(variances / old.variances) ** 2 / 4
     dispersion = dispersion_at(targets, fit.scores, degrees.sum())
     gain += np.count_nonzero(targets.weights) * np.log(dispersion / old.dispersion) ** 2 / 4
-    return Priors(variances, usual, dispersion), float(gain)
+    return Priors(variances, usual, dispersion, float(degrees.sum())), float(gain)

@@ -100,6 +100,16 @@ class Hessian:
     def _inverse_factor(self) -> np.ndarray:
         return lapack.invert_triangle(self._factor)
 
+    def score_variances(self, rows: np.ndarray) -> np.ndarray:
+        """Return `x @ inverse @ x` for these rows x of the design."""
+        design, inverse = self.gram.design, self._inverse_factor()
+        values = np.hstack(
+            [part.dense_rows(rows, inverse.dtype) for part in design.narrow if len(part.blocks)]
+        )
+        whitened = values @ (self._scales.astype(inverse.dtype) * inverse)
+        of_wide = design.wide.matrix[rows].power(2) @ (1 / self._wide[:, 0])
+        return np.asarray(np.einsum("ij,ij->i", whitened, whitened) + of_wide)
+
     def determined(self) -> np.ndarray:
         """Return how far the rows, and not its prior, determine each coefficient: from 0 to 1."""
         inverse = self._inverse_factor()

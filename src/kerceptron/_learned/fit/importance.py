@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from kerceptron._data.columns import Columns
 from kerceptron._learned.fit.newton import RowTargets
 from kerceptron._learned.lift.learning import distance_shares
-from kerceptron._learned.model.function import LearnedFunction
+from kerceptron._learned.model.function import LearnedFunction, term_scores
 
 # The kernel is scored again only for the columns that it leans on most. The others count by their additive effect.
 MOST_KERNEL_COLUMNS = 24
@@ -16,9 +17,13 @@ _VALUES, _LEAST_ROWS = 50_000, 150
 
 
 class Shuffled(NamedTuple):
-    """Held-out `scores`, and for each column the `rise` in the loss and the `moved` scores when it is shuffled."""
+    """Held-out `scores`, and for each column the `rise` in the loss and the `moved` scores when it is shuffled.
+
+    `variance` is that of the rise, from one sample of rows to another.
+    """
 
     rise: np.ndarray
+    variance: np.ndarray
     scores: np.ndarray
     moved: np.ndarray
 
@@ -29,7 +34,7 @@ def shuffle_columns(function: LearnedFunction, X: Columns, targets: RowTargets, 
     count = max(_LEAST_ROWS, _VALUES // (folds * max(lift.width, len(function.intercept))))
     chosen = random.permutation(len(X))[:count]
     rows, targets = function.encoded(X[chosen]), targets[chosen]
-    effects, kernel_scores = function.effects(rows), function.kernel_term.scores(rows.lifted)
+    effects, kernel_scores = function.effects(rows), term_scores(function.kernel_term, rows)
     scores = kernel_scores + effects.sum(axis=1)
     # The rows are in a random order, so each takes the value of the one before it.
     moved = scores + (np.roll(effects, 1, axis=0) - effects).transpose(1, 0, 2)
@@ -41,14 +46,16 @@ def shuffle_columns(function: LearnedFunction, X: Columns, targets: RowTargets, 
         lifted = lift.mix(shuffled.reshape(-1, len(sources)))
         moved[columns] += function.kernel_term.scores(lifted).reshape(-1, *scores.shape) - kernel_scores
     before = targets.derivatives(scores).loss
-    rise = np.array([targets.weights @ (targets.derivatives(own).loss - before) for own in moved])
-    return Shuffled(rise, scores, moved)
+    rises = np.array([targets.weights * (targets.derivatives(after).loss - before) for after in moved])
+    return Shuffled(rises.sum(axis=1), len(before) * rises.var(axis=1), scores, moved)
 
 
-def importances(shuffles: list[Shuffled]) -> np.ndarray:
-    """Return each column's share of the rises in the loss. Where none rises, the shares are equal."""
+def importances(shuffles: list[Shuffled], beats_constant: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's share of the rises in the loss, and its 95% margin. A model that is no use has none."""
     rises = np.sum([shuffled.rise for shuffled in shuffles], axis=0).clip(min=0)
-    return np.asarray(rises / rises.sum() if rises.any() else np.full(len(rises), 1 / len(rises)))
+    margins = ndtri(0.975) * np.sqrt(np.sum([shuffled.variance for shuffled in shuffles], axis=0))
+    total = rises.sum() if beats_constant and rises.any() else np.inf
+    return rises / total, margins / total
 
 
 def relevance(function: LearnedFunction, X: Columns) -> np.ndarray:
@@ -57,7 +64,7 @@ def relevance(function: LearnedFunction, X: Columns) -> np.ndarray:
     The additive terms are a kernel too, so each part counts by the variance of its scores.
     """
     rows = function.encoded(X[:: 1 + len(X) // 300])
-    kernel_variance = function.kernel_term.scores(rows.lifted).var(axis=0).sum()
+    kernel_variance = term_scores(function.kernel_term, rows).var(axis=0).sum()
     effects = function.effects(rows)
     shares = (effects - effects[0]).var(axis=0).sum(axis=1)
     shares += kernel_variance * distance_shares(function.lift, rows.features)

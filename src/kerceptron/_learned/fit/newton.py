@@ -30,7 +30,7 @@ class RowTargets:
         return RowTargets(self.likelihood, self.y, self.weights * ~rows)
 
     def derivatives(self, scores: np.ndarray) -> Derivatives:
-        return self.likelihood.derivatives(self.y, scores)
+        return self.likelihood.for_rows(self.weights).derivatives(self.y, scores)
 
     def curvatures(self, scores: np.ndarray) -> np.ndarray:
         return np.asarray(self.weights * self.likelihood.curvature(self.derivatives(scores).hessian))

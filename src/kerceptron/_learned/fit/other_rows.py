@@ -1,12 +1,14 @@
-"""Carrying the joint fit from the sample to all the rows, in a few passes of L-BFGS.
+"""Carrying a fit from the sample to all the rows, in a few passes of L-BFGS.
 
 The sample's Hessian preconditions it, so a pass sends only coefficients out and a gradient back.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from kerceptron._learned.fit.additive import Additive
 from kerceptron._learned.fit.design import Design
@@ -44,7 +46,7 @@ def lifted_part(lift: CurveLift, additive: Additive, rows: Rows) -> LiftedPart:
 
 @dataclass(frozen=True, eq=False)
 class JointModel:
-    """The joint fit at some coefficients, as it travels to the other rows."""
+    """A fit at some coefficients, as it travels to the other rows. The additive one has no centres."""
 
     objective: Objective
     lift: CurveLift
@@ -60,15 +62,11 @@ class JointModel:
     def loss_and_gradients(self, part: LiftedPart) -> np.ndarray:
         """Return the loss, the weight, and the gradients in the additive and the dual coefficients, as one vector."""
         targets = self.objective.targets(part.y, part.weights)
-        prepared = validated.prepare(self.lift.kernel, self.centres)
-        loss, of_dual, dual = 0.0, np.zeros_like(self.dual), self.dual.astype(np.float32)
+        loss, of_dual = 0.0, np.zeros_like(self.dual)
         with serial_blas():
             pulls = self.constant + part.design.scores(self.additive)
-            # A block's kernel values serve twice, from the cache.
-            for start in range(0, len(pulls), _BLOCK_ROWS):
-                rows = slice(start, start + _BLOCK_ROWS)
-                values = prepared.matrix(part.lifted[rows])
-                now = targets[rows].derivatives(pulls[rows] + values @ dual)
+            for rows, values in self._kernel_blocks(part):
+                now = targets[rows].derivatives(pulls[rows] + values @ self.dual.astype(np.float32))
                 loss += part.weights[rows] @ now.loss
                 pulls[rows] = part.weights[rows, None] * now.gradient
                 of_dual += values.T @ pulls[rows].astype(np.float32)
@@ -76,37 +74,42 @@ class JointModel:
                 [[loss, part.weights.sum()], part.design.gradient(pulls).ravel(), of_dual.ravel()]
             )
 
+    def _kernel_blocks(self, part: LiftedPart) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield some rows and their kernel values, so few that these serve twice from the cache."""
+        if not len(self.centres):
+            yield slice(None), np.empty((len(part.y), 0), np.float32)
+            return
+        prepared = validated.prepare(self.lift.kernel, self.centres)
+        for rows in gen_batches(len(part.y), _BLOCK_ROWS):
+            yield rows, prepared.matrix(part.lifted[rows])
 
-def at_coefficients(model: JointModel, joint: Fit, u: np.ndarray) -> JointModel:
-    """Return the model at these coefficients of the joint design."""
-    own = joint.design.spans[-2]
-    return replace(
-        model, additive=np.delete(u, own, axis=0), dual=joint.design.narrow[-1].transformed(u[own])
-    )
+
+def at_coefficients(model: JointModel, design: Design, u: np.ndarray) -> JointModel:
+    """Return the model at these coefficients of the design."""
+    span = design.kernel_span
+    dual = design.kernel.transformed(u[span]) if design.kernel else u[span]
+    return replace(model, additive=np.delete(u, span, axis=0), dual=dual)
 
 
-def fit_to_all(
-    joint: Fit, targets: RowTargets, model: JointModel, others: OtherRows, monitor: Monitor
-) -> Fit:
-    """Return the joint fit to the sample and the `others`, whose parts are `LiftedPart`s."""
-    design, own = joint.design, joint.design.spans[-2]
-    pinned = design.is_bounded & (joint.coefficients[:, 0] == 0)
+def fit_to_all(fit: Fit, targets: RowTargets, model: JointModel, others: OtherRows, monitor: Monitor) -> Fit:
+    """Return the fit to the sample and the `others`, whose parts are `LiftedPart`s."""
+    design = fit.design
+    pinned = design.is_bounded & (fit.coefficients[:, 0] == 0)
 
     def evaluate(u: np.ndarray) -> tuple[float, float, np.ndarray]:
         """Return the loss, the ratio of all the weight to the sample's, and the gradient."""
-        sums = others.total(partial(JointModel.loss_and_gradients, at_coefficients(model, joint, u)))
+        sums = others.total(partial(JointModel.loss_and_gradients, at_coefficients(model, design, u)))
         of_additive, of_dual = np.split(sums[2:].reshape(-1, u.shape[1]), [len(model.additive)])
-        gradient = np.insert(
-            of_additive, [own.start] * len(of_dual), design.narrow[-1].transform.T @ of_dual, axis=0
-        )
+        of_kernel = design.kernel.transform.T @ of_dual if design.kernel else of_dual
+        gradient = np.insert(of_additive, [design.kernel_span.start] * len(of_dual), of_kernel, axis=0)
         now = targets.derivatives(model.constant + design.scores(u))
-        gradient += design.gradient(targets.weights[:, None] * now.gradient) + joint.ridge[:, None] * u
-        loss = sums[0] + targets.weights @ now.loss + np.vdot(joint.ridge[:, None] * u, u) / 2
+        gradient += design.gradient(targets.weights[:, None] * now.gradient) + fit.ridge[:, None] * u
+        loss = sums[0] + targets.weights @ now.loss + np.vdot(fit.ridge[:, None] * u, u) / 2
         return loss, 1 + sums[1] / targets.weights.sum(), gradient
 
-    u = joint.coefficients
+    u = fit.coefficients
     loss, ratio, gradient = evaluate(u)
-    sampled = joint.hessian(targets, pinned)
+    sampled = fit.hessian(targets, pinned)
     hessian = Hessian(sampled.gram.scaled(ratio), sampled.ridge[:, 0])
     history: list[tuple[np.ndarray, np.ndarray]] = []
     length = 1.0
@@ -123,7 +126,7 @@ def fit_to_all(
         else:
             length /= 2
         monitor.report((turn + 1) / MOST_PASSES, f"pass {turn + 1}")
-    return replace(joint, coefficients=u, scores=model.constant + design.scores(u), gram=hessian.gram)
+    return replace(fit, coefficients=u, scores=model.constant + design.scores(u), gram=hessian.gram)
 
 
 def _inverse_hessian_times(

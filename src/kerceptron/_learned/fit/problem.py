@@ -8,7 +8,11 @@ import numpy as np
 
 from kerceptron._data.columns import Columns
 from kerceptron._learned.fit.newton import RowTargets
+from kerceptron._learned.fit.rows import MOST_PARTS
 from kerceptron._learned.likelihoods import Likelihood
+from kerceptron._learned.model.encoders import Encoder
+from kerceptron._learned.model.links import LogitLink, TargetLink
+from kerceptron._learned.plan import Plan
 from kerceptron._runtime.threads import for_each
 
 _PART_VALUES = 2**20
@@ -32,14 +36,18 @@ class Rows:
 
 @dataclass(frozen=True)
 class Objective:
-    """A likelihood, and the standard units in which it takes a target that is a number."""
+    """A likelihood, and the link from its scores to the user's units."""
 
     likelihood: Likelihood
-    mean: float = 0.0
-    scale: float = 1.0
+    link: LogitLink | TargetLink = field(default_factory=LogitLink)
+
+    @property
+    def reach(self) -> float:
+        """For how many ranges a line goes on beyond a column's values. Under a log link it would soon explode."""
+        return 0.1 if isinstance(self.link, TargetLink) and self.link.logarithmic else 1.0
 
     def targets(self, y: np.ndarray, weights: np.ndarray) -> RowTargets:
-        standard = (y - self.mean) / self.scale if self.likelihood.has_dispersion else y
+        standard = self.link.standard(y) if isinstance(self.link, TargetLink) else y
         return RowTargets(self.likelihood, standard, weights)
 
 
@@ -68,9 +76,12 @@ class OtherRows(Protocol):
         """Into how many groups to sort the rows, so that each fits in one machine's memory."""
 
     def exchanged(
-        self, split: Callable[[Any], Sequence[Any]], own: Sequence[Any], join: Callable[[int, list[Any]], Any]
+        self,
+        split: Callable[[Any], Sequence[Any]],
+        here: Sequence[Any],
+        join: Callable[[int, list[Any]], Any],
     ) -> list[Any]:
-        """Return `join(place, pieces)` for each destination. `own` and each `split(part)` have a piece for each."""
+        """Return `join(place, pieces)` for each destination. `here` and each `split(part)` have a piece for each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +103,13 @@ class RowsInMemory:
         return sum(map(len, self.groups))
 
     def without(self, X: Columns, groups: np.ndarray) -> Self:
-        masks = (~np.isin(own, groups) for own in self.groups)
+        masks = (~np.isin(part_groups, groups) for part_groups in self.groups)
         kept = [
-            (part[mask], own[mask])
-            for part, own, mask in zip(self.parts, self.groups, masks, strict=True)
+            (part[mask], part_groups[mask])
+            for part, part_groups, mask in zip(self.parts, self.groups, masks, strict=True)
             if mask.any()
         ]
-        return replace(self, parts=[part for part, _ in kept], groups=[own for _, own in kept])
+        return replace(self, parts=[part for part, _ in kept], groups=[left for _, left in kept])
 
     def mapped(self, convert: Callable[[Any], Any]) -> Self:
         parts: list[Any] = [None] * len(self.parts)
@@ -109,9 +120,12 @@ class RowsInMemory:
         return np.asarray(sum(self.mapped(function).parts))
 
     def exchanged(
-        self, split: Callable[[Any], Sequence[Any]], own: Sequence[Any], join: Callable[[int, list[Any]], Any]
+        self,
+        split: Callable[[Any], Sequence[Any]],
+        here: Sequence[Any],
+        join: Callable[[int, list[Any]], Any],
     ) -> list[Any]:
-        return [join(0, [own[0], *(pieces[0] for pieces in self.mapped(split).parts)])]
+        return [join(0, [here[0], *(pieces[0] for pieces in self.mapped(split).parts)])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,18 +134,38 @@ class Problem:
 
     Attributes
     ----------
+    encoders : one for each column. They know the levels of all the rows.
     groups : integers in a random order. The rows of a group are held out together.
     has_groups : whether the user's groups join any rows.
+    rival : another objective, which takes over if it predicts clearly better.
     directions : 1 or -1 for each column in which the model may only rise or fall.
-    most_vectors : a limit on the rows that the model keeps. With one, there are no cells.
+    most_vectors : a limit on the rows that the model keeps. At 0 it has no kernel.
     is_forecast : whether a trend will be added, for which the kernel must end where the rows do.
     """
 
     rows: Rows
+    encoders: Sequence[Encoder]
     groups: np.ndarray
     has_groups: bool
     objective: Objective
+    rival: Objective | None = None
     others: OtherRows | None = None
     directions: Mapping[int, int] = field(default_factory=dict)
     most_vectors: int | None = None
     is_forecast: bool = False
+
+    @property
+    def plan(self) -> Plan:
+        return Plan(len(self.rows), self.others.count if self.others else 0, self.most_vectors)
+
+    @property
+    def fold_strata(self) -> np.ndarray:
+        """The `strata`, with one more for each row of so many observations that every fold should get its share."""
+        _, owners, parts = np.unique(self.rows.numbers, return_inverse=True, return_counts=True)
+        is_shared = (parts[owners] == MOST_PARTS) & (not self.has_groups)
+        return np.asarray(np.where(is_shared, self.strata.max() + 1 + owners, self.strata))
+
+    @property
+    def strata(self) -> np.ndarray:
+        """The rows' classes, or zeros for numbers."""
+        return np.zeros(len(self.rows), int) if self.objective.likelihood.has_dispersion else self.rows.y

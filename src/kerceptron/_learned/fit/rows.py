@@ -14,7 +14,9 @@ from kerceptron._data.columns import Columns
 # A number with no more values than this is no measurement.
 _FEW_VALUES = 20
 # Separate observations of one row are dealt out in at most this many parts.
-_MOST_PARTS = 8
+MOST_PARTS = 8
+# A weight must stay above 0 and finite, whatever it is divided by.
+_LIGHTEST = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,47 +53,78 @@ def distinct_rows(
     is_first = np.append(True, differs)
     places = np.empty(len(X), np.intp)
     places[order] = is_first.cumsum() - 1
-    kept, heaviest = order[is_first], 1.0 if weights is None else weights.max()
-    totals = np.bincount(places, None if weights is None else weights / heaviest)
+    kept = order[is_first]
+    totals = np.bincount(places, None if weights is None else weights / weights.max())
 
+    has_outcomes = y.dtype.kind != "f" or len(np.unique(y)) <= _FEW_VALUES
     are_observations = len(kept) == 1 or _are_observations(X[kept], inputs[kept], totals)
+    if not (are_observations and has_outcomes):
+        totals = _bounded(totals, inputs[kept])
     if are_observations:
-        if weights is not None and len(kept) == len(X) and _are_counts(weights, inputs, y):
-            counts = masses = np.minimum(weights[kept], 1e12)
-        else:  # Parts of one given row would leak into each other's folds.
-            counts, masses = np.bincount(places), np.maximum(totals * len(X) / totals.sum(), 1e-12)
-        parts = np.clip(counts, 1 + (len(kept) == 1), _MOST_PARTS).astype(int)
+        counts, masses = np.bincount(places), totals * len(X) / totals.sum()
+        if weights is not None and has_outcomes and _is_frequency_table(inputs, y, counts):
+            counts = masses = masses * np.clip(weights.mean(), 1, 1 / _LIGHTEST)
+        parts = np.clip(np.rint(counts), 1 + (len(kept) == 1), MOST_PARTS).astype(int)
         # Each given row stands for one of its parts.
         turns = np.empty(len(X), np.intp)
         turns[order] = np.arange(len(X)) - np.flatnonzero(is_first)[places[order]]
         places = (parts.cumsum() - parts)[places] + turns % parts[places]
-        kept, totals = np.repeat(kept, parts), np.repeat(masses / parts, parts)
+        kept, totals = np.repeat(kept, parts), _dealt(masses, counts, parts, random)
     else:
-        totals = np.maximum(totals / totals.mean(), 1e-12)
-    numbers = np.arange(len(kept)) if groups is None else given[kept]
-    has_groups = numbers.max() + 1 < len(kept)
-    return DistinctRows(
-        kept,
-        places,
-        totals,
-        random.permutation(numbers.max() + 1)[numbers],
-        bool(has_groups),
-        are_observations,
-    )
+        totals = totals / totals.mean()
+
+    if groups is not None:
+        together = given[kept]
+    elif has_outcomes and not are_observations:
+        # Holding out one outcome of some inputs would leave only the other outcomes to predict it from.
+        together = inputs[kept]
+    else:
+        together = np.arange(len(kept))
+    has_groups = groups is not None and bool(together.max() + 1 < len(kept))
+    shuffled = random.permutation(together.max() + 1)[together]
+    return DistinctRows(kept, places, np.maximum(totals, _LIGHTEST), shuffled, has_groups, are_observations)
 
 
-def _are_counts(weights: np.ndarray, inputs: np.ndarray, y: np.ndarray) -> bool:
-    """Return whether the weights of distinct rows are those of a frequency table, and no exposures.
+def _dealt(
+    masses: np.ndarray, counts: np.ndarray, parts: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """Return each part's mass. The parts of many observations differ as random shares of those would."""
+    owners = np.repeat(np.arange(len(parts)), parts)
+    deviations = np.sqrt(np.maximum(1 - parts / counts, 0) * parts / counts)[owners]
+    shares = np.exp(deviations * random.standard_normal(len(owners)))
+    return np.asarray(shares * (masses / np.bincount(owners, shares))[owners])
 
-    They are whole, and count classes, a few values, or the only target that their inputs have.
+
+def _bounded(weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    """Return weights in which no one set of inputs, among n, has more than the root of n times the mean.
+
+    This is the bound of truncated importance sampling. Without it, copies of one row could outweigh the table.
     """
-    has_outcomes = y.dtype.kind != "f" or len(np.unique(y)) <= _FEW_VALUES or inputs.max() + 1 == len(y)
-    return has_outcomes and not (weights % 1).any()
+    totals = np.bincount(inputs, weights)
+    falling, root = np.sort(totals)[::-1], np.sqrt(len(totals))
+    # With the k heaviest at the bound, it is the sum of the others over (root - k).
+    heavy = np.arange(np.ceil(root), dtype=int)
+    bounds = falling[::-1].cumsum()[::-1][heavy] / (root - heavy)
+    return np.asarray(weights * np.minimum(1, bounds.min() / np.maximum(totals, _LIGHTEST))[inputs])
+
+
+def _is_frequency_table(inputs: np.ndarray, y: np.ndarray, repeats: np.ndarray) -> bool:
+    """Return whether each row counts the observations of one outcome, so that its weight is no exposure.
+
+    Rows of single observations with equal inputs often share an outcome too, and those of a frequency table do
+    not. `repeats` counts the given rows of each distinct one. The weights themselves have no say.
+    """
+    sizes, outcomes = np.bincount(inputs), np.unique(y, return_counts=True)[1]
+    chance = outcomes @ (outcomes - 1) / (len(y) * (len(y) - 1))
+    expected, found = chance * (sizes @ (sizes - 1)) / 2, repeats @ (repeats - 1) / 2
+    # Lone rows say nothing either way, so a table that has many needs a few pairs.
+    return bool(4 * (found + np.mean(sizes == 1)) < expected)
 
 
 def _are_observations(X: Columns, inputs: np.ndarray, weights: np.ndarray) -> bool:
     """Return whether equal inputs are to be expected: most have several targets, or they fill a small grid."""
     targets = np.bincount(inputs)
+    weights = _bounded(weights, inputs)
     if weights[targets[inputs] > 1].sum() > weights.sum() / 2:
         return True
     combinations = 1

@@ -57,7 +57,8 @@ def with_trend(
     heights = np.vstack([curves.heights[:end], at_last, at_last + rises, curves.heights[own.stop :]])
     firsts = curves.firsts + (np.arange(len(curves.firsts)) > place) * (len(knots) - len(curves.knots))
     return replace(
-        function, additive_terms=(replace(curves, firsts=firsts, knots=knots, heights=heights), *words)
+        function,
+        additive_terms=(replace(curves, firsts=firsts, knots=knots, heights=heights, rows=None), *words),
     )
 
 

@@ -10,16 +10,9 @@ from kerceptron._learned.lift.descent import descend
 from kerceptron._learned.lift.sample import Sample
 from kerceptron._learned.lift.start import Start
 from kerceptron._learned.model.lift import CurveLift
+from kerceptron._learned.plan import Plan
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import for_each, free_threads
-
-# Up to FEW_ROWS, every row is held out once. Beyond, as many folds as give about HELD_OUT_ROWS.
-FOLDS, FEW_ROWS, SEVERAL_FOLDS_ROWS, HELD_OUT_ROWS = 4, 1500, 5000, 2500
-# The curves are learned on at most so many rows, and about so many cells.
-MOST_DESCENT_ROWS, MOST_DESCENT_CELLS = 30_000, 2_500_000
-SHORT_DESCENT, STEPS_PER_ROOT_OF_ROWS = 60, 1.8
-# With more features than this, a step is so costly that fewer are taken.
-WIDE = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,21 +32,18 @@ class LiftFit:
     steps: int
 
 
-def held_out_folds(strata: np.ndarray, groups: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+def held_out_folds(
+    strata: np.ndarray, groups: np.ndarray, plan: Plan, random: np.random.Generator
+) -> list[np.ndarray]:
     """Return a mask of rows for each fold that is held out. `strata` are the rows' classes, or zeros."""
-    rows = len(groups)
-    count = FOLDS if rows <= SEVERAL_FOLDS_ROWS else max(FOLDS + 1, rows // HELD_OUT_ROWS)
-    folds = assign_folds(strata, groups, count, random)
-    used = FOLDS if rows <= FEW_ROWS else 2 if rows <= SEVERAL_FOLDS_ROWS else 1
-    return [folds == fold for fold in np.unique(folds)[:used]]
+    folds = assign_folds(strata, groups, plan.folds, random)
+    return [folds == fold for fold in np.unique(folds)[: plan.held_out_folds]]
 
 
-def descent_rows(features: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def descent_rows(features: np.ndarray, plan: Plan, random: np.random.Generator) -> np.ndarray:
     """Return the rows on which the curves are learned. They hold each feature's extremes, so the knots span it."""
-    count = np.clip(MOST_DESCENT_CELLS // len(features), 2500, MOST_DESCENT_ROWS)
-    return np.union1d(
-        random.permutation(features.shape[1])[:count], [features.argmin(axis=1), features.argmax(axis=1)]
-    )
+    chosen = random.permutation(features.shape[1])[: plan.descent_rows(len(features))]
+    return np.union1d(chosen, [features.argmin(axis=1), features.argmax(axis=1)])
 
 
 def learn_lift(
@@ -61,35 +51,34 @@ def learn_lift(
     features: np.ndarray,
     sample: Sample,
     folds: list[np.ndarray],
+    plan: Plan,
     random: np.random.Generator,
     monitor: Monitor,
 ) -> LiftFit:
     """Return the lifts learned without each fold, and their average. Hold BLAS to one thread around this call."""
     curves, positions = start.curves, start.positions(features)
+    starts = [start.without(fold, features, sample) for fold in folds]
     descents = max(2, len(folds))
-    steps, generators = _steps(len(sample), curves.width), random.spawn(descents)
+    steps, generators = plan.descent_steps(curves.width), random.spawn(descents)
     vectors, taken = np.empty((descents, len(curves.priors))), np.empty(descents, int)
 
     def learn(turn: int) -> None:
-        rows = ~folds[turn % len(folds)]
-        own = monitor.share(turn, descents, free_threads())
-        own = replace(own, update=None if turn else monitor.update, start=monitor.start, stop=monitor.stop)
+        rows, curves = ~folds[turn % len(folds)], starts[turn % len(folds)].curves
+        share = monitor.share(turn, descents, free_threads())
+        share = replace(
+            share, update=None if turn else monitor.update, start=monitor.start, stop=monitor.stop
+        )
         vectors[turn], taken[turn] = descend(
-            curves, positions[rows], sample[rows], steps, generators[turn], own
+            curves, positions[rows], sample[rows], steps, generators[turn], share
         )
 
-    def learned(vector: np.ndarray) -> Learned:
+    def learned(start: Start, vector: np.ndarray) -> Learned:
         return Learned(start.finished(vector), curves.noise(vector) + LEAST_NOISE)
 
     for_each(learn, range(descents))
-    average = learned(vectors.mean(axis=0))
-    by_fold = list(map(learned, vectors)) if len(folds) > 1 else [average]
+    average = learned(start if len(folds) > 1 else starts[0], vectors.mean(axis=0))
+    by_fold = list(map(learned, starts, vectors)) if len(folds) > 1 else [average]
     return LiftFit(average, by_fold, int(taken.sum()))
-
-
-def _steps(rows: int, width: int) -> int:
-    steps = SHORT_DESCENT if rows <= FEW_ROWS else STEPS_PER_ROOT_OF_ROWS * np.sqrt(rows)
-    return int(max(SHORT_DESCENT / 2, steps * min(1, WIDE / width)))
 
 
 def lifted_rows(lift: CurveLift, features: np.ndarray, dtype: type = np.float32) -> np.ndarray:

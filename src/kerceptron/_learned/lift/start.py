@@ -18,11 +18,20 @@ OWN_LEVELS, LEAST_LEVEL_ROWS = 32, 10
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    """`lift` has its knots but no heights. `steps` has each feature's sharp thresholds."""
+    """`lift` has its knots but no heights. `steps` has each feature's sharp thresholds, and `rises` its curve."""
 
     lift: CurveLift
     curves: Curves
     steps: dict[int, np.ndarray]
+    rises: list[np.ndarray]
+
+    def without(self, held_out: np.ndarray, features: np.ndarray, sample: Sample) -> "Start":
+        """Return the start whose levels are placed by the other rows alone, so that no held-out target leaks."""
+        categories = self.lift.kept[len(self.rises) :]
+        places = [
+            _starting_places(features[feature].astype(int), sample, ~held_out) for feature in categories
+        ]
+        return replace(self, curves=Curves(self.rises, places, self.lift.sources))
 
     def positions(self, features: np.ndarray) -> np.ndarray:
         """Return each row's place along each curve, counted in knots."""
@@ -67,9 +76,9 @@ def starting_lift(
     steps = dict(zip(numbers, thresholds(features[numbers], sample) if numbers else [], strict=True))
     numbers = [feature for feature in numbers if feature not in left_out]
     starts = [starting_curve(features[feature], steps[feature]) for feature in numbers]
-    knots, rises = [own for own, _ in starts], [own for _, own in starts]
+    knots, rises = [places for places, _ in starts], [heights for _, heights in starts]
     knots += [np.arange(len(encoders[sources[feature]].levels) + 1.0) for feature in categories]
-    places = [_starting_places(features[feature].astype(int), sample) for feature in categories]
+    places = [_starting_places(features[feature].astype(int), sample, True) for feature in categories]
     kept = np.array(numbers + categories, int)
     if len(kept) == 0:  # Nothing varies. One flat curve makes the kernel a constant.
         kept, knots, rises = np.zeros(1, int), [np.array([0.0, 1.0])], [np.zeros(1)]
@@ -83,7 +92,7 @@ def starting_lift(
         np.zeros((2, firsts[-1])),
         np.empty((0, 0)),
     )
-    return Start(lift, Curves(rises, places, sources[kept]), steps)
+    return Start(lift, Curves(rises, places, sources[kept]), steps, rises)
 
 
 def _varies(values: np.ndarray) -> bool:
@@ -91,11 +100,14 @@ def _varies(values: np.ndarray) -> bool:
     return bool(len(finite) and finite.min() < finite.max())
 
 
-def _starting_places(codes: np.ndarray, sample: Sample) -> np.ndarray:
-    """Return the common levels' mean targets, along the direction in which those differ most."""
-    counts = np.bincount(codes)[:OWN_LEVELS]
-    own = max(1, int(np.sum(counts >= LEAST_LEVEL_ROWS)))
-    members = (codes == np.arange(own)[:, None]) * sample.weights
-    means = members @ sample.Y / (members.sum(axis=1, keepdims=True) + LEAST_LEVEL_ROWS)
-    directions, sizes, _ = np.linalg.svd(means, full_matrices=False)
-    return np.asarray(directions[:, 0] * sizes[0] / np.sqrt(means.shape[1]))
+def _starting_places(codes: np.ndarray, sample: Sample, is_seen: np.ndarray | bool) -> np.ndarray:
+    """Return the common levels' mean targets in the rows that are seen, along the direction in which they differ most."""
+    common = max(1, int(np.sum(np.bincount(codes)[:OWN_LEVELS] >= LEAST_LEVEL_ROWS)))
+    members = (codes == np.arange(common)[:, None]) * sample.weights
+    of_all, of_seen = (
+        weights @ sample.Y / (weights.sum(axis=1, keepdims=True) + LEAST_LEVEL_ROWS)
+        for weights in (members, members * is_seen)
+    )
+    # Every fold takes one direction, so that their descents can be averaged.
+    direction = np.linalg.svd(of_all, full_matrices=False)[2][0]
+    return np.asarray(of_seen @ direction / np.sqrt(len(direction)))

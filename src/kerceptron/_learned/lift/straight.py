@@ -15,7 +15,7 @@ from kerceptron._learned.model.lift import CurveLift
 from kerceptron._runtime import lapack
 from kerceptron.kernels import _validated as validated
 
-MOST_ROWS, MOST_FEATURES = 300, 20
+MOST_FEATURES = 20
 # The curves go on straight for this many mean gaps between rows, so that they cover most rows drawn alike.
 MARGIN_GAPS = 3
 LEAST_NOISE, SLOPE_PRIOR, MOST_STEPS = 1e-10, 0.1, 40
@@ -23,17 +23,16 @@ LEAST_NOISE, SLOPE_PRIOR, MOST_STEPS = 1e-10, 0.1, 40
 _G_HEIGHT = 1e-13
 
 
-def suits(lift: CurveLift, rows: int) -> bool:
-    """Return whether the table is a small one of numbers alone, as the runs of an experiment are."""
+def suits(lift: CurveLift) -> bool:
+    """Return whether the table has only a few numbers, as the runs of an experiment are."""
     is_plain = all(lift.kinds[column] == "number" for column in lift.sources) and bool(lift.heights.any())
-    return is_plain and rows <= MOST_ROWS and lift.width <= MOST_FEATURES
+    return is_plain and lift.width <= MOST_FEATURES
 
 
 def better_of(descended: LiftFit, features: np.ndarray, sample: Sample, folds: list[np.ndarray]) -> LiftFit:
     """Return the straight lifts if they have the smaller error on the folds, and else the descent's."""
     lift = descended.average.lift
-    has_groups = len(np.unique(sample.groups)) < len(sample)
-    if has_groups or not suits(lift, len(sample)):
+    if not suits(lift):
         return descended
     low, high = lift.knots[lift.firsts[:-1]], lift.knots[lift.firsts[1:] - 1]
     margins = (high - low) * min(0.25, MARGIN_GAPS / len(sample))
@@ -54,7 +53,7 @@ def better_of(descended: LiftFit, features: np.ndarray, sample: Sample, folds: l
 
     def error(by_fold: list[Learned]) -> float:
         return sum(
-            _errors(own, features, sample)[fold].sum() for own, fold in zip(by_fold, folds, strict=True)
+            _errors(fitted, features, sample)[fold].sum() for fitted, fold in zip(by_fold, folds, strict=True)
         )
 
     shares = learned(np.zeros(1 + lift.width)).lift.lifted(features)[:, lift.width :]

@@ -3,6 +3,7 @@
 Every effect has a mean of 0 over the training rows.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -15,6 +16,14 @@ from kerceptron._learned.model.runs import check_curves
 from kerceptron._runtime.saved import Array, Indices, Sizes, require
 
 
+def rows_at_knots(knots: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return how many values lie at each knot. One between two knots counts for both, more for the nearer."""
+    places = np.interp(values, knots, np.arange(len(knots)))
+    left, count = places.astype(int), len(knots) + 1
+    beyond = places - left
+    return (np.bincount(left, 1 - beyond, count) + np.bincount(left + 1, beyond, count))[:-1]
+
+
 @dataclass(frozen=True, eq=False)
 class CurveTerm:
     """A sum of piecewise-linear curves, one for each feature. A category has a knot at each level.
@@ -24,6 +33,7 @@ class CurveTerm:
     features : the position of each curve's feature among the encoders'.
     firsts : where each curve's knots start in `knots`, and then where the last one's end.
     heights : the curves' values at the knots, of shape (n_knots, n_outputs).
+    rows : the training rows at each knot, as `rows_at_knots` counts them. Older files lack them.
     """
 
     saved_as = "curves"
@@ -31,6 +41,11 @@ class CurveTerm:
     firsts: Annotated[np.ndarray, Indices("")]
     knots: Annotated[np.ndarray, Array("knots")]
     heights: Annotated[np.ndarray, Array("knots", "outputs")]
+    rows: Annotated[np.ndarray, Array("knots")] | None = None
+
+    def spans(self) -> Iterator[tuple[int, slice]]:
+        """Yield each curve's feature, and its part of the knots."""
+        return zip(self.features.tolist(), map(slice, self.firsts[:-1], self.firsts[1:]), strict=True)
 
     def effects(self, features: np.ndarray, *, summed: bool = False) -> np.ndarray:
         """Return each curve's value, or their sum, in shape (n_samples, n_outputs, n_curves or 1)."""

@@ -21,6 +21,11 @@ BUCKETS = 2**20
 LONGEST_TEXT = 5000
 
 
+def cycle_features(phases: np.ndarray) -> list[np.ndarray]:
+    # Unrounded, the cosines of 09:00 and 15:00 could differ in their last bit, and get a knot each.
+    return [phases, np.rint(COSINE_STEPS * np.cos(2 * np.pi * phases)) / COSINE_STEPS]
+
+
 @dataclass(frozen=True, eq=False)
 class NumberEncoder:
     """A number or a date: its value, whether it is missing, and each cycle's phase with its cosine."""
@@ -40,9 +45,7 @@ class NumberEncoder:
         values = np.where(missing, self.fill, column.values)
         features = [values, missing] if self.flags_missing else [values]
         for period, start in map(CYCLES.__getitem__, self.cycles):
-            phase = (values - start) % period / period
-            # Unrounded, the cosines of 09:00 and 15:00 could differ in their last bit, and get a knot each.
-            features += [phase, np.rint(COSINE_STEPS * np.cos(2 * np.pi * phase)) / COSINE_STEPS]
+            features += cycle_features((values - start) % period / period)
         return np.array(features)
 
 

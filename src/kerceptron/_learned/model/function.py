@@ -1,6 +1,6 @@
 """The learned model's function: a link over a sum of terms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, singledispatch
 from typing import Annotated, Self
@@ -14,7 +14,9 @@ from kerceptron._learned.model.additive import CurveTerm, WordTerm
 from kerceptron._learned.model.cells import CellExpansion
 from kerceptron._learned.model.lift import CurveLift
 from kerceptron._learned.model.links import Link, TargetLink
-from kerceptron._learned.model.uncertainty import Interval, Posterior
+from kerceptron._learned.model.older_interval import Interval
+from kerceptron._learned.model.posterior import Posterior
+from kerceptron._learned.model.spread import EXTRA_FEATURES, Spread
 from kerceptron._runtime.saved import Axes, Sizes, require, within
 
 Term = KernelExpansion | CurveTerm | WordTerm
@@ -42,6 +44,8 @@ def term_scores(term: Term, rows: EncodedRows) -> np.ndarray:
 
 @term_scores.register
 def _kernel_scores(term: KernelExpansion, rows: EncodedRows) -> np.ndarray:
+    if not len(term.support):
+        return np.tile(term.intercept, (rows.features.shape[1], 1))
     return term.scores(rows.lifted)
 
 
@@ -79,8 +83,8 @@ def _word_effects(term: WordTerm, rows: EncodedRows, effects: np.ndarray) -> Non
 class LearnedFunction(Function):
     """`link(kernel_term(lift(X)) + Σ additive_terms(X))`: logits, or a prediction of the target.
 
-    The kernel's term holds the intercept. A regressor has an `interval`, and a `posterior` unless it was
-    compressed or comes from format version 2.
+    The kernel's term holds the intercept. In an additive model it holds nothing else. A regressor's intervals come
+    from its `spread`, or in formats 2 and 3 from its `interval`. Compressing drops the `posterior`.
     """
 
     saved_as = "learned"
@@ -90,6 +94,7 @@ class LearnedFunction(Function):
     link: Link
     interval: Interval | None = None
     posterior: Posterior | None = None
+    spread: Spread | None = None
 
     @property
     def intercept(self) -> np.ndarray:  # type: ignore[override]
@@ -110,9 +115,23 @@ class LearnedFunction(Function):
 
     def scores_of_features(self, features: np.ndarray) -> np.ndarray:
         """Return the scores of lifted rows. What the lift does not keep, such as words, has its mean effect."""
-        rows = EncodedRows(self.lift, None, self.lift.unbend(features)[0])
-        rows.lifted = features
-        return self.link(self.sum_of_terms(rows))
+        return self.link(self.sum_of_terms(self.decoded(features)))
+
+    def decoded(self, lifted: np.ndarray) -> EncodedRows:
+        rows = EncodedRows(self.lift, None, self.lift.unbend(lifted)[0])
+        rows.lifted = lifted
+        return rows
+
+    @property
+    def most_coverage(self) -> float | None:
+        """The largest coverage of intervals that the held-out rows can support, if there are intervals."""
+        held = self.spread or self.interval
+        return None if held is None else float(held.multiples[0, -1])
+
+    def rough_variances(self, rows: EncodedRows) -> np.ndarray:
+        """Return the posterior variances of the sum, in the quick form that intervals are calibrated on."""
+        assert self.posterior is not None
+        return self.posterior.variances(self.kernel_term, rows.features, rows.lifted, roughly=True)
 
     def sum_of_terms(self, rows: EncodedRows) -> np.ndarray:
         return np.asarray(sum(term_scores(term, rows) for term in (self.kernel_term, *self.additive_terms)))
@@ -132,10 +151,12 @@ class LearnedFunction(Function):
 
     def map_rows(self, X: Columns, convert: Callable[[EncodedRows], np.ndarray]) -> np.ndarray:
         """Return `convert(rows)`, in chunks that bound the memory."""
+        return np.concatenate([convert(rows) for _, rows in self.in_chunks(X)])
+
+    def in_chunks(self, X: Columns) -> Iterator[tuple[slice, EncodedRows]]:
         step = max(256, _LIFTED_VALUES // (2 * self.lift.width))
-        return np.concatenate(
-            [convert(self.encoded(X[start : start + step])) for start in range(0, len(X), step)]
-        )
+        for span in (slice(start, start + step) for start in range(0, len(X), step)):
+            yield span, self.encoded(X if len(X) <= step else X[span])
 
     def check_loaded(self, sizes: Sizes) -> None:
         lift, interval, posterior = self.lift, self.interval, self.posterior
@@ -153,8 +174,13 @@ class LearnedFunction(Function):
                     lift.kinds[term.column : term.column + 1] == ("text",), "has words in no column of text"
                 )
         require(
-            isinstance(self.link, TargetLink) or not (interval or posterior), "has the link of another task"
+            isinstance(self.link, TargetLink) or not (interval or self.spread), "has the link of another task"
         )
+        if self.spread:
+            require(
+                within(self.spread.curves.features, lift.starts[-1] + EXTRA_FEATURES),
+                "has noise from no feature",
+            )
         if posterior:
             centres = self.kernel_term.dual.shape[1]
-            require(posterior.dual.shape[1] == centres and posterior.dual.size, "has draws on other centres")
+            require(posterior.dual.shape[1] == centres and len(posterior.dual), "has draws on other centres")

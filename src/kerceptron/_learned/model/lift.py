@@ -1,6 +1,6 @@
 """A learned lift: from typed columns to the rows `[G | H]` that the kernel compares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
@@ -69,8 +69,8 @@ class CurveLift:
 
     def curves(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each kept feature's knots, and its heights in shape (2, n_knots)."""
-        for own in map(slice, self.firsts[:-1], self.firsts[1:]):
-            yield self.knots[own], self.heights[:, own]
+        for span in map(slice, self.firsts[:-1], self.firsts[1:]):
+            yield self.knots[span], self.heights[:, span]
 
     def feature_names(self, columns: list[str]) -> list[str]:
         names = [
@@ -88,8 +88,7 @@ class CurveLift:
 
     def encode(self, X: Columns) -> np.ndarray:
         """Return all the encoders' features, in shape (n_features, n_samples)."""
-        features = [encoder(column) for encoder, column in zip(self.encoders, X, strict=True)]
-        return np.vstack(features, dtype=np.float64)
+        return encode_columns(self.encoders, X)
 
     def bend(self, features: np.ndarray) -> np.ndarray:
         """Return `[G | H]` before mixing, in shape (n_samples, 2 * width), for the result of `encode`.
@@ -146,6 +145,12 @@ class CurveLift:
                 require(
                     np.array_equal(knots, np.arange(len(encoder.levels) + 1)), "needs a knot at each level"
                 )
+
+
+def encode_columns(encoders: Sequence[Encoder], X: Columns) -> np.ndarray:
+    return np.concatenate(
+        [encoder(column) for encoder, column in zip(encoders, X, strict=True)], dtype=np.float64
+    )
 
 
 def mixed(unmixed: np.ndarray, mixing: np.ndarray) -> np.ndarray:

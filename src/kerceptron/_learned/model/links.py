@@ -58,6 +58,14 @@ class TargetLink:
         with np.errstate(over="ignore"):
             return np.asarray(np.clip(np.exp(values) if self.logarithmic else values, self.low, self.high))
 
+    def standard(self, y: np.ndarray) -> np.ndarray:
+        """Return targets in the units in which the fit takes them."""
+        return np.asarray(y / np.exp(self.mean) if self.logarithmic else (y - self.mean) / self.scale)
+
+    def slopes(self, predictions: np.ndarray) -> np.ndarray:
+        """Return how fast each prediction rises with its sum."""
+        return self.scale * (predictions if self.logarithmic else np.ones_like(predictions))
+
     def inverse(self, predictions: np.ndarray) -> np.ndarray:
         return np.asarray(
             ((np.log(predictions) if self.logarithmic else predictions) - self.mean) / self.scale

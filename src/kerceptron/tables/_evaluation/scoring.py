@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from kerceptron._core.held_out import aligned
-from kerceptron._learned.regressor import intervals_about
-from kerceptron._table_model.model import TableModel, ask, gives_intervals, names_matched
+from kerceptron._learned.regressor import held_out_intervals
+from kerceptron._table_model.model import TableModel, ask, gives_intervals
 from kerceptron.tables._evaluation.doubts import doubts
 from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes, Scores, widen_scores
 from kerceptron.tables._evaluation.report import FitResult, Report
@@ -36,21 +36,15 @@ def held_out_outcomes(task: Task, estimator: BaseEstimator, X: Any, truth: np.nd
 
 
 def own_outcomes(estimator: Any, X: Any, truth: np.ndarray, rows: np.ndarray) -> Outcomes:
-    """Return a learned kernel's predictions for some of the `rows` of X that its own fit held out.
-
-    An interval is the final model's, about the held-out prediction.
-    """
+    """Return a learned kernel's predictions for some of the `rows` of X that its own fit held out."""
     order = np.argsort(estimator.held_out_rows_)
-    predicted = estimator.held_out_predictions_[
-        order[np.searchsorted(estimator.held_out_rows_, rows, sorter=order)]
-    ]
+    places = order[np.searchsorted(estimator.held_out_rows_, rows, sorter=order)]
+    predicted = estimator.held_out_predictions_[places]
     if predicted.ndim > 1:
         return Outcomes(truth[rows], predicted.argmax(axis=1), np.log(predicted.clip(min=1e-300)), predicted)
     if not gives_intervals(estimator):
         return Outcomes(truth[rows], predicted)
-    with names_matched():
-        interval = intervals_about(estimator, X[rows], predicted, COVERAGE)
-    return Outcomes(truth[rows], predicted, interval=interval)
+    return Outcomes(truth[rows], predicted, interval=held_out_intervals(estimator, COVERAGE)[places])
 
 
 def on_scale_of(

@@ -89,8 +89,8 @@ def predict_file(
 def _interval_notice(model: TableModel, coverage: float | None) -> list[str]:
     if coverage is None or not isinstance(model.estimator, Estimator):
         return []
-    interval = getattr(fitted_state(model.estimator).function, "interval", None)
-    if interval is None or coverage <= (most := interval.most_coverage):
+    most = getattr(fitted_state(model.estimator).function, "most_coverage", None)
+    if most is None or coverage <= most:
         return []
     return [
         f"The model held out too few rows to support --interval {coverage:g}. These are its widest bounds, "

@@ -1,0 +1,211 @@
+"""Each column's effect, as a table that can be read, drawn and applied by hand."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from kerceptron._learned.model.additive import CurveTerm, rows_at_knots
+from kerceptron._learned.model.encoders import CYCLES, DAY, LevelEncoder, NumberEncoder, cycle_features
+from kerceptron._learned.model.function import LearnedFunction
+from kerceptron._learned.model.links import TargetLink
+from kerceptron._learned.model.posterior import centres_of
+from kerceptron.kernels import _validated as validated
+
+BAND = ndtri(0.975)
+# The kernel's mean is taken over this many rows, at about this many values of a column.
+BACKGROUND_ROWS, KERNEL_VALUES = 128, 32
+# A cycle is listed in hours or days from its start.
+_CYCLE_UNITS = {"hour": DAY / 24, "weekday": DAY, "time of year": DAY}
+
+
+class _Lines(NamedTuple):
+    """One column's lines of the table. `settings` has, for each of its `features`, that feature's value in each line.
+
+    `knots` is how many of the first lines lie along a curve, and 0 for a category.
+    """
+
+    name: str
+    values: list[Any]
+    rows: np.ndarray
+    features: list[int]
+    settings: np.ndarray
+    knots: int
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """`table` is what `effects()` returns. `interaction_share` is the part of the variance that it leaves out."""
+
+    table: dict[str, np.ndarray]
+    interaction_share: float
+
+
+def effects_of(
+    function: LearnedFunction, names: Sequence[str], weights: np.ndarray, classes: np.ndarray, offset: Any
+) -> Effects:
+    """Return the effects. `weights` are those of the kernel's vectors, and `offset` is added to the intercept."""
+    terms = [term for term in function.additive_terms if isinstance(term, CurveTerm)]
+    if not terms or terms[0].rows is None:
+        raise ValueError("This model was saved before models kept what effects() needs. Fit it again.")
+    kernel = _KernelMeans(function, weights)
+    posterior, outputs = function.posterior, len(function.intercept)
+    intercept = np.append(function.intercept + offset, posterior.intercept if posterior else []) + kernel.mean
+    parts, main_effects = [], np.zeros_like(kernel.scores)
+    for lines in _lines_of(function, terms[0], names):
+        features = np.full((function.lift.starts[-1], len(lines.values)), np.nan)
+        features[lines.features] = lines.settings
+        # The outputs come first, and then the posterior's draws.
+        found = np.asarray(sum(term.scores(features) for term in terms))
+        found = np.hstack([found, posterior.curves.scores(features)]) if posterior else found
+        along, doubts = kernel.along(lines)
+        shares = lines.rows / lines.rows.sum()
+        intercept += shares @ found
+        main_effects += kernel.at_background(lines, along[:, :outputs])
+        found += along
+        parts.append((lines.name, lines.values, lines.rows, found - shares @ found, doubts))
+    rows = parts[0][2].sum() if parts else np.nan
+    parts.insert(0, ("(intercept)", [None], np.array([rows]), intercept[None], np.zeros(1)))
+    return Effects(_table(function, parts, classes), kernel.share_beyond(main_effects))
+
+
+def _lines_of(function: LearnedFunction, term: CurveTerm, names: Sequence[str]) -> Iterator[_Lines]:
+    lift, counts = function.lift, term.rows
+    assert counts is not None
+    curves = {int(feature): (term.knots[span], counts[span]) for feature, span in term.spans()}
+    for name, kind, encoder, first in zip(
+        names, lift.kinds, lift.encoders, lift.starts.tolist(), strict=False
+    ):
+        if isinstance(encoder, LevelEncoder) and first in curves:
+            codes, rows = (values[:-1] for values in curves[first])
+            yield _Lines(name, [level or None for level in encoder.levels], rows, [first], codes[None], 0)
+        elif isinstance(encoder, NumberEncoder):
+            yield from _number_lines(name, kind, encoder, first, curves)
+
+
+def _number_lines(
+    name: str, kind: str, encoder: NumberEncoder, first: int, curves: dict[int, tuple[np.ndarray, np.ndarray]]
+) -> Iterator[_Lines]:
+    """Yield a number's or a date's lines, with one for a missing value if training had any, and then its cycles'."""
+    gaps = curves.get(first + 1) if encoder.flags_missing else None
+    # A number that is constant but for its gaps has no curve of its own.
+    if curve := curves.get(first) or (gaps and (np.array([encoder.fill]), gaps[1].sum(keepdims=True))):
+        knots, rows = curve
+        values = list((1000 * knots).astype("M8[ms]")) if kind == "date" else knots.tolist()
+        if gaps:  # The curve counted these rows at the value that fills them in.
+            missing = gaps[1][-1]
+            rows = np.append(
+                (rows - missing * rows_at_knots(knots, np.array([encoder.fill]))).clip(min=0), missing
+            )
+            settings = np.array([np.append(knots, encoder.fill), np.append(0 * knots, 1)])
+            yield _Lines(name, [*values, None], rows, [first, first + 1], settings, len(knots))
+        else:
+            yield _Lines(name, values, rows, [first], knots[None], len(knots))
+    for cycle in encoder.cycles:
+        if (feature := first + encoder.names.index(cycle)) in curves:
+            phases, rows = curves[feature]
+            values = (phases * CYCLES[cycle][0] / _CYCLE_UNITS[cycle]).round(9).tolist()
+            settings = np.array(cycle_features(phases))
+            yield _Lines(f"{name}: {cycle}", values, rows, [feature, feature + 1], settings, len(phases))
+
+
+class _KernelMeans:
+    """The kernel term's mean over some of the rows that it keeps, as one column is set to each of its values."""
+
+    def __init__(self, function: LearnedFunction, weights: np.ndarray) -> None:
+        self._function, term = function, function.kernel_term
+        chosen = np.random.default_rng(0).permutation(np.flatnonzero(weights))[:BACKGROUND_ROWS]
+        self._rows = function.decoded(np.asarray(term.vectors[chosen], np.float64))
+        self._shares = weights[chosen] / (weights[chosen].sum() or 1)
+        self._outputs = len(term.intercept)
+        values = self._scores(self._rows.lifted)
+        self.scores, self.mean = values[:, : self._outputs], self._shares @ values
+
+    def _scores(self, lifted: np.ndarray) -> np.ndarray:
+        """Return the kernel term's outputs, and then its draws."""
+        term, posterior = self._function.kernel_term, self._function.posterior
+        if not len(lifted):
+            return np.zeros((0, self._outputs + (len(posterior.dual) if posterior else 0)))
+        draws = (
+            [validated.apply(term.kernel, lifted, centres_of(term), posterior.dual.T)] if posterior else []
+        )
+        return np.hstack([term.scores(lifted) - term.intercept, *draws])
+
+    def along(self, lines: _Lines) -> tuple[np.ndarray, np.ndarray]:
+        """Return the mean at each line, and its variance from having taken only some rows."""
+        count, lift = len(self._shares), self._function.lift
+        if not count or not np.isin(lines.features, lift.kept).any():
+            return np.zeros((len(lines.values), len(self.mean))), np.zeros(len(lines.values))
+        tried, settings = self._tried(lines)
+        features = np.tile(self._rows.features, len(tried))
+        features[lines.features] = settings.repeat(count, axis=1)
+        scores = self._scores(lift.lifted(features)).reshape(len(tried), count, -1)
+        moves = scores[:, :, 0] - np.average(scores[:, :, 0], axis=0, weights=lines.rows[tried] + 1e-9)
+        found = np.column_stack([self._shares @ scores, moves.var(axis=1) * (self._shares @ self._shares)])
+        # A level that was not tried is like the rarest that was.
+        spread = found[np.minimum(tried.searchsorted(np.arange(len(lines.values))), len(tried) - 1)]
+        if lines.knots:
+            knots, on_curve = lines.settings[0, : lines.knots], tried < lines.knots
+            spread[: lines.knots] = np.column_stack(
+                [np.interp(knots, knots[tried[on_curve]], values) for values in found[on_curve].T]
+            )
+        return spread[:, :-1], spread[:, -1]
+
+    def _tried(self, lines: _Lines) -> tuple[np.ndarray, np.ndarray]:
+        """Return the lines at which to score the kernel: the commonest levels, or knots spread over the rows."""
+        tried = np.arange(len(lines.values))
+        if not lines.knots:
+            tried = tried[: 4 * KERNEL_VALUES]
+        elif lines.knots > KERNEL_VALUES:
+            seen, mass = np.flatnonzero(lines.rows[: lines.knots]), lines.rows[: lines.knots].cumsum()
+            by_rows = mass.searchsorted(np.linspace(0, mass[-1], KERNEL_VALUES // 2, endpoint=False))
+            by_knots = seen[np.linspace(0, len(seen) - 1, KERNEL_VALUES // 2).astype(int)]
+            tried = np.unique([*by_rows, *by_knots, *tried[lines.knots :]])
+        return tried, lines.settings[:, tried]
+
+    def at_background(self, lines: _Lines, along: np.ndarray) -> np.ndarray:
+        """Return the values `along` a column at the background's rows."""
+        stop, given = lines.knots or len(along), np.nan_to_num(self._rows.features[lines.features])
+        found = np.column_stack(
+            [np.interp(given[0], lines.settings[0, :stop], line) for line in along[:stop].T]
+        )
+        return np.where(given[-1, :, None] == 1, along[-1], found) if stop < len(along) else found
+
+    def share_beyond(self, main_effects: np.ndarray) -> float:
+        """Return the share of the scores' variance that these `main_effects` of the kernel leave."""
+        if len(self._shares) < 2:
+            return 0.0
+        left, whole = (
+            float((self._shares @ (scores - self._shares @ scores) ** 2).sum())
+            for scores in (self.scores - main_effects, self._function.sum_of_terms(self._rows))
+        )
+        return min(1.0, left / whole) if whole else 0.0
+
+
+def _table(function: LearnedFunction, parts: list[Any], classes: np.ndarray) -> dict[str, np.ndarray]:
+    names, values, rows, found, doubts = zip(*parts, strict=True)
+    outputs, link = len(function.intercept), function.link
+    effects, draws = np.hsplit(np.vstack(found), [outputs])
+    # A compressed model has no draws, and so no band.
+    variances = (
+        np.mean(draws**2, axis=1) + np.concatenate(doubts) if draws.size else np.full(len(draws), np.nan)
+    )
+    margins = BAND * np.sqrt(variances)[:, None]
+    if isinstance(link, TargetLink):
+        effects, margins = link.scale * effects, link.scale * margins
+        effects[0] += link.mean
+    table = {
+        "column": np.tile(np.repeat(np.array(names, object), list(map(len, values))), outputs),
+        "value": np.tile(np.fromiter((value for part in values for value in part), object), outputs),
+        "effect": effects.T.ravel(),
+        "lower": (effects - margins).T.ravel(),
+        "upper": (effects + margins).T.ravel(),
+        "rows": np.tile(np.concatenate(rows), outputs),
+    }
+    if outputs > 1:
+        table["class"] = classes.repeat(len(effects))
+    if isinstance(link, TargetLink) and link.logarithmic:
+        table["relativity"] = np.exp(table["effect"])
+    return table

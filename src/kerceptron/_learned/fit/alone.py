@@ -1,0 +1,168 @@
+"""The first step of a fit: the additive terms alone, under each link that may be the best."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from kerceptron._learned.fit.additive import Additive, additive_part
+from kerceptron._learned.fit.evidence import Fit, first_fit, fit_coefficients
+from kerceptron._learned.fit.newton import RowTargets
+from kerceptron._learned.fit.noise import fit_noise
+from kerceptron._learned.fit.problem import Objective, Problem, Rows
+from kerceptron._learned.lift.learning import descent_rows
+from kerceptron._learned.lift.sample import Sample
+from kerceptron._learned.lift.start import Start, starting_lift
+from kerceptron._learned.losses import Quantile, SquaredError
+from kerceptron._learned.model.additive import CurveTerm
+from kerceptron._learned.model.lift import CurveLift, encode_columns
+from kerceptron._learned.plan import HELD_OUT_ROWS
+from kerceptron._runtime.monitor import Monitor
+
+ADDITIVE_ROUNDS = 15
+# A log link must beat the identity by this many standard errors, and by this share of the squared error.
+LINK_MARGIN, LINK_GAIN = 2.0, 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    """What every fit on the sample shares.
+
+    Attributes
+    ----------
+    start, descended, sample : the lift before it is learned, the numbers of the rows that it will be learned on,
+        and their targets.
+    constant : the scores that ignore the inputs.
+    """
+
+    problem: Problem
+    features: np.ndarray
+    start: Start
+    descended: np.ndarray
+    sample: Sample
+    additive: Additive
+    constant: np.ndarray
+
+    @property
+    def targets(self) -> RowTargets:
+        return self.problem.objective.targets(self.problem.rows.y, self.problem.rows.weights)
+
+
+def fit_alone(
+    problem: Problem, held_out: np.ndarray, random: np.random.Generator, monitor: Monitor
+) -> list[tuple[Sampled, Fit]]:
+    """Return the additive fit to the rows that are not `held_out`, and the rival's if that predicts clearly better."""
+    features = encode_columns(problem.encoders, problem.rows.X)
+    descended = descent_rows(features, problem.plan, random)
+    fit_under = partial(_fit_under, problem, features, descended, held_out, monitor)
+    if isinstance(quantile := problem.objective.likelihood, Quantile):
+        # The squared error gives a first size of the noise, and the quantile's own errors a better one.
+        fit = fit_under(replace(problem.objective, likelihood=SquaredError()))
+        for is_last in (False, True):
+            fit = _on_each_rows_scale(*fit, quantile, problem.rows.weights, held_out, is_last, monitor)
+        return [fit]
+    fits = [fit_under(problem.objective)]
+    if problem.rival is None or monitor.out_of_time():
+        return fits
+    fits.append(fit_under(problem.rival))
+    rows = np.sort(random.permutation(len(held_out))[: 2 * HELD_OUT_ROWS])
+    predictions = [left_out_predictions(*fit, held_out, rows) for fit in fits]
+    return fits if is_clearly_better(problem.rows[rows], *predictions) else fits[:1]
+
+
+def left_out_predictions(sampled: Sampled, alone: Fit, held_out: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return sampled.problem.objective.link(alone.scores_left_out(sampled.targets.without(held_out), rows))
+
+
+def fit_afresh(sampled: Sampled, alone: Fit, targets: RowTargets, monitor: Monitor) -> Fit:
+    """Return the additive fit to `targets`, with nothing left in it of the other rows that `alone` has seen."""
+    # On very few rows, even variances that had seen the held-out rows would flatter them.
+    if is_tiny := sampled.problem.plan.is_tiny:
+        start = first_fit(alone.design, targets, sampled.constant)
+    else:
+        scores = np.tile(sampled.constant, (len(alone.scores), 1))
+        start = replace(alone, coefficients=0 * alone.coefficients, scores=scores)
+    if isinstance(
+        targets.likelihood, Quantile
+    ):  # Far from its corner, the loss has no curvature to steer by.
+        squared = RowTargets(SquaredError(), targets.y, targets.weights**2)
+        start = replace(fit_coefficients(start, squared, ADDITIVE_ROUNDS, monitor), priors=start.priors)
+    return fit_coefficients(start, targets, ADDITIVE_ROUNDS * is_tiny, monitor)
+
+
+def is_clearly_better(rows: Rows, usual: np.ndarray, rival: np.ndarray) -> bool:
+    """Return whether the `rival` predictions of these rows have less squared error, beyond chance."""
+    peak = np.abs(rows.y).max() or 1.0  # Squares of the raw values might overflow.
+    y, first, second = rows.y / peak, usual[:, 0] / peak, rival[:, 0] / peak
+    errors = rows.weights * (first - y) ** 2
+    gains = errors - rows.weights * (second - y) ** 2
+    # Dividing by the prediction keeps the few largest rows from hiding what all the others show.
+    relative = gains / np.maximum(first + second, 1e-300)
+    is_clear = relative.sum() > LINK_MARGIN * np.sqrt(len(gains)) * relative.std()
+    return bool(is_clear and gains.sum() > LINK_GAIN * errors.sum())
+
+
+def _fit_under(
+    problem: Problem,
+    features: np.ndarray,
+    descended: np.ndarray,
+    held_out: np.ndarray,
+    monitor: Monitor,
+    objective: Objective,
+) -> tuple[Sampled, Fit]:
+    problem, rows = replace(problem, objective=objective), problem.rows
+    targets, likelihood = objective.targets(rows.y, rows.weights), objective.likelihood
+    sample = Sample.of(
+        likelihood.columns(targets.y[descended]), rows.weights[descended], problem.groups[descended]
+    )
+    firsts = np.cumsum([0, *(len(encoder.names) for encoder in problem.encoders)])
+    directions = {int(firsts[column]): direction for column, direction in problem.directions.items()}
+    start = starting_lift(rows.X.kinds, problem.encoders, features[:, descended], sample, left_out=directions)
+
+    constant = likelihood.constant(targets.y, rows.weights)
+    groups = np.unique(problem.groups, return_inverse=True)[1] if problem.has_groups else None
+    additive = additive_part(rows.X, features, start, directions, groups, len(constant), objective.reach)
+    targets = targets.without(held_out)
+    alone = fit_coefficients(first_fit(additive.design, targets, constant), targets, ADDITIVE_ROUNDS, monitor)
+    return Sampled(problem, features, start, descended, sample, additive, constant), alone
+
+
+def _on_each_rows_scale(
+    sampled: Sampled,
+    alone: Fit,
+    quantile: Quantile,
+    weights: np.ndarray,
+    held_out: np.ndarray,
+    is_last: bool,
+    monitor: Monitor,
+) -> tuple[Sampled, Fit]:
+    """Return a quantile's fit with each row's loss divided by the size of its noise.
+
+    The quantile is the same, but rows on a small scale are no longer drowned by those on a large one.
+    """
+    problem, lift, targets = sampled.problem, sampled.start.lift, sampled.targets
+    errors, some = targets.y - alone.scores[:, 0], slice(None, None, 1 + len(weights) // (4 * HELD_OUT_ROWS))
+    noise = fit_noise(lift, sampled.features[:, some], errors[some], problem.groups[some], monitor).curves
+    precisions = weights * np.exp(-noise.scores(sampled.features)[:, 0])
+    factor = weights.mean() / precisions.mean()
+    likelihood = quantile.tuned(errors * precisions * factor)
+    problem = replace(
+        problem,
+        rows=replace(problem.rows, weights=precisions * factor),
+        objective=replace(problem.objective, likelihood=likelihood),
+    )
+    if is_last and problem.others is not None:
+        problem = replace(problem, others=problem.others.mapped(partial(_reweighted, lift, noise, factor)))
+    constant = likelihood.constant(targets.y, weights)
+    # The scores stay as they are, so the intercept makes up for the new constant.
+    coefficients = alone.coefficients.copy()
+    coefficients[0] += sampled.constant - constant
+    sampled, alone = (
+        replace(sampled, problem=problem, constant=constant),
+        replace(alone, coefficients=coefficients),
+    )
+    return sampled, fit_coefficients(alone, sampled.targets.without(held_out), ADDITIVE_ROUNDS // 2, monitor)
+
+
+def _reweighted(lift: CurveLift, noise: CurveTerm, factor: float, rows: Rows) -> Rows:
+    return replace(rows, weights=factor * rows.weights * np.exp(-noise.scores(lift.encode(rows.X))[:, 0]))

@@ -1,0 +1,73 @@
+"""Every choice that depends on the size of the table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+# A table this small is fitted in float64, also tries straight curves, and learns its variances anew in each fold.
+TINY_ROWS = 400
+# Up to this size every row is a centre and is held out once. Beyond it, cells add the detail that centres miss.
+SMALL_ROWS = 1000
+# A large table holds out about this many rows, which is enough to weigh the fits and to calibrate intervals.
+HELD_OUT_ROWS = 2500
+# The solver holds a sample of at most this many rows, and reaches the others in passes.
+SAMPLE_ROWS = 50_000
+
+FOLDS, CENTRES = 4, 700
+# The lift's descent sees about this many values, and takes steps in proportion to the root of the rows.
+DESCENT_VALUES = 2_500_000
+STEPS_PER_ROOT_OF_ROWS, FEWEST_STEPS, MOST_STEPS = 1.8, 60, 300
+# With more features than this, a step is so costly that fewer are taken.
+WIDE = 300
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The choices for a sample of so many `rows`, with `others` beyond it.
+
+    `most_vectors` limits the rows that the model may keep. With a limit there are no cells, and at 0 no kernel.
+    """
+
+    rows: int
+    others: int = 0
+    most_vectors: int | None = None
+
+    @property
+    def has_kernel(self) -> bool:
+        return self.most_vectors != 0
+
+    @property
+    def is_tiny(self) -> bool:
+        return self.rows + self.others <= TINY_ROWS and not self.has_cells
+
+    @property
+    def has_cells(self) -> bool:
+        return self.most_vectors is None and self.rows + self.others > SMALL_ROWS
+
+    @property
+    def centres(self) -> int:
+        return self.most_vectors or (CENTRES if self.rows > SMALL_ROWS else SMALL_ROWS)
+
+    @property
+    def held_out_folds(self) -> int:
+        """How many of the `folds` are held out, one after another."""
+        if self.rows <= SMALL_ROWS:
+            return FOLDS
+        return 2 if 2 * self.rows / FOLDS <= HELD_OUT_ROWS else 1
+
+    @property
+    def folds(self) -> int:
+        return FOLDS if self.held_out_folds > 1 else max(FOLDS + 1, self.rows // HELD_OUT_ROWS)
+
+    @property
+    def keeps_trial(self) -> bool:
+        """Whether so small a share of the rows is held out that the fit without them can be the final one."""
+        return self.held_out_folds == 1 and self.rows + self.others > SAMPLE_ROWS
+
+    def descent_rows(self, features: int) -> int:
+        return max(HELD_OUT_ROWS, DESCENT_VALUES // features)
+
+    def descent_steps(self, width: int) -> int:
+        rows = min(self.rows, self.descent_rows(width))
+        steps = np.clip(STEPS_PER_ROOT_OF_ROWS * np.sqrt(rows), FEWEST_STEPS, MOST_STEPS)
+        return int(max(FEWEST_STEPS / 2, steps * min(1, WIDE / width)))
