@@ -1,0 +1,167 @@
+"""Ordinary tables on which a model can go badly wrong in silence, each with its right answer."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.metrics import root_mean_squared_error as rmse
+
+from kerceptron import LearnedKernelClassifier as Classifier
+from kerceptron import LearnedKernelRegressor as Regressor
+from kerceptron._learned import plan
+
+pytestmark = pytest.mark.filterwarnings("ignore:Column")
+
+
+def covered(model, X, y, **options):
+    lower, upper = model.predict_interval(X, 0.9, **options).T
+    return np.mean((lower <= y) & (y <= upper))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_applicants_without_a_record_do_not_erase_the_model(rng, seed):
+    X = rng.normal(size=(8000, 4)).round(1) + 5
+    chances = expit((X - 5) @ np.linspace(0.4, 1, 4))
+    X[:600], chances[:600] = -9, 0.55
+    y = rng.random(8000) < chances
+    found = Classifier(random_state=seed).fit(X[:6000], y[:6000]).predict_proba(X)[:, 1]
+    assert log_loss(y[6000:], found[6000:]) < 1.01 * log_loss(y[6000:], chances[6000:])
+    assert found[0] == pytest.approx(y[:600].mean(), abs=0.07)
+
+
+def test_predictions_pass_the_best_label(rng):
+    X, new = rng.random((30, 5)), rng.random((20_000, 5))
+    y = X.sum(axis=1) + rng.normal(0, 0.02, 30)
+    new = new[((new > X.min(axis=0)) & (new < X.max(axis=0))).all(axis=1) & (new.sum(axis=1) > y.max() + 0.1)]
+    model = Regressor().fit(X, y)
+    assert rmse(new.sum(axis=1), model.predict(new)) < 0.05
+    assert covered(model, new, new.sum(axis=1) + rng.normal(0, 0.02, len(new))) > 0.85
+
+
+def test_real_bounds_hold(rng):
+    X = rng.normal(size=(600, 2))
+    share, wild = np.clip(0.5 + 0.4 * X.sum(axis=1), 0, 1), [[5, 5], [-5, -5]]
+    assert Regressor().fit(X, share).predict(wild).tolist() == [1, 0]
+    assert Regressor().fit(X, 6 + X.sum(axis=1)).predict(wild).min() >= 0
+
+
+def test_a_rare_combination_of_risks_multiplies(rng):
+    X = rng.random((3000, 8)) < 0.15
+    model = Regressor(loss="gamma").fit(X, rng.gamma(20, np.exp(X.sum(axis=1)) / 20))
+    assert model.predict(np.ones((1, 8), bool)) == pytest.approx(np.exp(8), rel=0.1)
+
+
+def test_a_large_loss_stays_in_the_total(rng):
+    X, y = rng.normal(size=(500, 1)), np.append(2e6, rng.gamma(2, 500, 499))
+    with pytest.warns(UserWarning, match="position 0 counts only in the total"):
+        predictions = Regressor(loss="gamma").fit(X, y).predict(X)
+    assert predictions.sum() == pytest.approx(y.sum())
+    assert predictions.max() < 1.5 * predictions.min()
+
+
+def test_effects_multiply_where_the_rows_show_it(rng):
+    X = pd.DataFrame({"make": rng.integers(0, 30, 3000), "age": rng.uniform(0, 15, 3000)})
+    truth = np.exp(rng.normal(0, 0.7, 30)[X.make] - 0.12 * X.age).to_numpy()
+    X, y = X.astype({"make": "category"}), truth * rng.gamma(30, 1 / 30, 3000)
+    usual, logged = (Regressor(loss=loss).fit(X[:900], y[:900]) for loss in ("squared_error", "gamma"))
+    assert rmse(truth[900:], usual.predict(X[900:])) < 1.15 * rmse(truth[900:], logged.predict(X[900:]))
+    assert "relativity" in usual.effects()
+    assert "relativity" not in Regressor().fit(X[:900], 5 + np.log(y[:900])).effects()
+
+
+@pytest.mark.parametrize("extra", [0, 1e-6, 0.5])
+def test_a_frequency_table_gives_its_rates(extra):
+    rates, X = np.array([0.1, 0.4, 0.8]), pd.DataFrame({"offer": list("xyzxyz")})
+    model = Classifier().fit(X, [1, 1, 1, 0, 0, 0], np.round(1000 * np.r_[rates, 1 - rates]) + extra)
+    np.testing.assert_allclose(model.predict_proba(X[:3])[:, 1], rates, atol=0.01)
+
+
+def test_whole_weights_on_a_grid_do_not_memorise_the_noise(rng):
+    X = pd.DataFrame([(f"r{a}", f"g{b}") for a in range(20) for b in range(15)], columns=["region", "group"])
+    truth = np.add.outer(rng.normal(size=20), rng.normal(size=15)).ravel()
+    model = Regressor().fit(X, truth + rng.normal(size=300), rng.integers(50, 150, 300))
+    assert rmse(truth, model.predict(X)) < 0.45
+    assert covered(model, X, truth + rng.normal(size=(10, 300))) == pytest.approx(0.9, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_rare_positives_keep_their_risk(rng, seed):
+    X = rng.normal(size=(30_000, 2))
+    y = rng.random(30_000) < expit(X[:, 0] - 6.8)
+    risk = Classifier(random_state=seed).fit(X, y).predict_proba([[2.5, 0]])[0, 1]
+    assert risk == pytest.approx(LogisticRegression().fit(X, y).predict_proba([[2.5, 0]])[0, 1], rel=0.3)
+
+
+def test_a_rare_flag_that_decides_the_label_is_important(rng):
+    X = np.column_stack([np.arange(8000) < 16, rng.normal(size=(8000, 3))])
+    assert Classifier().fit(X, X[:, 0] > 0).feature_importances_[0] > 0.9
+
+
+def test_no_column_is_important_to_noise(rng):
+    model = Classifier().fit(rng.normal(size=(300, 5)), rng.random(300) < 0.5)
+    assert not model.feature_importances_.any()
+
+
+@pytest.mark.parametrize("shift", [0, -3])
+def test_a_quantile_holds_for_groups_on_different_scales(rng, shift):
+    shop = rng.integers(0, 20, 6000)
+    X = pd.DataFrame({"shop": [f"s{code}" for code in shop], "x": rng.normal(size=6000)})
+    y = np.exp(shop / 2.5 + rng.normal(0, 0.5, 6000)) + shift
+    is_below = y <= Regressor(loss="quantile", quantile=0.9).fit(X[:3000], y[:3000]).predict(X)
+    for shops in (shop < 5, shop >= 15):
+        assert is_below[3000:][shops[3000:]].mean() == pytest.approx(0.9, abs=0.04)
+
+
+def test_intervals_follow_noise_that_depends_on_a_column(rng):
+    X = pd.DataFrame({"x": rng.normal(size=6000), "sensor": np.where(rng.random(6000) < 0.15, "worn", "new")})
+    y = 3 * np.sin(X.x) + rng.normal(size=6000) * np.where(X.sensor == "worn", 1.5, 0.3)
+    model, X, y = Regressor().fit(X[:1000], y[:1000]), X[1000:], y[1000:]
+    for sensor in ("worn", "new"):
+        assert covered(model, X[X.sensor == sensor], y[X.sensor == sensor]) == pytest.approx(0.9, abs=0.05)
+
+
+def test_intervals_of_a_rate_follow_the_exposure(rng):
+    X, years = rng.random((6000, 1)), rng.choice([2.0, 50.0], 6000)
+    rates = rng.poisson(years * 10 * np.exp(X[:, 0])) / years
+    model = Regressor(loss="poisson").fit(X[:1000], rates[:1000], years[:1000])
+    for rows in (years == 2, years == 50):
+        assert covered(model, X[rows], rates[rows], sample_weight=years[rows]) == pytest.approx(0.9, abs=0.05)
+
+
+def test_intervals_hold_new_subjects_though_each_was_measured_three_times(rng):
+    X = rng.normal(size=(1500, 6))
+    y = X[:, 0] + rng.normal(size=1500)
+    repeats = (
+        X[:300].repeat(3, 0) + rng.normal(0, 0.005, (900, 6)),
+        y[:300].repeat(3) + rng.normal(0, 0.02, 900),
+    )
+    assert covered(Regressor().fit(*repeats), X[300:], y[300:]) == pytest.approx(0.9, abs=0.05)
+
+
+def test_a_site_that_is_held_out_does_not_leak_through_its_level(rng):
+    site = np.arange(250) // 10
+    X = pd.DataFrame({"site": [f"s{code}" for code in site], "x": rng.normal(size=250)})
+    effects = rng.normal(size=25)
+    y = X.x.to_numpy() + effects[site] + rng.normal(0, 0.2, 250)
+    model = Regressor().fit(X, y, groups=site)
+    assert rmse(y[model.held_out_rows_], model.held_out_predictions_) > 0.95 * effects.std()
+
+
+def test_levels_beyond_the_sample_get_their_effects(rng, monkeypatch):
+    monkeypatch.setattr(plan, "SAMPLE_ROWS", 2000)
+    codes, effects = rng.permutation(16_000) % 2000, rng.normal(size=2000)
+    X = pd.DataFrame({"product": pd.Categorical(codes), "x": rng.normal(size=16_000)})
+    y = effects[codes] + X.x + rng.normal(0, 0.3, 16_000)
+    assert rmse(y[:500], Regressor().fit(X[500:], y[500:]).predict(X[:500])) < 0.36
+
+
+def test_wide_dense_classes_are_level_with_logistic_regression(rng):
+    y = rng.integers(0, 3, 1200)
+    X = rng.normal(size=(1200, 1500)) + 0.12 * rng.normal(size=(3, 1500))[y]
+    ours, linear = (
+        log_loss(y[200:], model.fit(X[:200], y[:200]).predict_proba(X[200:]))
+        for model in (Classifier(), LogisticRegression(C=1000))
+    )
+    assert ours < 1.1 * linear
