@@ -10,6 +10,9 @@ from benchmarks.harness import describe_machine
 USUAL = ["engine", "ceilings", "perceptrons", "max_margin", "svm", "ridge", "streams"]
 ON_REQUEST = [
     "tables",
+    "ablation",
+    "steadiness",
+    "additive",
     "experiments",
     "jobs",
     "large",

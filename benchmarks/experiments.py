@@ -35,10 +35,8 @@ def borehole(unit: np.ndarray) -> np.ndarray:
     return 2 * np.pi * upper * (upper_head - lower_head) / (logarithm * resistance)
 
 
-def error_ratios(
-    function: Callable[[np.ndarray], np.ndarray], columns: int, rows: int, seed: int
-) -> list[float]:
-    """Return our RMSE over the peer's, and over that of the peer when it is kept within the targets' range as we are."""
+def error_ratio(function: Callable[[np.ndarray], np.ndarray], columns: int, rows: int, seed: int) -> float:
+    """Return our RMSE over the peer's."""
     X, new = np.split(np.random.default_rng(seed).random((rows + 2000, columns)), [rows])
     y, kernel = function(X), ConstantKernel() * Matern(np.ones(columns), nu=2.5)
     with warnings.catch_warnings(action="ignore"):
@@ -47,10 +45,8 @@ def error_ratios(
             kernel, alpha=1e-8, normalize_y=True, n_restarts_optimizer=5, random_state=0
         )
         theirs = peer.fit(X, y).predict(new)
-    own = root_mean_squared_error(function(new), LearnedKernelRegressor().fit(X, y).predict(new))
-    return [
-        own / root_mean_squared_error(function(new), peer) for peer in (theirs, theirs.clip(y.min(), y.max()))
-    ]
+    ours = LearnedKernelRegressor().fit(X, y).predict(new)
+    return root_mean_squared_error(function(new), ours) / root_mean_squared_error(function(new), theirs)
 
 
 def guided_minimum(seed: int, runs: int = 25, random_runs: int = 8) -> float:
@@ -69,14 +65,10 @@ def run(data: Path | None) -> None:
     def lines():
         for function, columns in ((branin, 2), (borehole, 8)):
             for rows in (40, 150):
-                ratios = np.array([error_ratios(function, columns, rows, seed) for seed in SEEDS])
-                yield [
-                    function.__name__,
-                    rows,
-                    *(f"{np.median(own):.2f} ({own.max():.2f})" for own in ratios.T),
-                ]
+                ratios = [error_ratio(function, columns, rows, seed) for seed in SEEDS]
+                yield [function.__name__, rows, f"{np.median(ratios):.2f} ({max(ratios):.2f})"]
 
-    header = ["Function", "Rows", "Over the peer's", "Over the peer's, kept in range"]
+    header = ["Function", "Rows", "Over the peer's"]
     print_table("RMSE on five seeds: median (worst)", header, lines())
     print_table(
         "Branin after 25 guided runs",

@@ -16,8 +16,6 @@ from kerceptron._runtime.monitor import Monitor
 # A block's variance is drawn toward its kind's, as if by so many more well-determined coefficients.
 # A line with many near copies, as in a spectrum, cannot be judged alone, so each copy adds to that.
 PULL, COPY_PULL = 1.5, 0.25
-# Each kind is drawn toward 0 as if by so many more, so that one with no clear evidence vanishes.
-SPARSITY = 0.3
 # The updates stop once they gain about this much log evidence.
 SMALL_GAIN = 0.5
 # Shares of the loss: the gain at which steps stop while variances are learned, and in the end.
@@ -165,6 +163,8 @@ def fit_coefficients(fit: Fit, targets: RowTargets, rounds: int, monitor: Monito
 def _stepped(fit: Fit, targets: RowTargets, tol: float, steps: int, monitor: Monitor) -> tuple[Fit, Hessian]:
     """Return the fit after some steps, and its Hessian. Bounded coefficients are found by an active set."""
     design, pinned = fit.design, np.zeros(len(fit.coefficients), bool)
+    # Classes share one curvature, so steps gain little long after they have stopped changing any answer.
+    tol *= np.sqrt(targets.likelihood.directions)
     if design.is_bounded.any():
         slopes = design.gradient(targets.weights[:, None] * targets.derivatives(fit.scores).gradient)
         pinned = design.is_bounded & (fit.coefficients[:, 0] == 0) & (slopes[:, 0] > 0)
@@ -187,7 +187,7 @@ def _updated(fit: Fit, targets: RowTargets, determined: np.ndarray) -> tuple[Pri
     degrees = likelihood.directions * np.bincount(design.blocks, determined, count).clip(min=1e-9)
     squares = np.bincount(design.blocks, np.einsum("ij,ij->i", fit.coefficients, fit.coefficients), count)
     kinds = np.unique(design.kinds, return_inverse=True)[1]
-    growth = np.bincount(kinds, squares / old.variances) / (np.bincount(kinds, degrees) + SPARSITY)
+    growth = np.bincount(kinds, squares / old.variances) / np.bincount(kinds, degrees)
     usual = np.maximum(old.usual * growth[kinds].clip(1e-2, 1e2), LEAST_VARIANCE)
     pulls = np.full(count, PULL)
     pulls[design.kinds == "line"] += COPY_PULL * design.line_copies

@@ -17,7 +17,7 @@ from kerceptron.tables._evaluation.metrics import weighted_quantile
 from kerceptron.tables._evaluation.tasks import Classification, Task
 
 # Boosting grows a tree for each class over every column, and would take far longer than the model itself.
-MOST_BOOSTING_WORK = 2000
+MOST_BOOSTING_WORK = 1000
 _MOST_TREE_LEVELS = 255
 _TREE_WORDS = 200
 # In standard deviations. A wild held-out value could make a linear model's error overflow, sooner under a log link.
