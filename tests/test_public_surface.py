@@ -22,6 +22,7 @@ RESULTS = {
         "rows",
         "accuracy",
         "predict_interval",
+        "effects",
         "task",
         "rmse",
     ),

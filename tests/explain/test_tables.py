@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from kerceptron import explain, load, save
 from kerceptron.tables import fit_file
@@ -16,7 +17,7 @@ from tests.explain.oracle import assert_adds_up, brute_force
 from tests.io.model_files import models
 from tests.io.model_files.tampering import VERSION_1
 
-KINDS = ["auto", "linear", "kernel", "maxmargin", "budget"]
+KINDS = ["auto", "interacting", "linear", "kernel", "maxmargin", "budget"]
 
 
 @cache
@@ -36,7 +37,16 @@ def customers():
 
 
 @cache
+def interacting():
+    """The same customers with a label that no sum of effects gives, so that `auto` keeps its kernel and its rows."""
+    frame = customers()
+    return frame.assign(left=np.where((frame.age > 45) != (frame.plan == "full"), "yes", "no"))
+
+
+@cache
 def fitted(kind):
+    if kind == "interacting":
+        return fit_file(interacting(), model="auto").model
     return fit_file(customers(), model=kind).model
 
 
@@ -62,14 +72,14 @@ def test_each_original_column_gets_its_shapley_value(kind):
 @pytest.mark.filterwarnings("ignore:Found .* in 'pay'")
 @pytest.mark.parametrize("kind", KINDS)
 def test_similar_rows_are_the_training_rows_as_they_were_written(kind):
-    found = explain(fitted(kind), customers())
+    found = explain(fitted(kind), customers(), similar=3)
     assert found.prediction == fitted(kind).predict(customers()).tolist()
-    assert bool(found.similar[0]) == (kind != "linear")
+    assert bool(found.similar[0]) == (kind not in ("linear", "auto"))
     for like in (like for similar in found.similar for like in similar):
         written = found.inputs[like.index]
-        filled = {"pay": like.inputs["pay"]} if written["pay"] is None and kind != "auto" else {}
+        filled = {"pay": like.inputs["pay"]} if written["pay"] is None and kind != "interacting" else {}
         assert like.inputs == written | filled
-        assert like.target in (None, customers().left[like.index])
+        assert like.target in (None, (interacting if kind == "interacting" else customers)().left[like.index])
 
 
 def test_the_command_names_the_cause_and_agrees_with_predict(files):
@@ -80,18 +90,23 @@ def test_the_command_names_the_cause_and_agrees_with_predict(files):
         found["value"], abs=1e-12
     )
     assert found["value"] == pytest.approx(float(answers[row - 1]["probability_yes"]), abs=1e-6)
-    assert found["baseline"] == pytest.approx((customers().left == "yes").mean(), abs=0.03)
+    assert found["baseline"] == pytest.approx(expit(fitted("auto").effects()["effect"][0]), abs=1e-4)
     assert (found["class"], next(iter(found["contributions"]))) == ("yes", "=region")
     assert answers[row - 1]["reason_1"] == f"'=region = north ({found['contributions']['=region']:+.3f})"
     assert all("(-" in answer["reason_1"] for answer in answers if answer["prediction"] == "no")
-    assert found["similar_rows"][0] == {
-        "row": row,
-        "similarity": pytest.approx(1),
-        "target": "yes",
-        "inputs": found["inputs"],
-    }
     text = run("explain", *files, "--row", row, "--class", "no", "--background", files[1]).stdout
-    assert all(part in text for part in ("Probability of 'no'", "the 160 given rows", f"Row {row}"))
+    assert all(part in text for part in ("Probability of 'no'", "the 160 given rows"))
+
+
+def test_the_command_shows_similar_rows_on_request(files, tmp_path):
+    save(fitted("interacting"), model := tmp_path / "m")
+    assert "Most similar" not in run("explain", model, files[1], "--row", 7).stdout
+    assert "Row 7" in run("explain", model, files[1], "--row", 7, "--similar", 3).stdout
+    found = json.loads(run("explain", model, files[1], "--row", 7, "--json", "--similar", 1).stdout)
+    assert found["baseline"] == pytest.approx((interacting().left == "yes").mean(), abs=0.03)
+    assert found["similar_rows"] == [
+        {"row": 7, "similarity": pytest.approx(1), "target": interacting().left[6], "inputs": found["inputs"]}
+    ]
 
 
 @pytest.mark.parametrize(

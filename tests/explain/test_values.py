@@ -93,8 +93,9 @@ def test_six_columns_are_within_two_percent_of_brute_force_on_all_training_rows(
 
 
 def test_the_baseline_counts_repeated_training_rows():
-    X, y = data(40)
-    copies = np.append(np.arange(40), np.repeat(np.argsort(y)[-2:], 50))
+    X = data(100)[0][:, :2]
+    y = X[:, 0] * X[:, 1]  # An interaction, so that the model keeps its rows.
+    copies = np.append(np.arange(100), np.repeat(np.argsort(y)[-10:], 6))
     model = kerceptron.LearnedKernelRegressor().fit(X[copies], y[copies])
     assert explain(model, X[:1]).baseline[0] == pytest.approx(
         model.predict(X[copies]).mean(), abs=0.05 * y.std()
@@ -186,7 +187,7 @@ def test_similar_rows_are_the_nearest_support_vectors_in_the_users_units():
     model = make_pipeline(StandardScaler(), MaxMarginPerceptron()).fit(X, y)
     support, scaled = model[-1].support_, model[0].transform(X)
     values = model[-1].kernel_(scaled[:1], scaled[support])[0]
-    similar = explain(model, X[:1]).similar[0]
+    similar = explain(model, X[:1], similar=3).similar[0]
     assert [like.index for like in similar] == support[np.argsort(-values)[:3]].tolist()
     assert [like.similarity for like in similar] == pytest.approx(np.sort(values)[:-4:-1])
     for like in similar:

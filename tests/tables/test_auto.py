@@ -263,3 +263,23 @@ def test_one_row_is_not_compared_with_its_own_mean(priced):
 def test_a_number_has_no_class_to_explain(priced):
     with pytest.raises(ValueError, match="no classes and one output"):
         kerceptron.explain(priced.model, houses(1), output="dear")
+
+
+@pytest.mark.parametrize(
+    ("counts", "task"),
+    [
+        ([1720, 250, 28, 2], "regress"),
+        ([85, 13, 2], "regress"),
+        ([40, 81, 80, 55, 27, 11, 4, 2], "regress"),
+        ([59, 71, 48], "classify"),
+        ([700, 200, 100], "classify"),
+        ([830, 25, 66, 7, 73], "classify"),
+        ([10] * 10, "classify"),
+        ([0, 300, 60, 9, 1], "classify"),
+    ],
+)
+def test_counts_are_numbers_and_numbered_classes_are_not(rng, counts, task):
+    labels = rng.permutation(np.repeat(np.arange(len(counts)), counts))
+    with open_table({"x": rng.random(len(labels)), "y": labels}) as source:
+        found = gather_examples(source, source.read(), FitSettings(model="auto"), complete=True)
+    assert task_of_examples(found, FitSettings()).name == task

@@ -334,3 +334,22 @@ def test_a_model_warns_of_the_rows_that_it_skips(trained, tmp_path):
     path = write_csv(tmp_path / "n.csv", [HEADER, *customers(5), HEADER, *customers(5)])
     with pytest.warns(UserWarning, match="Skipped 1 repeated header"):
         assert len(trained[1].model.predict(path)) == 10
+
+
+@pytest.mark.parametrize(
+    "order", [["age", "plan", "region"], ["region", "age", "plan"], ["age", "age", "plan"]]
+)
+def test_a_file_without_a_header_is_refused_where_its_columns_disagree(tmp_path, order):
+    rows = [
+        {"age": row[1], "region": row[3], "plan": "xy"[row[2] % 2], "left": row[5]} for row in customers(60)
+    ]
+    model = fit_file(rows, model="linear").model
+
+    def predict(names):
+        path = write_csv(tmp_path / "later.csv", [[row[name] for name in names] for row in rows])
+        return model.predict(path, read=ReadOptions(header=False)).tolist()
+
+    with pytest.warns(UserWarning, match="by position"):
+        assert predict(["age", "region", "plan"]) == model.predict(rows).tolist()
+    with pytest.raises(ValueError, match=r"by position.*this order: 'age', 'region', 'plan'"):
+        predict(order)

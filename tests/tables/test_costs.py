@@ -43,14 +43,13 @@ def test_the_prediction_is_the_rate_times_the_exposure(claims):
         result.model.predict(later.drop(columns="years"))
     with pytest.raises(ValueError, match="row 1: --exposure needs a number of 0 or more, but 'years' is -1"):
         result.model.predict(later.assign(years=-1))
-    with pytest.raises(ValueError, match="with --exposure gives no --interval"):
-        predicted(saved, later, interval=0.9)
 
 
 def test_the_report_and_evaluate_are_in_the_deviance(claims):
     (result, saved), later = claims, policies(500, seed=1)
     figures = result.report.as_dict()
-    assert (figures["exposure"], figures["model"]["loss"], figures["coverage"]) == ("years", "poisson", None)
+    assert (figures["exposure"], figures["model"]["loss"]) == ("years", "poisson")
+    assert 0.87 < figures["coverage"] < 0.99
     assert figures["actual_over_predicted"] == pytest.approx(1, abs=0.05)
     deviances = {name: own["deviance"] for name, own in figures["baselines"].items()}
     assert deviances["linear_regression"] == pytest.approx(figures["deviance"], rel=0.03)
@@ -196,7 +195,6 @@ def changed(column, value):
         (None, {"weight": "area"}, "--weight needs numbers, and 'area'"),
         (None, {"weight": "years", "exposure": "years"}, "cannot be --weight too"),
         (None, {"target": "years", "exposure": "years"}, "cannot also be given to --exposure"),
-        (None, {"exposure": "years", "quantile": 0.9}, "--exposure cannot go with --loss quantile"),
         (None, {"loss": "poisson", "quantile": 0.9}, "does not apply to --loss poisson"),
         (None, {"quantile": 90}, "--quantile must be a probability"),
         (None, {"loss": "huber"}, "--loss must be one of"),
@@ -211,7 +209,7 @@ def changed(column, value):
         (None, {"task": "regress", "decreasing": "age", "drop": "age"}, "--decreasing needs an input"),
         (None, {"task": "regress", "increasing": "age", "decreasing": "age"}, "cannot both name 'age'"),
         (None, {"task": "regress", "increasing": "age", "time": "age"}, "whose trend --time chooses"),
-        (None, {"increasing": "age"}, "needs a number or two classes"),
+        (None, {"increasing": "age", "task": "classify"}, "needs a number or two classes"),
     ],
 )
 def test_what_cannot_work_is_refused_before_the_fit(frame, settings, message, monkeypatch):
@@ -239,3 +237,27 @@ def test_the_suggestion_leaves_the_default_loss(claims):
     assert result.model.estimator.loss == "squared_error"
     assert "--loss poisson" in said(result)
     assert "--loss poisson" not in said(claims[0])
+
+
+def test_intervals_and_quantiles_follow_the_exposure(tmp_path):
+    def costs(seed):
+        frame = policies(1500, seed).drop(columns="claims").assign(years=lambda frame: frame.years**3 + 0.2)
+        return frame.assign(
+            cost=np.random.default_rng(seed).gamma(4 * frame.years, 1 + (frame.area == "city"))
+        )
+
+    later = costs(1)
+    short = later.years < 1
+    mean = fit_file(costs(0), model="auto", loss="gamma", exposure="years")
+    low, high = mean.model.predict_interval(later).T
+    covered = (low <= later.cost) & (later.cost <= high)
+    assert evaluate_file(mean.model, later).scores.coverage == pytest.approx(covered.mean())
+    assert [covered[short].mean(), covered[~short].mean()] == pytest.approx([0.9, 0.9], abs=0.05)
+    assert mean.report.scores.coverage == pytest.approx(0.9, abs=0.03)
+    fit_file(costs(0), tmp_path / "m", model="auto", quantile=0.9, exposure="years")
+    below = later.cost <= (bounds := kerceptron.load(tmp_path / "m").predict(later))
+    assert [below[short].mean(), below[~short].mean()] == pytest.approx([0.9, 0.9], abs=0.04)
+    kerceptron.export_onnx(kerceptron.load(tmp_path / "m"), tmp_path / "m.onnx")
+    graph = pytest.importorskip("onnxruntime").InferenceSession(tmp_path / "m.onnx")
+    inputs = {name: later[name].to_numpy() for name in ("age", "area", "years")}
+    assert graph.run(None, inputs)[0] == pytest.approx(bounds, rel=1e-3)

@@ -77,12 +77,13 @@ def test_columns_are_ranked_by_their_effect_on_the_loss(priced):
     model, shares = priced.model.estimator, priced.report.as_dict()["feature_importances"]
     assert list(shares) == ["area", "town", "noise"]
     assert shares == dict(zip(model.feature_names_in_, model.feature_importances_, strict=True))
-    assert priced.report.facts()["Relies on"] == ", ".join(f"{name!r} {x:.0%}" for name, x in shares.items())
+    area = f"{shares['area']:.0%} ± {100 * model.importance_margins_[0]:.0f}"
+    assert priced.report.facts()["Relies on"].startswith(f"'area' {area}, 'town' ")
     assert priced.report.as_dict()["relevance"] == dict(
         zip(model.feature_names_in_, model.relevance_, strict=True)
     )
     page = priced._repr_html_()
-    assert f">{shares['area']:.0%}</dd>" in page
+    assert f">{area}</dd>" in page
     assert ("<h3>town</h3>" in page, "<h3>noise</h3>" in page) == (True, False)
 
 
@@ -125,7 +126,11 @@ def test_each_group_of_two_classes_has_the_figures_of_its_own_rows(tmp_path):
     [
         (
             Column.of_spellings("c", [*"abc", ""], np.repeat(range(4), [5, 2, 1, 5])),
-            {"a": 5, "(missing)": 5, "(2 other values)": 3},
+            {"a": 5, "(3 other values)": 8},
+        ),
+        (
+            Column.of_spellings("c", [*"abc", ""], np.repeat(range(4), [5, 2, 3, 5])),
+            {"a": 5, "(missing)": 5, "(2 other values)": 5},
         ),
         (Column("c", "number", np.repeat([2023.0, 2024], 5)), {"2023": 5, "2024": 5}),
         (Column("c", "date", np.zeros(5)), {"1970-01-01": 5}),

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import kerceptron
+from kerceptron import load
 from kerceptron.tables import evaluate_file, fit_file
 from kerceptron.tables._evaluation.running import LabelOrder, RunningScores
 from kerceptron.tables._workflows import stream as _stream
@@ -49,14 +50,16 @@ def test_a_rare_class_in_random_order_is_not_called_sorted():
     assert not order.is_sorted
 
 
-def test_late_spellings_join_their_class_and_late_categories_are_counted(tmp_path):
+def test_late_spellings_join_their_class_and_late_categories_are_known(tmp_path):
     rows = [
         [x, y, "a" if n < 200 else "b", ring if n < 200 else ring.upper()]
         for n, (x, y, ring) in enumerate(rings(300)[1:])
     ]
-    report = fit_file(write_csv(tmp_path / "t.csv", [[*"xycl"], *rows]), model="budget").report
+    result = fit_file(write_csv(tmp_path / "t.csv", [[*"xycl"], *rows]), model="budget")
+    report = result.report
     assert report.classes == ["in", "out"]
-    assert "Column 'c' has 100 rows with a value that the model does not know" in " ".join(report.notices)
+    assert result.model.encoding.categories[0].levels == ("a", "b")
+    assert "does not know" not in " ".join(report.notices)
 
 
 def test_a_failed_run_resumes_from_its_checkpoint(tmp_path):
@@ -148,3 +151,21 @@ def test_labels_that_flip_show_in_the_accuracy_over_time(tmp_path):
     assert np.mean(flipped.report.over_time) == pytest.approx(flipped.report.accuracy)
     assert "--half-life ROWS" in said(flipped)
     assert "--half-life ROWS" not in said(fit_file(path, budget=30, half_life=2000))
+
+
+@pytest.mark.parametrize("towns", [8, 400])
+def test_a_level_that_comes_late_is_learned(tmp_path, monkeypatch, rng, towns):
+    monkeypatch.setattr(_stream, "CHUNK_ROWS", 1000)
+    town = np.append(
+        rng.integers(0, 2, 1000), rng.permutation(np.arange(3000) % towns * (np.arange(3000) < 1200))
+    )
+    town[-1500:] = rng.integers(2, 8, 1500)
+    rows = [
+        [f"town {number}", round(rng.random(), 3), rng.choice(["a", "b"]), "pq"[number % 2]]
+        for number in town
+    ]
+    path = write_csv(tmp_path / "t.csv", [["town", "x", "kind", "y"], *rows])
+    result = fit_file(path, tmp_path / "m", model="budget")
+    late = {"town": [f"town {number}" for number in range(2, 8)], "x": [0.5] * 6, "kind": ["a"] * 6}
+    assert load(tmp_path / "m").predict(late).tolist() == list("pqpqpq")
+    assert "does not know" not in " ".join(result.report.notices)

@@ -24,16 +24,21 @@ def explain(
         str | None,
         typer.Option(metavar="FILE", help="Rows to compare with. Default: rows that the model holds."),
     ] = None,
+    similar: Annotated[
+        int, shared.option(None, "Also show the N most similar training rows.", metavar="N")
+    ] = 0,
     as_json: shared.AsJson = False,
     **options: Any,
 ) -> None:
-    """Say why one row got its answer: what each column adds, and the most similar training rows.
+    """Say why one row got its answer: what each column adds.
 
     Example: kerceptron explain customers.model june.csv --row 17
     """
     from kerceptron.tables._workflows.explain import explain_row
 
-    found, notices = explain_row(model, file, row, output=output, background=background, **options)
+    found, notices = explain_row(
+        model, file, row, output=output, background=background, similar=similar, **options
+    )
     if as_json:
         print_json({"row": row, **found.as_dict(), "notices": notices})
     else:

@@ -14,6 +14,7 @@ from kerceptron._cli.compile import compile
 from kerceptron._cli.compress import compress
 from kerceptron._cli.console import plain_messages
 from kerceptron._cli.demo import demo
+from kerceptron._cli.effects import effects
 from kerceptron._cli.evaluate import evaluate
 from kerceptron._cli.explain import explain
 from kerceptron._cli.export import export
@@ -37,6 +38,7 @@ for command in (
     fit,
     predict,
     explain,
+    effects,
     evaluate,
     outliers,
     inspect,

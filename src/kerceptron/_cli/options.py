@@ -10,8 +10,8 @@ from typing import Annotated, Any, TextIO, get_args
 import typer
 
 from kerceptron._runtime.config import config_context
-from kerceptron._table_model.options import MACHINE, flag
-from kerceptron._table_model.settings import DEFAULTS, OPTIONS, FitSettings
+from kerceptron._table_model.options import MACHINE
+from kerceptron._table_model.settings import DEFAULTS, OPTIONS, FitSettings, typed_flag
 
 READING = "Reading, where the file leaves it open"
 
@@ -113,10 +113,12 @@ def _annotation(name: str) -> Any:
     kind, help = (get_args(types) or [types])[0], declared.help
     if DEFAULTS[name] == () or name == "class_weight":
         kind, help = list[str], f"{help} May be repeated."
-    return Annotated[kind | None, option(declared.panel, help, flag(name), metavar=declared.value)]
+    return Annotated[kind | None, option(declared.panel, help, typed_flag(name), metavar=declared.value)]
 
 
 def _parsed(name: str, typed: Any) -> Any:
+    if DEFAULTS[name] is True:
+        return not typed
     if name == "class_weight":
         return "balanced" if typed == ["balanced"] else dict(map(_class_weight, typed))
     return _number_or_word(typed) if name == "gamma" else typed

@@ -62,12 +62,6 @@ def model_words(model: Mapping[str, Any]) -> str:
     return ", ".join([model["estimator"], *settings[1:]])
 
 
-def share_words(shares: Mapping[str, float], most: int) -> str:
-    if len(shares) > 1 and len(set(shares.values())) == 1:  # Importances are equal when none is above 0.
-        return "no column"
-    return ", ".join(f"{listing([name])} {share:.0%}" for name, share in list(shares.items())[:most])
-
-
 def rule_facts(
     weight: str | None, exposure: str | None, directions: Mapping[str, int], positive: str | None
 ) -> dict[str, str | None]:

@@ -25,6 +25,7 @@ from kerceptron._explain.table import TableSubject
 from kerceptron._explain.walks import Walks
 from kerceptron._io.model_files import load
 from kerceptron._learned.model.function import LearnedFunction
+from kerceptron._runtime import arguments
 from kerceptron._runtime.config import own_config
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.threads import for_each, serial_blas
@@ -35,10 +36,13 @@ from kerceptron.kernels._engine import Matrix
 _ROWS_WORTH_WALKS = 8
 
 
-def explain(model: Any, rows: Any, *, background: Any = None, output: Any = None) -> Explanation:
-    """Return each column's contribution to the prediction for each row, and the most similar training rows.
+def explain(
+    model: Any, rows: Any, *, background: Any = None, output: Any = None, similar: int = 0
+) -> Explanation:
+    """Return each column's contribution to the prediction for each row.
 
-    The contributions are Shapley values. For each row, they add up to its `value` less the `baseline`.
+    The contributions are Shapley values, or an additive model's own effects on the scale of its answer. For each
+    row, they add up to its `value` less the `baseline`.
 
     Parameters
     ----------
@@ -47,6 +51,7 @@ def explain(model: Any, rows: Any, *, background: Any = None, output: Any = None
     background : rows to compare with, such as the training rows. By default, rows that the model holds.
     output : the class to explain, or the position of one of a regressor's targets. By default it is the
         positive class of two, the predicted class of more, and the first target.
+    similar : how many of the most similar training rows to add. Those are other people's data.
 
     Examples
     --------
@@ -56,7 +61,7 @@ def explain(model: Any, rows: Any, *, background: Any = None, output: Any = None
     >>> bool(np.allclose(found.contributions, model.coef_ * [2, -1]))
     True
     """
-    return Explainer(model, background, output)(rows)
+    return Explainer(model, background, output)(rows, arguments.whole("similar", similar, at_least=0))
 
 
 def subject_of(model: Any) -> Subject:
@@ -88,7 +93,7 @@ class Explainer:
         rows, words = background_of(self.subject, self._given)
         return rows, self.subject.outputs(rows), words
 
-    def __call__(self, rows: Any, similar: int = 3) -> Explanation:
+    def __call__(self, rows: Any, similar: int = 0) -> Explanation:
         with own_config(threads=getattr(self.subject.estimator, "n_jobs", None)):
             if not isinstance(self.subject, TableSubject) or (exposure := self.subject.exposure) is None:
                 return self._explain(*self.subject.read(rows), similar)
@@ -134,6 +139,8 @@ class Explainer:
         require_memory(
             8 * count * width, f"A table of {count:,} x {width:,} contributions", "Explain fewer rows."
         )
+        if self._given is None and (shares := subject.additive_contributions(matrix, picks)) is not None:
+            return shares, np.ones(count, bool)
         if sparse.issparse(matrix) != sparse.issparse(background):
             matrix, background = sparse.csr_array(matrix), sparse.csr_array(background)
         if self._walks is None and count >= _ROWS_WORTH_WALKS and width > ALWAYS_EXACT:

@@ -27,10 +27,10 @@ class Explanation:
     task : "classify", "regress" or "outliers".
     prediction : what the model's `predict` gives.
     background : what the baseline is, in words.
-    exact : whether every subset of the columns was tried. Otherwise orders of them were sampled.
+    exact : whether nothing was sampled, as orders of the columns are where they are many and interact.
     inputs : from each column's name to the row's value. A sparse row leaves out its zeros.
-    similar : the most similar training rows that the model holds, each with `index`, `similarity`, `target`
-        and `inputs`.
+    similar : as many of the most similar training rows as were asked for, each with `index`, `similarity`,
+        `target` and `inputs`.
     """
 
     columns: list[str]
@@ -96,9 +96,7 @@ class Explanation:
         lines = [["Column", "Value", "Contribution"], ["Baseline", "", self.amount(row, self.baseline[row])]]
         for j in shown:
             name = self.columns[j]
-            lines.append(
-                [cell_text(name), cell_text(inputs.get(name, 0.0)), self.amount(row, amounts[j], "+")]
-            )
+            lines.append([name, cell_text(inputs.get(name, 0.0)), self.amount(row, amounts[j], "+")])
         if rest := order[len(shown) :]:
             lines.append([counted(len(rest), "other column"), "", self.amount(row, amounts[rest].sum(), "+")])
         table = align([*lines, [what, "", self.amount(row, self.value[row])]]).split("\n")
@@ -120,7 +118,7 @@ class Explanation:
             targets = (str(like.target) if self.task == "classify" else like.target for like in similar)
             lines.append(["Label", *map(cell_text, targets)])
         lines += [
-            [cell_text(name), *(cell_text(like.inputs.get(name, 0.0)) for like in similar)]
+            [name, *(cell_text(like.inputs.get(name, 0.0)) for like in similar)]
             for name in known[:_COMPARED_COLUMNS]
         ]
         return align(lines)

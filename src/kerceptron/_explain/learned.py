@@ -6,6 +6,7 @@ import numpy as np
 
 from kerceptron._core.estimator import Estimator, checked_rows
 from kerceptron._data.columns import Columns
+from kerceptron._explain.additive import shares_of_effects
 from kerceptron._explain.cells import Cell, Record, column_records, date_cell, roundest
 from kerceptron._explain.subject import Subject
 from kerceptron._explain.walks import Walks
@@ -41,14 +42,34 @@ class LearnedSubject(Subject):
     def features(self, matrix: Matrix) -> Matrix:
         return self._lift.mix(np.ascontiguousarray(matrix[:, : 2 * self._lift.width]))
 
+    def _effects(self, matrix: Matrix) -> np.ndarray:
+        return matrix[:, 2 * self._lift.width :].reshape(len(matrix), -1, self._outputs)
+
     def _scores(self, matrix: Matrix) -> np.ndarray:
-        effects = matrix[:, 2 * self._lift.width :].reshape(len(matrix), -1, self._outputs)
-        return self._function.link(
-            self._function.kernel_term.scores(self.features(matrix)) + effects.sum(axis=1)
-        )
+        term = self._function.kernel_term
+        kernel = term.scores(self.features(matrix)) if len(term.support) else term.intercept
+        return self._function.link(kernel + self._effects(matrix).sum(axis=1))
+
+    def additive_contributions(self, matrix: Matrix, picks: np.ndarray) -> np.ndarray | None:
+        if len((function := self._function).kernel_term.support):
+            return None
+
+        def answer(sums: np.ndarray) -> np.ndarray:
+            return self.outputs_of_scores(function.link(function.intercept + sums))[
+                np.arange(len(sums)), picks
+            ]
+
+        return shares_of_effects(self._effects(matrix), answer)
+
+    def neutral(self) -> tuple[Matrix, str]:
+        return np.zeros((1, len(self.sources))), "a row in which every column has its mean effect"
 
     def walks(self, background: Matrix) -> Walks | None:
-        is_usable = current_device() == "cpu" and Walks.suits(self._function, len(background))
+        is_usable = (
+            len(self._function.kernel_term.support)
+            and current_device() == "cpu"
+            and Walks.suits(self._function, len(background))
+        )
         return Walks(self._function, background) if is_usable else None
 
     def stored_rows(self, positions: np.ndarray) -> Matrix:
@@ -67,15 +88,15 @@ class LearnedSubject(Subject):
             for feature in term.features
         } - set(lift.kept)
         for column, (encoder, start) in enumerate(zip(lift.encoders, lift.starts, strict=False)):
-            for record, own, error in zip(records, features[start:].T, errors[start], strict=True):
+            for record, found, error in zip(records, features[start:].T, errors[start], strict=True):
                 if isinstance(encoder, CategoryEncoder):
-                    record[column] = _level(encoder, own[: encoder.indicators])
+                    record[column] = _level(encoder, found[: encoder.indicators])
                 elif isinstance(encoder, LevelEncoder) and encoder.levels:
-                    record[column] = (*encoder.levels, "")[round(np.nan_to_num(own[0]))] or None
-                elif isinstance(encoder, NumberEncoder) and encoder.flags_missing and own[1] > 0.5:
+                    record[column] = (*encoder.levels, "")[round(np.nan_to_num(found[0]))] or None
+                elif isinstance(encoder, NumberEncoder) and encoder.flags_missing and found[1] > 0.5:
                     record[column] = None
                 elif isinstance(encoder, NumberEncoder) and start not in unknown:
-                    value, error = (encoder.fill, 0.0) if np.isnan(own[0]) else (float(own[0]), error)
+                    value, error = (encoder.fill, 0.0) if np.isnan(found[0]) else (float(found[0]), error)
                     record[column] = (date_cell if lift.kinds[column] == "date" else roundest)(value, error)
         return records
 

@@ -29,7 +29,7 @@ class Reasons:
         """Return `count` lists with a text for each row, such as "plan = monthly (+0.214)"."""
         rows, step = [], max(1, _CELLS_AT_ONCE // len(self._explain.subject.names))
         for start in range(0, len(cells), step):
-            found = scaled(self._explain(cells.take(slice(start, start + step)), similar=0), self._scale)
+            found = scaled(self._explain(cells.take(slice(start, start + step))), self._scale)
             rows += [self._texts(found, row) for row in range(len(found.value))]
         return [[texts[place] for texts in rows] for place in range(self._count)]
 

@@ -80,6 +80,10 @@ class Subject:
         """Return a quicker way to score many walks from these rows, where the model has one."""
         return None
 
+    def additive_contributions(self, matrix: Matrix, picks: np.ndarray) -> np.ndarray | None:
+        """Return the contributions against `neutral`, if the model is a sum of its columns' effects."""
+        return None
+
     def stored_rows(self, positions: np.ndarray) -> Matrix | None:
         """Return these vectors of the expansion as rows of the matrix, or None if there is no way back."""
         assert self.expansion is not None

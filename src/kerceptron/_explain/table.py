@@ -61,8 +61,18 @@ class TableSubject(Wrapper):
     def walks(self, background: Matrix) -> Walks | None:
         return self.inner.walks(background)
 
+    def additive_contributions(self, matrix: Matrix, picks: np.ndarray) -> np.ndarray | None:
+        return self.inner.additive_contributions(matrix, picks)
+
     def stored_rows(self, positions: np.ndarray) -> Matrix | None:
         return self.inner.stored_rows(positions)
+
+    def stored_targets(self, positions: np.ndarray) -> list[Any]:
+        if self.exposure is None or self.expansion is None:
+            return super().stored_targets(positions)
+        return [
+            (self._model.held_labels or {}).get(row) for row in self.expansion.support[positions].tolist()
+        ]
 
     def stored_records(self, positions: np.ndarray) -> list[Record]:
         records, encoding = self.inner.stored_records(positions), self._model.encoding

@@ -118,16 +118,18 @@ def gather_examples(
         labels,
         notices,
         weights,
-        column("group", _group_numbers),
+        column("group", lambda table, name: group_numbers(merge_case(table.categories(name)).values)),
         column("time", _time_column),
         column("by", read_by),
         weight,
         exposure,
-        _directions(cells, labels, named),
+        _directions(cells, labels, named, settings),
     )
 
 
-def _directions(cells: Cells, labels: Column, named: dict[str, list[str]]) -> dict[str, int]:
+def _directions(
+    cells: Cells, labels: Column, named: dict[str, list[str]], settings: FitSettings
+) -> dict[str, int]:
     """Return each constrained column's direction, and refuse a constraint that cannot hold."""
     directions: dict[str, int] = {}
     kinds = {column.name: column.kind for column in cells} if isinstance(cells, Columns) else {}
@@ -146,6 +148,10 @@ def _directions(cells: Cells, labels: Column, named: dict[str, list[str]]) -> di
             else:
                 continue
             raise ValueError(f"--{option} {fault}.")
+    if directions and labels.has_levels and settings.positive is None:
+        raise ValueError(
+            f"A constraint is on the probability of one class. Name it with --positive: {listing(labels.levels)}."
+        )
     return directions
 
 
@@ -176,7 +182,6 @@ def _time_column(table: Table, name: str) -> Column:
     return table.read(name, form)
 
 
-def _group_numbers(table: Table, name: str) -> np.ndarray:
-    """Return a number for each row. A row with a gap is a group of its own."""
-    codes = merge_case(table.categories(name)).values
+def group_numbers(codes: np.ndarray) -> np.ndarray:
+    """Return a number for each row. A row with a gap, whose code is negative, is a group of its own."""
     return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)

@@ -28,6 +28,8 @@ _MEASUREMENT_NAME = re.compile(
 _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|level_0|\.\.\.1|row\.?names")
 # Measurements show no repeat where this many are expected in 1 table of 400.
 _EXPECTED_REPEATS = 6
+# Fewer values, or values with more rows each, are a closed list such as the states of a country.
+_MANY_NAMES, _MOST_ROWS_OF_NAME = 20, 200
 
 
 def unnamed_index(columns: tuple[str, ...]) -> str | None:
@@ -66,6 +68,14 @@ def _is_counter(distinct: np.ndarray) -> bool:
     steps = np.diff(distinct).astype(np.int64)
     places, count = steps.sum() // np.gcd.reduce(steps) + 1, len(distinct)
     return bool(count == places or count * (count - 1) / (2 * places) > _EXPECTED_REPEATS)
+
+
+def is_repeated_id(column: Column) -> bool:
+    """Whether the column may name customers or sites, of which later rows could bring new ones."""
+    is_named = _ID_NAME.search(column.name) or _NUMBER_NAME.search(column.name)
+    if column.kind != "category" and not (column.kind == "number" and is_named):
+        return False
+    return len(column) > len(np.unique(column.values)) >= max(_MANY_NAMES, len(column) / _MOST_ROWS_OF_NAME)
 
 
 def is_id(column: Column, unnamed: bool) -> bool:

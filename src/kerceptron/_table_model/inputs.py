@@ -10,6 +10,8 @@ from kerceptron._data.words import counted, listing
 from kerceptron._table_model.cells import Cells, sparse_cells
 from kerceptron._table_model.encoding import MAX_CATEGORIES
 from kerceptron._table_model.ids import is_id, unnamed_index
+from kerceptron._table_model.learners import loss_of
+from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import FitSettings
 
 _DIGITS_AND_SIGNS = re.compile(r"[\W\d]+")
@@ -32,7 +34,9 @@ def read_inputs(
     kept = [*named["keep"], *named["categorical"]]
     if settings.is_learned:
         kept += [*named["time"], *named["increasing"], *named["decreasing"]]
-    left_out = (label, *named["drop"], *named["group"], *named["weight"], *named["exposure"])
+    left_out = [label, *named["drop"], *named["group"], *named["weight"]]
+    # A mean is in proportion to the exposure. A quantile is not, so its rate must be free to depend on that too.
+    (left_out if loss_of(settings).share_below is None else kept).extend(named["exposure"])
     names = [name for name in rows.columns if name not in left_out]
     if ignored := [name for name in names if rows.declared.get(name) == "ignored" and name not in kept]:
         notices.append(f"Set aside, as the file marks them: {listing(ignored)}. --keep uses one.")
@@ -81,9 +85,8 @@ def _set_aside_ids(table: Table, columns: list[Column], kept: list[str], notices
     if ids := [column for column in found if column.name not in kept]:
         shown = ", ".join(_with_examples(table, column) for column in ids[:_LISTED])
         more = f" and {len(ids) - _LISTED:,} more" if len(ids) > _LISTED else ""
-        notices.append(
-            f"Set aside as ids, with a different value in most rows: {shown}{more}. --keep uses one."
-        )
+        notice = "Set aside as ids, with a different value in most rows: {}. --keep uses one."
+        notices += private([notice.format(shown + more)], notice.format(listing(each.name for each in ids)))
     return [column.name for column in ids]
 
 

@@ -15,7 +15,7 @@ from kerceptron._table_model.encoding import ColumnEncoding, Encoding, learn_fea
 from kerceptron._table_model.settings import MODELS, FitSettings, parameters_of
 from kerceptron.kernels._resolve import resolve_kernel
 
-_PASSED_ON = ("kernel", "gamma", "degree", "coef0", "C", "max_time", "budget", "half_life")
+_PASSED_ON = ("kernel", "gamma", "degree", "coef0", "C", "max_time", "budget", "half_life", "interactions")
 
 
 def make_estimator(settings: FitSettings, task: str = "classify", **overrides: Any) -> Estimator:
@@ -58,6 +58,8 @@ def describe_estimator(estimator: BaseEstimator) -> dict[str, Any]:
     names += parameters_of(kernel)
     if (loss := loss_of_estimator(estimator)) != SquaredError():
         names += loss.arguments
+    if parameters.get("interactions") is False:
+        names.append("interactions")
     shown = {name: parameters[name] for name in names if parameters.get(name) is not None}
     plain = {name: x if isinstance(x, str | int | float) else str(x) for name, x in shown.items()}
     return {"estimator": type(estimator).__name__, **plain}

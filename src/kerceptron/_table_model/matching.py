@@ -1,6 +1,7 @@
 """Finding a model's columns in a later file."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from kerceptron._data.columns import Column, Columns, ColumnType
 from kerceptron._data.columns.changes import Watch
+from kerceptron._data.columns.levels import recode
 from kerceptron._data.columns.profile import Profile
 from kerceptron._data.columns.spelling import name_key
 from kerceptron._data.reading import LibsvmSource, SparseRows, Table
@@ -18,11 +20,16 @@ from kerceptron._table_model import older_models
 from kerceptron._table_model.cells import Cells, SparseCells, sparse_cells
 from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding
 from kerceptron._table_model.losses import check_loss_takes
+from kerceptron._table_model.notices import private
 from kerceptron._table_model.targets import label_numbers
 from kerceptron._table_model.weights import RowWeights, read_amounts, rows_that_count, unlabelled_notice
 
 if TYPE_CHECKING:
     from kerceptron._table_model.model import TableModel
+
+
+_CHECKED_ROWS = 1000
+_NUMERAL = re.compile(r"\W*\d")
 
 
 @dataclass(frozen=True)
@@ -99,6 +106,7 @@ class Matcher:
             if isinstance(source, LibsvmSource):
                 learned, given = given, learned
             raise ValueError(f"The model learned from {learned}, but {source.name} is {given}.")
+        self._unchecked_positions = False
         self._names = self._match_names() if self._profiles else {}
         self._label = (
             self._names.get(model.layout.label) if target is None else find_column(target, source, "--target")
@@ -124,6 +132,7 @@ class Matcher:
         unlabelled = [name for name in layout.columns if name != layout.label]
         for names in (layout.columns, unlabelled, [name for name in unlabelled if name in needed]):
             if len(names) == len(source.columns):
+                self._unchecked_positions = True
                 self._by_position = source.has_header != layout.has_header
                 return dict(zip(names, source.columns, strict=True))
         raise ValueError(
@@ -165,6 +174,8 @@ class Matcher:
         encoding, exposure = self.model.encoding, self.model.exposure
         if isinstance(encoding, SparseEncoding):
             return self._sparse_cells(chunk, encoding)
+        if self._unchecked_positions:
+            self._check_positions(chunk.take(slice(_CHECKED_ROWS)))
         columns = Columns(tuple(_read(chunk, self._names[each.name], each) for each in self._profiles))
         self._watch.add(columns)
         self._check_encodable(columns, chunk, encoding)
@@ -174,6 +185,28 @@ class Matcher:
             return columns
         amounts = read_amounts(chunk, self._names[exposure.name], "--exposure", exposure.type)
         return Columns((*columns, replace(amounts, name=exposure.name)))
+
+    def _check_positions(self, chunk: Table) -> None:
+        """Refuse columns that were matched by position, where one holds another kind of value than the model's."""
+        self._unchecked_positions = False
+        for profile in self._profiles:
+            cells = chunk.categories(name := self._names[profile.name], profile.levels)
+            if not len(cells.levels) or (recode(cells, profile.levels) >= 0).any():
+                continue
+            held = chunk.infer_quantity(name, forgiving=True).kind
+            if not profile.type.has_levels:
+                is_other = held not in (profile.kind, "empty") and not set(cells.levels) <= {"true", "false"}
+            elif held in ("number", "date"):
+                is_other = profile.levels != ("",) and not any(map(_NUMERAL.match, profile.levels))
+            else:
+                is_other = any((recode(cells, other.levels) >= 0).all() for other in self._profiles)
+            if is_other and not profile.type.has_strays:
+                raise ValueError(
+                    f"Without a header in both files, columns match by position. But column "
+                    f"{chunk.columns.index(name) + 1} of {chunk.name} holds {listing(cells.levels, 2)}, and the "
+                    f"model's {profile.name!r} held other values there. Give the file a header, or this order: "
+                    f"{listing(self._names, 40)}."
+                )
 
     def _sparse_cells(self, chunk: SparseRows, encoding: SparseEncoding) -> SparseCells:
         matrix, beyond = chunk.matrix(encoding.base, encoding.width)
@@ -198,7 +231,7 @@ class Matcher:
 
     def notices(self, *, training: bool = False) -> list[str]:
         """Return what was assumed, and what is new. Rows that are read for `training` cannot have changed."""
-        notices = list(self.source.notices)
+        notices = private(self.source.notices)
         if self._by_position:
             notices.append("Only one of the two files has a header, so columns were matched by position.")
         notices += self._label_advice
@@ -215,4 +248,19 @@ class Matcher:
             if (name := tally.profile.name) in self._later_dates:
                 notices.append(later_dates_notice(name, f"--time {name!r}"))
                 tally.far = 0  # It would say the same.
-        return notices + self._watch.oddities() + ([] if training else self._watch.changes())
+        unlike = self._watch.oddities() + ([] if training else self._watch.changes())
+        odd = [
+            each.name for each in self._profiles if any(f"Column {each.name!r} " in said for said in unlike)
+        ]
+        return notices + private(unlike, f"Some values are unlike those of training, in {listing(odd)}.")
+
+    @property
+    def reads_training_rows(self) -> bool:
+        """Whether the rows so far were spread exactly as those of training, as far as the model can tell."""
+        return all(tally.is_as_in_training for tally in self._watch.tallies)
+
+    def count_as_known(self, columns: Collection[str]) -> None:
+        """Give no notice of these columns' new levels, since a stream has learned them."""
+        for tally in self._watch.tallies:
+            if tally.profile.name in columns:
+                tally.unknown = tally.missing = 0

@@ -1,11 +1,12 @@
 """An estimator together with all that it takes to apply it to a user's file."""
 
 import copy
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ from kerceptron._table_model.encoding import ColumnEncoding, Encoding, names_by_
 from kerceptron._table_model.labels import Label, decide, find_class
 from kerceptron._table_model.learners import describe_estimator
 from kerceptron._table_model.matching import Layout, Matcher
+from kerceptron._table_model.one_row import RowReader
 from kerceptron._table_model.options import check_probability
 
 _BLOCK_CELLS = 2_000_000
@@ -52,6 +54,8 @@ class Prediction:
 
     @classmethod
     def join(cls, parts: Sequence["Prediction"]) -> "Prediction":
+        if len(parts) == 1:
+            return parts[0]
         names = [field.name for field in fields(cls) if getattr(parts[0], field.name) is not None]
         return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
 
@@ -74,6 +78,7 @@ class TableModel:
     label_type : how the training file wrote a numeric label.
     weight : the column by which the training rows were weighted.
     exposure : the column by which the estimator's rate is multiplied. It follows the inputs in the cells.
+    held_labels : with an exposure, the label of each row that the estimator holds, which knows only its rate.
     """
 
     estimator: BaseEstimator
@@ -89,6 +94,7 @@ class TableModel:
     label_type: ColumnType | None = None
     weight: str | None = None
     exposure: Profile | None = None
+    held_labels: Mapping[int, float] | None = None
 
     @property
     def task(self) -> str:
@@ -121,10 +127,6 @@ class TableModel:
     def columns(self) -> list[str]:
         """The names of the input columns."""
         return [name for names in names_by_kind(self.encoding.kinds).values() for name in names]
-
-    @property
-    def has_intervals(self) -> bool:
-        return gives_intervals(self.estimator) and self.exposure is None
 
     @property
     def relevance(self) -> dict[str, float] | None:
@@ -161,6 +163,7 @@ class TableModel:
             "threshold": self.threshold,
             "relevance": self.relevance,
             "feature_importances": self.importances,
+            "importance_margins": self._by_column("importance_margins_"),
             "weight": self.weight,
             "exposure": self.exposure and self.exposure.name,
             "constraints": self.directions or None,
@@ -191,9 +194,28 @@ class TableModel:
         require_intervals(self, coverage)
         return np.asarray(self._answers(data, read, partial(predict_cells, coverage=coverage)).interval)
 
+    def effects(self) -> dict[str, np.ndarray]:
+        """Return each column's effect with its 95% band, as a learned kernel's `effects()` does.
+
+        Of two classes, they are the log odds of the positive one. With an exposure, they are those of the rate.
+        """
+        table = estimator_effects(self.estimator)
+        if self.positive_position:
+            return table
+        return table | {"effect": -table["effect"], "lower": -table["upper"], "upper": -table["lower"]}
+
+    @cached_property
+    def _read_row(self) -> RowReader | None:
+        if not isinstance(self.encoding, ColumnEncoding):
+            return None
+        exposure = [replace(self.exposure, low=0, high=sys.float_info.max)] if self.exposure else []
+        return RowReader((*self.encoding.profiles, *exposure))
+
     def _answers(
         self, data: Any, read: ReadOptions | None, answer: Callable[["TableModel", Cells], Prediction]
     ) -> Prediction:
+        if type(data) is dict and read is None and self._read_row and (row := self._read_row(data)):
+            return answer(self, row)
         return Prediction.join([answer(self, cells) for cells in read_cells(self, data, read)])
 
     def check_loaded(self, sizes: Sizes) -> None:
@@ -212,9 +234,9 @@ class TableModel:
             self.positive in (None, *(classes if len(classes) == 2 else ())), "has no such positive class"
         )
         if self.exposure:
-            is_apart = self.exposure.kind == "number" and self.exposure.name not in encoding.kinds
+            is_number = self.exposure.kind == encoding.kinds.get(self.exposure.name, "number") == "number"
             predicts_rates = self.task == "regress" and self.takes_columns
-            require(predicts_rates and is_apart, "has an exposure that does not fit its columns")
+            require(predicts_rates and is_number, "has an exposure that does not fit its columns")
         if self.threshold is not None:
             is_calibrated = self.task == "classify" and fitted_state(estimator).task.calibration
             require(
@@ -233,6 +255,12 @@ def read_cells(
         matcher = Matcher(model, source)
         yield from map(matcher.cells, [source.read()] if whole else source.chunks())
     warn_caller(matcher.notices())
+
+
+def estimator_effects(estimator: BaseEstimator) -> dict[str, np.ndarray]:
+    if not isinstance(estimator, LearnedKernel):
+        raise ValueError(f"A {type(estimator).__name__} has no table of effects. A model from `auto` does.")
+    return estimator.effects()
 
 
 def gives_intervals(estimator: BaseEstimator) -> bool:
@@ -268,19 +296,25 @@ def require_intervals(model: TableModel, coverage: float) -> None:
     check_probability("--interval", coverage)
     if model.task != "regress":
         raise ValueError("--interval is for a number, and this model predicts classes. Try --probabilities.")
-    if model.exposure is not None:
-        raise ValueError(
-            f"A model with --exposure gives no --interval, as it knows only the errors of rates. Fit with "
-            f"{model.exposure.name!r} as an ordinary input for one."
-        )
     if loss_of_estimator(model.estimator).share_below:
         raise ValueError(
             "A model with --loss quantile gives no --interval. Fit one --quantile for each bound."
         )
-    if not model.has_intervals:
+    if not gives_intervals(model.estimator):
         raise ValueError(
             f"This {type(model.estimator).__name__} gives no intervals. A model from `auto` does."
         )
+
+
+def with_estimators_profiles(model: TableModel) -> TableModel:
+    """Return the model with the levels that its learned kernel keeps: those of all rows, and none of an ignored id."""
+    if not model.takes_columns or not isinstance(model.encoding, ColumnEncoding):
+        return model
+    profiles = []
+    for known, kept in zip(model.encoding.profiles, column_profiles(model.estimator), strict=True):
+        levels = tuple(dict.fromkeys(known.levels + kept.levels))
+        profiles.append(known.without_values() if kept.levels == ("",) else replace(known, levels=levels))
+    return replace(model, encoding=ColumnEncoding(tuple(profiles)))
 
 
 def with_cutoff(model: TableModel, threshold: float | None, positive: str | None) -> TableModel:
@@ -309,7 +343,7 @@ def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
     """Yield a few megabytes of features at a time, however many categories there are."""
     step = max(1, len(cells) if encoding.stays_sparse else _BLOCK_CELLS // encoding.feature_count)
     for start in range(0, len(cells), step):
-        yield encoding.encode(cells.take(slice(start, start + step)))
+        yield encoding.encode(cells if step >= len(cells) else cells.take(slice(start, start + step)))
 
 
 @contextmanager
@@ -320,13 +354,18 @@ def names_matched() -> Iterator[None]:
         yield
 
 
-def ask(estimator: BaseEstimator, X: Any, coverage: float | None = None) -> Prediction:
-    """Return an estimator's answers for encoded rows. It is one of ours, a pipeline, or scikit-learn's."""
+def ask(
+    estimator: BaseEstimator, X: Any, coverage: float | None = None, exposure: np.ndarray | None = None
+) -> Prediction:
+    """Return an estimator's answers for encoded rows. It is one of ours, a pipeline, or scikit-learn's.
+
+    A rate's bounds depend on the `exposure` over which it will be measured.
+    """
     with names_matched():
         if isinstance(estimator, Classifier):
             return _ask_classifier(estimator, X)
         if task_of(estimator) == "regress":
-            interval = None if coverage is None else estimator.predict_interval(X, coverage)
+            interval = None if coverage is None else estimator.predict_interval(X, coverage, exposure)
             return Prediction(estimator.predict(X), interval=interval)
         classes = estimator_classes(estimator)
         values = places(classes, estimator.predict(X))
@@ -369,8 +408,12 @@ def predict_values(model: TableModel, cells: Cells) -> Prediction:
 
 def predict_cells(model: TableModel, cells: Cells, coverage: float | None = None) -> Prediction:
     """Return the answers, with bounds if a `coverage` is given. A rate is multiplied by its row's exposure."""
-    blocks = encoded_blocks(model.encoding, cells)
-    found = Prediction.join([predict_features(model, X, coverage) for X in blocks])
     if model.exposure is None:
-        return found
-    return replace(found, values=found.values * cells.values_of(model.exposure.name))
+        blocks = encoded_blocks(model.encoding, cells)
+        return Prediction.join([predict_features(model, X, coverage) for X in blocks])
+    exposure = cells.values_of(model.exposure.name)
+    rates = ask(model.estimator, model.encoding.encode(cells), coverage, np.where(exposure > 0, exposure, 1))
+    return Prediction(
+        rates.values * exposure,
+        interval=None if rates.interval is None else rates.interval * exposure[:, None],
+    )

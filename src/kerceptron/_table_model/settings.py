@@ -87,6 +87,9 @@ class FitSettings:
     coef0: float | None = option(MODEL, "The constant of poly and sigmoid. Default: 0.", "X", only=_KERNELS)
     C: float | None = option(MODEL, "Higher fits the rows more closely.", "C", only=("maxmargin", "budget"))
     tune: bool = option(MODEL, "Search C and γ, unless they are given.", default=False, only=_TUNED)
+    interactions: bool = option(
+        MODEL, "Without them, the model is its table of effects, and holds no rows.", default=True, only=_AUTO
+    )
     increasing: Sequence[str | int] = option(
         MODEL, "The answer never falls as this rises.", "COLUMN", default=(), only=_AUTO
     )
@@ -101,7 +104,9 @@ class FitSettings:
     )
     quantile: float | None = option(AIM, "Predict this quantile, such as 0.9.", "Q", only=_AUTO)
     metric: str | None = option(AIM, "For --tune: accuracy (default), balanced_accuracy, auc or f1.", "NAME")
-    positive: str | None = option(AIM, "The class to find, of two. Default: the rarer.", "LABEL")
+    positive: str | None = option(
+        AIM, "The class to find, of two. Default: the rarer, but for a constraint.", "LABEL"
+    )
     threshold: float | None = option(AIM, "Predict the positive class from this probability up.", "P")
     class_weight: str | Mapping[str, float] | None = option(
         AIM, "balanced, or LABEL=WEIGHT; in Python, a dict.", "WEIGHT"
@@ -175,7 +180,9 @@ class FitSettings:
         for name in self.given(*OPTIONS):
             if self.model not in (models := OPTIONS[name].models or MODELS):
                 others = " or ".join(models)
-                raise ValueError(f"{flag(name)} does not apply to --model {self.model}, only to {others}.")
+                raise ValueError(
+                    f"{typed_flag(name)} does not apply to --model {self.model}, only to {others}."
+                )
         if self.resume is not None:
             if changed := self.given(*_KEPT_ON_RESUME, "drop", "keep", "categorical"):
                 raise ValueError(f"--resume keeps the saved model's settings; leave out {flag(changed[0])}.")
@@ -194,17 +201,17 @@ class FitSettings:
             raise ValueError(f"{flag(for_numbers[0])} is for a number, so it cannot go with --task classify.")
         if self.quantile is not None and self.loss not in (None, "quantile"):
             raise ValueError(f"--quantile is for --loss quantile, and does not apply to --loss {self.loss}.")
-        if self.exposure is not None and (self.quantile is not None or self.loss == "quantile"):
-            raise ValueError(
-                "--exposure cannot go with --loss quantile, as a quantile does not grow in proportion to it. "
-                "Leave the flag out, and the column is an input."
-            )
 
 
 DEFAULTS = {field.name: field.default for field in fields(FitSettings)}
 OPTIONS: dict[str, Option] = {
     field.name: field.metadata["option"] for field in fields(FitSettings) if field.metadata
 }
+
+
+def typed_flag(name: str) -> str:
+    """Return an option's flag, which for a switch that is on by default turns it off."""
+    return flag(f"no_{name}" if DEFAULTS.get(name) is True else name)
 
 
 def parameters_of(kernel: object) -> list[str]:

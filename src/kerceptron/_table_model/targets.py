@@ -1,6 +1,7 @@
 """Whether the label is a class or a number, and its values as numbers."""
 
 import numpy as np
+from scipy.special import pdtrc
 
 from kerceptron._data.columns import Column
 from kerceptron._data.reading import SparseRows, Table
@@ -37,7 +38,10 @@ def numeric_target(
     is_whole = (distinct == np.round(distinct)).all()
     if task is None:
         repeats = len(distinct) <= max(4, len(values) / 2)
-        if len(distinct) <= 2 or (is_whole and repeats and len(distinct) <= MOST_WHOLE_CLASSES):
+        is_count = is_whole and not settings.given("class_weight") and _looks_like_a_count(values)
+        if len(distinct) <= 2 or (
+            is_whole and repeats and len(distinct) <= MOST_WHOLE_CLASSES and not is_count
+        ):
             if len(distinct) > 2:
                 counts = ", and --loss poisson a count" if distinct[0] == 0 else ""
                 notices.append(
@@ -61,6 +65,17 @@ def numeric_target(
     if (peak := np.abs(distinct).max()) > _LARGEST:
         raise ValueError(f"{rows.name}: the label {label!r} reaches {peak:g}, and the limit is {_LARGEST:g}.")
     return found
+
+
+def _looks_like_a_count(values: np.ndarray) -> bool:
+    """Whether whole numbers start at 0 and peter out, as claims do. Classes and ratings stop short at their last."""
+    if values.min() != 0 or values.max() > 5 * MOST_WHOLE_CLASSES:
+        return False
+    counts = np.bincount(values.astype(np.intp))
+    tail = counts[counts.argmax() :]
+    falls = (np.diff(tail) <= 2 * np.sqrt(tail[:-1] + 1)).all() and tail[-1] <= tail[0] / 4
+    # A count has no last value, so larger ones are absent only where chance would hardly bring any.
+    return bool(falls and len(values) * pdtrc(values.max(), values.mean()) < 3)
 
 
 def _read(rows: Table | SparseRows, label: str, must: str | None) -> Column | None:

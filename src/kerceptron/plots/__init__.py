@@ -6,6 +6,7 @@ axes; they and `save_gif` need the `plot` extra. Every one takes `lang="en"` or 
 
 from kerceptron.plots._boundary import plot_boundary, plot_kernels
 from kerceptron.plots._curve import plot_learning_curve
+from kerceptron.plots._effects import plot_effects
 from kerceptron.plots._gif import save_gif
 from kerceptron.plots._lessons.examples import example
 from kerceptron.plots._lift import plot_lift
@@ -17,6 +18,7 @@ __all__ = [
     "example",
     "plot_boundary",
     "plot_confusion",
+    "plot_effects",
     "plot_kernel_matrix",
     "plot_kernels",
     "plot_learning_curve",

@@ -18,6 +18,12 @@ _PLOTS_ONLY = {
     "confusion": ("Confusion matrix", "Matriz de confusión"),
     "true": ("True class", "Clase real"),
     "predicted": ("Predicted class", "Clase predicha"),
+    "effect": ("Effect", "Efecto"),
+    "relativity": ("Relativity", "Relatividad"),
+    "log_odds": ("Log odds of {0}", "Logit de {0}"),
+    "missing_level": ("(missing)", "(sin dato)"),
+    "dotted_missing": ("Dotted: a missing value", "Línea de puntos: sin dato"),
+    "commonest": ("The {0} commonest of {1}", "Los {0} más frecuentes de {1}"),
     "update": ("Update {0} of {1}, epoch {2}", "Corrección {0} de {1}, época {2}"),
 }
 

@@ -13,8 +13,9 @@ import kerceptron
 from kerceptron.tables import ReadOptions, evaluate_file, fit_file
 from kerceptron.tables._report import report_fragment, report_page
 from kerceptron.tables._report.axes import Axis
-from kerceptron.tables._report.charts import distinct_labels
-from kerceptron.tables._report.probing import effect_of, shuffled_relevance
+from kerceptron.tables._report.backtest import _means_by_time
+from kerceptron.tables._report.columns import effects_section
+from kerceptron.tables._report.probing import shuffled_relevance
 from kerceptron.tables._report.quality import calibration_card, groups_by, precision_recall_card
 from tests.io.model_files.models import libsvm, rows
 from tests.plots.page.conftest import tab  # noqa: F401
@@ -60,7 +61,7 @@ def page(kind):
 CHARTS = {
     "number": ["Residuals", "Size of the errors", "age", MARKUP],
     "two classes": ["Calibration", "Precision against recall", "age", MARKUP],
-    "six classes": ["Calibration", "Precision against recall", "age", MARKUP],
+    "six classes": ["Calibration", "Precision against recall"],
     "stream": [],
     "forecast": ["Backtest", "Calibration", "age"],
 }
@@ -77,7 +78,7 @@ def test_in_a_browser_text_stays_text_and_nothing_spills(kind, tab, tmp_path):  
     assert (requests, complaints) == ([path.as_uri()], [])
     assert tab.title() == tab.inner_text("h1") == f"Predicting {MARKUP} y"
     assert tab.locator("img, script").count() == 0
-    assert set(CHARTS[kind]) <= set(tab.locator("figure:has(> svg) h3").all_inner_texts())
+    assert set(CHARTS[kind]) <= set(tab.locator("figure:has(> svg, .levels) h3").all_inner_texts())
     cells = [cell for _, grid in result(kind).report.tables() for row in grid for cell in row]
     assert tab.locator("th, td").all_text_contents() == cells
     for width in (1280, 360):
@@ -126,21 +127,36 @@ def test_the_page_holds_no_row(kind):
     assert not re.search(r"\b(nan|inf)\b", html)
 
 
-def test_effects_and_relevance_are_those_of_the_rule_behind_the_data():
-    model, sample = result("number").model, result("number").report.sample
-    age, region = effect_of(model, sample, "age"), effect_of(model, sample, MARKUP)
-    assert np.polyfit(age.grid, age.means[:, 0], 1)[0] == pytest.approx(10, rel=0.1)
-    means = dict(zip(region.grid, region.means[:, 0], strict=True))
-    assert means[MARKUP] - means["north"] == pytest.approx(300, rel=0.1)
-    shares = shuffled_relevance(model, sample)
+def test_relevance_is_that_of_the_rule_behind_the_data():
+    shares, margins = shuffled_relevance(result("number").model, result("number").report.sample)
     assert list(shares)[2:] == ["since", LONG]
     assert sum(shares.values()) == pytest.approx(1)
+    assert 0 < margins["age"] < shares["age"] / 5
+
+
+def test_a_curve_and_its_band_are_those_of_the_effects():
+    effects = pd.DataFrame(result("number").model.effects())
+    ages = effects[effects.column == "age"]
+    section = effects_section(result("number").report, result("number").model)
+    [chart] = [card.find("svg") for card in section.iter("figure") if card.findtext("h3") == "age"]
+    lines = {line.get("class"): line.get("points").split() for line in chart.iter("polyline")}
+    (_, zero), (_, y), (_, band) = (
+        np.array([xy.split(",") for xy in lines[name]], float).T for name in ("guide", "s0", "band s0")
+    )
+    inner = np.sort(table()[0].age)[[4, -5]]
+    first, last, lowest = (
+        *np.interp(inner, ages.value.astype(float), ages.effect),
+        np.interp(inner[0], ages.value.astype(float), ages.lower),
+    )
+    assert (zero[0] - np.array([y[-1], band[0]])) / (zero[0] - y[0]) == pytest.approx(
+        np.array([last, lowest]) / first, rel=0.01
+    )
 
 
 def test_a_libsvm_file_and_a_few_rows(tmp_path):
     (path := tmp_path / "rows.svm").write_text(libsvm(*rows(90)))
     found = fit_file(path)
-    assert "The effect of each column" in report_page(found.report, found.model)
+    assert "What it relies on" in report_page(found.report, found.model)
     path.write_text(libsvm(*rows(3)))
     assert "There are no charts" in report_page(evaluate_file(found.model, path), found.model)
 
@@ -153,31 +169,20 @@ def test_the_page_says_what_it_is_a_report_of(tmp_path):
     html = written.read_text("utf-8")
     assert re.search(rf"\d{{4}}-\d\d-\d\d \d\d:\d\d UTC, by Kerceptron {kerceptron.__version__}", html)
     assert f"rows.csv, SHA-256 {digests[0]}" in html
-    assert "<dd>--drop since --model maxmargin -C 3 --decimal .</dd><dt>Seed</dt><dd>7</dd>" in html
+    assert "<dd>kerceptron fit rows.csv --drop since -C 3 --seed 7 --decimal .</dd>" in html
     evaluate_file(saved, path, report=written, by="age")
     assert all(text in written.read_text("utf-8") for text in (*digests, "--by age"))
     assert "in memory, so there is no hash" in page("stream")
 
 
-def test_a_chart_says_how_many_values_it_leaves_out():
-    towns = np.repeat([f"town {number}" for number in range(28)], 6)
-    found = fit_file(pd.DataFrame({"town": towns, "y": np.arange(168) < 60}))
-    assert "The 12 commonest values. Not shown: 16 rarer values." in found._repr_html_()
-
-
-@pytest.mark.parametrize(
-    "labels",
-    [
-        [LONG + "east", LONG + "west", "short"],
-        [LONG + "east" + LONG, LONG + "west" + LONG],
-        [LONG, LONG + "x", LONG + "xx"],
-        [f"{LONG}{first}{LONG}{second}" for first in "ab" for second in "cd"],
-    ],
-)
-def test_long_names_with_one_beginning_are_told_apart(labels):
-    shown = distinct_labels(labels, 20)
-    assert len(set(shown)) == len(labels)
-    assert max(map(len, shown)) <= 22
+def test_a_chart_has_the_commonest_levels_under_their_whole_names(rng):
+    numbers = np.repeat(np.arange(28), np.arange(28) + 2)
+    frame = pd.DataFrame(
+        {"town": [f"{LONG}{number}{LONG}" for number in numbers], "x": rng.random(len(numbers))}
+    )
+    html = fit_file(frame.assign(y=numbers % 3 + frame.x / 5), model="auto", interactions=False)._repr_html_()
+    assert "The 12 commonest values. Not shown: 16 rarer values." in html
+    assert sorted(map(int, re.findall(rf"{LONG}(\d+){LONG}", html))) == list(range(16, 28))
 
 
 def marks(card, name):
@@ -224,3 +229,9 @@ def test_any_range_gets_distinct_ticks_inside_it(unit, rng):
         ticks = Axis("", low, low + span, unit).ticks()
         assert len(set(ticks.values())) == len(ticks) >= 1
         assert all(low - 1e-4 <= tick <= low + span + 1e-4 for tick in ticks)
+
+
+def test_a_backtest_draws_no_single_row():
+    times = np.array([0, 1, 2, 3, 4, 5, 5, 5, 5, 5, 6, 7, 8, 9, 10, 11, 12.0])
+    _, means = _means_by_time(times, [np.arange(17.0)], np.ones(17), 1)
+    assert means.tolist() == [2, 7, 13]

@@ -47,6 +47,16 @@ class Tally:
             if not self.example and is_new.any():
                 self.example = column.levels[column.values[is_new.argmax()]]
 
+    @property
+    def is_as_in_training(self) -> bool:
+        """Whether the counts are exactly those of training, where a model has kept any."""
+        then = self.profile.distribution
+        return (
+            then is None
+            or then.rows != self.rows
+            or (then.missing, *then.counts) == (self.missing, *self._counts)
+        )
+
     def far_notice(self) -> str:
         ends = np.array([self.profile.low, self.profile.high], float)
         if self.profile.kind == "date":

@@ -99,6 +99,10 @@ class Profile:
             low, high = float(finite.min()), float(finite.max())
         return cls(column.name, column.type, levels, low, high, Distribution.learn(column))
 
+    def without_values(self) -> "Profile":
+        """Return the profile of a category that a model ignores, and so has no reason to keep."""
+        return Profile(self.name, self.type, ("",))
+
     @property
     def kind(self) -> str:
         """The kind of the column as a model takes it. An empty one is numbers that are all missing."""

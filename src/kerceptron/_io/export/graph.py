@@ -92,6 +92,7 @@ class Graph:
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
         self._inputs: list[Value] = []
+        self._columns: dict[str, Value] = {}
         self._numbers, self._bytes, self._widest = count(), 0, 1
         # The loop's current rows, and its condition, which is always true.
         self._block_rows, self._going = self._fresh(), self._fresh().shaped(dtype="bool")
@@ -170,7 +171,9 @@ class Graph:
 
     def column(self, name: str, kind: str) -> Value:
         """Add the input for one column of a table, and describe it in the metadata."""
-        cells = self.input(name, "float64" if kind in ("number", "date") else "object")
+        if name in self._columns:  # A quantile's exposure is also one of its inputs.
+            return self._columns[name]
+        cells = self._columns[name] = self.input(name, "float64" if kind in ("number", "date") else "object")
         described = {"input": self._inputs[-1].name, "column": name, "kind": kind}
         self.metadata.setdefault("columns", []).append(
             described | ({"unit": DATE_UNIT} if kind == "date" else {})

@@ -9,7 +9,7 @@ import numpy as np
 from kerceptron._data.columns import Column
 from kerceptron._data.words import counted, value_words
 from kerceptron.tables._evaluation.metrics import Outcomes, mean_and_margin
-from kerceptron.tables._evaluation.tasks import Classification, Task
+from kerceptron.tables._evaluation.tasks import Classification, Regression, Task
 
 # A smaller group would show single rows, so such groups are pooled, as are those past the largest.
 FEWEST_ROWS, MOST_GROUPS = 5, 50
@@ -38,8 +38,10 @@ class Breakdown:
         for name, is_member in _members(column).items():
             figures = {}
             for figure, (values, applies) in by_row.items():
-                if (rows := is_member & applies).any() and np.isfinite(values[rows]).all():
+                if (rows := is_member & applies).sum() >= FEWEST_ROWS and np.isfinite(values[rows]).all():
                     figures[figure] = mean_and_margin(values[rows], outcomes.weights[rows])
+            if isinstance(task, Regression) and is_member.sum() >= FEWEST_ROWS:
+                figures |= _totals(task, outcomes, is_member)
             groups.append(Group(name, int(is_member.sum()), figures))
         return cls(column.name, groups)
 
@@ -83,13 +85,27 @@ def _row_figures(task: Task, outcomes: Outcomes) -> dict[str, tuple[np.ndarray, 
     return {name: (values, among.get(name, True)) for name, values in figures.items()}
 
 
+def _totals(task: Regression, outcomes: Outcomes, rows: np.ndarray) -> dict[str, tuple[float, float | None]]:
+    """Return a group's total exposure, and under a deviance its actual total over the predicted one."""
+    figures: dict[str, tuple[float, float | None]] = {}
+    if outcomes.exposure is not None:
+        amounts = outcomes.exposure * (1 if outcomes.weight is None else outcomes.weight)
+        figures["exposure"] = float(amounts[rows].sum()), None
+    if task.loss.variance_power and (predicted := outcomes.predicted[rows]).all():
+        ratios = outcomes.truth[rows] / predicted
+        figures["actual_over_predicted"] = mean_and_margin(ratios, outcomes.weights[rows] * predicted)
+    return figures
+
+
 def _members(column: Column) -> dict[str, np.ndarray]:
     """Return a mask of rows for each group's name, in the order of the values."""
     names, codes = (column.levels.tolist(), column.values) if column.has_levels else _bands(column)
     names, codes = [*names, "(missing)"], np.where(column.is_missing, len(names), codes)
     counts = np.bincount(codes, minlength=len(names))
     largest = np.argsort(-counts, kind="stable")[:MOST_GROUPS]
-    shown = np.sort(largest[counts[largest] >= FEWEST_ROWS])
+    shown = largest[counts[largest] >= FEWEST_ROWS]
+    # A few pooled rows would follow from the total less the other groups, so the smallest group joins them.
+    shown = np.sort(shown[:-1] if 0 < len(codes) - counts[shown].sum() < FEWEST_ROWS else shown)
     members = {names[code]: codes == code for code in shown}
     if others := int(np.count_nonzero(counts)) - len(shown):
         members[f"({counted(others, 'other value')})"] = ~np.isin(codes, shown)
@@ -102,6 +118,8 @@ def _bands(column: Column) -> tuple[list[str], np.ndarray]:
     if len(ends := np.unique(values)) <= _MOST_VALUES:
         return value_words(ends, column.kind), np.searchsorted(ends, column.values)
     ends = np.unique(np.quantile(values, np.arange(1, _BANDS) / _BANDS, method="inverted_cdf"))
+    if column.kind == "number" and len(ends) > 1:  # A quantile is some row's own value.
+        ends = ends.round(1 - int(np.floor(np.log10(np.diff(ends).min()))))
     words = value_words(ends, column.kind)
     between = [f"over {low} to {high}" for low, high in pairwise(words)]
     return [f"up to {words[0]}", *between, f"over {words[-1]}"], np.searchsorted(ends, column.values)

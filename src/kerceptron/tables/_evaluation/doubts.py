@@ -101,7 +101,7 @@ def clearly_better(task: Task, ours: Outcomes, baselines: Mapping[str, Outcomes]
         if any(gains.values()):
             best = max(gains, key=gains.__getitem__)
             figures = _side_by_side(task.measure(baselines[best]), task.measure(ours), figure)
-            return [f"{baseline_words(best)} is clearly better here: {figures}."]
+            return [f"{baseline_words(best, task.measure(ours))} is clearly better here: {figures}."]
     return []
 
 
@@ -115,18 +115,35 @@ def _side_by_side(first: Scores, second: Scores, figure: str = "accuracy") -> st
     return f"{first.loss.title} {quantity(one, other)} against {quantity(other, other)}"
 
 
-def worse_later(task: Task, folds: Outcomes, later: Outcomes, column: str) -> list[str]:
-    """Return a notice if the errors on the latest rows exceed those in folds by a fifth and by three standard errors."""
-    usual, late = task.row_errors(folds), task.row_errors(later)
+def _is_much_worse(task: Task, folds: Outcomes, other: Outcomes) -> bool:
+    """Whether the errors on other rows exceed those in the usual folds by a fifth and by three standard errors."""
+    usual, errors = task.row_errors(folds), task.row_errors(other)
     # The roots of the losses have a short tail, so a few rows can show that they have grown.
-    roots, late_roots = np.sqrt(usual.clip(min=0)), np.sqrt(late.clip(min=0))
-    noise = np.hypot(standard_error(roots, folds.weights), standard_error(late_roots, later.weights))
-    if later.mean(late) <= 1.2 * folds.mean(usual) or later.mean(late_roots) - folds.mean(roots) <= 3 * noise:
+    usual_roots, roots = np.sqrt(usual.clip(min=0)), np.sqrt(errors.clip(min=0))
+    noise = np.hypot(standard_error(usual_roots, folds.weights), standard_error(roots, other.weights))
+    return (
+        other.mean(errors) > 1.2 * folds.mean(usual)
+        and other.mean(roots) - folds.mean(usual_roots) > 3 * noise
+    )
+
+
+def worse_later(task: Task, folds: Outcomes, later: Outcomes, column: str) -> list[str]:
+    if not _is_much_worse(task, folds, later):
         return []
     return [
         f"Fitted on the earlier rows by {column!r} and judged on the latest, the model does much worse: "
         f"{_side_by_side(task.measure(later), task.measure(folds))}. If it is to predict the future, "
         f"believe that figure, and fit with --time {column!r}."
+    ]
+
+
+def worse_on_new(task: Task, folds: Outcomes, new: Outcomes, column: str) -> list[str]:
+    if not _is_much_worse(task, folds, new):
+        return []
+    return [
+        f"The model leans on {column!r}, and does much worse on a value of it that training lacked: "
+        f"{_side_by_side(task.measure(new), task.measure(folds))}. If it is to predict for new ones, believe "
+        f"that figure, and fit with --group {column!r}."
     ]
 
 

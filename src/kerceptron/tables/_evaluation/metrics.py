@@ -55,7 +55,7 @@ class Outcomes:
         return replace(
             self,
             predicted=weights.totals(self.predicted),
-            interval=self.interval if weights.exposure is None else None,
+            interval=None if self.interval is None else weights.totals(self.interval.T).T,
             weight=weights.weight,
             exposure=weights.exposure,
         )

@@ -15,7 +15,6 @@ from kerceptron._data.words import (
     listing,
     model_words,
     rule_facts,
-    share_words,
 )
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.model import TableModel
@@ -29,10 +28,12 @@ from kerceptron.tables._evaluation.metrics import (
 )
 from kerceptron.tables._evaluation.report_tables import (
     Grid,
+    baseline_words,
     breakdown_table,
     class_table,
     comparison_table,
     importance_table,
+    share_words,
     threshold_table,
 )
 
@@ -61,9 +62,11 @@ class Report:
     method : how the judged rows were kept apart from the training rows.
     scores, baselines : the model's figures, and those of simpler models on the same rows.
     held_out : the answers behind `scores`. A stream keeps none.
-    sample : some of the rows read, on which a page draws each column's effect.
+    sample : some of the rows read, from which a page takes the range of each column.
     relevance, feature_importances : each column's share of a learned kernel's distance, and of its rise in
         held-out loss when the column is shuffled.
+    importance_margins : half the width of each importance's 95% interval.
+    new_ids : the repeated id that the model leans on, and the figures for rows with new values of it.
     weight, exposure, constraints : the columns by which the figures are weighted, a rate is multiplied, and the
         answer only rises (1) or falls (-1).
     by : the figures of each group of the judged rows.
@@ -92,6 +95,8 @@ class Report:
     sample: Cells | None = None
     relevance: dict[str, float] | None = None
     feature_importances: dict[str, float] | None = None
+    importance_margins: dict[str, float] | None = None
+    new_ids: tuple[str, Scores] | None = None
     weight: str | None = None
     exposure: str | None = None
     constraints: dict[str, int] | None = None
@@ -139,7 +144,7 @@ class Report:
         """Return the report as JSON values. docs/commands.md lists the keys."""
         facts = ("file", "rows", "label", "task", "numeric", "categorical", "text", "model", "method")
         optional = ["positive", "threshold", "repeated_rows", "rows_seen", "relevance", "over_time"]
-        optional += ["feature_importances", "weight", "exposure", "constraints"]
+        optional += ["feature_importances", "importance_margins", "weight", "exposure", "constraints"]
         extras = {name: getattr(self, name) for name in optional}
         extras |= {"thresholds": self.thresholds() or None, "by": self.by and self.by.as_dict()}
         if isinstance(scores := self.scores, ClassScores):
@@ -149,6 +154,8 @@ class Report:
                 "recall": dict(zip(self.classes, scores.recall, strict=True)),
                 "confusion": scores.confusion.tolist(),
             }
+        if self.new_ids:
+            extras["new_ids"] = {"column": self.new_ids[0], **self.new_ids[1].figures()}
         if self.importance is not None:
             extras["importance"] = [
                 {"column": name, "fall": fall, "spread": spread}
@@ -176,7 +183,7 @@ class Report:
             "Text": listing(self.text, most),
             "Model": model_words(self.model),
             **rule_facts(self.weight, self.exposure, self.constraints or {}, self.positive),
-            "Relies on": share_words(self.feature_importances or {}, most),
+            "Relies on": share_words(self.feature_importances or {}, self.importance_margins or {}, most),
             "Cut-off": self.threshold and f"{self.positive!r} from a probability of {self.threshold:g}",
             "Rows seen": self.rows_seen not in (None, self.rows) and f"{self.rows_seen:,} in all",
             "Over time": self.over_time and "accuracy " + ", ".join(f"{x:.0%}" for x in self.over_time),
@@ -185,7 +192,12 @@ class Report:
 
     def tables(self) -> list[tuple[str, Grid]]:
         """Return each table's title and its rows of text, the header first."""
-        tables = [(self.method, comparison_table(self.scores, self.baselines, self.positive))]
+        models = {"This model": self.scores}
+        if self.new_ids:
+            models[f"This model, on a new {self.new_ids[0]!r}"] = self.new_ids[1]
+        models |= {baseline_words(name, self.scores): scores for name, scores in self.baselines.items()}
+        spread = " (± is the standard deviation between folds)" if self.scores.spread is not None else ""
+        tables = [(self.method + spread, comparison_table(models, self.positive))]
         if isinstance(self.scores, ClassScores):
             tables.append(class_table(self.classes, self.scores))
         if thresholds := self.thresholds():
@@ -196,7 +208,12 @@ class Report:
             tables.append(breakdown_table(self.by, self.scores, self.positive))
         if self.importance is not None:
             leaders = dict(list(self.importance.items())[:_LISTED_COLUMNS])
-            tables.append(("What each column is worth", importance_table(leaders, str(self.metric))))
+            tables.append(
+                (
+                    "What each column is worth (± is the standard deviation between shuffles)",
+                    importance_table(leaders, str(self.metric)),
+                )
+            )
         return tables
 
     def headline(self) -> str:

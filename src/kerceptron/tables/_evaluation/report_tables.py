@@ -1,6 +1,6 @@
 """The tables of a report as rows of text, which the terminal and the page share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -26,6 +26,7 @@ _HEADINGS = {
     "flagged": "Flagged",
     "recall": "Recall",
     "false_alarms": "False alarms",
+    "exposure": "Exposure",
     "actual": "Mean actual",
     "predicted": "Mean predicted",
     "bias": "Too high by",
@@ -46,8 +47,24 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
 
-def baseline_words(name: str) -> str:
+def baseline_words(name: str, scores: Scores) -> str:
+    if name == "linear_regression" and isinstance(scores, NumberScores) and scores.loss.variance_power:
+        return f"{scores.loss.name.capitalize()} GLM"
     return name.replace("_", " ").capitalize()
+
+
+def share_words(shares: Mapping[str, float], margins: Mapping[str, float], most: int) -> str:
+    """Return the leading columns with their shares, and with 95% margins where there are any."""
+    # An older model's importances are all equal where none was above 0.
+    if shares and (not any(shares.values()) or (len(shares) > 1 and len(set(shares.values())) == 1)):
+        return "no column, since it does no better than a guess"
+    leaders = [(name, share) for name, share in list(shares.items())[:most] if share >= 0.005]
+    words = ", ".join(f"{name!r} {share_text(share, margins.get(name))}" for name, share in leaders)
+    return f"{words} (95% margins)" if margins else words
+
+
+def share_text(share: float, margin: float | None) -> str:
+    return f"{share:.0%}" + ("" if margin is None else f" ± {100 * margin:.0f}")
 
 
 def _cell(scores: Scores, name: str, value: float | None, spread: float | None, unit: float) -> str:
@@ -55,7 +72,7 @@ def _cell(scores: Scores, name: str, value: float | None, spread: float | None, 
     if value is None:
         return "-"
     if name in _RATIOS:
-        return f"{value:z.3f}"
+        return f"{value:z.3f}" + ("" if spread is None else f" ± {spread:.3f}")
     if isinstance(scores, NumberScores) and name not in _SHARES_OF_NUMBERS:
         return quantity(value, unit) + ("" if spread is None else f" ± {quantity(spread, unit)}")
     return percent(value) + ("" if spread is None else f" ± {100 * spread:.1f}")
@@ -72,8 +89,9 @@ def _headings(scores: Scores, positive: str | None) -> dict[str, str]:
     return headings
 
 
-def comparison_table(ours: Scores, others: Mapping[str, Scores], positive: str | None) -> Grid:
-    """Return a row for the model and for each of the others, with the figures that suit the model."""
+def comparison_table(models: Mapping[str, Scores], positive: str | None) -> Grid:
+    """Return a row for each model, with the figures that suit the first."""
+    ours = next(iter(models.values()))
     first, headings = ours.figures(), _headings(ours, positive)
     known = {name for name, value in first.items() if value is not None}
     if isinstance(ours, ClassScores):
@@ -83,13 +101,13 @@ def comparison_table(ours: Scores, others: Mapping[str, Scores], positive: str |
         known.add(ours.loss.figure)  # It keeps its place when it is infinite.
     shown, units = [name for name in headings if name in known], first | {"mae": first.get("rmse")}
     rows = [["", *(headings[name] for name in shown)]]
-    for model, scores in {"this_model": ours, **others}.items():
+    for model, scores in models.items():
         figures = scores.figures()
         cells = (
             _cell(ours, name, figures[name], figures.get(f"{name}_spread"), units[name] or 0)
             for name in shown
         )
-        rows.append([baseline_words(model), *cells])
+        rows.append([model, *cells])
     return rows
 
 
@@ -97,16 +115,22 @@ def breakdown_table(by: Breakdown, scores: Scores, positive: str | None) -> tupl
     """Return a title, and a row for each group. A mean prediction is shown without its margin."""
     headings = _headings(scores, positive)
     shown = [name for name in headings if any(name in group.figures for group in by.groups)]
-    overall = scores.figures()
+    units = {
+        name: _unit(group.figures[name] for group in by.groups if name in group.figures) for name in shown
+    }
     rows = [[by.column, "Rows", *(headings[name] for name in shown)]]
     for group in by.groups:
         rows.append([group.name, f"{group.rows:,}"])
         for name in shown:
             mean, margin = group.figures.get(name, (None, None))
             is_stated = name in ("predicted", "probability", "expected_error_rate")
-            unit = 10 * (overall.get(name) or overall.get("mae") or 0)
-            rows[-1].append(_cell(scores, name, mean, None if is_stated else margin, unit))
+            rows[-1].append(_cell(scores, name, mean, None if is_stated else margin, units[name]))
     return f"By {listing([by.column])}, with 95% margins", rows
+
+
+def _unit(figures: Iterable[tuple[float, float | None]]) -> float:
+    """Return the unit that gives even the smallest of these means, or its margin, two significant digits."""
+    return 100 * min(filter(None, (max(abs(mean), margin or 0) for mean, margin in figures)), default=1)
 
 
 def class_table(classes: list[str], scores: ClassScores) -> tuple[str, Grid]:

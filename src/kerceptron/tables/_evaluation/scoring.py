@@ -9,20 +9,23 @@ from sklearn.base import BaseEstimator
 from kerceptron._core.held_out import aligned
 from kerceptron._learned.regressor import held_out_intervals
 from kerceptron._table_model.model import TableModel, ask, gives_intervals
+from kerceptron._table_model.weights import RowWeights
 from kerceptron.tables._evaluation.doubts import doubts
 from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes, Scores, widen_scores
 from kerceptron.tables._evaluation.report import FitResult, Report
 from kerceptron.tables._evaluation.tasks import Classification, Task
 
 
-def held_out_outcomes(task: Task, estimator: BaseEstimator, X: Any, truth: np.ndarray, rows: int) -> Outcomes:
+def held_out_outcomes(
+    task: Task, estimator: BaseEstimator, X: Any, truth: np.ndarray, weights: RowWeights, rows: int
+) -> Outcomes:
     """Return the estimator's answers for X beside the truth, with a column for each of the task's classes.
 
     It learned from so many `rows`, among which some class may have been absent.
     """
-    answers = ask(estimator, X, COVERAGE if gives_intervals(estimator) else None)
+    answers = ask(estimator, X, COVERAGE if gives_intervals(estimator) else None, weights.exposure)
     if not isinstance(task, Classification) or answers.scores is None:
-        return Outcomes.of(truth, answers)
+        return Outcomes.of(truth, answers).weighted(weights)
     present, count = _present(task, estimator), len(task.classes)
     probabilities = answers.probabilities
     if probabilities is not None and len(present) < count:
@@ -30,9 +33,8 @@ def held_out_outcomes(task: Task, estimator: BaseEstimator, X: Any, truth: np.nd
         probabilities = np.full((len(truth), count), 1 / rows)
         probabilities[:, present] = answers.probabilities
         probabilities /= probabilities.sum(axis=1, keepdims=True)
-    return Outcomes(
-        truth, present[answers.values], widen_scores(answers.scores, present, count), probabilities
-    )
+    scores = widen_scores(answers.scores, present, count)
+    return Outcomes(truth, present[answers.values], scores, probabilities, weight=weights.weight)
 
 
 def own_outcomes(estimator: Any, X: Any, truth: np.ndarray, rows: np.ndarray) -> Outcomes:

@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from kerceptron._core.folds import FOLDS, make_splits
 from kerceptron._table_model.learners import scale_gamma
 from kerceptron._table_model.settings import FitSettings
+from kerceptron._table_model.weights import RowWeights
 from kerceptron.kernels._engine import Matrix
 from kerceptron.svm import SVCCV
 from kerceptron.tables._evaluation.scoring import held_out_outcomes
@@ -51,5 +52,5 @@ def tuned_arguments(
 def _merit(task: Classification, metric: str, model: SVCCV, X: Matrix, y: np.ndarray) -> float:
     positions = {name: position for position, name in enumerate(task.classes)}
     truth = np.array([positions[name] for name in y])
-    outcomes = held_out_outcomes(task, model, X, truth, model.shape_fit_[0])
+    outcomes = held_out_outcomes(task, model, X, truth, RowWeights(), model.shape_fit_[0])
     return task.merit(task.decide(outcomes) if task.threshold else outcomes, metric) or 0

@@ -12,24 +12,26 @@ from sklearn.utils.class_weight import compute_sample_weight
 from threadpoolctl import ThreadpoolController
 
 from kerceptron._core.classifier import Classifier, calibrate
-from kerceptron._core.folds import Split
+from kerceptron._core.folds import Split, join_groups
 from kerceptron._core.held_out import HeldOut, alignment_rows
+from kerceptron._data.columns import Column
 from kerceptron._learned.backtest import periods
 from kerceptron._runtime.config import thread_count
 from kerceptron._table_model.encoding import Encoding
-from kerceptron._table_model.examples import Examples
+from kerceptron._table_model.examples import Examples, group_numbers
 from kerceptron._table_model.learners import learn_encoding, make_estimator
-from kerceptron._table_model.model import TableModel, predict_cells
+from kerceptron._table_model.model import TableModel, predict_cells, with_estimators_profiles
 from kerceptron._table_model.settings import FitSettings
 from kerceptron.tables._evaluation.baselines import Baseline
 from kerceptron.tables._evaluation.metrics import Outcomes
 from kerceptron.tables._evaluation.scoring import held_out_outcomes, on_scale_of, own_outcomes
-from kerceptron.tables._evaluation.splits import further_splits, own_splits
+from kerceptron.tables._evaluation.splits import choose_splits, further_splits, own_splits
 from kerceptron.tables._evaluation.tasks import Classification, Task
 from kerceptron.tables._evaluation.tuning import tuned_arguments
 
 # On fewer rows threads gain nothing, and on a busy machine their spinning makes boosting many times slower.
 _THREADED_BOOSTING_ROWS = 50_000
+NEW_VALUE_FOLDS = 3
 
 
 def learned_arguments(examples: Examples, task: Task) -> dict[str, Any]:
@@ -72,7 +74,13 @@ class Trial:
         everything, examples = np.arange(len(self.truth)), self.examples
         encoding, X = self._encode(everything)
         estimator = self._fit(X, everything)
-        return table_model(estimator, encoding, examples, self.task, len(everything))
+        model = table_model(estimator, encoding, examples, self.task, len(everything))
+        if examples.exposure is not None:
+            held = model.estimator.support_
+            model = replace(
+                model, held_labels=dict(zip(held.tolist(), self.truth[held].tolist(), strict=True))
+            )
+        return with_estimators_profiles(model)
 
     def judge(self, model: TableModel, splits: Sequence[Split]) -> Outcomes:
         """Return the outcomes of the model's method on each split. They calibrate a model that needs it."""
@@ -97,6 +105,13 @@ class Trial:
             made, self.task.strata(self.truth), self.groups, self.settings.seed, self.task.name
         )
         return made + more, self.task.decide(Outcomes.pool([*folds, *map(self.hold_out, more)]))
+
+    def judge_new_values(self, column: Column) -> Outcomes | None:
+        """Return the outcomes on rows whose value of an input no training row had, if some can be held out so."""
+        groups = join_groups(self.groups, group_numbers(column.ranks() - column.is_missing * len(column)))
+        splits = choose_splits(self.task.strata(self.truth), groups, self.settings.seed, "classify")
+        folds = list(map(replace(self, groups=groups).hold_out, splits[:NEW_VALUE_FOLDS]))
+        return self.task.decide(Outcomes.pool(folds)) if folds else None
 
     def judge_constant(self, splits: Sequence[Split]) -> Outcomes:
         """Return the outcomes of a guess that ignores the inputs."""
@@ -195,7 +210,7 @@ class Trial:
     def _outcomes(self, estimator: BaseEstimator | None, X: Any, split: Split) -> Outcomes:
         (train, test), weights = split, self.examples.weights
         if estimator is None:
-            found = self.task.guess(self.truth[train], weights[train], self.truth[test])
-        else:
-            found = held_out_outcomes(self.task, estimator, X, self.truth[test], len(train))
-        return found.weighted(weights[test])
+            return self.task.guess(self.truth[train], weights[train], self.truth[test]).weighted(
+                weights[test]
+            )
+        return held_out_outcomes(self.task, estimator, X, self.truth[test], weights[test], len(train))

@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from kerceptron._table_model.encoding import stored_values
+from kerceptron.tables._evaluation.breakdown import FEWEST_ROWS
 from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes
 from kerceptron.tables._evaluation.report import Timeline
 from kerceptron.tables._report.axes import Axis, Unit
@@ -19,7 +20,7 @@ def backtest_card(timeline: Timeline, held: Outcomes, label: str) -> Element:
     """Return the label's mean through time, with the forecast and its interval over the judged rows."""
     past, future = stored_values(timeline.earlier), stored_values(timeline.later)
     split = past.max()
-    recent = past >= split - _HISTORY * (future.max() - split)
+    recent = past >= min(split - _HISTORY * (future.max() - split), np.sort(past)[-FEWEST_ROWS:][0])
     step = -(-len(np.unique(future)) // _MOST_POINTS)
     weights = np.ones(len(past)) if timeline.weights is None else timeline.weights
     then, known = _means_by_time(past[recent], [timeline.labels[recent]], weights[recent], step)
@@ -49,6 +50,12 @@ def backtest_card(timeline: Timeline, held: Outcomes, label: str) -> Element:
 def _means_by_time(
     times: np.ndarray, series: list[np.ndarray], weights: np.ndarray, step: int
 ) -> list[np.ndarray]:
-    """Return the mean time of each run of `step` different times, and then each series' means over those runs."""
-    runs = np.unique(times, return_inverse=True)[1] // step
+    """Return the mean time of each run of `step` different times or more, and then each series' means over those runs."""
+    places = np.unique(times, return_inverse=True)[1] // step
+    # A run goes on until it has enough rows to show none of them, and a short last one joins the one before.
+    starts, ends = [0], np.cumsum(np.bincount(places))
+    for end in ends:
+        if min(end - starts[-1], len(times) - end) >= FEWEST_ROWS:
+            starts.append(end)
+    runs = np.searchsorted(starts[1:], ends)[places]
     return [np.bincount(runs, values * weights) / np.bincount(runs, weights) for values in (times, *series)]

@@ -1,12 +1,11 @@
 """Charts as inline SVG. Colours and dashes come from the style sheet, by each series' number."""
 
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
-from operator import eq
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from kerceptron.tables._evaluation.report_tables import share_text
 from kerceptron.tables._report.axes import Axis
 from kerceptron.tables._report.markup import tag
 
@@ -17,29 +16,6 @@ _LETTER = 6.4  # The width of a digit, in the chart's units.
 
 def _shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def _shared_start(first: str, second: str) -> int:
-    """Return how many letters two texts begin with alike."""
-    return sum(1 for _ in takewhile(bool, map(eq, first, second)))
-
-
-def distinct_labels(labels: Sequence[str], most: int) -> list[str]:
-    """Return labels of about `most` letters. Those that begin alike show the part in which they differ.
-
-    >>> distinct_labels(["Northridge Heights East", "Northridge Heights West", "Old Town by the river"], 16)
-    ['Northr…ghts East', 'Northr…ghts West', 'Old Town by the…']
-    """
-    cut, shown = [_shortened(label, most) for label in labels], []
-    for place, (label, short) in enumerate(zip(labels, cut, strict=True), 1):
-        if alike := [
-            other for other, same in zip(labels, cut, strict=True) if same == short and other != label
-        ]:
-            head = most * 2 // 5
-            room, shared = most - head - 1, max(_shared_start(label, other) for other in alike)
-            short = f"{label[:head]}…{_shortened(label[min(shared - 2, len(label) - room) :], room)}"
-        shown.append(f"{short[:-3]} ({place})" if short in shown else short)
-    return shown
 
 
 def _canvas(description: str, height: float, x: Axis, left: float, top: float) -> Element:
@@ -84,28 +60,45 @@ class Plot:
         )
 
 
-def dot_chart(description: str, labels: Sequence[str], values: np.ndarray, x: Axis) -> Element:
-    """Return a line for each label, with a dot for each column of `values`."""
-    shown = distinct_labels(labels, 20)
-    left, pitch = 14 + _LETTER * max(map(len, shown)), min(64, (_HEIGHT - _FOOT) // len(labels))
-    svg = _canvas(description, pitch * len(labels) + _FOOT, x, left, 0)
-    for place, (label, short, row) in enumerate(zip(labels, shown, values, strict=True)):
-        at = pitch * (place + 0.5)
-        svg.append(tag("path", d=f"M{left:.1f} {at}H{_RIGHT}", class_="grid"))
-        svg.append(tag("text", short, tag("title", label), x=left - 8, y=at + 4, class_="end name"))
-        for number, across in enumerate(x.position(row, left, _RIGHT).tolist()):
-            svg.append(tag("circle", cx=across, cy=at, r=4.5, class_=f"s{number}"))
-    return svg
+def interval_rows(
+    description: str, labels: Sequence[str], heights: np.ndarray, x: Axis, neutral: float
+) -> Element:
+    """Return a row for each label, with a dot and a whisker for each series. The names are HTML, so long ones wrap.
+
+    `heights` has shape (n_labels, n_series, 3): each value, and the two ends of its interval.
+    """
+
+    def across(value: float) -> str:
+        return f"{x.position(value, 0, 100):.1f}%"
+
+    def upright(value: float, style: str) -> Element:
+        return tag("line", x1=across(value), x2=across(value), y1=0, y2="100%", class_=style)
+
+    rows, ticks = [], x.ticks()
+    if len(ticks) > 3:  # The names take half the width, so every other tick goes.
+        nearest = int(np.argmin([abs(tick - neutral) for tick in ticks]))
+        ticks = dict(list(ticks.items())[nearest % 2 :: 2])
+    for label, series in zip(labels, heights, strict=True):
+        svg = tag("svg", *(upright(tick, "grid") for tick in ticks), upright(neutral, "guide"), role="img")
+        svg.set("aria-label", ", ".join(f"{middle:.3g}" for middle in series[:, 0]))
+        for number, (middle, low, high) in enumerate(series):
+            y, style = f"{100 * (number + 1) / (len(series) + 1):.0f}%", f"s{number}"
+            svg.append(tag("line", x1=across(low), x2=across(high), y1=y, y2=y, class_=f"whisker {style}"))
+            svg.append(tag("circle", cx=across(middle), cy=y, r=3.5, class_=style))
+        rows += [tag("dt", label), tag("dd", svg)]
+    numbers = (tag("text", words, x=across(tick), y=14, class_="middle") for tick, words in ticks.items())
+    axis = tag("dd", tag("svg", *numbers, aria_hidden="true"))
+    return tag("dl", *rows, tag("dt", x.title), axis, class_="levels", aria_label=description)
 
 
-def bars(shares: Mapping[str, float]) -> Element:
+def bars(shares: Mapping[str, float], margins: Mapping[str, float]) -> Element:
     """Return a list of bars. The names are HTML, so that long ones wrap."""
     longest, rows = max(shares.values()) or 1, []
     for name, share in shares.items():
         bar = tag(
             "svg", tag("rect", width=f"{100 * share / longest:.1f}%", height=12, rx=2), aria_hidden="true"
         )
-        rows += [tag("dt", name), tag("dd", bar, f"{share:.0%}")]
+        rows += [tag("dt", name), tag("dd", bar, share_text(share, margins.get(name)))]
     return tag("dl", *rows, class_="bars")
 
 

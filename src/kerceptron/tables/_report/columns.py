@@ -1,92 +1,140 @@
-"""The part of the page on the columns: how much each matters, and the effect of the important ones."""
+"""The part of the page on the columns: how much each matters, and the effect of those that do."""
 
+from dataclasses import replace
 from itertools import islice
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from kerceptron._data.words import counted
+from kerceptron._data.columns import Columns
+from kerceptron._data.words import counted, quantity, value_words
+from kerceptron._table_model.effects import Effect, classes_in, effects_by_column
+from kerceptron._table_model.encoding import stored_values
 from kerceptron._table_model.model import TableModel
+from kerceptron.tables._evaluation.breakdown import FEWEST_ROWS
 from kerceptron.tables._evaluation.report import Report
 from kerceptron.tables._report.axes import Axis
-from kerceptron.tables._report.charts import MOST_SERIES, Plot, bars, dot_chart, legend
+from kerceptron.tables._report.charts import MOST_SERIES, Plot, bars, interval_rows, legend
 from kerceptron.tables._report.markup import card, section
-from kerceptron.tables._report.probing import Effect, effect_of, shuffled_relevance
+from kerceptron.tables._report.probing import beats_guess, shuffled_relevance
 
-_MOST_BARS, _MOST_EFFECTS = 12, 6
-_IMPORTANT = 0.01
-
-
-def column_shares(report: Report, model: TableModel) -> dict[str, float]:
-    """Return each column's share, the largest first; none without a learned kernel or a sample of rows."""
-    if report.feature_importances or report.sample is None:
-        return report.feature_importances or {}
-    return shuffled_relevance(model, report.sample)
+_MOST_BARS = _MOST_LEVELS = 12
+# A column matters if it has this share of the importance.
+_MATTERS = 0.01
 
 
-def shares_card(shares: dict[str, float], report: Report) -> Element:
-    measure = "the rise in held-out loss" if report.feature_importances else "how far predictions move"
-    caption = f"Each column's share of {measure} when one is shuffled."
+def shares_card(report: Report, model: TableModel) -> Element | None:
+    """Return each column's share, or None without a learned kernel or a sample of rows."""
+    title, measure = "What it relies on", "the rise in held-out loss"
+    shares, margins = report.feature_importances or {}, report.importance_margins or {}
+    if not shares and report.sample is None:
+        return None
+    if not shares and report.sample is not None and (report.held_out is None or beats_guess(report.held_out)):
+        (shares, margins), measure = shuffled_relevance(model, report.sample), "how far predictions move"
+    if not any(shares.values()):
+        return card(title, caption="No column, since the model does no better than a guess.")
+    caption = f"Each column's share of {measure} when one is shuffled{', with a 95% margin' * bool(margins)}."
     if rest := list(shares.values())[_MOST_BARS:]:
         caption += f" Not shown: {len(rest):,} more, with {sum(rest):.0%}."
-    return card("What it relies on", bars(dict(islice(shares.items(), _MOST_BARS))), caption=caption)
+    return card(title, bars(dict(islice(shares.items(), _MOST_BARS)), margins), caption=caption)
 
 
-def effects_section(shares: dict[str, float], report: Report, model: TableModel) -> Element | None:
-    """Return a chart for each of the most important columns that can be drawn, or None if none can."""
-    if (sample := report.sample) is None:
+def effects_section(report: Report, model: TableModel) -> Element | None:
+    """Return a chart for each column that matters. They share one scale, so that a flat one is a small effect."""
+    try:
+        table = model.effects()
+    except ValueError:  # Only a learned kernel has effects, and only one that this release fitted.
         return None
-    leaders = islice(shares.items(), _MOST_BARS)
-    found = (effect_of(model, sample, name) for name, share in leaders if share >= _IMPORTANT)
-    effects = list(islice(filter(None, found), _MOST_EFFECTS))
-    return _effects_section(effects, report, len(shares)) if effects else None
-
-
-def _effects_section(effects: list[Effect], report: Report, columns: int) -> Element:
-    """Return the charts, for some of so many `columns`. They share one scale, so that a flat one is a small effect."""
-    means = np.concatenate([effect.means for effect in effects])
-    is_share = bool(np.allclose(means.sum(axis=1), 1, atol=1e-4) and means.min() >= 0 and report.classes)
-    quantity, series = "Probability" if is_share else "Score", [0]
-    if not report.classes:
-        title = f"Predicted {report.label}" + (f" per {report.exposure}" if report.exposure else "")
-    elif means.shape[1] == 2:
-        series = [report.classes.index(report.positive) if report.positive else 1]
-        title = f"{quantity} of {report.classes[series[0]]!r}"
-    else:
-        series, title = sorted(np.argsort(-np.ptp(means, axis=0))[:MOST_SERIES].tolist()), quantity
-    scale = Axis.around(title, means[:, series], "share" if is_share else "number")
-    names = [report.classes[position] for position in series] if report.classes else []
-    lead = (
-        "The mean prediction when one column is set to each value, and the others stay as they are. "
-        "It shows what the model does, which need not be a cause."
-    )
-    if len(effects) < columns:
-        lead += f" Drawn are {len(effects)} of the {columns:,} columns, by importance."
-    if len(series) > 1 and len(series) < means.shape[1]:
+    matter = [name for name, share in (report.feature_importances or {}).items() if share >= _MATTERS]
+    drawable = {effect.column: _without_rows(effect, report) for effect in effects_by_column(table)}
+    drawn = [
+        effect
+        for name in matter
+        for column, effect in drawable.items()
+        if effect
+        and (column == name or (column.startswith(f"{name}: ") and column not in model.encoding.kinds))
+    ]
+    if not drawn:
+        return None
+    heights, classes = np.concatenate([effect.heights for effect in drawn]), classes_in(table)
+    series = sorted(np.argsort(-np.ptp(heights[:, :, 0], axis=0))[:MOST_SERIES].tolist())
+    names, neutral = [classes[place] for place in series if classes], float("relativity" in table)
+    scale = Axis.around(_scale_words(report, model, bool(neutral)), np.append(heights[:, series], neutral))
+    lead = _lead(model, len(model.columns) - len({effect.column for effect in drawn} & set(matter)))
+    if len(series) < len(classes):
         lead += f" The {len(series)} classes that move most are drawn."
     cards = (
-        card(effect.column, _chart(effect, series, scale), legend(names), caption=_left_out(effect))
-        for effect in effects
+        card(
+            effect.column,
+            _chart(effect, series, scale, neutral),
+            legend(names),
+            caption=_caption(effect, scale),
+        )
+        for effect in drawn
     )
     return section("The effect of each column", lead, cards)
 
 
-def _left_out(effect: Effect) -> str:
-    rarer = counted(effect.left_out, "rarer value")
-    return f"The {len(effect.grid)} commonest values. Not shown: {rarer}." if effect.left_out else ""
-
-
-def _chart(effect: Effect, series: list[int], scale: Axis) -> Element:
-    description, means = f"{scale.title} by {effect.column}", effect.means[:, series]
+def _without_rows(effect: Effect, report: Report) -> Effect | None:
+    """Return what can be drawn without showing a rare level or a column's extremes, if anything can."""
     if effect.kind == "category":
-        order = np.argsort(-means[:, 0], kind="stable")
-        return dot_chart(description, effect.grid[order].tolist(), means[order], scale)
-    across = Axis.around(
-        effect.column, effect.grid, "date" if effect.kind == "date" else "number", margin=0.03
+        effect = effect.commonest(_MOST_LEVELS, FEWEST_ROWS)
+    elif isinstance(report.sample, Columns) and effect.column in report.sample.named:
+        column = report.sample.named[effect.column]
+        if len(values := np.sort(stored_values(column[~column.is_missing]))) < 2 * FEWEST_ROWS:
+            return None
+        effect = effect.between(values[FEWEST_ROWS - 1], values[-FEWEST_ROWS])
+        if column.kind == "number" and len(np.unique(values)) == 2:  # Nothing lies between no and yes.
+            ends = np.array([0, -1][: len(effect.values)])
+            names = np.array(value_words(effect.values[ends], "number"), object)
+            effect = replace(effect, kind="category", values=names, heights=effect.heights[ends])
+    if effect.gap and effect.gap.rows[0] < FEWEST_ROWS:
+        effect = replace(effect, gap=None)
+    return effect if len(effect.values) > 1 else None
+
+
+def _scale_words(report: Report, model: TableModel, is_relative: bool) -> str:
+    if not model.classes:
+        return "Relativity" if is_relative else f"Effect on {report.label}"
+    is_odds = len(model.classes) == 2
+    return f"Log odds of {model.classes[model.positive_position]!r}" if is_odds else "The class's score"
+
+
+def _lead(model: TableModel, left_out: int) -> str:
+    lead = "How each column moves the answer from that of an average row, with a 95% band. "
+    if share := model.estimator.interaction_share_:
+        lead += (
+            f"Interactions between columns, which no chart shows, make {share:.1%} of the model's variance. "
+        )
+    else:
+        lead += "No columns interact in this model. "
+    lead += "An effect is what the model does, which need not be a cause."
+    if left_out:
+        lead += (
+            f" Not drawn: {counted(left_out, 'column')} of little importance, of free text or of rare values."
+        )
+    return lead
+
+
+def _caption(effect: Effect, scale: Axis) -> str:
+    if effect.left_out:
+        return f"The {len(effect.values)} commonest values. Not shown: {counted(effect.left_out, 'rarer value')}."
+    if effect.gap is None or effect.heights.shape[1] > 1:
+        return ""
+    middle, low, high = (
+        quantity(height, 10 * (scale.high - scale.low)) for height in effect.gap.heights[0, 0]
     )
+    return f"A missing value has {middle}, within {low} to {high}."
+
+
+def _chart(effect: Effect, series: list[int], scale: Axis, neutral: float) -> Element:
+    description, heights = f"{scale.title} by {effect.column}", effect.heights[:, series]
+    if effect.kind == "category":
+        return interval_rows(description, effect.values.tolist(), heights, scale, neutral)
+    across = Axis.around(effect.column, effect.values, "date" if effect.kind == "date" else "number", 0.03)
     plot = Plot(description, across, scale)
-    for number, curve in enumerate(means.T):
-        plot.line(effect.grid, curve, f"s{number}")
-        if len(curve) < 10:
-            plot.dots(effect.grid, curve, f"s{number}")
+    plot.line([across.low, across.high], [neutral, neutral], "guide")
+    for number, (middle, low, high) in enumerate(heights.transpose(1, 2, 0)):
+        plot.band(effect.values, low, high, f"s{number}")
+        plot.line(effect.values, middle, f"s{number}")
     return plot.svg

@@ -37,8 +37,11 @@ def table(title: str, rows: Sequence[Sequence[str]]) -> Element:
             for cell, top in zip(cells, rows[0][1:], strict=True)
         )
         body.append(tag("tr", tag("th", name, scope="row"), *figures))
-    # A heading wraps between its words, and a cell does not.
-    letters = sum(max(map(len, [*top.split(), *cells])) + 2 for top, *cells in zip(*rows, strict=True))
+    # A heading wraps between its words, and a figure does not.
+    names, *widths = (max(map(len, [*top.split(), *cells])) + 2 for top, *cells in zip(*rows, strict=True))
+    letters = min(names, max(24, *(len(word) + 2 for row in rows for word in row[0].split() or [""]))) + sum(
+        widths
+    )
     widest = max(7, *(len(cell) for row in rows[1:] for cell in row[1:]))
     classes = " ".join(["scrolls", *(size for size, most in _LETTERS_THAT_FIT.items() if letters > most)])
     grid = tag("table", tag("thead", head), tag("tbody", *body), style=f"--cell: {widest}ch")

@@ -1,15 +1,18 @@
 """The order of the page, and its two forms: a document, and a fragment for a notebook."""
 
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
+from kerceptron._data.words import counted
 from kerceptron._learned.losses import Loss
 from kerceptron._table_model.model import TableModel
+from kerceptron._table_model.notices import Private
 from kerceptron._table_model.weights import RowWeights
 from kerceptron.tables._evaluation.metrics import NumberScores, Outcomes
 from kerceptron.tables._evaluation.report import Report
 from kerceptron.tables._report.backtest import backtest_card
-from kerceptron.tables._report.columns import column_shares, effects_section, shares_card
+from kerceptron.tables._report.columns import effects_section, shares_card
 from kerceptron.tables._report.markup import card, section, table, tag
 from kerceptron.tables._report.quality import (
     FEWEST_ROWS,
@@ -52,27 +55,36 @@ def _title(report: Report) -> str:
 def _article(report: Report, model: TableModel) -> Element:
     styles = Element("style")
     styles.text = _STYLES.read_text("utf-8")
-    notices = [tag("li", notice) for notice in report.notices]
-    (charts, why_not), shares = _quality_cards(report), column_shares(report, model)
-    if report.timeline and report.held_out:
+    notices = [tag("li", notice) for notice in _notices_to_share(report.notices)]
+    charts, why_not = _quality_cards(report)
+    if report.timeline and report.held_out and charts:
         charts.insert(0, backtest_card(report.timeline, report.held_out, report.label))
-    if shares:
-        charts.append(shares_card(shares, report))
+    if (shares := shares_card(report, model)) is not None:
+        charts.append(shares)
     return tag(
         "article",
         styles,
         tag("h1", _title(report)),
-        _facts(report.facts()),
+        _facts(replace(report, file=Path(report.file).name).facts()),
         section(
             "The figures", "", (card(title, table(title, rows)) for title, rows in report.tables()), "tables"
         ),
         tag("ul", *notices, class_="notices") if notices else None,
         section("How well it predicts, and from what", why_not, charts),
-        effects_section(shares, report, model),
+        effects_section(report, model),
         section("What this is a report of", "", [_facts(report.origin)], "origin") if report.origin else None,
         # A notebook would otherwise typeset what lies between two dollar signs.
         class_="kerceptron-report mathjax_ignore tex2jax_ignore",
     )
+
+
+def _notices_to_share(notices: list[str]) -> list[str]:
+    shown = [notice.summary if isinstance(notice, Private) else notice for notice in notices]
+    if withheld := shown.count(None):
+        shown.append(
+            f"Left out, since they may quote the file: {counted(withheld, 'note')} that the command printed."
+        )
+    return list(dict.fromkeys(filter(None, shown)))
 
 
 def _facts(facts: dict[str, str]) -> Element:

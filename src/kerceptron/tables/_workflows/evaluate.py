@@ -1,6 +1,5 @@
 """Judging a saved model on a labelled file."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +16,8 @@ from kerceptron._table_model.cells import Cells, shuffled
 from kerceptron._table_model.examples import read_by, some_rows
 from kerceptron._table_model.labels import MAX_CLASSES, find_class
 from kerceptron._table_model.matching import find_column
-from kerceptron._table_model.model import TableModel, predict_cells, with_cutoff
+from kerceptron._table_model.model import TableModel, gives_intervals, predict_cells, with_cutoff
+from kerceptron._table_model.notices import private
 from kerceptron._table_model.options import check_choice
 from kerceptron._table_model.settings import METRICS
 from kerceptron._table_model.weights import RowWeights
@@ -105,7 +105,9 @@ def evaluate_file(
     elif metric is not None:
         notices.append("--metric steers --importance, and changes nothing without it.")
 
-    outcomes = _outcomes(fitted, cells, truth, weights, COVERAGE if fitted.has_intervals else None)
+    outcomes = _outcomes(
+        fitted, cells, truth, weights, COVERAGE if gives_intervals(fitted.estimator) else None
+    )
     found = Report.of(
         fitted,
         task.measure(outcomes),
@@ -120,27 +122,24 @@ def evaluate_file(
         **facts,
     )
     advice = doubts(found) if fitted.task != "outliers" else []
-    advice += _training_rows_notice(fitted, found.scores.figures(), len(truth))
+    advice += (
+        _training_rows_notice(fitted) if len(truth) == fitted.rows and matcher.reads_training_rows else []
+    )
     options = {"target": target, "weight": weight, "by": by, "threshold": threshold, "positive": positive}
-    options |= {"importance": importance, "metric": facts.get("metric")}
+    options |= {"importance": importance, "metric": metric}
     found = replace(found, notices=notices + advice)
-    return with_page(found, fitted, report, {"Data": data, "Model": model}, options, read)
+    return with_page(found, fitted, report, "evaluate", {"Model": model, "Data": data}, options, read)
 
 
-def _training_rows_notice(model: TableModel, figures: Mapping[str, float | None], rows: int) -> list[str]:
-    """Return a notice where the file looks like the training file: as many rows, and a better figure."""
-    if rows != model.rows:
-        return []
-    if model.accuracy is not None and (figures.get("accuracy") or 0) > model.accuracy:
-        unseen = f"accuracy was {model.accuracy:.1%}"
-    elif model.rmse is not None and (figures.get("rmse") or 0) < model.rmse:
-        unseen = f"RMSE was {quantity(model.rmse, model.rmse)}"
-    else:
-        return []
-    return [
-        f"The model also learned from {counted(rows, 'row')}. If these are the same ones, the figures "
-        f"flatter it: on unseen rows, its {unseen}."
-    ]
+def _training_rows_notice(model: TableModel) -> list[str]:
+    notice = (
+        f"The model also learned from {model.rows:,} rows. If these are the same ones, the figures flatter it"
+    )
+    if model.accuracy is not None:
+        return [f"{notice}: on unseen rows, its accuracy was {model.accuracy:.1%}."]
+    if model.rmse is not None:
+        return [f"{notice}: on unseen rows, its RMSE was {quantity(model.rmse, model.rmse)}."]
+    return [f"{notice}."]
 
 
 def _as_outlier_signs(labels: Column, positive: str | None, notices: list[str]) -> Column:
@@ -174,7 +173,8 @@ def _match_labels(
             raise ValueError(
                 f"{clash} Spell the labels as in training, or name another column with --target."
             )
-        notices.append(f"{clash} Those rows count as errors.")
+        summary = "Rows with a label that the model does not know count as errors."
+        notices += private([f"{clash} Those rows count as errors."], summary)
     classes = model.classes + unknown
     truth = recode(labels, classes)
     positive = (model.positive or classes[int(truth.mean() <= 0.5)]) if len(classes) == 2 else None
@@ -184,12 +184,12 @@ def _match_labels(
 def _outcomes(
     model: TableModel, cells: Cells, truth: np.ndarray, weights: RowWeights, coverage: float | None = None
 ) -> Outcomes:
-    prediction = predict_cells(replace(model, exposure=None), cells, coverage)
+    prediction = predict_cells(model, cells, coverage)
     if prediction.values.ndim > 1:
         raise ValueError(
             f"This model predicts {prediction.values.shape[1]} numbers, and a file has one label."
         )
-    return Outcomes.of(truth, prediction).weighted(weights)
+    return replace(Outcomes.of(truth, prediction), weight=weights.weight, exposure=weights.exposure)
 
 
 def _rank_columns(

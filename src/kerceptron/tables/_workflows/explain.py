@@ -15,6 +15,7 @@ def explain_row(
     *,
     output: str | None = None,
     background: Any = None,
+    similar: int = 0,
     read: ReadOptions | None = None,
 ) -> tuple[Explanation, list[str]]:
     """Return the explanation of a data row, counted from 1, and the notices. Later rows are not read."""
@@ -35,4 +36,4 @@ def explain_row(
     if background is not None:
         with apply_to(matcher.model, background, read, whole=True) as (others, chunks):
             background = others.cells(next(chunks))
-    return explain(matcher.model, cells, background=background, output=output), notices
+    return explain(matcher.model, cells, background=background, output=output, similar=similar), notices

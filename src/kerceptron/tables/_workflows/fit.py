@@ -2,16 +2,18 @@
 
 import inspect
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from kerceptron._data.reading import open_table
 from kerceptron._io.model_files import save
 from kerceptron._runtime.output import PathLike
 from kerceptron._table_model.labels import frame_labels
+from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import OPTIONS, FitSettings
 from kerceptron.tables._evaluation.report import FitResult
 from kerceptron.tables._workflows.pages import with_page
-from kerceptron.tables._workflows.saved import saved_notice
+from kerceptron.tables._workflows.saved import contents_notice
 from kerceptron.tables._workflows.sources import check_outputs
 from kerceptron.tables._workflows.stream import fit_stream
 from kerceptron.tables._workflows.whole import fit_whole
@@ -49,11 +51,13 @@ def fit_file(data: Any, output: PathLike | None = None, **options: Any) -> FitRe
         notices.append("--metric steers --tune, and changes nothing without it.")
     if output is not None:
         save(model, output)
-        notices.append(saved_notice(output))
-    shown = {name: getattr(settings, name) for name in settings.given(*OPTIONS)}
-    for name in ("seed", "report", "scheduler"):
-        shown.pop(name, None)
-    report = with_page(result.report, model, settings.report, {"Data": data}, shown, settings.read)
+        holds = contents_notice(output)
+        notices += private([f"Saved {output}. {holds}"], f"Saved {Path(output).name}. {holds}")
+    typed = {name: getattr(settings, name) for name in settings.given(*OPTIONS) if name in options}
+    for name in ("report", "scheduler", *(["model"] if settings.is_learned else [])):
+        typed.pop(name, None)
+    command = "auto" if settings.is_learned else "fit"
+    report = with_page(result.report, model, settings.report, command, {"Data": data}, typed, settings.read)
     return FitResult(model, report)
 
 

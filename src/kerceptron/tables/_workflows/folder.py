@@ -12,15 +12,13 @@ from kerceptron._core.classifier import Classifier, calibrate, class_logits
 from kerceptron._core.estimator import Estimator
 from kerceptron._core.held_out import HeldOut
 from kerceptron._data.words import counted, listing
-from kerceptron._learned.estimator import LearnedKernel
-from kerceptron._learned.typed_rows import column_profiles
 from kerceptron._runtime.errors import import_extra
-from kerceptron._table_model.encoding import ColumnEncoding
 from kerceptron._table_model.examples import Examples, gather_examples, some_rows
 from kerceptron._table_model.labels import MAX_CLASSES
 from kerceptron._table_model.learners import learn_encoding, make_estimator
 from kerceptron._table_model.losses import loss_advice
-from kerceptron._table_model.model import TableModel, with_cutoff
+from kerceptron._table_model.model import TableModel, with_cutoff, with_estimators_profiles
+from kerceptron._table_model.notices import private
 from kerceptron._table_model.options import flag
 from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import RowWeights, unlabelled_notice, weightless_notice
@@ -162,7 +160,7 @@ def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) ->
     job = Job(encode_file, settings, copy.deepcopy(model), getattr(task, "classes", []), held_share)
     encoded = client.map(job, [path for path, _ in found], pure=False)
 
-    notices = [*(notice for sample in samples for notice in sample.notices), *examples.notices]
+    notices = private(notice for sample in samples for notice in sample.notices) + examples.notices
     if unread := keys - set(samples[0].columns):
         notices.append(survey.not_read(unread))
     if len(pooled) < rows:
@@ -183,7 +181,7 @@ def _fit(name: str, files: list[Path], client: Any, settings: FitSettings) -> Fi
     folder, notices = _read(name, files, client, settings)
     task, examples = folder.task, folder.examples
     outcomes, learned, more_notices = folder.fit_and_judge()
-    model = replace(_with_all_levels(folder.model), rows=learned)
+    model = replace(with_estimators_profiles(folder.model), rows=learned)
     model.estimator.set_params(verbose=False)
     baselines = {}
     if isinstance(task, Classification):
@@ -203,16 +201,5 @@ def _fit(name: str, files: list[Path], client: Any, settings: FitSettings) -> Fi
         baselines=baselines,
         held_out=outcomes,
         sample=some_rows(examples.cells),
-        notices=list(dict.fromkeys(notices + more_notices)),
+        notices=list(dict.fromkeys(notices + private(more_notices))),
     )
-
-
-def _with_all_levels(model: TableModel) -> TableModel:
-    """Return the model with the levels that a learned kernel met beyond the sample."""
-    if not isinstance(model.estimator, LearnedKernel) or not isinstance(model.encoding, ColumnEncoding):
-        return model
-    pairs = zip(model.encoding.profiles, column_profiles(model.estimator), strict=True)
-    profiles = (
-        replace(known, levels=tuple(dict.fromkeys(known.levels + met.levels))) for known, met in pairs
-    )
-    return replace(model, encoding=ColumnEncoding(tuple(profiles)))

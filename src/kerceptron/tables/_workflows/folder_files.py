@@ -121,5 +121,5 @@ def score_held_out(
     """Return the outcomes of the file's held-out rows, if it has any, and its notices."""
     if not (held := file.held_out).any():
         return None, file.notices
-    outcomes = held_out_outcomes(task, estimator, file.X[held], file.truth[held], rows)
-    return outcomes.weighted(file.weights[held]), file.notices
+    outcomes = held_out_outcomes(task, estimator, file.X[held], file.truth[held], file.weights[held], rows)
+    return outcomes, file.notices

@@ -15,7 +15,6 @@ from kerceptron._data.words import (
     model_words,
     quantity,
     rule_facts,
-    share_words,
 )
 from kerceptron._io.model_files import describe, load, save
 from kerceptron._learned.estimator import LearnedKernel
@@ -24,6 +23,7 @@ from kerceptron._runtime.output import PathLike, check_output
 from kerceptron._table_model.encoding import names_by_kind
 from kerceptron._table_model.learners import describe_estimator
 from kerceptron._table_model.model import TableModel, task_of
+from kerceptron.tables._evaluation.report_tables import share_words
 
 _TASKS = {"classify": "predicts a class", "regress": "predicts a number", "outliers": "detects outliers"}
 
@@ -68,8 +68,8 @@ def _contents_words(training_rows: int) -> str:
     return f"{counted(training_rows, 'training row')}, so share it only as you would share the data"
 
 
-def saved_notice(path: PathLike) -> str:
-    return f"Saved {path}. It holds {_contents_words(describe(path).training_rows)}."
+def contents_notice(path: PathLike) -> str:
+    return f"It holds {_contents_words(describe(path).training_rows)}."
 
 
 def facts_text(facts: dict[str, Any]) -> str:
@@ -84,7 +84,7 @@ def facts_text(facts: dict[str, Any]) -> str:
             "Categorical": listing(get("categorical", ()), 100),
             "Text": listing(get("text", ()), 100),
             **rule_facts(get("weight"), get("exposure"), get("constraints", {}), get("positive")),
-            "Relies on": share_words(get("feature_importances", {}), 10),
+            "Relies on": share_words(get("feature_importances", {}), get("importance_margins", {}), 10),
             "Features": get("features"),
             "LIBSVM indices": "index_base" in facts and f"counted from {facts['index_base']}",
             "Cut-off": "threshold" in facts
@@ -107,11 +107,11 @@ def compress_file(path: PathLike, budget: int, output: PathLike) -> dict[str, An
     model = load(path)
     before = _estimator_of(model)
     after = compress(before, budget)
-    # The stored figures were the larger model's.
-    save(
-        replace(model, estimator=after, accuracy=None, rmse=None) if isinstance(model, TableModel) else after,
-        output,
-    )
+    if isinstance(model, TableModel):  # The stored figures were the larger model's.
+        labels = model.held_labels and {row: model.held_labels[row] for row in after.support_.tolist()}
+        save(replace(model, estimator=after, accuracy=None, rmse=None, held_labels=labels), output)
+    else:
+        save(after, output)
     return {
         "task": task_of(after),
         "support_vectors_before": _support_count(before),

@@ -21,17 +21,20 @@ from kerceptron._perceptrons.budget import BudgetPerceptron
 from kerceptron._runtime.output import PathLike
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.cells import Cells
+from kerceptron._table_model.encoding import MAX_CATEGORIES
 from kerceptron._table_model.examples import gather_examples, some_rows
 from kerceptron._table_model.labels import MAX_CLASSES, merged_labels
 from kerceptron._table_model.learners import learn_encoding, make_estimator, scale_gamma
 from kerceptron._table_model.matching import Matcher
 from kerceptron._table_model.model import TableModel, encoded_blocks, predict_features, with_cutoff
+from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import unlabelled_notice
 from kerceptron.tables._evaluation.report import FitResult
 from kerceptron.tables._evaluation.running import LabelOrder, RunningScores
 from kerceptron.tables._evaluation.scoring import judged
 from kerceptron.tables._evaluation.tasks import Classification
+from kerceptron.tables._workflows.new_levels import with_new_levels
 
 CHUNK_ROWS = 20_000
 OPENING_ROWS = 1000
@@ -47,7 +50,7 @@ _SORTED = (
 def open_model(
     source: TableSource | LibsvmSource, chunks: Iterator[Any], settings: FitSettings
 ) -> tuple[TableModel, list[Any], list[str]]:
-    """Return an unfitted model, the chunks that fixed its columns, encoding and γ for good, and the notices."""
+    """Return an unfitted model, the chunks that fixed its columns, scales and γ for good, and the notices."""
     opening: list[Any] = []
     for chunk in chunks:
         opening.append(chunk)
@@ -55,7 +58,7 @@ def open_model(
             break
     examples = gather_examples(source, opening[0].join(opening), settings, complete=False)
     encoding = learn_encoding(examples.cells, settings)
-    fixed = f"The scaling and the categories were fixed on the first {counted(len(examples.cells), 'row')}."
+    fixed = f"The columns and their scaling were fixed on the first {counted(len(examples.cells), 'row')}."
     overrides: dict[str, Any] = {}
     if settings.gamma in (None, "scale") and settings.kernel != "linear":
         overrides["gamma"] = scale_gamma(settings, next(encoded_blocks(encoding, examples.cells)))
@@ -124,7 +127,8 @@ class Stream:
         self.order.add(names)
         if self.sample is None or len(cells) >= len(self.sample):
             self.sample = some_rows(cells)
-        for X in encoded_blocks(self.model.encoding, cells.take(rows)):
+        self.model = with_new_levels(self.model, cells := cells.take(rows), self.settings.keep_case)
+        for X in encoded_blocks(self.model.encoding, cells):
             while X.shape[0]:
                 # Batches grow with the model's experience, so that a short file has a running accuracy too.
                 size = min(X.shape[0], _LARGEST_BATCH, 1 + self.rows_seen // 8)
@@ -215,7 +219,7 @@ def _fit(
     if resumed:
         seen = counted(stream.rows_seen, "row")
         skip = f" Skipping {counted(stream.to_skip, 'row')} of {source.name}." if settings.skip_seen else ""
-        notices.append(f"Resuming {settings.resume}, which had seen {seen}.{skip}")
+        notices += private([f"Resuming {settings.resume}, which had seen {seen}.{skip}"])
         warnings.warn(notices[-1], stacklevel=4)
     matcher = Matcher(model, source, settings.target if resumed else None)
     if settings.resume and output and Path(output).resolve() == Path(settings.resume).resolve():
@@ -231,6 +235,8 @@ def _fit(
     model = stream.snapshot()
     # Only now is a misspelling certain.
     Classification.resolve(settings, model.classes, np.ones(len(model.classes)))
+    categories = getattr(model.encoding, "categories", ())
+    matcher.count_as_known([each.name for each in categories if len(each.levels) < MAX_CATEGORIES])
     notices += [*matcher.notices(training=True), *unlabelled_notice(stream.unlabelled)]
     notices += [_SORTED] if stream.order.is_sorted else _drift_notice(stream)
     return judged(

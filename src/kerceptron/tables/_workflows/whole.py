@@ -14,13 +14,15 @@ from kerceptron._learned.backtest import LATEST_SHARE, LEAST_TIMES
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.cells import number_distinct
 from kerceptron._table_model.examples import Examples, gather_examples, some_rows
+from kerceptron._table_model.ids import is_repeated_id
 from kerceptron._table_model.losses import loss_advice
 from kerceptron._table_model.model import TableModel, with_cutoff
+from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import FitSettings
 from kerceptron.tables._evaluation import doubts
 from kerceptron.tables._evaluation.baselines import choose_baselines
 from kerceptron.tables._evaluation.breakdown import Breakdown
-from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes
+from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes, Scores
 from kerceptron.tables._evaluation.naive import naive_forecasts
 from kerceptron.tables._evaluation.report import FitResult, Report, Timeline
 from kerceptron.tables._evaluation.scoring import judged
@@ -35,6 +37,8 @@ from kerceptron.tables._evaluation.tuning import free_arguments
 from kerceptron.tables._evaluation.validation import Trial
 
 _ROWS_TO_CHECK_TIME = 25
+# A model leans on a column that has this share of the importance.
+_LEANS = 0.1
 _TIME_NAME = re.compile(r"(date|day|week|month|quarter|year|time|period)s?", re.I)
 
 
@@ -42,7 +46,7 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
     free_arguments(settings)  # Refuses a --tune with nothing to search, before the file is read.
     examples = gather_examples(source, source.read(), settings, complete=True)
     task, truth = task_of_examples(examples, settings), examples.labels.values
-    notices = [*source.notices, *examples.notices]
+    notices = private(source.notices) + examples.notices
     copies = number_distinct(examples.cells)
     groups = choose_groups(examples, copies, notices)
     splits = _plan(examples, task, groups, settings, source.name, notices)
@@ -64,6 +68,7 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
         if time is not None and check is not None:
             notices += doubts.worse_later(task, outcomes, task.decide(trial.hold_out(check)), time.name)
         update(total, "comparing")
+        new_ids = _judge_new_ids(trial, model, outcomes, notices)
         baselines = _baselines(trial, model, splits, notices)
 
     # Without --time, a number's trend is the later rows' to doubt, while classes that follow the date may be a leak.
@@ -84,6 +89,7 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
         baselines={name: task.measure(baseline) for name, baseline in baselines.items()},
         repeated_rows=int(len(copies) - copies.max() - 1),
         held_out=outcomes,
+        new_ids=new_ids,
         by=None if examples.by is None else Breakdown.of(examples.by[judged_rows], task, outcomes),
         timeline=_timeline(examples, splits[0]),
         sample=some_rows(examples.cells),
@@ -176,10 +182,25 @@ def _fit_noting_warnings(trial: Trial, notices: list[str]) -> TableModel:
         model = trial.fit()
     for warning in caught:
         warnings.warn(warning.message, stacklevel=5)
-    notices += dict.fromkeys(
-        str(warning.message) for warning in caught if issubclass(warning.category, UserWarning)
-    )
+    said = (str(warning.message) for warning in caught if issubclass(warning.category, UserWarning))
+    notices += private(dict.fromkeys(said))
     return model
+
+
+def _judge_new_ids(
+    trial: Trial, model: TableModel, usual: Outcomes, notices: list[str]
+) -> tuple[str, Scores] | None:
+    """Return the repeated id that the model leans on most, if any, and its figures on rows of new ones."""
+    if trial.examples.time is not None or not isinstance(cells := trial.examples.cells, Columns):
+        return None
+    shares = model.importances or dict.fromkeys(cells.names, 1.0)
+    leaned_on = (cells.named[name] for name, share in shares.items() if share >= _LEANS)
+    if (column := next(filter(is_repeated_id, leaned_on), None)) is None:
+        return None
+    if (outcomes := trial.judge_new_values(column)) is None:
+        return None
+    notices += doubts.worse_on_new(trial.task, usual, outcomes, column.name)
+    return column.name, trial.task.measure(outcomes)
 
 
 def _baselines(
