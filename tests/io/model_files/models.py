@@ -99,7 +99,9 @@ def _makers():
             pd.DataFrame(X, columns=NAMES), words
         ),
         "perceptron_vote": lambda: Perceptron(predictor="vote", init="random", max_iter=2).fit(S, y),
-        "perceptron_sparse": lambda: streamed(Perceptron(penalty="elasticnet"), S, y),
+        "perceptron_sparse": lambda: streamed(
+            Perceptron(penalty="elasticnet"), sparse.csr_array(X * [0, 1, 0]), y
+        ),
         "perceptron_of_one_class": lambda: Perceptron(probability=True).partial_fit(X[:4], [2] * 4),
         "kernel_perceptron": lambda: KernelPerceptron(
             kernel=MIXED, class_weight={0: 2, 1: 0.5}, random_state=np.random.RandomState(1), max_iter=3
