@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from kerceptron._explain.subject import Subject, Wrapper, column_names
-from kerceptron._table_model.model import names_matched
+from kerceptron._table_model.answers import names_matched
 from kerceptron.features import KernelPCA, Lift, Nystroem
 from kerceptron.kernels._engine import Matrix
 

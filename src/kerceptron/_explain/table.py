@@ -9,10 +9,11 @@ from kerceptron._data.columns.column import SECONDS_A_DAY
 from kerceptron._explain.cells import Record, column_records, date_cell, matrix_records, roundest
 from kerceptron._explain.subject import Subject, Wrapper
 from kerceptron._explain.walks import Walks
+from kerceptron._table_model.answers import names_matched
 from kerceptron._table_model.cells import Cells, SparseCells
 from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding
 from kerceptron._table_model.labels import decide
-from kerceptron._table_model.model import TableModel, names_matched, read_cells
+from kerceptron._table_model.model import TableModel, read_cells
 from kerceptron.kernels._engine import Matrix
 
 # What undoing the scaling may lose, relative to the column's size.

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from sklearn import metrics
 
 from kerceptron._learned.losses import Loss
-from kerceptron._table_model.model import Prediction
+from kerceptron._table_model.answers import Prediction
 from kerceptron._table_model.weights import RowWeights
 
 COVERAGE = 0.9

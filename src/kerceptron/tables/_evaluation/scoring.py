@@ -8,7 +8,8 @@ from sklearn.base import BaseEstimator
 
 from kerceptron._core.held_out import aligned
 from kerceptron._learned.regressor import held_out_intervals
-from kerceptron._table_model.model import TableModel, ask, gives_intervals
+from kerceptron._table_model.answers import ask, gives_intervals
+from kerceptron._table_model.model import TableModel
 from kerceptron._table_model.weights import RowWeights
 from kerceptron.tables._evaluation.doubts import doubts
 from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes, Scores, widen_scores

@@ -17,10 +17,11 @@ from kerceptron._core.held_out import HeldOut, alignment_rows
 from kerceptron._data.columns import Column
 from kerceptron._learned.backtest import periods
 from kerceptron._runtime.config import thread_count
+from kerceptron._table_model.answers import predict_cells
 from kerceptron._table_model.encoding import Encoding
 from kerceptron._table_model.examples import Examples, group_numbers
 from kerceptron._table_model.learners import learn_encoding, make_estimator
-from kerceptron._table_model.model import TableModel, predict_cells, with_estimators_profiles
+from kerceptron._table_model.model import TableModel, with_estimators_profiles
 from kerceptron._table_model.settings import FitSettings
 from kerceptron.tables._evaluation.baselines import Baseline
 from kerceptron.tables._evaluation.metrics import Outcomes

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from kerceptron._table_model.answers import predict_cells
 from kerceptron._table_model.cells import Cells, SparseCells, shuffled
-from kerceptron._table_model.model import TableModel, predict_cells
+from kerceptron._table_model.model import TableModel
 from kerceptron.tables._evaluation.metrics import Outcomes, standard_error
 
 _MOST_COLUMNS, _SHUFFLED_ROWS = 1000, 50_000

@@ -12,11 +12,12 @@ from kerceptron._data.words import counted, listing, quantity
 from kerceptron._learned.losses import loss_of_estimator
 from kerceptron._runtime.output import PathLike
 from kerceptron._runtime.progress import progress_bar
+from kerceptron._table_model.answers import gives_intervals, predict_cells
 from kerceptron._table_model.cells import Cells, shuffled
 from kerceptron._table_model.examples import read_by, some_rows
 from kerceptron._table_model.labels import MAX_CLASSES, find_class
 from kerceptron._table_model.matching import find_column
-from kerceptron._table_model.model import TableModel, gives_intervals, predict_cells, with_cutoff
+from kerceptron._table_model.model import TableModel, with_cutoff
 from kerceptron._table_model.notices import private
 from kerceptron._table_model.options import check_choice
 from kerceptron._table_model.settings import METRICS

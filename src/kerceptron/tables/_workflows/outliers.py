@@ -10,13 +10,14 @@ from scipy import sparse
 from kerceptron._data.reading import open_table
 from kerceptron._data.words import column_listing, counted
 from kerceptron._runtime.output import PathLike
+from kerceptron._table_model.answers import predict_cells
 from kerceptron._table_model.csv import open_sheet
 from kerceptron._table_model.encoding import Encoding, Scale, SparseEncoding, learn_features, stored_values
 from kerceptron._table_model.examples import name_columns
 from kerceptron._table_model.inputs import read_inputs
 from kerceptron._table_model.learners import scale_gamma
 from kerceptron._table_model.matching import Layout, find_column
-from kerceptron._table_model.model import TableModel, predict_cells
+from kerceptron._table_model.model import TableModel
 from kerceptron._table_model.settings import FitSettings
 from kerceptron.svm import OneClassSVM
 from kerceptron.tables._workflows.predict import Answers, copied_columns, reason_columns

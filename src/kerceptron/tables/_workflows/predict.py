@@ -12,18 +12,11 @@ from kerceptron._data.reading import ReadOptions, SparseRows, Table
 from kerceptron._data.words import listing
 from kerceptron._runtime.output import PathLike
 from kerceptron._runtime.progress import progress_bar
+from kerceptron._table_model.answers import Prediction, predict_cells, predict_values
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.csv import open_sheet
 from kerceptron._table_model.matching import find_column
-from kerceptron._table_model.model import (
-    Prediction,
-    TableModel,
-    predict_cells,
-    predict_values,
-    require_intervals,
-    require_probabilities,
-    with_cutoff,
-)
+from kerceptron._table_model.model import TableModel, require_intervals, require_probabilities, with_cutoff
 from kerceptron.tables._workflows.sources import ModelOrPath, apply_to, check_outputs
 
 Answers = dict[str, np.ndarray | Column | list[str]]

@@ -20,9 +20,10 @@ from kerceptron._io.model_files import describe, load, save
 from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._learned.typed_rows import column_profiles
 from kerceptron._runtime.output import PathLike, check_output
+from kerceptron._table_model.answers import task_of
 from kerceptron._table_model.encoding import names_by_kind
 from kerceptron._table_model.learners import describe_estimator
-from kerceptron._table_model.model import TableModel, task_of
+from kerceptron._table_model.model import TableModel
 from kerceptron.tables._evaluation.report_tables import share_words
 
 _TASKS = {"classify": "predicts a class", "regress": "predicts a number", "outliers": "detects outliers"}

@@ -25,9 +25,10 @@ from kerceptron._io.model_files import load
 from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._learned.typed_rows import column_profiles
 from kerceptron._runtime.output import PathLike, check_output
+from kerceptron._table_model.answers import task_of
 from kerceptron._table_model.encoding import ColumnEncoding, Scale, SparseEncoding
 from kerceptron._table_model.matching import Layout, Matcher, find_column
-from kerceptron._table_model.model import TableModel, task_of
+from kerceptron._table_model.model import TableModel
 
 ModelOrPath: TypeAlias = TableModel | BaseEstimator | PathLike
 

@@ -20,13 +20,14 @@ from kerceptron._io.model_files import load, save
 from kerceptron._perceptrons.budget import BudgetPerceptron
 from kerceptron._runtime.output import PathLike
 from kerceptron._runtime.progress import progress_bar
+from kerceptron._table_model.answers import encoded_blocks, predict_features
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.encoding import MAX_CATEGORIES
 from kerceptron._table_model.examples import gather_examples, some_rows
 from kerceptron._table_model.labels import MAX_CLASSES, merged_labels
 from kerceptron._table_model.learners import learn_encoding, make_estimator, scale_gamma
 from kerceptron._table_model.matching import Matcher
-from kerceptron._table_model.model import TableModel, encoded_blocks, predict_features, with_cutoff
+from kerceptron._table_model.model import TableModel, with_cutoff
 from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import unlabelled_notice
