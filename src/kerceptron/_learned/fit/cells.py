@@ -45,7 +45,7 @@ def choose_prototypes(
     homes = np.empty(len(rows), np.intp)
     homes[neighbourly_order(kernel, rows, size, random)] = np.arange(len(rows)) // size
     for turn in range(PROTOTYPE_ROUNDS + 1):
-        prototypes = np.unique([_middle(kernel, rows[own]) for _, own in rows_by_cell(homes)], axis=0)
+        prototypes = np.unique([_middle(kernel, rows[members]) for _, members in rows_by_cell(homes)], axis=0)
         if turn < PROTOTYPE_ROUNDS:
             homes = nearest_cells(kernel, prototypes, rows)
     return prototypes
@@ -74,8 +74,8 @@ def place_rows(kernel: LaplacianTimesRBF, prototypes: np.ndarray, lifted: np.nda
     step = max(1, 2**17 // len(prototypes))
 
     def place(start: int) -> None:
-        own = slice(start, start + step)
-        _keep_largest(prepared.matrix(lifted[own]), cells[own], likeness[own])
+        span = slice(start, start + step)
+        _keep_largest(prepared.matrix(lifted[span]), cells[span], likeness[span])
 
     for_each(place, range(0, len(lifted), step))
     return Places(cells, 1 - likeness / np.maximum(likeness[:, :1], np.float32(1e-37)))

@@ -96,10 +96,10 @@ class _Plan:
         cells = Cells(self.prototypes[run], np.cumsum([0, *map(len, members)]), positions, dual)
 
         def solve(cell: int) -> None:
-            own = rows[members[cell]]
-            targets = self.model.objective.targets(own.y, own.weights)
+            inside = rows[members[cell]]
+            targets = self.model.objective.targets(inside.y, inside.weights)
             dual[cells.span(cell)] = solve_cell(
-                self.model.lift.kernel, own.lifted, targets, own.scores, self.ridge, self.monitor
+                self.model.lift.kernel, inside.lifted, targets, inside.scores, self.ridge, self.monitor
             )
             self.monitor.report(cell / len(members), "solving cells")
 

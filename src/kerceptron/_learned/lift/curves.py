@@ -48,7 +48,7 @@ class Curves:
     ) -> None:
         self.width = len(sources)
         self.kernel = LaplacianTimesRBF(self.width, len(places))
-        self.firsts = np.cumsum([0, *(len(own) + 1 for own in (*rises, *places))])
+        self.firsts = np.cumsum([0, *(len(pieces) + 1 for pieces in (*rises, *places))])
         self._numbers, self._levels = len(rises), slice(self.firsts[len(rises)], None)
         self._feature = np.repeat(np.arange(self.width), np.diff(self.firsts))
         self._last_knots = np.diff(self.firsts).astype(np.float32) - 1
@@ -57,7 +57,7 @@ class Curves:
         mixed = self.width if self.width <= MOST_MIXED else 0
         self._lengths = np.array([[G_START / columns], [np.sqrt(H_START / columns)]])
         # Each knot of a number holds the rise up to it, so its first knot holds 0.
-        starts = [*(np.append(0, own) for own in rises), *(np.append(own, 0) for own in places)]
+        starts = [*(np.append(0, pieces) for pieces in rises), *(np.append(levels, 0) for levels in places)]
         self._start = np.tile(np.concatenate(starts), (2, 1))
         self._start[0, self._levels] = LEVEL_DISTANCE
         self._shapes = [(1,), (2, 1), (2, columns), self._start.shape, (mixed, mixed)]
@@ -73,7 +73,7 @@ class Curves:
 
     def split(self, vector: np.ndarray) -> Parameters:
         return Parameters(
-            *(vector[own].reshape(shape) for own, shape in zip(self._spans, self._shapes, strict=True))
+            *(vector[span].reshape(shape) for span, shape in zip(self._spans, self._shapes, strict=True))
         )
 
     def noise(self, vector: np.ndarray) -> float:

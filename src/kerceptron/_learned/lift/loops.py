@@ -48,10 +48,10 @@ def signed_sums(W: np.ndarray, G_by_feature: np.ndarray, numbers: int) -> np.nda
         weights = W[i]
         for j in range(len(G_by_feature)):
             g = G_by_feature[j]
-            own, below, above = g[i], zero, zero
+            value, below, above = g[i], zero, zero
             for k in range(len(g)):
-                below += weights[k] if own > g[k] else zero
-                above += weights[k] if own < g[k] else zero
+                below += weights[k] if value > g[k] else zero
+                above += weights[k] if value < g[k] else zero
             sums[i, j] = below - above if j < numbers else below + above
     return sums
 

@@ -62,9 +62,9 @@ class Cells:
         scores = np.zeros((len(rows), self.dual.shape[1]))
 
         def score(work: tuple[int, np.ndarray]) -> None:
-            own, places = self.span(work[0]), work[1]
+            span, places = self.span(work[0]), work[1]
             prepared = validated.prepare(kernel, rows[places])
-            scores[places] = prepared.apply(vectors[self.members[own]], self.dual[own].astype(np.float64)).T
+            scores[places] = prepared.apply(vectors[self.members[span]], self.dual[span].astype(np.float64)).T
 
         cells = list(rows_by_cell(nearest_cells(kernel, self.prototypes, rows)))
         threads = free_threads() if len(rows) >= _MANY_ROWS else 1
