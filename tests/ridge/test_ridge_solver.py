@@ -9,6 +9,7 @@ from kerceptron import config_context
 from kerceptron._ridge import products
 from kerceptron._ridge import solver as ridge
 from kerceptron._ridge.centres import solve_on_centres
+from kerceptron._ridge.exact import solve_exactly
 from kerceptron._ridge.solver import solve_ridge
 from kerceptron._ridge.system import System
 from kerceptron._runtime.monitor import Monitor
@@ -131,12 +132,11 @@ def test_no_ridge_on_a_singular_kernel_is_least_squares(
 @pytest.mark.parametrize("kernel", [RBF(0.3), Sigmoid(0.25, 1)], ids=repr)
 def test_leave_one_out_equals_refitting(kernel, fit_intercept):
     X, Y, weights = table(300)
-    weights[7], rows = 0, [299, 7, 0, 150, 0]
-    fit = solve_ridge(kernel, X, Y, 0.2, weights=weights, fit_intercept=fit_intercept, leave_one_out=rows)
-    for row, held_out in zip(rows, fit.held_out, strict=True):
-        rest = (weights > 0) & (np.arange(300) != row)
+    fit = solve_exactly(System.of(kernel, X, Y, 0.2, weights, fit_intercept), Monitor(), leave_one_out=True)
+    for row, error in list(zip(fit.support, fit.held_out_errors, strict=True))[::70]:
+        rest = np.arange(300) != row
         expected = textbook(kernel, X[rest], Y[rest], 0.2, weights[rest], fit_intercept, X[[row]])
-        np.testing.assert_allclose(held_out, expected[0], atol=1e-7)
+        np.testing.assert_allclose(Y[row] - error, expected[0], atol=1e-7)
 
 
 @pytest.mark.parametrize("features", [4, 300])

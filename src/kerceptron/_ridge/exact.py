@@ -1,4 +1,4 @@
-"""Kernel ridge by a direct solve, with leave-one-out predictions in closed form."""
+"""Kernel ridge by a direct solve, with leave-one-out errors in closed form."""
 
 import threading
 from concurrent.futures import Future, wait
@@ -19,35 +19,32 @@ _SINGULAR = 1e13
 QUICK_ROWS = 768
 
 
-def solve_exactly(system: System, monitor: Monitor, leave_one_out: np.ndarray | None = None) -> RidgeFit:
-    """Return the exact fit: of all the rows, or of as many as there was time for.
-
-    `leave_one_out` holds rising positions in the system. `held_out` covers those that were fitted.
-    """
-    count, wanted = system.count, np.empty(0, int) if leave_one_out is None else leave_one_out
+def solve_exactly(system: System, monitor: Monitor, *, leave_one_out: bool = False) -> RidgeFit:
+    """Return the exact fit: of all the rows, or of as many as there was time for."""
+    count = system.count
     require_memory(4 * count**2, f"An exact solve of {count:,} rows", "Use fewer rows.")
     try:
-        factor = _factorise(system, monitor.within(0, 1 if leave_one_out is None else 2))
+        factor = _factorise(system, monitor)
     except LinAlgError:
         if system.X.dtype == np.float32:
-            return solve_exactly(replace(system, X=system.X.astype(np.float64)), monitor, leave_one_out)
-        system, solution, inverse_diagonal = _solve_indefinite(system, wanted, monitor)
+            precise = replace(system, X=system.X.astype(np.float64))
+            return solve_exactly(precise, monitor, leave_one_out=leave_one_out)
+        system, solution, inverse_diagonal = _solve_indefinite(
+            system, np.arange(count * leave_one_out), monitor
+        )
     else:
-        system, wanted = system.head(factor.count), wanted[wanted < factor.count]
+        system = system.head(factor.count)
         solution = factor.solve(system.right_sides())
-        inverse_diagonal = np.empty(0) if leave_one_out is None else factor.inverse_diagonal(system)[wanted]
+        inverse_diagonal = factor.inverse_diagonal(system) if leave_one_out else np.empty(0)
     fit = replace(system.fit_from(solution), stop_reason="converged" if system.count == count else "max_time")
-    if leave_one_out is None:
+    if not leave_one_out:
         return fit
-
-    rows = wanted[wanted < system.count]
     if system.fit_intercept:
-        constant = solution[:, -1]
-        inverse_diagonal = inverse_diagonal - constant[rows] ** 2 / (constant @ system.roots)
-    # A lone row with an intercept has no such prediction.
-    with np.errstate(divide="ignore", invalid="ignore"):
-        errors = fit.dual[rows] / (inverse_diagonal * system.roots[rows] ** 2)[:, None]
-    return replace(fit, held_out=system.Y[rows] - errors)
+        inverse_diagonal = inverse_diagonal - solution[:, -1] ** 2 / (solution[:, -1] @ system.roots)
+    with np.errstate(
+        divide="ignore", invalid="ignore"
+    ):  # The search skips a cell whose errors are not finite.
+        return replace(fit, held_out_errors=fit.dual / (inverse_diagonal * system.roots**2)[:, None])
 
 
 def _factorise(system: System, monitor: Monitor) -> Cholesky:

@@ -100,7 +100,8 @@ class Search:
 
 def _leave_one_out_error(system: System) -> float:
     precision = choose_precision(system.kernel, system.X, _ROUNDING_PER_ALPHA * system.alpha)
-    fit = solve_exactly(replace(system, X=cast(system.X, precision)), Monitor(), np.arange(system.count))
+    fit = solve_exactly(replace(system, X=cast(system.X, precision)), Monitor(), leave_one_out=True)
+    assert fit.held_out_errors is not None
     with np.errstate(over="ignore", invalid="ignore"):
-        error = np.average(np.square(system.Y - fit.held_out).mean(axis=1), weights=system.roots**2)
+        error = np.average(np.square(fit.held_out_errors).mean(axis=1), weights=system.roots**2)
     return float(error) if np.isfinite(error) else np.inf

@@ -27,7 +27,7 @@ class RidgeFit:
     intercept: np.ndarray
     stop_reason: str = "converged"  # Or "max_iter", or "max_time".
     n_iter: int = 0  # Steps of conjugate gradients; a direct solve takes none.
-    held_out: np.ndarray | None = None  # For each row asked for, its prediction by a fit without it.
+    held_out_errors: np.ndarray | None = None  # Each row's error under a fit without it, if asked for.
 
 
 class OutOfTimeError(Exception):
