@@ -4,6 +4,7 @@ import json
 import re
 import struct
 import zipfile
+from dataclasses import replace
 from datetime import date, datetime
 
 import duckdb
@@ -14,9 +15,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from kerceptron import load, save
 from kerceptron._data.columns import ColumnType, as_columns
 from kerceptron._data.columns.levels import merge_case
 from kerceptron._data.reading import limits, open_table, streams
+from kerceptron._table_model.matching import Layout
+from kerceptron.tables import fit_file
 from tests.data.files import notices, read, values, write, write_parquet, write_workbook, zipped
 from tests.data.test_exports import arff, column
 
@@ -268,3 +272,15 @@ def test_a_huge_duration_in_a_workbook_is_named(tmp_path):
     book.save(path)
     with pytest.raises(ValueError, match="too large for its cell's format of time"):
         read(path)
+
+
+@pytest.mark.filterwarnings("ignore:Perceptron has not converged")
+def test_only_a_new_model_skips_the_subtotals_of_later_files(tmp_path):
+    path = write(tmp_path, "".join(",".join(map(str, line)) + "\n" for line in report("Subtotal", 20)))
+    save(fit_file(path, target="region", model="linear").model, tmp_path / "m")
+    model = load(tmp_path / "m")
+    with pytest.warns(UserWarning, match="Skipped 4 subtotals"):
+        assert len(model.predict(path)) == 60
+    older = replace(model, layout=Layout(model.layout.label, model.layout.columns, has_header=True))
+    with pytest.warns(UserWarning, match="far outside|missing value"):
+        assert len(older.predict(path)) == 64

@@ -117,7 +117,10 @@ def test_a_file_can_name_its_label_and_what_is_no_input(tmp_path):
 def test_the_class_na_is_named_kept_on_request_and_then_remembered(tmp_path):
     rows = [[n % 3 + n / 100, ["AS", "NA", ""][n % 3], ["AS", "EU", "NA"][n % 3]] for n in range(30)]
     path = write_csv(tmp_path / "t.csv", [["x", "origin", "region"], *rows])
-    said = " ".join(fit_file(path).report.notices)
+    with pytest.raises(ValueError, match=r"NA could be a gap, or a class like 'AS', 'EU'\. Give --keep-na"):
+        fit_file(path)
+    answers = [["x", "y"], *([n % 3 + n / 100, ["SI", "NO", "NA"][n % 3]] for n in range(30))]
+    said = " ".join(fit_file(write_csv(tmp_path / "answers.csv", answers)).report.notices)
     assert "10 rows without a label. A label of 'NA' counts as missing" in said
     assert "--keep-na" in said
     model = fit_file(path, read=ReadOptions(keep_na=True)).model

@@ -48,6 +48,7 @@ _READING = {
     "encoding": Annotated[str | None, option(READING, "Such as utf-8 or cp1250.", metavar="NAME")],
     "sheet": Annotated[str | None, option(READING, "A workbook's sheet, by name or number.", metavar="NAME")],
     "date_order": Annotated[str | None, option(READING, "dmy, mdy or ymd.", metavar="ORDER")],
+    "first_year": Annotated[int | None, option(READING, "The earliest year of two digits.", metavar="YEAR")],
     "index_base": Annotated[int | None, option(READING, "The first LIBSVM index: 0 or 1.", metavar="N")],
     "keep_na": Annotated[
         bool | None, option(READING, "Take NA, null and ? as categories and labels.", "--keep-na")

@@ -1,5 +1,6 @@
 """The labelled rows of a training file: which column is the label, and which rows belong together."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -87,7 +88,7 @@ def gather_examples(
     named = name_columns(source, settings)
     layout = Layout("label")
     if isinstance(rows, Table):
-        layout = Layout(choose_label(source, named), source.columns, source.has_header)
+        layout = Layout(choose_label(source, named), source.columns, source.has_header, older_rules=False)
     if named["weight"] and named["weight"] == named["exposure"]:
         raise ValueError("--exposure weighs the rows already, so its column cannot be --weight too.")
     notices: list[str] = []
@@ -118,7 +119,10 @@ def gather_examples(
         labels,
         notices,
         weights,
-        column("group", lambda table, name: group_numbers(merge_case(table.categories(name)).values)),
+        column(
+            "group",
+            lambda table, name: group_numbers(merge_case(table.categories(name, are_inputs=True)).values),
+        ),
         column("time", _time_column),
         column("by", read_by),
         weight,
@@ -160,19 +164,31 @@ def read_by(table: Table, name: str) -> Column:
     with suppress(ValueError):  # Numbers with stray words serve as categories.
         if (written := table.infer(name)).kind in ("number", "date"):
             return table.read(name, written)
-    return merge_case(table.categories(name))
+    return merge_case(table.categories(name, are_inputs=True))
 
 
 def _classes(
     rows: Table | SparseRows, name: str, settings: FitSettings, notices: list[str], *, complete: bool
 ) -> Column:
     labels = rows.labels if isinstance(rows, SparseRows) else rows.categories(name)
+    if isinstance(rows, Table) and labels.is_missing.any():
+        _check_na(rows, name, labels)
     if complete:
         notices += unlabelled_notice(int(labels.is_missing.sum()))
         notices += missing_label_advice(rows, name, labels) if isinstance(rows, Table) else []
     labels = labels if settings.keep_case else merged_labels(labels, notices)
     check_labels(labels, name, rows, complete=complete)
     return labels
+
+
+def _check_na(table: Table, name: str, labels: Column) -> None:
+    """Refuse to skip the rows labelled NA where it looks like the other classes, as it does beside EU and AS."""
+    codes = [level for level in labels.levels if re.fullmatch("[A-Z]{2}", level) and level != "NO"]
+    if len(codes) > 1 and "NA" in table.take(labels.is_missing).text(name):
+        raise ValueError(
+            f"{table.name}: the label NA could be a gap, or a class like {listing(codes[:2])}. "
+            "Give --keep-na if it is a class, or else empty those cells."
+        )
 
 
 def _time_column(table: Table, name: str) -> Column:

@@ -34,11 +34,16 @@ _NUMERAL = re.compile(r"\W*\d")
 
 @dataclass(frozen=True)
 class Layout:
-    """All the columns of the training file, used or not. A LIBSVM file has none."""
+    """All the columns of the training file, used or not. A LIBSVM file has none.
+
+    `older_rules` marks a model from before subtotals, periods and intervals were recognised, whose files are
+    still read without them.
+    """
 
     label: str
     columns: tuple[str, ...] = ()
     has_header: bool = False
+    older_rules: bool = True
 
 
 def find_column(wanted: str | int, source: Any, flag: str) -> str:

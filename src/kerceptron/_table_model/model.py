@@ -230,7 +230,9 @@ def read_cells(
     model: TableModel, data: Any, read: ReadOptions | None, *, whole: bool = False
 ) -> Iterator[Cells]:
     """Yield the model's columns of a file or a table, in chunks or `whole`. Then warn of what was new in them."""
-    with open_table(data, read, expected=model.layout.columns) as source:
+    with open_table(
+        data, read, expected=model.layout.columns, older_rules=model.layout.older_rules
+    ) as source:
         matcher = Matcher(model, source)
         yield from map(matcher.cells, [source.read()] if whole else source.chunks())
     warn_caller(matcher.notices())

@@ -60,11 +60,11 @@ def apply_to(
     """Yield the matcher of `data` and its chunks, for a TableModel, an estimator, or the path of either."""
     model = load(model) if isinstance(model, str | os.PathLike) else model
     if isinstance(model, TableModel):
-        expected = model.layout.columns
+        expected, older_rules = model.layout.columns, model.layout.older_rules
     else:
         _check_predicts(model)
-        expected = tuple(map(str, getattr(model, "feature_names_in_", ())))
-    with open_table(data, read, expected=expected) as source:
+        expected, older_rules = tuple(map(str, getattr(model, "feature_names_in_", ()))), False
+    with open_table(data, read, expected=expected, older_rules=older_rules) as source:
         chunks: Iterator[Any] = iter([source.read()] if whole else source.chunks())
         if isinstance(model, TableModel):
             applied = model

@@ -204,7 +204,8 @@ def _consume(stream: Stream, matcher: Matcher, chunks: Iterator[Any], output: Pa
 def fit_stream(data: Any, settings: FitSettings, output: PathLike | None) -> FitResult:
     """Learn from `data`, with checkpoints at `output`. The caller saves the final model."""
     resumed = None if settings.resume is None else load_resumable(settings.resume, settings.skip_seen)
-    with open_table(data, settings.read, expected=resumed.layout.columns if resumed else ()) as source:
+    expected, older_rules = (resumed.layout.columns, resumed.layout.older_rules) if resumed else ((), False)
+    with open_table(data, settings.read, expected=expected, older_rules=older_rules) as source:
         return _fit(source, settings, resumed, output)
 
 
