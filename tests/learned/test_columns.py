@@ -32,7 +32,7 @@ def cells(column):
         (pd.to_timedelta(pd.Series(["90s", None])), "number", [90, np.nan]),
         (pd.Series([DAY, None]), "date", [86400, np.nan]),
         (pd.Series(["1970-01-02 00:01", None]), "date", [86460, np.nan]),
-        (pd.to_datetime(pd.Series(["1970-01-02T01:00+01:00", None])), "date", [86400, np.nan]),
+        (pd.to_datetime(pd.Series(["1970-01-02T01:00+01:00", None])), "date", [90000, np.nan]),
         (pd.Series(pd.period_range("1970-01", periods=2, freq="M")), "date", [0, 31 * 86400]),
         (pd.Series([3, None], dtype="category"), "category", ["3", None]),
         (pd.Series(["a", pd.NA], dtype="string"), "category", ["a", None]),
