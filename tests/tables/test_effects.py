@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 import kerceptron
 from kerceptron._cli.main import app
+from kerceptron._table_model.effects import effects_by_column
 from kerceptron.tables import fit_file
 from tests.tables.samples import houses, loans, policies
 
@@ -124,3 +125,21 @@ def test_a_dict_is_checked_as_a_table_is():
     older = fit_file(houses(60).assign(price=lambda frame: frame.price > 120)).model
     row = {"area": 50.0, "noise": 0.5, "town": "port"}
     assert older.predict_proba(row) == pytest.approx(older.predict_proba([row]))
+
+
+def test_a_flag_is_drawn_as_its_two_values(rng):
+    X = pd.DataFrame(
+        {"flag": rng.integers(0, 2, 200), "filled": rng.choice([1, np.nan], 200), "x": rng.random(200)}
+    )
+    y = X.flag + X.filled.isna() + X.x + rng.normal(0, 0.1, 200)
+    flag, filled, x = effects_by_column(
+        kerceptron.LearnedKernelRegressor(interactions=False).fit(X, y).effects()
+    )
+    assert (flag.values.tolist(), filled.values.tolist(), x.kind) == (
+        ["0", "1"],
+        ["1", "(missing)"],
+        "number",
+    )
+    assert np.diff([flag.heights[:, 0, 0], filled.heights[:, 0, 0]]).ravel() == pytest.approx(
+        [1, 1], abs=0.05
+    )

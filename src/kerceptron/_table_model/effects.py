@@ -69,6 +69,11 @@ def effects_by_column(table: Mapping[str, np.ndarray]) -> Iterator[Effect]:
         # The outermost knots lie beyond the training rows, and only say how the line goes on.
         seen = np.flatnonzero(~is_gap & (found.rows > 0))
         curve, is_date = found[np.arange(seen[0], seen[-1] + 1)], isinstance(first, np.datetime64)
+        if len(seen) <= 2 and not is_date and not (curve.rows % 1).any():  # No row lies between no and yes.
+            flag = found[found.rows > 0]
+            names = [value if isinstance(value, str) else f"{value:g}" for value in flag.values]
+            yield replace(flag, values=np.array(names, object))
+            continue
         if is_date:
             knots = (np.array(list(curve.values)) - np.datetime64(0, "s")) / np.timedelta64(
                 SECONDS_A_DAY, "s"

@@ -99,9 +99,9 @@ def _curve(ax: Any, effect: Effect, neutral: float, text: dict[str, str]) -> Non
     if effect.gap:
         ax.set_xlabel(text["dotted_missing"])
     if effect.kind == "date":
-        ax.xaxis.set_major_formatter(
-            drawing.matplotlib("dates").ConciseDateFormatter(ax.xaxis.get_major_locator())
-        )
+        dates = drawing.matplotlib("dates")
+        ax.xaxis.set_major_locator(ticks := dates.AutoDateLocator(minticks=2, maxticks=5))
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))
 
 
 def _levels(ax: Any, effect: Effect, neutral: float, text: dict[str, str]) -> None:

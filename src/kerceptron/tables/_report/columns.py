@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from kerceptron._data.columns import Columns
-from kerceptron._data.words import counted, quantity, value_words
+from kerceptron._data.words import counted, quantity
 from kerceptron._table_model.effects import Effect, classes_in, effects_by_column
 from kerceptron._table_model.encoding import stored_values
 from kerceptron._table_model.model import TableModel
@@ -84,10 +84,6 @@ def _without_rows(effect: Effect, report: Report) -> Effect | None:
         if len(values := np.sort(stored_values(column[~column.is_missing]))) < 2 * FEWEST_ROWS:
             return None
         effect = effect.between(values[FEWEST_ROWS - 1], values[-FEWEST_ROWS])
-        if column.kind == "number" and len(np.unique(values)) == 2:  # Nothing lies between no and yes.
-            ends = np.array([0, -1][: len(effect.values)])
-            names = np.array(value_words(effect.values[ends], "number"), object)
-            effect = replace(effect, kind="category", values=names, heights=effect.heights[ends])
     if effect.gap and effect.gap.rows[0] < FEWEST_ROWS:
         effect = replace(effect, gap=None)
     return effect if len(effect.values) > 1 else None
