@@ -39,7 +39,11 @@ if __name__ == "__main__":
     parser.add_argument(
         "parts", nargs="*", help=f"by default {', '.join(USUAL)}; also {', '.join(ON_REQUEST)}"
     )
-    parser.add_argument("--data", type=Path, help="a folder of benchmark sets; without it, data is generated")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        help="a folder of benchmark sets; by default, public or generated data",
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - {*USUAL, *ON_REQUEST}:
         parser.error(f"there is no part called {', '.join(sorted(unknown))}")

@@ -16,6 +16,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.harness import geometric_mean, print_table
+from benchmarks.public_tables import table_folder
 from benchmarks.shapes import SHAPES
 from benchmarks.table_protocol import Split, Table, ours, tables_in
 from benchmarks.tables import FOLDERS
@@ -38,7 +39,7 @@ PARTS: dict[str, tuple[dict[str, Any], str]] = {
 
 
 def _tables(data: Path | None) -> Iterator[tuple[Table, Split]]:
-    real = [(table, next(table.splits())) for table in (tables_in(data / "tables", *FOLDERS) if data else [])]
+    real = [(table, next(table.splits())) for table in tables_in(table_folder(data) / "tables", *FOLDERS)]
     for table, (train, test) in [
         *real,
         *((table, splits[0]) for table, splits in (s.table(0) for s in SHAPES)),

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from benchmarks.harness import measure, print_table, summary
+from benchmarks.public_tables import table_folder
 from benchmarks.serving import milliseconds
 from benchmarks.table_protocol import Table, for_peers, ours, tables_in
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
@@ -101,5 +102,4 @@ def run(data: Path | None) -> None:
     with warnings.catch_warnings(action="ignore"):
         bands()
         one_row()
-        if data:
-            against_ebm(data)
+        against_ebm(table_folder(data))

@@ -8,6 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.harness import print_table, summary
+from benchmarks.public_tables import table_folder
 from benchmarks.shapes import SHAPES
 from benchmarks.table_protocol import Split, Table, ours, tables_in
 
@@ -69,5 +70,4 @@ def quarters() -> None:
 
 def run(data: Path | None) -> None:
     quarters()
-    if data:
-        seeds(data)
+    seeds(table_folder(data))

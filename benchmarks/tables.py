@@ -16,6 +16,7 @@ import pandas as pd
 
 from benchmarks.charts import save_ratios
 from benchmarks.harness import describe_machine, measure, print_table, summary
+from benchmarks.public_tables import table_folder
 from benchmarks.shapes import SHAPES
 from benchmarks.table_protocol import Split, Table, catboost, linear, ours, tables_in
 from kerceptron._runtime.config import thread_count
@@ -42,19 +43,27 @@ def judge(contestant: Contestant, table: Table, splits: list[Split]) -> dict[str
     return figures | (dict(zip(("below", "above"), np.mean(missed, axis=0), strict=True)) if missed else {})
 
 
-def against_peers(title: str, tables: Iterable[tuple[Table, list[Split]]]) -> dict[str, list[float]]:
+def _seeded(seed: int, table: Table) -> tuple[Any, pd.DataFrame]:
+    return ours(table)[0].set_params(random_state=seed), table.X
+
+
+def against_peers(
+    title: str, tables: Iterable[tuple[Table, list[Split]]], seeds: int = 1
+) -> dict[str, list[float]]:
     """Print every table's figures, and return our loss and time over the peers'."""
     ratios: dict[str, list[float]] = defaultdict(list)
 
     def lines() -> Iterator[list[str]]:
         for table, splits in tables:
             contestants = ours, partial(catboost, threads=thread_count()), linear
-            own, trees, line = (judge(contestant, table, splits) for contestant in contestants)
-            ratios["loss over CatBoost's"].append(own["loss"] / trees["loss"])
-            ratios["loss over the better peer's"].append(own["loss"] / min(trees["loss"], line["loss"]))
-            ratios["time over CatBoost's"].append(own["seconds"] / trees["seconds"])
-            losses = (f"{figures['loss']:.4g}" for figures in (own, trees, line))
-            missed = f"{own['below']:.1%}, {own['above']:.1%}" if "below" in own else ""
+            mine, trees, line = (judge(contestant, table, splits) for contestant in contestants)
+            ratios["loss over CatBoost's"].append(mine["loss"] / trees["loss"])
+            ratios["loss over the better peer's"].append(mine["loss"] / min(trees["loss"], line["loss"]))
+            others = (judge(partial(_seeded, seed), table, splits)["loss"] for seed in range(1, seeds))
+            ratios["worst seed's loss over CatBoost's"].append(max([mine["loss"], *others]) / trees["loss"])
+            ratios["time over CatBoost's"].append(mine["seconds"] / trees["seconds"])
+            losses = (f"{figures['loss']:.4g}" for figures in (mine, trees, line))
+            missed = f"{mine['below']:.1%}, {mine['above']:.1%}" if "below" in mine else ""
             yield [
                 table.name,
                 str(len(splits[0][0])),
@@ -71,6 +80,7 @@ def against_peers(title: str, tables: Iterable[tuple[Table, list[Split]]]) -> di
         "Linear",
         "Over CatBoost's",
         "Over the better",
+        "Worst seed",
         "Time",
         "90% misses",
     ]
@@ -81,9 +91,7 @@ def against_peers(title: str, tables: Iterable[tuple[Table, list[Split]]]) -> di
 
 
 def _split_tables(data: Path | None, folder: str, *kinds: str) -> Iterator[tuple[Table, list[Split]]]:
-    if data is None:
-        print(f"The tables of {folder} need --data.")
-    return ((table, list(table.splits())) for table in (tables_in(data / folder, *kinds) if data else []))
+    return ((table, list(table.splits())) for table in tables_in(table_folder(data) / folder, *kinds))
 
 
 def shapes(data: Path | None) -> None:
@@ -98,7 +106,7 @@ def development(data: Path | None) -> None:
 
 def untouched(data: Path | None) -> None:
     if ratios := against_peers(
-        "Tables on which no setting was chosen", _split_tables(data, "untouched", *FOLDERS)
+        "Tables on which no setting was chosen", _split_tables(data, "untouched", *FOLDERS), seeds=3
     ):
         panels = {
             "Loss on new rows": {"loss": ratios["loss over CatBoost's"]},
