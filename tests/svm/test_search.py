@@ -47,15 +47,15 @@ def task(kind, rows, classes=3):
 EACH = pytest.mark.parametrize("kind", [svm.SVCCV, svm.SVRCV])
 
 
-def assert_as_grid_search(model, peer, grid, X, y, **more):
+def assert_as_grid_search(model, peer, grid, X, y, atol=1e-4, **more):
     theirs = GridSearchCV(peer, grid, cv=model.cv, scoring=model.scoring).fit(X, y, **more)
     ours = model.fit(X, y, **more).cv_results_
     assert ours["params"] == theirs.cv_results_["params"]
     for name in ("mean_test_score", "split1_test_score"):
-        np.testing.assert_allclose(ours[name], theirs.cv_results_[name], atol=1e-4)
+        np.testing.assert_allclose(ours[name], theirs.cv_results_[name], atol=atol)
     assert (model.best_params_, model.best_score_) == (
         theirs.best_params_,
-        pytest.approx(theirs.best_score_, abs=1e-4),
+        pytest.approx(theirs.best_score_, abs=atol),
     )
 
 
@@ -121,6 +121,17 @@ def test_weights_count_in_the_fits_and_in_the_scores(scoring, rng):
         expected.append(accuracy_score(y[test], peer.predict(X[test]), sample_weight=weights[test]))
     model = svm.SVCCV([2], [0.3], 3, scoring, tol=1e-6).fit(X, y, weights)
     assert model.best_score_ == pytest.approx(np.mean(expected))
+
+
+def test_a_separable_problem_is_scored_alike_at_every_large_c():
+    (X, y), Cs = noisy_classes(120, 3, noise=0.3), [0.1, 1, 100, 1000]
+    grid, peer = {"C": Cs, "gamma": [1]}, sklearn.svm.SVC(tol=1e-6)
+    assert_as_grid_search(svm.SVCCV(Cs, [1], 3, tol=1e-6), peer, grid, X, y)
+
+
+def test_working_sets_and_newton_steps_finish_a_hard_cell():
+    grid = {"C": [30, 3000], "gamma": [3], "epsilon": [0.1]}
+    assert_as_grid_search(svm.SVRCV([30, 3000], [3], 2), svm.SVR(), grid, *curve(400), atol=3e-3)
 
 
 def test_a_score_of_probabilities_calibrates_within_each_fold():
@@ -226,10 +237,8 @@ def test_many_rows_are_searched_on_a_sample_first(kind, monkeypatch):
     X, y = task(kind, 600)
     model = kind(cache_size=0.3).fit(X, y)
     assert seen == [pytest.approx(120, abs=3), 600]
-    assert [name for name in model.cv_results_ if "split" in name] == [
-        "split0_test_score",
-        "split1_test_score",
-    ]
+    is_scored = [np.isfinite(model.cv_results_[f"split{fold}_test_score"]).any() for fold in range(5)]
+    assert is_scored == [False, False, False, True, True]
     monkeypatch.undo()
     assert model.best_score_ > kind().fit(X, y).best_score_ - 0.05
 

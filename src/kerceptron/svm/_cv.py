@@ -17,9 +17,9 @@ from kerceptron.svm._svm_mixin import row_weights
 class SVCCV(SearchMixin, PairwiseSVM):
     """`SVC` with the C and gamma that cross-validate best, refitted on all the rows.
 
-    Without a grid, it walks from C=10 and gamma="scale" to better and better neighbours, by a smoothed count of
+    Without a grid, it walks from C=3 and gamma="scale" to better and better neighbours, by a smoothed count of
     errors on roughly solved folds, and drops most neighbours after one fold. Past about 5,000 rows it walks on a
-    sample first, and then on as many folds as hold out 3,000 rows. The best score among the cells decides.
+    sample first, and then on the last folds, which hold out 3,000 rows. The best score among the cells decides.
 
     Parameters
     ----------

@@ -26,33 +26,11 @@ class NuSVC(PairwiseSVM):
     ----------
     nu : in (0, 1]. In each pair of classes, at most this share of the rows violate the margin, and at least
         this share are support vectors. It cannot exceed twice the smaller class's share.
-    kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", "precomputed", a kernel object, or a
-        callable that takes two collections of rows, of any type, and returns their matrix.
-    gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
-    degree, coef0 : of the polynomial and sigmoid kernels. A kernel object carries its own numbers.
-    tol : the largest violation of the optimality (KKT) conditions to accept.
-    shrinking : whether to set aside rows that are unlikely to move. The optimum is the same either way.
-    cache_size : the most megabytes of kernel values to keep, over all threads.
-    max_iter : the most SMO steps for each pair of classes. -1 is a limit that only a hopeless fit reaches.
     class_weight : has no effect on the fit, as in scikit-learn, and warns. Pass `sample_weight` to `fit`.
-    decision_function_shape : "ovr" gives a score for each class, and "ovo" one for each pair.
-    break_ties : whether the top "ovr" score decides among classes with equally many wins, or else the first.
-    probability : whether to calibrate `predict_proba` on held-out rows, which costs up to five more fits.
-    random_state : seeds the calibration folds.
-    warm_start : whether to start from the last solution, as along a path of nu on the same rows.
-    n_jobs : threads. None takes them from `set_config`, which defaults to all cores.
-    verbose : whether to show a progress bar.
-    max_time : seconds after which to stop with the model so far.
+    kernel, gamma, degree, coef0, tol, shrinking, cache_size, max_iter, decision_function_shape : as in `SVC`.
+    break_ties, probability, random_state, warm_start, n_jobs, verbose, max_time : as in `SVC`.
 
-    Attributes
-    ----------
-    support_, support_vectors_ : the training rows that the model keeps, by number and by value.
-    dual_coef_ : their signed weights, of shape (n_classes - 1, n_support).
-    intercept_ : one for each pair of classes.
-    kernel_ : the kernel object in use, with gamma as a number.
-    stop_reason_ : "converged", "no_improvement" (rounding hides any further gain), "max_iter" or "max_time".
-
-    The other attributes are scikit-learn's too, with its shapes and signs.
+    The fitted attributes are those of `SVC`.
 
     Examples
     --------

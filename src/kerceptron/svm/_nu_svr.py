@@ -15,27 +15,10 @@ class NuSVR(SVMRegressor):
     nu : in (0, 1]. At most this share of the rows lie outside the tube, and at least this share are support
         vectors.
     C : the cost of each unit of error beyond the tube, times the row's weight.
-    kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", "precomputed", a kernel object, or a
-        callable that takes two collections of rows, of any type, and returns their matrix.
-    gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
-    degree, coef0 : of the polynomial and sigmoid kernels. A kernel object carries its own numbers.
-    tol : the largest violation of the optimality (KKT) conditions to accept.
-    shrinking : whether to set aside rows that are unlikely to move. The optimum is the same either way.
-    cache_size : the most megabytes of kernel values to keep, over all threads.
-    max_iter : the most SMO steps for each target. -1 is a limit that only a hopeless fit reaches.
-    warm_start : whether to start from the last solution, as along a path of C or nu on the same rows.
-    n_jobs : threads. None takes them from `set_config`, which defaults to all cores.
-    verbose : whether to show a progress bar.
-    max_time : seconds after which to stop with the model so far.
+    kernel, gamma, degree, coef0, tol, shrinking, cache_size, max_iter : as in `SVR`.
+    warm_start, n_jobs, verbose, max_time : as in `SVR`.
 
-    Attributes
-    ----------
-    support_, support_vectors_ : the training rows that the model keeps, by number and by value.
-    dual_coef_, intercept_ : of shapes (n_targets, n_support) and (n_targets,).
-    kernel_ : the kernel object in use, with gamma as a number.
-    stop_reason_ : "converged", "no_improvement" (rounding hides any further gain), "max_iter" or "max_time".
-
-    The other attributes are scikit-learn's too, with its shapes and signs.
+    The fitted attributes are those of `SVR`.
 
     Examples
     --------

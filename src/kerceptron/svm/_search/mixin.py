@@ -115,11 +115,10 @@ class SearchMixin(_Base):
         grid, scale = self._grid(), scale_of(batch)
         if grid["C"] is None:
             self.tol *= scale
-        search = self._search(batch, monitor.share(0, 2))
-        cells, means, scores = search.results()
-        solution, task = self._at(cells[np.argmax(means)])._fit_cell(batch, monitor.within(1, 2))
+        cells, table = self._search(batch, monitor.share(0, 2)).results()
+        solution, task = self._at(cells[np.argmax(table[:, 0])])._fit_cell(batch, monitor.within(1, 2))
         details = {name: np.array([getattr(cell, name) for cell in cells]) for name in grid}
-        table = np.column_stack([means, scores])  # A model file holds no NaN.
+        # A model file holds no NaN.
         details |= {"scores": np.nan_to_num(table), "is_known": np.isfinite(table).astype(np.int32)}
         reason = "max_time" if monitor.was_out_of_time() else solution.stop_reason
         return replace(solution, stop_reason=reason, details=details), task
@@ -139,11 +138,13 @@ class SearchMixin(_Base):
                 )
             if not folds:
                 continue
-            stretch = monitor.within(stage, len(sizes))
-            trials = Trials(part, folds, partial(self._kernel_at, batch), limits_of(self), stretch)
+            stretch, break_ties = monitor.within(stage, len(sizes)), getattr(self, "break_ties", False)
+            trials = Trials(
+                part, folds, partial(self._kernel_at, batch), limits_of(self), stretch, break_ties
+            )
             # A sample's folds may lack a class that the user's score needs.
             score = partial(self._score_by, scorer) if scorer and is_last else None
-            search = Search(trials, axes, best, score, getattr(self, "break_ties", False))
+            search = Search(trials, axes, best, score)
             best = search.run(is_grid=all(grid.values()), is_first=stage == 0)
         return search
 

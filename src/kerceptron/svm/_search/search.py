@@ -8,21 +8,25 @@ from itertools import product
 import numpy as np
 from scipy.special import expit
 
-from kerceptron._core.decision import Decision
-from kerceptron._core.functions.one_against_one import standings
 from kerceptron.svm._search.trials import Cell, OutOfTimeError, Trials
 
 # C and epsilon are in units of the scores, and gamma in units of "scale". A walk starts nearest to `_START`.
 _LATTICE = 10 ** (np.arange(-8, 15) / 2), 2.5 ** np.arange(-14, 15), 0.2 * 2.5 ** np.arange(-7, 2)
-_START = Cell(10, 1, 0.2)
+_START = Cell(3, 1, 0.2)
 # The steps along those axes. Good cells lie on a ridge along which C rises as gamma falls.
 _STEPS = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (1, -1, 0), (-1, 1, 0), (0, 0, 1), (0, 0, -1))
 # Far from the best cell, as with a kernel much too wide, neighbours can score alike. So the first race also leaps.
-_LEAPS = ((0, 3, 0), (0, 6, 0), (-4, 0, 0))
+_LEAPS = ((0, 3, 0), (0, 6, 0), (-3, 0, 0))
 # Each round of a race has a share of the folds, and lets at most so many cells go on.
-_ROUNDS = ((0.2, 3), (0.4, 2), (1.0, 1))
+_ROUNDS = ((0.2, 5), (0.4, 3), (1.0, 1))
 # A smaller share of the loss is not worth a step, which often leads to slower fits.
-_LEAST_GAIN = 0.002
+_LEAST_GAIN = 0.001
+# This is added to every loss, or a walk on data without noise would go on to ever slower fits.
+_LEAST_LOSS = 0.01
+# A cell is dropped once it trails by this many standard errors.
+_DOUBT = 1.5
+# A mistake fades in over this share of the mean margin. Softer losses, such as the log loss, chose worse cells.
+_SOFTNESS = 0.15
 # A walk's KKT tolerance, as a share of the margin or of the residuals. Scores then err by about a fifth of that.
 _ROUGH = 0.15
 # The default `cache_size` has room for four matrices of this many rows.
@@ -59,9 +63,9 @@ class Search:
     axes: list[list[float]]
     best: Cell
     scorer: Callable[[Trials, Cell, int], float] | None
-    break_ties: bool
     _scores: dict[Cell, list[float]] = field(default_factory=dict)
-    _has_walked: bool = False
+    _grid: list[Cell] = field(default_factory=list)
+    _folds_spared: int = 0
 
     def run(self, *, is_grid: bool, is_first: bool) -> Cell:
         """Search until done or out of time, and return the best cell."""
@@ -69,24 +73,27 @@ class Search:
             self._score_grid() if is_grid else self._walk(_STEPS + _LEAPS if is_first else _STEPS)
         return self.best
 
-    def results(self) -> tuple[list[Cell], np.ndarray, np.ndarray]:
-        """Return the cells, their mean scores and their scores by fold. The first with the top mean is the best.
+    def results(self) -> tuple[list[Cell], np.ndarray]:
+        """Return the cells, and for each its mean score and then those of its folds. The first top mean is the best."""
+        folds = len(self.trials.folds)
+        cells = self._grid or list(dict.fromkeys([self.best, *self.trials.done[0]]))
+        if not (whole := [cell for cell in cells if len(self._scored(cell)) == folds]):
+            return [self.best], np.full((1, 1 + self._folds_spared + folds), np.nan)
+        means = {cell: float(np.mean(self._scored(cell))) for cell in whole}
+        top = max(means.values())
+        means |= {cell: top + lead for cell, lead in self._leads().items() if lead <= 0}
+        gaps = [np.nan] * self._folds_spared
+        rows = [
+            [mean, *gaps, *(self._scored(cell) + [np.nan] * folds)[:folds]] for cell, mean in means.items()
+        ]
+        return list(means), np.array(rows)
 
-        A grid's cells come in the order of `GridSearchCV`. Folds differ in difficulty, so a cell that a walk has
-        dropped gets the best cell's mean, less its shortfall on the folds that it had.
-        """
-        (Cs, gammas, epsilons), folds = self.axes, len(self.trials.folds)
-        if self._has_walked:
-            cells = list(dict.fromkeys([self.best, *self.trials.done[0]]))
-        else:
-            cells = [Cell(C, gamma, epsilon) for C, epsilon, gamma in product(Cs, epsilons, gammas)]
-            cells = [cell for cell in cells if len(self._scored(cell)) == folds] or [self.best]
-        scores = np.array([(self._scored(cell) + [np.nan] * folds)[:folds] for cell in cells])
-        means = scores.mean(axis=1)
-        if self._has_walked:
-            top = np.nanargmax(means)
-            means = np.where(np.isnan(means), means[top] + np.nanmean(scores - scores[top], axis=1), means)
-        return cells, means, scores
+    def _leads(self) -> dict[Cell, float]:
+        """Return how far each dropped cell is ahead of the best on the same folds, since folds differ in difficulty."""
+        scores = {cell: self._scored(cell) for cell in self.trials.done[0]}
+        dropped = {cell: row for cell, row in scores.items() if len(row) < len(self.trials.folds)}
+        top = max((row for row in self._scores.values() if len(row) == len(self.trials.folds)), key=np.mean)
+        return {cell: float(np.mean(row) - np.mean(top[: len(row)])) for cell, row in dropped.items()}
 
     def _scored(self, cell: Cell) -> list[float]:
         """Return the cell's scores on the folds that it has been fitted on, which are always the first."""
@@ -97,21 +104,23 @@ class Search:
         return known
 
     def _default_score(self, trials: Trials, cell: Cell, fold: int) -> float:
-        batch, test, scores = trials.batch, trials.folds[fold].test, trials.done[fold][cell].scores
+        batch, test, answers = trials.batch, trials.folds[fold].test, trials.done[fold][cell].answers
         y, weights = batch.y[test], batch.sample_weights_or_ones[test]
-        if classes := len(batch.classes):
-            labels = Decision(classes, pairwise=classes > 2, break_ties=self.break_ties).labels(scores)
-            return float(weights @ (labels == y) / weights.sum())
+        if trials.classes:
+            return float(weights @ (answers[:, -1] == y) / weights.sum())
         if all(len(other.test) == 1 for other in trials.folds):
             raise ValueError(
                 'R² needs folds of two rows or more. Lower cv, or set scoring="neg_mean_squared_error".'
             )
-        errors, spreads = (weights @ (y - guess) ** 2 for guess in (scores, weights @ y / weights.sum()))
+        errors, spreads = (weights @ (y - guess) ** 2 for guess in (answers, weights @ y / weights.sum()))
         return float(1 - np.divide(errors, spreads, out=np.sign(errors), where=spreads > 0).mean())
 
     def _score_grid(self) -> None:
         """Score every cell on every fold, a few gammas at a time, with C rising so that each starts from the last."""
-        trials, (Cs, gammas, epsilons) = self.trials, (sorted(set(axis)) for axis in self.axes)
+        Cs, gammas, epsilons = self.axes
+        # The results come in the order of `GridSearchCV`, which decides ties.
+        self._grid = [Cell(C, gamma, epsilon) for C, epsilon, gamma in product(Cs, epsilons, gammas)]
+        trials, Cs, gammas = self.trials, sorted(Cs), sorted(gammas)
         rounds = list(product(range(0, len(gammas), trials.at_once), Cs))
         for position, (first, C) in enumerate(rounds):
             cells = [
@@ -126,9 +135,11 @@ class Search:
     def _walk(self, steps: Steps) -> None:
         """Step to a better neighbour while there is one, by the smooth loss and then by the user's score."""
         trials = self.trials
-        held_out = np.cumsum([len(fold.test) for fold in trials.folds])
+        # The last folds are kept, because those of a time series train on the most rows.
+        held_out = np.cumsum([len(fold.test) for fold in reversed(trials.folds)])
         folds = min(len(held_out), 1 + int(held_out.searchsorted(_ENOUGH_HELD_OUT)))
-        trials.folds, trials.done = trials.folds[:folds], trials.done[:folds]
+        trials.folds, trials.done = trials.folds[-folds:], trials.done[-folds:]
+        self._folds_spared = len(held_out) - folds
         self._set_tolerance(np.inf)
         trials.run([self.best], [0])
         trials.run([self.best], range(folds))
@@ -138,25 +149,19 @@ class Search:
                 visited.add(self.best)
                 note = f"{len(trials.batch):,} rows, C={self.best.C:.3g}, score {np.mean(self._scored(self.best)):.4g}"
                 trials.monitor.report(1 - 1 / (1 + len(trials.done[0]) / 8), note)
-                self._set_tolerance(np.sqrt(self._smooth_losses(self.best, 1).mean()))
+                self._set_tolerance(self._smooth_losses(self.best, 1).mean() / trials.scale**2 - _LEAST_LOSS)
                 rivals, steps = [cell for cell in self._neighbours(steps) if cell not in visited], _STEPS
                 self.best = self._race(rivals, losses)
         # The score has the last word. A dropped cell that leads by it gets further folds, until it no longer does.
-        while True:
-            self._has_walked = True
-            cells, means, _ = self.results()
-            if (scored := len(self._scored(leader := cells[np.argmax(means)]))) == folds:
-                return
-            self._has_walked = False
-            trials.run([leader], [scored])
+        while leaders := [cell for cell, lead in self._leads().items() if lead > 0]:
+            trials.run(leaders[:1], [len(self._scored(leaders[0]))])
 
-    def _set_tolerance(self, error: float) -> None:
-        trials = self.trials
-        unit = 1 if len(trials.batch.classes) else np.clip(error, trials.scale / 1000, trials.scale / 2)
-        trials.limits = replace(trials.limits, tolerance=float(_ROUGH * unit))
+    def _set_tolerance(self, relative_loss: float) -> None:
+        unit = 1 if self.trials.classes else self.trials.scale * np.sqrt(np.clip(relative_loss, 1e-5, 0.25))
+        self.trials.limits = replace(self.trials.limits, tolerance=float(_ROUGH * unit))
 
     def _neighbours(self, steps: Steps) -> list[Cell]:
-        axes = [sorted(set(axis)) for axis in self.axes]
+        axes = [sorted(axis) for axis in self.axes]
         places = np.add([axis.index(value) for axis, value in zip(axes, self.best, strict=True)], steps)
         inside = places[((places >= 0) & (places < [len(axis) for axis in axes])).all(axis=1)]
         return [Cell(*(axis[at] for axis, at in zip(axes, place, strict=True))) for place in inside]
@@ -170,7 +175,7 @@ class Search:
             to_beat, hopes = losses(self.best, folds), {}
             for cell in rivals:
                 gains = to_beat - losses(cell, folds)
-                benefit_of_doubt = 0.5 * gains.std() / np.sqrt(len(gains)) if folds < total else 0
+                benefit_of_doubt = _DOUBT * gains.std() / np.sqrt(len(gains)) if folds < total else 0
                 if gains.mean() + benefit_of_doubt > _LEAST_GAIN * abs(to_beat.mean()):
                     hopes[cell] = gains.mean()
             rivals = sorted(hopes, key=hopes.__getitem__, reverse=True)[:places]
@@ -180,15 +185,15 @@ class Search:
         return -np.array(self._scored(cell)[:folds])
 
     def _smooth_losses(self, cell: Cell, folds: int) -> np.ndarray:
-        """Return each held-out row's squared error, or its mistake softened within a tenth of the mean margin."""
-        batch, classes = self.trials.batch, len(self.trials.batch.classes)
-        rows = np.concatenate([fold.test for fold in self.trials.folds[:folds]])
-        scores, y = np.concatenate([kept[cell].scores for kept in self.trials.done[:folds]]), batch.y[rows]
-        if classes:
-            margins = standings(-scores if classes == 2 else scores, classes)[2][np.arange(len(y)), y]
-            losses = expit(-margins / (0.1 * abs(margins).mean() or 1))
+        """Return each held-out row's squared error, or its softened mistake."""
+        batch, rows = self.trials.batch, np.concatenate([fold.test for fold in self.trials.folds[:folds]])
+        answers, y = np.concatenate([kept[cell].answers for kept in self.trials.done[:folds]]), batch.y[rows]
+        if self.trials.classes:
+            margins = answers[np.arange(len(y)), y]
+            losses = expit(-margins / (_SOFTNESS * abs(margins).mean() or 1))
         else:
-            losses = ((scores - y) ** 2).mean(axis=1)
+            losses = ((answers - y) ** 2).mean(axis=1)
         # Accuracy ignores the classes' weights, but a score of the user's own is likely to share their aim.
         weights = batch.weights if self.scorer else batch.sample_weights
-        return np.asarray(losses if weights is None else losses * weights[rows] / weights.mean())
+        losses = losses if weights is None else losses * weights[rows] / weights.mean()
+        return np.asarray(losses + _LEAST_LOSS * self.trials.scale**2)

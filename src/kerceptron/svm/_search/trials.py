@@ -8,21 +8,25 @@ from typing import NamedTuple
 import numpy as np
 
 from kerceptron._core.batch import Batch
+from kerceptron._core.decision import Decision
 from kerceptron._core.functions.expansion import KernelExpansion, choose_precision
-from kerceptron._core.functions.one_against_one import class_pairs, pairs_of_class
+from kerceptron._core.functions.one_against_one import pairs_of_class
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import for_each
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
+from kerceptron.kernels._engine.rows import BLOCK_VALUES
 from kerceptron.kernels._inputs import cast
 from kerceptron.svm._pairwise_svm import pairwise_expansion
 from kerceptron.svm._search.folds import Fold
 from kerceptron.svm._search.matrices import Matrices
-from kerceptron.svm._search.on_matrix import add_scores, solve_on_matrix
+from kerceptron.svm._search.on_matrix import add_pair_scores, solve_on_matrix
 from kerceptron.svm._single_svm import single_expansion
 from kerceptron.svm._smo.all_pairs import AllPairs
 from kerceptron.svm._smo.limits import Limits
+from kerceptron.svm._smo.pair_steps import MOST_RANKED
 from kerceptron.svm._smo.single import solve_regression
+from kerceptron.svm._smo.small_pairs import solve_small_pairs
 from kerceptron.svm._svm_mixin import row_weights
 
 
@@ -37,11 +41,11 @@ class Cell(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """`dual` has a column for every row, and `scores` has shape (n_held_out, n_outputs)."""
+    """`dual` has a column for every row. `answers` has a row for each held-out one: see `Trials._answers`."""
 
     dual: np.ndarray
     biases: np.ndarray
-    scores: np.ndarray
+    answers: np.ndarray
 
 
 def scale_of(batch: Batch) -> float:
@@ -58,27 +62,16 @@ class Trials:
     kernel_at: Callable[[float], Kernel]
     limits: Limits
     monitor: Monitor
+    break_ties: bool
 
     def __post_init__(self) -> None:
-        batch, classes = self.batch, len(self.batch.classes)
         self.done: list[dict[Cell, Trial]] = [{} for _ in self.folds]
-        self.matrices, self.scale = (
-            Matrices(batch.fixed_kernel, batch.X, self.limits.cache_bytes),
-            scale_of(batch),
-        )
+        self.matrices = Matrices(self.batch.fixed_kernel, self.batch.X, self.limits.cache_bytes)
         self.at_once = self.matrices.room or 3  # The number of gammas at work together.
-        if classes:
-            self._edges = batch.y.searchsorted(np.arange(classes + 1))
-            self._sides = np.array([[(a, b - 1), (b, a)] for a, b in class_pairs(classes)])
-            self._targets = np.where(np.arange(classes - 1)[:, None] >= batch.y, 1.0, -1.0)
-            self._outputs = pairs_of_class(classes)[batch.y]
-        else:
-            self._edges, self._targets = np.array([0, len(batch), len(batch)]), batch.y.T.copy()
-            self._sides = np.array([[(0, target), (1, target)] for target in range(len(self._targets))])
-            self._outputs = np.tile(np.arange(len(self._targets)), (len(batch), 1))
+        self.classes, self.scale = len(self.batch.classes), scale_of(self.batch)
 
     def run(self, cells: Sequence[Cell], folds: Iterable[int]) -> None:
-        """Fit each cell on each fold. Starts are chosen beforehand, so the threads' order changes nothing."""
+        """Fit each cell on each fold. They start only from earlier trials, so the threads change nothing."""
         jobs = [(cell, fold) for fold in folds for cell in cells if cell not in self.done[fold]]
         gammas, at_once = sorted({cell.gamma for cell, _ in jobs}), self.at_once
         for first in range(0, len(gammas), at_once):
@@ -88,47 +81,93 @@ class Trials:
             self._run_together([(*job, wave[job[0].gamma]) for job in jobs if job[0].gamma in wave])
 
     def _run_together(self, jobs: list[tuple[Cell, int, np.ndarray | None]]) -> None:
-        starts, found = [self._start(cell, fold) for cell, fold, _ in jobs], {}
+        found = {}
 
-        def fit(job: int) -> None:
+        def fit(job: tuple[Cell, int, np.ndarray | None]) -> None:
             if not self.monitor.out_of_time():
-                found[job] = self._fit(*jobs[job], starts[job])
+                found[job[:2]] = self._fit(*job)
             if self.monitor.was_out_of_time():
                 raise OutOfTimeError
 
-        for_each(fit, range(len(jobs)), None if validated.is_thread_safe(self.batch.fixed_kernel) else 1)
-        for job, (cell, fold, _) in enumerate(jobs):
-            self.done[fold][cell] = found[job]
+        for_each(fit, jobs, None if validated.is_thread_safe(self.batch.fixed_kernel) else 1)
+        for cell, fold, _ in jobs:
+            self.done[fold][cell] = found[cell, fold]
 
-    def _start(self, cell: Cell, fold: int) -> tuple[Trial | None, Trial | None]:
-        """Return the fold's nearest trial, and the cell's own on the first fold if that is the better start."""
+    def _start(self, cell: Cell, fold: int, *, may_cross: bool) -> np.ndarray:
+        """Return the weights of the fold's nearest trial or, if that has another gamma, of the cell's first fold."""
 
         def distance(other: Cell) -> float:
             return abs(math.log(other.C / cell.C)) + 3 * abs(math.log(other.gamma / cell.gamma))
 
         nearest = min(reversed(self.done[fold]), key=distance, default=None)
-        is_near = nearest is not None and nearest.gamma == cell.gamma
-        return nearest and self.done[fold][nearest], None if is_near else self.done[0].get(cell)
+        if may_cross and cell in self.done[0] and not (nearest and nearest.gamma == cell.gamma):
+            return self.done[0][cell].dual.copy()
+        if nearest:
+            return self.done[fold][nearest].dual.copy()
+        return np.zeros((self.classes - 1 if self.classes else self.batch.y.shape[1], len(self.batch)))
 
-    def _fit(
-        self, cell: Cell, fold: int, K: np.ndarray | None, starts: tuple[Trial | None, Trial | None]
-    ) -> Trial:
+    def _fit(self, cell: Cell, fold: int, K: np.ndarray | None) -> Trial:
         train, test, class_weights = self.folds[fold]
         weights = row_weights(replace(self.batch, class_weights=class_weights))
         bounds = cell.C * weights * np.bincount(train, minlength=len(weights))
+        for smaller in (other for other in self.done[fold] if other[1:] == cell[1:] and other < cell):
+            # Where no weight has reached its bound, a larger C has the same solution.
+            if (abs(self.done[fold][smaller].dual) < 0.999 * smaller.C * weights).all():
+                return self.done[fold][smaller]
         # A score sums many values that are rounded to float32, each times up to its bound.
-        rounding = np.inf if K is None else 2**-24 * abs(K.diagonal()).max() * math.sqrt(bounds @ bounds)
-        start = (starts[1] if rounding < 0.02 * self.scale else None) or starts[0]
-        dual = np.zeros(self._targets.shape) if start is None else start.dual.copy()
-        if rounding < 0.02 * self.scale:
-            biases, converged = solve_on_matrix(
-                K, self._edges, self._sides, self._targets, bounds, dual, cell.epsilon, self.limits.tolerance
+        if K is not None and 2**-24 * abs(K.diagonal()).max() * np.sqrt((bounds**2).sum()) < self.scale / 50:
+            dual = self._start(cell, fold, may_cross=self.classes <= 2)
+            fit = self._fit_pairs if self.classes > 2 else self._fit_whole
+            return fit(cell, bounds, dual, test, K) or self._fit_without_matrix(cell, bounds, dual, test)
+        return self._fit_without_matrix(cell, bounds, self._start(cell, fold, may_cross=False), test)
+
+    def _fit_whole(
+        self, cell: Cell, bounds: np.ndarray, dual: np.ndarray, test: np.ndarray, K: np.ndarray
+    ) -> Trial | None:
+        """Fit two classes or a regression on the matrix. Return None if that is too slow to converge."""
+        y = self.batch.y
+        targets, lower, upper = (
+            ([1.0 - 2 * y], -bounds * y, bounds * (1 - y)) if self.classes else (y.T.copy(), -bounds, bounds)
+        )
+        biases, scores = np.empty(len(dual)), np.empty((len(test), len(dual)))
+        all_converged = True
+        for output, (target, w) in enumerate(zip(targets, dual, strict=True)):
+            biases[output], residuals, converged = solve_on_matrix(
+                K, target, w, lower, upper, cell.epsilon, self.limits.tolerance
             )
-            if converged:
-                scores = np.repeat(biases[:, None], len(test), axis=1)
-                add_scores(scores, K, test.astype(np.uint32), dual, self._outputs)
-                return Trial(dual, biases, -scores.T if len(self.batch.classes) == 2 else scores.T)
-        return self._fit_without_matrix(cell, bounds, dual, test)
+            all_converged &= converged
+            scores[:, output] = target[test] - residuals[test] + biases[output]
+        answers = self._answers(-scores if self.classes else scores)
+        return Trial(dual, biases, answers) if all_converged else None
+
+    def _fit_pairs(
+        self, cell: Cell, bounds: np.ndarray, dual: np.ndarray, test: np.ndarray, K: np.ndarray
+    ) -> Trial | None:
+        """Fit every pair of classes on the matrix. Return None if one is too large, or too slow to converge."""
+        labels, count = np.arange(self.classes), math.comb(self.classes, 2)
+        edges = self.batch.y.searchsorted(np.arange(self.classes + 1))
+        if np.sort(np.diff(edges))[-2:].sum() > MOST_RANKED:
+            return None
+        biases, converged = np.zeros(count), np.zeros(count, bool)
+        results = biases, np.zeros(count), np.zeros(count, np.int64), converged
+        tolerance, steps = self.limits.tolerance, self.limits.steps_for(2)
+        solve_small_pairs((labels, labels), (K, K, K), edges, bounds, dual, 0.0, tolerance, steps, results)
+        if not converged.all():
+            return None
+        outputs, answers = pairs_of_class(self.classes)[self.batch.y], []
+        parts = min(len(test), 1 + len(test) * count // BLOCK_VALUES)
+        for rows in np.array_split(test.astype(np.uint32), parts):
+            scores = np.repeat(biases[:, None], len(rows), axis=1)
+            add_pair_scores(scores, K, rows, dual, outputs)
+            answers.append(self._answers(scores.T))
+        return Trial(dual, biases, np.concatenate(answers))
+
+    def _answers(self, scores: np.ndarray) -> np.ndarray:
+        """Return the predictions; or each class's worst score against another, and last the predicted class."""
+        if not self.classes:
+            return scores
+        decision = Decision(self.classes, pairwise=self.classes > 2, break_ties=self.break_ties)
+        return np.column_stack([decision.logits(scores), decision.labels(scores)])
 
     def _fit_without_matrix(
         self, cell: Cell, bounds: np.ndarray, dual: np.ndarray, test: np.ndarray
@@ -149,7 +188,7 @@ class Trials:
             )
             dual[:, train], biases = [one.dual for one in solved], np.array([one.bias for one in solved])
         function = self.function(cell, dual, biases, precision)
-        return Trial(dual, biases, function.map_scores(self.batch.X[test], np.asarray))
+        return Trial(dual, biases, function.map_scores(self.batch.X[test], self._answers))
 
     def function(
         self, cell: Cell, dual: np.ndarray, biases: np.ndarray, precision: str = "float64"

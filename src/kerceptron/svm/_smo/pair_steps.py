@@ -10,9 +10,9 @@ from numba.extending import register_jitable
 
 from kerceptron._runtime.compile import compiled
 
-_ROW_BITS = 11
-MOST_ROWS = 2**_ROW_BITS
-_ROW_MASK = MOST_ROWS - 1
+# The most rows of a block that is copied for this loop, and the most that the loop can number.
+MOST_ROWS, MOST_RANKED = 2**11, 2**12
+_ROW_MASK = MOST_RANKED - 1
 # A step that ends this close to a bound, for its size, has missed it by rounding alone.
 _ROUNDING = 1e-14
 
@@ -52,8 +52,13 @@ def gather_row(gathered: np.ndarray, blocks: Any, row: int) -> None:
     else:
         column = second_start + row - first_count
         own = second[column, second_start:]
-        for k in range(first_count):
-            left[k] = between[first_start + k, column]
+        if between.ctypes.data == second.ctypes.data:  # It is symmetric, and a row is quicker to read.
+            other = between[column, first_start:]
+            for k in range(first_count):
+                left[k] = other[k]
+        else:
+            for k in range(first_count):
+                left[k] = between[first_start + k, column]
         for k in range(second_count):
             right[k] = own[k]
 

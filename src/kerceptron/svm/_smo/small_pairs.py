@@ -120,7 +120,10 @@ def solve_small_pairs(
     `edges[c]:edges[c + 1]` of `bounds` and `dual`. `nu` is 0 for the form with C. Each pair's bias, margin, steps
     and whether it converged go into `results`. An ill-conditioned pair is left unconverged, for `Solver`.
     """
-    classes, most = len(edges) - 1, len(matrices[0]) + len(matrices[1])
+    classes, most = len(edges) - 1, 0
+    for band in bands:
+        for label in band:
+            most = max(most, 2 * (edges[label + 1] - edges[label]))
     room, places = np.empty(most * most, matrices[0].dtype), np.empty(most + 1, np.intp)
     weights, limits = np.empty(most), np.empty(most)
     biases, margins, steps, converged = results
