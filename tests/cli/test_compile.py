@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import make_classification
 from kerceptron import MaxMarginPerceptron
-from kerceptron.svm import SVC
+from kerceptron.svm import SVC, SVCCV
 
 for rows, features, classes in (60, 5, 2), (900, 10, 5), (1500, 300, 3), (5000, 12, 2):
     X, y = make_classification(rows, features, n_informative=4, n_redundant=0, n_classes=classes, random_state=0)
@@ -21,6 +21,9 @@ for rows, features, classes in (60, 5, 2), (900, 10, 5), (1500, 300, 3), (5000, 
         for arguments in {}, {"C": 30, "class_weight": "balanced"}, {"kernel": "laplacian", "probability": True}:
             model = SVC(**arguments).fit(given, y)
             model.predict(given[:1]), model.decision_function(given)
+        if rows < 5000:
+            SVCCV(cv=2, kernel="laplacian" if features == 10 else "rbf").fit(given, y)
+SVCCV(cache_size=1).fit(X[:600], y[:600])
 MaxMarginPerceptron(warm_start=True).fit(X, y).set_params(C=2).fit(X, y)
 print("fitted")
 """
@@ -28,7 +31,17 @@ print("fitted")
 
 @pytest.mark.slow
 def test_later_work_compiles_nothing(tmp_path):
-    arguments = ["compile", "--learner", "svc", "--kernel", "rbf", "--kernel", "laplacian"]
+    arguments = [
+        "compile",
+        "--learner",
+        "svc",
+        "--learner",
+        "svc_cv",
+        "--kernel",
+        "rbf",
+        "--kernel",
+        "laplacian",
+    ]
     output, errors = finish(start_python(COMPILE.format(arguments), NUMBA_CACHE_DIR=str(tmp_path)))
     assert "compiling" in errors
     assert f"under {tmp_path}. It is for this kind of CPU" in output

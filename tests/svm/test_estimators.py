@@ -118,8 +118,8 @@ def test_scikit_learns_own_arguments_are_accepted(name):
 
 
 def test_the_module_has_all_of_scikit_learns_names():
-    assert sorted(svm.__all__) == sorted(sklearn.svm.__all__)
-    for name in set(svm.__all__) - set(NAMES):
+    assert sorted(svm.__all__) == sorted([*sklearn.svm.__all__, "SVCCV", "SVRCV"])
+    for name in set(sklearn.svm.__all__) - set(NAMES):
         assert getattr(svm, name) is getattr(sklearn.svm, name)
 
 

@@ -21,7 +21,7 @@ class Matrices:
     """Keeps up to `room` float32 matrices. The distances or dot products beneath them are computed once."""
 
     def __init__(self, kernel: Kernel, X: Matrix, cache_bytes: float) -> None:
-        self.room = max(0, min(_MOST_KEPT, int(cache_bytes / (4 * X.shape[0] ** 2)) - 1))
+        self.room = int(np.clip(cache_bytes / (4 * X.shape[0] ** 2) - 1, 0, _MOST_KEPT))
         self._kept: dict[float, np.ndarray] = {}
         if self.room:
             formula, X = validated.formula_of(kernel), cast(X, choose_precision(kernel, X, 1e-6))

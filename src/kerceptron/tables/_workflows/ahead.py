@@ -21,6 +21,7 @@ from kerceptron.kernels._engine.cpu import CPU_NAME
 from kerceptron.kernels._engine.rows import add_weighted_rows
 from kerceptron.kernels._resolve import resolve_kernel
 from kerceptron.kernels._standard import BY_NAME
+from kerceptron.svm._search.matrices import Matrices
 from kerceptron.svm._smo.newton import take_newton_steps
 from kerceptron.svm._svm_mixin import SVMMixin
 
@@ -78,6 +79,8 @@ def _kernel(kernel: Kernel, layout: Callable[[np.ndarray], Any]) -> None:
         X = layout(_rows(size, size).astype(dtype))
         kernel(X, X.copy())
         kernel.apply(X, X, np.ones(size))
+        # A search takes a kernel's two steps apart, and chooses its precision by the number of rows.
+        Matrices(kernel, layout(_rows(1000 if dtype is np.float32 else size, size)), np.inf).of(kernel)
 
 
 def _learner(name: str) -> None:
