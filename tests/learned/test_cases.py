@@ -165,3 +165,47 @@ def test_wide_dense_classes_are_level_with_logistic_regression(rng):
         for model in (Classifier(), LogisticRegression(C=1000))
     )
     assert ours < 1.1 * linear
+
+
+def test_intervals_hold_by_day_though_every_night_is_exactly_0(rng):
+    X = pd.DataFrame({"hour": rng.uniform(0, 24, 5000), "cloud": rng.random(5000)})
+    sun = np.maximum(np.sin((X.hour - 6) * np.pi / 12), 0) * (1 - 0.7 * X.cloud)
+    y = 100 * sun * rng.normal(1, 0.1, 5000)
+    by_day = (sun > 0.1) & (X.index >= 1500)
+    assert covered(Regressor().fit(X[:1500], y[:1500]), X[by_day], y[by_day]) == pytest.approx(0.9, abs=0.05)
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_large_group_does_not_widen_the_intervals_of_new_ones(rng):
+    groups, X = np.append(np.zeros(300, int), 1 + np.arange(400) // 4), rng.normal(size=(2700, 1))
+    y = X[:, 0] + np.append(rng.normal(size=101)[groups], rng.normal(size=2000)) + rng.normal(size=2700)
+    assert covered(Regressor().fit(X[:700], y[:700], groups=groups), X[700:], y[700:]) == pytest.approx(
+        0.9, abs=0.06
+    )
+
+
+def test_copies_from_a_join_do_not_leak_on_a_grid(rng):
+    X = pd.DataFrame(rng.choice(list("abcd"), (330, 5))).add_prefix("x")
+    y, rows = (X == "a").sum(axis=1).to_numpy() + rng.normal(size=330), np.arange(330).repeat(3)
+    model = Regressor().fit(X.iloc[rows], y[rows])
+    assert rmse(y[rows][model.held_out_rows_], model.held_out_predictions_) > 0.9
+
+
+def test_many_columns_do_not_flatter_the_held_out_rows(rng):
+    X, noise = rng.normal(size=(410, 400)), rng.normal(size=410)
+    model = Regressor(interactions=False).fit(X, y := X[:, :5].sum(axis=1) + noise)
+    assert rmse(y[model.held_out_rows_], model.held_out_predictions_) > noise.std()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_gamma_fit_reaches_costs_of_every_size(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.random((1000, 2))
+    means = 10 ** (4 * X[:, 0] + 2 * X[:, 1])
+    model = Regressor(loss="gamma", interactions=False).fit(X, rng.gamma(8, means / 8))
+    assert np.abs(np.log(model.predict(X) / means)).mean() < 0.15
+
+
+def test_repeats_of_the_largest_input_are_no_ceiling():
+    X = np.arange(1.0, 11).repeat(20)[:, None]
+    assert Regressor().fit(X, 3 * X[:, 0]).predict([[15]]) == pytest.approx(45, rel=0.02)

@@ -94,7 +94,7 @@ def test_cells_are_saved_exported_compressed_and_explained(in_cells, tmp_path):
     np.testing.assert_allclose(run_onnx(in_cells, new, tmp_path)["prediction"], predictions, atol=1e-3)
     small = kerceptron.compress(in_cells, 300, X=new)
     assert (len(small.support_), small.agreement_ > 0.95) == (300, True)
-    explanation = kerceptron.explain(in_cells, new[:2])
+    explanation = kerceptron.explain(in_cells, new[:2], similar=1)
     np.testing.assert_allclose(
         explanation.baseline + explanation.contributions.sum(axis=1), predictions[:2], atol=1e-3
     )

@@ -28,9 +28,11 @@ def fit_spread(fit: LearnedFit, link: TargetLink) -> tuple[Spread, np.ndarray]:
     )
     predictions, given_weights = link(scores), fit.given_weights(held)
     errors = (rows.y - predictions) / link.slopes(predictions)
-    noise = fit_noise(
-        lift, noise_features(features, scores, variances, given_weights), errors, groups, Monitor()
-    )
+    # A row whose target and prediction both rest on a bound is in any interval, and would excuse others' misses.
+    is_free = (errors != 0) | ((link.low < rows.y) & (rows.y < link.high))
+    is_free |= not is_free.any()
+    inputs = noise_features(features, scores, variances, given_weights)
+    noise = fit_noise(lift, inputs[:, is_free], errors[is_free], groups[is_free], Monitor())
 
     moves = np.hstack([(shuffled.moved - shuffled.scores)[:, :, 0] for shuffled in evidence.shuffles])
     # Two draws of a column lie the root of 2 deviations apart.
@@ -46,8 +48,13 @@ def fit_spread(fit: LearnedFit, link: TargetLink) -> tuple[Spread, np.ndarray]:
         inflation=max(1.0, float(np.mean(errors**2) / np.mean(noise_variance / rows.weights + variances))),
         multiples=np.empty(0),
     )
-    sizes = spread.with_doubt(noise.unseen_sizes, lift, features, variances)
-    multiples = multiples_table(errors / sizes, rows.weights, groups)
+    sizes = spread.with_doubt(noise.unseen_sizes, lift, features[:, is_free], variances[is_free])
+    weights = rows.weights
+    if (
+        fit.problem.has_groups
+    ):  # The intervals are for a new group, and a large one is no more likely than a small.
+        weights = weights / np.bincount(groups, weights)[groups]
+    multiples = multiples_table(errors[is_free] / sizes, weights[is_free], groups[is_free])
     sizes = spread.sizes(lift, features, scores, variances, given_weights)
     return replace(spread, multiples=multiples), sizes * link.slopes(predictions)
 

@@ -107,8 +107,14 @@ class Tweedie(Loss):
     def derivatives(self, y: np.ndarray, scores: np.ndarray) -> Derivatives:
         logs, p = np.clip(scores[:, 0], -40, 40), self.power
         first, second = y * np.exp((1 - p) * logs), np.exp((2 - p) * logs)
-        curvature = (2 - p) * second + (p - 1) * first
-        return Derivatives(self._half_deviance(y, logs), (second - first)[:, None], curvature[:, None])
+        observed = (2 - p) * second + (p - 1) * first
+        return Derivatives(
+            self._half_deviance(y, logs), (second - first)[:, None], np.column_stack([observed, second])
+        )
+
+    def curvature(self, hessian: np.ndarray) -> np.ndarray:
+        """Return the expected curvature. The observed one vanishes where the mean is far above the target."""
+        return hessian[:, 1]
 
 
 def _box_cox(logs: np.ndarray, power: float) -> np.ndarray:

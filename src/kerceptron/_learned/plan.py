@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# A table this small is fitted in float64, also tries straight curves, and learns its variances anew in each fold.
+# A table this small is fitted in float64, and also tries straight curves.
 TINY_ROWS = 400
 # Up to this size every row is a centre and is held out once. Beyond it, cells add the detail that centres miss.
 SMALL_ROWS = 1000
@@ -13,7 +13,7 @@ HELD_OUT_ROWS = 2500
 # The solver holds a sample of at most this many rows, and reaches the others in passes.
 SAMPLE_ROWS = 50_000
 
-FOLDS, CENTRES = 4, 700
+FOLDS, CENTRES, ROWS_PER_COLUMN = 4, 700, 5
 # The lift's descent sees about this many values, and takes steps in proportion to the root of the rows.
 DESCENT_VALUES = 2_500_000
 STEPS_PER_ROOT_OF_ROWS, FEWEST_STEPS, MOST_STEPS = 1.8, 60, 300
@@ -31,6 +31,7 @@ class Plan:
     rows: int
     others: int = 0
     most_vectors: int | None = None
+    columns: int = 1
 
     @property
     def has_kernel(self) -> bool:
@@ -39,6 +40,11 @@ class Plan:
     @property
     def is_tiny(self) -> bool:
         return self.rows + self.others <= TINY_ROWS and not self.has_cells
+
+    @property
+    def relearns_priors(self) -> bool:
+        """Whether variances that had seen a fold would flatter it, so that each fold learns its own."""
+        return self.is_tiny or self.rows < ROWS_PER_COLUMN * self.columns
 
     @property
     def has_cells(self) -> bool:

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from kerceptron._core.batch import Batch
+from kerceptron._data.columns import Columns
 from kerceptron._learned.fit.problem import Objective
 from kerceptron._learned.lift.sample import mean_and_scale
 from kerceptron._learned.losses import Loss, SquaredError, Tweedie
@@ -75,7 +76,7 @@ def objective_of(batch: Batch, loss: Loss) -> Objective:
     weights = batch.sample_weights_or_ones
     [mean], scale = mean_and_scale(batch.y, weights / weights.max())
     least, largest = target_extremes(batch)[0, [0, -1]].tolist()
-    low, high = _lower_bound(batch.y[:, 0], least), -_lower_bound(-batch.y[:, 0], -largest)
+    low, high = _lower_bound(batch.X, batch.y[:, 0], least), -_lower_bound(batch.X, -batch.y[:, 0], -largest)
     if loss.variance_power:
         return Objective(loss, TargetLink(np.log(mean), 1.0, low, high, True))
     return Objective(loss, TargetLink(mean, scale, low, high))
@@ -89,9 +90,10 @@ def objectives_of(batch: Batch, loss: Loss) -> list[Objective]:
     return [first, objective_of(batch, Tweedie())] if may_multiply else [first]
 
 
-def _lower_bound(y: np.ndarray, least: float) -> float:
-    """Return the `least` target if many pile up there, else 0 if none is negative, and else no bound."""
-    if np.sum(y == least) >= max(LEAST_ROWS, MASS_AT_BOUND * len(y)):
+def _lower_bound(X: Columns, y: np.ndarray, least: float) -> float:
+    """Return the `least` target if many different rows pile up there, else 0 if none is negative, and else no bound."""
+    piled = np.flatnonzero(y == least)
+    if len(piled) >= MASS_AT_BOUND * len(y) and X[piled].row_ids().max() + 1 >= LEAST_ROWS:
         return least
     return 0.0 if least >= 0 else -sys.float_info.max
 

@@ -189,7 +189,7 @@ def _joint_trials(
         targets = first.targets.without(folds[turn])
         trials[turn] = Stages(sampled, targets, fit_afresh(sampled, alone, targets, monitor))
         if lifts:
-            priors = None if sampled.problem.plan.is_tiny else first.fullest.priors
+            priors = None if sampled.problem.plan.relearns_priors else first.fullest.priors
             trials[turn] = trials[turn].with_kernel(lifts.folds[turn], priors, generators[turn], monitor)
 
     if len(folds) > 1:

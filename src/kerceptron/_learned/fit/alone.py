@@ -76,8 +76,7 @@ def left_out_predictions(sampled: Sampled, alone: Fit, held_out: np.ndarray, row
 
 def fit_afresh(sampled: Sampled, alone: Fit, targets: RowTargets, monitor: Monitor) -> Fit:
     """Return the additive fit to `targets`, with nothing left in it of the other rows that `alone` has seen."""
-    # On very few rows, even variances that had seen the held-out rows would flatter them.
-    if is_tiny := sampled.problem.plan.is_tiny:
+    if relearns := sampled.problem.plan.relearns_priors:
         start = first_fit(alone.design, targets, sampled.constant)
     else:
         scores = np.tile(sampled.constant, (len(alone.scores), 1))
@@ -87,7 +86,7 @@ def fit_afresh(sampled: Sampled, alone: Fit, targets: RowTargets, monitor: Monit
     ):  # Far from its corner, the loss has no curvature to steer by.
         squared = RowTargets(SquaredError(), targets.y, targets.weights**2)
         start = replace(fit_coefficients(start, squared, ADDITIVE_ROUNDS, monitor), priors=start.priors)
-    return fit_coefficients(start, targets, ADDITIVE_ROUNDS * is_tiny, monitor)
+    return fit_coefficients(start, targets, ADDITIVE_ROUNDS * relearns, monitor)
 
 
 def is_clearly_better(rows: Rows, usual: np.ndarray, rival: np.ndarray) -> bool:

@@ -137,7 +137,7 @@ def dispersion_at(targets: RowTargets, scores: np.ndarray, degrees: float) -> fl
     if not targets.likelihood.has_dispersion:
         return 1.0
     now, rows = targets.derivatives(scores), np.count_nonzero(targets.weights)
-    curvature = np.average(now.hessian[:, 0], weights=targets.weights > 0) + 1e-12
+    curvature = np.average(targets.likelihood.curvature(now.hessian), weights=targets.weights > 0) + 1e-12
     squares = targets.weights @ now.gradient[:, 0] ** 2
     return float(max(squares / curvature / max(rows - degrees, 0.01 * rows), LEAST_DISPERSION))
 

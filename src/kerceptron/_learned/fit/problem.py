@@ -156,7 +156,9 @@ class Problem:
 
     @property
     def plan(self) -> Plan:
-        return Plan(len(self.rows), self.others.count if self.others else 0, self.most_vectors)
+        return Plan(
+            len(self.rows), self.others.count if self.others else 0, self.most_vectors, len(self.encoders)
+        )
 
     @property
     def fold_strata(self) -> np.ndarray:

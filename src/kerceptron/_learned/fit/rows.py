@@ -57,7 +57,10 @@ def distinct_rows(
     totals = np.bincount(places, None if weights is None else weights / weights.max())
 
     has_outcomes = y.dtype.kind != "f" or len(np.unique(y)) <= _FEW_VALUES
-    are_observations = len(kept) == 1 or _are_observations(X[kept], inputs[kept], totals)
+    are_observations = len(kept) == 1 or (
+        _are_observations(X[kept], inputs[kept], totals)
+        and (has_outcomes or not _are_copies(inputs[kept], y[kept]))
+    )
     if not (are_observations and has_outcomes):
         totals = _bounded(totals, inputs[kept])
     if are_observations:
@@ -119,6 +122,11 @@ def _is_frequency_table(inputs: np.ndarray, y: np.ndarray, repeats: np.ndarray) 
     expected, found = chance * (sizes @ (sizes - 1)) / 2, repeats @ (repeats - 1) / 2
     # Lone rows say nothing either way, so a table that has many needs a few pairs.
     return bool(4 * (found + np.mean(sizes == 1)) < expected)
+
+
+def _are_copies(inputs: np.ndarray, y: np.ndarray) -> bool:
+    """Return whether the targets of these distinct rows are noisy, and too finely measured to repeat by chance."""
+    return len(np.unique(y)) > 0.9 * len(y) and inputs.max() + 1 < 0.95 * len(y)
 
 
 def _are_observations(X: Columns, inputs: np.ndarray, weights: np.ndarray) -> bool:
