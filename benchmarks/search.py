@@ -2,9 +2,10 @@
 
 Run `python -m benchmarks.search --data FOLDER --rows 1000 3000 --sets magic kin8nm`. Every contestant gets one thread.
 
-scikit-learn's time is an estimate, from one fold of ten cells that hold each C and each gamma once. A peer that
-outlasts its limit counts as having taken just that long, and its ratio is marked ">". The grid's test error is that of
-the cell which our search of the same grid picks, and the second table shows that those scores are `GridSearchCV`'s.
+scikit-learn's time is an estimate, from one fold of `--cells` cells, no two of which share a C or a gamma. A peer that
+outlasts its limit counts as having taken just that long, and its ratio is marked ">" and counts so in the means.
+The grid's test error is that of the cell which our search of the same grid picks, and the first table shows that those
+scores are `GridSearchCV`'s.
 
 liquidSVM 1.0.1 needs NumPy 1, and `'EXT_SUFFIX'` in place of `'SO'` in its `__init__.py`. Install it in an environment of
 its own, and set LIQUIDSVM_PYTHON to that interpreter. It regresses by least squares.
@@ -77,11 +78,14 @@ def grid(split: Split) -> dict[str, np.ndarray]:
     return {"C": CS, "gamma": GAMMAS / (split.X.shape[1] * split.X.var())}
 
 
-def scikit_learn_seconds(split: Split, limit: float) -> tuple[float, bool]:
+def scikit_learn_seconds(split: Split, cells: int, limit: float) -> tuple[float, bool]:
     """The estimated time of the whole grid, and whether it is only a lower bound. `limit` is for one fit."""
     train, test = next(check_cv(5, split.y, classifier=kind(split) == "SVC").split(split.X, split.y))
     context, times = multiprocessing.get_context("fork"), []
-    for C, gamma in zip(CS, np.random.default_rng(0).permutation(grid(split)["gamma"]), strict=True):
+    places = np.arange(cells) * len(CS) // cells
+    for C, gamma in zip(
+        CS[places], np.random.default_rng(0).permutation(grid(split)["gamma"][places]), strict=True
+    ):
         model, seconds = (
             getattr(sklearn.svm, kind(split))(C=C, gamma=gamma, cache_size=PEER_CACHE),
             context.Value("d"),
@@ -132,16 +136,18 @@ def summaries(columns: Sequence[Sequence[float]], worst: Sequence[Any]) -> Itera
     yield "worst", [float(pick(column)) for pick, column in zip(worst, known, strict=True)]
 
 
-def own_search(splits: list[Split], grids: dict, fit_limit: float, liquid_limit: float) -> Iterator[list]:
+def own_search(
+    splits: list[Split], grids: dict, cells: int, fit_limit: float, liquid_limit: float
+) -> Iterator[list]:
     ratios = []
     for split in splits:
         ours = measure(partial(searched, split), patience=1)
-        our_error, cells = (
+        our_error, tried = (
             error(split, ours.result.predict(split.X_test)),
             len(ours.result.cv_results_["params"]),
         )
         grid_error = error(split, grids[split].predict(split.X_test)) if split in grids else np.nan
-        theirs, is_bound = scikit_learn_seconds(split, fit_limit)
+        theirs, is_bound = scikit_learn_seconds(split, cells, fit_limit)
         liquid, liquid_is_bound, liquid_error = liquid_svm(split, liquid_limit)
         ratios.append(
             [theirs / ours.seconds, liquid / ours.seconds, our_error / grid_error, our_error / liquid_error]
@@ -150,7 +156,7 @@ def own_search(splits: list[Split], grids: dict, fit_limit: float, liquid_limit:
             f"{'>' * bound}{ratio:.1f}"
             for bound, ratio in zip((is_bound, liquid_is_bound), ratios[-1], strict=False)
         ]
-        yield [split.name, len(split.y), ours.seconds, cells, our_error, *speeds, *ratios[-1][2:]]
+        yield [split.name, len(split.y), ours.seconds, tried, our_error, *speeds, *ratios[-1][2:]]
     for title, figures in summaries(list(zip(*ratios, strict=True)), (min, min, max, max)):
         yield [title, "", "", "", "", *(f"{speed:.1f}" for speed in figures[:2]), *figures[2:]]
 
@@ -177,6 +183,7 @@ def run(
     sets: Sequence[str] = SETS,
     rows: Sequence[int] = ROWS,
     grid_rows: int = 1000,
+    cells: int = 10,
     fit_limit: float = 1.0,
     liquid_limit: float = 12.0,
 ) -> None:
@@ -198,7 +205,9 @@ def run(
         header = ["Set", "Rows", "Our search, s", "Cells", "Test error", "x scikit-learn's grid (estimated)"]
         header += ["x liquidSVM", "Error / the grid's", "Error / liquidSVM's"]
         print_table(
-            "Our own search, with its last fit", header, own_search(splits, grids, fit_limit, liquid_limit)
+            "Our own search, with its last fit",
+            header,
+            own_search(splits, grids, cells, fit_limit, liquid_limit),
         )
 
 
@@ -213,6 +222,9 @@ if __name__ == "__main__":
     )
     parser.add_argument(
         "--grid-rows", type=int, default=1000, help="the most rows on which to run whole grids"
+    )
+    parser.add_argument(
+        "--cells", type=int, default=10, choices=range(1, 11), help="for scikit-learn's estimate"
     )
     parser.add_argument("--fit-limit", type=float, default=1.0, help="seconds for one fit of scikit-learn's")
     parser.add_argument("--liquid-limit", type=float, default=12.0, help="seconds for liquidSVM's search")

@@ -164,6 +164,8 @@ def test_values_that_float32_would_blur_are_computed_afresh():
     X, y = noisy_classes(60, noise=1)
     model = svm.SVCCV([1], cv=3, kernel="linear", tol=1e-6)
     assert model.fit(X + 1e4, y).best_score_ == model.fit(X, y).best_score_
+    model = svm.SVCCV(cv=3)
+    assert model.fit(X * 2.0**100, y).best_score_ == pytest.approx(model.fit(X, y).best_score_, abs=0.04)
 
 
 @EACH
@@ -199,6 +201,12 @@ def test_the_targets_unit_does_not_matter(unit):
     usual, scaled = svm.SVRCV().fit(X, y), svm.SVRCV().fit(X, y * unit)
     assert (scaled.C_, scaled.epsilon_) == pytest.approx((usual.C_ * unit, usual.epsilon_ * unit))
     np.testing.assert_allclose(scaled.predict(X) / unit, usual.predict(X), atol=0.01)
+
+
+def test_the_weights_unit_does_not_matter():
+    X, y = noisy_classes(200, noise=1)
+    usual, scaled = svm.SVCCV().fit(X, y), svm.SVCCV().fit(X, y, np.full(200, 2.0**-20))
+    assert (scaled.C_, scaled.gamma_) == pytest.approx((usual.C_ * 2**20, usual.gamma_))
 
 
 def test_epsilon_shrinks_where_there_is_no_noise():

@@ -38,7 +38,7 @@ def splits_of(cv: Any, batch: Batch, X: Any, y: Any, groups: Any) -> list[Split]
             what = f"The class {batch.classes.tolist()[counts.argmin()]!r}" if is_classifier else "X"
             raise ValueError(f"{what} has {counts.min()} sample(s), too few for cv={cv} folds. Lower cv.")
         if groups is not None:
-            codes = np.unique(groups, return_inverse=True)[1][batch.numbers]
+            codes = np.unique(np.asarray(groups, str), return_inverse=True)[1][batch.numbers]
             if len(splits := make_splits(np.arange(len(batch)), _strata(batch), codes, cv, 0)) < cv:
                 raise ValueError(
                     f"There are {len(set(codes))} group(s), too few for cv={cv} folds. Lower cv."

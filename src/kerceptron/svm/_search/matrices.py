@@ -26,7 +26,8 @@ class Matrices:
         if self.room:
             formula, X = validated.formula_of(kernel), cast(X, choose_precision(kernel, X, 1e-6))
             rows = _engine.prepare(Formula(formula.metric, formulas.identity), X) if formula else None
-            self._totals = (rows or validated.prepare(kernel, X)).matrix(X).astype(np.float32, copy=False)
+            with np.errstate(over="ignore"):  # Whoever uses an infinite value finds that out.
+                self._totals = (rows or validated.prepare(kernel, X)).matrix(X).astype(np.float32, copy=False)
 
     def of(self, kernel: Kernel) -> np.ndarray | None:
         """Return the kernel's matrix, valid until `room` others are asked for; or None if it does not fit."""

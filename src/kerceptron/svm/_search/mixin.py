@@ -127,7 +127,7 @@ class SearchMixin(_Base):
         """Search on larger and larger samples, each from the best cell of the last, and return that of all rows."""
         grid, splits = self._grid(), splits_of(self.cv, batch, *self._given)
         scorer = None if self.scoring is None else check_scoring(self, self.scoring)
-        axes, best = lattice(grid, scale_of(batch), getattr(batch.kernel, "gamma", 1) or 1)
+        axes, best = lattice(grid, batch)
         sizes = [len(batch)] if all(grid.values()) else sample_sizes(len(batch))
         for stage, size in enumerate(sizes):
             part, is_last = sample_of(batch, size), size == len(batch)
@@ -159,14 +159,13 @@ class SearchMixin(_Base):
         set_state(model, Fitted(self._inputs, solution, task, batch.rows_given))
         try:
             score = scorer(model, X, y)
-        except AttributeError as error:
-            if not isinstance(error, NotFittedError):
-                raise ValueError(
-                    f"scoring={self.scoring!r} failed. Does it need probability=True? {error}"
-                ) from error
+        except NotFittedError:
             # Probabilities cost further fits, so only a scorer that has asked for them gets them.
             part = replace(batch.take(train), class_weights=by_class)
             solved = model._fit_cell(part, replace(trials.monitor, update=None))
             set_state(model, Fitted(self._inputs, *solved, batch.rows_given))
             score = scorer(model, X, y)
+        except (AttributeError, TypeError) as error:
+            advice = "It may need probability=True, or take no sample_weight."
+            raise ValueError(f"scoring={self.scoring!r} failed: {error}. {advice}") from error
         return arguments.number(f"The score of fold {fold} under scoring={self.scoring!r}", score)

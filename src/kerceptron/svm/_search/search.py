@@ -8,7 +8,8 @@ from itertools import product
 import numpy as np
 from scipy.special import expit
 
-from kerceptron.svm._search.trials import Cell, OutOfTimeError, Trials
+from kerceptron._core.batch import Batch
+from kerceptron.svm._search.trials import Cell, OutOfTimeError, Trials, scale_of
 
 # C and epsilon are in units of the scores, and gamma in units of "scale". A walk starts nearest to `_START`.
 _LATTICE = 10 ** (np.arange(-8, 15) / 2), 2.5 ** np.arange(-14, 15), 0.2 * 2.5 ** np.arange(-7, 2)
@@ -37,12 +38,11 @@ _ENOUGH_HELD_OUT = 3000
 Steps = tuple[tuple[int, int, int], ...]
 
 
-def lattice(
-    grid: dict[str, list[float] | None], scale: float, gamma: float
-) -> tuple[list[list[float]], Cell]:
+def lattice(grid: dict[str, list[float] | None], batch: Batch) -> tuple[list[list[float]], Cell]:
     """Return the values to try of C, gamma and epsilon, and the cell to start from. An unused axis has one value."""
-    axes, start = [], []
-    for name, unit, steps, first in zip(Cell._fields, (scale, gamma, scale), _LATTICE, _START, strict=True):
+    scale, axes, start = scale_of(batch), [], []
+    units = scale / batch.sample_weights_or_ones.mean(), getattr(batch.kernel, "gamma", 1) or 1, scale
+    for name, unit, steps, first in zip(Cell._fields, units, _LATTICE, _START, strict=True):
         axes.append(grid.get(name, [0.0 if name == "epsilon" else 1.0]) or (unit * steps).tolist())
         start.append(axes[-1][np.argmin(abs(np.log(np.maximum(axes[-1], 1e-300) / (unit * first))))])
     return axes, Cell(*start)

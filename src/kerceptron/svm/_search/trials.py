@@ -50,7 +50,7 @@ class Trial(NamedTuple):
 
 def scale_of(batch: Batch) -> float:
     """Return the unit of the scores: the margin, or the targets' standard deviation."""
-    return 1.0 if len(batch.classes) else float(batch.y.std(axis=0).mean()) or 1.0
+    return 1.0 if len(batch.classes) or (batch.y == batch.y[0]).all() else float(batch.y.std(axis=0).mean())
 
 
 @dataclass
