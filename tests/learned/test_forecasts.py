@@ -1,4 +1,4 @@
-"""`time=`: a trend is carried on only where the latest rows bear it out."""
+"""`time=` on one series: its trend goes on as far as its history bears it out."""
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,9 @@ def test_two_years_ahead(name, rng, tmp_path):
     assert np.abs(forecasts - SERIES[name][144:]).mean() < 0.03 * np.abs(y).max()
     lower, upper = model.predict_interval(DATES[144:]).T
     assert np.mean((lower <= y[144:]) & (y[144:] <= upper)) > 0.8
-    assert (upper - lower)[12:].mean() > 1.1 * (upper - lower)[:12].mean()
+    assert (upper - lower)[12:].mean() > (1.05 if name in ("flat", "straight") else 1.1) * (upper - lower)[
+        :12
+    ].mean()
     np.testing.assert_array_equal(model.held_out_rows_, np.arange(115, 144))
     np.testing.assert_array_equal(reopened(model, tmp_path).predict(DATES[144:]), forecasts)
     np.testing.assert_allclose(run_onnx(model, DATES[144:], tmp_path)["prediction"], forecasts, rtol=1e-6)

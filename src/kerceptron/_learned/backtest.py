@@ -1,22 +1,16 @@
-"""Weighing a forecast's trends: each candidate is fitted to the earlier rows, and judged on the latest ones."""
+"""A forecast's backtest: the column of times, and the latest rows by it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kerceptron._core.batch import Batch
-from kerceptron._learned.fit.trend import TRENDS, Trend, with_trend
-from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.named_columns import column_position
 
 # The share of the times that is held out, and the fewest times that there can be.
 LATEST_SHARE, LEAST_TIMES = 0.2, 10
-# Growth can run away, so any function after the first must cut the loss to this share.
-CLEAR_GAIN = 0.7
-# A trend's share falls as this power of its loss. Most of a log loss is noise that no trend can remove.
-POWER, POWER_FOR_CLASSES = 2, 30
 PERIODS = 20
 _CANNOT_BACKTEST = f"A forecast is checked by a fit to the earliest {1 - LATEST_SHARE:.0%} of the times"
 
@@ -67,33 +61,7 @@ def periods(times: np.ndarray) -> np.ndarray:
     return np.asarray(np.sort(times).searchsorted(times) * PERIODS // len(times))
 
 
-@dataclass(frozen=True, eq=False)
-class Backtest:
-    """The position of the best of the functions, each trend's share, and that function with those trends."""
-
-    choice: int
-    shares: dict[Trend, float]
-    function: LearnedFunction
-
-
-def weigh_trends(
-    functions: Sequence[LearnedFunction],
-    earlier: Batch,
-    position: int,
-    loss: Callable[[LearnedFunction], float],
-) -> Backtest:
-    """Return the best function, with the mean of the trends, weighted by their `loss` on the latest rows.
-
-    One backtest is too little to pick a single trend by: such a mean errs less, and far less at worst.
-    """
-    losses = np.array(
-        [
-            [loss(with_trend(function, earlier.X, position, {trend: 1})) for trend in TRENDS]
-            for function in functions
-        ]
-    ).clip(min=1e-30)
-    best = losses.min(axis=1)
-    choice = int(best.argmin()) if best.min() < CLEAR_GAIN * best[0] else 0
-    weights = (best[choice] / losses[choice]) ** (POWER_FOR_CLASSES if len(earlier.classes) else POWER)
-    shares = dict(zip(TRENDS, weights / weights.sum(), strict=True))
-    return Backtest(choice, shares, with_trend(functions[choice], earlier.X, position, shares))
+def by_period(batch: Batch, position: int) -> Batch:
+    """Return the batch with each period of the time at `position` as a group, unless it has groups."""
+    groups = periods(batch.X.columns[position].values)
+    return replace(batch, groups=groups) if batch.groups is None and groups.any() else batch

@@ -1,5 +1,6 @@
 """A classifier whose kernel is learned from the table."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -11,13 +12,12 @@ from kerceptron._core.classifier import Classes, Classifier
 from kerceptron._core.decision import Decision
 from kerceptron._core.estimator import generator_from
 from kerceptron._core.state import Solution
-from kerceptron._learned.backtest import periods, split_in_time, time_position, weigh_trends
 from kerceptron._learned.estimator import LearnedKernel, class_tilts, group_numbers
 from kerceptron._learned.fit.problem import Objective
-from kerceptron._learned.fit.trend import with_trend
 from kerceptron._learned.likelihoods import likelihood_of_classes
 from kerceptron._learned.model.function import LearnedFunction
-from kerceptron._learned.training import HeldOutRows, fit_batch
+from kerceptron._learned.series.forecast import fit_forecast
+from kerceptron._learned.training import fit_batch
 from kerceptron._runtime.monitor import Monitor
 
 
@@ -35,7 +35,9 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         The probability of the second of two classes then only rises, or only falls, as that column does.
     interactions : False leaves out the kernel. The model is then its `effects()`, and holds no training row.
     time : the name or position of the column of dates or numbers along which later rows will be asked about.
-        The model may then carry a trend on, and the held-out rows are the latest.
+        Each series then has its own level, trend and seasons, and the held-out rows are the latest.
+    series : with `time`, the column or the list of columns that name the series. By default they are those that,
+        with the time, identify a row. An empty list makes all the rows one series.
     random_state : the seed of the folds and batches. It fixes the result, whatever the number of threads.
     max_time : seconds after which the fit winds up, warns and keeps a usable model.
     n_jobs : the number of threads. None follows `set_config`, which by default uses all cores.
@@ -48,6 +50,7 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         shuffled, and its 95% margin. All are 0 where the model does not beat a constant.
     relevance_ : each column's share of the learned distance between rows, of shape (n_features,).
     interaction_share_ : the share of the scores' variance that `effects()` leaves out.
+    series_ : with `time`, the names of the columns that name the series.
     held_out_rows_, held_out_predictions_, held_out_folds_ : the numbers of the rows that the fit held out,
         their probabilities, and those numbers by fold.
     support_ : the numbers of the training rows that the model keeps. It keeps none where the kernel gains nothing.
@@ -70,6 +73,7 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         monotonic_cst: Any = None,
         interactions: bool = True,
         time: str | int | None = None,
+        series: str | int | Sequence[str | int] | None = None,
         random_state: Any = 0,
         max_time: float | None = None,
         n_jobs: int | None = None,
@@ -79,6 +83,7 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         self.monotonic_cst = monotonic_cst
         self.interactions = interactions
         self.time = time
+        self.series = series
         self.random_state = random_state
         self.max_time = max_time
         self.n_jobs = n_jobs
@@ -101,34 +106,18 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         probabilities = Decision(count, Calibration(1.0, np.zeros(count), levelled=False)).probabilities
         if self.time is None:
             fit = fit_batch(batch, [objective], constraints, random, monitor)
-            function = fit.model.function
-            held_out = fit.held_out_rows(probabilities(fit.model.evidence.scores))
+            solution = fit.solution(fit.model.function, fit.held_out_rows(fit.model.evidence.scores))
         else:
-            position = time_position(self.time, batch, constraints.directions)
-            earlier, later = split_in_time(batch, position)
-            earlier, batch = (_by_period(rows, position) for rows in (earlier, batch))
-
-            def loss(function: LearnedFunction) -> float:
-                losses = objective.likelihood.derivatives(later.y, function.scores(later.X)).loss
-                return float(np.average(losses, weights=later.sample_weights))
-
-            trial = fit_batch(earlier, [objective], constraints, random, monitor.share(0, 2)).model.function
-            backtest = weigh_trends([trial], earlier, position, loss)
-            fit = fit_batch(batch, [objective], constraints, random, monitor.share(1, 2))
-            function = with_trend(fit.model.function, batch.X, position, backtest.shares)
-            held_out = HeldOutRows(
-                later.numbers, probabilities(backtest.function.scores(later.X)), 0 * later.numbers
+            solution = fit_forecast(
+                batch, self.time, self.series, objective.likelihood, constraints, random, monitor
             )
+        function, details = solution.function, solution.details
+        assert isinstance(function, LearnedFunction)
         term = replace(function.kernel_term, intercept=function.intercept + class_tilts(batch.class_weights))
-        return fit.solution(replace(function, kernel_term=term), held_out)
+        details = {**details, "held_out_predictions": probabilities(details["held_out_predictions"])}
+        return replace(solution, function=replace(function, kernel_term=term), details=details)
 
     def _fit_task(self, batch: Batch, monitor: Monitor) -> tuple[Solution, Classes]:
         # The scores are calibrated logits already, but for the class weights.
         calibration = Calibration(1.0, -np.log(batch.class_weights), levelled=False)
         return self._solve(batch, monitor), Classes(batch.classes, batch.class_weights, calibration)
-
-
-def _by_period(batch: Batch, position: int) -> Batch:
-    """Return the batch with each period of the time at `position` as a group, unless it has groups."""
-    groups = periods(batch.X.columns[position].values)
-    return replace(batch, groups=groups) if batch.groups is None and groups.any() else batch

@@ -12,6 +12,7 @@ from kerceptron._learned.model.encoders import CYCLES, DAY, LevelEncoder, Number
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.model.links import TargetLink
 from kerceptron._learned.model.posterior import centres_of
+from kerceptron._learned.series.effects import series_lines
 from kerceptron.kernels import _validated as validated
 
 BAND = ndtri(0.975)
@@ -66,6 +67,13 @@ def effects_of(
         main_effects += kernel.at_background(lines, along[:, :outputs])
         found += along
         parts.append((lines.name, lines.values, lines.rows, found - shares @ found, doubts))
+    if function.series:
+        # A forecast without other columns has no draws, and its bands come from its series alone.
+        intercept = intercept if posterior or len(function.kernel_term.support) else np.append(intercept, 0)
+        for name, values, counts, found, doubts in series_lines(function.series, function.lift, names):
+            parts.append(
+                (name, values, counts, np.pad(found, ((0, 0), (0, len(intercept) - outputs))), doubts)
+            )
     rows = parts[0][2].sum() if parts else np.nan
     parts.insert(0, ("(intercept)", [None], np.array([rows]), intercept[None], np.zeros(1)))
     return Effects(_table(function, parts, classes), kernel.share_beyond(main_effects))

@@ -1,5 +1,6 @@
 """What the two learned-kernel estimators share: raw tables, groups, and what they show of their fit."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -45,6 +46,7 @@ class LearnedKernel(EstimatorMixin):
     monotonic_cst: Any
     interactions: bool
     time: str | int | None
+    series: str | int | Sequence[str | int] | None
 
     agreement_ = FromState("agreement")
     support_ = FromState("function.expansion.support")
@@ -60,6 +62,16 @@ class LearnedKernel(EstimatorMixin):
     @property
     def importance_margins_(self) -> np.ndarray:
         return self._detail("importance_margins")
+
+    @property
+    def series_(self) -> list[str]:
+        function = fitted_state(self).function
+        if not isinstance(function, LearnedFunction) or function.series is None:
+            raise AttributeError("Only a model that was fitted with time has series_.")
+        profiles = column_profiles(self)
+        return [
+            profiles[column].name for column in function.lift.starts.searchsorted(function.series.index.keys)
+        ]
 
     @property
     def interaction_share_(self) -> float:
@@ -90,13 +102,13 @@ class LearnedKernel(EstimatorMixin):
         return _effects[function]
 
     def _constraints(self, X: Columns) -> Constraints:
-        return Constraints(
-            monotone_directions(self.monotonic_cst, X), self.interactions, self.time is not None
-        )
+        return Constraints(monotone_directions(self.monotonic_cst, X), self.interactions)
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
         arguments.flag("interactions", self.interactions)
+        if self.series is not None and self.time is None:
+            raise ValueError("series names the series of a forecast, so it needs time too.")
 
     @property
     def held_out_rows_(self) -> np.ndarray:

@@ -106,6 +106,8 @@ def predictions_and_sizes(
     variances = function.rough_variances(rows) if function.posterior else None
     predictions = link(scores)
     sizes = function.spread.sizes(rows.lift, rows.features, scores, variances, weights)
+    if series := function.series:
+        sizes = sizes * series.doubt(series.spreads, rows.features)
     return predictions, sizes * link.slopes(predictions)
 
 

@@ -1,5 +1,6 @@
 """A regressor whose kernel is learned from the table."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -9,28 +10,25 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.estimator import checked_rows, fitted_state, generator_from
 from kerceptron._core.regressor import Regressor
 from kerceptron._core.state import Solution
-from kerceptron._learned.backtest import split_in_time, time_position, weigh_trends
 from kerceptron._learned.estimator import LearnedKernel, group_numbers
-from kerceptron._learned.fit.trend import with_trend
 from kerceptron._learned.intervals import (
     bounds_about,
     bounds_of,
     check_coverage,
     fit_spread,
-    predictions_and_sizes,
     with_wider_intervals,
 )
-from kerceptron._learned.losses import LOSSES, Loss, SquaredError, Tweedie, loss_of_estimator
+from kerceptron._learned.losses import LOSSES, Loss, loss_of_estimator
 from kerceptron._learned.model.function import EncodedRows, LearnedFunction
 from kerceptron._learned.model.links import TargetLink
+from kerceptron._learned.series.forecast import fit_forecast
 from kerceptron._learned.targets import (
     check_targets,
-    objective_of,
     objectives_of,
     with_right_total,
     without_absurd_target,
 )
-from kerceptron._learned.training import Constraints, HeldOutRows, LearnedFit, fit_batch
+from kerceptron._learned.training import HeldOutRows, LearnedFit, fit_batch
 from kerceptron._runtime import arguments
 from kerceptron._runtime.config import own_config
 from kerceptron._runtime.monitor import Monitor
@@ -53,7 +51,9 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         The prediction then only rises, or only falls, as that column does.
     interactions : False leaves out the kernel. The model is then its `effects()`, and holds no training row.
     time : the name or position of the column of dates or numbers along which later rows will be asked about.
-        The model may then carry a trend on, and the held-out rows are the latest.
+        Each series then has its own level, trend and seasons, and the held-out rows are the latest.
+    series : with `time`, the column or the list of columns that name the series. By default they are those that,
+        with the time, identify a row. An empty list makes all the rows one series.
     random_state : the seed of the folds and batches. It fixes the result, whatever the number of threads.
     max_time : seconds after which the fit winds up, warns and keeps a usable model.
     n_jobs : the number of threads. None follows `set_config`, which by default uses all cores.
@@ -65,6 +65,7 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         shuffled, and its 95% margin. All are 0 where the model does not beat a constant.
     relevance_ : each column's share of the learned distance between rows, of shape (n_features,).
     interaction_share_ : the share of the scores' variance that `effects()` leaves out.
+    series_ : with `time`, the names of the columns that name the series.
     held_out_rows_, held_out_predictions_, held_out_folds_ : the numbers of the rows that the fit held out,
         their predictions, and those numbers by fold.
     support_ : the numbers of the training rows that the model keeps. It keeps none where the kernel gains nothing.
@@ -87,6 +88,7 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         monotonic_cst: Any = None,
         interactions: bool = True,
         time: str | int | None = None,
+        series: str | int | Sequence[str | int] | None = None,
         random_state: Any = 0,
         max_time: float | None = None,
         n_jobs: int | None = None,
@@ -98,6 +100,7 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         self.monotonic_cst = monotonic_cst
         self.interactions = interactions
         self.time = time
+        self.series = series
         self.random_state = random_state
         self.max_time = max_time
         self.n_jobs = n_jobs
@@ -119,8 +122,8 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         if not return_std:
             return super().predict(X)
         function = _function_of(self)
-        posterior, link = function.posterior, function.link
-        if posterior is None:
+        posterior, link, series = function.posterior, function.link, function.series
+        if posterior is None and (series is None or len(function.kernel_term.support)):
             raise ValueError(
                 "return_std needs a model that was neither compressed nor saved by Kerceptron 0.2."
             )
@@ -128,9 +131,13 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
 
         def both(rows: EncodedRows) -> np.ndarray:
             predictions = link(function.sum_of_terms(rows))[:, 0]
-            variances = posterior.variances(function.kernel_term, rows.features, rows.lifted)
+            variances = (
+                posterior.variances(function.kernel_term, rows.features, rows.lifted) if posterior else 0
+            )
             if spread := function.spread:
                 variances = spread.inflation * variances + spread.beyond_range(rows.lift, rows.features)
+            if series:
+                variances = variances + series.doubt(series.deviations, rows.features) ** 2
             return np.column_stack([predictions, np.sqrt(variances) * link.slopes(predictions)])
 
         with own_config(threads=self.n_jobs):
@@ -176,47 +183,15 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         if not batch.y.any() and loss.variance_power:
             raise ValueError(f"The {self.loss} loss needs a target above 0, but every one is 0.")
         random = generator_from(self.random_state)
+        if self.time is not None:
+            rows = without_absurd_target(batch)
+            return fit_forecast(rows, self.time, self.series, loss, constraints, random, monitor)
         # A large loss is what a deviance is for, so it stays in the total.
         kept = without_absurd_target(
             batch, "counts only in the total" if loss.variance_power else "was left out"
         )
-        if self.time is not None:
-            return self._forecast(kept, constraints, random, monitor)
         fit = fit_batch(kept, objectives_of(kept, loss), constraints, random, monitor)
         return fit.solution(*_finished(fit, batch if loss.variance_power else kept, loss))
-
-    def _forecast(
-        self, batch: Batch, constraints: Constraints, random: np.random.Generator, monitor: Monitor
-    ) -> Solution:
-        position = time_position(self.time, batch, constraints.directions)
-        earlier, later = split_in_time(batch, position)
-        losses = [loss_of_estimator(self)]
-        if losses[0] == SquaredError() and batch.y.min() > 0:
-            losses.append(Tweedie())
-
-        def fitted(rows: Batch, loss: Loss, share: Monitor) -> tuple[LearnedFit, LearnedFunction]:
-            objective = objective_of(rows, loss)
-            assert isinstance(objective.link, TargetLink)
-            if batch.y.min() < 0:  # The earlier rows may all be above 0, which must not hold a trend back.
-                objective = replace(objective, link=replace(objective.link, low=-objective.link.high))
-            fit = fit_batch(rows, [objective], constraints, random, share)
-            return fit, _finished(fit, rows, loss)[0]
-
-        def later_loss(function: LearnedFunction) -> float:
-            errors = losses[0].of_rows(later.y[:, 0], function.scores(later.X)[:, 0])
-            return float(np.average(errors, weights=later.sample_weights))
-
-        trials = [
-            fitted(earlier, loss, monitor.share(turn, len(losses) + 1))[1] for turn, loss in enumerate(losses)
-        ]
-        backtest = weigh_trends(trials, earlier, position, later_loss)
-        fit, function = fitted(batch, losses[backtest.choice], monitor.share(1, 2))
-        function = with_trend(function, batch.X, position, backtest.shares)
-        held_out = HeldOutRows(later.numbers, backtest.function.scores(later.X)[:, 0], 0 * later.numbers)
-        if function.spread:
-            sizes = predictions_and_sizes(backtest.function, backtest.function.encoded(later.X))[1]
-            held_out = replace(held_out, sizes=sizes)
-        return fit.solution(function, held_out)
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
         assert isinstance(solution.function, LearnedFunction)

@@ -65,29 +65,47 @@ class LearnedFit:
 
     def solution(self, function: LearnedFunction, held_out: HeldOutRows) -> Solution:
         model = self.model
-        shares, margins = importances(model.evidence.shuffles, model.evidence.beats_constant)
-        details = {
-            "relevance": relevance(function, self.problem.rows.X),
-            "importances": shares,
-            "importance_margins": margins,
-            "targets": model.kept.y.astype(np.float64),
-            "weights": model.kept.weights.astype(np.float32),
-            "held_out_rows": held_out.numbers,
-            "held_out_predictions": held_out.predictions,
-            "held_out_folds": held_out.folds,
-        }
-        if held_out.sizes is not None:
-            details["held_out_sizes"] = held_out.sizes
+        shares = importances(model.evidence.shuffles, model.evidence.beats_constant)
+        details = details_of(
+            function, self.problem.rows.X, shares, model.kept.y, model.kept.weights, held_out
+        )
         return Solution(function, model.stop_reason, model.steps, details=details)
+
+
+def details_of(
+    function: LearnedFunction,
+    X: Columns,
+    importances: tuple[np.ndarray, np.ndarray],
+    targets: np.ndarray,
+    weights: np.ndarray,
+    held_out: HeldOutRows,
+) -> dict[str, np.ndarray]:
+    """Return what an estimator shows of its fit to X. `targets` and `weights` are those of the rows that it keeps."""
+    details = {
+        "relevance": relevance(function, X),
+        "importances": importances[0],
+        "importance_margins": importances[1],
+        "targets": targets.astype(np.float64),
+        "weights": weights.astype(np.float32),
+        "held_out_rows": held_out.numbers,
+        "held_out_predictions": held_out.predictions,
+        "held_out_folds": held_out.folds,
+    }
+    if held_out.sizes is not None:
+        details["held_out_sizes"] = held_out.sizes
+    return details
 
 
 @dataclass(frozen=True)
 class Constraints:
-    """What the user asks of the model's form: 1 or -1 for some columns' positions, and whether it has a kernel."""
+    """What the user asks of the model's form: 1 or -1 for some columns' positions, and whether it has a kernel.
+
+    The kernel does not see the features at the positions `unlifted`.
+    """
 
     directions: Mapping[int, int]
     interactions: bool = True
-    is_forecast: bool = False
+    unlifted: Sequence[int] = ()
 
 
 def fit_batch(
@@ -112,7 +130,7 @@ def fit_batch(
         rival=objectives[1] if len(objectives) > 1 else None,
         directions=constraints.directions,
         most_vectors=None if constraints.interactions else 0,
-        is_forecast=constraints.is_forecast,
+        unlifted=constraints.unlifted,
     )
     places = distinct.places
     if batch.elsewhere is not None:

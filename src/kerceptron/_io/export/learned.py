@@ -22,6 +22,7 @@ from kerceptron._learned.model.encoders import (
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.model.lift import CurveLift
 from kerceptron._learned.model.links import SOFTNESS, Link, LogitLink, TargetLink
+from kerceptron._learned.model.series import SeriesTerm
 from kerceptron.features import LearnedLift
 
 
@@ -130,6 +131,37 @@ def _curve_term(term: CurveTerm, features: Value) -> Value:
     return _curves(features.columns(term.features), term.firsts, term.knots, term.heights).reduce(
         "Sum", 1, keep=False
     )
+
+
+def _last_at_most(rising: np.ndarray, values: Value) -> Value:
+    """Return what `last_at_most` does, by bisection."""
+    graph, rounds = values.graph, len(rising).bit_length()
+    padded = graph.constant(np.append(rising, np.full(2**rounds - len(rising), np.inf)))
+    places = values.then("IsNaN").cast("int64")
+    for stride in 2 ** np.arange(rounds)[::-1]:
+        tried = places + stride
+        places = (values >= padded.then("Gather", tried)).then("Where", tried, places)
+    return places
+
+
+@function_scores.register
+def _series_term(term: SeriesTerm, features: Value) -> Value:
+    graph, index = features.graph, term.index
+    times = features.columns([index.time])
+
+    def place(known: np.ndarray, values: Value) -> tuple[Value, Value]:
+        places = _last_at_most(known, values)
+        return places, graph.node("Gather", known, places).then("Equal", values)
+
+    codes = times - times
+    for key, known in zip(index.keys, index.key_values, strict=True):
+        digits, is_known = place(known, features.columns([key]))
+        # A code that is below 0 stays so, and names no series.
+        codes = is_known.then("Where", codes * float(len(known)) + digits.cast(), -1.0)
+    series, is_known = place(index.codes, codes)
+    series = is_known.then("Where", series, np.int64(len(index.codes)))
+    slots = graph.node("Gather", index.slots, _last_at_most(index.starts, times))
+    return graph.node("GatherND", term.scores, series.then("Concat", slots, axis=1))
 
 
 @function_scores.register

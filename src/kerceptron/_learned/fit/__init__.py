@@ -122,7 +122,7 @@ def _learn_lifts(
 
 
 def _may_be_straight(problem: Problem) -> bool:
-    is_plain = not (problem.is_forecast or problem.has_groups)
+    is_plain = not (problem.unlifted or problem.has_groups)
     return is_plain and problem.plan.is_tiny and problem.objective.likelihood.has_dispersion
 
 

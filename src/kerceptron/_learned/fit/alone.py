@@ -116,7 +116,13 @@ def _fit_under(
     )
     firsts = np.cumsum([0, *(len(encoder.names) for encoder in problem.encoders)])
     directions = {int(firsts[column]): direction for column, direction in problem.directions.items()}
-    start = starting_lift(rows.X.kinds, problem.encoders, features[:, descended], sample, left_out=directions)
+    start = starting_lift(
+        rows.X.kinds,
+        problem.encoders,
+        features[:, descended],
+        sample,
+        left_out=[*directions, *problem.unlifted],
+    )
 
     constant = likelihood.constant(targets.y, rows.weights)
     groups = np.unique(problem.groups, return_inverse=True)[1] if problem.has_groups else None

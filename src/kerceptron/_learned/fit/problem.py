@@ -140,7 +140,7 @@ class Problem:
     rival : another objective, which takes over if it predicts clearly better.
     directions : 1 or -1 for each column in which the model may only rise or fall.
     most_vectors : a limit on the rows that the model keeps. At 0 it has no kernel.
-    is_forecast : whether a trend will be added, for which the kernel must end where the rows do.
+    unlifted : the positions of the features that the kernel does not see, such as a forecast's time.
     """
 
     rows: Rows
@@ -152,7 +152,7 @@ class Problem:
     others: OtherRows | None = None
     directions: Mapping[int, int] = field(default_factory=dict)
     most_vectors: int | None = None
-    is_forecast: bool = False
+    unlifted: Sequence[int] = ()
 
     @property
     def plan(self) -> Plan:

@@ -16,10 +16,11 @@ from kerceptron._learned.model.lift import CurveLift
 from kerceptron._learned.model.links import Link, TargetLink
 from kerceptron._learned.model.older_interval import Interval
 from kerceptron._learned.model.posterior import Posterior
+from kerceptron._learned.model.series import SeriesTerm
 from kerceptron._learned.model.spread import EXTRA_FEATURES, Spread
 from kerceptron._runtime.saved import Axes, Sizes, require, within
 
-Term = KernelExpansion | CurveTerm | WordTerm
+Term = KernelExpansion | CurveTerm | WordTerm | SeriesTerm
 _LIFTED_VALUES = 2**23
 
 
@@ -61,6 +62,13 @@ def _word_scores(term: WordTerm, rows: EncodedRows) -> np.ndarray:
     return term.scores(rows.columns.columns[term.column])
 
 
+@term_scores.register
+def _series_scores(term: SeriesTerm, rows: EncodedRows) -> np.ndarray:
+    if rows.columns is None:  # The lift does not keep the time.
+        return np.zeros((rows.features.shape[1], term.scores.shape[2]))
+    return term.look_up(term.scores, rows.features)
+
+
 @singledispatch
 def add_effects(term: Term, rows: EncodedRows, effects: np.ndarray) -> None:
     """Add an additive term's part to `effects`, of shape (n_samples, n_columns, n_outputs)."""
@@ -79,6 +87,15 @@ def _word_effects(term: WordTerm, rows: EncodedRows, effects: np.ndarray) -> Non
     effects[:, term.column] += term_scores(term, rows)
 
 
+@add_effects.register
+def _series_effects(term: SeriesTerm, rows: EncodedRows, effects: np.ndarray) -> None:
+    of_keys = term.key_effects[term.index.series(rows.features)]
+    effects[:, rows.lift.starts.searchsorted(term.index.keys)] += of_keys
+    effects[:, rows.lift.starts.searchsorted(term.index.time)] += term_scores(term, rows) - of_keys.sum(
+        axis=1
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class LearnedFunction(Function):
     """`link(kernel_term(lift(X)) + Σ additive_terms(X))`: logits, or a prediction of the target.
@@ -90,7 +107,7 @@ class LearnedFunction(Function):
     saved_as = "learned"
     lift: CurveLift
     kernel_term: Annotated[KernelExpansion | CellExpansion, Axes({"features": "lifted features"})]
-    additive_terms: tuple[CurveTerm | WordTerm, ...]
+    additive_terms: tuple[CurveTerm | WordTerm | SeriesTerm, ...]
     link: Link
     interval: Interval | None = None
     posterior: Posterior | None = None
@@ -103,6 +120,11 @@ class LearnedFunction(Function):
     @property
     def expansion(self) -> KernelExpansion:
         return self.kernel_term
+
+    @property
+    def series(self) -> SeriesTerm | None:
+        """A forecast's term. One of format 3 has none: its curve of time goes on."""
+        return next((term for term in self.additive_terms if isinstance(term, SeriesTerm)), None)
 
     def with_expansion(self, expansion: KernelExpansion) -> Self:
         return replace(self, kernel_term=expansion, posterior=None)
@@ -172,6 +194,11 @@ class LearnedFunction(Function):
             elif isinstance(term, WordTerm):
                 require(
                     lift.kinds[term.column : term.column + 1] == ("text",), "has words in no column of text"
+                )
+            else:
+                require(
+                    np.isin([term.index.time, *term.index.keys], lift.starts[:-1]).all(),
+                    "has series in no column",
                 )
         require(
             isinstance(self.link, TargetLink) or not (interval or self.spread), "has the link of another task"

@@ -1,0 +1,114 @@
+"""The second half of a forecast's fit: each series' own path through what the other columns leave."""
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from kerceptron._core.batch import Batch
+from kerceptron._learned.losses import Loss
+from kerceptron._learned.model.links import TargetLink
+from kerceptron._learned.model.series import SeriesIndex, SeriesTerm, codes_of
+from kerceptron._learned.series.layout import Layout
+from kerceptron._learned.series.naive import last_season
+from kerceptron._learned.series.paths import Paths, fit_paths
+from kerceptron._learned.series.seasons import steadiest_period
+
+# Under a log link, a series of zeros is given this share of the mean of all.
+LEAST_MEAN = 1e-9
+
+
+def paths_of_numbers(
+    batch: Batch, layout: Layout, effects: np.ndarray, link: TargetLink, loss: Loss
+) -> tuple[Paths, np.ndarray]:
+    """Return the paths as scores, given the rows' other `effects`, and the rows' errors in their spreads."""
+    y, weights = batch.y[:, 0], batch.sample_weights_or_ones
+    if link.logarithmic:
+        factors = np.exp(link.scale * effects)
+        y, weights = y / factors, weights * factors ** (2 - (loss.variance_power or 1.5))
+    else:
+        y = y - link.scale * effects
+    means, totals = layout.means(y, weights)
+    cells = layout.series, layout.steps
+    # A step that is the mean of many rows may owe its size to one large loss, which belongs in the forecast.
+    paths = _paths(means, totals, layout, has_shocks=not layout.is_pooled)
+    within = link.scale**2 * layout.series_means(((y - means[cells]) / link.scale) ** 2, weights)
+    spreads = np.hypot(paths.spreads, np.sqrt(within)[:, None])
+    errors = (y - paths.means[cells]) / np.where(spreads > 0, spreads, 1)[cells]
+    means = paths.means + (
+        np.quantile(errors[layout.is_settled], loss.share_below) * spreads if loss.share_below else 0
+    )
+    if (
+        loss.variance_power
+    ):  # A deviance has no mercy on a mean of 0, so each series gets half of the least event.
+        events = (y * weights)[y > 0]
+        means = np.maximum(
+            means, (events.min() if len(events) else 0) / 2 / totals.sum(axis=1, keepdims=True)
+        )
+    means, deviations, spreads = _with_unknown_series(Paths(means, paths.deviations, spreads))
+    if link.logarithmic:
+        means = np.maximum(means, LEAST_MEAN * (y.mean() or 1))
+    slopes = link.slopes(means)
+    return Paths(link.inverse(means)[..., None], deviations / slopes, spreads / slopes), errors
+
+
+def paths_of_classes(batch: Batch, layout: Layout, effects: np.ndarray, scores: np.ndarray) -> Paths:
+    """Return the paths of the log odds, by one step of Newton's method from `scores` that include the `effects`.
+
+    Of the time's own effect in those, only a line is kept. The rest has been fitted as if rows were independent.
+    """
+    ones = np.ones(len(scores))
+    times, *levels = (
+        layout.series_means(values, ones)[layout.series] for values in (layout.steps, *(scores - effects).T)
+    )
+    times = layout.steps - times
+    scores = (
+        effects + np.transpose(levels) + np.outer(times, times @ (scores - effects) / (times @ times or 1))
+    )
+    if scores.shape[1] == 1:
+        chances, is_true = expit(scores).clip(1e-6, 1 - 1e-6), batch.y[:, None]
+        curvatures = chances * (1 - chances)
+    else:
+        curvatures = chances = softmax(scores, axis=1).clip(min=1e-6)
+        is_true = batch.y[:, None] == np.arange(scores.shape[1])
+    targets = scores - effects + (is_true - chances) / curvatures
+    found = [
+        _with_unknown_series(_paths(*layout.means(target, weights), layout, has_shocks=False, is_faint=True))
+        for target, weights in zip(targets.T, batch.sample_weights_or_ones * curvatures.T, strict=True)
+    ]
+    means, deviations, spreads = np.stack(found, axis=-1)
+    return Paths(means, deviations.mean(axis=2), spreads.mean(axis=2))
+
+
+def _paths(means: np.ndarray, totals: np.ndarray, layout: Layout, **options: bool) -> Paths:
+    usual = totals.sum(axis=1, keepdims=True) / np.count_nonzero(totals, axis=1, keepdims=True)
+    return fit_paths(means, totals / usual, layout.clock, **options)
+
+
+def _with_unknown_series(paths: Paths) -> Paths:
+    """Return the paths with one more, which may be like any of them."""
+    mean = paths.means.mean(axis=0)
+    doubts = [np.hypot.reduce(np.hypot(each, paths.means - mean)) / np.sqrt(len(each)) for each in paths[1:]]
+    return Paths(*map(np.vstack, zip(paths, (mean, *doubts), strict=True)))
+
+
+def series_term(
+    paths: Paths, batch: Batch, layout: Layout, features: np.ndarray, time: int, keys: np.ndarray
+) -> tuple[SeriesTerm, np.ndarray]:
+    """Return the term, with a mean of 0 over the training rows of these `features`, and the mean that it had."""
+    clock, values = layout.clock, tuple(np.unique(features[key]) for key in keys)
+    codes = np.unique(codes_of(features[keys], values))
+    season = last_season(layout, batch.y.ravel(), batch.sample_weights_or_ones)
+    period = steadiest_period(paths.means[:, clock.history :, 0], clock)
+    index = SeriesIndex(time, keys, values, codes, clock.starts, clock.width, period)
+    rows, ones = np.bincount(layout.series), np.ones(len(layout.series))
+    levels = np.column_stack(
+        [layout.series_means(each, ones) for each in paths.means[layout.series, layout.steps].T]
+    )
+    mean, key_effects = rows @ levels / rows.sum(), np.zeros((len(rows) + 1, len(keys), levels.shape[1]))
+    left = levels - mean
+    for key, digits in enumerate(index.digits):
+        sums = np.column_stack([np.bincount(digits, rows * each) for each in left.T])
+        key_effects[:-1, key] = (sums / np.bincount(digits, rows)[:, None])[digits]
+        left -= key_effects[:-1, key]
+    deviations, spreads = (each.clip(max=1e30).astype(np.float32) for each in paths[1:])
+    counts = np.append(rows, 0.0), np.bincount(layout.steps).astype(float)
+    return SeriesTerm(index, paths.means - mean, key_effects, deviations, spreads, season, *counts), mean
