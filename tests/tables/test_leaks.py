@@ -11,6 +11,20 @@ from tests.tables.samples import houses, loans, policies, said
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
+@pytest.mark.parametrize(("people", "copies"), [(200, 0), (200, 20), (197, 0)])
+def test_an_ignored_column_is_saved_nowhere(tmp_path, people, copies):
+    frame = houses(200).assign(email=[f"user{i % people}@example.org" for i in range(200)])
+    frame = pd.concat([frame, frame[:copies]])
+    X, saved = frame.drop(columns="price"), tmp_path / "m"
+    for model in (
+        kerceptron.LearnedKernelRegressor().fit(X, frame.price),
+        fit_file(frame, model="auto", target="price", keep="email").model,
+    ):
+        kerceptron.save(model, saved)
+        assert b"@example.org" not in saved.read_bytes()
+        assert kerceptron.load(saved).predict(X[:3]) == pytest.approx(model.predict(X[:3]))
+
+
 def test_an_explanation_shows_other_rows_only_on_request():
     X, y = houses(80)[["area", "noise"]], houses(80).price
     model = kerceptron.KernelRidge().fit(X, y)

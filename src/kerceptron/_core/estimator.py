@@ -121,6 +121,10 @@ class Estimator(config.CarriesSettings, BaseEstimator, ABC):
         """Return the solution with a memory that fits its smaller function. It may change this copy's arguments."""
         return solution
 
+    def _inputs_to_keep(self, inputs: Inputs, solution: Solution) -> Inputs:
+        """Return what the fitted model is to remember of its training columns."""
+        return inputs
+
     def _state_from_attributes(self) -> Fitted | None:
         """Return the model that attributes set by hand amount to, if they are enough."""
         return None
@@ -132,7 +136,7 @@ class Estimator(config.CarriesSettings, BaseEstimator, ABC):
             batch = self._make_batch(X, y, sample_weight)
             batch.kernel = self._kernel(batch.X)
             batch.groups = None if groups is None else groups[batch.numbers]
-            fitted = Fitted(inputs, *self._fit_task(batch, monitor), batch.rows_given)
+            fitted = fit_sample(self, batch, inputs, monitor)
             warning = self._convergence_warning(fitted, batch)
             self._fitted = fitted
         warn_unconverged(self, warning, stacklevel=3)
@@ -250,5 +254,6 @@ def map_scores(
 
 
 def fit_sample(estimator: Estimator, sample: Batch, inputs: Inputs, monitor: Monitor) -> Fitted:
-    """Return the state learned from a cluster's sample, and from the other rows in `sample.elsewhere`."""
-    return Fitted(inputs, *estimator._fit_task(sample, monitor), sample.rows_given)
+    """Return the state learned from these rows and, on a cluster, from the others in `sample.elsewhere`."""
+    solution, task = estimator._fit_task(sample, monitor)
+    return Fitted(estimator._inputs_to_keep(inputs, solution), solution, task, sample.rows_given)

@@ -130,6 +130,18 @@ class LearnedKernel(EstimatorMixin):
             )
         return details[name]
 
+    def _inputs_to_keep(self, inputs: Inputs, solution: Solution) -> Inputs:
+        """An ignored column, such as one of addresses, keeps none of its values."""
+        if inputs.profiles is None:
+            return inputs
+        assert isinstance(solution.function, LearnedFunction)
+        pairs = zip(inputs.profiles, solution.function.lift.encoders, strict=True)
+        kept = (
+            each.without_values() if getattr(encoder, "levels", None) == () else each
+            for each, encoder in pairs
+        )
+        return replace(inputs, profiles=tuple(kept))
+
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
         details = {
             name: array

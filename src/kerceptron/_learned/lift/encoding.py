@@ -21,6 +21,8 @@ from kerceptron._learned.model.encoders import (
 )
 
 MOST_INDICATORS = 32
+# Where this share of the rows have a level to themselves, it is an id. It tells nothing of other rows, and is not kept.
+ID_SHARE = 0.95
 MOST_BUCKETS = 200_000
 # A level's target encoding is shrunk as if it had this many more rows at the mean.
 SHRINKAGE = 5.0
@@ -32,8 +34,7 @@ def plain_encoder(column: Column) -> Encoder:
         return TextEncoder(np.empty(0, int), np.empty(0), np.empty((0, 0)))
     if column.kind == "category":
         levels, counts = _levels_by_count(column)
-        # Where no level comes twice, as in an id, none can tell anything about another row.
-        return LevelEncoder(levels if counts[0] > 1 else ())
+        return LevelEncoder(levels if np.sum(counts == 1) < ID_SHARE * len(column) else ())
     return _number_encoder(column)
 
 
