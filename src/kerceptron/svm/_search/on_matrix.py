@@ -12,9 +12,9 @@ from kerceptron.svm._smo.pair_steps import MOST_RANKED, MOST_ROWS, take_pair_ste
 from kerceptron.svm._smo.starts import rescale
 from kerceptron.svm._smo.working_set import next_working_set
 
-# In steps for each row: so many are taken on the whole matrix, since fewer do not repay copying a working set.
-_STEPS_ON_WHOLE = 10
-# A problem that needs more than this is ill-conditioned, and is left for the Newton steps of `Solver`.
+# So many steps are taken on the whole matrix, since fewer do not repay copying a working set.
+_STEPS_ON_WHOLE = 6000
+# A problem that needs more steps for each row is ill-conditioned, and is left for the Newton steps of `Solver`.
 _MOST_STEPS = 300
 
 
@@ -104,7 +104,7 @@ def solve_on_matrix(
         if top - bottom <= tolerance or steps >= most_steps:
             return kkt.bias(gradient, w, low, high), residuals, top - bottom <= tolerance
 
-        allowed = _STEPS_ON_WHOLE * count - steps if count <= MOST_RANKED else 0
+        allowed = _STEPS_ON_WHOLE - steps if count <= MOST_RANKED else 0
         if allowed <= 0:
             size = min(MOST_ROWS, 64 + 3 * kkt.count_free(w, low, high) // 2)
             chosen, allowed = next_working_set(gradient, w, low, high, chosen, size), most_steps - steps

@@ -73,6 +73,7 @@ class Trials:
     def run(self, cells: Sequence[Cell], folds: Iterable[int]) -> None:
         """Fit each cell on each fold. They start only from earlier trials, so the threads change nothing."""
         jobs = [(cell, fold) for fold in folds for cell in cells if cell not in self.done[fold]]
+        jobs.sort(key=lambda job: job[0].gamma)  # One matrix at a time stays in the processor's cache.
         gammas, at_once = sorted({cell.gamma for cell, _ in jobs}), self.at_once
         for first in range(0, len(gammas), at_once):
             wave = {
