@@ -15,6 +15,8 @@ ON_REQUEST = [
     "additive",
     "experiments",
     "jobs",
+    "forecasts",
+    "forecast_times",
     "large",
     "importances",
     "auto",

@@ -1,4 +1,4 @@
-"""Forecasts beside statsforecast's: the typical series' error, the intervals' coverage, and the time.
+"""Forecasts beside statsforecast's: the typical series' error, and the intervals' coverage.
 
 The peers run under the Python that STATSFORECAST_PYTHON names, or else this one. Their forecasts are kept in the
 system's folder for temporary files. The defaults were chosen on origins earlier than the three that are judged.

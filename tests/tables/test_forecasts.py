@@ -9,12 +9,13 @@ import pytest
 
 import kerceptron
 from kerceptron._data.reading import open_table
+from kerceptron._io.model_files import describe
 from kerceptron._table_model.examples import gather_examples
 from kerceptron._table_model.settings import FitSettings
 from kerceptron.tables import evaluate_file, fit_file, predict_file
 from kerceptron.tables._evaluation import doubts
+from kerceptron.tables._evaluation.forecasts import backtest_of_split
 from kerceptron.tables._evaluation.metrics import Outcomes
-from kerceptron.tables._evaluation.naive import naive_forecasts
 from kerceptron.tables._evaluation.splits import later_split
 from kerceptron.tables._evaluation.tasks import Regression
 from kerceptron.tables._workflows.whole import _likely_time, _trend_column
@@ -120,7 +121,8 @@ def test_each_series_repeats_its_own_last_period_and_season(times, season, rng):
     index = pd.MultiIndex.from_product([["a", "b"], [1, 2], times], names=["shop", "item", "time"])
     frame = index.to_frame(index=False).assign(sunny=rng.choice(["yes", "no"], len(index)), y=pattern.ravel())
     found = examples(frame, time="time")
-    forecasts = naive_forecasts(found, found.time, later_split(found.time.values, None))
+    keys = [found.cells.named[name] for name in ("shop", "item")]
+    forecasts, _ = backtest_of_split(found, keys, later_split(found.time.values, None))
     known = round(0.8 * len(times))
     assert forecasts["same_as_last_period"] == pytest.approx(
         pattern[..., known - 1].repeat(len(times) - known)
@@ -131,6 +133,61 @@ def test_each_series_repeats_its_own_last_period_and_season(times, season, rng):
 
 def test_a_walk_along_a_number_has_no_season(rng):
     found = examples(pd.DataFrame({"t": np.arange(200), "y": rng.normal(size=200).cumsum()}), time="t")
-    assert list(naive_forecasts(found, found.time, later_split(found.time.values, None))) == [
+    assert list(backtest_of_split(found, [], later_split(found.time.values, None))[0]) == [
         "same_as_last_period"
     ]
+
+
+@pytest.fixture(scope="module")
+def shops():
+    """Eight shops that grow by 12 a year. The last one loses half its sales in the sixth year."""
+    steps, random = np.arange(72), np.random.default_rng(0)
+    sales = (
+        100 * np.arange(1, 9)[:, None] + steps + 20 * np.sin(steps * np.pi / 6) + random.normal(size=(8, 72))
+    )
+    sales[-1, 60:] /= 2
+    index = pd.MultiIndex.from_product([list("abcdefgh"), pd.date_range("2015", periods=72, freq="MS")])
+    return index.to_frame(index=False, name=["shop", "month"]).assign(sales=sales.ravel())
+
+
+def test_the_report_names_the_series_and_the_worst_of_them(shops):
+    report = fit_file(shops, model="auto", time="month").report
+    found = report.as_dict()
+    assert found["series"] == ["shop"]
+    assert found["forecast"]["typical"]["relative_error"] < 0.2
+    assert found["forecast"]["total"]["bias"] == pytest.approx(
+        report.held_out.predicted.sum() / report.held_out.truth.sum() - 1
+    )
+    assert found["forecast"]["worst"][0]["series"] == "h"
+    assert "one for each 'shop'" in str(report)
+    assert "with the worst of 8 series" in report._repr_html_()
+
+
+def test_evaluate_judges_a_forecast_by_what_was_known_before(shops, tmp_path):
+    old, new = shops[shops.month < "2020"], shops[shops.month >= "2020"]
+    fit_file(old, saved := tmp_path / "m", model="auto", time="month")
+    report, last_year = evaluate_file(saved, new), old[old.month >= "2019"].sales.to_numpy()
+    for name, guess in ("same_as_last_season", last_year), ("mean", last_year.mean()):
+        assert report.baselines[name].mae == pytest.approx(np.abs(new.sales - guess).mean())
+    assert report.forecast.worst[0].bias == pytest.approx(1, abs=0.02)
+    assert "Backtest" in report._repr_html_()
+    assert evaluate_file(saved, old).forecast is None
+    assert describe(saved).training_rows == len(old)
+
+
+def test_series_overrules_what_is_found(shops):
+    frame = shops.assign(half=np.where(shops.shop < "e", "north", "south"))[["month", "half", "sales"]]
+    assert fit_file(frame, model="auto", time="month", series="half").model.series == ["half"]
+    with pytest.raises(ValueError, match="needs --time"):
+        fit_file(frame, model="auto", series="half")
+    with pytest.raises(ValueError, match="not one of the model's inputs"):
+        fit_file(frame, model="auto", time="month", series="half", drop="half")
+
+
+def test_dates_as_eight_digits_and_a_mistyped_one():
+    frame = SALES.assign(month=SALES.month.dt.strftime("%Y%m%d").astype(int))
+    frame.loc[40, "month"] += 600_000
+    with pytest.warns(UserWarning, match="position 40"):
+        result = fit_file(frame[:132], model="auto", time="month")
+    assert result.report.scores.rmse < 4
+    assert evaluate_file(result.model, frame[132:]).scores.rmse < 3

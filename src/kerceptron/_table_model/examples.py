@@ -38,6 +38,7 @@ class Examples:
     time, by : the columns of `--time` and `--by`.
     weight, exposure : the name of the `--weight` column, and how to read that of `--exposure`.
     directions : 1 for each `--increasing` input, and -1 for each `--decreasing` one.
+    series : the names of the inputs that `--series` gives.
     """
 
     layout: Layout
@@ -51,6 +52,7 @@ class Examples:
     weight: str | None
     exposure: Profile | None
     directions: dict[str, int]
+    series: list[str]
 
 
 def some_rows(cells: Cells) -> Cells:
@@ -70,7 +72,9 @@ def name_columns(source: Any, settings: FitSettings) -> dict[str, list[str]]:
 def choose_label(source: Any, named: dict[str, list[str]]) -> str:
     """Return `--target`, or else the column that the file calls the class, or the last one without a role."""
     roles = {
-        name: option for option in ("drop", "group", "time", "weight", "exposure") for name in named[option]
+        name: option
+        for option in ("drop", "group", "time", "series", "weight", "exposure")
+        for name in named[option]
     }
     remaining = [name for name in source.columns if name not in roles and name not in named["by"]]
     if not remaining and not named["target"]:
@@ -113,6 +117,10 @@ def gather_examples(
     if len(labels) < labelled and len(np.unique(labels.values)) < 2:
         raise ValueError(f"The rows of {rows.name} that weigh more than 0 do not differ in their label.")
     cells = read_inputs(rows, layout.label, named, settings, notices)
+    if absent := [
+        name for name in named["series"] if not isinstance(cells, Columns) or name not in cells.names
+    ]:
+        raise ValueError(f"--series cannot name {absent[0]!r}, which is not one of the model's inputs.")
     return Examples(
         layout,
         cells,
@@ -128,6 +136,7 @@ def gather_examples(
         weight,
         exposure,
         _directions(cells, labels, named, settings),
+        named["series"],
     )
 
 

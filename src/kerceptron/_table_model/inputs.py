@@ -33,7 +33,7 @@ def read_inputs(
         return values
     kept = [*named["keep"], *named["categorical"]]
     if settings.is_learned:
-        kept += [*named["time"], *named["increasing"], *named["decreasing"]]
+        kept += [*named["time"], *named["series"], *named["increasing"], *named["decreasing"]]
     left_out = [label, *named["drop"], *named["group"], *named["weight"]]
     # A mean is in proportion to the exposure. A quantile is not, so its rate must be free to depend on that too.
     (left_out if loss_of(settings).share_below is None else kept).extend(named["exposure"])

@@ -124,6 +124,16 @@ class TableModel:
         return None if time is None else self._name_of(time)
 
     @property
+    def series(self) -> list[str] | None:
+        """The columns that name a forecast's series."""
+        if (keys := getattr(self.estimator, "series_", None)) is None:
+            return None
+        names = [
+            profile.name for profile in column_profiles(self.estimator)
+        ]  # An array's differ from its file's.
+        return [self._name_of(names.index(key)) for key in keys]
+
+    @property
     def directions(self) -> dict[str, int]:
         """1 or -1 for each column with which the number, or the positive class's probability, only rises or falls."""
         given = getattr(self.estimator, "monotonic_cst", None)
@@ -146,6 +156,7 @@ class TableModel:
             "weight": self.weight,
             "exposure": self.exposure and self.exposure.name,
             "constraints": self.directions or None,
+            "series": self.series,
         }
 
     def _name_of(self, column: str | int) -> str:

@@ -67,6 +67,13 @@ class FitSettings:
     time: str | int | None = option(
         COLUMNS, "Judge on the latest rows by this; auto forecasts along it.", "COLUMN", only=_WHOLE_TABLE
     )
+    series: Sequence[str | int] = option(
+        COLUMNS,
+        "Forecast each value of this apart. Default: found from --time.",
+        "COLUMN",
+        default=(),
+        only=_AUTO,
+    )
     weight: str | int | None = option(COLUMNS, "How much each row counts.", "COLUMN", only=_AUTO)
     exposure: str | int | None = option(
         COLUMNS, "What the label is in proportion to, such as years insured.", "COLUMN", only=_AUTO
@@ -183,6 +190,8 @@ class FitSettings:
                 raise ValueError(
                     f"{typed_flag(name)} does not apply to --model {self.model}, only to {others}."
                 )
+        if self.series and self.time is None:
+            raise ValueError("--series names the series of a forecast, so it needs --time.")
         if self.resume is not None:
             if changed := self.given(*_KEPT_ON_RESUME, "drop", "keep", "categorical"):
                 raise ValueError(f"--resume keeps the saved model's settings; leave out {flag(changed[0])}.")

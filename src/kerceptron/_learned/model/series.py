@@ -1,11 +1,11 @@
 """A forecast's term: a table with a value for each series at each step of time."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
-from kerceptron._runtime.saved import Array, Indices, Sizes, require
+from kerceptron._runtime.saved import Array, Indices, Sizes, Store, require
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +72,15 @@ def codes_of(keys: np.ndarray, key_values: tuple[np.ndarray, ...]) -> np.ndarray
     return codes
 
 
+class _RowCounts(Array):
+    """A series' path follows its labels closely, so a file is said to hold all the rows behind it."""
+
+    def read(self, stored: Any, store: Store, at: str) -> np.ndarray:
+        counts = super().read(stored, store, at)
+        store.training_rows = max(store.training_rows, int(counts.clip(0, 2**53).sum()))
+        return counts
+
+
 @dataclass(frozen=True, eq=False)
 class SeriesTerm:
     """Each series' expected score at each step, given the steps before. The last series is for an unknown one.
@@ -92,7 +101,7 @@ class SeriesTerm:
     deviations: Annotated[np.ndarray, Array("series", "steps", dtypes="float32")]
     spreads: Annotated[np.ndarray, Array("series", "steps", dtypes="float32")]
     last_season: Annotated[np.ndarray, Array("series", "")]
-    series_rows: Annotated[np.ndarray, Array("series")]
+    series_rows: Annotated[np.ndarray, _RowCounts("series")]
     step_rows: Annotated[np.ndarray, Array("")]
 
     def look_up(self, table: np.ndarray, features: np.ndarray) -> np.ndarray:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._data.columns import Column
 from kerceptron._data.words import (
     align,
     column_listing,
@@ -19,6 +18,7 @@ from kerceptron._data.words import (
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.model import TableModel
 from kerceptron.tables._evaluation.breakdown import Breakdown
+from kerceptron.tables._evaluation.forecasts import SeriesCheck, Timeline
 from kerceptron.tables._evaluation.metrics import (
     ClassScores,
     NumberScores,
@@ -42,16 +42,6 @@ _LISTED_COLUMNS = 30
 _RARE = 1 / 3
 
 
-@dataclass(frozen=True, eq=False)
-class Timeline:
-    """The times of a backtest's judged rows, and the times, labels and weights of the rows before them."""
-
-    later: Column
-    earlier: Column
-    labels: np.ndarray
-    weights: np.ndarray | None
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """How good a model is on rows that it had not learned from. `print` it, or take `as_dict()`.
@@ -70,6 +60,7 @@ class Report:
     weight, exposure, constraints : the columns by which the figures are weighted, a rate is multiplied, and the
         answer only rises (1) or falls (-1).
     by : the figures of each group of the judged rows.
+    series, forecast : the columns that name a forecast's series, and how those did beside their last season.
     origin : what a page says that it is a report of, such as the version and the file's hash.
     importance : for each column, the mean and deviation of what `metric` loses when it is shuffled.
     over_time : a stream's accuracy in consecutive parts of about equal length.
@@ -101,6 +92,8 @@ class Report:
     exposure: str | None = None
     constraints: dict[str, int] | None = None
     by: Breakdown | None = None
+    series: list[str] | None = None
+    forecast: SeriesCheck | None = None
     timeline: Timeline | None = None
     origin: dict[str, str] = field(default_factory=dict)
     metric: str | None = None
@@ -144,7 +137,14 @@ class Report:
         """Return the report as JSON values. docs/commands.md lists the keys."""
         facts = ("file", "rows", "label", "task", "numeric", "categorical", "text", "model", "method")
         optional = ["positive", "threshold", "repeated_rows", "rows_seen", "relevance", "over_time"]
-        optional += ["feature_importances", "importance_margins", "weight", "exposure", "constraints"]
+        optional += [
+            "feature_importances",
+            "importance_margins",
+            "weight",
+            "exposure",
+            "constraints",
+            "series",
+        ]
         extras = {name: getattr(self, name) for name in optional}
         extras |= {"thresholds": self.thresholds() or None, "by": self.by and self.by.as_dict()}
         if isinstance(scores := self.scores, ClassScores):
@@ -154,6 +154,8 @@ class Report:
                 "recall": dict(zip(self.classes, scores.recall, strict=True)),
                 "confusion": scores.confusion.tolist(),
             }
+        if self.forecast:
+            extras["forecast"] = self.forecast.as_dict()
         if self.new_ids:
             extras["new_ids"] = {"column": self.new_ids[0], **self.new_ids[1].figures()}
         if self.importance is not None:
@@ -182,6 +184,8 @@ class Report:
             "Categorical": listing(self.categorical, most),
             "Text": listing(self.text, most),
             "Model": model_words(self.model),
+            "Series": self.series is not None
+            and (f"one for each {listing(self.series)}" if self.series else "one; --series names several"),
             **rule_facts(self.weight, self.exposure, self.constraints or {}, self.positive),
             "Relies on": share_words(self.feature_importances or {}, self.importance_margins or {}, most),
             "Cut-off": self.threshold and f"{self.positive!r} from a probability of {self.threshold:g}",
@@ -204,6 +208,8 @@ class Report:
             tables.append(
                 (f"Finding {self.positive!r} with predict --threshold", threshold_table(thresholds))
             )
+        if self.forecast:
+            tables.append(self.forecast.table())
         if self.by is not None:
             tables.append(breakdown_table(self.by, self.scores, self.positive))
         if self.importance is not None:

@@ -185,7 +185,9 @@ class Trial:
             arguments |= tuned_arguments(self.settings, self.task, X, truth, groups, **arguments)
         by_row = {}
         if self.settings.is_learned:
-            arguments |= learned_arguments(self.examples, self.task) | {"time": self.trend}
+            arguments |= learned_arguments(self.examples, self.task)
+            if self.trend:
+                arguments |= {"time": self.trend, "series": self.examples.series or None}
             by_row = {
                 "sample_weight": self.examples.weights[rows].sample_weight,
                 "groups": self._inner_groups(rows),

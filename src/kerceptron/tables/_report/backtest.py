@@ -6,8 +6,8 @@ import numpy as np
 
 from kerceptron._table_model.encoding import stored_values
 from kerceptron.tables._evaluation.breakdown import FEWEST_ROWS
+from kerceptron.tables._evaluation.forecasts import Timeline
 from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes
-from kerceptron.tables._evaluation.report import Timeline
 from kerceptron.tables._report.axes import Axis, Unit
 from kerceptron.tables._report.charts import Plot, legend
 from kerceptron.tables._report.markup import card

@@ -24,6 +24,7 @@ from kerceptron._table_model.settings import METRICS
 from kerceptron._table_model.weights import RowWeights
 from kerceptron.tables._evaluation.breakdown import Breakdown
 from kerceptron.tables._evaluation.doubts import doubts
+from kerceptron.tables._evaluation.forecasts import SeriesCheck, Timeline, backtest_of_model, key_columns
 from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes
 from kerceptron.tables._evaluation.report import Report
 from kerceptron.tables._evaluation.tasks import Classification, Regression, Task
@@ -109,6 +110,8 @@ def evaluate_file(
     outcomes = _outcomes(
         fitted, cells, truth, weights, COVERAGE if gives_intervals(fitted.estimator) else None
     )
+    if isinstance(task, Regression) and (backtest := backtest_of_model(fitted, cells)):
+        facts |= _forecast_facts(fitted, task, cells, outcomes, weights, *backtest)
     found = Report.of(
         fitted,
         task.measure(outcomes),
@@ -130,6 +133,28 @@ def evaluate_file(
     options |= {"importance": importance, "metric": metric}
     found = replace(found, notices=notices + advice)
     return with_page(found, fitted, report, "evaluate", {"Model": model, "Data": data}, options, read)
+
+
+def _forecast_facts(
+    model: TableModel,
+    task: Regression,
+    cells: Cells,
+    outcomes: Outcomes,
+    weights: RowWeights,
+    rates: dict[str, np.ndarray],
+    timeline: Timeline,
+) -> dict[str, Any]:
+    """Return the report's fields on a forecast, whose baselines know only the last season before it."""
+    truth = outcomes.truth
+    baselines = {name: Outcomes(truth, values).weighted(weights) for name, values in rates.items()}
+    baselines[task.constant_name] = task.guess(timeline.labels, RowWeights(), truth).weighted(weights)
+    if weights.exposure is not None:  # The last season is kept as rates, and the chart shows amounts.
+        timeline = replace(timeline, labels=timeline.labels * weights.exposure.mean())
+    return {
+        "baselines": {name: task.measure(baseline) for name, baseline in baselines.items()},
+        "forecast": SeriesCheck.of(key_columns(model, cells), outcomes, baselines),
+        "timeline": timeline,
+    }
 
 
 def _training_rows_notice(model: TableModel) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from kerceptron._data.columns import Column, Columns
 from kerceptron._data.reading import LibsvmSource, TableSource
 from kerceptron._data.words import counted
 from kerceptron._learned.backtest import LATEST_SHARE, LEAST_TIMES
+from kerceptron._learned.series.clock import stray_times
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.cells import number_distinct
 from kerceptron._table_model.examples import Examples, gather_examples, some_rows
@@ -22,9 +24,9 @@ from kerceptron._table_model.settings import FitSettings
 from kerceptron.tables._evaluation import doubts
 from kerceptron.tables._evaluation.baselines import choose_baselines
 from kerceptron.tables._evaluation.breakdown import Breakdown
+from kerceptron.tables._evaluation.forecasts import SeriesCheck, backtest_of_split, key_columns
 from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes, Scores
-from kerceptron.tables._evaluation.naive import naive_forecasts
-from kerceptron.tables._evaluation.report import FitResult, Report, Timeline
+from kerceptron.tables._evaluation.report import FitResult, Report
 from kerceptron.tables._evaluation.scoring import judged
 from kerceptron.tables._evaluation.splits import (
     choose_groups,
@@ -69,7 +71,8 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
             notices += doubts.worse_later(task, outcomes, task.decide(trial.hold_out(check)), time.name)
         update(total, "comparing")
         new_ids = _judge_new_ids(trial, model, outcomes, notices)
-        baselines = _baselines(trial, model, splits, notices)
+        repeats, forecast = _forecast_facts(examples, model, splits[0], outcomes)
+        baselines = repeats | _baselines(trial, model, splits, notices)
 
     # Without --time, a number's trend is the later rows' to doubt, while classes that follow the date may be a leak.
     trending = time if isinstance(task, Regression) else examples.time
@@ -91,9 +94,9 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
         held_out=outcomes,
         new_ids=new_ids,
         by=None if examples.by is None else Breakdown.of(examples.by[judged_rows], task, outcomes),
-        timeline=_timeline(examples, splits[0]),
         sample=some_rows(examples.cells),
         notices=notices,
+        **forecast,
     )
     if settings.is_learned:
         advice = doubts.clearly_better(task, outcomes, baselines)
@@ -118,7 +121,10 @@ def _plan(
             cause = "are in one --group" if settings.group is not None else "have the same inputs"
             raise ValueError(f"All the rows of {file} {cause}, so none can be held out to judge a model.")
         return splits
-    if (split := later_split(examples.time.values, examples.groups)) is None:
+    times = examples.time.values
+    if settings.is_learned and not examples.time.is_missing.any():  # The forecast's own fit warns of these.
+        times = np.where(stray_times(times), np.nan, times)
+    if (split := later_split(times, examples.groups)) is None:
         cause = "is later than the others" + ("" if settings.group is None else " and of a new --group")
         raise ValueError(f"No row of {file} {cause} by --time {settings.time!r}, so none can judge a model.")
     if undated := int(examples.time.is_missing.sum()):
@@ -207,7 +213,7 @@ def _baselines(
     trial: Trial, model: TableModel, splits: list[Split], notices: list[str]
 ) -> dict[str, Outcomes]:
     """Return each baseline's outcomes on the splits, by its name in the report."""
-    task, examples = trial.task, trial.examples
+    task = trial.task
     constraints = getattr(model.estimator, "monotonic_cst", None) or {}
     with_boosting = trial.settings.is_learned
     kinds = choose_baselines(
@@ -216,20 +222,23 @@ def _baselines(
     baselines = {name: trial.judge_baseline(baseline, splits) for name, baseline in kinds.items()}
     if not isinstance(task, Regression):
         return baselines
-    if examples.time is not None:
-        later = splits[0][1]
-        for name, rates in naive_forecasts(examples, examples.time, splits[0]).items():
-            baselines[name] = Outcomes(trial.truth[later], rates).weighted(examples.weights[later])
     return baselines | {task.constant_name: trial.judge_constant(splits)}
 
 
-def _timeline(examples: Examples, split: Split) -> Timeline | None:
-    if (time := examples.time) is None or examples.labels.has_levels:
-        return None
-    earlier, later = split
-    return Timeline(
-        time[later], time[earlier], examples.labels.values[earlier], examples.weights[earlier].weight
-    )
+def _forecast_facts(
+    examples: Examples, model: TableModel, split: Split, outcomes: Outcomes
+) -> tuple[dict[str, Outcomes], dict[str, Any]]:
+    """Return the baselines that repeat the past, and the report's fields on a forecast of a number."""
+    if examples.time is None or examples.labels.has_levels:
+        return {}, {}
+    keys, later = key_columns(model, examples.cells), split[1]
+    rates, timeline = backtest_of_split(examples, keys, split)
+    baselines = {
+        name: Outcomes(outcomes.truth, values).weighted(examples.weights[later])
+        for name, values in rates.items()
+    }
+    check = SeriesCheck.of([key[later] for key in keys], outcomes, baselines)
+    return baselines, {"timeline": timeline, "forecast": check}
 
 
 def _advice_after_fit(report: Report, *, suits_auto: bool) -> list[str]:
