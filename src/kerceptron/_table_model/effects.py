@@ -43,6 +43,17 @@ class Effect:
         order = np.argsort(-self.heights[chosen, 0, 0], kind="stable")
         return replace(self[chosen[order]], left_out=len(self.values) - len(chosen))
 
+    def pooled(self, runs: np.ndarray) -> "Effect":
+        """Return the curve with one point, their mean, for the knots of each run."""
+        rows = np.bincount(runs, self.rows)
+
+        def means(line: np.ndarray) -> np.ndarray:
+            return np.bincount(runs, line * self.rows) / rows
+
+        return replace(
+            self, values=means(self.values), heights=np.apply_along_axis(means, 0, self.heights), rows=rows
+        )
+
     def between(self, low: float, high: float) -> "Effect":
         """Return the part of a curve from `low` to `high`."""
         knots = np.unique(self.values.clip(low, high))

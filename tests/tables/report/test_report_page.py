@@ -235,3 +235,10 @@ def test_a_backtest_draws_no_single_row():
     times = np.array([0, 1, 2, 3, 4, 5, 5, 5, 5, 5, 6, 7, 8, 9, 10, 11, 12.0])
     _, means = _means_by_time(times, [np.arange(17.0)], np.ones(17), 1)
     assert means.tolist() == [2, 7, 13]
+
+
+def test_the_effect_of_a_forecasts_time_follows_no_single_row(rng):
+    frame = pd.DataFrame({"day": np.arange(100), "sales": rng.normal(size=100).cumsum()})
+    found = fit_file(frame, model="auto", time="day")
+    lines = effects_section(found.report, found.model).iter("polyline")
+    assert 5 < max(len(line.get("points").split()) for line in lines if line.get("class") == "s0") <= 20

@@ -112,6 +112,19 @@ def _members(column: Column) -> dict[str, np.ndarray]:
     return members
 
 
+def pooled_runs(rows: np.ndarray) -> np.ndarray:
+    """Return a number for each of some consecutive places, which joins them into runs of `FEWEST_ROWS` or more.
+
+    >>> pooled_runs(np.array([1, 4, 9, 5, 2])).tolist()
+    [0, 0, 1, 2, 2]
+    """
+    starts, ends = [0], np.cumsum(rows)
+    for end in ends:
+        if min(end - starts[-1], ends[-1] - end) >= FEWEST_ROWS:
+            starts.append(end)
+    return np.searchsorted(starts[1:], ends)
+
+
 def _bands(column: Column) -> tuple[list[str], np.ndarray]:
     """Return the name of each value or band of values, and each row's position among them."""
     values = column.values[~column.is_missing]

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from kerceptron._table_model.encoding import stored_values
-from kerceptron.tables._evaluation.breakdown import FEWEST_ROWS
+from kerceptron.tables._evaluation.breakdown import FEWEST_ROWS, pooled_runs
 from kerceptron.tables._evaluation.forecasts import Timeline
 from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes
 from kerceptron.tables._report.axes import Axis, Unit
@@ -52,10 +52,5 @@ def _means_by_time(
 ) -> list[np.ndarray]:
     """Return the mean time of each run of `step` different times or more, and then each series' means over those runs."""
     places = np.unique(times, return_inverse=True)[1] // step
-    # A run goes on until it has enough rows to show none of them, and a short last one joins the one before.
-    starts, ends = [0], np.cumsum(np.bincount(places))
-    for end in ends:
-        if min(end - starts[-1], len(times) - end) >= FEWEST_ROWS:
-            starts.append(end)
-    runs = np.searchsorted(starts[1:], ends)[places]
+    runs = pooled_runs(np.bincount(places))[places]
     return [np.bincount(runs, values * weights) / np.bincount(runs, weights) for values in (times, *series)]

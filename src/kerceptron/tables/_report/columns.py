@@ -11,7 +11,7 @@ from kerceptron._data.words import counted, quantity
 from kerceptron._table_model.effects import Effect, classes_in, effects_by_column
 from kerceptron._table_model.encoding import stored_values
 from kerceptron._table_model.model import TableModel
-from kerceptron.tables._evaluation.breakdown import FEWEST_ROWS
+from kerceptron.tables._evaluation.breakdown import FEWEST_ROWS, pooled_runs
 from kerceptron.tables._evaluation.report import Report
 from kerceptron.tables._report.axes import Axis
 from kerceptron.tables._report.charts import MOST_SERIES, Plot, bars, interval_rows, legend
@@ -76,10 +76,16 @@ def effects_section(report: Report, model: TableModel) -> Element | None:
 
 
 def _without_rows(effect: Effect, report: Report) -> Effect | None:
-    """Return what can be drawn without showing a rare level or a column's extremes, if anything can."""
+    """Return what can be drawn without showing a single row, a rare level or a column's extremes, if anything can."""
     if effect.kind == "category":
         effect = effect.commonest(_MOST_LEVELS, FEWEST_ROWS)
-    elif isinstance(report.sample, Columns) and effect.column in report.sample.named:
+    else:  # A forecast has a knot at each time, which may follow that time's one row.
+        effect = effect.pooled(pooled_runs(effect.rows))
+    if (
+        effect.kind != "category"
+        and isinstance(report.sample, Columns)
+        and effect.column in report.sample.named
+    ):
         column = report.sample.named[effect.column]
         if len(values := np.sort(stored_values(column[~column.is_missing]))) < 2 * FEWEST_ROWS:
             return None
