@@ -119,8 +119,9 @@ def test_gaps_and_rows_in_any_order(rng):
     assert error(MONTHS[rows], SALES[rows]) < 3.5
 
 
-def test_dates_as_eight_digits():
-    digits = MONTHS.strftime("%Y%m%d").astype(int)
+@pytest.mark.parametrize("form", ["%Y%m%d", "%Y%m"])
+def test_dates_as_digits(form):
+    digits = MONTHS.strftime(form).astype(int)
     assert error(digits[:96], later=digits[96:]) == pytest.approx(error())
 
 
@@ -287,3 +288,16 @@ def test_short_noisy_series_borrow_from_each_other(rng):
     old, new = shops(np.where(STEPS >= 80, rng.poisson(rate, 108), np.nan) for rate in rates)
     guesses = fitted(old, loss="poisson").predict(new[["date", "shop"]]).reshape(100, 12).mean(axis=1)
     assert rmse(guesses, rates) < 0.9 * rmse(old.groupby("shop", sort=False).y.mean(), rates)
+
+
+@pytest.mark.parametrize(("offset", "unit"), [(0, 1e200), (0, 1e-200), (1e12, 1)])
+def test_a_line_goes_on_at_any_scale(offset, unit):
+    model = LearnedKernelRegressor(time=0).fit(STEPS[:40, None], offset + unit * STEPS[:40])
+    assert (model.predict([[45]]) - offset) / unit == pytest.approx(45, abs=0.5)
+
+
+def test_moments_that_keep_to_no_step(rng):
+    days = np.append(np.sort(rng.uniform(0, 400, 300)), 440)
+    X = pd.DataFrame({"at": pd.Timestamp("2020") + pd.to_timedelta(days, "D")})
+    model = LearnedKernelRegressor(time="at").fit(X[:-1], days[:-1])
+    assert model.predict_interval(X[-1:]) == pytest.approx(np.full((1, 2), 440), abs=5)

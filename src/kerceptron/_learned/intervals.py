@@ -1,6 +1,7 @@
 """A learned regressor's intervals: fitting them to held-out errors, and giving them for new rows."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,8 +18,11 @@ from kerceptron._runtime.monitor import Monitor
 FAMILIAR = 0.95
 
 
-def fit_spread(fit: LearnedFit, link: TargetLink) -> tuple[Spread, np.ndarray]:
-    """Return a spread that holds the errors of the fit's held-out rows, and those rows' sizes in the target's units."""
+def fit_spread(fit: LearnedFit, link: TargetLink, ignored: Sequence[int] = ()) -> tuple[Spread, np.ndarray]:
+    """Return a spread that holds the errors of the fit's held-out rows, and those rows' sizes in the target's units.
+
+    The noise does not follow the `ignored` ones of `noise_features`.
+    """
     stages, evidence, lift = fit.model.stages, fit.model.evidence, fit.model.function.lift
     held, scores, variances = evidence.rows, evidence.scores[:, 0], evidence.variances
     rows, groups, features = (
@@ -32,6 +36,7 @@ def fit_spread(fit: LearnedFit, link: TargetLink) -> tuple[Spread, np.ndarray]:
     is_free = (errors != 0) | ((link.low < rows.y) & (rows.y < link.high))
     is_free |= not is_free.any()
     inputs = noise_features(features, scores, variances, given_weights)
+    inputs[list(ignored)] = 0
     noise = fit_noise(lift, inputs[:, is_free], errors[is_free], groups[is_free], Monitor())
 
     moves = np.hstack([(shuffled.moved - shuffled.scores)[:, :, 0] for shuffled in evidence.shuffles])

@@ -41,19 +41,17 @@ class Clock:
     @classmethod
     def of(cls, time: Column, series: np.ndarray) -> "Clock":
         """Return the clock of the training rows, each of which has the number of its series."""
-        is_written = time.kind == "number" and _are_written_dates(time.values)
-        is_date, times = (
-            is_written or time.kind == "date",
-            _read_dates(time.values) if is_written else time.values,
-        )
+        times, factor = time.values, _day_factor(time)
+        if factor:
+            times = _read_dates(times * factor + (factor > 1))
+        is_date = bool(factor) or time.kind == "date"
         step = _step(times, series, is_date=is_date)
         count = 2 + round(np.ptp(times) / step) + MOST_HORIZON + REPEATED_STEPS
         if is_date and step > 27 * DAY:
             months = max(1, round(step / MONTH))
             first = _dates(times.min()).astype("M8[M]")
-            if np.ptp(
-                _dates(times).astype("M8[M]").astype(int) % months
-            ):  # Quarters and years are the calendar's.
+            # Uneven dates are grouped into the calendar's own quarters and years.
+            if np.ptp(_dates(times).astype("M8[M]").astype(int) % months):
                 first -= first.astype(int) % months
             step, starts = months * MONTH, (first + months * np.arange(count)).astype("M8[s]").astype(float)
         elif is_date and step >= DAY and step % DAY == 0:
@@ -62,9 +60,8 @@ class Clock:
             starts = times.min() + step * (np.arange(count) - 0.5)
         history = int(starts.searchsorted(times.max(), "right"))
         starts = starts[: history + _horizon(history) + REPEATED_STEPS]
-        return cls(
-            _written_dates(starts) if is_written else starts, history, step, starts if is_date else None
-        )
+        seconds = starts if is_date else None
+        return cls(_written_dates(starts) // factor if factor else starts, history, step, seconds)
 
     @property
     def width(self) -> int:
@@ -123,11 +120,15 @@ def _dates(seconds: np.ndarray) -> np.ndarray:
     return np.asarray(seconds // DAY).astype(int).astype("M8[D]")
 
 
-def _are_written_dates(numbers: np.ndarray) -> bool:
-    """Return whether the numbers are all dates such as 20240131."""
-    return bool(16e6 < numbers.min() <= numbers.max() < 22e6) and np.array_equal(
-        _written_dates(_read_dates(numbers)), numbers
-    )
+def _day_factor(time: Column) -> int:
+    """Return 1 if the numbers are all dates such as 20240131, 100 if all are months such as 202401, and else 0."""
+    for factor in (1, 100) if time.kind == "number" else ():
+        numbers = time.values * factor + (factor > 1)
+        if 16e6 < numbers.min() <= numbers.max() < 22e6 and np.array_equal(
+            _written_dates(_read_dates(numbers)), numbers
+        ):
+            return factor
+    return 0
 
 
 def _read_dates(numbers: np.ndarray) -> np.ndarray:

@@ -62,7 +62,7 @@ class Forecaster:
             assert isinstance(function.link, TargetLink)
             paths, errors = paths_of_numbers(batch, layout, effects[:, 0], function.link, loss)
             if loss.share_below is None:
-                spread, usual = fit_series_spread(fit, function, batch, layout, errors)
+                spread, usual = fit_series_spread(fit, function, batch, layout, errors, time)
                 paths, function = (
                     paths._replace(spreads=paths.spreads / usual),
                     replace(function, spread=spread),

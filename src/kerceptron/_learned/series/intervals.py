@@ -9,7 +9,7 @@ from kerceptron._learned.intervals import fit_spread, multiples_table, predictio
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.model.links import TargetLink
 from kerceptron._learned.model.spread import Spread, multiples_at
-from kerceptron._learned.series.columns import no_curves, without_curves
+from kerceptron._learned.series.columns import no_curves
 from kerceptron._learned.series.layout import Layout
 from kerceptron._learned.training import LearnedFit
 
@@ -20,7 +20,12 @@ CHECKED_COVERAGE, TRUST, NARROWEST = 0.9, 0.5, 0.5
 
 
 def fit_series_spread(
-    fit: LearnedFit | None, function: LearnedFunction, batch: Batch, layout: Layout, errors: np.ndarray
+    fit: LearnedFit | None,
+    function: LearnedFunction,
+    batch: Batch,
+    layout: Layout,
+    errors: np.ndarray,
+    time: int,
 ) -> tuple[Spread, np.ndarray]:
     """Return a spread whose multiples hold the `errors` one step ahead, and each series' usual size under it.
 
@@ -33,9 +38,8 @@ def fit_series_spread(
     if fit is not None:
         link = fit.model.function.link
         assert isinstance(link, TargetLink)
-        spread = fit_spread(replace(fit, batch=batch), link)[0]
-        # The noise's curve along the score goes, since a forecast's scores are not those of that fit.
-        spread = replace(spread, curves=without_curves(spread.curves, [lift.starts[-1]]))
+        # A forecast's scores are not those of that fit, and its series say how the noise changes with the time.
+        spread = fit_spread(replace(fit, batch=batch), link, ignored=[time, lift.starts[-1]])[0]
     sizes = spread.sizes(lift, lift.encode(batch.X), 0 * errors, None, batch.sample_weights)
     usual = layout.series_means(sizes, np.ones(len(batch)))
     errors = (SURPRISE * errors * usual[layout.series] / sizes)[layout.is_settled]

@@ -188,12 +188,11 @@ def _evidence(
     variances = variances[places] + 1 / series.weights[steps, None]
     errors = (series.versions[:, steps, None] - means[:, places]) ** 2 / variances
     recency = np.exp(-FORGETTING * np.arange(len(steps))[::-1] / length)
-    noise = recency @ errors / max(recency.sum(), 1) + 1e-16
+    noise = recency @ errors / max(recency.sum(), 1) + 1e-28
     evidence = -(recency.sum() * np.log(noise) + recency @ np.log(variances)) / 2
     logarithms = series.versions[1:, steps] + series.centres[1:]
-    evidence[1:] -= (logarithms @ recency)[
-        :, None
-    ]  # The Jacobian makes the two versions' densities comparable.
+    # The Jacobian makes the two versions' densities comparable.
+    evidence[1:] -= (logarithms @ recency)[:, None]
     if np.count_nonzero(series.values[steps] == 0) > MOST_ZEROS * len(steps):
         evidence[1:] = -np.inf
     return evidence, noise, len(steps)
@@ -210,9 +209,8 @@ def _shares(evidence: np.ndarray) -> np.ndarray:
 
 def _towards_each_other(means: np.ndarray, doubts: np.ndarray) -> np.ndarray:
     """Return how far each of these means moves towards the others, given the variances from their noise alone."""
-    doubts = np.maximum(
-        doubts, np.quantile(doubts, 0.25)
-    )  # A series that has not varied yet may still do so.
+    # A series that has not varied yet may still do so.
+    doubts = np.maximum(doubts, np.quantile(doubts, 0.25))
     real = max(np.var(means) - doubts.mean(), np.var(means) / len(means))
     return np.asarray((means.mean() - means) * doubts / (doubts + real + 1e-300))
 

@@ -30,15 +30,15 @@ def paths_of_numbers(
     cells = layout.series, layout.steps
     # A step that is the mean of many rows may owe its size to one large loss, which belongs in the forecast.
     paths = _paths(means, totals, layout, has_shocks=not layout.is_pooled)
-    within = link.scale**2 * layout.series_means(((y - means[cells]) / link.scale) ** 2, weights)
-    spreads = np.hypot(paths.spreads, np.sqrt(within)[:, None])
+    peak = np.abs(y).max() or 1
+    within = peak * np.sqrt(layout.series_means(((y - means[cells]) / peak) ** 2, weights))
+    spreads = np.hypot(paths.spreads, within[:, None])
     errors = (y - paths.means[cells]) / np.where(spreads > 0, spreads, 1)[cells]
-    means = paths.means + (
-        np.quantile(errors[layout.is_settled], loss.share_below) * spreads if loss.share_below else 0
-    )
-    if (
-        loss.variance_power
-    ):  # A deviance has no mercy on a mean of 0, so each series gets half of the least event.
+    means = paths.means
+    if loss.share_below:
+        means = means + np.quantile(errors[layout.is_settled], loss.share_below) * spreads
+    # A deviance has no mercy on a mean of 0, so each series gets half of the least event.
+    if loss.variance_power:
         events = (y * weights)[y > 0]
         means = np.maximum(
             means, (events.min() if len(events) else 0) / 2 / totals.sum(axis=1, keepdims=True)
@@ -80,7 +80,10 @@ def paths_of_classes(batch: Batch, layout: Layout, effects: np.ndarray, scores: 
 
 def _paths(means: np.ndarray, totals: np.ndarray, layout: Layout, **options: bool) -> Paths:
     usual = totals.sum(axis=1, keepdims=True) / np.count_nonzero(totals, axis=1, keepdims=True)
-    return fit_paths(means, totals / usual, layout.clock, **options)
+    peak = np.abs(means).max() or 1  # Squares of the raw values might overflow.
+    return Paths(
+        *(peak * table for table in fit_paths(means / peak, totals / usual, layout.clock, **options))
+    )
 
 
 def _with_unknown_series(paths: Paths) -> Paths:
