@@ -23,12 +23,9 @@ ARGUMENTS = {
     "perceptron": {"max_iter": 30},
     "kernel_perceptron": {"max_iter": 10},
     "budget": {"budget": 40},
-    # Some checks have classes of three rows, which five folds would refuse.
-    "svc_cv": {"cv": 2},
-    "svr_cv": {"cv": 2},
 }
 # The order of rows, or the solver's tolerance, tells weights from repeated rows.
-INEXACT = (*ARGUMENTS, "max_margin", "svc", "nu_svc", "svr", "nu_svr", "one_class_svm")
+INEXACT = (*ARGUMENTS, "svc_cv", "svr_cv", "max_margin", "svc", "nu_svc", "svr", "nu_svr", "one_class_svm")
 SLOW = ("learned_classifier", "learned_regressor")
 
 

@@ -153,3 +153,8 @@ def test_a_pipeline_saves_exports_and_explains(tmp_path):
 def test_bad_arguments_name_their_cause(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         KernelPCA(**arguments).fit(rows(20) - 1)
+
+
+def test_the_inverse_refuses_a_kernel_that_cannot_take_components():
+    with pytest.raises(ValueError, match="components can be negative"):
+        KernelPCA(2, kernel="chi2", fit_inverse_transform=True).fit(np.eye(4))

@@ -19,7 +19,7 @@ def test_each_score_is_that_of_refitting_without_each_row(fit_intercept, layout)
     weights[4] = 0
     model = KernelRidgeCV([0.01, 1], [0.05, 0.5], fit_intercept=fit_intercept).fit(layout(X), Y, weights)
     assert len(model.cv_results_["params"]) == 4
-    for cell, score in zip(*model.cv_results_.values(), strict=True):
+    for cell, score in zip(model.cv_results_["params"], model.cv_results_["mean_test_score"], strict=True):
         errors = []
         for row in range(30):
             rest = (weights > 0) & (np.arange(30) != row)
@@ -34,7 +34,7 @@ def test_each_score_is_that_of_refitting_without_each_row(fit_intercept, layout)
 def test_float32_on_many_rows_keeps_the_scores():
     X, Y, _ = table(1000)
     model = KernelRidgeCV([1e-6, 1e-3, 0.1], [0.1]).fit(X, Y[:, 1])
-    for cell, score in zip(*model.cv_results_.values(), strict=True):
+    for cell, score in zip(model.cv_results_["params"], model.cv_results_["mean_test_score"], strict=True):
         inverse = np.linalg.inv(RBF(0.1)(X) + cell["alpha"] * np.eye(1000))
         assert -score == pytest.approx(np.mean((inverse @ Y[:, 1] / inverse.diagonal()) ** 2), rel=1e-3)
 

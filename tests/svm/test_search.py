@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import sklearn.svm
 from scipy import sparse
+from sklearn.datasets import load_iris
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import accuracy_score
 from sklearn.metrics.pairwise import rbf_kernel
@@ -51,8 +52,8 @@ def assert_as_grid_search(model, peer, grid, X, y, atol=1e-4, **more):
     theirs = GridSearchCV(peer, grid, cv=model.cv, scoring=model.scoring).fit(X, y, **more)
     ours = model.fit(X, y, **more).cv_results_
     assert ours["params"] == theirs.cv_results_["params"]
-    for name in ("mean_test_score", "split1_test_score"):
-        np.testing.assert_allclose(ours[name], theirs.cv_results_[name], atol=atol)
+    for name in ("mean_test_score", "split1_test_score", "param_C"):
+        np.testing.assert_allclose(ours[name], np.asarray(theirs.cv_results_[name], float), atol=atol)
     assert (model.best_params_, model.best_score_) == (
         theirs.best_params_,
         pytest.approx(theirs.best_score_, abs=atol),
@@ -326,7 +327,8 @@ def test_it_saves_exports_explains_and_compresses(kind, tmp_path):
         ({"gammas": [1], "kernel": "linear"}, "would not use them"),
         ({"cv": 1}, "cv .* at least 2"),
         ({"cv": "five"}, "cv .* whole number"),
-        ({"cv": 4}, "class 'rare' has 3 sample.*too few for cv=4"),
+        ({"cv": 4, "scoring": "roc_auc"}, "class 'rare' has 3 sample.*too few for cv=4"),
+        ({"cv": 18}, "class 'rare' has 3 sample.*too few for cv=18"),
         ({"cv": []}, "Each split of cv must hold out"),
         ({"cv": [([0, 1, 2], [3, 4])]}, "two classes or more"),
         ({"cv": [([0, 5, 99], [3])]}, "two lists of row numbers"),
@@ -354,3 +356,17 @@ def test_bad_arguments_name_their_cause(arguments, cause):
 def test_bad_folds_for_a_regression_name_their_cause(arguments, groups, cause):
     with pytest.raises(ValueError, match=cause):
         svm.SVRCV(**arguments).fit(*curve(20), groups=groups)
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+def test_a_class_may_have_fewer_rows_than_folds_but_not_only_one():
+    X, y = noisy_classes(60, noise=1)
+    y[:2] = 2
+    model, grid = svm.SVCCV(CS, [0.3], tol=1e-6), {"C": CS, "gamma": [0.3]}
+    assert_as_grid_search(model, sklearn.svm.SVC(tol=1e-6), grid, X, y)
+    with pytest.raises(ValueError, match="class 2 has 1 sample"):
+        model.fit(X[1:], y[1:])
+
+
+def test_the_walk_leaves_a_saturated_sigmoid():
+    assert svm.SVCCV(kernel="sigmoid").fit(*load_iris(return_X_y=True)).best_score_ > 0.9

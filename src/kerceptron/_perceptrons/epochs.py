@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,7 @@ from kerceptron._perceptrons.mistakes import Weights
 from kerceptron._runtime.monitor import Monitor
 
 
-@dataclass(frozen=True)
-class Patience:
+class Patience(NamedTuple):
     """A fit gives up once its `figure` has not fallen by more than `tol` for so many `epochs` and `rows`.
 
     By default the figure is the count of mistakes. Rows count too, as a tiny separable set can need hundreds of epochs.

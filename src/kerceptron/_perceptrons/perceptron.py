@@ -157,9 +157,8 @@ class Perceptron(MistakeDriven):
         l1_shares = {"l1": 1.0, "l2": 0.0, "elasticnet": self.l1_ratio}
         share = l1_shares[arguments.choice("penalty (unless None)", self.penalty, l1_shares)]
         size = arguments.number("eta0", self.eta0) * arguments.number("alpha", self.alpha)
-        return float(share * size), float(
-            min((1 - share) * size, 1 - 1e-9)
-        )  # The rule divides by what is left.
+        # The rule divides by what the L2 penalty leaves.
+        return float(share * size), float(min((1 - share) * size, 1 - 1e-9))
 
     def _state_from_attributes(self) -> Fitted | None:
         given = vars(self)
@@ -233,12 +232,11 @@ class Perceptron(MistakeDriven):
         learner = LinearLearner(train.X, train.y, rule_of(self), weights, train.weights)
         patience = Patience(self.n_iter_no_change, ends_when_clean=self.penalty is None)
         if self.tol is None:
-            patience = replace(patience, epochs=np.inf)
+            patience = patience._replace(epochs=np.inf)
         elif held or self.tol != "auto":
             figure = partial(self._error, held, weights) if held else learner.mean_loss
-            patience = replace(
-                patience, rows=0, tol=1e-3 if self.tol == "auto" else float(self.tol), figure=figure
-            )
+            tol = 1e-3 if self.tol == "auto" else float(self.tol)
+            patience = patience._replace(rows=0, tol=tol, figure=figure)
         run = run_epochs(
             learner, *self._passes(streaming), self.predictor, monitor, start.memory.mistakes, patience
         )

@@ -25,7 +25,6 @@ from typing import Any
 
 import numpy as np
 from numba.extending import register_jitable
-from scipy import sparse
 
 from kerceptron._core.outputs import first_label
 from kerceptron._perceptrons.learner import PerceptronLearner
@@ -151,14 +150,17 @@ _visit_sparse = _rule_on("sparse", _sparse_dot, _sparse_add, _sparse_fetch, _spa
 
 
 class LinearLearner(PerceptronLearner):
+    _rows: np.ndarray | CsrArrays
+
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._visit = _visit_sparse if sparse.issparse(self.X) else _visit_dense
-        self._rows = csr_arrays(self.X) if sparse.issparse(self.X) else read_only(self.X)
+        if isinstance(self.X, np.ndarray):
+            self._visit, self._rows = _visit_dense, read_only(self.X)
+        else:
+            self._visit, self._rows = _visit_sparse, csr_arrays(self.X)
         self._row_cost = (stored_per_row(self.X) + 32) * len(self.weights.b)
-        self.stride = int(np.clip(2e8 / self._row_cost, 1, 2**16))
-        if self.rule.l2:
-            self.stride = int(np.clip(np.log(_LEAST_SCALE) / np.log1p(-self.rule.l2), 1, self.stride))
+        rows_to_least_scale = np.log(_LEAST_SCALE) / np.log1p(-self.rule.l2) if self.rule.l2 else np.inf
+        self.stride = max(1, int(min(2e8 / self._row_cost, 2**16, rows_to_least_scale)))
         self._losses, self._l1_owed = np.zeros(len(self.weights.b)), 0.0
         self._l1_paid = np.zeros(self.weights.w.shape if self.rule.l1 else (len(self.weights.b), 0))
 
@@ -174,30 +176,18 @@ class LinearLearner(PerceptronLearner):
         right_outputs, sizes = self.labels[order] - first_label(outputs), self.step_sizes(order)
         # One-against-rest outputs learn independently, so threads can share them out.
         threads = 1 if self.rule.joint or len(order) * self._row_cost < 2e6 else min(free_threads(), outputs)
-        bounds = [outputs * thread // threads for thread in range(threads + 1)]
-        signs = [np.zeros((len(order), bounds[i + 1] - bounds[i]), np.int8) for i in range(threads)]
+        shares = [slice(outputs * i // threads, outputs * (i + 1) // threads) for i in range(threads)]
+        signs = [np.zeros((len(order), share.stop - share.start), np.int8) for share in shares]
 
         def visit_share(thread: int) -> None:
-            share = slice(bounds[thread], bounds[thread + 1])
+            share = shares[thread]
+            w, w_lag, l1_paid = weights.w[share], weights.w_lag[share], self._l1_paid[share]
             # These are copied so that no two threads write to one cache line.
-            b, b_lag, losses = (
-                weights.b[share].copy(),
-                weights.b_lag[share].copy(),
-                self._losses[share].copy(),
-            )
-            state = (
-                weights.w[share],
-                b,
-                weights.w_lag[share],
-                b_lag,
-                losses,
-                self._l1_paid[share],
-                self._l1_owed,
-            )
-            right = right_outputs - share.start
-            if not self._visit(
-                self._rows, order, right, sizes, self.rule, state, weights.rows_seen, signs[thread]
-            ):
+            b, b_lag = weights.b[share].copy(), weights.b_lag[share].copy()
+            losses = self._losses[share].copy()
+            state = w, b, w_lag, b_lag, losses, l1_paid, self._l1_owed
+            right, seen = right_outputs - share.start, weights.rows_seen
+            if not self._visit(self._rows, order, right, sizes, self.rule, state, seen, signs[thread]):
                 raise overflow_error()
             weights.b[share], weights.b_lag[share], self._losses[share] = b, b_lag, losses
 

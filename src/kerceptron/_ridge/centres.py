@@ -15,9 +15,9 @@ from kerceptron._core.elsewhere import Elsewhere
 from kerceptron._ridge.cholesky import BLOCK, Cholesky
 from kerceptron._ridge.conjugate_gradients import conjugate_gradients, dots
 from kerceptron._ridge.exact import QUICK_ROWS, solve_exactly
-from kerceptron._ridge.system import OutOfTimeError, RidgeFit, System, check_time
+from kerceptron._ridge.system import RidgeFit, System
 from kerceptron._runtime.errors import require_memory
-from kerceptron._runtime.monitor import Monitor
+from kerceptron._runtime.monitor import Monitor, OutOfTimeError
 from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._engine.rows import blocks
@@ -55,7 +55,7 @@ class _Pass:
         def chunk_total(chunk: slice) -> np.ndarray:
             total = np.zeros(shape)
             for start in range(chunk.start, chunk.stop, BLOCK):
-                check_time(monitor)
+                monitor.check_time()
                 rows = slice(start, start + BLOCK)
                 values = prepared.matrix(system.X[rows])
                 if unknowns is None:
@@ -95,7 +95,7 @@ class _NormalEquations:
         self._penalty *= system.alpha
 
     def over_all_rows(self, step: Step) -> np.ndarray:
-        check_time(self._monitor)
+        self._monitor.check_time()
         part_sum = partial(_sum_elsewhere, step, self._sums.centres)
         others = self._elsewhere.sums(part_sum) if self._elsewhere else ()
         return np.asarray(sum(others, step(self._system, self._monitor)))
@@ -116,7 +116,7 @@ class _NormalEquations:
             design[rows, :-1] = self._prepared.matrix(system.X[rows]) * roots[rows, None]
 
         def entries(rows: slice, columns: slice) -> np.ndarray:
-            check_time(self._monitor)
+            self._monitor.check_time()
             block = design[:, rows].T @ design[:, columns] + self._penalty[rows, columns]
             if rows == columns:  # Safely definite, even with repeated centres, no ridge or no intercept.
                 np.fill_diagonal(block, np.where(block.diagonal() > 0, block.diagonal() * (1 + 1e-10), 1))

@@ -41,9 +41,8 @@ def solve_exactly(system: System, monitor: Monitor, *, leave_one_out: bool = Fal
         return fit
     if system.fit_intercept:
         inverse_diagonal = inverse_diagonal - solution[:, -1] ** 2 / (solution[:, -1] @ system.roots)
-    with np.errstate(
-        divide="ignore", invalid="ignore"
-    ):  # The search skips a cell whose errors are not finite.
+    # The search skips a cell whose errors are not finite.
+    with np.errstate(divide="ignore", invalid="ignore"):
         return replace(fit, held_out_errors=fit.dual / (inverse_diagonal * system.roots**2)[:, None])
 
 

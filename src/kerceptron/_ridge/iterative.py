@@ -8,8 +8,8 @@ from kerceptron._ridge.conjugate_gradients import conjugate_gradients, dots, rat
 from kerceptron._ridge.exact import QUICK_ROWS, solve_exactly
 from kerceptron._ridge.preconditioner import Preconditioner
 from kerceptron._ridge.products import multiplier
-from kerceptron._ridge.system import OutOfTimeError, RidgeFit, System
-from kerceptron._runtime.monitor import Monitor
+from kerceptron._ridge.system import RidgeFit, System
+from kerceptron._runtime.monitor import Monitor, OutOfTimeError
 
 # A solve that time cuts short with more of the targets' spread in its residual than this is no model yet.
 _USABLE_RESIDUAL = 0.2

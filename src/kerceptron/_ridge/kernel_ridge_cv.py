@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kerceptron._core.batch import Batch
-from kerceptron._core.estimator import fitted_state
+from kerceptron._core.search_results import SearchResults, with_results
 from kerceptron._core.state import Solution
 from kerceptron._ridge.kernel_ridge import KernelRidge
 from kerceptron._ridge.search import OPEN_ALPHAS, OPEN_GAMMAS, Axis, Search
@@ -19,7 +19,7 @@ from kerceptron.kernels import Kernel
 from kerceptron.kernels._inputs import cast
 
 
-class KernelRidgeCV(KernelRidge):
+class KernelRidgeCV(SearchResults, KernelRidge):
     """`KernelRidge`, with the alpha and gamma whose exact leave-one-out error is least.
 
     The error is the weighted mean of each row's squared error under a fit to all the others, averaged over the
@@ -37,7 +37,7 @@ class KernelRidgeCV(KernelRidge):
     ----------
     alpha_, gamma_ : the best cell. `gamma_` is None where no gamma was searched.
     best_score_ : minus its error.
-    cv_results_ : `params` and `mean_test_score` for each cell that was tried.
+    cv_results_ : `params`, `param_alpha`, `param_gamma` and `mean_test_score` for each cell that was tried.
 
     Examples
     --------
@@ -67,26 +67,8 @@ class KernelRidgeCV(KernelRidge):
         self.max_time, self.n_jobs, self.verbose = max_time, n_jobs, verbose
 
     @property
-    def cv_results_(self) -> dict[str, Any]:
-        *grid, scores = fitted_state(self).solution.details["cells"].T
-        params = [dict(zip(("alpha", "gamma"), cell.tolist(), strict=False)) for cell in np.transpose(grid)]
-        return {"params": params, "mean_test_score": scores.copy()}
-
-    @property
-    def best_score_(self) -> float:
-        return float(self.cv_results_["mean_test_score"].max())
-
-    @property
-    def best_params_(self) -> dict[str, float]:
-        return dict(self.cv_results_["params"][self.cv_results_["mean_test_score"].argmax()])
-
-    @property
     def alpha_(self) -> float:
         return self.best_params_["alpha"]
-
-    @property
-    def gamma_(self) -> float | None:
-        return self.best_params_.get("gamma")
 
     def _alphas(self) -> list[float]:
         return [] if self.alphas is None else arguments.grid("alphas", self.alphas)
@@ -116,10 +98,9 @@ class KernelRidgeCV(KernelRidge):
             search.run()
         if search.errors[search.best] == np.inf:
             raise ValueError("The leave-one-out error overflows float64 in every cell. Scale y down.")
-        cells = np.array(
-            [(*search.cells[at], -error) for at, error in search.errors.items() if error < np.inf]
-        )
         alpha, gamma = search.cells[search.best]
         solution = self._solve_for([alpha], replace(batch, kernel=kernel_at(gamma)), monitor.share(1, 2))
-        reason = "max_time" if monitor.was_out_of_time() else solution.stop_reason
-        return replace(solution, stop_reason=reason, details={"cells": cells if has_gamma else cells[:, ::2]})
+        scored = [place for place, error in search.errors.items() if error < np.inf]
+        names = ("alpha", "gamma") if has_gamma else ("alpha",)
+        values = {name: [search.cells[place][axis] for place in scored] for axis, name in enumerate(names)}
+        return with_results(solution, values, -np.array([[search.errors[at]] for at in scored]), monitor)

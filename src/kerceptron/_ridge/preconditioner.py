@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kerceptron._ridge.cholesky import Cholesky, add_ridge, divided
-from kerceptron._ridge.system import System, check_time
+from kerceptron._ridge.system import System
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels._engine import PreparedRows
 from kerceptron.kernels._engine.rows import blocks
@@ -38,7 +38,7 @@ class Preconditioner:
         factor *= self._scale.T
 
         def entries(rows: slice, columns: slice) -> np.ndarray:
-            check_time(monitor)
+            monitor.check_time()
             return add_ridge(factor[rows] @ factor[columns].T, rows, columns, 1)
 
         self._inner = Cholesky(system, entries, self.rank, np.float64, Monitor()) if self.rank else None
@@ -73,7 +73,7 @@ class Preconditioner:
         self, pivots: np.ndarray, prepared: PreparedRows, corner: np.ndarray, monitor: Monitor, rows: slice
     ) -> np.ndarray:
         """Write the new columns at these rows, and return how much of their diagonal they explain."""
-        check_time(monitor)
+        monitor.check_time()
         known = self._factor[: self.rank]
         new = divided(
             self._system.block(rows, pivots, prepared) - known[:, rows].T @ known[:, pivots], corner

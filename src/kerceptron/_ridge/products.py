@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from kerceptron._ridge.conjugate_gradients import Operator
-from kerceptron._ridge.system import System, check_time
+from kerceptron._ridge.system import System
 from kerceptron._runtime.compile import compiled
 from kerceptron._runtime.config import current_device
 from kerceptron._runtime.errors import memory_bytes
@@ -46,13 +46,13 @@ def _is_narrow_and_linear(system: System) -> bool:
 
 
 def _through_features(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarray:
-    check_time(monitor)
+    monitor.check_time()
     roots = system.roots[:, None]
     return np.asarray(system.X @ (system.X.T @ (vectors * roots)) * roots)
 
 
 def _applied(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarray:
-    check_time(monitor)
+    monitor.check_time()
     roots = system.roots[:, None]
     return np.asarray(validated.apply(system.kernel, system.X, system.X, vectors * roots) * roots)
 
@@ -104,12 +104,12 @@ class _HalfMatrix:
     def _tiles(self, columns: slice, at_once: int) -> Iterator[np.ndarray]:
         prepared = self._system.prepare(columns)
         for start in range(columns.start, self._system.count, at_once * _TILE):
-            check_time(self._monitor)
+            self._monitor.check_time()
             values = self._system.block(slice(start, start + at_once * _TILE), columns, prepared)
             yield from (values[rows] for rows in blocks(len(values), _TILE))
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        check_time(self._monitor)
+        self._monitor.check_time()
         v_rows = np.ascontiguousarray(vectors.T, self._system.X.dtype)
 
         shares = min(_SHARES, len(self._blocks), max(1, _MOST_SUMMED_BYTES // (8 * v_rows.size)))

@@ -7,7 +7,6 @@ from typing import TypeVar
 import numpy as np
 
 from kerceptron._runtime.config import current_device, own_config
-from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import for_each, free_threads
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
@@ -28,15 +27,6 @@ class RidgeFit:
     stop_reason: str = "converged"  # Or "max_iter", or "max_time".
     n_iter: int = 0  # Steps of conjugate gradients; a direct solve takes none.
     held_out_errors: np.ndarray | None = None  # Each row's error under a fit without it, if asked for.
-
-
-class OutOfTimeError(Exception):
-    """Unwinds a piece of work that is of no use unfinished."""
-
-
-def check_time(monitor: Monitor) -> None:
-    if monitor.out_of_time():
-        raise OutOfTimeError
 
 
 @dataclass(frozen=True)

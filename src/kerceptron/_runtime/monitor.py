@@ -7,6 +7,10 @@ from kerceptron._runtime.progress import Update
 from kerceptron._runtime.threads import leave_if_abandoned
 
 
+class OutOfTimeError(Exception):
+    """Unwinds a piece of work that is of no use unfinished."""
+
+
 @dataclass
 class Monitor:
     """This fit's deadline, and its stretch of a progress bar that runs from 0 to 1."""
@@ -23,6 +27,10 @@ class Monitor:
         if is_late := time.monotonic() >= self.deadline:
             self._ran_out.add(True)
         return is_late
+
+    def check_time(self) -> None:
+        if self.out_of_time():
+            raise OutOfTimeError
 
     def was_out_of_time(self) -> bool:
         """Return whether any stretch of the fit was cut short."""

@@ -78,9 +78,8 @@ def _block_lanczos(
     basis[0], done, size = rows**-0.5, 0, 1
     for _ in range(max_iter):
         for _ in range(2):  # One pass leaves too much rounding, where the block nearly lies in the basis.
-            block = qr(block - basis[:size].T @ (basis[:size] @ block), mode="economic", check_finite=False)[
-                0
-            ]
+            block = block - basis[:size].T @ (basis[:size] @ block)
+            block = qr(block, mode="economic", check_finite=False)[0]
         basis[size : size + block.shape[1]], size = block.T, size + block.shape[1]
         products[done:size], done = multiply(basis[done:size].T).T, size
         values, mixes = np.linalg.eigh(basis[1:size] @ products[1:size].T)
@@ -95,10 +94,8 @@ def _block_lanczos(
         block = residuals[is_open].T
         if size + block.shape[1] > len(basis):  # Start again from the best half.
             kept = mixes[: len(mixes) // 2]
-            basis[1 : len(kept) + 1], products[1 : len(kept) + 1] = (
-                kept @ basis[1:size],
-                kept @ products[1:size],
-            )
+            basis[1 : len(kept) + 1] = kept @ basis[1:size]
+            products[1 : len(kept) + 1] = kept @ products[1:size]
             done = size = len(kept) + 1
     found = Eigenpairs(
         values[:count].copy(), vectors[:count].T, products[0] / rows**0.5, not is_open[:count].any()

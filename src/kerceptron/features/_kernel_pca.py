@@ -91,6 +91,10 @@ class KernelPCA(KernelMap):
         has_inverse = arguments.flag("fit_inverse_transform", self.fit_inverse_transform)
         if has_inverse and (is_precomputed(self) or not isinstance(X, np.ndarray)):
             raise ValueError("Cannot fit_inverse_transform with a precomputed kernel or with sparse rows.")
+        if has_inverse and needs_non_negative(self.kernel):
+            raise ValueError(
+                "Cannot fit_inverse_transform with this kernel, since components can be negative."
+            )
         if is_precomputed(self) and X.shape[0] != X.shape[1]:
             raise ValueError(f"A precomputed kernel must be a square matrix, and X has the shape {X.shape}.")
         kernel = scikit_learns_kernel(self.kernel, self.gamma, self.degree, self.coef0, self.kernel_params, X)

@@ -26,6 +26,7 @@ class SVCCV(SearchMixin, PairwiseSVM):
     Cs, gammas : lists of the values to try, or None to find them. With both given, every cell is scored on every
         fold, as by `GridSearchCV`. Only a kernel that is given by name, and has a gamma, takes `gammas`.
     cv : a number of stratified folds, a splitter of scikit-learn's, or a list of (train, test) row numbers.
+        With a number, each class needs two rows, or one for each fold if `scoring` is given.
     scoring : the name of a score, or a callable `(model, X, y)`. None is accuracy. It gets the rows' weights.
         A model file holds no code, so it keeps None in place of a callable, a splitter or a list of splits.
     cache_size : megabytes for the kernel matrices that all folds share. Where two do not fit, each fold at work

@@ -25,18 +25,26 @@ def _strata(batch: Batch) -> np.ndarray:
     return batch.y if len(batch.classes) else np.zeros(len(batch), np.intp)
 
 
-def splits_of(cv: Any, batch: Batch, X: Any, y: Any, groups: Any) -> list[Split]:
+def _check_counts(batch: Batch, folds: int, scoring: Any) -> None:
+    """Refuse too few rows. Accuracy can do with folds that lack a class, but a score such as the AUC cannot."""
+    counts = np.bincount(_strata(batch))
+    what = f"The class {batch.classes.tolist()[counts.argmin()]!r}" if len(batch.classes) else "X"
+    if counts.min() == 1:
+        raise ValueError(f"{what} has 1 sample, too few to both learn from and hold out. Add rows.")
+    if (counts.max() if scoring is None else counts.min()) < folds:
+        raise ValueError(f"{what} has {counts.min()} samples, too few for cv={folds} folds. Lower cv.")
+
+
+def splits_of(cv: Any, scoring: Any, batch: Batch, X: Any, y: Any, groups: Any) -> list[Split]:
     """Return the splits that `GridSearchCV` would make of the caller's rows, but that a number heeds the groups."""
-    is_classifier, counts = len(batch.classes) > 0, np.bincount(_strata(batch))
+    is_classifier = len(batch.classes) > 0
     if groups is not None and np.shape(groups) != (batch.rows_given,):
         raise ValueError(f"groups has shape {np.shape(groups)}, but there are {batch.rows_given} rows.")
     if isinstance(cv, (Integral, str)) or not (hasattr(cv, "split") or np.iterable(cv)):
         cv = arguments.whole(
             "cv (unless a splitter or a list of splits)", 5 if cv is None else cv, at_least=2
         )
-        if counts.min() < cv:
-            what = f"The class {batch.classes.tolist()[counts.argmin()]!r}" if is_classifier else "X"
-            raise ValueError(f"{what} has {counts.min()} sample(s), too few for cv={cv} folds. Lower cv.")
+        _check_counts(batch, cv, scoring)
         if groups is not None:
             codes = np.unique(np.asarray(groups, str), return_inverse=True)[1][batch.numbers]
             if len(splits := make_splits(np.arange(len(batch)), _strata(batch), codes, cv, 0)) < cv:
@@ -45,10 +53,8 @@ def splits_of(cv: Any, batch: Batch, X: Any, y: Any, groups: Any) -> list[Split]
                 )
             return [(batch.numbers[train], batch.numbers[test]) for train, test in splits]
     y = labels.encode(labels.as_labels(y))[1] if is_classifier else y
-    splits, rows = (
-        list(check_cv(cv, y, classifier=is_classifier).split(X, y, groups)),
-        np.arange(batch.rows_given),
-    )
+    splits = list(check_cv(cv, y, classifier=is_classifier).split(X, y, groups))
+    rows = np.arange(batch.rows_given)
     try:
         return [(rows[train], rows[test]) for train, test in splits]
     except IndexError as error:

@@ -1,10 +1,10 @@
-"""What `SVCCV` and `SVRCV` share: the course of a search, its scores and its results."""
+"""What `SVCCV` and `SVRCV` share: the course of a search, and its scores."""
 
 import copy
 import inspect
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
@@ -15,6 +15,7 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.classifier import Classes
 from kerceptron._core.estimator import fitted_state, set_state
 from kerceptron._core.regressor import Targets
+from kerceptron._core.search_results import SearchResults, with_results
 from kerceptron._core.state import Fitted, Inputs, Solution
 from kerceptron._runtime import arguments
 from kerceptron._runtime.monitor import Monitor
@@ -25,13 +26,8 @@ from kerceptron.svm._search.search import Search, lattice, sample_sizes
 from kerceptron.svm._search.trials import Cell, Trials, scale_of
 from kerceptron.svm._svm_mixin import SVMMixin, limits_of
 
-if TYPE_CHECKING:
-    _Base = SVMMixin
-else:
-    _Base = object
 
-
-class SearchMixin(_Base):
+class SearchMixin(SearchResults, SVMMixin):
     """It goes first among the bases. A fit works on copies, which hold its data or the arguments of one cell."""
 
     Cs: Any
@@ -42,34 +38,9 @@ class SearchMixin(_Base):
     C, gamma, warm_start = 1.0, "scale", False
 
     @property
-    def cv_results_(self) -> dict[str, Any]:
-        """For each cell that was tried: `params`, `mean_test_score`, and `split0_test_score` and so on."""
-        details = fitted_state(self).solution.details
-        names = [name for name in Cell._fields if name in details]
-        params = [{name: float(details[name][cell]) for name in names} for cell in range(len(details["C"]))]
-        means, *scores = np.where(details["is_known"], details["scores"], np.nan).T
-        splits = {f"split{fold}_test_score": row for fold, row in enumerate(scores)}
-        return {"params": params, "mean_test_score": means, **splits}
-
-    @property
-    def best_params_(self) -> dict[str, float]:
-        """The chosen cell, as arguments for `SVC` or `SVR`."""
-        return dict(self.cv_results_["params"][np.argmax(self.cv_results_["mean_test_score"])])
-
-    @property
-    def best_score_(self) -> float:
-        """The chosen cell's mean score over the folds."""
-        return float(np.max(self.cv_results_["mean_test_score"]))
-
-    @property
     def C_(self) -> float:
         """The chosen C."""
         return self.best_params_["C"]
-
-    @property
-    def gamma_(self) -> float | None:
-        """The chosen gamma, or None if the kernel takes none."""
-        return self.best_params_.get("gamma")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search, then fit the best cell on all the rows. Rows that share one of `groups` are held out together."""
@@ -117,15 +88,12 @@ class SearchMixin(_Base):
             self.tol *= scale
         cells, table = self._search(batch, monitor.share(0, 2)).results()
         solution, task = self._at(cells[np.argmax(table[:, 0])])._fit_cell(batch, monitor.within(1, 2))
-        details = {name: np.array([getattr(cell, name) for cell in cells]) for name in grid}
-        # A model file holds no NaN.
-        details |= {"scores": np.nan_to_num(table), "is_known": np.isfinite(table).astype(np.int32)}
-        reason = "max_time" if monitor.was_out_of_time() else solution.stop_reason
-        return replace(solution, stop_reason=reason, details=details), task
+        values = {name: [getattr(cell, name) for cell in cells] for name in grid}
+        return with_results(solution, values, table, monitor), task
 
     def _search(self, batch: Batch, monitor: Monitor) -> Search:
         """Search on larger and larger samples, each from the best cell of the last, and return that of all rows."""
-        grid, splits = self._grid(), splits_of(self.cv, batch, *self._given)
+        grid, splits = self._grid(), splits_of(self.cv, self.scoring, batch, *self._given)
         scorer = None if self.scoring is None else check_scoring(self, self.scoring)
         axes, best = lattice(grid, batch)
         sizes = [len(batch)] if all(grid.values()) else sample_sizes(len(batch))

@@ -9,15 +9,17 @@ import numpy as np
 from scipy.special import expit
 
 from kerceptron._core.batch import Batch
-from kerceptron.svm._search.trials import Cell, OutOfTimeError, Trials, scale_of
+from kerceptron._runtime.monitor import OutOfTimeError
+from kerceptron.svm._search.trials import Cell, Trials, scale_of
 
 # C and epsilon are in units of the scores, and gamma in units of "scale". A walk starts nearest to `_START`.
 _LATTICE = 10 ** (np.arange(-8, 15) / 2), 2.5 ** np.arange(-14, 15), 0.2 * 2.5 ** np.arange(-7, 2)
 _START = Cell(3, 1, 0.2)
 # The steps along those axes. Good cells lie on a ridge along which C rises as gamma falls.
 _STEPS = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (1, -1, 0), (-1, 1, 0), (0, 0, 1), (0, 0, -1))
-# Far from the best cell, as with a kernel much too wide, neighbours can score alike. So the first race also leaps.
-_LEAPS = ((0, 3, 0), (0, 6, 0), (-3, 0, 0))
+# Far from the best cell, neighbours can score alike, as with a kernel much too wide or a saturated sigmoid.
+# So the first race also leaps.
+_LEAPS = ((0, 3, 0), (0, 6, 0), (0, -3, 0), (-3, 0, 0))
 # Each round of a race has a share of the folds, and lets at most so many cells go on.
 _ROUNDS = ((0.2, 5), (0.4, 3), (1.0, 1))
 # A smaller share of the loss is not worth a step, which often leads to slower fits.

@@ -11,7 +11,7 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.decision import Decision
 from kerceptron._core.functions.expansion import KernelExpansion, choose_precision
 from kerceptron._core.functions.one_against_one import pairs_of_class
-from kerceptron._runtime.monitor import Monitor
+from kerceptron._runtime.monitor import Monitor, OutOfTimeError
 from kerceptron._runtime.threads import for_each
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
@@ -28,10 +28,6 @@ from kerceptron.svm._smo.pair_steps import MOST_RANKED
 from kerceptron.svm._smo.single import solve_regression
 from kerceptron.svm._smo.small_pairs import solve_small_pairs
 from kerceptron.svm._svm_mixin import row_weights
-
-
-class OutOfTimeError(Exception):
-    """Unwinds a search whose time is up."""
 
 
 class Cell(NamedTuple):
@@ -85,8 +81,8 @@ class Trials:
         found = {}
 
         def fit(job: tuple[Cell, int, np.ndarray | None]) -> None:
-            if not self.monitor.out_of_time():
-                found[job[:2]] = self._fit(*job)
+            self.monitor.check_time()
+            found[job[:2]] = self._fit(*job)
             if self.monitor.was_out_of_time():
                 raise OutOfTimeError
 
