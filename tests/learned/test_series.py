@@ -301,3 +301,9 @@ def test_moments_that_keep_to_no_step(rng):
     X = pd.DataFrame({"at": pd.Timestamp("2020") + pd.to_timedelta(days, "D")})
     model = LearnedKernelRegressor(time="at").fit(X[:-1], days[:-1])
     assert model.predict_interval(X[-1:]) == pytest.approx(np.full((1, 2), 440), abs=5)
+
+
+def test_series_that_go_their_own_ways_interact_with_the_time():
+    opposite, alike = (fitted(shops([400 + STEPS, 400 + slope * STEPS])[0]) for slope in (-1, 1))
+    assert opposite.interaction_share_ == pytest.approx(0.25, abs=0.03)
+    assert alike.interaction_share_ < 1e-6

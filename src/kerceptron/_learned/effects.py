@@ -12,7 +12,7 @@ from kerceptron._learned.model.encoders import CYCLES, DAY, LevelEncoder, Number
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.model.links import TargetLink
 from kerceptron._learned.model.posterior import centres_of
-from kerceptron._learned.series.effects import series_lines
+from kerceptron._learned.series.effects import interaction_share, series_lines
 from kerceptron.kernels import _validated as validated
 
 BAND = ndtri(0.975)
@@ -67,7 +67,10 @@ def effects_of(
         main_effects += kernel.at_background(lines, along[:, :outputs])
         found += along
         parts.append((lines.name, lines.values, lines.rows, found - shares @ found, doubts))
+    share = kernel.share_beyond(main_effects)
     if function.series:
+        columns = sum(np.average(part[3][:, :outputs] ** 2, 0, part[2]).sum() for part in parts)
+        share = interaction_share(function.series, columns / max(1 - share, 1e-6), share)
         # A forecast without other columns has no draws, and its bands come from its series alone.
         intercept = intercept if posterior or len(function.kernel_term.support) else np.append(intercept, 0)
         for name, values, counts, found, doubts in series_lines(function.series, function.lift, names):
@@ -76,7 +79,7 @@ def effects_of(
             )
     rows = parts[0][2].sum() if parts else np.nan
     parts.insert(0, ("(intercept)", [None], np.array([rows]), intercept[None], np.zeros(1)))
-    return Effects(_table(function, parts, classes), kernel.share_beyond(main_effects))
+    return Effects(_table(function, parts, classes), share)
 
 
 def _lines_of(function: LearnedFunction, term: CurveTerm, names: Sequence[str]) -> Iterator[_Lines]:
