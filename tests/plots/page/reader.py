@@ -85,6 +85,12 @@ class Reader:
     def address(self):
         return dict(parse_qsl(self.tab.evaluate("location.hash.slice(1)")))
 
+    def shared_link(self):
+        """Press Copy link. The link appears only once the clipboard has answered."""
+        self.tab.click("#share")
+        self.tab.wait_for_selector("#link")
+        return self.tab.input_value("#link")
+
     def points(self):
         """The drawing in the address, as rows of x₁, x₂ and y."""
         return [numbers_in(row) for row in self.address()["points"].split(";")[:-1]]

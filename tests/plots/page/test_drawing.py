@@ -145,8 +145,7 @@ def test_a_link_carries_the_exercise_and_its_text_stays_text(reader):
     reader.open("view=draw&lang=es")
     reader.paste(f"{name};b;c\n1;2;{name}\n3;1;no\n")
     reader.tab.fill("[data-number=rate]", "0.5")
-    reader.tab.click("#share")
-    link, before = reader.tab.input_value("#link"), (reader.text("#draw figure"), reader.text("#draw-update"))
+    link, before = reader.shared_link(), (reader.text("#draw figure"), reader.text("#draw-update"))
     pictures = reader.pictures()
     reader.open(link.split("#")[1])
     reader.press("End")
@@ -280,8 +279,7 @@ def test_omitted_rows_are_remembered_and_the_others_keep_their_numbers(reader, t
     reader.press("PageDown", "Delete", "+")
     reader.tab.click("#relabel")
     reader.tab.click("#tabs [value=practice]")
-    reader.tab.click("#share")
-    for address in [None, reader.tab.input_value("#link").split("#")[1]]:
+    for address in [None, reader.shared_link().split("#")[1]]:
         if address:
             reader.open(address)
         assert reader.tab.locator("#choices td:first-child").all_inner_texts() == ["3", "4", "5", "6"]

@@ -8,12 +8,6 @@ EXERCISE = "data=blank&start=1,2,3&rate=0.125&frame=-1,2,-1,2&names=a+b|c|%3C5|%
 RATE = "[data-number=rate]"
 
 
-def shared_link(reader):
-    reader.tab.click("#share")
-    reader.tab.wait_for_selector("#link")
-    return reader.tab.input_value("#link")
-
-
 def test_a_fraction_is_accepted_and_a_refused_number_changes_nothing(reader):
     reader.open("view=draw&data=few&step=2")
     before = reader.address()
@@ -62,17 +56,17 @@ def test_every_view_has_a_link_which_opens_at_the_start(reader):
         reader.go(f"view={view}&step=end&tool=line&line=1,1,-1&{EXERCISE}")
         expected = reader.address() | {"step": "0"}
         del expected["tool"], expected["line"]
-        reader.go(shared_link(reader).split("#")[1])
+        reader.go(reader.shared_link().split("#")[1])
         assert reader.address() == expected
     reader.go("view=story&step=3")
-    assert "view=story&step=3" in shared_link(reader)
+    assert "view=story&step=3" in reader.shared_link()
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("exercise", [EXERCISE, "data=three&task=matrix&gamma_rbf=0.125"])
 def test_a_link_that_is_cut_anywhere_says_so(reader, exercise):
     reader.open(f"view=practice&{exercise}")
-    address = shared_link(reader).split("#")[1]
+    address = reader.shared_link().split("#")[1]
     reader.open()
     cuts = [address[:length] for length in range(3, len(address), 7)]
     messages = reader.tour(cuts, "document.getElementById('message').innerText")
@@ -82,7 +76,7 @@ def test_a_link_that_is_cut_anywhere_says_so(reader, exercise):
 @pytest.mark.slow
 def test_a_link_opens_as_mail_delivers_it(reader):
     reader.open(f"view=draw&{EXERCISE}")
-    link, whole = shared_link(reader), reader.address() | {"step": "0"}
+    link, whole = reader.shared_link(), reader.address() | {"step": "0"}
     address = link.split("#")[1]
     lines = [address[start : start + 17] for start in range(0, len(address), 17)]
     for delivered in [f"{address}.", f"{address}),", " ".join(lines), "%0D%0A".join(lines)]:
@@ -94,11 +88,11 @@ def test_a_link_opens_as_mail_delivers_it(reader):
 
 
 @pytest.mark.slow
-def test_a_link_without_a_seal_opens_and_shows_a_cut_where_it_can(reader):
+def test_a_link_without_a_seal_opens_as_it_is_written(reader):
     reader.open(f"view=practice&step=0&{EXERCISE.replace('a+b', 'a%20b')}.")
     assert (reader.text("#message"), reader.address()["names"]) == ("", "a b|c|<5|>5")
     reader.open("view=practice&step=0&data=blank&start=1,2,3")
-    assert "cut short" in reader.text("#message")
+    assert (reader.text("#message"), reader.address()["start"]) == ("", "1,2,3")
 
 
 @pytest.mark.slow
@@ -137,7 +131,7 @@ def test_a_link_shows_the_same_in_a_page_that_was_made_from_other_data(reader, t
     for view in ["run", "kernel&kernel=rbf", "kernel&kernel=chi2", "practice&task=lift"]:
         reader.open(f"view={view}&step=end", tmp_path / "own.html")
         section = "#" + view.split("&")[0]
-        seen, link = reader.text(section), shared_link(reader)
+        seen, link = reader.text(section), reader.shared_link()
         reader.open(link.split("#")[1])
         reader.press("End")
         assert reader.text(section) == seen

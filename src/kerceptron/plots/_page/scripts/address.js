@@ -29,10 +29,7 @@ function fieldsIn(address) {
 
 function isCutShort(given) {
   if (given.has(SEAL_END) || given.get("points")?.endsWith(SEAL_END)) return false;
-  if (given.has(SEAL_START)) return true;
-  // Without a seal, a cut shows only where the address makes no sense without its points.
-  const isEmptyPlane = given.get("data") === "blank" && given.get("view") !== "draw";
-  return !given.has("points") && (isEmptyPlane || (given.has("names") && given.has("frame")));
+  return given.has(SEAL_START);
 }
 
 /** Returns the address within a pasted link, or null if the text is not one. */
