@@ -122,6 +122,21 @@ class _Splice:
     def cast(self, value: str, element_type: int, output: str) -> None:
         self.node("Cast", value, output=output, to=element_type)
 
+    def decide_by_score(self, output: Any, wrapper: Any, model: Any) -> None:
+        """Make one against rest compare this member's score, as it does in Python, and not its probability."""
+        reached, chooser = {output.full_name}, None
+        while chooser is None:
+            readers = [node for node in self._container.nodes if not reached.isdisjoint(node.input)]
+            chooser = next((node for node in readers if node.op_type == "ArgMax"), None)
+            if reached >= (further := {name for node in readers for name in node.output}) and chooser is None:
+                raise ValueError(
+                    "This version of skl2onnx cannot give one against rest the labels of Python."
+                )
+            reached |= further
+        is_member = self.constant(np.array([final_estimator(each) is model for each in wrapper.estimators_]))
+        score = self.node("CastLike", self.as_matrix(self.outputs["scores"]), chooser.input[0])
+        chooser.input[0] = self.node("Where", is_member, score, chooser.input[0])
+
     def as_matrix(self, value: str) -> str:
         return self.node("Flatten", value, axis=1)
 
@@ -209,10 +224,10 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
         )
     splice = _Splice(scope, operator, container)
     if is_classifier(model):
-        results = [
-            splice.outputs["prediction"],
-            _class_scores(model, _wrapper_of(model, scope), splice, container),
-        ]
+        wrapper = _wrapper_of(model, scope)
+        results = [splice.outputs["prediction"], _class_scores(model, wrapper, splice, container)]
+        if isinstance(wrapper, OneVsRestClassifier) and wrapper.label_binarizer_.y_type_ == "multiclass":
+            splice.decide_by_score(operator.outputs[1], wrapper, model)
     else:
         results = [splice.as_matrix(value) for value in splice.outputs.values()]
     for result, output in zip(results, operator.outputs, strict=True):

@@ -39,11 +39,9 @@ def assert_same_answers(wrapper, classes):
     labels, probabilities = run(
         wrapper.fit(X, y), X, full_check=full_check, options={id(wrapper): PLAIN}
     ).values()
-    if not hasattr(wrapper, "predict_proba"):
-        assert labels.ravel().tolist() == wrapper.predict(X).tolist()
-    else:  # A graph's wrapper predicts its likeliest class.
+    assert labels.ravel().tolist() == wrapper.predict(X).tolist()
+    if hasattr(wrapper, "predict_proba"):
         np.testing.assert_allclose(probabilities, wrapper.predict_proba(X), atol=1e-4)
-        assert labels.ravel().tolist() == wrapper.predict_proba(X).argmax(axis=1).tolist()
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -58,6 +56,15 @@ def test_each_wrapper(wrapper, probability, classes):
 @pytest.mark.parametrize("kind", [kind for kind in ESTIMATORS if is_classifier(ESTIMATORS[kind].load()())])
 def test_each_classifier(kind, wrapper):
     assert_same_answers(WRAPPERS[wrapper](ESTIMATORS[kind].load()(random_state=0)), 2)
+
+
+@pytest.mark.parametrize("steps", [[], [StandardScaler()]])
+def test_one_against_rest_takes_the_best_score_even_if_another_class_is_likelier(steps):
+    X, y = noisy_classes(200, 4, noise=0.6)
+    X, model = X.astype(np.float32), svm.SVC(probability=True, random_state=0)
+    wrapper = OneVsRestClassifier(make_pipeline(*steps, model) if steps else model).fit(X, y)
+    labels, probabilities = run(wrapper, X, options={id(wrapper): PLAIN}).values()
+    assert labels.tolist() == wrapper.predict(X).tolist() != probabilities.argmax(axis=1).tolist()
 
 
 def test_bagging_needs_probabilities():
