@@ -147,6 +147,65 @@ def test_subtotals_are_no_data(tmp_path, monkeypatch, name, rows_a_group):
         assert len(source.read()) == len(lines) - 1
 
 
+@pytest.mark.parametrize("name", ["Subtotal", "{} Total"])
+def test_subtotals_of_long_groups_and_of_typed_tables(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr("kerceptron._data.reading.typed.CHUNK_CELLS", 300)
+    names, *rows = report(name, 900)
+    frame = pd.DataFrame(rows, columns=names).drop(columns="year")
+    frame.to_csv(tmp_path / "text", index=False)
+    frame.to_parquet(tmp_path / "typed")
+    frame.to_json(tmp_path / "lines", orient="records", lines=True)
+    assert [len(read(data)) for data in (*tmp_path.iterdir(), frame)] == [2700] * 4
+    assert len(read(frame, expected=names)) == 2704
+    frame[:900].assign(region=["BP"] * 800 + ["Total"] * 100).to_parquet(tmp_path / "firms")
+    assert len(read(tmp_path / "firms")) == 900
+
+
+def test_a_sum_by_chance_does_not_cost_the_other_rows_of_that_name(tmp_path):
+    with pytest.raises(ValueError, match="row 6: 'Total' is no sum"):
+        read(write(tmp_path, "firm,x,y\nBP,1,0\nEni,2,1\nTotal,3,1\nBP,4,1\nTotal,9,0\nBP,1,1\n"))
+
+
+def test_eurostats_flags_and_years(tmp_path):
+    rows = "".join(f"A,G{n}\t{n}.5 {'be' * (n % 2)}\t{n}.5 {'p' * (n < 11)}\n" for n in range(12))
+    path = write(tmp_path, f"freq,geo\\TIME_PERIOD\t2020 \t2021 \nA,EU\t: c\t: \n{rows}")
+    found = values(path)
+    assert found["2020"] == found["2021"] == [None, *np.arange(12) + 0.5]
+    table = column(tmp_path, "12.3 p", ": c", "4.5")
+    np.testing.assert_equal(typed(table).values, [12.3, np.nan, 4.5])
+    assert "'12.3 p', read without their flags" in table.notices[-1]
+    assert column(tmp_path, "3 d", "4 d").infer("x").unit == "d"
+    assert column(tmp_path, *["£1.20", "5 p", "£3", "70 p"] * 5).infer("x").kind == "category"
+
+
+def test_a_letter_after_a_small_code_is_no_billion(tmp_path):
+    cells = ["1B", "2B", "3B", "4B", *map(str, range(1, 12))]
+    assert column(tmp_path, *cells * 5).infer("x").kind == "category"
+    assert column(tmp_path, *(f"{n}B" for n in range(28, 56, 2))).infer("x").kind == "category"
+    assert typed(column(tmp_path, "2K", *map(str, range(900, 912)))).values[0] == 2000
+
+
+@pytest.mark.parametrize(
+    "between", [("\n\n", "\n", "\n"), ("\n", "\n\n", "\n"), ("\n\n", "\n\n", "\n\n")], ids=str
+)
+def test_empty_lines_in_oranges_header(tmp_path, between):
+    path = write(tmp_path, "a\tb{}d\tc{}class\t{}1\t5\n2\t6\n".format(*between))
+    assert values(path) == {"a": ["1", "2"], "b": [5, 6]}
+    with open_table(path) as source:
+        assert source.label == "a"
+
+
+def test_parquet_takes_columns_from_its_folders_and_leaves_unused_ones_unread(tmp_path):
+    frame = pd.DataFrame({"town": "São/P", "note": pd.Categorical(["a", "b"]), "x": [1, 2]})
+    frame.to_parquet(tmp_path, partition_cols=["town"])
+    path = next(tmp_path.rglob("*.parquet"))
+    assert list(values(path)) == ["note", "x"]
+    with open_table(path, expected=["town", "note", "x"], unused=["note"]) as source:
+        table = source.read()
+    assert list(map(table.text, table.columns)) == [["São/P"] * 2, ["", ""], ["1", "2"]]
+
+
 def test_a_total_that_is_no_sum_is_data(tmp_path):
     assert len(read(write(tmp_path, "firm,year,up\nBP,2020,1\nTotal,2020,1\nBP,2021,0\n"))) == 3
     assert len(read(write(tmp_path, "firm,x,up\nBP,8,1\nEni,3,0\nTotal,7,1\nBP,2,0\n"))) == 4

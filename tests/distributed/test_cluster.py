@@ -257,12 +257,12 @@ def test_a_bad_file_is_named(client, folder, spoil, message):
     assert message in result.stderr
 
 
-def test_a_column_that_only_folder_names_hold_is_pointed_out(client, tmp_path):
-    customers()[::4].to_parquet(tmp_path / "data", partition_cols=["town"], index=False)
-    arguments = tmp_path / "data", "--scheduler", client.scheduler.address, "--budget", "5"
-    for options, code in [([], 0), (["--target", "town"], 2)]:
-        result = run(*arguments, *options)
-        assert (result.exit_code, "to use 'town', write it" in result.stderr) == (code, True), result.output
+def test_the_label_may_be_in_the_folder_names(client, tmp_path):
+    (frame := customers()[::4]).to_parquet(tmp_path / "data", partition_cols=["town"], index=False)
+    options = ["--scheduler", client.scheduler.address, "--budget", "5", "--target", "town"]
+    result = run(tmp_path / "data", *options, "-o", tmp_path / "m")
+    assert result.exit_code == 0, result.output
+    assert set(kerceptron.load(tmp_path / "m").predict(frame)) <= set(frame.town)
 
 
 def test_lazy_results_are_computed_on_the_workers(client):
@@ -376,3 +376,14 @@ def test_a_scheduler_without_the_package_is_refused(client, monkeypatch):
     monkeypatch.setitem(sys.modules, "kerceptron", None)  # The scheduler runs in this process.
     with pytest.raises(ValueError, match="The scheduler has no Kerceptron"):
         fit(Perceptron(), *lazy(*moons(40)), client)
+
+
+def test_folder_names_are_columns(client, tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"year": random.choice([2023, 2024], 300), "note": "a", "x": random.random(300)})
+    frame.assign(y=frame.year == 2024).to_parquet(tmp_path / "data", partition_cols=["year"])
+    options = ["--scheduler", client.scheduler.address, "--model", "linear", "--drop", "note"]
+    result = run(tmp_path / "data", *options, "-o", tmp_path / "m")
+    assert result.exit_code == 0, result.output
+    answers = kerceptron.load(tmp_path / "m").predict({"year": [2023, 2024], "x": [0.5, 0.5]})
+    assert [str(answer).lower() for answer in answers] == ["false", "true"]

@@ -10,6 +10,7 @@ import numpy as np
 from kerceptron._data.columns.dates import SERIAL, ZERO_DATE, read_date
 from kerceptron._data.columns.numerals import (
     CLOCK,
+    FLAGS,
     GAP_MARK,
     is_formatting,
     is_missing_number,
@@ -21,6 +22,7 @@ from kerceptron._data.columns.spelling import is_missing
 # A cell's form is one of these, or "#" followed by a number's unit.
 _WORD, _DATE, _PLAIN = "word", "date", "#"
 _SEASON = re.compile(r"[0-9]{2}([0-9]{2})[-/]([0-9]{2})")
+_FRACTION = re.compile(r"[0-9][.,][0-9]")
 # With no more distinct values than this, even long phrases are categories.
 _FEW_LEVELS = 30
 # With no more distinct values than this, numbers may as well be levels, such as 0, +, ++ or 4K, 8K.
@@ -47,8 +49,15 @@ def find_kind(counts: dict[str, int]) -> Found:
     if all(map(_is_season, forms)):
         return strings
     words = [cell for cell, form in forms.items() if form == _WORD]
-    marks, shorthand = set(filter(GAP_MARK.fullmatch, words)), _shorthand_forms(words)
-    if len(forms) - len(words) + len(shorthand) > _FEW_VALUES:
+    plain = [cell for cell, form in forms.items() if form == _PLAIN]
+    marks, shorthand = set(filter(GAP_MARK.fullmatch, words)), _shorthand_forms(words, plain)
+    # Letters are flags beside plain numbers or Eurostat's colon. Alone, or beside another unit, they are a unit.
+    units = {cell: form[1:] for cell, form in forms.items() if form not in (_WORD, _DATE, _PLAIN)}
+    if (plain or any(":" in mark for mark in marks)) and all(map(FLAGS.fullmatch, units.values())):
+        shorthand |= dict.fromkeys(units, _PLAIN)
+    if len(forms) - len(words) + len(shorthand.keys() & words) > _FEW_VALUES or any(
+        map(_FRACTION.search, plain)
+    ):
         forms = {cell: form for cell, form in (forms | shorthand).items() if cell not in marks}
     forms = _with_lost_formats(forms, counts)
     usual = _rows_by_form(forms, counts).most_common(1)[0][0]
@@ -84,11 +93,20 @@ def _form(cell: str) -> str:
     return _DATE if read_date(cell) else _WORD
 
 
-def _shorthand_forms(words: list[str]) -> dict[str, str]:
-    """Return the form of each word such as <0.2 or 5K, unless those are a few among codes such as 5A and 5C."""
+def _shorthand_forms(words: list[str], plain: list[str]) -> dict[str, str]:
+    """Return the form of each word such as <0.2 or 5K, unless those are codes: 5B among 5A and 5C, or 4 and 6."""
     if 2 * sum(map(bool, map(read_shorthand, words[:100]))) < len(words[:100]) - 3:
         return {}
-    return {cell: _PLAIN + numeral.unit for cell in words if (numeral := read_shorthand(cell))}
+    found = {cell: numeral for cell in words if (numeral := read_shorthand(cell))}
+    if found and all(re.fullmatch("[0-9]+[KMB]", cell.strip()) for cell in found):
+        least = min(min(numeral.readings.values()) for numeral in found.values())
+        largest = max((max(each.readings.values()) for each in map(read_numeral, plain) if each), default=0)
+        # Amounts that reach billions have decimals or smaller kin, unlike the sizes 32B and 34B.
+        if 0 < 20 * largest < least or (
+            not plain and {cell.strip()[-1] for cell in found} in ({"B"}, {"B", "M"})
+        ):
+            return {}
+    return {cell: _PLAIN + numeral.unit for cell, numeral in found.items()}
 
 
 def _is_season(cell: str) -> bool:

@@ -44,8 +44,11 @@ _DIGITS = {
 _MISSING_NUMBERS = frozenset({"-", "--", "–", "—", ".", "none", "missing"})
 _MISSING = [*MISSING_SPELLINGS, *MISSING_WORDS, *map(str.upper, MISSING_WORDS), *_MISSING_NUMBERS, "None"]
 _PROOF_ROWS = 50
+# Eurostat's flags follow a number or a colon: b for a break in the series, e for estimated, p for provisional...
+FLAGS = re.compile("[bcdefnpruz]{1,3}")
 # Statistics offices write : or ** or .. for a gap.
-GAP_MARK = re.compile(r"[^\w∞]+")
+OFFICIAL_GAP = re.compile(rf"\s*(?:[*.]+|: ?(?:{FLAGS.pattern})?)\s*")
+GAP_MARK = re.compile(rf"[^\w∞]+|{OFFICIAL_GAP.pattern}")
 LIMIT_SIGNS = ("<", ">", "≤", "≥")
 _FACTORS = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9}
 _SHORTHAND = re.compile(
@@ -101,6 +104,11 @@ def read_shorthand(cell: str) -> Numeral | None:
         return None
     factor = _FACTORS[parts["factor"] or ""]
     return Numeral({mark: float(f"{x * factor:.15g}") for mark, x in numeral.readings.items()}, numeral.unit)
+
+
+def is_flagged(cell: str) -> bool:
+    """Return whether a number ends in letters that may be a flag, as 12.3 p does."""
+    return len(words := cell.split()) > 1 and FLAGS.fullmatch(words[-1]) is not None
 
 
 def _read_clock(text: str) -> Numeral | None:
@@ -159,6 +167,10 @@ def number_parser(
     unit, takes_shorthand = stored.unit, stored.has_shorthand or not stored.has_strays
     read = ((cell, read_numeral(cell) or (takes_shorthand and read_shorthand(cell))) for cell in spellings)
     numerals = {cell: numeral for cell, numeral in read if numeral}
+    if takes_shorthand and not unit:
+        numerals |= {
+            cell: each._replace(unit="") for cell, each in numerals.items() if FLAGS.fullmatch(each.unit)
+        }
     ambiguous = any(numeral.is_ambiguous for numeral in numerals.values())
     mark = choose_mark(set(proven_marks(numerals.values()))) if ambiguous else None
     units = dict.fromkeys(numeral.unit for numeral in numerals.values())

@@ -151,6 +151,11 @@ class Table:
             )
             if limits := list(islice(cut, 3)):
                 self._note(f"Column {column!r} has values such as {listing(limits)}, taken as those limits.")
+            flagged = filter(numerals.is_flagged, compress(spellings, ~np.isnan(values)))
+            if not stored.unit and (examples := list(islice(flagged, 3))):
+                self._note(
+                    f"Column {column!r} has values such as {listing(examples)}, read without their flags."
+                )
             return values[codes]
 
     def categories(self, column: str, known: Sequence[str] = (), *, are_inputs: bool = False) -> Column:

@@ -12,6 +12,7 @@ from kerceptron._data.reading.layout import RawRows
 from kerceptron._data.reading.lines import Lines, after_line
 from kerceptron._data.reading.source import Origin, TableSource
 
+_TOP_LINES = 20
 _KINDS = dict.fromkeys(["c", "continuous"], "number") | dict.fromkeys(["d", "discrete"], "category")
 _KINDS |= dict.fromkeys(["s", "string", "text"], "strings")
 _UNKNOWN_VALUE = re.compile(r"(?<![^\t\n])~(?![^\t\n])")
@@ -19,21 +20,33 @@ _ORANGE_TYPES = {"c", "continuous", "d", "discrete", "s", "string", "text", "t",
 _ORANGE_FLAGS = re.compile(r"(?:\s|(?:class|meta|ignore|weight|[cmiw]|[^\s=]++=\S*+)(?!\S))*+")
 
 
-def is_orange(top: list[str]) -> bool:
+def orange_header(head: Lines) -> list[Lines] | None:
+    """Return the lines of names, types and flags, if the file starts with them. Empty lines may part them."""
+    numbered = enumerate(head.text.split("\n", _TOP_LINES)[:_TOP_LINES], head.first)
+    top = [Lines(number, line) for number, line in numbered if line][:4]
+    if _is_orange([line.text for line in top]):
+        return top[:3]
+    if len(top) < 3 or top[2].first == top[1].first + 1:
+        return None
+    top.insert(2, Lines(top[1].first + 1, ""))  # The empty line is that of the flags.
+    return top[:3] if _is_orange([line.text for line in top]) else None
+
+
+def _is_orange(top: list[str]) -> bool:
     """Return whether the second of these lines holds a type for each column, and the third only flags."""
     if len(top) < 4 or "\t" not in top[0] or not _ORANGE_FLAGS.fullmatch(top[2]):
         return False
     types = {cell.strip() for cell in top[1].split("\t")}
     listed = all(" " in cell for cell in types - _ORANGE_TYPES - {""})  # A column may list its values.
-    pairs = zip(top[3].partition("\n")[0].split("\t"), top[1].split("\t"), strict=False)
+    pairs = zip(top[3].split("\t"), top[1].split("\t"), strict=False)
     are_values = all(cell.strip() in [*values.split(), "?", "~"] for cell, values in pairs)
     is_typed = bool(types & _ORANGE_TYPES) or "class" in top[2].split() or are_values
     # Rows of single letters are data.
     return listed and is_typed and any(len(flag) != 1 for flag in top[2].split("\t"))
 
 
-def open_orange(top: list[str], first: int, blocks: Iterator[Lines], origin: Origin) -> TableSource:
-    names, types, flags = ([cell.strip() for cell in line.split("\t")] for line in top[:3])
+def open_orange(top: list[Lines], blocks: Iterator[Lines], origin: Origin) -> TableSource:
+    names, types, flags = ([cell.strip() for cell in line.text.split("\t")] for line in top)
     roles = [{word[0] for word in cell.split() if "=" not in word} for cell in flags + [""] * len(names)]
     kinds = [
         "ignored" if role - {"c"} else "category" if " " in kind else _KINDS.get(kind, "")
@@ -42,10 +55,10 @@ def open_orange(top: list[str], first: int, blocks: Iterator[Lines], origin: Ori
     label = next((name for name, role in zip(names, roles, strict=False) if "c" in role), "")
     lines = (
         Lines(number, _UNKNOWN_VALUE.sub("?", text) if "~" in text else text)
-        for number, text in after_line(first + 2, blocks)
+        for number, text in after_line(top[2].first, blocks)
     )
     rows = read_rows(lines, Dialect("\t"), origin.name)
-    return open_declared(origin, chain([RawRows([first], [names])], rows), "\t", kinds, label)
+    return open_declared(origin, chain([RawRows([top[0].first], [names])], rows), "\t", kinds, label)
 
 
 def open_declared(

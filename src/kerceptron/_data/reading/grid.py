@@ -44,7 +44,7 @@ def open_grid(origin: Origin, batches: Iterator[RawRows], separator: str | None)
             break
     grid = _Grid(origin, top, separator)
     parts = grid.parts(chain([RawRows(top.numbers[grid.start :], top.rows[grid.start :])], batches))
-    if not origin.older_rules:
+    if origin.skips_subtotals:
         parts = without_subtotals(parts, origin, separator, grid.valued_columns())
     source = TableSource(origin, grid.names, parts, separator)
     source.has_header = grid.header is not None

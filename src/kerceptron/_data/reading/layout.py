@@ -1,5 +1,6 @@
 """Finding the header and the first row of data among the top rows of a sheet or a text file, and naming the columns."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,12 +11,13 @@ import pyarrow as pa
 
 from kerceptron._data.columns.dates import read_date
 from kerceptron._data.columns.messages import quoted
-from kerceptron._data.columns.numerals import is_formatting, is_missing_number, read_numeral
+from kerceptron._data.columns.numerals import OFFICIAL_GAP, is_formatting, is_missing_number, read_numeral
 from kerceptron._data.columns.spelling import name_key, tidy
 from kerceptron._data.reading.source import Origin
 
 HEAD_ROWS = 200
 # Enough columns to tell a header from data, however wide the table.
+_YEAR = re.compile("(?:19|20)[0-9]{2}")
 _JUDGED_COLUMNS = 40
 # What survey tools write below a question that has no parts, and in their row of internal names.
 _PLAIN_ANSWERS = ("Response", "Open-Ended Response")
@@ -57,7 +59,11 @@ def is_value(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
-    return not is_missing_number(cell) and not is_value(cell)
+    return not (_is_gap(cell) or is_value(cell))
+
+
+def _is_gap(cell: str) -> bool:
+    return is_missing_number(cell) or OFFICIAL_GAP.fullmatch(cell) is not None
 
 
 def usual_width(rows: list[Row]) -> int:
@@ -78,7 +84,7 @@ class _Head:
         self.valued: list[int] = []
         self.worded: list[int] = []
         for column in (j for j in range(self.width) if j < half or j >= self.width - half):
-            cells = [row[column] for row in body if not is_missing_number(row[column])]
+            cells = [row[column] for row in body if not _is_gap(row[column])]
             if cells:
                 mostly_values = 2 * sum(map(is_value, cells)) >= len(cells)
                 (self.valued if mostly_values else self.worded).append(column)
@@ -258,12 +264,20 @@ def _is_numbered_header(head: _Head, top: int, name: str) -> bool:
         below = head.cells(top + 1, head.valued) + head.cells(top + 2, head.valued)
         if recurs or not all(cell.lstrip("-").isdigit() for cell in below):
             return True
+    if _are_years(head.cells(top, head.valued)) and not any(
+        _YEAR.fullmatch(cell) for cell in head.cells(top + 1, head.valued)
+    ):
+        return True
     if recurs and len(numbers) > 2 and all(a < b for a, b in pairwise(numbers)):
         raise ValueError(
             f"{name}, row {head.numbers[top]}: these rising numbers could be column names or data. "
             "Say which with --header or --no-header."
         )
     return False
+
+
+def _are_years(cells: list[str]) -> bool:
+    return all(map(_YEAR.fullmatch, cells)) and all(abs(int(a) - int(b)) == 1 for a, b in pairwise(cells))
 
 
 def second_table(name: str, row: int) -> ValueError:

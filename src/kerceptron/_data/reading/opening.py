@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from kerceptron._data.columns.options import ReadOptions
 from kerceptron._data.columns.spelling import name_key
 from kerceptron._data.reading.arff import ARFF_START, open_arff
-from kerceptron._data.reading.declared import is_orange, open_orange
+from kerceptron._data.reading.declared import open_orange, orange_header
 from kerceptron._data.reading.delimited import find_dialect, read_rows
 from kerceptron._data.reading.grid import has_enough, open_grid
 from kerceptron._data.reading.layout import HEAD_ROWS
@@ -38,17 +38,25 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
 
 
 def open_table(
-    data: Any, options: ReadOptions | None = None, *, expected: Sequence[str] = (), older_rules: bool = False
+    data: Any,
+    options: ReadOptions | None = None,
+    *,
+    expected: Sequence[str] = (),
+    older_rules: bool = False,
+    unused: Collection[str] = (),
 ) -> TableSource | LibsvmSource:
     """Return the source, for a `with` block, of a path, "-" for standard input, a data frame or dicts.
 
     `expected` is `source.columns` of the file that a model learned from. It settles whether a later file
     has a header, even one of a single row, and columns that differ from those names only in case or
-    spacing take the expected spelling. `older_rules` is as in `Origin`.
+    spacing take the expected spelling. `older_rules` and `unused` are as in `Origin`, and either keeps subtotals.
     """
     name = "the data frame" if hasattr(data, "columns") else "the data"
-    origin = Origin(name, options or ReadOptions(), expected, older_rules=older_rules)
+    origin = Origin(name, options or ReadOptions(), expected, older_rules=older_rules, unused=unused)
+    origin.skips_subtotals = not (older_rules or unused)
     if not isinstance(data, str | os.PathLike):
+        # A caller pairs the answers with the rows of the frame, so none may go.
+        origin.skips_subtotals &= not expected
         return open_object(data, origin)
     try:
         stream = open_stream(os.fspath(data), origin.cleanup).unzipped()
@@ -88,12 +96,11 @@ def _open_text(rest: Iterator[Lines], origin: Origin) -> TableSource | LibsvmSou
         raise ValueError(f"{origin.name} is empty{' after --skip-rows' if options.skip_rows else ''}.")
     first, text = head[0].first, "\n".join(block.text for block in head)
     blocks: Iterator[Lines] = chain([Lines(first, text)], rest)
-    top = text.split("\n", 3)
     undecided = options.format is None and separator is None
     if undecided and ARFF_START.match(text):
         return open_arff(blocks, origin)
-    if undecided and is_orange(top):
-        return open_orange(top, first, blocks, origin)
+    if undecided and (orange := orange_header(Lines(first, text))):
+        return open_orange(orange, blocks, origin)
     if undecided and any(map(_JSON_OBJECT.fullmatch, sample[:2])) and not text.startswith("["):
         return open_json_lines(blocks, origin)
     named_libsvm = {".svm", ".libsvm"} & set(Path(origin.name.lower()).suffixes)
@@ -101,7 +108,7 @@ def _open_text(rest: Iterator[Lines], origin: Origin) -> TableSource | LibsvmSou
         return LibsvmSource(origin, (parse_lines(block, origin.name, options.index_base) for block in blocks))
     if undecided and (other := _OTHER_FORMS.match("".join(line[:100] for line in sample[:3]))):
         raise ValueError(f"{origin.name} holds {other.lastgroup}. Save it as CSV, xlsx or JSON Lines.")
-    if declared := _SEPARATOR_LINE.fullmatch(top[0]):
+    if declared := _SEPARATOR_LINE.fullmatch(text.partition("\n")[0]):
         separator, sample[0], blocks = separator or declared[1], "", after_line(first, blocks)
     # In a file of one column, commas and spaces belong to the cells.
     if separator is None and len(origin.expected) == 2 and _is_one_column(sample, origin.expected):

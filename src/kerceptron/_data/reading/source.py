@@ -1,6 +1,6 @@
 """An open file, read once: whole or in chunks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -38,6 +38,11 @@ class Origin:
     reads_ahead: bool = False
     older_rules: bool = False
     """Whether the rows are for a model that learned before subtotals, periods and intervals were recognised."""
+    unused: Collection[str] = ()
+    """Columns that a Parquet file may leave unread, and give as empty."""
+    skips_subtotals: bool = True
+    subtotals: list[int] = field(default_factory=list)
+    """The numbers of the rows that were skipped as subtotals."""
 
 
 def no_rows(name: str) -> ValueError:
@@ -48,7 +53,7 @@ class Source(Generic[Chunk]):
     """`name` is the file as messages name it. `notices`, on what was skipped or assumed, grow as it is read."""
 
     def __init__(self, origin: Origin, parts: Iterator[Chunk]) -> None:
-        self.name, self.notices = origin.name, origin.notices
+        self.name, self.notices, self.subtotals = origin.name, origin.notices, origin.subtotals
         self._origin, self._parts, self._chunk_rows = origin, parts, _CHUNK_ROWS
 
     def __enter__(self) -> Self:

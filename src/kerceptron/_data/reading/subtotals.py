@@ -1,5 +1,6 @@
 """Leaving out the rows of a report that only add up the rows above them."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,32 +12,44 @@ import pyarrow.compute as pc
 
 from kerceptron._data.columns import ColumnType
 from kerceptron._data.columns.cells import TEXT
-from kerceptron._data.columns.messages import counted
+from kerceptron._data.columns.messages import counted, quoted
 from kerceptron._data.columns.table import Table
 from kerceptron._data.reading.source import NumberedColumns, Origin
 
 TOTAL_WORD = r"(?:grand |sub-?)?(?:total(?:e?s?| general)|sum|suma|summe|gesamt)"
 _NAME = rf"(?i)^\s*(?:{TOTAL_WORD}(?: .{{1,40}})?|.{{1,40}} {TOTAL_WORD}):?\s*$"
-_STEMS = (b"otal", b"OTAL", b"Sum", b"SUM", b"esamt")
+_SURE_NAME = re.compile("(?:sub-?|grand )total", re.I)
+_STEMS = (b"otal", b"OTAL", b"sum", b"Sum", b"SUM", b"esamt")
 # Groups of up to so many blocks of the file are added up, which bounds the memory.
 _HELD_PARTS = 4
 _NESTED_GROUPS = 200
 # A report shows its numbers rounded.
 _ROUNDING = 1e-3
+# The sum of a group that is too long to hold shows by being so many times the largest of the numbers that are held.
+_TOWERING = 5
 
 
 def without_subtotals(
-    parts: Iterator[NumberedColumns], origin: Origin, separator: str | None, valued: list[int]
+    parts: Iterator[NumberedColumns],
+    origin: Origin,
+    separator: str | None = None,
+    valued: list[int] | None = None,
 ) -> Iterator[NumberedColumns]:
-    """Yield the parts without their subtotals. `valued` are the positions of the columns of numbers or dates."""
-    subtotals = _Subtotals(valued)
+    """Yield the parts without their subtotals.
+
+    `valued` are the positions of the columns of numbers or dates. By default, they are those typed as numbers.
+    """
+    subtotals = None
     for numbers, columns in parts:
-        values = Table("", {str(j): columns[j] for j in valued}, numbers, origin.options, separator)
+        if valued is None:
+            valued = [j for j, cells in enumerate(columns) if cells.type != TEXT]
+        subtotals = subtotals or _Subtotals(origin, valued)
+        values = Table(origin.name, {str(j): columns[j] for j in valued}, numbers, origin.options, separator)
         if valued and subtotals.finds_more(values, columns):
-            kept = np.flatnonzero(~np.isin(numbers, subtotals.found))
+            kept = np.flatnonzero(~np.isin(numbers, origin.subtotals))
             numbers, columns = numbers[kept], [column.take(kept) for column in columns]
         yield numbers, columns
-    if found := subtotals.found:
+    if found := origin.subtotals:
         origin.notices.append(f"Skipped {counted(len(found), 'subtotal')}, from row {found[0]} on.")
 
 
@@ -44,18 +57,18 @@ class _Subtotals:
     """A subtotal has a name such as "Subtotal" or "North Total", and numbers that are the sums of its group.
 
     The name alone proves nothing, since Total is also an oil company. So a column whose first such name
-    is no sum is watched no longer.
+    is no sum is watched no longer, and a name that is a sum at first and later none is an error.
     """
 
-    def __init__(self, valued: list[int]) -> None:
+    def __init__(self, origin: Origin, valued: list[int]) -> None:
         self._unwatched = set(valued) - {0}
         self._proven: set[str] = set()
         self._held: deque[Table] = deque(maxlen=_HELD_PARTS)
-        self.found: list[int] = []
-        """The subtotals' row numbers."""
+        self._has_forgotten, self.found = False, origin.subtotals
 
     def finds_more(self, values: Table, columns: list[pa.Array]) -> bool:
         """Look at the next rows, given both their columns of numbers and all their columns."""
+        self._has_forgotten |= len(self._held) == _HELD_PARTS
         self._held.append(values)
         if not (named := sorted(self._named_cells(columns))):
             return False
@@ -65,18 +78,27 @@ class _Subtotals:
         # Row i of the sums adds up the data above row i. A group starts at the top, or below another total.
         data = np.vstack([0 * numbers[:1], numbers * ~(is_total | is_named)[:, None]])
         sums, terms, starts = data.cumsum(axis=0), (data != 0).cumsum(axis=0), [0, *np.flatnonzero(is_total)]
+        towering = _TOWERING * np.abs(data).max(axis=0) if self._has_forgotten else np.inf
         for row, column, name in named:
             place, tops = len(rows) - len(values) + row, [0, *starts[-_NESTED_GROUPS:]]
             if column in self._unwatched or is_total[place]:
                 continue
             may_repeat = bool(self.found) or name.strip().lower() != "total"
-            if name in self._proven or _is_sum(
-                numbers[place], sums[place] - sums[tops], terms[place] - terms[tops], may_repeat
+            own, filled = numbers[place], int(np.count_nonzero(numbers[place]))
+            if (
+                (name in self._proven and (not filled or _SURE_NAME.search(name)))
+                or _is_sum(own, sums[place] - sums[tops], terms[place] - terms[tops], may_repeat)
+                or 2 * np.count_nonzero(np.abs(own) > towering) >= max(1, filled)
             ):
                 self._proven.add(name)
                 is_total[place] = True
                 self.found.append(rows[place])
                 starts.append(place)
+            elif name in self._proven:
+                raise ValueError(
+                    f"{values.name}, row {rows[place]}: {quoted(name)} is no sum of the rows above it, but an "
+                    "earlier row of that name is. Delete such rows if they are totals, or else rename them."
+                )
             elif not self.found:
                 self._unwatched.add(column)
         return bool(is_total[-len(values) :].any())
@@ -110,5 +132,5 @@ def _is_sum(row: np.ndarray, sums: np.ndarray, terms: np.ndarray, may_repeat: bo
 
 def _has_stem(cells: pa.Array) -> bool:
     """Return whether a total may be among the cells. Searching their bytes is far quicker than the pattern."""
-    characters = cells.buffers()[2].to_pybytes()
+    characters = bytes(cells.buffers()[2] or b"")
     return any(stem in characters for stem in _STEMS)

@@ -7,24 +7,37 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 
 from kerceptron._data.columns import frames
-from kerceptron._data.columns.cells import from_arrow, from_values, write_cell
+from kerceptron._data.columns.cells import TEXT, from_arrow, from_values, write_cell
 from kerceptron._data.columns.messages import quoted
+from kerceptron._data.columns.spelling import tidy
 from kerceptron._data.reading import limits
 from kerceptron._data.reading.layout import name_columns
 from kerceptron._data.reading.lines import Lines
 from kerceptron._data.reading.source import CHUNK_CELLS, NumberedColumns, Origin, TableSource, no_rows
 from kerceptron._data.reading.spans import as_time
+from kerceptron._data.reading.subtotals import without_subtotals
 
 _FILLED = re.compile(r"(?!```)\s*\S")
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
+def folder_columns(path: Path) -> dict[str, str]:
+    """Return the columns that a writer moved out of this file, into folder names such as year=2024."""
+    pairs = (name.split("=", 1) for name in path.parent.parts if "=" in name)
+    return {
+        tidy(unquote(key)): "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for key, value in pairs
+    }
+
+
 def open_parquet(path: Path, origin: Origin) -> TableSource:
+    """Return the file's source. An expected column that it lacks may come from the names of its folders."""
     from pyarrow.parquet import ParquetFile
 
     intervals: set[str] = set()
@@ -43,12 +56,27 @@ def open_parquet(path: Path, origin: Origin) -> TableSource:
             intervals.update(leaf.path for leaf in file.schema if leaf.converted_type == "INTERVAL")
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             limits.check_packing(origin.name, handle.size(), sum(group.total_byte_size for group in groups))
-            yield file.schema_arrow
+            schema = file.schema_arrow
+            lacking = set(origin.expected) - set(map(tidy, schema.names))
+            moved = {key: value for key, value in folder_columns(path.absolute()).items() if key in lacking}
+            # They come first, since the last column is the label by default.
+            whole = pa.schema([*((key, TEXT) for key in moved), *schema], schema.metadata)
+            yield whole
+            used = [name for name in schema.names if name not in origin.unused]
+            is_partial = 0 < len(used) < len(schema) == len(set(schema.names))
             for batch in file.iter_batches(
-                CHUNK_CELLS // len(file.schema_arrow), use_threads=origin.reads_ahead
+                CHUNK_CELLS // len(schema),
+                columns=used if is_partial else None,
+                use_threads=origin.reads_ahead,
             ):
                 batch.validate(full=True)
-                yield batch
+                columns = batch.columns
+                if is_partial:
+                    columns = [
+                        batch[f.name] if f.name in used else pa.nulls(len(batch), f.type) for f in schema
+                    ]
+                constants = [pa.repeat(pa.scalar(value, TEXT), len(batch)) for value in moved.values()]
+                yield pa.RecordBatch.from_arrays([*constants, *columns], whole.names)
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise ValueError(f"{origin.name} cannot be read as Parquet: {quoted(str(error))}") from None
 
@@ -147,6 +175,8 @@ def _source(
     if not (written := list(map(write_cell, keys))):
         raise no_rows(origin.name)
     limits.check_columns(origin.name, len(written))
+    if origin.skips_subtotals:
+        parts = without_subtotals(parts, origin)
     source = TableSource(origin, name_columns(written, origin.expected, origin.notices), parts)
     source.declared.update(zip(source.columns, types, strict=False))
     return source

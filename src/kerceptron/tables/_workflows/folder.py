@@ -138,13 +138,7 @@ def _task(folder: str, examples: Examples, samples: list[FileSample], settings: 
 
 def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) -> tuple[_Folder, list[str]]:
     """Return the folder, encoded on the workers as a sample of it suggests, and the notices."""
-    keys = survey.folder_keys(folder, files)
-    try:
-        found = survey.sample_files(files, client, settings)
-    except ValueError as error:
-        if settings.target in keys:
-            raise ValueError(f"{error} {survey.not_read({str(settings.target)})}") from None
-        raise
+    found = survey.sample_files(folder, files, client, settings)
     samples = [sample for _, sample in found]
     if not (rows := sum(sample.labelled for sample in samples)):
         raise ValueError(f"{folder} has no labelled rows.")
@@ -158,11 +152,9 @@ def _read(folder: str, files: list[Path], client: Any, settings: FitSettings) ->
     model = table_model(estimator, learn_encoding(examples.cells, settings), examples, task, rows)
     held_share = min(_MOST_HELD_OUT, _HELD_OUT_ROWS / rows)
     job = Job(encode_file, settings, copy.deepcopy(model), getattr(task, "classes", []), held_share)
-    encoded = client.map(job, [path for path, _ in found], pure=False)
+    encoded = client.map(job, [path for path, _ in found], [s.has_subtotals for s in samples], pure=False)
 
     notices = private(notice for sample in samples for notice in sample.notices) + examples.notices
-    if unread := keys - set(samples[0].columns):
-        notices.append(survey.not_read(unread))
     if len(pooled) < rows:
         fixed = "columns' types" if settings.is_learned else "scaling and the categories"
         notices.append(f"The {fixed} were fixed on a sample of {counted(len(pooled), 'row')}.")

@@ -39,6 +39,7 @@ class FileSample:
     labelled: int
     rows: int
     notices: list[str]
+    has_subtotals: bool
     has_header: bool = True
 
 
@@ -72,13 +73,16 @@ def _chunks(source: Any) -> Iterator[Table]:
             raise
 
 
-def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> FileSample | None:
+def sample_file(
+    settings: FitSettings, keys: list[str], size: int, path: Path, number: int
+) -> FileSample | None:
+    """Return a sample of a file, with the `keys` of folder names such as year=2024 among its columns."""
     generator, counts = np.random.default_rng([settings.seed, number]), Counter[str]()
     rows = with_label = 0
     kept: list[Table] = []
     draws = np.empty(0)
     source: Any
-    with open_table(path, _as_parquet(settings)) as source:
+    with open_table(path, _as_parquet(settings), expected=keys) as source:
         label = choose_label(source, name_columns(source, settings))
         for chunk in _chunks(source):
             labels = chunk.categories(label)
@@ -92,15 +96,33 @@ def sample_file(settings: FitSettings, size: int, path: Path, number: int) -> Fi
             kept, draws = [replace(table, context=())], draws[best]
     if not kept:
         return None
-    return FileSample(source.name, source.columns, label, kept[0], counts, with_label, rows, source.notices)
+    return FileSample(
+        source.name,
+        source.columns,
+        label,
+        kept[0],
+        counts,
+        with_label,
+        rows,
+        source.notices,
+        bool(source.subtotals),
+    )
 
 
 def encode_file(
-    settings: FitSettings, model: TableModel, classes: list[str], held_share: float, path: Path
+    settings: FitSettings,
+    model: TableModel,
+    classes: list[str],
+    held_share: float,
+    path: Path,
+    has_subtotals: bool,
 ) -> Encoded:
     """Return a file's rows for a model that is yet to be fitted, with about `held_share` of them held out."""
     rows, truths, weights = [], [], []
-    with open_table(path, _as_parquet(settings), expected=model.layout.columns) as source:
+    used = {*model.encoding.kinds, model.layout.label, model.weight, model.exposure and model.exposure.name}
+    # Any column may be the one that names a subtotal.
+    unused = set() if has_subtotals else set(model.layout.columns) - used
+    with open_table(path, _as_parquet(settings), expected=model.layout.columns, unused=unused) as source:
         matcher = Matcher(model, source)
         for chunk in _chunks(source):
             kept, labels, their_weights = matcher.labelled_rows(chunk, classes, model.weight, [])

@@ -9,6 +9,7 @@ import numpy as np
 
 from kerceptron._data.columns.levels import commonest_spellings
 from kerceptron._data.reading import Table
+from kerceptron._data.reading.typed import folder_columns
 from kerceptron._data.words import listing
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.settings import FitSettings
@@ -36,16 +37,6 @@ def parquet_files(named: Any) -> list[Path]:
     return files
 
 
-def folder_keys(folder: str, files: list[Path]) -> set[str]:
-    """Return the columns that a writer may have moved out of the files, into folder names such as year=2024."""
-    names = {name for path in files for name in path.parent.relative_to(Path(folder).resolve()).parts}
-    return {name.partition("=")[0] for name in names if "=" in name}
-
-
-def not_read(keys: set[str]) -> str:
-    return f"Folder names do not become columns: to use {listing(sorted(keys))}, write it inside the files."
-
-
 def _first_unseen(sizes: dict[Path, int]) -> Path | None:
     """Return a file that is missing on this machine, or is another file by the same name."""
     return next(
@@ -64,8 +55,11 @@ def require_shared(files: list[Path], client: Any) -> None:
         )
 
 
-def sample_files(files: list[Path], client: Any, settings: FitSettings) -> list[tuple[Path, FileSample]]:
-    job = Job(sample_file, settings, max(_LEAST_SAMPLE_OF_FILE, _SAMPLE_ROWS // len(files)))
+def sample_files(
+    folder: str, files: list[Path], client: Any, settings: FitSettings
+) -> list[tuple[Path, FileSample]]:
+    keys = {key for path in files for key in folder_columns(path.relative_to(Path(folder).resolve()))}
+    job = Job(sample_file, settings, sorted(keys), max(_LEAST_SAMPLE_OF_FILE, _SAMPLE_ROWS // len(files)))
     found = []
     with progress_bar("Reading", len(files), settings.progress) as update:
         for number, future in enumerate(client.map(job, files, range(len(files)), pure=False)):
