@@ -64,13 +64,16 @@ def _refit(
     """Return the kept vectors' weights and the intercepts that give `scores` with the least squared error."""
     prepared, width = validated.prepare(kernel, vectors[kept]), len(kept) + 1
     normal, moments = np.zeros((width, width)), np.zeros((width, scores.shape[1]))
+    # A very wide kernel's values are nearly equal, and the ridge below must spare their differences.
+    origin = prepared.matrix(vectors[:1])[0]
     for start in range(0, len(scores), _CHUNK_ROWS):
         K = prepared.matrix(vectors[start : start + _CHUNK_ROWS])
-        design = np.column_stack([K, np.ones(len(K))])
+        design = np.column_stack([K - origin, np.ones(len(K))])
         normal += design.T @ design
         moments += design.T @ scores[start : start + _CHUNK_ROWS]
-    sizes = np.sqrt(normal.diagonal())[:, None]
+    # Differences that are only rounding must not be scaled up.
+    sizes = np.sqrt(normal.diagonal() + 1e-10 * len(scores) * np.append(origin, 0) ** 2)[:, None]
     sizes[sizes == 0] = 1
     # A slight ridge keeps the weights from growing huge and cancelling.
     solution = lstsq(normal / sizes / sizes.T + 1e-10 * np.eye(width), moments / sizes)[0] / sizes
-    return np.ascontiguousarray(solution[:-1].T), solution[-1]
+    return np.ascontiguousarray(solution[:-1].T), solution[-1] - origin @ solution[:-1]
