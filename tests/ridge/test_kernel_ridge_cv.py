@@ -2,11 +2,12 @@ import numpy as np
 import onnxruntime
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_diabetes
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from kerceptron import KernelRidge, KernelRidgeCV, explain, export_onnx, load, save
+from kerceptron import KernelRidge, KernelRidgeCV, compress, explain, export_onnx, load, save
 from kerceptron._ridge import kernel_ridge_cv
 from kerceptron.kernels import RBF, Linear
 from tests.ridge.test_ridge_solver import table, textbook
@@ -47,6 +48,20 @@ def test_the_search_is_as_good_as_trying_every_step(waves, noise, rng):
     found = KernelRidgeCV().fit(X, y)
     assert -found.best_score_ < 1.01 * -grid.best_score_
     assert len(found.cv_results_["params"]) < 40
+
+
+def test_the_search_finds_a_gamma_between_two_of_its_steps():
+    X = np.random.default_rng(1).normal(size=(200, 4))
+    y = np.sign(X[:, 0] * X[:, 1])
+    fine = KernelRidgeCV(np.logspace(-2, 0, 5), 2 ** np.arange(-3, 3, 0.5) / (4 * X.var())).fit(X, y)
+    assert KernelRidgeCV().fit(X, y).best_params_ == pytest.approx(fine.best_params_)
+
+
+def test_the_nearly_flat_kernel_that_unscaled_features_get_can_be_compressed():
+    X, y = load_diabetes(return_X_y=True, scaled=False)
+    model = KernelRidgeCV().fit(X[:200], y[:200])
+    assert model.gamma_ < 1e-6
+    assert compress(model, 30, X=X[200:]).agreement_ > 0.97
 
 
 def test_the_units_of_the_weights_do_not_matter():

@@ -329,6 +329,7 @@ def test_it_saves_exports_explains_and_compresses(kind, tmp_path):
         ({"cv": "five"}, "cv .* whole number"),
         ({"cv": 4, "scoring": "roc_auc"}, "class 'rare' has 3 sample.*too few for cv=4"),
         ({"cv": 18}, "class 'rare' has 3 sample.*too few for cv=18"),
+        ({"cv": [([0, 5], [6])], "scoring": lambda *_: np.nan}, "no row of the classes ..rare"),
         ({"cv": []}, "Each split of cv must hold out"),
         ({"cv": [([0, 1, 2], [3, 4])]}, "two classes or more"),
         ({"cv": [([0, 5, 99], [3])]}, "two lists of row numbers"),

@@ -55,9 +55,9 @@ class EpochCounter:
 
     def report(self, share: float, mistakes: int, monitor: Monitor) -> None:
         """Show the progress, with this `share` of the current epoch done."""
-        monitor.report(
-            (self.epochs + share) / self._max_epochs, f"epoch {self.epochs + 1}, {mistakes:,} mistakes"
-        )
+        if monitor.update:  # Spares a stream of single rows the text.
+            note = f"epoch {self.epochs + 1}, {mistakes:,} mistakes"
+            monitor.report((self.epochs + share) / self._max_epochs, note)
 
 
 class Pocket:

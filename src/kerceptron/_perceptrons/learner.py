@@ -21,7 +21,8 @@ class PerceptronLearner(ABC):
     stride: int = field(init=False)  # How many rows to visit between looks at the clock.
 
     def __post_init__(self) -> None:
-        self.rule = self.rule._replace(joint=self.rule.joint and len(self.weights.b) > 1)
+        if self.rule.joint and len(self.weights.b) == 1:
+            self.rule = self.rule._replace(joint=False)
 
     def step_sizes(self, rows: np.ndarray) -> np.ndarray:
         """Return the learning rate times the weight of each of these rows."""

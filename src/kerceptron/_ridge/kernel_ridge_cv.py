@@ -28,7 +28,7 @@ class KernelRidgeCV(SearchResults, KernelRidge):
     Parameters
     ----------
     alphas, gammas : positive numbers to try. Given both, every pair is tried. None searches that argument, in
-        steps of √10 for alpha and of 2 for gamma, until the error stops falling.
+        steps of √10 for alpha and of 2 for gamma, until the error stops falling. Gamma ends with a half step.
     kernel : as in `KernelRidge`. Only a named kernel that has a gamma takes `gammas`.
     degree, coef0, kernel_params, fit_intercept, n_jobs, verbose : as in `KernelRidge`.
     max_time : seconds after which to stop with a warning. The search gets half, and finishes the cell in hand.

@@ -33,6 +33,7 @@ class Axis:
     values: Sequence[float]
     first: range
     usual: int = 0
+    stride: int = 1  # The positions that one move spans.
 
     @classmethod
     def given(cls, values: Sequence[float]) -> "Axis":
@@ -42,7 +43,7 @@ class Axis:
 # As multiples of the kernel's mean diagonal. Under the least, float64 could not tell alpha from 0.
 OPEN_ALPHAS = Axis(np.logspace(-9, 5, 29).tolist(), range(8, 21, 4), usual=16)
 # As multiples of gamma="scale".
-OPEN_GAMMAS = Axis((2.0 ** np.arange(-20, 21)).tolist(), range(14, 33, 3), usual=20)
+OPEN_GAMMAS = Axis((2.0 ** (np.arange(-40, 41) / 2)).tolist(), range(28, 65, 6), usual=40, stride=2)
 
 
 @dataclass
@@ -75,7 +76,16 @@ class Search:
             starts = [pilot.best, (self.alphas.usual, self.gammas.usual)]
         for place in starts:
             self._error(place)
-        at, moves = self.best, list(_MOVES)
+        self._walk()
+        # The error can rise so steeply with gamma that a move steps over its least, so look halfway to the runner-up.
+        alpha, gamma = self.best
+        if rivals := [place for place in self.errors if abs(place[1] - gamma) == 2 == self.gammas.stride]:
+            rival = min(rivals, key=self.errors.__getitem__)
+            for either in (alpha, rival[0]):
+                self._error((either, (gamma + rival[1]) // 2))
+
+    def _walk(self) -> None:
+        at, moves = self.best, [(alphas, gammas * self.gammas.stride) for alphas, gammas in _MOVES]
         while True:
             to_beat = (1 - _LEAST_GAIN) * self.errors[at]
             downhill = (move for move in moves if self._error((at[0] + move[0], at[1] + move[1])) < to_beat)

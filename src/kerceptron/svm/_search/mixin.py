@@ -136,4 +136,13 @@ class SearchMixin(SearchResults, SVMMixin):
         except (AttributeError, TypeError) as error:
             advice = "It may need probability=True, or take no sample_weight."
             raise ValueError(f"scoring={self.scoring!r} failed: {error}. {advice}") from error
-        return arguments.number(f"The score of fold {fold} under scoring={self.scoring!r}", score)
+        try:
+            return arguments.number(f"The score of fold {fold} under scoring={self.scoring!r}", score)
+        except ValueError as error:
+            absent = np.delete(batch.classes, batch.y[test]).tolist() if len(batch.classes) else []
+            cause = (
+                f" That fold holds out no row of the classes {absent}. Use stratified folds."
+                if absent
+                else ""
+            )
+            raise ValueError(f"{error}{cause}") from None
