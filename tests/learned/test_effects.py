@@ -127,3 +127,25 @@ def test_a_levels_band_is_that_of_a_mean(rng):
 def test_an_older_model_asks_to_be_fitted_again():
     with pytest.raises(ValueError, match="Fit it again"):
         kerceptron.load(RECORDS / "version_3" / "learned_regressor.model").effects()
+
+
+def test_a_constrained_curves_band_holds_the_truth(rng):
+    X = pd.DataFrame(rng.normal(size=(1500, 2)), columns=["a", "b"])
+    truth = np.tanh(2 * X.a)
+    model = LearnedKernelRegressor(interactions=False, monotonic_cst={"a": 1})
+    table = pd.DataFrame(model.fit(X, truth + X.b + rng.normal(size=1500)).effects())
+    assert table.upper[0] - table.effect[0] == pytest.approx(1.96 / np.sqrt(1500), rel=0.15)
+    lines = table[table.column == "a"]
+    at_knots = np.tanh(2 * lines.value.astype(float)) - truth.mean()
+    assert np.average(at_knots.between(lines.lower, lines.upper), weights=lines.rows) > 0.92
+
+
+def test_the_table_gives_the_prediction_for_a_missing_date(rng):
+    hours = rng.integers(0, 24 * 60, 400)
+    X = pd.DataFrame({"when": pd.Timestamp("2024-01-01") + pd.to_timedelta(hours, "h")})
+    y = np.sin(hours * np.pi / 12) + (hours // 24 % 7 > 4) + rng.normal(0, 0.2, 400)
+    X = X.mask(X.index.to_numpy()[:, None] < 40).assign(member=rng.choice(["yes", "no"], 400))
+    model = LearnedKernelRegressor(interactions=False).fit(X, y)
+    table = pd.DataFrame(model.effects())
+    assert by_hand(table, X) == pytest.approx(model.predict(X), abs=1e-4)
+    assert table.rows[table.value.isna()].tolist() == [400, 40, 40, 40]

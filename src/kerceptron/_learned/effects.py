@@ -25,7 +25,8 @@ _CYCLE_UNITS = {"hour": DAY / 24, "weekday": DAY, "time of year": DAY}
 class _Lines(NamedTuple):
     """One column's lines of the table. `settings` has, for each of its `features`, that feature's value in each line.
 
-    `knots` is how many of the first lines lie along a curve, and 0 for a category.
+    `knots` is how many of the first lines lie along a curve, and 0 for a category. If a missing value's line
+    follows them, `flag` is the feature that marks it.
     """
 
     name: str
@@ -34,6 +35,7 @@ class _Lines(NamedTuple):
     features: list[int]
     settings: np.ndarray
     knots: int
+    flag: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,27 +101,35 @@ def _lines_of(function: LearnedFunction, term: CurveTerm, names: Sequence[str]) 
 def _number_lines(
     name: str, kind: str, encoder: NumberEncoder, first: int, curves: dict[int, tuple[np.ndarray, np.ndarray]]
 ) -> Iterator[_Lines]:
-    """Yield a number's or a date's lines, with one for a missing value if training had any, and then its cycles'."""
+    """Yield a number's or a date's lines, and then its cycles'. Each has one for a missing value if training had any."""
     gaps = curves.get(first + 1) if encoder.flags_missing else None
+    flag = first + 1 if gaps else None
+
+    def with_gap(knots: np.ndarray, rows: np.ndarray, fill: float) -> tuple[np.ndarray, np.ndarray]:
+        if not gaps:
+            return knots, rows
+        # The curve counted these rows at the value that fills them in.
+        missing = gaps[1][-1]
+        rows = (rows - missing * rows_at_knots(knots, np.array([fill]))).clip(min=0)
+        return np.append(knots, fill), np.append(rows, missing)
+
     # A number that is constant but for its gaps has no curve of its own.
     if curve := curves.get(first) or (gaps and (np.array([encoder.fill]), gaps[1].sum(keepdims=True))):
-        knots, rows = curve
+        knots = curve[0]
+        places, rows = with_gap(knots, curve[1], encoder.fill)
         values = list((1000 * knots).astype("M8[ms]")) if kind == "date" else knots.tolist()
-        if gaps:  # The curve counted these rows at the value that fills them in.
-            missing = gaps[1][-1]
-            rows = np.append(
-                (rows - missing * rows_at_knots(knots, np.array([encoder.fill]))).clip(min=0), missing
-            )
-            settings = np.array([np.append(knots, encoder.fill), np.append(0 * knots, 1)])
-            yield _Lines(name, [*values, None], rows, [first, first + 1], settings, len(knots))
+        if gaps:
+            settings = np.array([places, np.append(0 * knots, 1)])
+            yield _Lines(name, [*values, None], rows, [first, first + 1], settings, len(knots), flag)
         else:
             yield _Lines(name, values, rows, [first], knots[None], len(knots))
     for cycle in encoder.cycles:
         if (feature := first + encoder.names.index(cycle)) in curves:
-            phases, rows = curves[feature]
-            values = (phases * CYCLES[cycle][0] / _CYCLE_UNITS[cycle]).round(9).tolist()
-            settings = np.array(cycle_features(phases))
-            yield _Lines(f"{name}: {cycle}", values, rows, [feature, feature + 1], settings, len(phases))
+            phases, (period, start) = curves[feature][0], CYCLES[cycle]
+            places, rows = with_gap(*curves[feature], (encoder.fill - start) % period / period)
+            values = (phases * period / _CYCLE_UNITS[cycle]).round(9).tolist() + [None] * bool(gaps)
+            features, settings = [feature, feature + 1], np.array(cycle_features(places))
+            yield _Lines(f"{name}: {cycle}", values, rows, features, settings, len(phases), flag)
 
 
 class _KernelMeans:
@@ -182,7 +192,9 @@ class _KernelMeans:
         found = np.column_stack(
             [np.interp(given[0], lines.settings[0, :stop], line) for line in along[:stop].T]
         )
-        return np.where(given[-1, :, None] == 1, along[-1], found) if stop < len(along) else found
+        if lines.flag is None:
+            return found
+        return np.where(self._rows.features[lines.flag, :, None] == 1, along[-1], found)
 
     def share_beyond(self, main_effects: np.ndarray) -> float:
         """Return the share of the scores' variance that these `main_effects` of the kernel leave."""
@@ -213,7 +225,7 @@ def _table(function: LearnedFunction, parts: list[Any], classes: np.ndarray) -> 
         "effect": effects.T.ravel(),
         "lower": (effects - margins).T.ravel(),
         "upper": (effects + margins).T.ravel(),
-        "rows": np.tile(np.concatenate(rows), outputs),
+        "rows": np.tile(np.concatenate(rows).round(9), outputs),
     }
     if outputs > 1:
         table["class"] = classes.repeat(len(effects))

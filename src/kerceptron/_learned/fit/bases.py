@@ -75,7 +75,8 @@ class NumberBasis:
             np.outer(self.line(knots), line) + bent[left] + share[:, None] * (bent[left + 1] - bent[left])
         )
         heights[knots.searchsorted(self.spikes[1])] += spikes
-        if self.direction:  # Even in the last bit.
+        # Rounding must not turn a constrained curve. A draw of its error has steps of both signs, and may turn.
+        if self.direction and (shapes >= 0).all():
             heights = self.direction * np.maximum.accumulate(self.direction * heights)
         return knots, heights
 
