@@ -111,3 +111,11 @@ def test_a_model_that_leans_on_a_repeated_id_is_also_judged_on_new_ones(rng):
 def test_a_constraint_on_classes_needs_the_positive_one():
     with pytest.raises(ValueError, match="--positive: 'bad', 'good'"):
         fit_file(loans(100), model="auto", increasing="debt")
+
+
+def test_an_additive_models_file_has_no_entry_for_each_held_out_row(tmp_path):
+    model = fit_file(loans(300), tmp_path / "m", model="auto", interactions=False).model
+    assert len(model.estimator.held_out_rows_)
+    assert b"held_out_" not in (tmp_path / "m").read_bytes()
+    with pytest.raises(AttributeError, match="saved without rows"):
+        kerceptron.load(tmp_path / "m").estimator.held_out_rows_  # noqa: B018

@@ -126,7 +126,8 @@ class LearnedKernel(EstimatorMixin):
     def _detail(self, name: str) -> np.ndarray:
         if name not in (details := fitted_state(self).solution.details):
             raise AttributeError(
-                f"This model does not keep its {name}, as it was compressed or saved by an earlier release."
+                f"This model does not keep its {name}, as it was compressed, or saved without rows or by an "
+                "earlier release."
             )
         return details[name]
 

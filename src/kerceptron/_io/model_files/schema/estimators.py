@@ -1,5 +1,6 @@
 """Any estimator of the registry: its constructor's arguments beside its fitted state."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,14 @@ _FITTED = record_of(
 )
 
 
+def _without_single_rows(fitted: Fitted) -> Fitted:
+    """A learned model that keeps no training rows is saved without its answers for the held-out ones too."""
+    if not isinstance(fitted.function, LearnedFunction) or len(fitted.function.kernel_term.support):
+        return fitted
+    details = {name: array for name, array in fitted.solution.details.items() if "held_out" not in name}
+    return replace(fitted, solution=replace(fitted.solution, details=details))
+
+
 class _Estimator(Type):
     """`kind` is its key in the registry. It starts the axes afresh."""
 
@@ -50,7 +59,8 @@ class _Estimator(Type):
         parameters = Record(type(value), parameters_of(value.__class__)).write(
             value, store, f"{at}.parameters"
         )
-        return {"kind": kind, "parameters": parameters, **_FITTED.write(fitted_state(value), store, at)}
+        fitted = _without_single_rows(fitted_state(value))
+        return {"kind": kind, "parameters": parameters, **_FITTED.write(fitted, store, at)}
 
     def read(self, stored: Any, store: Store, at: str) -> Any:
         require(isinstance(stored, dict), at, "must be an object")
