@@ -143,3 +143,31 @@ def test_a_flag_is_drawn_as_its_two_values(rng):
     assert np.diff([flag.heights[:, 0, 0], filled.heights[:, 0, 0]]).ravel() == pytest.approx(
         [1, 1], abs=0.05
     )
+
+
+def test_the_table_states_a_bound_on_the_predictions(tmp_path, rng):
+    x = rng.normal(size=400)
+    frame = pd.DataFrame({"x": x, "y": (3 + x + rng.normal(0, 0.1, 400)).clip(max=3.5)})
+    fit_file(frame, tmp_path / "m", model="auto", interactions=False)
+    assert "A result above 3.5 is predicted as 3.5." in run("effects", tmp_path / "m").stderr
+
+
+def test_commands_that_need_rows_say_that_there_are_none(tmp_path):
+    kerceptron.save(rating_model(), saved := tmp_path / "m")
+    policies(5).to_csv(data := tmp_path / "policies.csv", index=False)
+    assert "no similar rows to show" in run("explain", saved, data, "--similar", 2).stderr
+    assert "the copy is the same model" in run("compress", saved, "-o", tmp_path / "small").stdout
+
+
+def test_long_names_stay_apart_in_the_facts(tmp_path):
+    names = {name: f"{'How satisfied are you with ' * 3}{name}" for name in ("area", "noise", "town")}
+    result = fit_file(houses(80).rename(columns=names), tmp_path / "m", model="auto", target="price")
+    for text in (str(result.report), run("inspect", tmp_path / "m").stdout):
+        facts = " ".join(line for line in text.splitlines() if line.startswith(("Numeric", "Categorical")))
+        assert all(name in facts for name in names.values())
+
+
+def test_the_table_says_that_it_leaves_out_free_text(tmp_path, rng):
+    notes = [" ".join(rng.choice(["bill", "late", "broken", "happy", "refund"], 8)) for _ in range(60)]
+    fit_file(houses(60).assign(note=notes), tmp_path / "m", model="auto", target="price")
+    assert "leaves out the free text in 'note'" in run("effects", tmp_path / "m").stderr

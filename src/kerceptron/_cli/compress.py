@@ -27,6 +27,8 @@ def compress(
     facts = compress_file(model, budget, output)
     if as_json:
         print_json(facts)
+    elif facts["support_vectors_before"] == 0:
+        print("The model holds no training rows, so the copy is the same model.")
     elif facts["task"] == "regress":
         print(
             _SIZES.format(**facts),

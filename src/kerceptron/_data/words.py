@@ -20,14 +20,14 @@ def is_number(text: str) -> bool:
 
 
 def column_listing(names: list[str], most: int) -> str:
-    """Return up to `most` names, or only the range of more numbered ones.
+    """Return up to `most` names in full, since cut ones could look alike, or only the range of more numbered ones.
 
     >>> column_listing(["1", "2", "7"], most=2)
     '3 numbered features, from 1 to 7'
     """
     if len(names) > most and all(map(str.isdecimal, names)):
         return f"{len(names):,} numbered features, from {names[0]} to {names[-1]}"
-    return listing(names, most)
+    return listing(names, most, longest=None)
 
 
 def quantity(value: float, unit: float) -> str:
@@ -68,7 +68,7 @@ def rule_facts(
     """Return the lines that say how rows were weighted, and which columns the answer must follow."""
     rising, falling = ([name for name, sign in directions.items() if sign == way] for way in (1, -1))
     ways = [
-        f"never {verb} as {listing(names, 100)} {'rises' if len(names) == 1 else 'rise'}"
+        f"never {verb} as {column_listing(names, 100)} {'rises' if len(names) == 1 else 'rise'}"
         for verb, names in (("falls", rising), ("rises", falling))
         if names
     ]

@@ -12,7 +12,7 @@ def quoted(text: str) -> str:
     return listing([text.strip()])
 
 
-def listing(names: Iterable[str], most: int = 12) -> str:
+def listing(names: Iterable[str], most: int = 12, longest: int | None = _LONGEST) -> str:
     """Return the names, quoted and cut short, with a count of those beyond the first `most`.
 
     >>> listing(["a", "b", "c"], most=2)
@@ -20,7 +20,8 @@ def listing(names: Iterable[str], most: int = 12) -> str:
     """
     names = list(names)
     shown = ", ".join(
-        repr(name if len(name) <= _LONGEST else name[: _LONGEST - 1] + "…") for name in names[:most]
+        repr(name if longest is None or len(name) <= longest else name[: longest - 1] + "…")
+        for name in names[:most]
     )
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 

@@ -11,7 +11,6 @@ from kerceptron._data.words import (
     column_listing,
     counted,
     fact_lines,
-    listing,
     model_words,
     rule_facts,
 )
@@ -181,11 +180,15 @@ class Report:
             "Read": f"{counted(self.rows, 'row')} of {self.file}{repeats}",
             "Label": f"{self.label!r}, {kind}",
             "Numeric": column_listing(self.numeric, most),
-            "Categorical": listing(self.categorical, most),
-            "Text": listing(self.text, most),
+            "Categorical": column_listing(self.categorical, most),
+            "Text": column_listing(self.text, most),
             "Model": model_words(self.model),
             "Series": self.series is not None
-            and (f"one for each {listing(self.series)}" if self.series else "one; --series names several"),
+            and (
+                f"one for each {column_listing(self.series, most)}"
+                if self.series
+                else "one; --series names several"
+            ),
             **rule_facts(self.weight, self.exposure, self.constraints or {}, self.positive),
             "Relies on": share_words(self.feature_importances or {}, self.importance_margins or {}, most),
             "Cut-off": self.threshold and f"{self.positive!r} from a probability of {self.threshold:g}",

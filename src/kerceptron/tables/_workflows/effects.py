@@ -1,11 +1,15 @@
 """Writing a model's table of effects."""
 
+import sys
 from typing import TextIO
 
 import numpy as np
 
+from kerceptron._core.estimator import fitted_state
 from kerceptron._data.words import listing
 from kerceptron._io.model_files import load
+from kerceptron._learned.model.links import TargetLink
+from kerceptron._learned.typed_rows import column_profiles
 from kerceptron._runtime.output import PathLike
 from kerceptron._table_model.csv import open_sheet
 from kerceptron._table_model.effects import INTERCEPT, MISSING
@@ -32,6 +36,19 @@ def write_effects(path: PathLike, output: PathLike | TextIO) -> list[str]:
         notices = [f"The intercept and each column's effect add up to the log odds of {listing([positive])}."]
     else:
         notices = []
+    link = getattr(fitted_state(estimator).function, "link", None)
+    if isinstance(link, TargetLink):
+        bounds = {"below": link.low, "above": link.high}
+        notices += [
+            f"A result {side} {bound:g} is predicted as {bound:g}."
+            for side, bound in bounds.items()
+            if abs(bound) < sys.float_info.max and (bound or not link.logarithmic)
+        ]
+    if texts := [profile.name for profile in column_profiles(estimator) if profile.kind == "text"]:
+        notices.append(
+            f"The table leaves out the free text in {listing(texts)}. For a table that gives every prediction, "
+            "--drop it."
+        )
     if share := estimator.interaction_share_:
         notices.append(
             f"The table leaves out interactions, which make {share:.1%} of the model's variance. For a table "

@@ -36,4 +36,7 @@ def explain_row(
     if background is not None:
         with apply_to(matcher.model, background, read, whole=True) as (others, chunks):
             background = others.cells(next(chunks))
-    return explain(matcher.model, cells, background=background, output=output, similar=similar), notices
+    found = explain(matcher.model, cells, background=background, output=output, similar=similar)
+    if similar and not found.similar[0]:
+        notices.append("There are no similar rows to show, since the model holds no training rows.")
+    return found, notices
