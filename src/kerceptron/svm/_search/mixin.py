@@ -4,7 +4,7 @@ import copy
 import inspect
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
@@ -26,8 +26,14 @@ from kerceptron.svm._search.search import Search, lattice, sample_sizes
 from kerceptron.svm._search.trials import Cell, Trials, scale_of
 from kerceptron.svm._svm_mixin import SVMMixin, limits_of
 
+# The machine comes later among the bases, so inheriting from it here would make a diamond.
+if TYPE_CHECKING:
+    _Machine = SVMMixin
+else:
+    _Machine = object
 
-class SearchMixin(SearchResults, SVMMixin):
+
+class SearchMixin(SearchResults, _Machine):
     """It goes first among the bases. A fit works on copies, which hold its data or the arguments of one cell."""
 
     Cs: Any
