@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 import kerceptron
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
+from kerceptron._core.estimator import fitted_state
 from kerceptron._learned.series.kalman import LEVEL, SLOPE, filter_series
 from kerceptron._learned.series.seasons import Season
 from kerceptron._learned.series.settings import variance_settings
@@ -275,10 +276,14 @@ def test_each_series_has_its_own_drift_among_classes(rng, tmp_path):
         ({"time": "date", "series": "town"}, "series names the column 'town'"),
         ({"time": "date", "series": ["date"]}, "both be the time and name the series"),
         ({"time": "date", "series": "code"}, "'code' names the series, but has gaps"),
+        (
+            {"time": "date", "series": pd.Index(["shop", "price"])},
+            "100% of the rows in a series of their own",
+        ),
     ],
 )
 def test_columns_that_cannot_name_the_series_are_refused(settings, message):
-    X = pd.DataFrame({"date": MONTHS, "shop": "a", "code": np.where(STEPS > 0, 1, np.nan)})
+    X = pd.DataFrame({"date": MONTHS, "shop": "a", "code": np.where(STEPS > 0, 1, np.nan), "price": SALES})
     with pytest.raises(ValueError, match=message):
         LearnedKernelRegressor(**settings).fit(X, SALES)
 
@@ -307,3 +312,55 @@ def test_series_that_go_their_own_ways_interact_with_the_time():
     opposite, alike = (fitted(shops([400 + STEPS, 400 + slope * STEPS])[0]) for slope in (-1, 1))
     assert opposite.interaction_share_ == pytest.approx(0.25, abs=0.03)
     assert alike.interaction_share_ < 1e-6
+
+
+def numbered_shops():
+    return shops([SALES, 2 * SALES, 3 * SALES], shop=lambda X: X.shop.str[1:].astype(float))
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+@pytest.mark.parametrize("column", ["date", "shop"])
+def test_a_row_without_its_time_or_series_is_refused(column):
+    old, new = numbered_shops()
+    model, X = fitted(old), new.drop(columns="y")
+    X[column] = X[column].mask(np.arange(len(X)) == 4)
+    for method in (model.predict, model.predict_interval):
+        with pytest.raises(ValueError, match=f"'{column}' is missing at position 4"):
+            method(X)
+
+
+def test_a_gap_in_a_key_does_not_pool_the_series():
+    old, _ = numbered_shops()
+    with pytest.raises(ValueError, match="'shop' names the series, but has gaps"):
+        fitted(old.assign(shop=old.shop.mask(np.arange(len(old)) == 90)))
+
+
+def test_max_time_leaves_the_later_series_level():
+    old, new = shops(100 + i + 20 * WAVE + noise(i) for i in range(104))
+    with pytest.warns(UserWarning, match="stopped at max_time"):
+        model = fitted(old, max_time=1e-9)
+    X = new.drop(columns="y")
+    guesses, (lower, upper) = model.predict(X).reshape(104, 12), model.predict_interval(X).T
+    is_level = np.ptp(guesses, axis=1) < 1e-6
+    assert is_level.sum() == 4
+    assert np.abs(guesses - new.y.to_numpy().reshape(104, 12))[~is_level].mean() < 2.5
+    assert guesses[is_level, 0] == pytest.approx(100 + np.flatnonzero(is_level), abs=3)
+    assert ((lower <= new.y) & (new.y <= upper))[is_level.repeat(12)].mean() > 0.8
+
+
+def test_an_additive_forecast_keeps_no_label(tmp_path):
+    old, new = numbered_shops()
+    model, X = fitted(old, interactions=False), new.drop(columns="y")
+    again = reopened(model, tmp_path)
+    np.testing.assert_array_equal(again.predict(X), model.predict(X))
+    assert fitted_state(again).function.series.last_season.size == 0
+
+
+def test_gamma_follows_each_series_until_one_runs_out():
+    promoted = np.random.default_rng(0).random((2, 108)) < 0.3
+    series = np.array([120 - STEPS, 200 + STEPS]) * 1.2**promoted + [noise(0, 1), noise(1, 1)]
+    old, new = shops(series, promoted=promoted.ravel())
+    model = fitted(old, loss="gamma")
+    assert rmse(model.predict(new.drop(columns="y")), new.y) < 4
+    effects = model.effects()
+    assert np.max(effects["upper"] - effects["lower"]) < 40

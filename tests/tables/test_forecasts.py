@@ -191,3 +191,14 @@ def test_dates_as_eight_digits_and_a_mistyped_one():
         result = fit_file(frame[:132], model="auto", time="month")
     assert result.report.scores.rmse < 4
     assert evaluate_file(result.model, frame[132:]).scores.rmse < 3
+
+
+def test_a_row_without_a_time_is_named_and_an_additive_forecast_is_evaluated(tmp_path):
+    fit_file(SALES[:120], saved := tmp_path / "m", model="auto", time="month", interactions=False)
+    later = SALES[120:]
+    assert evaluate_file(saved, later).forecast is None
+    later.assign(month=later.month.mask(np.arange(24) == 4)).to_csv(
+        path := tmp_path / "later.csv", index=False
+    )
+    with pytest.raises(ValueError, match=r"later.csv, row 6, column 'month' is empty"):
+        evaluate_file(saved, path)

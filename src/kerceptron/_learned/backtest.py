@@ -43,8 +43,6 @@ def split_in_time(batch: Batch, position: int) -> tuple[Batch, Batch]:
     times = batch.X.columns[position].values
     distinct = np.unique(times)
     is_late = times >= distinct[-round(LATEST_SHARE * len(distinct))]
-    # A cluster's other rows are of all times, so a backtest makes do with its sample.
-    batch = replace(batch, elsewhere=None)
     earlier = batch.take(np.flatnonzero(~is_late))
     if earlier.groups is not None and not np.ptp(earlier.groups):
         raise ValueError(f"{_CANNOT_BACKTEST}, and those are all of one group. Fit without time or groups.")

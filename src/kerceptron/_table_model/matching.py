@@ -229,6 +229,12 @@ class Matcher:
                     f"{chunk.name}, row {chunk.row_numbers[missing.argmax()]}, column {name!r} is empty, and "
                     "a model fitted in Python cannot fill it in."
                 )
+        for key in [] if (keys := self.model.series) is None else [self.model.time, *keys]:
+            if key and not (column := columns.named[key]).has_levels and column.is_missing.any():
+                raise ValueError(
+                    f"{chunk.name}, row {chunk.row_numbers[column.is_missing.argmax()]}, column "
+                    f"{self._names[key]!r} is empty, and a forecast needs each row's time and series."
+                )
         for profile in encoding.categories:
             older_models.check_quotes(profile, self.source, self._names[profile.name])
             if unseen := set(columns.named[profile.name].levels).difference(profile.levels):

@@ -130,7 +130,15 @@ class LearnedFunction(Function):
         return replace(self, kernel_term=expansion, posterior=None)
 
     def check_rows(self, X: Columns) -> Columns:
-        return self.lift.check_rows(X)
+        X = self.lift.check_rows(X)
+        index = self.series and self.series.index
+        for place in self.lift.starts.searchsorted([index.time, *index.keys]) if index else ():
+            if not (column := X.columns[place]).has_levels and column.is_missing.any():
+                raise ValueError(
+                    f"Column {column.name!r} is missing at position {column.is_missing.argmax()}, and a forecast "
+                    "needs each row's time and series. Fill it in, or drop the row."
+                )
+        return X
 
     def features(self, X: Columns) -> np.ndarray:
         return self.lift(X)

@@ -90,7 +90,8 @@ class SeriesTerm:
     key_effects : what each key adds to a series' scores on the whole. The rest of them is the time's effect.
     deviations : the standard deviations of the scores.
     spreads : the factor by which a series and a step make the error of a new row larger.
-    last_season : the target's means at the last steps, with which a report compares a forecast.
+    last_season : the target's means at the last steps, with which a report compares a forecast. An additive
+        model keeps no labels, so there it has no steps.
     series_rows, step_rows : the training rows of each series, and of each step up to the last that had any.
     """
 
@@ -119,5 +120,5 @@ class SeriesTerm:
     def check_loaded(self, sizes: Sizes) -> None:
         index = self.index
         require(self.scores.shape[:2] == (len(index.codes) + 1, index.width), "has other series or steps")
-        require(0 < self.last_season.shape[1] <= len(self.step_rows), "has a season longer than its history")
+        require(self.last_season.shape[1] <= len(self.step_rows), "has a season longer than its history")
         require(0 < len(self.step_rows) < index.width, "has no steps beyond its history")

@@ -51,7 +51,9 @@ class Forecaster:
         time, keys = int(starts[self.time]), starts[list(self.keys)]
         # The series take over from the curves of their keys and of the time, and in long steps of its cycles too.
         of_time = range(time, starts[self.time + 1] if layout.clock.step > 2 * WEEK else time + 1)
-        fit, function = self._fit_columns(batch, layout, of_time, monitor)
+        fit, function = self._fit_columns(
+            batch, layout, of_time, monitor.share(0, 2) if self.keys else monitor
+        )
         scores = function.map_rows(X, function.sum_of_terms)
         function = columns.without_effects(function, [*keys, *of_time])
         effects, features = function.map_rows(X, function.sum_of_terms), function.lift.encode(X)
@@ -60,7 +62,7 @@ class Forecaster:
         layout = replace(layout, series=number_distinct_rows([0 * features[time], *features[keys]]))
         if isinstance(loss, Loss):
             assert isinstance(function.link, TargetLink)
-            paths, errors = paths_of_numbers(batch, layout, effects[:, 0], function.link, loss)
+            paths, errors = paths_of_numbers(batch, layout, effects[:, 0], function.link, loss, monitor)
             if loss.share_below is None:
                 spread, usual = fit_series_spread(fit, function, batch, layout, errors, time)
                 paths, function = (
@@ -68,8 +70,10 @@ class Forecaster:
                     replace(function, spread=spread),
                 )
         else:
-            paths = paths_of_classes(batch, layout, effects, scores)
+            paths = paths_of_classes(batch, layout, effects, scores, monitor)
         term, mean = series_term(paths, batch, layout, features, time, keys)
+        if not self.constraints.interactions:
+            term = replace(term, last_season=term.last_season[:, :0])
         kernel_term = replace(function.kernel_term, intercept=intercept + mean)
         return replace(
             function, kernel_term=kernel_term, additive_terms=(*function.additive_terms, term)
@@ -145,5 +149,5 @@ def fit_forecast(
         shares = importances([shuffle_columns(trial, later.X, targets, 1)], beats_constant=True)
     kept = batch.take(batch.numbers.searchsorted(function.kernel_term.support))
     details = details_of(function, batch.X, shares, kept.y.ravel(), kept.sample_weights_or_ones, held_out)
-    ending = (fit.model.stop_reason, fit.model.steps) if fit else ("converged", 0)
-    return Solution(function, *ending, details=details)
+    reason = "max_time" if monitor.was_out_of_time() else "converged"
+    return Solution(function, reason, fit.model.steps if fit else 0, details=details)

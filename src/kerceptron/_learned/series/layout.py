@@ -10,7 +10,7 @@ import numpy as np
 from kerceptron._core.batch import Batch
 from kerceptron._core.folds import number_distinct_rows
 from kerceptron._data.columns import Column, Columns
-from kerceptron._data.columns.messages import counted
+from kerceptron._data.words import counted, listing
 from kerceptron._learned.named_columns import column_position
 from kerceptron._learned.series.clock import Clock, stray_times
 
@@ -18,6 +18,8 @@ from kerceptron._learned.series.clock import Clock, stray_times
 REPEATED_SHARE = 0.02
 # So many of the columns that are steadiest through time are tried.
 MOST_KEYS = 12
+# Columns name no series if they leave more than this share of the rows alone in theirs.
+MOST_LONE_ROWS = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,17 +62,22 @@ class Layout:
 
 def key_positions(series: Any, X: Columns, time: int) -> list[int]:
     """Return the positions of the columns that the argument `series` names, or for None those that are found."""
-    if series is None:
-        return find_keys(X, X.columns[time])
-    named = series if isinstance(series, list | tuple | np.ndarray) else [series]
+    series = find_keys(X, X.columns[time]) if series is None else series
+    named = series if np.iterable(series) and not isinstance(series, str) else [series]
     keys = sorted({column_position("series", X, name) for name in named})
     for column in (X.columns[key] for key in keys):
         if column is X.columns[time]:
             raise ValueError(f"Column {column.name!r} cannot both be the time and name the series.")
         if not column.has_levels and column.is_missing.any():
             raise ValueError(
-                f"Column {column.name!r} names the series, but has gaps. Fill those in, or drop them."
+                f"Column {column.name!r} names the series, but has gaps. Fill those in or drop them, or name "
+                "other columns as the series."
             )
+    if (share := _lone_share(X, keys)) > MOST_LONE_ROWS:
+        raise ValueError(
+            f"A series must go on through time, but {listing(X.columns[key].name for key in keys)} would leave "
+            f"{share:.0%} of the rows in a series of their own. Name only columns such as a shop or a product."
+        )
     return keys
 
 
@@ -92,11 +99,7 @@ def find_keys(X: Columns, time: Column) -> list[int]:
         places = number_distinct_rows([X.columns[key].values for key in keys]) * (moments.max() + 2) + moments
         return float(np.isin(places + 1, places).mean())
 
-    usable = [
-        place
-        for place, column in enumerate(X)
-        if column.name != time.name and (column.has_levels or not column.is_missing.any())
-    ]
+    usable = [place for place, column in enumerate(X) if column.name != time.name]
     steady = sorted(usable, key=lambda place: steadiness([place]))
     for keys in (
         [place for place in steady if X.columns[place].has_levels][-MOST_KEYS:],
@@ -109,6 +112,11 @@ def find_keys(X: Columns, time: Column) -> list[int]:
             if steadiness(keys) > 0.25:
                 return sorted(keys)
     return []
+
+
+def _lone_share(X: Columns, keys: Sequence[int]) -> float:
+    series = number_distinct_rows([np.zeros(len(X)), *(X.columns[key].values for key in keys)])
+    return float(np.mean(np.bincount(series)[series] == 1))
 
 
 def with_keys_as_categories(batch: Batch, keys: Sequence[int]) -> Batch:

@@ -20,6 +20,7 @@ from kerceptron._learned.series.seasons import (
     standard_changes,
 )
 from kerceptron._learned.series.settings import variance_settings
+from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import for_each
 
 # Up to so many series can afford the larger number of settings.
@@ -36,6 +37,8 @@ FLOOR, MOST_ZEROS = 0.03, 0.25
 SHOCK = 5
 # A class says little, so beside its noise the variances may be smaller by this factor.
 FAINTNESS = 0.01
+# So many series are filtered however late it is.
+LEAST_FILTERED = 100
 
 
 class Paths(NamedTuple):
@@ -97,11 +100,18 @@ class _Series:
 
 
 def fit_paths(
-    values: np.ndarray, weights: np.ndarray, clock: Clock, *, has_shocks: bool, is_faint: bool = False
+    values: np.ndarray,
+    weights: np.ndarray,
+    clock: Clock,
+    monitor: Monitor,
+    *,
+    has_shocks: bool,
+    is_faint: bool = False,
 ) -> Paths:
     """Return the paths of series whose `values` have these precisions. Both have 0 for a gap and for the future.
 
     Where one step says little, as a class does, the series `is_faint` and all its history is its window.
+    A series for which no time is left holds the mean of its last season.
     """
     is_positive, past = bool(values.min() >= 0), slice(clock.history)
     floors = (
@@ -136,6 +146,9 @@ def fit_paths(
         )
 
     def weigh(place: int) -> None:
+        if place >= LEAST_FILTERED and weighing.out_of_time():
+            is_weighed[place] = False
+            return
         if has_shocks:
             series[place] = series[place].without(_shocks(series[place], columns, periods[0]))
         evidence[place], noises[place], counts[place] = _evidence(
@@ -143,12 +156,16 @@ def fit_paths(
         )
 
     def follow(place: int) -> None:
-        paths[:, place] = _path(series[place], loadings(place), settings, shares[place], noises[place])
+        if is_weighed[place]:
+            paths[:, place] = _path(series[place], loadings(place), settings, shares[place], noises[place])
+        else:
+            paths[:, place] = _level_path(series[place], round(max(periods)))
 
+    weighing, is_weighed = monitor.share(0, 2), np.ones(len(series), bool)
     for_each(weigh, range(len(series)))
     # In a long window the finest details would decide alone, though a forecast depends on the slow variances.
     shares = _shares(evidence if is_faint else evidence * LEAST_WINDOW / counts.clip(min=LEAST_WINDOW))
-    usual = np.median(noises[counts.ravel() >= np.median(counts)], axis=0)
+    usual = np.median(noises[is_weighed & (counts.ravel() >= np.median(counts[is_weighed]))], axis=0)
     noises = usual * (noises / usual) ** (counts**2 / (counts**2 + PRIOR_STEPS**2))
     for_each(follow, range(len(series)))
     means, deviations, spreads = paths[:, :, clock.history]
@@ -237,6 +254,13 @@ def _path(
     ]
     mean[1:] += _shortfall(series, mean[1:])
     return np.asarray(series.size * version_shares @ [series.restored(mean), *widths])
+
+
+def _level_path(series: _Series, period: int) -> np.ndarray:
+    """Return rows of `Paths` that hold the mean of the last `period` values, and err as much as the values vary."""
+    values = series.size * series.values[series.weights > 0]
+    error = np.sqrt(np.mean((values - values[-period:].mean()) ** 2))
+    return np.array([[values[-period:].mean()], [error], [error]])
 
 
 def _shortfall(series: _Series, logarithms: np.ndarray) -> np.ndarray:

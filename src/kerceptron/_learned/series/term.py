@@ -11,13 +11,16 @@ from kerceptron._learned.series.layout import Layout
 from kerceptron._learned.series.naive import last_season
 from kerceptron._learned.series.paths import Paths, fit_paths
 from kerceptron._learned.series.seasons import steadiest_period
+from kerceptron._runtime.monitor import Monitor
 
 # Under a log link, a series of zeros is given this share of the mean of all.
 LEAST_MEAN = 1e-9
+# A path that runs out stays this many deviations above 0, where the doubt about its logarithm has a bound.
+LEAST_DEVIATIONS = 0.1
 
 
 def paths_of_numbers(
-    batch: Batch, layout: Layout, effects: np.ndarray, link: TargetLink, loss: Loss
+    batch: Batch, layout: Layout, effects: np.ndarray, link: TargetLink, loss: Loss, monitor: Monitor
 ) -> tuple[Paths, np.ndarray]:
     """Return the paths as scores, given the rows' other `effects`, and the rows' errors in their spreads."""
     y, weights = batch.y[:, 0], batch.sample_weights_or_ones
@@ -29,7 +32,7 @@ def paths_of_numbers(
     means, totals = layout.means(y, weights)
     cells = layout.series, layout.steps
     # A step that is the mean of many rows may owe its size to one large loss, which belongs in the forecast.
-    paths = _paths(means, totals, layout, has_shocks=not layout.is_pooled)
+    paths = _paths(means, totals, layout, monitor, has_shocks=not layout.is_pooled)
     peak = np.abs(y).max() or 1
     within = peak * np.sqrt(layout.series_means(((y - means[cells]) / peak) ** 2, weights))
     spreads = np.hypot(paths.spreads, within[:, None])
@@ -45,12 +48,14 @@ def paths_of_numbers(
         )
     means, deviations, spreads = _with_unknown_series(Paths(means, paths.deviations, spreads))
     if link.logarithmic:
-        means = np.maximum(means, LEAST_MEAN * (y.mean() or 1))
+        means = np.maximum(means, np.maximum(LEAST_DEVIATIONS * deviations, LEAST_MEAN * (y.mean() or 1)))
     slopes = link.slopes(means)
     return Paths(link.inverse(means)[..., None], deviations / slopes, spreads / slopes), errors
 
 
-def paths_of_classes(batch: Batch, layout: Layout, effects: np.ndarray, scores: np.ndarray) -> Paths:
+def paths_of_classes(
+    batch: Batch, layout: Layout, effects: np.ndarray, scores: np.ndarray, monitor: Monitor
+) -> Paths:
     """Return the paths of the log odds, by one step of Newton's method from `scores` that include the `effects`.
 
     Of the time's own effect in those, only a line is kept. The rest has been fitted as if rows were independent.
@@ -71,18 +76,20 @@ def paths_of_classes(batch: Batch, layout: Layout, effects: np.ndarray, scores: 
         is_true = batch.y[:, None] == np.arange(scores.shape[1])
     targets = scores - effects + (is_true - chances) / curvatures
     found = [
-        _with_unknown_series(_paths(*layout.means(target, weights), layout, has_shocks=False, is_faint=True))
+        _with_unknown_series(
+            _paths(*layout.means(target, weights), layout, monitor, has_shocks=False, is_faint=True)
+        )
         for target, weights in zip(targets.T, batch.sample_weights_or_ones * curvatures.T, strict=True)
     ]
     means, deviations, spreads = np.stack(found, axis=-1)
     return Paths(means, deviations.mean(axis=2), spreads.mean(axis=2))
 
 
-def _paths(means: np.ndarray, totals: np.ndarray, layout: Layout, **options: bool) -> Paths:
+def _paths(means: np.ndarray, totals: np.ndarray, layout: Layout, monitor: Monitor, **options: bool) -> Paths:
     usual = totals.sum(axis=1, keepdims=True) / np.count_nonzero(totals, axis=1, keepdims=True)
     peak = np.abs(means).max() or 1  # Squares of the raw values might overflow.
     return Paths(
-        *(peak * table for table in fit_paths(means / peak, totals / usual, layout.clock, **options))
+        *(peak * table for table in fit_paths(means / peak, totals / usual, layout.clock, monitor, **options))
     )
 
 

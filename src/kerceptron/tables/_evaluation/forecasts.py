@@ -56,9 +56,9 @@ def backtest_of_model(model: TableModel, cells: Any) -> tuple[dict[str, np.ndarr
     function = fitted_state(model.estimator).function
     assert isinstance(function, LearnedFunction) and function.series and model.time  # noqa: PT018
     term, features = function.series, function.lift.encode(Columns(cells.columns[: len(function.lift.kinds)]))
-    if (horizons := term.horizons(features)).min() < 1 or (time := cells.named[model.time]).is_missing.any():
+    if (horizons := term.horizons(features)).min() < 1 or not term.last_season.size:
         return None
-    season = term.last_season[:-1]
+    season, time = term.last_season[:-1], cells.named[model.time]
     times = np.tile(term.index.starts[: len(term.step_rows)][-season.shape[1] :], len(season))
     timeline = Timeline(time, replace(time, values=times), season.ravel(), None)
     return naive_forecasts(term.last_season, term.index.series(features), horizons), timeline
