@@ -16,6 +16,8 @@ from kerceptron._runtime.monitor import Monitor
 
 # Held-out rows speak for posterior variances up to this quantile of their own.
 FAMILIAR = 0.95
+# The share of its width that an interval would grow by, to take in a bound at which all the targets lay.
+SNAP = 0.1
 
 
 def fit_spread(fit: LearnedFit, link: TargetLink, ignored: Sequence[int] = ()) -> tuple[Spread, np.ndarray]:
@@ -32,12 +34,9 @@ def fit_spread(fit: LearnedFit, link: TargetLink, ignored: Sequence[int] = ()) -
     )
     predictions, given_weights = link(scores), fit.given_weights(held)
     errors = (rows.y - predictions) / link.slopes(predictions)
-    # A row whose target and prediction both rest on a bound is in any interval, and would excuse others' misses.
-    is_free = (errors != 0) | ((link.low < rows.y) & (rows.y < link.high))
-    is_free |= not is_free.any()
     inputs = noise_features(features, scores, variances, given_weights)
     inputs[list(ignored)] = 0
-    noise = fit_noise(lift, inputs[:, is_free], errors[is_free], groups[is_free], Monitor())
+    noise = fit_noise(lift, inputs, errors, groups, Monitor())
 
     moves = np.hstack([(shuffled.moved - shuffled.scores)[:, :, 0] for shuffled in evidence.shuffles])
     # Two draws of a column lie the root of 2 deviations apart.
@@ -52,14 +51,18 @@ def fit_spread(fit: LearnedFit, link: TargetLink, ignored: Sequence[int] = ()) -
         deviations=deviations,
         inflation=max(1.0, float(np.mean(errors**2) / np.mean(noise_variance / rows.weights + variances))),
         multiples=np.empty(0),
+        piles=np.array([np.mean(rows.y == bound) for bound in (link.low, link.high)]),
     )
-    sizes = spread.with_doubt(noise.unseen_sizes, lift, features[:, is_free], variances[is_free])
+    sizes = spread.with_doubt(noise.unseen_sizes, lift, features, variances)
     weights = rows.weights
     if (
         fit.problem.has_groups
     ):  # The intervals are for a new group, and a large one is no more likely than a small.
         weights = weights / np.bincount(groups, weights)[groups]
-    multiples = multiples_table(errors[is_free] / sizes, weights[is_free], groups[is_free])
+    # Rows that are all but sure to rest on a bound are in any interval, and must not excuse the misses of others.
+    if (is_free := (link.low < rows.y) & (rows.y < link.high)).any():
+        weights = weights * np.where(is_free, 1, np.minimum(sizes / np.median(sizes[is_free]), 1))
+    multiples = multiples_table(errors / sizes, weights, groups)
     sizes = spread.sizes(lift, features, scores, variances, given_weights)
     return replace(spread, multiples=multiples), sizes * link.slopes(predictions)
 
@@ -124,7 +127,11 @@ def bounds_about(
     assert function.spread is not None
     with np.errstate(over="ignore"):
         bounds = predictions[:, None] + np.outer(sizes, multiples_at(function.spread.multiples, coverage))
-    return np.asarray(np.clip(bounds, link.low, link.high))
+        ends = np.array([link.low, link.high])
+        bounds = np.clip(bounds, *ends)
+        # An interval that stops just short of a pile of targets takes it in. The larger the pile, the further it goes.
+        is_near = np.abs(bounds - ends) <= SNAP * function.spread.piles * np.diff(bounds)
+    return np.where(is_near & (function.spread.piles > 0), ends, bounds)
 
 
 def bounds_of(

@@ -69,6 +69,9 @@ def test_an_estimator_fits_and_predicts_on_the_card(on_card_alone, monkeypatch, 
     monkeypatch.setattr(
         "kerceptron._learned.plan.Plan.descent_steps", lambda *shape: 2
     )  # The simulator is slow.
+    monkeypatch.setattr(
+        "kerceptron._learned.fit.blend.COST_OF_FIT", -1e9
+    )  # Keep the kernel, whatever it gains.
     y = CLASSES if is_classifier(model) else NUMBERS
     reference = clone(model).fit(X, y)
     expected, first = answers(reference, NEW), answers(reference, NEW[:1])

@@ -1,5 +1,6 @@
 """Local clocks. People keep to their own hours when summer time begins, so dates are counted on their clock."""
 
+from datetime import datetime
 from zoneinfo import available_timezones
 
 import numpy as np
@@ -33,6 +34,8 @@ def on_clock(seconds: np.ndarray, zone: str | None) -> np.ndarray:
     """Return seconds since 1970 in UTC as the zone's clock shows them."""
     if zone is None:
         return seconds
+    if zone.startswith(("+", "-")):  # Older PyArrow knows only named zones.
+        return seconds - datetime.strptime(f"1970{zone}", "%Y%z").timestamp()
     whole = np.floor(np.nan_to_num(seconds)).astype(np.int64)
     local = pc.local_timestamp(pa.array(whole, pa.timestamp("s", zone))).cast(pa.int64()).to_numpy()
     return np.asarray(seconds + (local - whole))

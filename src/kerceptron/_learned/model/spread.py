@@ -64,6 +64,7 @@ class Spread:
     deviations : how much each column moves the scores.
     inflation : by how much the held-out errors exceeded those that the posterior expected, as a ratio of variances.
     multiples : rising coverages, then the multiples below and above that reach each, in shape (3, n).
+    piles : the shares of the targets that lie at their lower and their upper bound.
     """
 
     intercept: float
@@ -74,6 +75,7 @@ class Spread:
     deviations: Annotated[np.ndarray, Array("features")]
     inflation: float
     multiples: Annotated[np.ndarray, Array("", "")]
+    piles: Annotated[np.ndarray, Array("")]
 
     def beyond_range(self, lift: CurveLift, features: np.ndarray) -> np.ndarray:
         """Return the variance from values beyond the training range, which the posterior takes too lightly."""
@@ -104,6 +106,7 @@ class Spread:
 
     def check_loaded(self, sizes: Sizes) -> None:
         check_multiples(self.multiples)
+        require(len(self.piles) == 2, "needs two piles")
         require(
             self.usual_weight > 0 and self.usual_variance >= 0 and self.inflation > 0, "has a size below 0"
         )

@@ -33,7 +33,7 @@ def fit_series_spread(
     """
     lift, spread = (
         function.lift,
-        Spread(0.0, no_curves(1), 1.0, 0.0, 0.0, np.zeros(batch.X.shape[1]), 1.0, np.empty(0)),
+        Spread(0.0, no_curves(1), 1.0, 0.0, 0.0, np.zeros(batch.X.shape[1]), 1.0, np.empty(0), np.zeros(2)),
     )
     if fit is not None:
         link = fit.model.function.link

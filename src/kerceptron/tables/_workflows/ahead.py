@@ -35,7 +35,7 @@ def compile_ahead(learners: Sequence[str], kernels: Sequence[str], degrees: Sequ
     """Compile these learners and kernels, or all where none are named. Yield each name as it starts."""
     for flag, names, known in (("--learner", learners, ESTIMATORS), ("--kernel", kernels, BY_NAME)):
         if unknown := [name for name in names if name not in known]:
-            raise ValueError(f"{flag} takes {listing(known)}, and not {unknown[0]!r}.")
+            raise ValueError(f"{flag} takes {listing(known, len(known))}, and not {unknown[0]!r}.")
     _cache_folder()
     steps = {name: partial(_named_kernel, name, degrees) for name in kernels or BY_NAME}
     steps |= {name: partial(_learner, name) for name in learners or ESTIMATORS}
