@@ -130,14 +130,13 @@ def test_intervals_of_a_rate_follow_the_exposure(rng):
         assert covered(model, X[rows], rates[rows], sample_weight=years[rows]) == pytest.approx(0.9, abs=0.05)
 
 
-def test_intervals_hold_new_subjects_though_each_was_measured_three_times(rng):
+@pytest.mark.parametrize("subjects", [300, 500])
+def test_intervals_hold_new_subjects_though_each_was_measured_three_times(rng, subjects):
     X = rng.normal(size=(1500, 6))
     y = X[:, 0] + rng.normal(size=1500)
-    repeats = (
-        X[:300].repeat(3, 0) + rng.normal(0, 0.005, (900, 6)),
-        y[:300].repeat(3) + rng.normal(0, 0.02, 900),
-    )
-    assert covered(Regressor().fit(*repeats), X[300:], y[300:]) == pytest.approx(0.9, abs=0.05)
+    rows = np.arange(subjects).repeat(3)
+    model = Regressor().fit(X[rows] + rng.normal(0, 0.005, (len(rows), 6)), rng.normal(y[rows], 0.02))
+    assert covered(model, X[subjects:], y[subjects:]) == pytest.approx(0.9, abs=0.05)
 
 
 def test_a_site_that_is_held_out_does_not_leak_through_its_level(rng):

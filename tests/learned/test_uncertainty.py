@@ -101,3 +101,20 @@ def test_the_fit_passes_through_a_few_exact_runs():
         misses.append(np.abs(LearnedKernelRegressor().fit(X, y).predict(X) - y).max() / y.std())
     assert np.median(misses) < 1e-4
     assert max(misses) < 0.05
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda X: 1 / (1 + 10 * ((X - 0.4) ** 2).sum(axis=1)),
+        lambda X: np.sqrt(0.02 + X[:, 0] * X[:, 1]) - X[:, 2] ** 3,
+    ],
+    ids=["peak", "root"],
+)
+def test_the_deviation_holds_the_error_of_eighty_exact_runs(function):
+    held = []
+    for seed in range(4):
+        X, new = np.split(np.random.default_rng(seed).random((1080, 3)), [80])
+        predictions, deviations = LearnedKernelRegressor().fit(X, function(X)).predict(new, return_std=True)
+        held.append(np.mean(np.abs(predictions - function(new)) < 2 * deviations))
+    assert np.mean(held) > 0.85

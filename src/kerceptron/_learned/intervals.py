@@ -15,7 +15,9 @@ from kerceptron._learned.training import LearnedFit
 from kerceptron._runtime.monitor import Monitor
 
 # Held-out rows speak for posterior variances up to this quantile of their own.
-FAMILIAR = 0.95
+FAMILIAR = 0.8
+# A few large errors among few rows say little, so it takes this many to be half believed against the posterior.
+INFLATION_ROWS = 60
 # The share of its width that an interval would grow by, to take in a bound at which all the targets lay.
 SNAP = 0.1
 
@@ -42,6 +44,7 @@ def fit_spread(fit: LearnedFit, link: TargetLink, ignored: Sequence[int] = ()) -
     # Two draws of a column lie the root of 2 deviations apart.
     deviations = np.hypot.reduce(moves, axis=1) / np.sqrt(2 * moves.shape[1])
     noise_variance = stages.fullest.priors.dispersion / max(stages.mean_curvature(stages.fullest), 1e-12)
+    excess = np.mean(errors**2) / np.mean(noise_variance / rows.weights + variances)
     spread = Spread(
         noise.intercept,
         noise.curves,
@@ -49,7 +52,7 @@ def fit_spread(fit: LearnedFit, link: TargetLink, ignored: Sequence[int] = ()) -
         usual_variance=float(np.median(variances)),
         familiar_variance=float(np.quantile(variances, FAMILIAR)),
         deviations=deviations,
-        inflation=max(1.0, float(np.mean(errors**2) / np.mean(noise_variance / rows.weights + variances))),
+        inflation=max(1.0, float(excess)) ** (len(errors) / (len(errors) + INFLATION_ROWS)),
         multiples=np.empty(0),
         piles=np.array([np.mean(rows.y == bound) for bound in (link.low, link.high)]),
     )
