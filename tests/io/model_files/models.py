@@ -147,6 +147,8 @@ def _makers():
         "learned_forecast": lambda: LearnedKernelRegressor(time=0).fit(
             X + np.arange(len(X))[:, None] / 50, np.arange(len(X))
         ),
+        "learned_additive": lambda: LearnedKernelRegressor(interactions=False).fit(X, y + X[:, 0]),
+        "learned_product": lambda: LearnedKernelRegressor().fit(X, (X[:, 0] - 1) * (X[:, 1] - 1)),
         "learned_cells": in_cells,
         "learned_lift": lambda: LearnedLift().fit(X, y),
         "lift": lambda: Lift().fit(X),
