@@ -148,7 +148,9 @@ def _makers():
             X + np.arange(len(X))[:, None] / 50, np.arange(len(X))
         ),
         "learned_additive": lambda: LearnedKernelRegressor(interactions=False).fit(X, y + X[:, 0]),
-        "learned_product": lambda: LearnedKernelRegressor().fit(X, (X[:, 0] - 1) * (X[:, 1] - 1)),
+        "learned_product": lambda: LearnedKernelRegressor().fit(
+            X, (X[:, 0] - 1) * (X[:, 1] - 1) + np.sin(np.arange(len(X))) / 10
+        ),
         "learned_cells": in_cells,
         "learned_lift": lambda: LearnedLift().fit(X, y),
         "lift": lambda: Lift().fit(X),

@@ -49,11 +49,11 @@ def test_no_tensor_can_change_its_shape_or_type(recorded, path):
     load(seal(path, model, tensors, version))
     for name, tensor in tensors.items():
         longer = [np.insert(tensor, 0, 0, axis) for axis in range(tensor.ndim)]
-        if name.endswith(("interval.sizes", "interval.multiples")):
+        if name.endswith(("interval.sizes", "interval.multiples", "spread.multiples")):
             longer.pop()  # A table to look values up in may have any number of columns.
         # The next fit checks a parameter, nothing uses a spare empty row or feature, and details are only shown.
         is_free = re.search(
-            r"parameters.landmarks|missed_rows.starts|encoders.\d+.(scores|coef)|\.details\.", name
+            r"parameters.(landmarks|gammas)|missed_rows.starts|encoders.\d+.(scores|coef)|\.details\.", name
         )
         with np.errstate(over="ignore"):
             narrow = tensor.astype(np.float16)
