@@ -51,6 +51,8 @@ def test_no_tensor_can_change_its_shape_or_type(recorded, path):
         longer = [np.insert(tensor, 0, 0, axis) for axis in range(tensor.ndim)]
         if name.endswith(("interval.sizes", "interval.multiples", "spread.multiples")):
             longer.pop()  # A table to look values up in may have any number of columns.
+        if name.endswith(("index.starts", "step_rows", "last_season")):
+            longer.pop()  # A forecast's calendar, history and season may each be a step longer.
         # The next fit checks a parameter, nothing uses a spare empty row or feature, and details are only shown.
         is_free = re.search(
             r"parameters.(landmarks|gammas)|missed_rows.starts|encoders.\d+.(scores|coef)|\.details\.", name

@@ -120,5 +120,6 @@ class SeriesTerm:
     def check_loaded(self, sizes: Sizes) -> None:
         index = self.index
         require(self.scores.shape[:2] == (len(index.codes) + 1, index.width), "has other series or steps")
+        require(self.key_effects.shape[1] == len(index.keys), "has effects of other keys")
         require(self.last_season.shape[1] <= len(self.step_rows), "has a season longer than its history")
         require(0 < len(self.step_rows) < index.width, "has no steps beyond its history")
