@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, PoissonRegressor
 from sklearn.metrics import log_loss
 from sklearn.metrics import root_mean_squared_error as rmse
 
@@ -208,3 +208,13 @@ def test_a_gamma_fit_reaches_costs_of_every_size(seed):
 def test_repeats_of_the_largest_input_are_no_ceiling():
     X = np.arange(1.0, 11).repeat(20)[:, None]
     assert Regressor().fit(X, 3 * X[:, 0]).predict([[15]]) == pytest.approx(45, rel=0.02)
+
+
+def test_policies_without_a_claim_are_no_copies(rng):
+    first, years = rng.integers(0, 4, 6000), rng.uniform(0.02, 1, 6000)
+    second = np.where(rng.random(6000) < 0.7, first, rng.integers(0, 4, 6000))
+    rates = rng.poisson(years * 0.5 * np.exp(0.4 * first - 0.3 * second)) / years
+    X = pd.DataFrame({"first": first, "second": second}).astype("category")
+    model, flags = Regressor(loss="poisson", interactions=False), pd.get_dummies(X, drop_first=True)
+    expected = PoissonRegressor(alpha=0).fit(flags, rates, years).predict(flags)
+    np.testing.assert_allclose(model.fit(X, rates, years).predict(X), expected, rtol=0.12)

@@ -59,7 +59,7 @@ def distinct_rows(
     has_outcomes = y.dtype.kind != "f" or len(np.unique(y)) <= _FEW_VALUES
     are_observations = len(kept) == 1 or (
         _are_observations(X[kept], inputs[kept], totals)
-        and (has_outcomes or not _are_copies(inputs[kept], y[kept]))
+        and (has_outcomes or not _are_copies(inputs[kept], y[kept], np.bincount(places)))
     )
     if not (are_observations and has_outcomes):
         totals = _bounded(totals, inputs[kept])
@@ -124,9 +124,14 @@ def _is_frequency_table(inputs: np.ndarray, y: np.ndarray, repeats: np.ndarray) 
     return bool(4 * (found + np.mean(sizes == 1)) < expected)
 
 
-def _are_copies(inputs: np.ndarray, y: np.ndarray) -> bool:
-    """Return whether the targets of these distinct rows are noisy, and too finely measured to repeat by chance."""
-    return len(np.unique(y)) > 0.9 * len(y) and inputs.max() + 1 < 0.95 * len(y)
+def _are_copies(inputs: np.ndarray, y: np.ndarray, repeats: np.ndarray) -> bool:
+    """Return whether the targets of these distinct rows are noisy, and those that repeat do not do so by chance.
+
+    A value that other inputs have too, as many policies have no claim, repeats by chance.
+    """
+    _, values, holders = np.unique(y, return_inverse=True, return_counts=True)
+    extra = repeats - 1
+    return bool(extra[holders[values] == 1].sum() > 0.9 * extra.sum() and inputs.max() + 1 < 0.95 * len(y))
 
 
 def _are_observations(X: Columns, inputs: np.ndarray, weights: np.ndarray) -> bool:
