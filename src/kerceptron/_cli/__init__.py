@@ -1,1 +1,1 @@
-"""The command line: one file for each command, which imports the library only when it runs."""
+"""The command line. A command imports the library only when it runs, so that `--help` is quick."""

@@ -33,16 +33,14 @@ def show_progress() -> bool:
     return sys.stderr.isatty()
 
 
-def print_json(facts: dict[str, Any]) -> None:
-    print(json.dumps(facts, indent=2, allow_nan=False))
+def print_result(result: dict[str, Any] | str, notices: Iterable[str] = ()) -> None:
+    """Print some text, or a dict as JSON, and then the notices."""
+    print(result if isinstance(result, str) else json.dumps(result, indent=2, allow_nan=False), flush=True)
+    notify(notices)
 
 
 def print_report(report: "Report", as_json: bool) -> None:
-    if as_json:
-        print_json(report.as_dict())
-    else:
-        print(report, end="\n\n", flush=True)
-    notify(report.notices)
+    print_result(report.as_dict() if as_json else f"{report}\n", report.notices)
 
 
 @contextmanager

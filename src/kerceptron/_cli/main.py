@@ -10,21 +10,10 @@ from typing import Annotated
 import typer
 
 from kerceptron import __version__
-from kerceptron._cli.compile import compile
-from kerceptron._cli.compress import compress
 from kerceptron._cli.console import plain_messages
-from kerceptron._cli.demo import demo
-from kerceptron._cli.effects import effects
-from kerceptron._cli.evaluate import evaluate
-from kerceptron._cli.explain import explain
-from kerceptron._cli.export import export
-from kerceptron._cli.fit import auto, fit
-from kerceptron._cli.inspect import inspect
-from kerceptron._cli.kernel import kernel
-from kerceptron._cli.outliers import outliers
-from kerceptron._cli.plot import plot
-from kerceptron._cli.predict import predict
-from kerceptron._cli.watch import watch
+from kerceptron._cli.model_commands import compile, compress, effects, export, inspect
+from kerceptron._cli.table_commands import auto, evaluate, explain, fit, kernel, outliers, predict
+from kerceptron._cli.teaching_commands import demo, plot, watch
 
 app = typer.Typer(
     add_completion=False,
@@ -32,23 +21,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    demo,
-    auto,
-    fit,
-    predict,
-    explain,
-    effects,
-    evaluate,
-    outliers,
-    inspect,
-    compress,
-    export,
-    kernel,
-    plot,
-    watch,
-    compile,
-):
+_MOST_USED = demo, auto, fit, predict, explain, effects, evaluate, outliers
+for command in (*_MOST_USED, inspect, compress, export, kernel, plot, watch, compile):
     app.command()(plain_messages()(command))
 
 

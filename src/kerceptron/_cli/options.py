@@ -1,9 +1,9 @@
 """The arguments and options that several commands share."""
 
-import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, TextIO, get_args
 
@@ -16,62 +16,55 @@ from kerceptron._table_model.settings import DEFAULTS, OPTIONS, FitSettings, typ
 READING = "Reading, where the file leaves it open"
 
 
-def option(panel: str | None, help: str, *names: str, metavar: str | None = None) -> Any:
+def option(metavar: str | None, help: str, panel: str | None = None, flag: str | None = None) -> Any:
+    """Return a flag that takes a value, which the help calls `metavar`. By default it is named as its parameter."""
+    names = [flag] if flag else []
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
 
 
-DataFile = Annotated[
-    str,
-    typer.Argument(
-        metavar="FILE",
-        help="CSV, xlsx, Parquet, JSON Lines, ARFF, LIBSVM and more, packed or not; - is standard input.",
-    ),
-]
+def switch(help: str, *flags: str, panel: str | None = None) -> Any:
+    return typer.Option(*flags, help=help, rich_help_panel=panel, show_default=False)
+
+
+def output(metavar: str, help: str) -> Any:
+    return typer.Option("--output", "-o", metavar=metavar, help=help)
+
+
+_FORMATS = "CSV, xlsx, Parquet, JSON Lines, ARFF, LIBSVM and more, packed or not; - is standard input."
+DataFile = Annotated[str, typer.Argument(metavar="FILE", help=_FORMATS)]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
-Ids = Annotated[
-    list[str] | None, typer.Option("--id", metavar="COLUMN", help="Copy a column over. May be repeated.")
-]
-Reasons = Annotated[int, option(None, "Add each row's N weightiest columns.", metavar="N")]
-SheetOutput = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write here, not to standard output.")
-]
+AsJson = Annotated[bool, switch("Print one JSON object instead of text.", "--json")]
+SheetOutput = Annotated[Path | None, output("OUT", "Write here, not to standard output.")]
 
 _READING = {
-    "format": Annotated[str | None, option(READING, "csv, excel, parquet or libsvm.", metavar="NAME")],
-    "separator": Annotated[str | None, option(READING, "One character, tab or space.", metavar="SIGN")],
-    "decimal": Annotated[str | None, option(READING, "The decimal mark: . or ,", metavar="SIGN")],
-    "header": Annotated[
-        bool | None, option(READING, "Whether a row names the columns.", "--header/--no-header")
-    ],
-    "skip_rows": Annotated[int | None, option(READING, "Lines above the table.", metavar="N")],
-    "encoding": Annotated[str | None, option(READING, "Such as utf-8 or cp1250.", metavar="NAME")],
-    "sheet": Annotated[str | None, option(READING, "A workbook's sheet, by name or number.", metavar="NAME")],
-    "date_order": Annotated[str | None, option(READING, "dmy, mdy or ymd.", metavar="ORDER")],
-    "first_year": Annotated[int | None, option(READING, "The earliest year of two digits.", metavar="YEAR")],
-    "index_base": Annotated[int | None, option(READING, "The first LIBSVM index: 0 or 1.", metavar="N")],
-    "keep_na": Annotated[
-        bool | None, option(READING, "Take NA, null and ? as categories and labels.", "--keep-na")
-    ],
+    "format": (str, option("NAME", "csv, excel, parquet or libsvm.", READING)),
+    "separator": (str, option("SIGN", "One character, tab or space.", READING)),
+    "decimal": (str, option("SIGN", "The decimal mark: . or ,", READING)),
+    "header": (bool, switch("Whether a row names the columns.", "--header/--no-header", panel=READING)),
+    "skip_rows": (int, option("N", "Lines above the table.", READING)),
+    "encoding": (str, option("NAME", "Such as utf-8 or cp1250.", READING)),
+    "sheet": (str, option("NAME", "A workbook's sheet, by name or number.", READING)),
+    "date_order": (str, option("ORDER", "dmy, mdy or ymd.", READING)),
+    "first_year": (int, option("YEAR", "The earliest year of two digits.", READING)),
+    "index_base": (int, option("N", "The first LIBSVM index: 0 or 1.", READING)),
+    "keep_na": (bool, switch("Take NA, null and ? as categories and labels.", "--keep-na", panel=READING)),
 }
 _MACHINE = {
-    "threads": Annotated[int | None, option(MACHINE, "The most cores to use. Default: all.", metavar="N")],
-    "device": Annotated[str | None, option(MACHINE, "cpu (default) or cuda.", metavar="NAME")],
+    "threads": (int, option("N", "The most cores to use. Default: all.", MACHINE)),
+    "device": (str, option("NAME", "cpu (default) or cuda.", MACHINE)),
 }
 
 Command = Callable[..., None]
 
 
-def _with_options(wrapper: Command, added: dict[str, Any]) -> Command:
-    """Return the wrapper with more options in its signature, from which Typer reads them."""
-    parameters = inspect.signature(wrapper).parameters.values()
-    kept = [each for each in parameters if each.kind != each.VAR_KEYWORD]
-    new = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in added.items()
-    ]
-    wrapper.__signature__ = inspect.Signature([*kept, *new])  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {each.name: each.annotation for each in (*kept, *new)}
+def with_flags(wrapper: Command, flags: Mapping[str, tuple[Any, Any]]) -> Command:
+    """Return the wrapper with more flags, each a type and an option, in the signature that Typer reads."""
+    parameters = [each for each in signature(wrapper).parameters.values() if each.kind != each.VAR_KEYWORD]
+    for name, (kind, declared) in flags.items():
+        annotation: Any = Annotated[kind | None, declared]
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    wrapper.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
     return wrapper
 
 
@@ -92,7 +85,7 @@ def reads_a_table(*settings: str) -> Callable[[Command], Command]:
                     arguments[name] = _parsed(name, typed)
             command(**arguments)
 
-        return _with_options(wrapper, {name.lower(): _annotation(name) for name in settings} | _READING)
+        return with_flags(wrapper, {name.lower(): _setting_flag(name) for name in settings} | _READING)
 
     return decorate
 
@@ -105,16 +98,16 @@ def computes(command: Command) -> Command:
         with config_context(**{name: arguments.pop(name) for name in _MACHINE}):
             command(**arguments)
 
-    return _with_options(wrapper, _MACHINE)
+    return with_flags(wrapper, _MACHINE)
 
 
-def _annotation(name: str) -> Any:
-    """Return a setting's declaration as Typer takes it."""
+def _setting_flag(name: str) -> tuple[Any, Any]:
+    """Return a setting's type and option, as Typer takes them."""
     declared, types = OPTIONS[name], FitSettings.__annotations__[name]
     kind, help = (get_args(types) or [types])[0], declared.help
     if DEFAULTS[name] == () or name == "class_weight":
         kind, help = list[str], f"{help} May be repeated."
-    return Annotated[kind | None, option(declared.panel, help, typed_flag(name), metavar=declared.value)]
+    return kind, option(declared.value, help, declared.panel, typed_flag(name))
 
 
 def _parsed(name: str, typed: Any) -> Any:

@@ -3,6 +3,7 @@
 import csv
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,9 @@ from kerceptron.tables._workflows.explain import explain_row
 def run_demo() -> None:
     _rings()
     _digits()
-    with tempfile.TemporaryDirectory(prefix="kerceptron-") as folder:
-        _classes_from_a_file(Path(folder))
-        _numbers_from_a_file(Path(folder))
+    with tempfile.TemporaryDirectory(prefix="kerceptron-") as folder, chdir(folder):
+        _classes_from_a_file()
+        _numbers_from_a_file()
     print("\nNow try a table of your own: kerceptron auto FILE -o MODEL")
 
 
@@ -62,7 +63,7 @@ def _digits() -> None:
     _compare(models, X, y)
 
 
-def _write_wines(known: Path, new: Path) -> None:
+def _write_wines() -> None:
     """scikit-learn's wines, as a spreadsheet in much of Europe saves them: semicolons and decimal commas."""
     wine = load_wine()
     rows = [
@@ -70,57 +71,41 @@ def _write_wines(known: Path, new: Path) -> None:
         for number, (values, cultivar) in enumerate(zip(wine.data, wine.target, strict=True), 1)
     ]
     parts = train_test_split(rows, stratify=wine.target, random_state=0)
-    for path, part in zip((known, new), parts, strict=True):
-        with path.open("w", encoding="utf-8", newline="") as file:
+    for name, part in zip(("wines.csv", "new.csv"), parts, strict=True):
+        with Path(name).open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, delimiter=";").writerows([["bottle", *wine.feature_names, "cultivar"], *part])
 
 
-def _auto(table: Path, model: Path) -> None:
-    print(f"\n$ kerceptron auto {table.name} -o {model.name}", flush=True)
-    report = fit_file(table, model, model="auto").report
-    notes = "".join(f"\nNote: {notice}" for notice in report.notices)
-    print(f"{report}\n{notes}".replace(str(table), table.name).replace(str(model), model.name))
+def _auto(name: str) -> None:
+    print(f"\n$ kerceptron auto {name}.csv -o {name}.model", flush=True)
+    report = fit_file(f"{name}.csv", f"{name}.model", model="auto").report
+    print(f"{report}\n", *(f"Note: {notice}" for notice in report.notices), sep="\n")
 
 
-def _head(answers: Path) -> None:
+def _predict(model: str, flags: str, **options: Any) -> None:
+    print(f"\n$ kerceptron predict {model} new.csv {flags}")
+    predict_file(model, "new.csv", answers := Path("answers.csv"), **options)
     print(*answers.read_text(encoding="utf-8").splitlines()[:4], "...", sep="\n")
 
 
-def _classes_from_a_file(folder: Path) -> None:
-    known, new, model, answers = (
-        folder / name for name in ("wines.csv", "new.csv", "wines.model", "answers.csv")
-    )
-    _write_wines(known, new)
+def _classes_from_a_file() -> None:
+    _write_wines()
     print("3. From a file to predictions, on the chemistry of Italian wines.")
-    _auto(known, model)
-
-    print("\n$ kerceptron predict wines.model new.csv --id bottle --probabilities")
-    predict_file(model, new, answers, id_columns=["bottle"], probabilities=True)
-    _head(answers)
-
+    _auto("wines")
+    _predict("wines.model", "--id bottle --probabilities", id_columns=["bottle"], probabilities=True)
     print("\n$ kerceptron evaluate wines.model new.csv --importance")
-    report = evaluate_file(model, new, importance=True)
+    report = evaluate_file("wines.model", "new.csv", importance=True)
     leaders = ", ".join(list(report.importance or ())[:3])
     print(f"{report.accuracy:.1%} of {report.rows} new bottles are right. What matters most: {leaders}.")
 
 
-def _numbers_from_a_file(folder: Path) -> None:
-    known, new, model, answers = (
-        folder / name for name in ("patients.csv", "new.csv", "patients.model", "answers.csv")
-    )
-    diabetes = load_diabetes(scaled=False)
-    rows = np.column_stack([diabetes.data, diabetes.target])
-    header = (
-        "age,sex,body mass index,blood pressure,cholesterol,LDL,HDL,cholesterol ratio,triglycerides,glucose"
-    )
-    for path, part in ((known, rows[3:]), (new, rows[:3])):
-        np.savetxt(path, part, "%g", ",", header=f"{header},progression", comments="")
+def _numbers_from_a_file() -> None:
+    rows = np.column_stack(load_diabetes(return_X_y=True, scaled=False))
+    inputs = "age,sex,body mass index,blood pressure,cholesterol,LDL,HDL,cholesterol ratio,triglycerides"
+    for name, part in (("patients.csv", rows[3:]), ("new.csv", rows[:3])):
+        np.savetxt(name, part, "%g", ",", header=f"{inputs},glucose,progression", comments="")
     print("\n4. A number, with its range and its reasons: how far diabetes progresses in a year.")
-    _auto(known, model)
-
-    print("\n$ kerceptron predict patients.model new.csv --interval 0.9")
-    predict_file(model, new, answers, interval=0.9)
-    _head(answers)
-
+    _auto("patients")
+    _predict("patients.model", "--interval 0.9", interval=0.9)
     print("\n$ kerceptron explain patients.model new.csv --row 1")
-    print(explain_row(model, new, 1)[0])
+    print(explain_row("patients.model", "new.csv", 1)[0])

@@ -12,7 +12,6 @@ def explain_row(
     model: ModelOrPath,
     data: Any,
     row: int,
-    *,
     output: str | None = None,
     background: Any = None,
     similar: int = 0,

@@ -119,3 +119,12 @@ def compress_file(path: PathLike, budget: int, output: PathLike) -> dict[str, An
         "support_vectors": _support_count(after),
         "agreement": fitted_state(after).agreement,
     }
+
+
+def compression_text(facts: dict[str, Any]) -> str:
+    if not (before := facts["support_vectors_before"]):
+        return "The model holds no training rows, so the copy is the same model."
+    sizes = f"From {before:,} support vectors to {facts['support_vectors']:,}."
+    if facts["task"] == "regress":
+        return f"{sizes} Against the old predictions, the new have an R² of {facts['agreement']:.4f}."
+    return f"{sizes} The two models agree on {facts['agreement']:.1%} of the old support vectors."
