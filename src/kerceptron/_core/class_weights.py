@@ -8,14 +8,12 @@ import numpy as np
 from kerceptron._runtime import arguments
 
 
-def check_class_weight(class_weight: Any) -> None:
-    if class_weight is None:
-        return
+def check_class_weight(name: str, class_weight: Any) -> None:
     if isinstance(class_weight, Mapping):
         for label, weight in class_weight.items():
-            arguments.number(f"class_weight[{label!r}]", weight, at_least=0)
+            arguments.number(f"{name}[{label!r}]", weight, at_least=0)
     else:
-        arguments.choice("class_weight (unless None or a dict)", class_weight, ("balanced",))
+        arguments.choice(f"{name} (unless None or a dict)", class_weight, ("balanced",))
 
 
 def class_weights(class_weight: Any, classes: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -10,19 +10,15 @@ from sklearn.utils.metaestimators import available_if
 from kerceptron._core import labels as labelling
 from kerceptron._core.batch import Batch
 from kerceptron._core.calibration import Calibration
-from kerceptron._core.class_weights import (
-    check_class_weight,
-    check_weighted_classes_exist,
-    class_weights,
-)
+from kerceptron._core.class_weights import check_class_weight, check_weighted_classes_exist, class_weights
 from kerceptron._core.decision import Decision
-from kerceptron._core.estimator import Estimator, fitted_state, generator_from, map_scores
+from kerceptron._core.declared import Flag, declares_arguments
+from kerceptron._core.estimator import Estimator, Seed, fitted_state, generator_from, map_scores
 from kerceptron._core.folds import Split, calibration_plan, calibration_split
 from kerceptron._core.functions.base import Function
 from kerceptron._core.functions.pairwise import PairwiseExpansion
 from kerceptron._core.held_out import HeldOut, aligned, alignment_rows
 from kerceptron._core.state import Fitted, FromState, Solution
-from kerceptron._runtime import arguments
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.saved import Array
 from kerceptron.kernels._engine import Matrix
@@ -66,10 +62,18 @@ def _has_probability(estimator: "Classifier") -> bool:
     return True
 
 
+@declares_arguments
 class Classifier(ClassifierMixin, Estimator):
-    class_weight: Any
-    random_state: Any
-    probability: bool
+    """A subclass's `_solve` gets each label as its position among the sorted classes.
+
+    class_weight : None, "balanced" or a dict from label to weight.
+    probability : whether to calibrate `predict_proba` on held-out rows, which costs up to five more fits.
+    random_state : seeds the calibration folds.
+    """
+
+    class_weight: Annotated[Any, check_class_weight] = None
+    probability: Flag = False
+    random_state: Seed = 0
 
     classes_ = FromState("task.labels")
 
@@ -100,11 +104,6 @@ class Classifier(ClassifierMixin, Estimator):
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Return the logarithm of `predict_proba`, which is always finite."""
         return np.log(np.maximum(self.predict_proba(X), np.finfo(np.float64).tiny))
-
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        check_class_weight(self.class_weight)
-        arguments.flag("probability", self.probability)
 
     def _make_batch(self, X: Matrix, y: Any, sample_weight: Any) -> Batch:
         batch = labelled_batch(X, y, sample_weight, self.class_weight, all_classes=True).require_rows()

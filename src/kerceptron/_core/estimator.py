@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +16,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from kerceptron._core.batch import Batch
+from kerceptron._core.declared import Positive, check_arguments, declares_arguments
 from kerceptron._core.functions.expansion import rows_for
 from kerceptron._core.state import Fitted, FromState, Inputs, Solution
 from kerceptron._core.validation import validate_data
@@ -28,7 +29,18 @@ from kerceptron.kernels._foreign import MatrixRows
 from kerceptron.kernels._inputs import FLOATS, canonical, is_ready
 from kerceptron.kernels._standard import NegativeValueError
 
-_RANDOM_SOURCES = (type(None), np.random.RandomState, np.random.Generator)
+
+def _check_seed(name: str, seed: Any) -> None:
+    if not (seed is None or isinstance(seed, (np.random.RandomState, np.random.Generator))):
+        arguments.whole(name, seed, at_least=0)
+
+
+def _check_verbose(name: str, level: Any) -> None:
+    if not isinstance(level, (bool, np.bool_)):
+        arguments.whole(name, level, at_least=0)
+
+
+Seed = Annotated[Any, _check_seed]
 
 
 def generator_from(random_state: Any) -> np.random.Generator:
@@ -60,21 +72,26 @@ def _is_ready_csr(X: Any) -> bool:
     return is_table and X.dtype in FLOATS and bool(np.isfinite(X.data).all())
 
 
-def check_common_arguments(estimator: Any) -> None:
-    if not isinstance(estimator.verbose, (bool, np.bool_)):
-        arguments.whole("verbose", estimator.verbose, at_least=0)
-    if estimator.max_time is not None:
-        arguments.number("max_time", estimator.max_time, above=0)
-    if not isinstance(random_state := getattr(estimator, "random_state", None), _RANDOM_SOURCES):
-        arguments.whole("random_state", random_state, at_least=0)
+@declares_arguments
+class Monitored(config.CarriesSettings, BaseEstimator):
+    """Whatever fits inside `learning`.
+
+    n_jobs : threads. None takes them from `set_config`, which defaults to all cores.
+    verbose : whether to show a progress bar.
+    max_time : seconds after which to stop, with a warning and the model so far.
+    """
+
+    n_jobs: int | None = None
+    verbose: Annotated[bool | int, _check_verbose] = False
+    max_time: Positive | None = None
+
+    def _check_arguments(self) -> None:
+        check_arguments(self)
 
 
-class Estimator(config.CarriesSettings, BaseEstimator, ABC):
+class Estimator(Monitored, ABC):
     """A task's class supplies `_make_batch`, and a public class `_solve`."""
 
-    n_jobs: int | None
-    verbose: bool | int
-    max_time: float | None
     _fitted: Fitted | None = None
 
     n_features_in_ = FromState("inputs.count")
@@ -97,9 +114,6 @@ class Estimator(config.CarriesSettings, BaseEstimator, ABC):
     def _kernel(self, X: Matrix | None) -> Kernel | None:
         """Return the kernel to use on these rows. With None for X, return one of its kind."""
         return None
-
-    def _check_arguments(self) -> None:
-        check_common_arguments(self)
 
     def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Matrix, Inputs]:
         """Return X in the engine's layout, and its columns, which must match `inputs` if that is given."""
@@ -181,7 +195,7 @@ def set_state(estimator: Estimator, fitted: Fitted) -> None:
 
 
 @contextmanager
-def learning(estimator: Estimator) -> Iterator[Monitor]:
+def learning(estimator: Monitored) -> Iterator[Monitor]:
     """Check the arguments, then run a block with the estimator's threads, clock and progress bar."""
     estimator._check_arguments()
     deadline = time.monotonic() + (estimator.max_time or np.inf)

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from kerceptron._core.state import Fitted, FromExpansion, FromState
+from kerceptron._core.declared import declares_arguments
+from kerceptron._core.estimator import EstimatorMixin
+from kerceptron._core.state import FromExpansion, FromState
 from kerceptron.kernels import Chi2, Kernel, Linear
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
@@ -17,14 +19,18 @@ def needs_non_negative(kernel: object) -> bool:
     return isinstance(kernel, Chi2) or (isinstance(kernel, str) and kernel == "chi2")
 
 
-class KernelMixin:
-    """It goes before the task's class among the bases."""
+@declares_arguments
+class KernelMixin(EstimatorMixin):
+    """It goes before the task's class among the bases.
 
-    kernel: Any
-    gamma: Any
-    degree: float
-    coef0: float
-    _fitted: Fitted | None
+    gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
+    degree, coef0 : of the polynomial and sigmoid kernels. A kernel object carries its own numbers.
+    """
+
+    kernel: Any = "rbf"
+    gamma: float | str | None = "scale"
+    degree: float = 3
+    coef0: float = 0.0
 
     kernel_ = FromExpansion("solution.function.expansion.kernel")
     support_ = FromState("solution.function.expansion.support")
@@ -46,7 +52,7 @@ class KernelMixin:
         return resolve_kernel(self.kernel, 1.0 if X is None else self.gamma, self.degree, self.coef0, X)
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = is_precomputed(self)
         tags.input_tags.sparse = not is_precomputed(self)
         tags.input_tags.positive_only = needs_non_negative(self.kernel)

@@ -1,11 +1,13 @@
 """A kernel learner whose size is fixed, for endless streams."""
 
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 
 from kerceptron._core.batch import Batch
+from kerceptron._core.declared import Count, Positive, declares_arguments, one_of
 from kerceptron._core.functions.expansion import KernelExpansion, as_vectors
 from kerceptron._core.kernel_mixin import KernelMixin, is_precomputed
 from kerceptron._core.outputs import output_count
@@ -21,6 +23,7 @@ from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._engine import formulas
 
 
+@declares_arguments
 class BudgetPerceptron(KernelMixin, OnlineClassifier):
     """An online kernel learner that never holds more than `budget` support vectors.
 
@@ -33,20 +36,11 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
     budget : the most support vectors. Memory, and the time for each step, grow with its square.
     C : the largest step. Lower it for noisy labels.
     max_iter : the passes that `fit` makes.
-    shuffle : whether `fit` takes the rows in a random order. `partial_fit` never does.
     half_life : the rows after which a step counts half, to follow drift. None forgets nothing.
     predictor : "average" predicts with a mean of the weights that favours recent rows. "last" predicts with
         the current weights, which wins where each label tends to repeat the one before.
     kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", a kernel object, or a
         callable that takes two tables and returns their matrix.
-    gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
-    degree, coef0 : of the polynomial and sigmoid kernels. A kernel object carries its own numbers.
-    class_weight : None, "balanced" or a dict from label to weight.
-    random_state : seeds the shuffle and the calibration folds.
-    n_jobs : threads. None takes them from `set_config`, which defaults to all cores.
-    verbose : whether to show a progress bar.
-    max_time : seconds after which to stop with the model so far.
-    probability : whether to calibrate `predict_proba` on held-out rows, which costs up to five more fits.
 
     Attributes
     ----------
@@ -67,31 +61,11 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
     (True, 1.0)
     """
 
-    def __init__(
-        self,
-        *,
-        budget: int = 500,
-        C: float = 10,
-        max_iter: int = 1,
-        shuffle: bool = True,
-        half_life: float | None = None,
-        predictor: str = "average",
-        kernel: Any = "rbf",
-        gamma: float | str = "scale",
-        degree: float = 3,
-        coef0: float = 0,
-        class_weight: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-        max_time: float | None = None,
-        probability: bool = False,
-    ) -> None:
-        self.budget, self.C, self.half_life = budget, C, half_life
-        self.max_iter, self.shuffle, self.predictor = max_iter, shuffle, predictor
-        self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
-        self.class_weight, self.random_state, self.n_jobs = class_weight, random_state, n_jobs
-        self.verbose, self.max_time, self.probability = verbose, max_time, probability
+    budget: Count = 500
+    C: Positive = 10
+    max_iter: Count = 1
+    half_life: Annotated[float | None, partial(arguments.number, at_least=1)] = None
+    predictor: Annotated[str, one_of("average", "last")] = "average"
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
@@ -100,12 +74,7 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
                 "BudgetPerceptron cannot use a precomputed kernel: it must compare its support vectors with "
                 "rows that are yet to come. Pass the rows and a kernel."
             )
-        budget = arguments.whole("budget", self.budget, at_least=1)
-        require_memory(6 * 8 * budget**2, "The kernel matrix of this budget", "Lower the budget.")
-        arguments.number("C", self.C, above=0)
-        arguments.choice("predictor", self.predictor, ("average", "last"))
-        if self.half_life is not None:
-            arguments.number("half_life", self.half_life, at_least=1)
+        require_memory(6 * 8 * int(self.budget) ** 2, "The kernel matrix of this budget", "Lower the budget.")
 
     def _start(self, batch: Batch) -> Solution:
         formula = validated.formula_of(batch.fixed_kernel)

@@ -1,11 +1,11 @@
 """The kernel perceptron."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from kerceptron._core.batch import Batch
+from kerceptron._core.declared import declares_arguments
 from kerceptron._core.functions.expansion import KernelExpansion, as_vectors, choose_precision
 from kerceptron._core.kernel_mixin import KernelMixin
 from kerceptron._core.outputs import output_count
@@ -24,6 +24,7 @@ from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels._inputs import cast, stack
 
 
+@declares_arguments
 class KernelPerceptron(KernelMixin, MistakeDriven):
     """The perceptron after the kernel trick: `z = Σ αᵢ yᵢ k(xᵢ, x) + b`, where αᵢ counts the mistakes on row i.
 
@@ -31,24 +32,6 @@ class KernelPerceptron(KernelMixin, MistakeDriven):
     ----------
     kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", "precomputed", a kernel object, or a
         callable that takes two tables and returns their matrix.
-    gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
-    degree, coef0 : of the polynomial and sigmoid kernels. A kernel object carries its own numbers.
-    predictor : which weights predict. "last"; "average", their mean over all rows seen; "vote", every
-        past model by how long it survived; "pocket", those with the fewest training errors; or "auto",
-        the last once an epoch has no mistake and the average otherwise.
-    margin : a row is a mistake while `y·z` is at most this.
-    eta0 : the learning rate, which multiplies each update, as a row's weight does.
-    fit_intercept : whether to learn `b`.
-    multi_class : "ovr" learns each class against the rest; "joint" raises the right class and lowers
-        the best wrong one.
-    max_iter : the most epochs.
-    shuffle : whether each epoch takes the rows in a new order.
-    class_weight : None, "balanced" or a dict from label to weight.
-    random_state : seeds the shuffle and the calibration folds.
-    n_jobs : threads. None takes them from `set_config`, which defaults to all cores.
-    verbose : whether to show a progress bar.
-    max_time : seconds after which to stop with the model so far.
-    probability : whether to calibrate `predict_proba` on held-out rows, which costs up to five more fits.
 
     Attributes
     ----------
@@ -64,33 +47,6 @@ class KernelPerceptron(KernelMixin, MistakeDriven):
     >>> KernelPerceptron().fit(*xor).score(*xor)
     1.0
     """
-
-    def __init__(
-        self,
-        *,
-        kernel: Any = "rbf",
-        gamma: float | str = "scale",
-        degree: float = 3,
-        coef0: float = 0,
-        predictor: str = "auto",
-        margin: float = 0,
-        eta0: float = 1,
-        fit_intercept: bool = True,
-        multi_class: str = "ovr",
-        max_iter: int = 1000,
-        shuffle: bool = True,
-        class_weight: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-        max_time: float | None = None,
-        probability: bool = False,
-    ) -> None:
-        self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
-        self.predictor, self.margin, self.eta0, self.fit_intercept = predictor, margin, eta0, fit_intercept
-        self.multi_class, self.max_iter, self.shuffle = multi_class, max_iter, shuffle
-        self.class_weight, self.random_state, self.n_jobs = class_weight, random_state, n_jobs
-        self.verbose, self.max_time, self.probability = verbose, max_time, probability
 
     def _start(self, batch: Batch) -> Solution:
         weights = Weights.zeros(output_count(len(batch.classes)), 0)

@@ -1,11 +1,13 @@
 """What `Perceptron` and `KernelPerceptron` share: the rule's arguments and the predictors."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.classifier import decision_of
+from kerceptron._core.declared import Flag, NotNegative, Positive, declares_arguments, one_of
 from kerceptron._core.functions.base import Function
 from kerceptron._core.functions.expansion import KernelExpansion
 from kerceptron._core.functions.linear import LinearFunction
@@ -15,7 +17,6 @@ from kerceptron._perceptrons.epochs import Training
 from kerceptron._perceptrons.mistakes import Rule, Weights
 from kerceptron._perceptrons.online import OnlineClassifier
 from kerceptron._perceptrons.wide import SparseLinearFunction
-from kerceptron._runtime import arguments
 
 PREDICTORS = ("auto", "last", "average", "vote", "pocket")
 
@@ -29,20 +30,27 @@ class PerceptronMemory:
     mistakes: int
 
 
+@declares_arguments
 class MistakeDriven(OnlineClassifier):
-    predictor: str
-    margin: float
-    eta0: float
-    fit_intercept: bool
-    multi_class: str
+    """A subclass runs the rule on its own kind of weights.
+
+    predictor : which weights predict. "last"; "average", their mean over all rows seen; "vote", every
+        past model by how long it survived; "pocket", those with the fewest training errors; or "auto",
+        the last once an epoch has no mistake or under an L1 penalty, and the average otherwise.
+    margin : a row is a mistake while `y·z` is at most this.
+    eta0 : the learning rate, which multiplies each update, as a row's weight does.
+    fit_intercept : whether to learn `b`.
+    multi_class : "ovr" learns each class against the rest; "joint" raises the right class and lowers
+        the best wrong one.
+    """
+
+    predictor: Annotated[str, one_of(*PREDICTORS)] = "auto"
+    margin: NotNegative = 0
+    eta0: Positive = 1
+    fit_intercept: Flag = True
+    multi_class: Annotated[str, one_of("ovr", "joint")] = "ovr"
 
     n_mistakes_ = FromState("solution.memory.mistakes")
-
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        arguments.choice("predictor", self.predictor, PREDICTORS)
-        arguments.choice("multi_class", self.multi_class, ("ovr", "joint"))
-        rule_of(self)
 
     def _check_stream_arguments(self) -> None:
         super()._check_stream_arguments()
@@ -95,15 +103,9 @@ class MistakeDriven(OnlineClassifier):
 
 
 def rule_of(estimator: MistakeDriven) -> Rule:
-    l1, l2 = estimator._penalties()
-    return Rule(
-        rate=arguments.number("eta0", estimator.eta0, above=0),
-        margin=arguments.number("margin", estimator.margin, at_least=0),
-        bias_input=float(arguments.flag("fit_intercept", estimator.fit_intercept)),
-        joint=estimator.multi_class == "joint",
-        l1=l1,
-        l2=l2,
-    )
+    (l1, l2), joint = estimator._penalties(), estimator.multi_class == "joint"
+    rate, margin, bias_input = map(float, (estimator.eta0, estimator.margin, estimator.fit_intercept))
+    return Rule(rate, margin, bias_input, joint, l1=l1, l2=l2)
 
 
 def voters_after(start: Solution, run: Training, missed: np.ndarray, missed_before: int) -> Voters | None:

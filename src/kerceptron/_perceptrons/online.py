@@ -11,6 +11,7 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.class_weights import check_weighted_classes_exist, class_weights
 from kerceptron._core.classifier import Classes, Classifier, function_logits, labelled_batch
 from kerceptron._core.decision import Decision
+from kerceptron._core.declared import Count, Flag, declares_arguments
 from kerceptron._core.estimator import (
     checked_rows,
     generator_from,
@@ -22,18 +23,23 @@ from kerceptron._core.held_out import WINDOW, HeldOut
 from kerceptron._core.kernel_mixin import is_precomputed
 from kerceptron._core.state import Fitted, FromState, Solution
 from kerceptron._perceptrons.mistakes import output_mixing
-from kerceptron._runtime import arguments
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._inputs import stack
 from kerceptron.kernels._resolve import has_distinct_rows
 
 
+@declares_arguments
 class OnlineClassifier(Classifier):
-    """A subclass says how to start, how to learn on, and how to make room for a new class."""
+    """A subclass says how to start, how to learn on, and how to make room for a new class.
 
-    max_iter: int
-    shuffle: bool
+    max_iter : the most epochs.
+    shuffle : whether each epoch of `fit` takes the rows in a new order. `partial_fit` never does.
+    random_state : seeds the shuffle and the calibration folds.
+    """
+
+    max_iter: Count = 1000
+    shuffle: Flag = True
 
     n_rows_seen_ = FromState("n_rows")
 
@@ -88,11 +94,6 @@ class OnlineClassifier(Classifier):
         if streaming:
             return 1, None
         return self.max_iter, generator_from(self.random_state) if self.shuffle else None
-
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        arguments.whole("max_iter", self.max_iter, at_least=1)
-        arguments.flag("shuffle", self.shuffle)
 
     def _check_stream_arguments(self) -> None:
         if self.class_weight == "balanced":

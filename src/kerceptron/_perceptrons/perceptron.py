@@ -3,13 +3,14 @@
 import math
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import sparse
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.classifier import Classes
+from kerceptron._core.declared import Count, Flag, NotNegative, Positive, declares_arguments, one_of
 from kerceptron._core.estimator import generator_from
 from kerceptron._core.functions.linear import LinearFunction
 from kerceptron._core.functions.vote import Vote
@@ -42,35 +43,21 @@ class _Coef(FromState):
         super().__set__(estimator, value)
 
 
+@declares_arguments
 class Perceptron(MistakeDriven):
     """Rosenblatt's perceptron. The score is `z = w·x + b`; when `y·z <= margin`, `w += y·x` and `b += y`.
 
     Parameters
     ----------
-    predictor : which weights predict. "last"; "average", their mean over all rows seen; "vote", every
-        past model by how long it survived; "pocket", those with the fewest training errors; or "auto",
-        the last once an epoch has no mistake or under an L1 penalty, and the average otherwise.
-    margin : a row is a mistake while `y·z` is at most this.
-    eta0 : the learning rate, which multiplies each update, as a row's weight does.
-    fit_intercept : whether to learn `b`.
     init : "zeros", or "random" for standard normal weights.
-    multi_class : "ovr" learns each class against the rest; "joint" raises the right class and lowers
-        the best wrong one.
     penalty, alpha, l1_ratio : None, "l2", "l1" or "elasticnet"; its strength; and the share of "l1" in
         "elasticnet". On each row, "l2" multiplies `w` by `1 - eta0 * alpha`, and "l1" moves it `eta0 * alpha` towards 0.
-    max_iter : the most epochs.
     tol, n_iter_no_change : `fit` stops after this many epochs in a row whose mean loss has not fallen by `tol`.
         "auto" watches the count of mistakes, and also waits for 20,000 rows. None never gives up.
     early_stopping, validation_fraction : whether to hold out this share of each class, and watch its error
         in place of the loss. A `tol` of "auto" is then 0.001.
     warm_start : whether `fit` starts from `coef_` and `intercept_`.
-    shuffle : whether each epoch takes the rows in a new order.
-    class_weight : None, "balanced" or a dict from label to weight.
     random_state : seeds the shuffle, the random start and the calibration folds.
-    n_jobs : threads. None takes them from `set_config`, which defaults to all cores.
-    verbose : whether to show a progress bar.
-    max_time : seconds after which to stop with the model so far.
-    probability : whether to calibrate `predict_proba` on held-out rows, which costs up to five more fits.
 
     Attributes
     ----------
@@ -87,61 +74,33 @@ class Perceptron(MistakeDriven):
     ([[3.0]], [-10.0])
     """
 
+    init: Annotated[str, one_of("zeros", "random")] = "zeros"
+    penalty: Annotated[str | None, one_of("l1", "l2", "elasticnet")] = None
+    alpha: NotNegative = 0.0001
+    l1_ratio: NotNegative = 0.15
+    tol: float | str | None = "auto"
+    n_iter_no_change: Count = 5
+    early_stopping: Flag = False
+    validation_fraction: Positive = 0.1
+    warm_start: Flag = False
+
     coef_ = _Coef("solution.weighted_sum.coef")
     intercept_ = FromState("solution.weighted_sum.intercept")
-
-    def __init__(
-        self,
-        *,
-        predictor: str = "auto",
-        margin: float = 0,
-        eta0: float = 1,
-        fit_intercept: bool = True,
-        init: str = "zeros",
-        multi_class: str = "ovr",
-        penalty: str | None = None,
-        alpha: float = 0.0001,
-        l1_ratio: float = 0.15,
-        max_iter: int = 1000,
-        tol: float | str | None = "auto",
-        n_iter_no_change: int = 5,
-        early_stopping: bool = False,
-        validation_fraction: float = 0.1,
-        warm_start: bool = False,
-        shuffle: bool = True,
-        class_weight: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-        max_time: float | None = None,
-        probability: bool = False,
-    ) -> None:
-        self.predictor, self.margin, self.eta0, self.fit_intercept = predictor, margin, eta0, fit_intercept
-        self.init, self.multi_class, self.max_iter, self.shuffle = init, multi_class, max_iter, shuffle
-        self.class_weight, self.random_state, self.n_jobs = class_weight, random_state, n_jobs
-        self.verbose, self.max_time, self.probability = verbose, max_time, probability
-        self.penalty, self.alpha, self.l1_ratio, self.warm_start = penalty, alpha, l1_ratio, warm_start
-        self.tol, self.n_iter_no_change = tol, n_iter_no_change
-        self.early_stopping, self.validation_fraction = early_stopping, validation_fraction
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
         require_cpu("The linear Perceptron")
-        arguments.choice("init", self.init, ("zeros", "random"))
         if self.tol is not None and self.tol != "auto":
             arguments.number('tol (unless None or "auto")', self.tol, at_least=0)
-        arguments.whole("n_iter_no_change", self.n_iter_no_change, at_least=1)
-        arguments.flag("early_stopping", self.early_stopping)
-        if arguments.number("validation_fraction", self.validation_fraction, above=0) >= 1:
+        if self.validation_fraction >= 1:
             raise ValueError(f"validation_fraction must be under 1, not {self.validation_fraction}.")
-        if arguments.number("l1_ratio", self.l1_ratio, at_least=0) > 1:
+        if self.l1_ratio > 1:
             raise ValueError(f"l1_ratio must be at most 1, not {self.l1_ratio}.")
-        arguments.number("alpha", self.alpha, at_least=0)
         if self.penalty is not None and self.predictor in ("vote", "pocket"):
             raise ValueError(
                 f"predictor={self.predictor!r} replays the mistakes alone, so it takes no penalty."
             )
-        if arguments.flag("warm_start", self.warm_start) and self.probability:
+        if self.warm_start and self.probability:
             raise ValueError(
                 "warm_start cannot go with probability=True: the start has seen the held-out rows."
             )
@@ -154,9 +113,8 @@ class Perceptron(MistakeDriven):
     def _penalties(self) -> tuple[float, float]:
         if self.penalty is None:
             return 0.0, 0.0
-        l1_shares = {"l1": 1.0, "l2": 0.0, "elasticnet": self.l1_ratio}
-        share = l1_shares[arguments.choice("penalty (unless None)", self.penalty, l1_shares)]
-        size = arguments.number("eta0", self.eta0) * arguments.number("alpha", self.alpha)
+        share = {"l1": 1.0, "l2": 0.0, "elasticnet": self.l1_ratio}[self.penalty]
+        size = float(self.eta0) * float(self.alpha)
         # The rule divides by what the L2 penalty leaves.
         return float(share * size), float(min((1 - share) * size, 1 - 1e-9))
 

@@ -1,11 +1,13 @@
 """Kernel ridge regression, with scikit-learn's arguments."""
 
+from dataclasses import field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from kerceptron._core.batch import Batch
+from kerceptron._core.declared import Flag, declares_arguments
 from kerceptron._core.functions.expansion import KernelExpansion, as_vectors
 from kerceptron._core.kernel_mixin import KernelMixin
 from kerceptron._core.regressor import Regressor
@@ -23,6 +25,7 @@ from kerceptron.kernels._inputs import cast
 from kerceptron.kernels._resolve import scikit_learns_kernel
 
 
+@declares_arguments
 class KernelRidge(KernelMixin, Regressor):
     """Kernel ridge regression: minimise `Σ weight (y - f(x))² + alpha ‖f‖²` over `f(x) = Σ dualᵢ k(xᵢ, x)`.
 
@@ -36,13 +39,8 @@ class KernelRidge(KernelMixin, Regressor):
     kernel : "linear", "poly", "sigmoid", "rbf", "laplacian", "chi2", a `kerceptron.kernels` object or
         "precomputed". scikit-learn computes "cosine", "additive_chi2" and a callable on two single rows.
     gamma : the named kernel's scale. None is 1 / features, or 1 for "chi2". "scale" and "auto" are as in SVC.
-    degree : the power of "poly".
-    coef0 : the constant in "poly" and "sigmoid".
     kernel_params : keyword arguments for a callable kernel.
     fit_intercept : add a constant that is not penalised.
-    max_time : seconds after which to stop, with a warning and the best model so far.
-    n_jobs : threads. None is the configured number, which is all cores by default.
-    verbose : show a progress bar.
 
     Attributes
     ----------
@@ -62,29 +60,17 @@ class KernelRidge(KernelMixin, Regressor):
     [1.0]
     """
 
+    alpha: Any = field(default=1, kw_only=False)
+    kernel: Any = "linear"
+    gamma: float | str | None = None
+    coef0: float = 1
+    kernel_params: dict[str, Any] | None = None
+    fit_intercept: Flag = False
+
     X_fit_ = FromState("solution.function.vectors")
     _dual = FromState("solution.function.dual")
     _intercept = FromState("solution.function.intercept")
     _is_flat = FromState("task.flat")
-
-    def __init__(
-        self,
-        alpha: Any = 1,
-        *,
-        kernel: Any = "linear",
-        gamma: float | str | None = None,
-        degree: float = 3,
-        coef0: float = 1,
-        kernel_params: dict[str, Any] | None = None,
-        fit_intercept: bool = False,
-        max_time: float | None = None,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-    ) -> None:
-        self.alpha, self.kernel, self.kernel_params = alpha, kernel, kernel_params
-        self.gamma, self.degree, self.coef0 = gamma, degree, coef0
-        self.fit_intercept = fit_intercept
-        self.max_time, self.n_jobs, self.verbose = max_time, n_jobs, verbose
 
     @property
     def dual_coef_(self) -> np.ndarray:
@@ -101,7 +87,6 @@ class KernelRidge(KernelMixin, Regressor):
     def _check_arguments(self) -> None:
         super()._check_arguments()
         self._alphas()
-        arguments.flag("fit_intercept", self.fit_intercept)
 
     def _kernel(self, X: Matrix | None) -> Kernel:
         return scikit_learns_kernel(self.kernel, self.gamma, self.degree, self.coef0, self.kernel_params, X)

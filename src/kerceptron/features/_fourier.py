@@ -1,11 +1,12 @@
 """Random Fourier features (Rahimi and Recht, 2007)."""
 
+from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from kerceptron._runtime import arguments
+from kerceptron._core.declared import Count, declares_arguments
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.threads import for_ranges, serial_blas
 from kerceptron.features._kernel_map import KernelMap
@@ -13,6 +14,7 @@ from kerceptron.kernels import RBF, Laplacian
 from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
 
 
+@declares_arguments
 class Fourier(KernelMap):
     """Random waves whose dot products approximate the RBF or Laplacian kernel, to about 1 / √n_components.
 
@@ -36,18 +38,10 @@ class Fourier(KernelMap):
     0.1
     """
 
-    def __init__(
-        self,
-        kernel: Any = "rbf",
-        *,
-        gamma: float | str = "scale",
-        n_components: int = 100,
-        random_state: Any = None,
-    ) -> None:
-        self.kernel = kernel
-        self.gamma = gamma
-        self.n_components = n_components
-        self.random_state = random_state
+    kernel: Any = field(default="rbf", kw_only=False)
+    gamma: float | str = "scale"
+    n_components: Count = 100
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Draw the waves from the kernel's spectrum."""
@@ -56,8 +50,7 @@ class Fourier(KernelMap):
                 f"Fourier features exist for the RBF and Laplacian kernels, not {self.kernel!r}. Use Nystroem."
             )
         check_kernel_arguments(self.kernel, self.gamma, 1, 0)
-        count = arguments.whole("n_components", self.n_components, at_least=1)
-        X = self._rows(X, reset=True)
+        X, count = self._rows(X, reset=True), int(self.n_components)
         require_memory(8 * X.shape[1] * count, f"{count:,} waves in {X.shape[1]:,} features", "Use Nystroem.")
         kernel = resolve_kernel(self.kernel, self.gamma, 1, 0, X)
         random = check_random_state(self.random_state)

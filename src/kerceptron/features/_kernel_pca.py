@@ -1,16 +1,17 @@
 """Principal components in a kernel's lifted space (Schölkopf, Smola and Müller, 1998)."""
 
 import warnings
-from typing import Any, Self
+from dataclasses import field
+from typing import Annotated, Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
+from kerceptron._core.declared import Count, Flag, NotNegative, declares_arguments, one_of
 from kerceptron._core.functions.expansion import KernelExpansion, as_vectors, rows_for
 from kerceptron._core.kernel_mixin import is_precomputed, needs_non_negative
 from kerceptron._ridge.solver import solve_ridge
 from kerceptron._ridge.system import System
-from kerceptron._runtime import arguments
 from kerceptron._runtime.config import own_config
 from kerceptron._runtime.threads import serial_blas
 from kerceptron.features._eigenpairs import Eigenpairs, from_matrix, from_products, suits_products
@@ -21,6 +22,7 @@ from kerceptron.kernels._inputs import as_rows, cast
 from kerceptron.kernels._resolve import scikit_learns_kernel
 
 
+@declares_arguments
 class KernelPCA(KernelMap):
     """The directions of most variance in a kernel's lifted space. It takes the place of scikit-learn's.
 
@@ -53,32 +55,22 @@ class KernelPCA(KernelMap):
     [[4.0]]
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kernel: Any = "linear",
-        gamma: float | str | None = None,
-        degree: float = 3,
-        coef0: float = 1,
-        kernel_params: dict[str, Any] | None = None,
-        alpha: float = 1.0,
-        fit_inverse_transform: bool = False,
-        eigen_solver: str = "auto",
-        tol: float = 0,
-        max_iter: int | None = None,
-        iterated_power: int | str = "auto",
-        remove_zero_eig: bool = False,
-        random_state: Any = None,
-        copy_X: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_components, self.kernel, self.kernel_params = n_components, kernel, kernel_params
-        self.gamma, self.degree, self.coef0 = gamma, degree, coef0
-        self.alpha, self.fit_inverse_transform = alpha, fit_inverse_transform
-        self.eigen_solver, self.tol, self.max_iter = eigen_solver, tol, max_iter
-        self.iterated_power, self.remove_zero_eig = iterated_power, remove_zero_eig
-        self.random_state, self.copy_X, self.n_jobs = random_state, copy_X, n_jobs
+    n_components: Count | None = field(default=None, kw_only=False)
+    kernel: Any = "linear"
+    gamma: float | str | None = None
+    degree: float = 3
+    coef0: float = 1
+    kernel_params: dict[str, Any] | None = None
+    alpha: NotNegative = 1.0
+    fit_inverse_transform: Flag = False
+    eigen_solver: Annotated[str, one_of("auto", "dense", "arpack", "randomized")] = "auto"
+    tol: NotNegative = 0
+    max_iter: Count | None = None
+    iterated_power: int | str = "auto"
+    remove_zero_eig: Flag = False
+    random_state: Any = None
+    copy_X: bool = True
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the components, and the way back if `fit_inverse_transform` asks for it."""
@@ -87,8 +79,7 @@ class KernelPCA(KernelMap):
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Fit, and return the training rows' components, in the precision of X."""
-        X, alpha = self._rows(X, reset=True), arguments.number("alpha", self.alpha, at_least=0)
-        has_inverse = arguments.flag("fit_inverse_transform", self.fit_inverse_transform)
+        X, has_inverse = self._rows(X, reset=True), self.fit_inverse_transform
         if has_inverse and (is_precomputed(self) or not isinstance(X, np.ndarray)):
             raise ValueError("Cannot fit_inverse_transform with a precomputed kernel or with sparse rows.")
         if has_inverse and needs_non_negative(self.kernel):
@@ -105,7 +96,7 @@ class KernelPCA(KernelMap):
             )
             components, dual = vectors * np.sqrt(values), None
             if has_inverse:
-                back = solve_ridge(kernel, rows_for(kernel, components), rows, alpha)
+                back = solve_ridge(kernel, rows_for(kernel, components), rows, self.alpha)
                 dual = back.dual[np.argsort(back.support)]
                 _warn_unless(back.stop_reason == "converged", "the inverse. Raise alpha")
         self.__dict__.pop("dual_coef_", None)
@@ -117,20 +108,14 @@ class KernelPCA(KernelMap):
 
     def _eigenpairs(self, kernel: Kernel, X: Matrix, least_share: float) -> Eigenpairs:
         """Return the eigenpairs to keep, with scikit-learn's signs. A value under `least_share` of the first is 0."""
-        rows, tol = X.shape[0], arguments.number("tol", self.tol, at_least=0)
-        solver = arguments.choice(
-            "eigen_solver", self.eigen_solver, ("auto", "dense", "arpack", "randomized")
-        )
-        max_iter = 300 if self.max_iter is None else arguments.whole("max_iter", self.max_iter, at_least=1)
-        drops_zeros = arguments.flag("remove_zero_eig", self.remove_zero_eig) or self.n_components is None
-        if self.n_components is None:
-            count = min(X.shape) if type(kernel) is Linear else rows
-        else:
-            count = min(rows, arguments.whole("n_components", self.n_components, at_least=1))
+        rows, drops_zeros = X.shape[0], self.remove_zero_eig or self.n_components is None
+        count = min(rows, int(self.n_components or (X.shape[1] if type(kernel) is Linear else rows)))
         system = System(kernel, X, np.empty((rows, 0)), np.ones(rows), np.arange(rows), 0.0, False)
-        if solver != "dense" and suits_products(rows, count):
+        if self.eigen_solver != "dense" and suits_products(rows, count):
             with serial_blas():
-                values, vectors, means, converged = from_products(system, count, tol, max_iter)
+                values, vectors, means, converged = from_products(
+                    system, count, self.tol, self.max_iter or 300
+                )
         else:
             values, vectors, means, converged = from_matrix(system, count)
         _warn_unless(converged, "its components. Raise max_iter or tol")

@@ -5,14 +5,15 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from kerceptron._core import labels
 from kerceptron._core.batch import Batch
-from kerceptron._core.estimator import check_common_arguments, generator_from, learning
+from kerceptron._core.declared import declares_arguments
+from kerceptron._core.estimator import Monitored, Seed, generator_from, learning
 from kerceptron._core.state import Inputs
 from kerceptron._data.columns import Columns
 from kerceptron._learned.estimator import group_numbers, table_tags, typed_rows
@@ -24,7 +25,6 @@ from kerceptron._learned.lift.start import starting_lift
 from kerceptron._learned.model.lift import CurveLift
 from kerceptron._learned.plan import Plan
 from kerceptron._learned.targets import without_absurd_target
-from kerceptron._runtime.config import CarriesSettings
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels import Kernel
@@ -33,7 +33,8 @@ from kerceptron.kernels import Kernel
 _MOST_NUMBERED_CLASSES = 20
 
 
-class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
+@declares_arguments
+class LearnedLift(TransformerMixin, Monitored):
     """Maps a raw table to numbers whose distances suit the target, so that any kernel learner can run on it.
 
     X is what `LearnedKernelClassifier` takes. y holds numbers if it is of floats, or of whole numbers with over
@@ -43,9 +44,6 @@ class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
     Parameters
     ----------
     random_state : the seed of the folds and batches. It fixes the result, whatever the number of threads.
-    max_time : seconds after which the fit winds up, warns and keeps a usable lift.
-    n_jobs : the number of threads. None follows `set_config`, which by default uses all cores.
-    verbose : whether to show a progress bar.
 
     Attributes
     ----------
@@ -64,18 +62,7 @@ class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
     True
     """
 
-    def __init__(
-        self,
-        *,
-        random_state: Any = 0,
-        max_time: float | None = None,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-    ) -> None:
-        self.random_state = random_state
-        self.max_time = max_time
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    random_state: Seed = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn the lift from rows X with targets y, and return the transformer."""
@@ -147,8 +134,6 @@ class LearnedLift(CarriesSettings, TransformerMixin, BaseEstimator):
     def _inputs(self) -> Inputs:
         check_is_fitted(self)
         return Inputs(self.n_features_in_, getattr(self, "feature_names_in_", None))
-
-    _check_arguments = check_common_arguments
 
     def __sklearn_tags__(self) -> Any:
         tags = table_tags(super().__sklearn_tags__())

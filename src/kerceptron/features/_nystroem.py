@@ -1,6 +1,7 @@
 """Features from a kernel's values at a few landmarks."""
 
 import warnings
+from dataclasses import field
 from functools import partial
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from scipy import sparse
 from scipy.linalg import eigh, get_blas_funcs, qr
 from sklearn.utils import check_random_state
 
+from kerceptron._core.declared import Count, declares_arguments
 from kerceptron._core.kernel_mixin import is_precomputed, needs_non_negative
 from kerceptron._runtime import arguments
 from kerceptron._runtime.config import own_config
@@ -26,6 +28,7 @@ from kerceptron.kernels._resolve import scikit_learns_kernel
 _WORK_AT_ONCE = 4 * 10**9
 
 
+@declares_arguments
 class Nystroem(KernelMap):
     """Features whose dot products approximate any kernel, and equal it on the landmarks.
 
@@ -57,22 +60,15 @@ class Nystroem(KernelMap):
     [[1.0, 0.368], [0.368, 1.0]]
     """
 
-    def __init__(
-        self,
-        kernel: Any = "rbf",
-        *,
-        gamma: float | str | None = "scale",
-        degree: float | None = 3,
-        coef0: float | None = 0,
-        kernel_params: dict[str, Any] | None = None,
-        n_components: int = 100,
-        landmarks: Any = "random",
-        random_state: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
-        self.n_components, self.landmarks, self.random_state = n_components, landmarks, random_state
-        self.kernel_params, self.n_jobs = kernel_params, n_jobs
+    kernel: Any = field(default="rbf", kw_only=False)
+    gamma: float | str | None = "scale"
+    degree: float | None = 3
+    coef0: float | None = 0
+    kernel_params: dict[str, Any] | None = None
+    n_components: Count = 100
+    landmarks: Any = "random"
+    random_state: Any = None
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the landmarks."""
@@ -106,14 +102,13 @@ class Nystroem(KernelMap):
         )
 
     def _landmarks(self, X: Matrix) -> Matrix:
-        count = arguments.whole("n_components", self.n_components, at_least=1)
         if not isinstance(self.landmarks, str):
             landmarks = as_rows(self.landmarks, "landmarks")
             if landmarks.shape[1] != X.shape[1]:
                 raise ValueError(f"The landmarks have {landmarks.shape[1]} features, but X has {X.shape[1]}.")
             return landmarks
         arguments.choice("landmarks (unless a table)", self.landmarks, ("random", "kmeans"))
-        if count > X.shape[0]:
+        if (count := int(self.n_components)) > X.shape[0]:
             warnings.warn(
                 f"n_components={count} exceeds the {X.shape[0]} rows, so there are only that many.",
                 stacklevel=3,

@@ -12,11 +12,10 @@ scikit-learn's own: LIBLINEAR is fast already.
 from sklearn.svm import LinearSVC, LinearSVR, l1_min_c
 
 from kerceptron.svm._cv import SVCCV, SVRCV
+from kerceptron.svm._max_margin import SVC
 from kerceptron.svm._nu_svc import NuSVC
-from kerceptron.svm._nu_svr import NuSVR
 from kerceptron.svm._one_class_svm import OneClassSVM
-from kerceptron.svm._svc import SVC
-from kerceptron.svm._svr import SVR
+from kerceptron.svm._svr import SVR, NuSVR
 
 __all__ = [
     "SVC",

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from kerceptron._core.batch import Batch
+from kerceptron._core.declared import declares_arguments
 from kerceptron._core.state import Solution
 from kerceptron._runtime import arguments
 from kerceptron._runtime.monitor import Monitor
@@ -14,6 +15,7 @@ from kerceptron.svm._single_svm import SVMRegressor
 from kerceptron.svm._svm_mixin import row_weights
 
 
+@declares_arguments
 class SVCCV(SearchMixin, PairwiseSVM):
     """`SVC` with the C and gamma that cross-validate best, refitted on all the rows.
 
@@ -23,17 +25,8 @@ class SVCCV(SearchMixin, PairwiseSVM):
 
     Parameters
     ----------
-    Cs, gammas : lists of the values to try, or None to find them. With both given, every cell is scored on every
-        fold, as by `GridSearchCV`. Only a kernel that is given by name, and has a gamma, takes `gammas`.
-    cv : a number of stratified folds, a splitter of scikit-learn's, or a list of (train, test) row numbers.
-        With a number, each class needs two rows, or one for each fold if `scoring` is given.
     scoring : the name of a score, or a callable `(model, X, y)`. None is accuracy. It gets the rows' weights.
         A model file holds no code, so it keeps None in place of a callable, a splitter or a list of splits.
-    cache_size : megabytes for the kernel matrices that all folds share. Where two do not fit, each fold at work
-        has this much for its own cache.
-    max_time : seconds for all. The search stops after half of them, and the best cell so far is fitted.
-    kernel, degree, coef0, shrinking, probability, tol, class_weight, verbose, max_iter : as in `SVC`.
-    decision_function_shape, break_ties, random_state, n_jobs : as in `SVC`.
 
     Attributes
     ----------
@@ -52,40 +45,11 @@ class SVCCV(SearchMixin, PairwiseSVM):
     (1.0, 1.0, 1.0)
     """
 
-    def __init__(
-        self,
-        Cs: Any = None,
-        gammas: Any = None,
-        cv: Any = 5,
-        scoring: Any = None,
-        *,
-        kernel: Any = "rbf",
-        degree: float = 3,
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        probability: bool = False,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: Any = None,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        max_time: float | None = None,
-    ) -> None:
-        self.Cs, self.gammas, self.cv, self.scoring = Cs, gammas, cv, scoring
-        self.kernel, self.degree, self.coef0, self.class_weight = kernel, degree, coef0, class_weight
-        self.tol, self.shrinking, self.cache_size, self.max_iter = tol, shrinking, cache_size, max_iter
-        self.decision_function_shape, self.break_ties = decision_function_shape, break_ties
-        self.probability, self.random_state = probability, random_state
-        self.n_jobs, self.verbose, self.max_time = n_jobs, verbose, max_time
-
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
         return self._solve_pairs(batch, self.C * row_weights(batch), monitor)
 
 
+@declares_arguments
 class SVRCV(SearchMixin, SVMRegressor):
     """`SVR` with the C, gamma and epsilon that cross-validate best, refitted on all the rows.
 
@@ -93,11 +57,9 @@ class SVRCV(SearchMixin, SVMRegressor):
 
     Parameters
     ----------
-    Cs, gammas, cv, cache_size, max_time : as in `SVCCV`.
     scoring : the name of a score, or a callable `(model, X, y)`. None is R². It gets the rows' weights.
     epsilon : a number, a list of those to try, or None to find it. Beside a given grid, None is `SVR`'s 0.1.
     tol : as in `SVR`. Unless `Cs` is given, it is a share of the targets' standard deviation.
-    kernel, degree, coef0, shrinking, verbose, max_iter, n_jobs : as in `SVR`.
 
     Attributes
     ----------
@@ -113,29 +75,7 @@ class SVRCV(SearchMixin, SVMRegressor):
     [1000.0]
     """
 
-    def __init__(
-        self,
-        Cs: Any = None,
-        gammas: Any = None,
-        cv: Any = 5,
-        scoring: Any = None,
-        *,
-        epsilon: Any = None,
-        kernel: Any = "rbf",
-        degree: float = 3,
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        n_jobs: int | None = None,
-        max_time: float | None = None,
-    ) -> None:
-        self.Cs, self.gammas, self.cv, self.scoring, self.epsilon = Cs, gammas, cv, scoring, epsilon
-        self.kernel, self.degree, self.coef0 = kernel, degree, coef0
-        self.tol, self.shrinking, self.cache_size, self.max_iter = tol, shrinking, cache_size, max_iter
-        self.n_jobs, self.verbose, self.max_time = n_jobs, verbose, max_time
+    epsilon: Any = None
 
     @property
     def epsilon_(self) -> float:

@@ -1,12 +1,13 @@
 """The support vector classifier whose argument is the share of rows that may violate the margin."""
 
 import warnings
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.classifier import Classes
+from kerceptron._core.declared import declares_arguments
 from kerceptron._core.state import Fitted, Solution
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.svm._pairwise_svm import PairwiseSVM
@@ -19,6 +20,7 @@ def _largest_nu(batch: Batch) -> float:
     return float(2 * sizes.min() / (sizes.min() + sizes.max()))
 
 
+@declares_arguments
 class NuSVC(PairwiseSVM):
     """Nu-support vector classification, in place of `sklearn.svm.NuSVC`.
 
@@ -27,8 +29,6 @@ class NuSVC(PairwiseSVM):
     nu : in (0, 1]. In each pair of classes, at most this share of the rows violate the margin, and at least
         this share are support vectors. It cannot exceed twice the smaller class's share.
     class_weight : has no effect on the fit, as in scikit-learn, and warns. Pass `sample_weight` to `fit`.
-    kernel, gamma, degree, coef0, tol, shrinking, cache_size, max_iter, decision_function_shape : as in `SVC`.
-    break_ties, probability, random_state, warm_start, n_jobs, verbose, max_time : as in `SVC`.
 
     The fitted attributes are those of `SVC`.
 
@@ -38,38 +38,7 @@ class NuSVC(PairwiseSVM):
     [1]
     """
 
-    def __init__(
-        self,
-        *,
-        nu: float = 0.5,
-        kernel: Any = "rbf",
-        degree: float = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        probability: bool = False,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: Any = None,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: Any = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        max_time: float | None = None,
-    ) -> None:
-        self.kernel, self.degree, self.gamma, self.coef0 = kernel, degree, gamma, coef0
-        self.tol, self.shrinking, self.cache_size, self.max_iter = tol, shrinking, cache_size, max_iter
-        self.warm_start, self.n_jobs, self.verbose, self.max_time = warm_start, n_jobs, verbose, max_time
-        self.decision_function_shape, self.break_ties = decision_function_shape, break_ties
-        self.probability, self.random_state = probability, random_state
-        self.nu, self.class_weight = nu, class_weight
-
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        check_nu(self.nu)
+    nu: Annotated[float, check_nu] = 0.5
 
     def _fit_task(self, batch: Batch, monitor: Monitor) -> tuple[Solution, Classes]:
         if self.nu > (largest := _largest_nu(batch)) * (1 + 1e-12):

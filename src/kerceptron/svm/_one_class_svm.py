@@ -1,10 +1,11 @@
 """The support vector machine that finds unusual rows."""
 
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
 from kerceptron._core.batch import Batch
+from kerceptron._core.declared import declares_arguments
 from kerceptron._core.outlier import OutlierDetector
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels._engine import Matrix
@@ -13,6 +14,7 @@ from kerceptron.svm._smo.single import DualSolution, solve_one_class
 from kerceptron.svm._svm_mixin import check_nu, limits_of
 
 
+@declares_arguments
 class OneClassSVM(SingleSVM, OutlierDetector):
     """Unsupervised outlier detection, in place of `sklearn.svm.OneClassSVM`.
 
@@ -20,8 +22,6 @@ class OneClassSVM(SingleSVM, OutlierDetector):
     ----------
     nu : in (0, 1]. At most this share of the training rows are outliers, and at least this share are support
         vectors.
-    kernel, gamma, degree, coef0, tol, shrinking, cache_size, max_iter : as in `SVR`.
-    warm_start, n_jobs, verbose, max_time : as in `SVR`.
 
     Attributes
     ----------
@@ -35,31 +35,7 @@ class OneClassSVM(SingleSVM, OutlierDetector):
     [1, -1]
     """
 
-    def __init__(
-        self,
-        *,
-        kernel: Any = "rbf",
-        degree: float = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        tol: float = 1e-3,
-        nu: float = 0.5,
-        shrinking: bool = True,
-        cache_size: float = 200,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        max_time: float | None = None,
-    ) -> None:
-        self.nu = nu
-        self.kernel, self.degree, self.gamma, self.coef0 = kernel, degree, gamma, coef0
-        self.tol, self.shrinking, self.cache_size, self.max_iter = tol, shrinking, cache_size, max_iter
-        self.warm_start, self.n_jobs, self.verbose, self.max_time = warm_start, n_jobs, verbose, max_time
-
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        check_nu(self.nu)
+    nu: Annotated[float, check_nu] = 0.5
 
     def _solve_duals(
         self, batch: Batch, X: Matrix, bounds: np.ndarray, starts: np.ndarray, monitor: Monitor

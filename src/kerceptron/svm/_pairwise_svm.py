@@ -1,30 +1,38 @@
 """What the support vector classifiers share: a machine for each pair of classes."""
 
+from typing import Annotated
+
 import numpy as np
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.classifier import Classifier
-from kerceptron._core.estimator import fitted_state
+from kerceptron._core.declared import Flag, declares_arguments, one_of
+from kerceptron._core.estimator import Seed, fitted_state
 from kerceptron._core.functions.expansion import as_vectors, choose_precision
 from kerceptron._core.functions.pairwise import PairwiseExpansion
 from kerceptron._core.state import FromState, Solution
-from kerceptron._runtime import arguments
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels._inputs import cast
 from kerceptron.svm._smo.all_pairs import AllPairs
 from kerceptron.svm._svm_mixin import SVMMixin, limits_of
 
 
+@declares_arguments
 class PairwiseSVM(SVMMixin, Classifier):
-    """A subclass's `_solve` gives `_solve_pairs` the bound on each row's weight."""
+    """A subclass's `_solve` gives `_solve_pairs` the bound on each row's weight.
 
-    decision_function_shape: str
-    break_ties: bool
+    decision_function_shape : "ovr" gives a score for each class, and "ovo" one for each pair.
+    break_ties : whether the top "ovr" score decides among classes with equally many wins, or else the first.
+    """
+
+    decision_function_shape: Annotated[str, one_of("ovr", "ovo")] = "ovr"
+    break_ties: Flag = False
+    random_state: Seed = None
 
     class_weight_ = FromState("task.weights")
     n_support_ = FromState("solution.function.counts")
 
-    @property
+    @property  # type: ignore[misc]
     def probability(self) -> bool:
         """The argument. scikit-learn 1.9's default, "deprecated", means False, and comes with its `get_params()`."""
         given = self.__dict__["probability"]
@@ -47,11 +55,6 @@ class PairwiseSVM(SVMMixin, Classifier):
             return np.empty(0)
         first, second = np.triu_indices(len(self.classes_), 1)
         return np.asarray(calibration.offsets[second] - calibration.offsets[first])
-
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        arguments.choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
-        arguments.flag("break_ties", self.break_ties)
 
     def _solve_pairs(self, batch: Batch, bounds: np.ndarray, monitor: Monitor, nu: float = 0.0) -> Solution:
         order, limits, kernel = np.argsort(batch.y, kind="stable"), limits_of(self), batch.fixed_kernel

@@ -1,12 +1,14 @@
 """What the support vector machines share: the solver's arguments, LIBSVM's attributes, and rows of any type."""
 
-from typing import Any
+from functools import partial
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import sparse
 
 from kerceptron._core.batch import Batch
-from kerceptron._core.estimator import EstimatorMixin, fitted_state
+from kerceptron._core.declared import Flag, Positive, declares_arguments
+from kerceptron._core.estimator import fitted_state
 from kerceptron._core.kernel_mixin import KernelMixin, is_precomputed
 from kerceptron._core.state import Fitted, Inputs
 from kerceptron._runtime import arguments
@@ -29,14 +31,24 @@ def _is_not_floats(X: Any) -> bool:
     return hasattr(X, "iloc") or (isinstance(X, np.ndarray) and X.dtype.kind in "biu")
 
 
-class SVMMixin(KernelMixin, EstimatorMixin):
-    """A mixin for every SVM. It goes before the task's class among the bases."""
+@declares_arguments
+class SVMMixin(KernelMixin):
+    """A mixin for every SVM. It goes before the task's class among the bases.
 
-    tol: float
-    cache_size: float
-    shrinking: bool
-    max_iter: int
-    warm_start: bool
+    kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", "precomputed", a kernel object, or a
+        callable that takes two collections of rows, of any type, and returns their matrix.
+    tol : the largest violation of the optimality (KKT) conditions to accept.
+    shrinking : whether to set aside rows that are unlikely to move. The optimum is the same either way.
+    cache_size : the most megabytes of kernel values to keep, over all threads.
+    max_iter : the most SMO steps for each pair or target. -1 is a limit that only a hopeless fit reaches.
+    warm_start : whether to start from the last solution, as along a path of C on the same rows.
+    """
+
+    tol: Positive = 1e-3
+    shrinking: Flag = True
+    cache_size: Positive = 200
+    max_iter: Annotated[int, partial(arguments.whole, at_least=-1)] = -1
+    warm_start: Flag = False
 
     @property
     def dual_coef_(self) -> Matrix:
@@ -63,11 +75,6 @@ class SVMMixin(KernelMixin, EstimatorMixin):
         """The shape of the training rows."""
         fitted = fitted_state(self)
         return (fitted.n_rows,) if fitted.inputs.count is None else (fitted.n_rows, fitted.inputs.count)
-
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        arguments.flag("warm_start", self.warm_start)
-        limits_of(self)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: np.ndarray | None = None) -> Any:
         if sample_weight is not None:
@@ -115,23 +122,17 @@ class SVMMixin(KernelMixin, EstimatorMixin):
 
 
 def limits_of(estimator: SVMMixin) -> Limits:
-    """Return the solver's limits, after checking the arguments that set them."""
-    most_steps = arguments.whole("max_iter", estimator.max_iter, at_least=-1)
-    return Limits(
-        tolerance=arguments.number("tol", estimator.tol, above=0),
-        most_steps=None if most_steps == -1 else most_steps,
-        cache_bytes=arguments.number("cache_size", estimator.cache_size, above=0) * 2**20,
-        shrinking=arguments.flag("shrinking", estimator.shrinking),
-    )
+    most_steps = None if estimator.max_iter == -1 else int(estimator.max_iter)
+    return Limits(float(estimator.tol), most_steps, float(estimator.cache_size) * 2**20, estimator.shrinking)
 
 
-def check_c(C: Any) -> None:
+def check_c(name: str, C: Any) -> None:
     if np.inf != C:
-        arguments.number("C", C, above=0)
+        arguments.number(name, C, above=0)
 
 
-def check_nu(nu: Any) -> None:
-    if arguments.number("nu", nu, above=0) > 1:
+def check_nu(name: str, nu: Any) -> None:
+    if arguments.number(name, nu, above=0) > 1:
         raise ValueError(f"nu is a share of the rows, so it must be at most 1, not {nu!r}.")
     if nu < 1e-15:
         raise ValueError(

@@ -1,12 +1,13 @@
-"""Support vector regression."""
+"""Support vector regression, with a tube of a given width or one that finds its own."""
 
-from typing import Any
+from typing import Annotated
 
-from kerceptron._runtime import arguments
+from kerceptron._core.declared import NotNegative, Positive, declares_arguments
 from kerceptron.svm._single_svm import SVMRegressor
-from kerceptron.svm._svm_mixin import check_c
+from kerceptron.svm._svm_mixin import check_c, check_nu
 
 
+@declares_arguments
 class SVR(SVMRegressor):
     """Epsilon-support vector regression, in place of `sklearn.svm.SVR`. y may have several columns.
 
@@ -14,18 +15,6 @@ class SVR(SVMRegressor):
     ----------
     C : the cost of each unit of error beyond the tube, times the row's weight.
     epsilon : the tube's half-width, in the target's units. A smaller error costs nothing.
-    kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", "precomputed", a kernel object, or a
-        callable that takes two collections of rows, of any type, and returns their matrix.
-    gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
-    degree, coef0 : of the polynomial and sigmoid kernels. A kernel object carries its own numbers.
-    tol : the largest violation of the optimality (KKT) conditions to accept.
-    shrinking : whether to set aside rows that are unlikely to move. The optimum is the same either way.
-    cache_size : the most megabytes of kernel values to keep, over all threads.
-    max_iter : the most SMO steps for each target. -1 is a limit that only a hopeless fit reaches.
-    warm_start : whether to start from the last solution, as along a path of C on the same rows.
-    n_jobs : threads. None takes them from `set_config`, which defaults to all cores.
-    verbose : whether to show a progress bar.
-    max_time : seconds after which to stop with the model so far.
 
     Attributes
     ----------
@@ -43,33 +32,33 @@ class SVR(SVMRegressor):
     ([0, 2], [[1.5]], [0.5])
     """
 
-    def __init__(
-        self,
-        *,
-        kernel: Any = "rbf",
-        degree: float = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        tol: float = 1e-3,
-        C: float = 1.0,
-        epsilon: float = 0.1,
-        shrinking: bool = True,
-        cache_size: float = 200,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        max_time: float | None = None,
-    ) -> None:
-        self.C, self.epsilon = C, epsilon
-        self.kernel, self.degree, self.gamma, self.coef0 = kernel, degree, gamma, coef0
-        self.tol, self.shrinking, self.cache_size, self.max_iter = tol, shrinking, cache_size, max_iter
-        self.warm_start, self.n_jobs, self.verbose, self.max_time = warm_start, n_jobs, verbose, max_time
-
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        check_c(self.C)
-        arguments.number("epsilon", self.epsilon, at_least=0)
+    C: Annotated[float, check_c] = 1.0
+    epsilon: NotNegative = 0.1
 
     def _tube(self) -> dict[str, float]:
         return {"epsilon": float(self.epsilon)}
+
+
+@declares_arguments
+class NuSVR(SVMRegressor):
+    """Nu-support vector regression, in place of `sklearn.svm.NuSVR`. y may have several columns.
+
+    Parameters
+    ----------
+    nu : in (0, 1]. At most this share of the rows lie outside the tube, and at least this share are support
+        vectors.
+    C : the cost of each unit of error beyond the tube, times the row's weight.
+
+    The fitted attributes are those of `SVR`.
+
+    Examples
+    --------
+    >>> NuSVR(kernel="linear", C=100).fit([[0], [1], [2]], [0, 2, 4]).predict([[3]]).round(2).tolist()
+    [6.0]
+    """
+
+    nu: Annotated[float, check_nu] = 0.5
+    C: Positive = 1.0  # The weights add up to a multiple of it, so it must be finite.
+
+    def _tube(self) -> dict[str, float]:
+        return {"nu": float(self.nu)}

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,6 +13,7 @@ from sklearn.utils import _safe_indexing, indexable
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.classifier import Classes
+from kerceptron._core.declared import declares_arguments
 from kerceptron._core.estimator import fitted_state, set_state
 from kerceptron._core.regressor import Targets
 from kerceptron._core.search_results import SearchResults, with_results
@@ -33,15 +34,27 @@ else:
     _Machine = object
 
 
+@declares_arguments
 class SearchMixin(SearchResults, _Machine):
-    """It goes first among the bases. A fit works on copies, which hold its data or the arguments of one cell."""
+    """It goes first among the bases. A fit works on copies, which hold its data or the arguments of one cell.
 
-    Cs: Any
-    gammas: Any
-    cv: Any
-    scoring: Any
-    _given: tuple[Any, Any, Any]
-    C, gamma, warm_start = 1.0, "scale", False
+    Cs, gammas : lists of the values to try, or None to find them. With both given, every cell is scored on every
+        fold, as by `GridSearchCV`. Only a kernel that is given by name, and has a gamma, takes `gammas`.
+    cv : a number of folds (stratified, for classes), a splitter of scikit-learn's, or a list of (train, test)
+        row numbers. With a number, each class needs two rows, or one for each fold if `scoring` is given.
+    cache_size : megabytes for the kernel matrices that all folds share. Where two do not fit, each fold at work
+        has this much for its own cache.
+    max_time : seconds for all. The search stops after half of them, and the best cell so far is fitted.
+    """
+
+    Cs: Any = field(default=None, kw_only=False)
+    gammas: Any = field(default=None, kw_only=False)
+    cv: Any = field(default=5, kw_only=False)
+    scoring: Any = field(default=None, kw_only=False)
+    C: float = field(default=1.0, init=False)
+    gamma: float | str = field(default="scale", init=False)
+    warm_start: bool = field(default=False, init=False)
+    _given: tuple[Any, Any, Any] = field(default=(None, None, None), init=False)  # X, y and groups
 
     @property
     def C_(self) -> float:
