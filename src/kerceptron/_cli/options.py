@@ -46,6 +46,7 @@ _READING = {
     "sheet": (str, option("NAME", "A workbook's sheet, by name or number.", READING)),
     "date_order": (str, option("ORDER", "dmy, mdy or ymd.", READING)),
     "first_year": (int, option("YEAR", "The earliest year of two digits.", READING)),
+    "suffix": (str, option("ROLE", "The K of 270K: unit or multiplier.", READING)),
     "index_base": (int, option("N", "The first LIBSVM index: 0 or 1.", READING)),
     "keep_na": (bool, switch("Take NA, null and ? as categories and labels.", "--keep-na", panel=READING)),
 }

@@ -9,21 +9,13 @@ import numpy as np
 
 from kerceptron._data.columns import Column
 from kerceptron._data.columns.kinds import seldom_repeat
+from kerceptron._data.columns.lookalikes import names_a_quantity
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|index|key|uid|row[\W_]?(number|num|no|names?))([\W_]|$))|[a-z](Id|ID)$"
 )
 # These may also name a measurement, as in "atomic number".
 _NUMBER_NAME = re.compile(r"(?i:(^|[\W_])(number|num|no|nr|nº|n°|code|serial)\.?$)|[a-z](Number|No)$|^#$")
-# A table is often sorted by one of these, as by a year or a dose. A unit at the end names a measurement too.
-_MEASUREMENT_NAME = re.compile(
-    r"(^|[\W_])("
-    r"(year|month|week|day|hour|minute|second|time|timestamp|duration|age|dose|dosage|concentration"
-    r"|temperature|pressure|speed|distance|length|width|height|depth|weight|mass|size|area|volume"
-    r"|price|cost|amount|income|salary|pay|score|año|edad|dosis|precio|peso)s?([\W_]index)?"
-    r"|[mkµ]g|ml|[ckm]m|ms|hz|rpm|ppm|usd|eur)\W*$",
-    re.I,
-)
 # What pandas and R call an index that was saved once and read back.
 _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|level_0|\.\.\.1|row\.?names")
 # Measurements show no repeat where this many are expected in 1 table of 400.
@@ -45,7 +37,7 @@ def _is_numeric_id(name: str, values: np.ndarray, unnamed: bool) -> bool:
     distinct = np.unique(values)
     if unnamed or _INDEX_NAME.fullmatch(name):
         return len(distinct) >= 5  # Tables that were stacked each count from 0.
-    if _MEASUREMENT_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)):
+    if names_a_quantity(name):  # A table is often sorted by one, as by a year or a dose.
         return False
     if _ID_NAME.search(name):
         return len(distinct) > len(values) / 2

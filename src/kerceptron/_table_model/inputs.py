@@ -44,13 +44,13 @@ def read_inputs(
     if empty := [name for name, found in types.items() if found.kind == "empty"]:
         notices.append(f"Set aside as empty: {listing(empty)}.")
     columns = [rows.read(name, found) for name, found in types.items() if found.kind != "empty"]
-    if not settings.keep_case:
-        columns = [merge_case(column) if column.kind == "category" else column for column in columns]
     prose = [column.name for column in columns if column.kind == "text"]
     if settings.is_learned:
         kept += prose
     else:
-        columns = [_as_category(column, settings) if column.kind == "text" else column for column in columns]
+        columns = [_as_category(column) if column.kind == "text" else column for column in columns]
+    if not settings.keep_case:
+        columns = _in_one_case(columns, notices)
     ids = _set_aside_ids(rows, columns, kept, notices)
     if unused := [name for name in prose if name in ids]:
         notices.append(f"`kerceptron auto` learns from free text, such as {listing(unused)}.")
@@ -72,9 +72,19 @@ def _type_of(table: Table, name: str, named: dict[str, list[str]]) -> ColumnType
         ) from None
 
 
-def _as_category(text: Column, settings: FitSettings) -> Column:
-    category = replace(text, kind="category", written=ColumnType("category"))
-    return category if settings.keep_case else merge_case(category)
+def _as_category(text: Column) -> Column:
+    return replace(text, kind="category", written=ColumnType("category"))
+
+
+def _in_one_case(columns: list[Column], notices: list[str]) -> list[Column]:
+    merged = [merge_case(column) if column.kind == "category" else column for column in columns]
+    if names := [
+        new.name for old, new in zip(columns, merged, strict=True) if len(new.levels) < len(old.levels)
+    ]:
+        notices.append(
+            f"Values that differ only in case are one, in {listing(names)}. --keep-case parts them."
+        )
+    return merged
 
 
 def _set_aside_ids(table: Table, columns: list[Column], kept: list[str], notices: list[str]) -> list[str]:

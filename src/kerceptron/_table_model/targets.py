@@ -49,6 +49,11 @@ def numeric_target(
                     f"or ratings, --task regress predicts a number{counts}."
                 )
             return None
+        if isinstance(rows, Table) and (twins := rows.doubtful_codes(label)):
+            raise ValueError(
+                f"{rows.name}: the labels {listing(twins)} could be two classes or one number. Give --task "
+                "classify or --task regress."
+            )
         if is_whole and len(values) == len(distinct) == np.ptp(distinct) + 1 > MOST_WHOLE_CLASSES:
             raise ValueError(
                 f"{rows.name}: the label {label!r} counts the rows, like an id. Name another with --target, "

@@ -41,6 +41,17 @@ def distinct(cells: pa.Array) -> tuple[list[str], np.ndarray]:
     return list(map(write_cell, values)), encoded.indices.to_numpy()
 
 
+def counts_of(cells: pa.Array) -> dict[str, int]:
+    """Return how many rows hold each distinct text, in order of appearance."""
+    values, counts = cells.value_counts().flatten()
+    return dict(zip(values.to_numpy(zero_copy_only=False), counts.to_numpy().tolist(), strict=True))
+
+
+def characters_of(cells: pa.Array) -> bytes:
+    """Return the bytes of all text cells, for a quick search. Those of a slice include its parent's."""
+    return bytes(cells.buffers()[2] or b"") if cells.type == TEXT else b""
+
+
 def cast_or_none(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
     """Return the cells as that type, if all are. Arrow is slow to fail on many, so the top ones go first."""
     try:

@@ -1,7 +1,6 @@
 """Telling which spellings stand for one level, within a column and between a column and a model."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
@@ -16,7 +15,6 @@ from kerceptron._data.columns.spelling import canonical, is_missing, tidy, witho
 
 UNKNOWN = -2
 _BOOLEANS = {"true": "1", "false": "0"}
-_DECIMAL = re.compile(r"[0-9]+\.[0-9]+")
 CAPITALS = re.compile(r"[A-Z]{2,5}")
 
 
@@ -60,13 +58,6 @@ def spelled_as(column: Column, known: Sequence[str]) -> Column:
     """Return the column with the levels that `known` has in its spelling. The others keep their own."""
     places = zip(find_levels(column.levels, known), column.levels, strict=True)
     return column.respelled([level if place == UNKNOWN else known[place] for place, level in places])
-
-
-def codes_alike(spellings: list[str]) -> list[str]:
-    """Return the codes, such as 250.1 and 250.10, that only their last zeros tell apart."""
-    decimals = {cell for cell in map(str.strip, spellings) if "." in cell and _DECIMAL.fullmatch(cell)}
-    copies = Counter(cell.rstrip("0") for cell in decimals)
-    return [cell for cell in decimals if copies[cell.rstrip("0")] > 1]
 
 
 def is_na_a_level(spellings: list[str]) -> bool:

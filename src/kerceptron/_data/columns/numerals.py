@@ -97,11 +97,13 @@ def read_numeral(cell: str) -> Numeral | None:
     return Numeral(readings, unit) if readings and minuses < 2 else None
 
 
-def read_shorthand(cell: str) -> Numeral | None:
-    """Return the number of a cell such as 5.2K, or the limit of one such as <0.2."""
+def read_shorthand(cell: str, unit: str | None = None) -> Numeral | None:
+    """Return the number of a cell such as 5.2K, unless K is the `unit`; or the limit of one such as <0.2."""
     parts = _SHORTHAND.fullmatch(tidy(cell[: _LONGEST_NUMERAL + 1]))
     if not parts or not (numeral := read_numeral(parts["number"] + (parts["unit"] or ""))):
         return None
+    if unit and parts["factor"] == unit:
+        return numeral._replace(unit=unit)
     factor = _FACTORS[parts["factor"] or ""]
     return Numeral({mark: float(f"{x * factor:.15g}") for mark, x in numeral.readings.items()}, numeral.unit)
 
@@ -165,8 +167,8 @@ def number_parser(
     """Return a function from each of a column's distinct cells to its number, which must be in the stored unit."""
     # What a model counted as missing in training stays missing.
     unit, takes_shorthand = stored.unit, stored.has_shorthand or not stored.has_strays
-    read = ((cell, read_numeral(cell) or (takes_shorthand and read_shorthand(cell))) for cell in spellings)
-    numerals = {cell: numeral for cell, numeral in read if numeral}
+    read = (read_numeral(cell) or (takes_shorthand and read_shorthand(cell, unit)) for cell in spellings)
+    numerals = {cell: numeral for cell, numeral in zip(spellings, read, strict=True) if numeral}
     if takes_shorthand and not unit:
         numerals |= {
             cell: each._replace(unit="") for cell, each in numerals.items() if FLAGS.fullmatch(each.unit)
@@ -177,6 +179,8 @@ def number_parser(
     if not unit:
         # A column that was typed as times has no unit, and a text file writes it as clocks.
         unit = CLOCK if list(units) == [CLOCK] else next(filter(is_formatting, filter(None, units)), "")
+    if unit == "%" and "" in units:
+        _check_bare_percentages(numerals)
 
     def parse(cell: str) -> float:
         if cell in numerals and numerals[cell].unit in ("", unit):
@@ -186,6 +190,15 @@ def number_parser(
         raise not_a("finite number", cell)
 
     return parse
+
+
+def _check_bare_percentages(numerals: dict[str, Numeral]) -> None:
+    """Refuse 14 among percentages. A spreadsheet's cell that has lost its format would hold 0.14."""
+    sizes = {cell: min(map(abs, numeral.readings.values())) for cell, numeral in numerals.items()}
+    largest = max((sizes[cell] for cell, numeral in numerals.items() if numeral.unit == "%"), default=np.inf)
+    for cell, size in sizes.items():
+        if size > max(1, 2 * largest):
+            raise CellError(cell, f"could be {size:g}% or {size:.0%}. Write % in all cells of its column.")
 
 
 def _value(cell: str, numeral: Numeral, mark: str | None) -> float:

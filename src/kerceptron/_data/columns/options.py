@@ -8,6 +8,7 @@ _CHOICES = {
     "decimal": (".", ","),
     "date_order": ("dmy", "mdy", "ymd"),
     "index_base": (0, 1),
+    "suffix": ("unit", "multiplier"),
 }
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
@@ -38,6 +39,8 @@ class ReadOptions:
     """--keep-na: NA, null, ? and the like are ordinary values in categories and labels."""
     first_year: int | None = None
     """--first-year 1930: two-digit years lie in the hundred years that begin with this one."""
+    suffix: str | None = None
+    """--suffix unit|multiplier: whether 270K is 270 kelvin or 270,000."""
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

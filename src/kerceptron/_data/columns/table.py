@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kerceptron._data.columns import centuries, dates, numerals
-from kerceptron._data.columns.cells import TEXT, distinct, join_cells, write_cell
+from kerceptron._data.columns import centuries, dates, lookalikes, numerals
+from kerceptron._data.columns.cells import TEXT, characters_of, counts_of, distinct, join_cells, write_cell
 from kerceptron._data.columns.column import Column, ColumnType, Kind
 from kerceptron._data.columns.kinds import Found, find_kind, kind_of_strings, seldom_repeat
-from kerceptron._data.columns.levels import codes_alike, is_na_a_level, read_levels, spelled_as
+from kerceptron._data.columns.levels import is_na_a_level, read_levels, spelled_as
 from kerceptron._data.columns.messages import CellError, StrayCellError, listing, not_a, quoted
 from kerceptron._data.columns.options import ReadOptions
 from kerceptron._data.columns.spelling import canonical
@@ -36,12 +36,12 @@ class Table:
     """Each row's line in the file, as an editor or a spreadsheet shows it."""
     options: ReadOptions = field(default_factory=ReadOptions)
     separator: str | None = None
+    notices: list[str] = field(default_factory=list)
+    """The file's notices, to which reading a column may add."""
     declared: dict[str, str] = field(default_factory=dict)
     """What the file says that a column is: number, category, strings, ignored for no input, or an Arrow type."""
     context: tuple["Table", ...] = ()
     """More rows of the same file, which may show how it writes numbers and dates where these do not."""
-    notices: list[str] = field(default_factory=list)
-    """The file's notices, to which reading a column may add."""
     declared_levels: dict[str, list[str]] = field(default_factory=dict)
     """Words such as NA that the file lists among a category's levels."""
 
@@ -77,9 +77,35 @@ class Table:
             kind = kind_of_strings(strings.levels.tolist(), int(strings.counts().sum()))
             return ColumnType("category" if declared == "category" else kind)
         found = self.infer_quantity(column, forgiving=forgiving)
-        if found.kind == "number" and declared != "number" and self._has_codes(column):
-            return ColumnType("category")
-        return found
+        if found.kind != "number" or declared == "number":
+            return found
+        if twins := self.doubtful_codes(column):
+            doubt = f"{listing(twins)}, which could be two codes or one number"
+            if not forgiving:
+                raise ValueError(
+                    f"{self.name}, column {quoted(column)} has {doubt}. For numbers, give --decimal ."
+                )
+            self.note(
+                f"Column {column!r} has {doubt}, so it is taken as a category. Convert it to use its numbers."
+            )
+        return ColumnType("category") if twins or self._has_padded_codes(column) else found
+
+    def doubtful_codes(self, column: str) -> list[str]:
+        """Return two cells such as 1.1 and 1.10 from a column of numbers, unless they are plainly one number."""
+        cells, top = self.cells[column], self.cells[column][:_SAMPLE_ROWS]
+        if (
+            self.options.decimal
+            or seldom_repeat(len(top.unique()), len(top))
+            or b"." not in characters_of(cells)
+        ):
+            return []
+        twins = lookalikes.codes_alike(counts := counts_of(cells))
+        if twins and lookalikes.are_measured(column, counts, twins):
+            self.note(
+                f"Column {column!r} has {listing(twins[:2])}, read as one number. For codes, see --categorical."
+            )
+            return []
+        return twins[:2]
 
     def infer_quantity(self, column: str, *, forgiving: bool = False) -> ColumnType:
         """Return the type as `infer` does, but take whatever can be read as numbers or dates for them."""
@@ -91,11 +117,7 @@ class Table:
             zone = zone_of(cells, self.declared.get(column, ""))
             return ColumnType("date", first_year=self._first_year(cells[:_SAMPLE_ROWS], None), zone=zone)
         is_number = self.declared.get(column) == "number" if values is None else not np.isnan(values).all()
-        if is_number:
-            found = Found("number")
-        else:
-            spellings, codes = distinct(cells)
-            found = find_kind(dict(zip(spellings, np.bincount(codes).tolist(), strict=True)))
+        found = Found("number") if is_number else find_kind(counts := counts_of(cells))
         if found.strays and not forgiving:
             with self._locating(column):
                 raise not_a("date" if found.kind == "date" else "finite number", found.strays[0])
@@ -105,6 +127,8 @@ class Table:
         if found.kind == "date":
             order = self._date_order(column)
             return replace(written, date_order=order, first_year=self._first_year(cells, order))
+        if found.has_shorthand and not found.unit:
+            written = replace(written, unit=self._infer_unit(column, list(counts), forgiving))
         return replace(written, decimal=self._mark_to_store(column)) if found.kind == "number" else written
 
     def read(self, column: str, stored: ColumnType, known: Sequence[str] = ()) -> Column:
@@ -142,6 +166,8 @@ class Table:
             if (values := numerals.parse_plain(cells, choose_mark)) is not None:
                 return values
             spellings, codes = distinct(cells)
+            if not (stored.unit or stored.has_shorthand) and (letter := lookalikes.lone_suffix(spellings)):
+                stored = replace(stored, unit=letter if self._suffix_role(column, letter) == "unit" else None)
             parse = numerals.number_parser(spellings, choose_mark, stored)
             values = self._parse(column, spellings, parse, stored)
             cut = (
@@ -150,10 +176,10 @@ class Table:
                 if cell.lstrip()[0] in numerals.LIMIT_SIGNS
             )
             if limits := list(islice(cut, 3)):
-                self._note(f"Column {column!r} has values such as {listing(limits)}, taken as those limits.")
+                self.note(f"Column {column!r} has values such as {listing(limits)}, taken as those limits.")
             flagged = filter(numerals.is_flagged, compress(spellings, ~np.isnan(values)))
             if not stored.unit and (examples := list(islice(flagged, 3))):
-                self._note(
+                self.note(
                     f"Column {column!r} has values such as {listing(examples)}, read without their flags."
                 )
             return values[codes]
@@ -165,7 +191,7 @@ class Table:
         on NA, since a gap that is taken for a level harms no input, and would harm a label.
         """
         spellings, codes = distinct(self._column(column))
-        kept = known or [*codes_alike(spellings), *self.declared_levels.get(column, ())]
+        kept = known or [*lookalikes.codes_alike(spellings), *self.declared_levels.get(column, ())]
         if are_inputs and is_na_a_level(spellings):
             kept = [*kept, "NA"]
         found = Column.of_spellings(column, read_levels(spellings, kept, self.options.keep_na), codes)
@@ -211,17 +237,37 @@ class Table:
             notice = f"Column {column!r} holds {stored.kind}s but for {listing(strays, 3)}, taken as missing."
             if stored.has_strays:
                 notice += " If its values are codes, give it a categorical dtype."
-            self._note(notice)
+            self.note(notice)
         return values
 
-    def _note(self, notice: str) -> None:
+    def note(self, notice: str) -> None:
         if notice not in self.notices:
             self.notices.append(notice)
+
+    def _suffix_role(self, column: str, letter: str) -> str | None:
+        return self.options.suffix or lookalikes.suffix_role(column, letter)
+
+    def _infer_unit(self, column: str, spellings: list[str], forgiving: bool) -> str | None:
+        """Return the letter of cells such as 270K, if it is their unit and no multiplier."""
+        if (letter := lookalikes.lone_suffix(spellings)) is None:
+            return None
+        if (role := self._suffix_role(column, letter)) is None:
+            example = next(cell for cell in spellings if lookalikes.lone_suffix([cell]))
+            if not forgiving and lookalikes.may_be_kelvin(spellings):
+                with self._locating(column):
+                    raise CellError(
+                        example, "could be kelvin or thousands. Give --suffix unit or multiplier."
+                    )
+            self.note(
+                f"Column {column!r} has values such as {quoted(example)}, whose {letter} is read as a multiplier. "
+                "If it is a unit, put a space before it, or give --suffix unit."
+            )
+        return letter if role == "unit" else None
 
     def _first_year(self, cells: pa.Array, order: str | None) -> int | None:
         return self.options.first_year or centuries.first_year(cells, order)
 
-    def _has_codes(self, column: str) -> bool:
+    def _has_padded_codes(self, column: str) -> bool:
         """Return whether the cells are repeating strings of digits, some with a leading zero, as postcodes are."""
         cells = self.cells[column]
         if cells.type != TEXT:

@@ -66,7 +66,8 @@ def open_declared(
 ) -> TableSource:
     """Return the source of rows whose first holds the names. `kinds` are as in `Table.declared`."""
     origin.options = replace(origin.options, header=True, skip_rows=0, decimal=origin.options.decimal or ".")
-    source = open_grid(origin, rows, sign)
+    origin.separator = sign
+    source = open_grid(origin, rows)
     source.declared.update(zip(source.columns, kinds, strict=False))
     source.label = tidy(label)
     return source

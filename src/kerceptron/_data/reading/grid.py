@@ -25,7 +25,7 @@ from kerceptron._data.reading.layout import (
     usual_width,
 )
 from kerceptron._data.reading.source import NumberedColumns, Origin, TableSource, no_rows
-from kerceptron._data.reading.subtotals import TOTAL_WORD, without_subtotals
+from kerceptron._data.reading.subtotals import TOTAL_WORD
 
 _RULE = re.compile(r"```\w*|[-=+:|]*[-=]{3}[-=+:|]*")
 _NO_DATA = r"^(?:[-=+:|]*$|```)"
@@ -34,19 +34,16 @@ _FOOTER_ROWS = 5
 _HEAD_SIZE = 2**20  # Characters or cells.
 
 
-def open_grid(origin: Origin, batches: Iterator[RawRows], separator: str | None) -> TableSource:
-    """Return the table in these rows. `separator` is None for a sheet, whose cells may be typed values."""
+def open_grid(origin: Origin, batches: Iterator[RawRows]) -> TableSource:
     top = RawRows([], [])
     for batch in map(RawRows.as_lists, batches):
         top.numbers.extend(batch.numbers)
         top.rows.extend(batch.rows)
         if has_enough(sum(map(any, top.rows)), sum(map(len, top.rows)), origin):
             break
-    grid = _Grid(origin, top, separator)
+    grid = _Grid(origin, top)
     parts = grid.parts(chain([RawRows(top.numbers[grid.start :], top.rows[grid.start :])], batches))
-    if origin.skips_subtotals:
-        parts = without_subtotals(parts, origin, separator, grid.valued_columns())
-    source = TableSource(origin, grid.names, parts, separator)
+    source = TableSource(origin, grid.names, parts, grid.valued_columns())
     source.has_header = grid.header is not None
     return source
 
@@ -74,8 +71,8 @@ def _extent(cells: list[str]) -> int:
 
 
 class _Grid:
-    def __init__(self, origin: Origin, top: RawRows, separator: str | None) -> None:
-        self._origin, self._separator, expected = origin, separator, origin.expected
+    def __init__(self, origin: Origin, top: RawRows) -> None:
+        self._origin, self._separator, expected = origin, origin.separator, origin.expected
         self._skipped: Counter[str] = Counter()
         positions, rows = self._head(top)
         layout = find_layout(RawRows([top.numbers[p] for p in positions], rows), origin)
@@ -107,8 +104,8 @@ class _Grid:
             self._needed -= 1
         self.names = name_columns([written[column] for column in self._kept], expected, origin.notices)
 
-    def valued_columns(self) -> list[int]:
-        return [position for position, column in enumerate(self._kept) if column in self._valued]
+    def valued_columns(self) -> list[str]:
+        return [name for name, column in zip(self.names, self._kept, strict=True) if column in self._valued]
 
     def _head(self, top: RawRows) -> tuple[list[int], list[list[str]]]:
         """Return the positions and the text of the top rows that are not blank."""

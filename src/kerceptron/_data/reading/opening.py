@@ -68,7 +68,7 @@ def open_table(
         if form == "parquet":
             return open_parquet(stream.on_disk(), origin)
         if form == "excel":
-            return open_grid(origin, read_sheet(stream.on_disk(), origin), separator=None)
+            return open_grid(origin, read_sheet(stream.on_disk(), origin))
         for signature, (name, reader) in _UNREAD_FORMATS.items():
             if re.match(signature, stream.start):
                 raise ValueError(
@@ -114,7 +114,8 @@ def _open_text(rest: Iterator[Lines], origin: Origin) -> TableSource | LibsvmSou
     if separator is None and len(origin.expected) == 2 and _is_one_column(sample, origin.expected):
         separator = "\t"
     dialect = find_dialect(sample, separator)
-    source = open_grid(origin, read_rows(blocks, dialect, origin.name), dialect.separator)
+    origin.separator = dialect.separator
+    source = open_grid(origin, read_rows(blocks, dialect, origin.name))
     source.has_single_quotes = dialect.quote == "'"
     return source
 

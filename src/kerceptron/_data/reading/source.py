@@ -4,13 +4,16 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
+from kerceptron._data.columns.cells import TEXT
 from kerceptron._data.columns.options import ReadOptions
 from kerceptron._data.columns.table import Table
+from kerceptron._data.reading.subtotals import Subtotals
 from kerceptron._runtime.errors import require_memory
 
 CHUNK_CELLS = 400_000
@@ -41,8 +44,8 @@ class Origin:
     unused: Collection[str] = ()
     """Columns that a Parquet file may leave unread, and give as empty."""
     skips_subtotals: bool = True
-    subtotals: list[int] = field(default_factory=list)
-    """The numbers of the rows that were skipped as subtotals."""
+    separator: str | None = None
+    """That of a text file. The cells of any other may be typed values."""
 
 
 def no_rows(name: str) -> ValueError:
@@ -53,7 +56,7 @@ class Source(Generic[Chunk]):
     """`name` is the file as messages name it. `notices`, on what was skipped or assumed, grow as it is read."""
 
     def __init__(self, origin: Origin, parts: Iterator[Chunk]) -> None:
-        self.name, self.notices, self.subtotals = origin.name, origin.notices, origin.subtotals
+        self.name, self.notices = origin.name, origin.notices
         self._origin, self._parts, self._chunk_rows = origin, parts, _CHUNK_ROWS
 
     def __enter__(self) -> Self:
@@ -106,27 +109,38 @@ class TableSource(Source[Table]):
     """`columns` holds distinct names: column_1, column_2... where the file gives none.
 
     `declared` holds the kinds that a file states for its columns, and `label` the one that it calls the class.
+    `subtotals` are the numbers of the rows that were skipped as such.
     """
 
     def __init__(
-        self, origin: Origin, names: list[str], parts: Iterator[NumberedColumns], separator: str | None = None
+        self,
+        origin: Origin,
+        names: list[str],
+        parts: Iterator[NumberedColumns],
+        valued: list[str] | None = None,
     ) -> None:
-        super().__init__(origin, self._tables(parts, separator))
-        self.columns, self.label = tuple(names), ""
+        """`valued` are the columns of numbers or dates. By default, they are those typed as numbers."""
+        tables = self._tables(parts)
+        super().__init__(
+            origin, self._without_subtotals(tables, valued) if origin.skips_subtotals else tables
+        )
+        self._no_rows = Table(origin.name, {}, np.empty(0), origin.options, origin.separator, origin.notices)
+        self.declared, self.declared_levels = self._no_rows.declared, self._no_rows.declared_levels
+        self.columns, self.label, self.subtotals = tuple(names), "", list[int]()
         self.has_header, self.has_single_quotes = True, False
-        self.declared: dict[str, str] = {}
-        self.declared_levels: dict[str, list[str]] = {}
         self._chunk_rows = min(_CHUNK_ROWS, CHUNK_CELLS // len(names))
 
-    def _tables(self, parts: Iterator[NumberedColumns], separator: str | None) -> Iterator[Table]:
+    def _tables(self, parts: Iterator[NumberedColumns]) -> Iterator[Table]:
         first = None
         for numbers, columns in parts:
-            cells = dict(zip(self.columns, columns, strict=True))
-            table = Table(self.name, cells, numbers, self._origin.options, separator, self.declared)
-            yield replace(
-                table,
-                context=(table, first) if first else (table,),
-                notices=self.notices,
-                declared_levels=self.declared_levels,
+            table = replace(
+                self._no_rows, cells=dict(zip(self.columns, columns, strict=True)), row_numbers=numbers
             )
+            yield replace(table, context=(table, first) if first else (table,))
             first = first or table
+
+    def _without_subtotals(self, tables: Iterator[Table], valued: list[str] | None) -> Iterator[Table]:
+        for first in islice(tables, 1):
+            typed = [column for column, cells in first.cells.items() if cells.type != TEXT]
+            subtotals = Subtotals(first, typed if valued is None else valued, self.subtotals)
+            yield from subtotals.left_out_of(chain([first], tables), self._origin.is_idle)

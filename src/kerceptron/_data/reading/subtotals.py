@@ -1,26 +1,26 @@
-"""Leaving out the rows of a report that only add up the rows above them."""
+"""Leaving out the rows of a report that only add up other rows."""
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import repeat
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from kerceptron._data.columns import ColumnType
-from kerceptron._data.columns.cells import TEXT
+from kerceptron._data.columns.cells import characters_of
 from kerceptron._data.columns.messages import counted, quoted
 from kerceptron._data.columns.table import Table
-from kerceptron._data.reading.source import NumberedColumns, Origin
 
 TOTAL_WORD = r"(?:grand |sub-?)?(?:total(?:e?s?| general)|sum|suma|summe|gesamt)"
 _NAME = rf"(?i)^\s*(?:{TOTAL_WORD}(?: .{{1,40}})?|.{{1,40}} {TOTAL_WORD}):?\s*$"
 _SURE_NAME = re.compile("(?:sub-?|grand )total", re.I)
+# Searching a column's bytes for these is far quicker than the pattern.
 _STEMS = (b"otal", b"OTAL", b"sum", b"Sum", b"SUM", b"esamt")
-# Groups of up to so many blocks of the file are added up, which bounds the memory.
+# So many blocks of the file are added up on either side of a total, which bounds the memory.
 _HELD_PARTS = 4
 _NESTED_GROUPS = 200
 # A report shows its numbers rounded.
@@ -29,94 +29,111 @@ _ROUNDING = 1e-3
 _TOWERING = 5
 
 
-def without_subtotals(
-    parts: Iterator[NumberedColumns],
-    origin: Origin,
-    separator: str | None = None,
-    valued: list[int] | None = None,
-) -> Iterator[NumberedColumns]:
-    """Yield the parts without their subtotals.
-
-    `valued` are the positions of the columns of numbers or dates. By default, they are those typed as numbers.
-    """
-    subtotals = None
-    for numbers, columns in parts:
-        if valued is None:
-            valued = [j for j, cells in enumerate(columns) if cells.type != TEXT]
-        subtotals = subtotals or _Subtotals(origin, valued)
-        values = Table(origin.name, {str(j): columns[j] for j in valued}, numbers, origin.options, separator)
-        if valued and subtotals.finds_more(values, columns):
-            kept = np.flatnonzero(~np.isin(numbers, origin.subtotals))
-            numbers, columns = numbers[kept], [column.take(kept) for column in columns]
-        yield numbers, columns
-    if found := origin.subtotals:
-        origin.notices.append(f"Skipped {counted(len(found), 'subtotal')}, from row {found[0]} on.")
-
-
-class _Subtotals:
+class Subtotals:
     """A subtotal has a name such as "Subtotal" or "North Total", and numbers that are the sums of its group.
 
     The name alone proves nothing, since Total is also an oil company. So a column whose first such name
     is no sum is watched no longer, and a name that is a sum at first and later none is an error.
+    Totals may stand above their groups only in a table whose first row has such a name.
+
+    `valued` are the columns of numbers or dates, and the totals' row numbers are added to `found`.
     """
 
-    def __init__(self, origin: Origin, valued: list[int]) -> None:
-        self._unwatched = set(valued) - {0}
+    def __init__(self, first: Table, valued: list[str], found: list[int]) -> None:
+        self._valued, self._found = valued, found
+        self._unwatched = set(valued) - {first.columns[0]}
         self._proven: set[str] = set()
-        self._held: deque[Table] = deque(maxlen=_HELD_PARTS)
-        self._has_forgotten, self.found = False, origin.subtotals
+        self._above: deque[Table] = deque(maxlen=_HELD_PARTS)
+        self._has_forgotten = False
+        self._may_lead = any(place == 0 for place, _, _ in self._named_cells(first))
 
-    def finds_more(self, values: Table, columns: list[pa.Array]) -> bool:
-        """Look at the next rows, given both their columns of numbers and all their columns."""
-        self._has_forgotten |= len(self._held) == _HELD_PARTS
-        self._held.append(values)
-        if not (named := sorted(self._named_cells(columns))):
-            return False
-        rows = np.concatenate([table.row_numbers for table in self._held])
-        numbers, is_total = np.concatenate(list(map(_numbers_in, self._held))), np.isin(rows, self.found)
-        is_named = np.isin(np.arange(len(rows)) - len(rows) + len(values), [row for row, _, _ in named])
-        # Row i of the sums adds up the data above row i. A group starts at the top, or below another total.
-        data = np.vstack([0 * numbers[:1], numbers * ~(is_total | is_named)[:, None]])
-        sums, terms, starts = data.cumsum(axis=0), (data != 0).cumsum(axis=0), [0, *np.flatnonzero(is_total)]
-        towering = _TOWERING * np.abs(data).max(axis=0) if self._has_forgotten else np.inf
-        for row, column, name in named:
-            place, tops = len(rows) - len(values) + row, [0, *starts[-_NESTED_GROUPS:]]
-            if column in self._unwatched or is_total[place]:
+    def left_out_of(self, tables: Iterator[Table], is_idle: Callable[[], bool]) -> Iterator[Table]:
+        """Yield the tables without their totals. A pipe that `is_idle` is not waited on for the rows below one."""
+        below: deque[Table] = deque()
+        while (table := below.popleft() if below else next(tables, None)) is not None:
+            self._has_forgotten |= len(self._above) == _HELD_PARTS
+            self._above.append(table)
+            if self._valued and self._named_cells(table):
+                below.extend(islice(tables, 0 if is_idle() else _HELD_PARTS - len(below)))
+                self._search(Table.join([*self._above, *below]), table, len(below) == _HELD_PARTS)
+                table = table.take(~np.isin(table.row_numbers, self._found))
+            yield table
+        if found := self._found:
+            self._above[0].note(f"Skipped {counted(len(found), 'subtotal')}, from row {min(found)} on.")
+
+    def _search(self, held: Table, current: Table, goes_on: bool) -> None:
+        """Find the totals among the `current` rows, which are part of the `held` ones. The file `goes_on` below."""
+        rows, numbers, named = held.row_numbers, self._numbers_in(held), self._named_cells(held)
+        if not (self._found or self._has_forgotten or goes_on):
+            self._found += rows[_margins(numbers, named)].tolist()
+        places, is_total = np.unique([place for place, _, _ in named]), np.isin(rows, self._found)
+        # Row i of the sums adds up the data above row i. A group lies between two totals, or a total and an end.
+        data = np.vstack([0 * numbers[:1], numbers])
+        data[places + 1] = 0
+        sums, terms, starts = data.cumsum(axis=0), (data != 0).cumsum(axis=0), [*np.flatnonzero(is_total)]
+        towering = _TOWERING * np.abs(data).max(axis=0)
+        first, last = rows.searchsorted(current.row_numbers[[0, -1]])
+        for place, column, name in named:
+            if column in self._unwatched or is_total[place] or not first <= place <= last:
                 continue
-            may_repeat = bool(self.found) or name.strip().lower() != "total"
-            own, filled = numbers[place], int(np.count_nonzero(numbers[place]))
+            ends, least = [0, *starts[-_NESTED_GROUPS:]], towering if self._has_forgotten else np.inf
+            if self._may_lead:
+                ends += [*places[places.searchsorted(place) :][:_NESTED_GROUPS], len(rows)]
+            if self._may_lead and goes_on:
+                least = np.minimum(least, np.maximum(towering, np.abs(sums[-1] - sums[place])))
+            sides = np.sign(place - np.array(ends))[:, None]
+            groups = sides * (sums[place] - sums[ends]), sides * (terms[place] - terms[ends])
+            row, filled = numbers[place], int(np.count_nonzero(numbers[place]))
             if (
                 (name in self._proven and (not filled or _SURE_NAME.search(name)))
-                or _is_sum(own, sums[place] - sums[tops], terms[place] - terms[tops], may_repeat)
-                or 2 * np.count_nonzero(np.abs(own) > towering) >= max(1, filled)
+                or _is_sum(row, *groups, may_repeat=bool(self._found) or name.strip().lower() != "total")
+                or 2 * np.count_nonzero(np.abs(row) > least) >= max(1, filled)
             ):
                 self._proven.add(name)
                 is_total[place] = True
-                self.found.append(rows[place])
+                self._found.append(rows[place])
                 starts.append(place)
             elif name in self._proven:
                 raise ValueError(
-                    f"{values.name}, row {rows[place]}: {quoted(name)} is no sum of the rows above it, but an "
+                    f"{held.name}, row {rows[place]}: {quoted(name)} is no sum of the rows beside it, but an "
                     "earlier row of that name is. Delete such rows if they are totals, or else rename them."
                 )
-            elif not self.found:
+            elif not self._found:
                 self._unwatched.add(column)
-        return bool(is_total[-len(values) :].any())
+                if self._may_lead or _SURE_NAME.search(name):
+                    held.note(
+                        f"Took row {rows[place]}, {quoted(name)}, as data, since it is no sum of others."
+                    )
 
-    def _named_cells(self, columns: list[pa.Array]) -> Iterator[tuple[int, int, str]]:
-        """Yield the row, the column and the text of each cell that names a total."""
-        for j, cells in enumerate(columns):
-            if j not in self._unwatched and cells.type == TEXT and _has_stem(cells):
-                rows = np.flatnonzero(pc.match_substring_regex(cells, _NAME))
-                yield from zip(rows, repeat(j), cells.take(rows).to_pylist())
+    def _named_cells(self, table: Table) -> list[tuple[int, str, str]]:
+        """Return the position, the column and the text of each cell that names a total, from the top down."""
+        named: list[tuple[int, str, str]] = []
+        for column, cells in table.cells.items():
+            if column not in self._unwatched and any(map(characters_of(cells).__contains__, _STEMS)):
+                places = np.flatnonzero(pc.match_substring_regex(cells, _NAME))
+                named += zip(places, [column] * len(places), cells.take(places).to_pylist(), strict=True)
+        return sorted(named)
+
+    def _numbers_in(self, table: Table) -> np.ndarray:
+        numbers, quiet = np.zeros((len(table), len(self._valued))), replace(table, notices=[])
+        for j, column in enumerate(self._valued):
+            with suppress(ValueError):  # Whoever needs the column will report its fault.
+                numbers[:, j] = np.nan_to_num(quiet.numbers(column, ColumnType("number", has_strays=True)))
+        return numbers
 
 
-def _numbers_in(table: Table) -> np.ndarray:
-    values = np.zeros((len(table), len(table.columns)))
-    for j, name in enumerate(table.columns):
-        with suppress(ValueError):  # Whoever needs the column will report its fault.
-            values[:, j] = np.nan_to_num(table.numbers(name, ColumnType("number", has_strays=True)))
-    return values
+def _margins(numbers: np.ndarray, named: list[tuple[int, str, str]]) -> np.ndarray:
+    """Return a mask of the totals that together add up all other rows, as those of each year do, wherever they are."""
+    is_margin = np.zeros(len(numbers), bool)
+    for column in {column for _, column, _ in named}:
+        is_named = np.isin(np.arange(len(numbers)), [place for place, where, _ in named if where == column])
+        totals, others = numbers[is_named], numbers[~is_named]
+        # Two firms can have equal sums of years or flags, so a total must also exceed its parts.
+        exceeds = np.abs(totals).max(axis=0) > np.abs(others).max(axis=0, initial=0)
+        agrees = exceeds & np.isclose(others.sum(axis=0), totals.sum(axis=0), rtol=_ROUNDING, atol=0)
+        if 2 * agrees.sum() >= max(1, totals.any(axis=0).sum()):
+            is_margin |= is_named
+    return is_margin
 
 
 def _is_sum(row: np.ndarray, sums: np.ndarray, terms: np.ndarray, may_repeat: bool) -> bool:
@@ -125,12 +142,5 @@ def _is_sum(row: np.ndarray, sums: np.ndarray, terms: np.ndarray, may_repeat: bo
     Half of its numbers will do, as the others may be means or years. One that repeats a single term proves less.
     """
     agrees, filled = np.isclose(sums, row, rtol=_ROUNDING, atol=0) & (row != 0), max(1, np.count_nonzero(row))
-    return 2 * (agrees & (terms > 1)).sum(axis=1).max() >= filled or (
-        may_repeat and agrees.sum(axis=1).max() == filled
-    )
-
-
-def _has_stem(cells: pa.Array) -> bool:
-    """Return whether a total may be among the cells. Searching their bytes is far quicker than the pattern."""
-    characters = bytes(cells.buffers()[2] or b"")
-    return any(stem in characters for stem in _STEMS)
+    is_repeat = may_repeat and agrees.sum(axis=1).max() == filled
+    return bool(is_repeat or 2 * (agrees & (terms > 1)).sum(axis=1).max() >= filled)

@@ -21,7 +21,6 @@ from kerceptron._data.reading.layout import name_columns
 from kerceptron._data.reading.lines import Lines
 from kerceptron._data.reading.source import CHUNK_CELLS, NumberedColumns, Origin, TableSource, no_rows
 from kerceptron._data.reading.spans import as_time
-from kerceptron._data.reading.subtotals import without_subtotals
 
 _FILLED = re.compile(r"(?!```)\s*\S")
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
@@ -175,8 +174,6 @@ def _source(
     if not (written := list(map(write_cell, keys))):
         raise no_rows(origin.name)
     limits.check_columns(origin.name, len(written))
-    if origin.skips_subtotals:
-        parts = without_subtotals(parts, origin)
     source = TableSource(origin, name_columns(written, origin.expected, origin.notices), parts)
     source.declared.update(zip(source.columns, types, strict=False))
     return source
