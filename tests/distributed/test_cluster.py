@@ -159,7 +159,7 @@ def test_class_weights_move_the_boundary_or_drop_a_class(client):
 
 @pytest.mark.parametrize("model", MODELS, ids=name)
 def test_probabilities_are_calibrated(client, model, monkeypatch):
-    monkeypatch.setattr("kerceptron.distributed._calibration.calibration_plan", lambda rows: (5, 2))
+    monkeypatch.setattr("kerceptron.distributed._fit.calibration_plan", lambda rows: (5, 2))
     model, (X, y) = (
         fit(clone(model).set_params(probability=True), *lazy(*moons(3000), partitions=2), client),
         moons(seed=1),
@@ -277,7 +277,7 @@ def test_lazy_results_are_computed_on_the_workers(client):
 def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, small_slots, monkeypatch):
     model, (X, y) = MaxMarginPerceptron(), moons(800)
     calm = fit(clone(model), *lazy(X, y), client)
-    with killing_a_worker(client, monkeypatch, at_share=3):
+    with killing_a_worker(client, monkeypatch, at_share=11):
         shaken = fit(clone(model), *lazy(X, y), client)
     np.testing.assert_array_equal(shaken.decision_function(X), calm.decision_function(X))
 

@@ -62,7 +62,7 @@ def test_a_table_agrees_with_its_estimator_a_cluster_and_onnx(client, tmp_path, 
 
 @pytest.mark.parametrize("data", [moons, blobs])
 def test_an_estimator_from_a_cluster_agrees_with_one_machine(client, tmp_path, monkeypatch, data):
-    monkeypatch.setattr("kerceptron.distributed._calibration.calibration_plan", lambda rows: (2, 2))
+    monkeypatch.setattr("kerceptron.distributed._fit.calibration_plan", lambda rows: (2, 2))
     monkeypatch.setattr("kerceptron._core.classifier.calibration_plan", lambda rows: (2, 2))
     (X, y), (later, _) = data(500), data(40, seed=1)
     here = MaxMarginPerceptron(probability=True, random_state=0).fit(X, y)

@@ -13,6 +13,14 @@ def is_lazy(data: Any) -> bool:
     return bool(import_extra("dask", "dask").is_dask_collection(data))
 
 
+def as_lazy(data: Any) -> Any:
+    """Return lazy data as it is, and data in memory as an array of one block."""
+    if is_lazy(data):
+        return data
+    array = data if hasattr(data, "tocsr") else np.asarray(data)
+    return import_extra("dask.array", "dask").from_array(array, chunks=-1)
+
+
 def in_whole_rows(X: Any, name: str = "X") -> Any:
     """Return a lazy table whose blocks each hold all the columns, or raise if X is no such table."""
     if not is_lazy(X) or not hasattr(X, "ndim"):
@@ -71,8 +79,7 @@ def cut_like(X: Any, column: Any, name: str, *, several: bool = False) -> Any:
     """Return a lazy column, or `several`, cut as the rows of X are."""
     if column is None:
         raise ValueError(f"A fit requires {name} to be passed, but it is None.")
-    if not is_lazy(column):
-        column = import_extra("dask.array", "dask").from_array(np.asarray(column), chunks=-1)
+    column = as_lazy(column)
     if several and column.ndim == 2:
         column = in_whole_rows(column, name)
     elif column.shape[1:] not in ((), (1,)) or column.ndim == 0:

@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from kerceptron._perceptrons.budget_rule import BudgetLearner
 from kerceptron._perceptrons.online import first_solution
 from kerceptron._perceptrons.support import Support, mixed
 from kerceptron._runtime.monitor import Monitor
-from kerceptron.distributed._parts import TrainingParts
+from kerceptron.distributed._parts import Parts
 from kerceptron.kernels import Kernel
 
 _LEAST_ROUNDS = 4
@@ -32,27 +33,25 @@ class _RoundResult:
 
 @dataclass(frozen=True)
 class _Round:
-    """A round's rows and time. Each part is shuffled by `seed` and cut into `pieces`, of which it takes one."""
+    """Learns on from `start`. Each part is shuffled by `seed` and cut into `pieces`, of which it takes one."""
 
+    kernel: Kernel
+    budget: int
+    C: float
+    start: Support
     seed: list[int] | None
     piece: int
     pieces: int
     seconds: float
 
-
-def _learn(
-    kernel: Kernel, budget: int, C: float, current: _Round, part: Batch, start: Support
-) -> _RoundResult:
-    """Return the model after learning on from `start`, on this round's piece of a part."""
-    monitor = Monitor(time.monotonic() + current.seconds)
-    order = np.arange(len(part))
-    if current.seed:
-        np.random.default_rng(current.seed).shuffle(order)
-    order = np.array_split(order, current.pieces)[current.piece]
-    learner = BudgetLearner(kernel, start, budget, C, None)
-    learner.run(part.X, part.y, part.weights, part.numbers, order, monitor)
-    end = learner.support.without_inverse()
-    return _RoundResult(end, end.rows_seen - start.rows_seen, learner.steps_taken)
+    def learn(self, part: Batch) -> _RoundResult:
+        monitor = Monitor(time.monotonic() + self.seconds)
+        order = np.random.default_rng(self.seed).permutation(len(part)) if self.seed else np.arange(len(part))
+        order = np.array_split(order, self.pieces)[self.piece]
+        learner = BudgetLearner(self.kernel, self.start, self.budget, self.C, None)
+        learner.run(part.X, part.y, part.weights, part.numbers, order, monitor)
+        end = learner.support.without_inverse()
+        return _RoundResult(end, end.rows_seen - self.start.rows_seen, learner.steps_taken)
 
 
 def _without_repeats(support: Support) -> Support:
@@ -75,26 +74,23 @@ def _merge(kernel: Kernel, budget: int, results: list[_RoundResult]) -> _RoundRe
     return _RoundResult(support.without_inverse(), rows, sum(result.steps for result in results))
 
 
-def fit_budget(
-    model: BudgetPerceptron, training: TrainingParts, few: Batch, seed: int, monitor: Monitor
-) -> Solution:
+def fit_budget(model: BudgetPerceptron, training: Parts, few: Batch, seed: int, monitor: Monitor) -> Solution:
     """Return the budget model of all the parts. `few` is a sample that gives the shapes and the kernel."""
-    cluster, waves = training.cluster, training.waves()
-    kernel, support = few.fixed_kernel, first_solution(model, few).memory
-    pieces = math.ceil(_LEAST_ROUNDS / len(waves)) if len(cluster.slots) > 1 else 1
+    kernel, support, waves = few.fixed_kernel, first_solution(model, few).memory, training.waves()
+    pieces = math.ceil(_LEAST_ROUNDS / len(waves)) if len(training.cluster.slots) > 1 else 1
     rounds = [(wave, piece) for wave in waves for piece in range(pieces)]
+    budget, C = model.budget, float(model.C)
     epoch, reason = 0, "max_iter"
     while epoch < model.max_iter and reason == "max_iter":
         steps = 0
         # The shuffle across the workers has put the rows in order for the first pass.
         order_seed = [seed, epoch] if model.shuffle and epoch else None
         for done, (wave, piece) in enumerate(rounds, 1):
-            current = _Round(order_seed, piece, pieces, monitor.deadline - time.monotonic())
-            job = cluster.job(_learn, kernel, model.budget, float(model.C), current)
-            results = cluster.each(job, wave, [cluster.share(support)] * len(wave))
-            result = cluster.merged(
-                cluster.job(_merge, kernel, model.budget), results, _MERGED_AT_ONCE
-            ).result()
+            seconds = monitor.deadline - time.monotonic()
+            current = _Round(kernel, budget, C, support, order_seed, piece, pieces, seconds)
+            result = (
+                wave.mapped(current.learn).merged(partial(_merge, kernel, budget), _MERGED_AT_ONCE).result()
+            )
             support, steps = result.support, steps + result.steps
             monitor.report((epoch + done / len(rounds)) / model.max_iter, f"round {done}, {steps:,} steps")
             if monitor.out_of_time():

@@ -2,7 +2,7 @@
 
 import asyncio
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -95,7 +95,7 @@ class Job:
     """
 
     def __init__(self, function: Callable[..., Any], *constants: Any, threads: int | None = None) -> None:
-        self.__name__ = function.__name__.strip("_")
+        self.__name__ = import_extra("dask.utils", "dask").funcname(function).strip("_")
         self._function, self._constants = function, constants
         self._threads, self._device = threads or 1, config.current_device()
 
@@ -134,23 +134,14 @@ class Cluster:
             allow_other_workers=bool(self.slots),
         )
 
-    def each(self, job: Job, *columns: Sequence[Any]) -> list[Any]:
+    def each(self, job: Job, *columns: Iterable[Any], priority: int = 0) -> list[Any]:
         """Return a future of the job for each set of arguments, taken from the columns as `map` would."""
-        return [self.submit(place, job, *row) for place, row in enumerate(zip(*columns, strict=True))]
+        rows = enumerate(zip(*columns, strict=True))
+        return [self.submit(place, job, *row, priority=priority) for place, row in rows]
 
     def ask(self, job: Job, *columns: Sequence[Any]) -> list[Any]:
         """As `each`, but wait and return the results."""
         return list(self.client.gather(self.each(job, *columns)))
-
-    def merged(self, job: Job, futures: list[Any], at_once: int) -> Any:
-        """Return the future of all these merged by `job`, which takes a list of up to `at_once`.
-
-        The tree is fixed, so that the rounding does not depend on which worker is first.
-        """
-        while len(futures) > 1:
-            starts = range(0, len(futures), at_once)
-            futures = [self.submit(start, job, futures[start : start + at_once]) for start in starts]
-        return futures[0]
 
     def share(self, value: Any) -> Any:
         """Return a future of a value, sent once for workers to pass on. A scattered one would die with them."""

@@ -13,8 +13,8 @@ from kerceptron._core.elsewhere import PartSum
 from kerceptron._data.columns import Columns
 from kerceptron._learned.fit.problem import Rows
 from kerceptron._runtime.sizes import Sized
-from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import compacted, row_hashes
+from kerceptron.distributed._parts import Parts
 
 # A part is cut into pieces of so many rows, which take some tens of megabytes once they are lifted.
 _PIECE_ROWS = 16_384
@@ -41,75 +41,46 @@ def _without_copies(hashes: np.ndarray, rows: Rows) -> Rows:
     return replace(rows, weights=rows.weights * ~np.isin(row_hashes(rows.X), hashes))
 
 
-def _call(function: Callable[..., Any], *arguments: Any) -> Any:
-    return function(*arguments)
-
-
 def _sum_of_part(part_sum: PartSum, targets: TargetMap, part: Batch) -> np.ndarray:
     return part_sum(part.X, targets(part.y), part.sample_weights_or_ones)
 
 
 @dataclass(frozen=True, eq=False)
-class _Parts:
-    """`parts` are futures, with `sizes` rows."""
+class OtherParts(Parts):
+    """Parts of `sizes` rows. They are the solvers' `Elsewhere`, and `as_tables` the learned model's `OtherRows`."""
 
-    cluster: Cluster
-    parts: list[Any]
     sizes: list[int]
+    centres: int
+    targets: TargetMap = np.asarray
+    has_copies: bool = False
+    is_here = False
 
     @property
     def count(self) -> int:
         return sum(self.sizes)
 
-    def mapped(self, convert: Callable[[Any], Any]) -> Self:
-        shared = [self.cluster.share(convert)] * len(self.parts)
-        return replace(self, parts=self.cluster.each(self.cluster.job(_call), shared, self.parts))
-
-    def gathered(self, function: Callable[[Any], Any]) -> list[Any]:
-        return list(self.cluster.client.gather(self.mapped(function).parts))
-
-    def _future_total(self, function: Callable[[Any], np.ndarray]) -> Any:
-        return self.cluster.merged(self.cluster.job(sum), self.mapped(function).parts, _ADDED_AT_ONCE)
-
-
-@dataclass(frozen=True, eq=False)
-class RowsOnWorkers(_Parts):
-    """The solvers' `Elsewhere`, whose methods it has. Its parts are batches."""
-
-    centres: int
-    targets: TargetMap = np.asarray
-
     def converted(self, targets: TargetMap) -> Self:
         return replace(self, targets=targets)
 
     def sums(self, part_sum: PartSum) -> Iterator[np.ndarray]:
-        total = self._future_total(partial(_sum_of_part, part_sum, self.targets))
+        total = self.mapped(partial(_sum_of_part, part_sum, self.targets)).merged(sum, _ADDED_AT_ONCE)
         return map(self.cluster.client.gather, [total])
 
-    def as_tables(self, weight: float, has_copies: bool) -> "TablesOnWorkers":
+    def as_tables(self, weight: float, has_copies: bool) -> Self:
         pieces = [
             (part, slice(start, min(start + _PIECE_ROWS, size)))
             for part, size in zip(self.parts, self.sizes, strict=True)
             for start in range(0, size, _PIECE_ROWS)
         ]
         parts = self.cluster.each(self.cluster.job(_piece, weight), *zip(*pieces, strict=True))
-        return TablesOnWorkers(
-            self.cluster, parts, [rows.stop - rows.start for _, rows in pieces], has_copies
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class TablesOnWorkers(_Parts):
-    """The learned model's `OtherRows`, whose methods it has."""
-
-    has_copies: bool
-    is_here = False
+        sizes = [rows.stop - rows.start for _, rows in pieces]
+        return replace(self, parts=parts, sizes=sizes, has_copies=has_copies)
 
     def without(self, X: Columns, groups: np.ndarray) -> Self:
         return self.mapped(partial(_without_copies, row_hashes(X))) if self.has_copies else self
 
     def total(self, function: Callable[[Any], np.ndarray]) -> np.ndarray:
-        return np.asarray(self.cluster.client.gather(self._future_total(function)))
+        return np.asarray(self.cluster.client.gather(self.mapped(function).merged(sum, _ADDED_AT_ONCE)))
 
     @property
     def destinations(self) -> int:
@@ -122,11 +93,9 @@ class TablesOnWorkers(_Parts):
         join: Callable[[int, list[Any]], Any],
     ) -> list[Any]:
         cluster, splits, shared = self.cluster, self.mapped(split).parts, self.cluster.share(join)
-        joined = []
+        joined, call = [], cluster.job(operator.call)
         for place, piece in enumerate(local):
             pieces = cluster.client.map(operator.getitem, splits, [place] * len(splits), priority=2)
-            joined.append(
-                cluster.submit(place, cluster.job(_call), shared, place, [cluster.share(piece), *pieces])
-            )
+            joined.append(cluster.submit(place, call, shared, place, [cluster.share(piece), *pieces]))
         del splits, pieces  # So that a part is freed once it has been dealt out.
         return list(cluster.client.gather(joined))

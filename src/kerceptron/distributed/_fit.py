@@ -1,12 +1,13 @@
 """The course of a fit on a cluster."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from scipy.linalg import LinAlgError
 
 from kerceptron._core.batch import Batch
-from kerceptron._core.classifier import Classes, Classifier, calibrated_classes
+from kerceptron._core.classifier import Classes, Classifier, calibrated_classes, score_fold
 from kerceptron._core.estimator import (
     Estimator,
     convergence_warning,
@@ -16,6 +17,9 @@ from kerceptron._core.estimator import (
     set_state,
     warn_unconverged,
 )
+from kerceptron._core.folds import calibration_plan, calibration_split
+from kerceptron._core.functions.base import Function
+from kerceptron._core.held_out import HeldOut
 from kerceptron._core.state import Fitted, Solution
 from kerceptron._perceptrons.budget import BudgetPerceptron
 from kerceptron._perceptrons.kernel_perceptron import KernelPerceptron
@@ -24,19 +28,18 @@ from kerceptron._ridge.kernel_ridge import KernelRidge
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.distributed._blocks import blocks_together, cut_like, in_whole_rows
 from kerceptron.distributed._budget import fit_budget
-from kerceptron.distributed._calibration import solve_with_folds
 from kerceptron.distributed._cluster import check_versions, running_client
 from kerceptron.distributed._linear import fit_linear
 from kerceptron.distributed._loading import Partition
 from kerceptron.distributed._max_margin import fit_max_margin
-from kerceptron.distributed._parts import TrainingParts
+from kerceptron.distributed._parts import Parts
 from kerceptron.distributed._ridge import RidgeModel, draw_sample
 from kerceptron.distributed._scale import few_rows, kernel_over
 from kerceptron.distributed._shuffle import deal_rows
 from kerceptron.svm._max_margin import MaxMarginPerceptron
 
 Model = TypeVar("Model", bound=Estimator)
-Method = Callable[[Any, TrainingParts, Batch, int, Monitor], Solution]
+Method = Callable[[Any, Parts, Batch, int, Monitor], Solution]
 
 _METHODS: dict[type, Method] = {
     Perceptron: fit_linear,
@@ -157,18 +160,25 @@ def _fit_in_rounds(
     training, inputs = deal_rows(estimator, partitions, client, seed)
     few = few_rows(training)
     few.kernel = kernel_over(estimator, training, few.X)
-
-    def solve(training: TrainingParts, monitor: Monitor) -> Solution:
-        return method(estimator, training, few, seed, monitor)
-
+    count, used = calibration_plan(training.rows) if estimator.probability else (0, 0)
+    solution, held_out = method(estimator, training, few, seed, monitor.share(0, used + 1)), []
+    for number in range(used):
+        rest = training.mapped(partial(_training_part, fold := (count, seed, number)))
+        without_fold = method(estimator, rest, few, seed, monitor.share(number + 1, used + 1))
+        held_out += training.gathered(partial(_score, fold, without_fold.function, solution.function))
     task = Classes(few.classes, few.class_weights)
-    if estimator.probability:
-        solution, held_out = solve_with_folds(solve, training, seed, monitor)
-        task = calibrated_classes(estimator, task, held_out)
-    else:
-        solution = solve(training, monitor)
+    task = calibrated_classes(estimator, task, held_out) if held_out else task
     fitted = Fitted(inputs, solution, task, few.rows_given)
     if method is not fit_linear:
         return fitted, convergence_warning(estimator, fitted, few)
     # The linear model's warning tries it on rows, and those stay where they are.
-    return fitted, training.ask_fullest(convergence_warning, estimator, fitted)
+    return fitted, training.ask_fullest(partial(convergence_warning, estimator, fitted))
+
+
+def _training_part(fold: tuple[int, int, int], part: Batch) -> Batch:
+    return part.take(calibration_split(part.y, *fold)[0])
+
+
+def _score(fold: tuple[int, int, int], without_fold: Function, final: Function, part: Batch) -> HeldOut:
+    """Return a part's held-out logits in a fold. Only those leave the workers."""
+    return score_fold(part, calibration_split(part.y, *fold), without_fold, final)

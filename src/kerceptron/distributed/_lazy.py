@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import Any, TypeAlias
 from uuid import uuid4
 
@@ -15,7 +16,14 @@ from kerceptron._core.estimator import Estimator, final_estimator, fitted_state
 from kerceptron._core.kernel_mixin import KernelMixin
 from kerceptron._runtime.errors import import_extra
 from kerceptron._table_model.model import TableModel
-from kerceptron.distributed._blocks import blaming, block_sizes, blocks, in_whole_rows, is_lazy, pruned
+from kerceptron.distributed._blocks import (
+    as_lazy,
+    blaming,
+    block_sizes,
+    blocks,
+    in_whole_rows,
+    pruned,
+)
 from kerceptron.distributed._cluster import Job, check_default_cluster
 from kerceptron.kernels._foreign import Precomputed
 
@@ -92,12 +100,11 @@ def predict(estimator: Model, X: Any, *, probabilities: bool = False) -> Any:
     return _array("predict", copy.deepcopy(estimator), tasks, rows, chunks, empty.dtype)
 
 
-def _block(name: str, dtype: Any, kernel: Callable[..., np.ndarray], X: Any, Y: Any = None) -> np.ndarray:
-    shape = X.shape[0], (X if Y is None else Y).shape[0]
-    if 0 in shape:
+def _block(name: str, dtype: Any, kernel: Callable[..., np.ndarray], X: Any, Y: Any) -> np.ndarray:
+    if 0 in (shape := (X.shape[0], Y.shape[0])):
         return np.empty(shape, dtype)
     with blaming(name):
-        return np.asarray(kernel(X, X if Y is None else Y), dtype)
+        return np.asarray(kernel(X, Y), dtype)
 
 
 def _as_function(kernel: Any, parameters: dict[str, Any]) -> Any:
@@ -129,11 +136,7 @@ def kernel_matrix(kernel: Any, X: Any, Y: Any = None, **parameters: Any) -> Any:
     **parameters : those of a named kernel, such as `gamma`.
     """
     kernel, X = _as_function(kernel, parameters), in_whole_rows(X)
-    if Y is not None and not is_lazy(Y):
-        Y = import_extra("dask.array", "dask").from_array(
-            Y if hasattr(Y, "tocsr") else np.asarray(Y), chunks=-1
-        )
-    Y = X if Y is None or Y is X else in_whole_rows(Y, "Y")
+    Y = X if Y is None or Y is X else in_whole_rows(as_lazy(Y), "Y")
     if X.shape[1] != Y.shape[1] and not np.isnan(X.shape[1] + Y.shape[1]):
         raise ValueError(f"Incompatible dimension: X has {X.shape[1]} features and Y has {Y.shape[1]}.")
     X, Y = (pruned(X),) * 2 if Y is X else (pruned(X), pruned(Y))
@@ -142,11 +145,8 @@ def kernel_matrix(kernel: Any, X: Any, Y: Any = None, **parameters: Any) -> Any:
     )
     dtype, rows = np.float32 if single else np.float64, blocks(X)
     columns = rows if Y is X else blocks(Y)
-    tasks: dict[tuple[int, int], tuple[Any, ...]] = {}
-    for i, row in enumerate(rows):
-        for j, column in enumerate(columns):
-            if row is column:
-                tasks[i, j] = Job(_block, f"Partition {i}", dtype), row.key
-            else:
-                tasks[i, j] = Job(_block, f"Partition {i} of X or {j} of Y", dtype), row.key, column.key
+    tasks: dict[tuple[int, int], tuple[Job, Any, Any]] = {}
+    for (i, row), (j, column) in product(enumerate(rows), enumerate(columns)):
+        name = f"Partition {i}" if row is column else f"Partition {i} of X or {j} of Y"
+        tasks[i, j] = Job(_block, name, dtype), row.key, column.key
     return _array("kernel-matrix", kernel, tasks, rows + columns, (block_sizes(X), block_sizes(Y)), dtype)

@@ -1,6 +1,7 @@
 """Iterative parameter mixing: each worker thread runs the perceptron from the same weights, and they are averaged."""
 
 import time
+from functools import partial
 
 import numpy as np
 
@@ -14,11 +15,11 @@ from kerceptron._perceptrons.online import first_solution
 from kerceptron._perceptrons.perceptron import Perceptron, dense_solution
 from kerceptron._perceptrons.rule import LinearLearner
 from kerceptron._runtime.monitor import Monitor
-from kerceptron.distributed._parts import TrainingParts
+from kerceptron.distributed._parts import Parts
 
 
 def _visit(
-    rule: Rule, seed: list[int] | None, seconds: float, part: Batch, start: Weights
+    rule: Rule, seed: list[int] | None, seconds: float, start: Weights, part: Batch
 ) -> tuple[Weights, int]:
     """Return the weights after one pass over a part from `start`, and the number of mistakes."""
     if len(part) == 0:
@@ -51,22 +52,17 @@ def _errors(candidates: list[tuple[np.ndarray, np.ndarray]], part: Batch) -> np.
     return np.asarray(wrong.sum(axis=1) if part.weights is None else wrong @ part.weights)
 
 
-def fit_linear(
-    model: Perceptron, training: TrainingParts, few: Batch, seed: int, monitor: Monitor
-) -> Solution:
+def fit_linear(model: Perceptron, training: Parts, few: Batch, seed: int, monitor: Monitor) -> Solution:
     """Return the perceptron's solution on all the parts. `few` is a sample that gives the shapes."""
     weights = dense_solution(first_solution(model, few)).memory.weights
-    cluster, waves = training.cluster, training.waves()
     counter, reason = EpochCounter(training.rows, model.max_iter), ""
     pocket, least_error = weights.average(), np.inf
     while not reason:
         mistakes, rows_left = 0, training.rows
-        for wave in waves:
-            seconds = monitor.deadline - time.monotonic()
-            job = cluster.job(
-                _visit, rule_of(model), [seed, counter.epochs] if model.shuffle else None, seconds
-            )
-            ends, missed = zip(*cluster.ask(job, wave, [cluster.share(weights)] * len(wave)), strict=True)
+        order_seed = [seed, counter.epochs] if model.shuffle else None
+        for wave in training.waves():
+            visit = partial(_visit, rule_of(model), order_seed, monitor.deadline - time.monotonic(), weights)
+            ends, missed = zip(*wave.gathered(visit), strict=True)
             rows_left -= sum(end.rows_seen - weights.rows_seen for end in ends)
             weights, mistakes = _mixed(weights, list(ends)), mistakes + sum(missed)
             counter.report(1 - rows_left / training.rows, mistakes, monitor)
@@ -74,7 +70,7 @@ def fit_linear(
                 break
         if model.predictor == "pocket":
             candidates = [(weights.w, weights.b), weights.average()]
-            errors = np.sum(training.ask(_errors, candidates), axis=0)
+            errors = np.sum(training.gathered(partial(_errors, candidates)), axis=0)
             if errors.min() <= least_error:
                 pocket, least_error = candidates[errors.argmin()], errors.min()
         reason = counter.end_epoch(mistakes, whole=rows_left == 0, monitor=monitor)

@@ -24,27 +24,14 @@ from kerceptron._learned.typed_rows import named_rows
 from kerceptron._runtime.errors import import_extra
 from kerceptron._runtime.sizes import bytes_in
 from kerceptron.distributed._blocks import blaming
-from kerceptron.distributed._cluster import Cluster, Job
+from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import rows_to_judge, shared_profiles
-from kerceptron.distributed._parts import class_counts
+from kerceptron.distributed._parts import Parts, class_counts
 
 Partition = tuple[Any, Any, Any]
 """A lazy X, y, and weights or None."""
 _Checked = tuple[Batch, Inputs, list[str]]
 """A partition's rows, its columns, and the notices from reading them."""
-
-
-@dataclass(frozen=True)
-class Loaded:
-    """`settle(source, start)` gives each part on a worker."""
-
-    settle: Job
-    sources: list[Any]
-    starts: list[int]
-    inputs: Inputs
-    rows: int
-    size: int
-    has_part_of_one_class: bool
 
 
 @dataclass(frozen=True)
@@ -85,15 +72,8 @@ def _survey(checked: _Checked | None) -> _Survey | None:
     if checked is None:
         return None
     part, inputs, notices = checked
-    return _Survey(
-        part.rows_given,
-        bytes_in(part),
-        part.classes,
-        class_counts(part),
-        inputs,
-        part.y.shape[1:],
-        notices,
-    )
+    counts = class_counts(part)
+    return _Survey(part.rows_given, bytes_in(part), part.classes, counts, inputs, part.y.shape[1:], notices)
 
 
 def _settle(classes: np.ndarray, weights: np.ndarray, rows: int, checked: _Checked, start: int) -> Batch:
@@ -136,27 +116,30 @@ def _shared_inputs(surveys: dict[str, _Survey]) -> Inputs:
     return inputs
 
 
-def _answers(cluster: Cluster, question: Callable[[Any], Any], futures: list[Any]) -> dict[str, Any]:
+def _answers(client: Any, question: Callable[[Any], Any], futures: list[Any]) -> dict[str, Any]:
     """Return the answer of each partition that has one, by the partition's name."""
     answers = {}
-    for number, future in enumerate(cluster.client.map(question, futures, priority=1)):
+    for number, future in enumerate(client.map(question, futures, priority=1)):
         with blaming(name := f"Partition {number}"):
             if (answer := future.result()) is not None:
                 answers[name] = answer
     return answers
 
 
-def load(estimator: Estimator, partitions: Sequence[Partition], cluster: Cluster) -> Loaded:
-    """Return what is needed to use the partitions, after reading and checking each of them once."""
+def load(
+    estimator: Estimator, partitions: Sequence[Partition], client: Any
+) -> tuple[Parts, Inputs, int, int]:
+    """Return the checked parts, their columns, and their numbers of rows and of bytes. Each is read once."""
+    cluster = Cluster(client, estimator.n_jobs)
     delayed, profiles = import_extra("dask", "dask").delayed, None
     read = [delayed(_together, pure=False)(*partition) for partition in partitions]
     if isinstance(estimator, LearnedKernel):
-        read = cluster.client.compute(read)
-        profiles = shared_profiles(_answers(cluster, partial(_sample, len(read)), read))
+        read = client.compute(read)
+        profiles = shared_profiles(_answers(client, partial(_sample, len(read)), read))
     check = delayed(cluster.job(_check, clone(estimator), profiles), pure=False)
-    checked = cluster.client.compute([check(partition) for partition in read])
+    checked = client.compute([check(partition) for partition in read])
     del read
-    surveys = _answers(cluster, _survey, checked)
+    surveys = _answers(client, _survey, checked)
     warn_caller(dict.fromkeys(notice for survey in surveys.values() for notice in survey.notices))
     sources = [future for number, future in enumerate(checked) if f"Partition {number}" in surveys]
     if not (rows := sum(int(survey.counts.sum()) for survey in surveys.values())):
@@ -168,12 +151,6 @@ def load(estimator: Estimator, partitions: Sequence[Partition], cluster: Cluster
         classes, weights, counts = _classes(estimator.class_weight, surveys)
         rows = int(counts.sum())
     *starts, given = np.cumsum([0, *(survey.rows_given for survey in surveys.values())]).tolist()
-    return Loaded(
-        cluster.job(_settle, classes, weights, given),
-        sources,
-        starts,
-        _shared_inputs(surveys),
-        rows,
-        sum(survey.size for survey in surveys.values()),
-        any(len(survey.classes) == 1 and survey.counts[0] > 1 for survey in surveys.values()),
-    )
+    # Whatever uses a part goes before the next one, which may have to come from disk.
+    parts = Parts(cluster, sources).mapped(partial(_settle, classes, weights, given), starts, priority=-1)
+    return parts, _shared_inputs(surveys), rows, sum(survey.size for survey in surveys.values())

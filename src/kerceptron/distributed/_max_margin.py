@@ -5,6 +5,7 @@ weights, and the workers bring their residuals up to date.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from kerceptron._core.functions.one_against_one import class_pairs
 from kerceptron._core.state import Solution
 from kerceptron._core.stopping import worst_reason
 from kerceptron._runtime.monitor import Monitor
-from kerceptron.distributed._parts import TrainingParts, joined
+from kerceptron.distributed._parts import Parts, joined
 from kerceptron.distributed._residuals import (
     Candidates,
     Moves,
@@ -51,10 +52,10 @@ def _largest_weight(part: Batch) -> float:
     return 1.0 if part.weights is None else float(part.weights.max(initial=0))
 
 
-def _precision(model: MaxMarginPerceptron, kernel: Kernel, training: TrainingParts) -> str:
+def _precision(model: MaxMarginPerceptron, kernel: Kernel, training: Parts) -> str:
     """Return "float32" if a residual stays good to `tol` in it, as on one machine, and else "float64"."""
-    allowed = limits_of(model).allowed_error(model.C * max(training.ask(_largest_weight)), training.rows)
-    return "float32" if max(training.ask(_float32_error, kernel)) <= allowed else "float64"
+    allowed = limits_of(model).allowed_error(model.C * max(training.gathered(_largest_weight)), training.rows)
+    return "float32" if max(training.gathered(partial(_float32_error, kernel))) <= allowed else "float64"
 
 
 def _bias(shares: list[Candidates], top: float, bottom: float) -> float:
@@ -67,12 +68,9 @@ def _bias(shares: list[Candidates], top: float, bottom: float) -> float:
 class _Descent:
     """The client's state: the support vectors and their weights, and each pair's bias, violation and stop reason."""
 
-    def __init__(
-        self, model: MaxMarginPerceptron, training: TrainingParts, few: Batch, monitor: Monitor
-    ) -> None:
-        self.settings = SVMSettings(
-            few.fixed_kernel, float(model.C), _precision(model, few.fixed_kernel, training)
-        )
+    def __init__(self, model: MaxMarginPerceptron, training: Parts, few: Batch, monitor: Monitor) -> None:
+        kernel = few.fixed_kernel
+        self.settings = SVMSettings(kernel, float(model.C), _precision(model, kernel, training))
         self.limits, self.monitor, self.pairs = limits_of(model), monitor, class_pairs(len(few.classes))
         counts = training.counts.sum(axis=0)
         self.pair_rows = [int(counts[first] + counts[second]) for first, second in self.pairs]
@@ -149,22 +147,19 @@ class _Descent:
 
 
 def fit_max_margin(
-    model: MaxMarginPerceptron, training: TrainingParts, few: Batch, seed: int, monitor: Monitor
+    model: MaxMarginPerceptron, training: Parts, few: Batch, seed: int, monitor: Monitor
 ) -> Solution:
     """Return the SVM of all the parts. `few` is a sample that gives the classes and the kernel."""
-    descent, cluster, parts = _Descent(model, training, few, monitor), training.cluster, training.parts
-    moves, states = Moves(descent.support, descent.dual, descent.dual), [None] * len(parts)
+    descent = _Descent(model, training, few, monitor)
+    moves, states = Moves(descent.support, descent.dual, descent.dual), [None] * len(training.parts)
     remembered = round = 0
-    while sizes := descent.sizes(len(parts)):
+    while sizes := descent.sizes(len(training.parts)):
         remembered, round = remembered + len(moves.rows), round + 1
         if remembered > _MOVES_PER_SUPPORT_VECTOR * len(descent.support):
-            moves = Moves(descent.support, descent.dual, descent.dual)
-            states = [None] * len(parts)
-            remembered = 0
-        states = cluster.each(
-            cluster.job(advance, descent.settings), parts, states, [cluster.share(moves)] * len(parts)
-        )
-        moves = descent.improve(cluster.ask(cluster.job(offer, descent.settings, sizes), parts, states))
+            moves, remembered = Moves(descent.support, descent.dual, descent.dual), 0
+            states = [None] * len(training.parts)
+        states = training.mapped(partial(advance, descent.settings, moves), states).parts
+        moves = descent.improve(training.gathered(partial(offer, descent.settings, sizes), states))
         descent.report(round)
     order = np.argsort(descent.support.y, kind="stable")
     support = replace(descent.support, kernel=few.kernel)

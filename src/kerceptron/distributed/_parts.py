@@ -1,8 +1,10 @@
 """Training rows that stay on the workers."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,32 +33,48 @@ def joined(parts: Sequence[Batch]) -> Batch:
     )
 
 
-@dataclass(frozen=True)
-class TrainingParts:
-    """The training rows, as a future of each part. `counts` has shape (n_parts, n_classes)."""
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """A future of each part of the rows. A part is a `Batch`, or what `mapped` has made of one."""
 
     cluster: Cluster
     parts: list[Any]
-    counts: np.ndarray
 
-    @classmethod
-    def of(cls, cluster: Cluster, parts: list[Any]) -> "TrainingParts":
-        return cls(cluster, parts, np.array(cluster.ask(cluster.job(class_counts), parts)))
+    def mapped(self, convert: Callable[..., Any], *beside: Sequence[Any], priority: int = 0) -> Self:
+        """Return the parts as `convert` makes them, which is sent once. `beside` has further arguments for each."""
+        job, shared = self.cluster.job(operator.call), [self.cluster.share(convert)] * len(self.parts)
+        job.__name__ = self.cluster.job(convert).__name__  # Dask estimates a task's time by its name.
+        return replace(self, parts=self.cluster.each(job, shared, self.parts, *beside, priority=priority))
+
+    def gathered(self, function: Callable[..., Any], *beside: Sequence[Any]) -> list[Any]:
+        """As `mapped`, but wait and return the results."""
+        return list(self.cluster.client.gather(self.mapped(function, *beside).parts))
+
+    def merged(self, merge: Callable[[list[Any]], Any], at_once: int) -> Any:
+        """Return the future of all the parts merged, up to `at_once` at a time.
+
+        The tree is fixed, so that the rounding does not depend on which worker is first.
+        """
+        job, futures = self.cluster.job(merge), self.parts
+        while len(futures) > 1:
+            starts = range(0, len(futures), at_once)
+            futures = [self.cluster.submit(start, job, futures[start : start + at_once]) for start in starts]
+        return futures[0]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The numbers of rows, of shape (n_parts, n_classes)."""
+        return np.array(self.gathered(class_counts))
 
     @property
     def rows(self) -> int:
         return int(self.counts.sum())
 
-    def ask(self, function: Callable[..., Any], *constants: Any) -> list[Any]:
-        """Return `function(*constants, part)` for each part."""
-        return self.cluster.ask(self.cluster.job(function, *constants), self.parts)
+    def ask_fullest(self, function: Callable[[Batch], Any]) -> Any:
+        """Return `function(part)` for the part with the most rows."""
+        return Parts(self.cluster, [self.parts[self.counts.sum(axis=1).argmax()]]).gathered(function)[0]
 
-    def ask_fullest(self, function: Callable[..., Any], *constants: Any) -> Any:
-        """Return `function(*constants, part)` for the part with the most rows."""
-        fullest = self.parts[self.counts.sum(axis=1).argmax()]
-        return self.cluster.ask(self.cluster.job(function, *constants), [fullest])[0]
-
-    def waves(self) -> list[list[Any]]:
+    def waves(self) -> list["Parts"]:
         """Return the parts in groups that run at the same time, one part to a slot."""
-        slots = len(self.cluster.slots)
-        return [self.parts[start : start + slots] for start in range(0, len(self.parts), slots)]
+        parts, slots = self.parts, len(self.cluster.slots)
+        return [Parts(self.cluster, parts[start : start + slots]) for start in range(0, len(parts), slots)]

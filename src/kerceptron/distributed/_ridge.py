@@ -6,6 +6,7 @@ nothing is shuffled.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,11 +23,10 @@ from kerceptron._learned.typed_rows import profiled
 from kerceptron._ridge.centres import SAMPLE_ROWS_PER_CENTRE
 from kerceptron._ridge.kernel_ridge import KernelRidge
 from kerceptron._runtime import arguments
-from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import compacted
-from kerceptron.distributed._elsewhere import RowsOnWorkers
+from kerceptron.distributed._elsewhere import OtherParts
 from kerceptron.distributed._loading import Partition, load
-from kerceptron.distributed._parts import TrainingParts, class_counts, joined
+from kerceptron.distributed._parts import joined
 from kerceptron.distributed._scale import few_rows, kernel_over
 
 RidgeModel: TypeAlias = KernelRidge | LearnedKernelClassifier | LearnedKernelRegressor
@@ -77,22 +77,19 @@ def draw_sample(
     default = _CENTRES if is_ridge else 0
     centres = default if centres is None else arguments.whole("centres", centres, at_least=10)
     seed = int(generator_from(getattr(model, "random_state", 0)).integers(2**63))
-    loaded = load(model, partitions, cluster := Cluster(client, model.n_jobs))
-    training = TrainingParts.of(cluster, cluster.each(loaded.settle, loaded.sources, loaded.starts))
-    inputs = loaded.inputs
-    del loaded  # So that the workers hold each row only once.
+    training, inputs, _, _ = load(model, partitions, client)
     kernel = kernel_over(model, training, few_rows(training).X) if is_ridge else None
 
     rate = min(1.0, max(SAMPLE_ROWS_PER_CENTRE * centres, 0 if is_ridge else SAMPLE_ROWS) / training.rows)
     draw = _Draw(seed, rate, np.clip(LEAST_ROWS_OF_CLASS / training.counts.sum(axis=0), rate, 1))
-    sampled = cluster.each(cluster.job(_sampled, draw), training.parts)
-    others = cluster.each(cluster.job(_left_over, draw), training.parts) if rate < 1 else []
-    del training
-    sizes = [int(counts.sum()) for counts in cluster.ask(cluster.job(class_counts), others)]
-    sample = replace(joined(client.gather(sampled)), kernel=kernel)
+    sampled = training.mapped(partial(_sampled, draw))
+    others = training.mapped(partial(_left_over, draw)) if rate < 1 else None
+    del training  # So that the workers hold each row only once.
+    sample = replace(joined(client.gather(sampled.parts)), kernel=kernel)
     if isinstance(sample.X, Columns):
         inputs = profiled(inputs, sample.X)
-    if any(sizes):
-        parts = [part for part, size in zip(others, sizes, strict=True) if size]
-        sample.elsewhere = RowsOnWorkers(cluster, parts, list(filter(None, sizes)), centres)
+    if others and others.rows:
+        sizes = others.counts.sum(axis=1).tolist()
+        parts = [part for part, size in zip(others.parts, sizes, strict=True) if size]
+        sample.elsewhere = OtherParts(others.cluster, parts, list(filter(None, sizes)), centres)
     return sample, inputs

@@ -1,5 +1,6 @@
 """Dealing the rows to the workers' threads, in shuffled parts of even size, for the online learners and the SVM."""
 
+import copy
 import math
 import operator
 import warnings
@@ -14,7 +15,7 @@ from kerceptron._core.classifier import Classifier
 from kerceptron._core.state import Inputs
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._loading import Partition, load
-from kerceptron.distributed._parts import TrainingParts, joined
+from kerceptron.distributed._parts import Parts, joined
 
 # A task of the shuffle feeds at most this many others, so that n partitions never take n² tasks.
 _WIDEST_SPLIT = 32
@@ -23,54 +24,48 @@ _LEAST_SLOT_ROWS = 2000
 _PART_BYTES = 16 * 2**20
 
 
-def _split(settle: Any, seed: list[int], sizes: list[int], source: Any, start: int) -> list[Batch]:
+def _split(sizes: list[int], part: Batch, seed: int) -> list[Batch]:
     """Return a part's rows dealt at random into pieces, in proportion to `sizes`."""
-    part = settle(source, start) if settle else source
-    generator = np.random.default_rng([*seed, start])
-    ends = np.cumsum(sizes)[:-1] * len(part) / sum(sizes) + generator.random()
-    return [part.take(rows) for rows in np.split(generator.permutation(len(part)), ends.astype(np.intp))]
+    random = np.random.default_rng(seed)
+    ends = np.cumsum(sizes)[:-1] * len(part) / sum(sizes) + random.random()
+    return [part.take(rows) for rows in np.split(random.permutation(len(part)), ends.astype(np.intp))]
 
 
-def _join(seed: list[int], place: int, pieces: list[Batch]) -> Batch:
+def _join(seed: int, pieces: list[Batch]) -> Batch:
     """Return the pieces as one part, in a random order."""
     part = joined(pieces)
-    return part.take(np.random.default_rng([*seed, place]).permutation(len(part)))
+    return part.take(np.random.default_rng(seed).permutation(len(part)))
 
 
 def _shuffled(
-    cluster: Cluster, settle: Any, sources: list[Any], starts: list[int], count: int, seed: int
-) -> list[Any]:
-    """Return futures of `count` parts, each a random sample of all the rows.
+    cluster: Cluster,
+    sources: list[Any],
+    places: range,
+    width: int,
+    random: np.random.Generator,
+    rank: int = 0,
+) -> dict[int, Any]:
+    """Return the future of a part for each of the `places`, each a random sample of the sources' rows.
 
-    This is a radix shuffle. A row's destination is a number in base `width`, and each stage draws one more of its
-    digits. A node holds the rows of a run of sources whose destinations end in the same digits.
+    This is a radix shuffle. Each source is split among `width` groups of places, and a group's pieces are joined
+    `width` at a time. Those are the sources of that group's own shuffle, whose tasks have a higher `rank`.
     """
-    client, most = cluster.client, max(len(sources), count, 2)
-    stages = math.ceil(math.log(most, _WIDEST_SPLIT))
-    width = next(width for width in range(2, most + 1) if width**stages >= most)
-    by_ending = {0: (sources, starts)}
-    for stage in range(stages):
-        groups: dict[int, list[list[Any]]] = {}
-        for ending, (nodes, salts) in by_ending.items():
-            step = width**stage
-            endings = range(ending, min(count, step * width), step)
-            sizes = [len(range(longer, count, step * width)) for longer in endings]
-            job = cluster.job(_split, None if stage else settle, [seed, 0, stage, ending], sizes)
-            splits = client.map(job, nodes, salts, pure=False, priority=3 * stage)
-            pairs = [(split, digit) for split in splits for digit in range(len(endings))]
-            pieces = client.map(operator.getitem, *zip(*pairs, strict=True), priority=3 * stage + 1)
-            for digit, longer in enumerate(endings):
-                of_digit = pieces[digit :: len(endings)]
-                groups[longer] = [of_digit[start : start + width] for start in range(0, len(of_digit), width)]
-        by_ending = {}
-        for ending, runs in groups.items():
-            job = cluster.job(_join, [seed, 1, stage, ending])
-            nodes = [
-                cluster.submit(ending + run, job, run, pieces, priority=3 * stage + 2)
-                for run, pieces in enumerate(runs)
-            ]
-            by_ending[ending] = (nodes, list(range(len(nodes))))
-    return [by_ending[ending][0][0] for ending in range(count)]
+    groups = [places[digit::width] for digit in range(min(width, len(places)))]
+    split, seeds = cluster.job(_split, list(map(len, groups))), random.integers(2**63, size=len(sources))
+    splits = cluster.client.map(split, sources, seeds.tolist(), pure=False, priority=rank)
+    found: dict[int, Any] = {}
+    for digit, group in enumerate(groups):
+        pieces = cluster.client.map(operator.getitem, splits, [digit] * len(splits), priority=rank + 1)
+        runs = [pieces[start : start + width] for start in range(0, len(pieces), width)]
+        joins = [
+            cluster.submit(place, cluster.job(_join, random.integers(2**63)), run, priority=rank + 2)
+            for place, run in enumerate(runs, group[0])
+        ]
+        if len(group) == len(joins) == 1:
+            found[group[0]] = joins[0]
+        else:
+            found |= _shuffled(cluster, joins, group, width, random, rank + 3)
+    return found
 
 
 def _slots(client: Any, rows: int) -> list[str]:
@@ -83,20 +78,21 @@ def _slots(client: Any, rows: int) -> list[str]:
 
 def deal_rows(
     estimator: Classifier, partitions: Sequence[Partition], client: Any, seed: int
-) -> tuple[TrainingParts, Inputs]:
+) -> tuple[Parts, Inputs]:
     """Return the training rows on the workers, shuffled if the estimator asks for it, and their columns."""
-    loaded = load(estimator, partitions, Cluster(client, estimator.n_jobs))
-    cluster, inputs = Cluster(client, estimator.n_jobs, _slots(client, loaded.rows)), loaded.inputs
-    if getattr(estimator, "shuffle", True):
-        wanted, slots = min(loaded.size / _PART_BYTES, len(loaded.sources)), len(cluster.slots)
-        count = slots * math.ceil(wanted / slots)
-        parts = _shuffled(cluster, loaded.settle, loaded.sources, loaded.starts, count, seed)
-    else:
-        parts = cluster.each(loaded.settle, loaded.sources, loaded.starts)
-        if loaded.has_part_of_one_class:
+    training, inputs, rows, size = load(estimator, partitions, client)
+    cluster, sources = Cluster(client, estimator.n_jobs, _slots(client, rows)), training.parts
+    if not getattr(estimator, "shuffle", True):
+        training = Parts(cluster, cluster.each(cluster.job(copy.copy), sources))  # Each moves to its slot.
+        if any(np.count_nonzero(counts) == 1 < counts.sum() for counts in training.counts):
             warnings.warn(
                 "A partition holds only one class, which mixing learns badly from. Use shuffle=True.",
                 stacklevel=5,
             )
-    del loaded  # So that the workers can let go of each partition once it is dealt.
-    return TrainingParts.of(cluster, parts), inputs
+        return training, inputs
+    count = len(cluster.slots) * math.ceil(min(size / _PART_BYTES, len(sources)) / len(cluster.slots))
+    most = max(len(sources), count, 2)
+    stages = math.ceil(math.log(most, _WIDEST_SPLIT))
+    width = next(width for width in range(2, most + 1) if width**stages >= most)
+    parts = _shuffled(cluster, sources, range(count), width, np.random.default_rng(seed))
+    return Parts(cluster, [parts[place] for place in range(count)]), inputs
