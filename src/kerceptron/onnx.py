@@ -16,16 +16,15 @@ from sklearn.multioutput import MultiOutputClassifier
 from kerceptron import features, svm
 from kerceptron._core.estimator import final_estimator, fitted_state
 from kerceptron._core.registry import ESTIMATORS
-from kerceptron._io.export import onnx_model
+from kerceptron._io.export import add_model
 from kerceptron._io.export.decisions import label_array
-from kerceptron._io.export.graph import OPSET
+from kerceptron._io.export.graph import OPSET, Graph, Value
 from kerceptron._runtime.errors import import_extra
 
 __all__: list[str] = []
 
 _skl2onnx = import_extra("skl2onnx", "skl2onnx")
 _types = import_extra("skl2onnx.common.data_types", "skl2onnx")
-_onnx = import_extra("onnx", "skl2onnx")
 
 _CLASSIFIER_OPTIONS = {
     "zipmap": [True, False, "columns"],
@@ -44,11 +43,11 @@ def _declare_outputs(operator: Any) -> None:
             "Put a ColumnTransformer before it, or use kerceptron.export_onnx."
         )
     rows = given.get_first_dimension()
-    floats = (
-        _types.DoubleTensorType if isinstance(given.type, _types.DoubleTensorType) else _types.FloatTensorType
-    )
+    is_double = isinstance(given.type, _types.DoubleTensorType)
+    floats = _types.DoubleTensorType if is_double else _types.FloatTensorType
     if is_classifier(model):
-        labels = _types.Int64TensorType if _has_whole_labels(model) else _types.StringTensorType
+        is_text = label_array(model.classes_).dtype == object
+        labels = _types.StringTensorType if is_text else _types.Int64TensorType
         kinds = [labels([rows]), floats([rows, None if _shows_pairs(model) else len(model.classes_)])]
     elif is_outlier_detector(model):
         kinds = [_types.Int64TensorType([rows, 1]), floats([rows, 1])]
@@ -60,85 +59,21 @@ def _declare_outputs(operator: Any) -> None:
         output.type = kind
 
 
-def _has_whole_labels(model: Any) -> bool:
-    return label_array(model.classes_).dtype != object
-
-
 def _shows_pairs(model: Any) -> bool:
     return len(model.classes_) > 3 and getattr(model, "decision_function_shape", None) == "ovo"
 
 
-def _add_prefix(graph: Any, prefix: str) -> None:
-    """Rename every value. `onnx.compose.add_prefix` misses the constants that a loop reads from outside."""
-    for value in (*graph.input, *graph.output, *graph.initializer):
-        value.name = prefix + value.name
-    for node in graph.node:
-        node.input[:] = [prefix + name for name in node.input]
-        node.output[:] = [prefix + name for name in node.output]
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                _add_prefix(attribute.g, prefix)
-
-
-class _Splice:
-    """One model's graph, added to skl2onnx's. `outputs` maps its outputs' own names to their names there."""
-
-    def __init__(self, scope: Any, operator: Any, container: Any) -> None:
-        self._scope, self._container = scope, container
-        graph = onnx_model(operator.raw_operator).graph
-        if [value.name for value in graph.input] != ["X"]:
-            raise ValueError(
-                f"This {type(operator.raw_operator).__name__} was fitted on dates or categories, and takes its "
-                "own input for each column. Use kerceptron.export_onnx."
-            )
-        self._prefix = prefix = f"{scope.get_unique_variable_name('kerceptron')}/"
-        self.outputs = {value.name: prefix + value.name for value in graph.output}
-        _add_prefix(graph, prefix)
-        self.cast(operator.inputs[0].full_name, _onnx.TensorProto.DOUBLE, f"{prefix}X")
-        # The graph looks its labels up last, from their positions.
-        self._places = [
-            node.input[1] for node in graph.node if node.output[0] == self.outputs.get("prediction")
-        ]
-        container.initializers.extend(graph.initializer)
-        container.nodes.extend(graph.node)
-        container.node_domain_version_pair_sets.add(("", OPSET))
-
-    def node(self, op: str, *inputs: str, output: str = "", **attributes: Any) -> str:
-        output = output or self._scope.get_unique_variable_name(op)
-        self._container.nodes.append(
-            _onnx.helper.make_node(op, inputs, [output], self._prefix + output, **attributes)
-        )
-        return output
-
-    def constant(self, array: np.ndarray) -> str:
-        tensor = _onnx.numpy_helper.from_array(array, self._scope.get_unique_variable_name("constant"))
-        self._container.initializers.append(tensor)
-        return str(tensor.name)
-
-    def place(self) -> str:
-        """Return a classifier's predicted class, as a column of positions."""
-        return self.as_matrix(self._places[0])
-
-    def cast(self, value: str, element_type: int, output: str) -> None:
-        self.node("Cast", value, output=output, to=element_type)
-
-    def decide_by_score(self, output: Any, wrapper: Any, model: Any) -> None:
-        """Make one against rest compare this member's score, as it does in Python, and not its probability."""
-        reached, chooser = {output.full_name}, None
-        while chooser is None:
-            readers = [node for node in self._container.nodes if not reached.isdisjoint(node.input)]
-            chooser = next((node for node in readers if node.op_type == "ArgMax"), None)
-            if reached >= (further := {name for node in readers for name in node.output}) and chooser is None:
-                raise ValueError(
-                    "This version of skl2onnx cannot give one against rest the labels of Python."
-                )
-            reached |= further
-        is_member = self.constant(np.array([final_estimator(each) is model for each in wrapper.estimators_]))
-        score = self.node("CastLike", self.as_matrix(self.outputs["scores"]), chooser.input[0])
-        chooser.input[0] = self.node("Where", is_member, score, chooser.input[0])
-
-    def as_matrix(self, value: str) -> str:
-        return self.node("Flatten", value, axis=1)
+def _decide_by_score(score: Value, is_member: np.ndarray, output: str, nodes: list[Any]) -> None:
+    """Make one against rest compare this member's score, as it does in Python, and not its probability."""
+    reached, chooser = {output}, None
+    while chooser is None:
+        readers = [node for node in nodes if not reached.isdisjoint(node.input)]
+        chooser = next((node for node in readers if node.op_type == "ArgMax"), None)
+        if reached >= (further := {name for node in readers for name in node.output}) and chooser is None:
+            raise ValueError("This version of skl2onnx cannot give one against rest the labels of Python.")
+        reached |= further
+    compared = Value(score.graph, chooser.input[0])
+    chooser.input[0] = score.graph.node("Where", is_member, score.then("CastLike", compared), compared).name
 
 
 def _wrapper_of(model: Any, scope: Any) -> Any:
@@ -150,9 +85,8 @@ def _wrapper_of(model: Any, scope: Any) -> Any:
             getattr(wrapper, "final_estimator_", None),
             *(fold.estimator for fold in getattr(wrapper, "calibrated_classifiers_", ())),
         ]
-        if not isinstance(wrapper, MultiOutputClassifier) and any(
-            final_estimator(each) is model for each in members
-        ):
+        is_member = any(final_estimator(each) is model for each in members)
+        if is_member and not isinstance(wrapper, MultiOutputClassifier):
             return wrapper
     return None
 
@@ -179,24 +113,19 @@ def _wants_scores(model: Any, container: Any) -> bool:
     return is_known and container.get_options(model, {"raw_scores": False})["raw_scores"]
 
 
-def _class_scores(model: Any, wrapper: Any, splice: _Splice, container: Any) -> str:
+def _class_scores(model: Any, wrapper: Any, outputs: dict[str, Value], container: Any) -> Value:
     """Return a classifier's second output, which has a column for each class unless its reader needs otherwise."""
     method, is_binary = _method_read(model, wrapper, container), len(model.classes_) == 2
-    is_stacked = (
-        isinstance(wrapper, StackingClassifier) and final_estimator(wrapper.final_estimator_) is not model
-    )
+    is_stack = isinstance(wrapper, StackingClassifier)
+    is_stacked = is_stack and final_estimator(wrapper.final_estimator_) is not model
     if method == "predict":
         if is_stacked:
             raise ValueError('skl2onnx cannot stack labels. Use stack_method="auto".')
-        return splice.node(
-            "Equal", splice.place(), splice.constant(np.arange(len(model.classes_), dtype=np.int64))
-        )
+        return outputs["prediction"].with_axis(1).is_each_of(len(model.classes_))
     if method == "predict_proba":
-        probabilities = splice.outputs["probabilities"]
         # A stack of two classes takes one column from each member. skl2onnx picks it only if all give probabilities.
-        if is_stacked and is_binary and set(wrapper.stack_method_) != {"predict_proba"}:
-            return splice.node("Gather", probabilities, splice.constant(np.array([1], np.int64)), axis=1)
-        return probabilities
+        is_single = is_stacked and is_binary and set(wrapper.stack_method_) != {"predict_proba"}
+        return outputs["probabilities"].columns([1]) if is_single else outputs["probabilities"]
     if _shows_pairs(model) and wrapper is None and container.get_options(model, {"zipmap": True})["zipmap"]:
         raise ValueError(
             'With decision_function_shape="ovo" there is a score for each pair of classes, and not for each '
@@ -204,16 +133,16 @@ def _class_scores(model: Any, wrapper: Any, splice: _Splice, container: Any) -> 
         )
     if isinstance(wrapper, BaggingClassifier) and not hasattr(model, "predict_proba"):
         raise ValueError("skl2onnx cannot count the votes of a BaggingClassifier. Fit with probability=True.")
-    scores = splice.as_matrix(splice.outputs["scores"])
+    scores = outputs["scores"].then("Flatten")
     if not is_binary or is_stacked:
         return scores
-    negated = splice.node("Neg", scores)
+    negated = -scores
     if isinstance(wrapper, OneVsRestClassifier) and not _wants_scores(wrapper, container):
         # It takes the score for a probability, and compares that with one half.
-        scores = splice.node("Add", scores, splice.constant(np.array([0.5])))
+        scores = scores + 0.5
     # skl2onnx gives a lone SVC of scikit-learn the opposite order, and what reads its graph must be able to read ours.
     is_reversed = wrapper is None and isinstance(model, (svm.SVC, svm.NuSVC))
-    return splice.node("Concat", *((scores, negated) if is_reversed else (negated, scores)), axis=1)
+    return scores.graph.node("Concat", *((scores, negated) if is_reversed else (negated, scores)), axis=1)
 
 
 def _convert(scope: Any, operator: Any, container: Any) -> None:
@@ -222,25 +151,37 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
         raise ValueError(
             f"A {type(model).__name__} needs target_opset={OPSET} or later, not {container.target_opset}."
         )
-    splice = _Splice(scope, operator, container)
+    graph = Graph(suffix=f" of {scope.get_unique_variable_name('kerceptron')}")
+    outputs = add_model(graph, model)
+    if "columns" in graph.metadata:
+        raise ValueError(
+            f"This {type(model).__name__} was fitted on dates or categories, and takes its own input for each "
+            "column. Use kerceptron.export_onnx."
+        )
+    given = Value(graph, operator.inputs[0].full_name)
+    given.then("Cast", to=graph.element_type("float64"), into=graph.inputs[0].name)
     if is_classifier(model):
         wrapper = _wrapper_of(model, scope)
-        results = [splice.outputs["prediction"], _class_scores(model, wrapper, splice, container)]
+        results = [graph.labelled(outputs)["prediction"], _class_scores(model, wrapper, outputs, container)]
         if isinstance(wrapper, OneVsRestClassifier) and wrapper.label_binarizer_.y_type_ == "multiclass":
-            splice.decide_by_score(operator.outputs[1], wrapper, model)
+            is_member = np.array([final_estimator(each) is model for each in wrapper.estimators_])
+            score = outputs["scores"].then("Flatten")
+            _decide_by_score(score, is_member, operator.outputs[1].full_name, container.nodes)
     else:
-        results = [splice.as_matrix(value) for value in splice.outputs.values()]
+        results = [value.then("Flatten") for value in graph.labelled(outputs).values()]
     for result, output in zip(results, operator.outputs, strict=True):
-        splice.cast(result, output.type.to_onnx_type().tensor_type.elem_type, output.full_name)
+        result.then("Cast", to=output.type.to_onnx_type().tensor_type.elem_type, into=output.full_name)
+    container.initializers.extend(graph.constants)
+    container.nodes.extend(graph.nodes)
+    container.node_domain_version_pair_sets.add(("", OPSET))
 
 
-def _register() -> None:
-    estimators = [entry.load() for entry in ESTIMATORS.values()]
-    for kind in (*estimators, *(getattr(features, name) for name in features.__all__)):
-        options = _CLASSIFIER_OPTIONS if is_classifier(kind()) else None
-        _skl2onnx.update_registered_converter(
-            kind, f"Kerceptron{kind.__name__}", _declare_outputs, _convert, options=options
-        )
+def _register(kind: type) -> None:
+    name, options = f"Kerceptron{kind.__name__}", _CLASSIFIER_OPTIONS if is_classifier(kind()) else None
+    _skl2onnx.update_registered_converter(kind, name, _declare_outputs, _convert, options=options)
 
 
-_register()
+for _entry in ESTIMATORS.values():
+    _register(_entry.load())
+for _name in features.__all__:
+    _register(getattr(features, _name))

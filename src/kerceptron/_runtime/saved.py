@@ -24,7 +24,7 @@ from scipy import sparse
 Sizes = dict[str, int]
 # "outputs" counts the targets. Two classes have one output, and more have one for each class or for each pair.
 SHARED_AXES = ("features", "lifted features", "classes", "outputs", "support vectors")
-_LARGEST_COUNT = 2**62
+_LARGEST_COUNT, _LARGEST = 2**62, sys.float_info.max
 
 
 @dataclass
@@ -67,6 +67,10 @@ class Type:
         raise NotImplementedError
 
 
+def as_python(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
 @dataclass(eq=False)
 class Plain(Type):
     """A JSON value. With an `axis`, it is also the length of that axis."""
@@ -74,41 +78,29 @@ class Plain(Type):
     wanted: str
     is_valid: Callable[[Any], bool]
     axis: str = ""
+    convert: Callable[[Any], Any] = as_python
 
     def write(self, value: Any, store: Store, at: str) -> Any:
-        return value.item() if isinstance(value, np.generic) else value
+        return self.convert(value)
 
     def read(self, stored: Any, store: Store, at: str) -> Any:
         require(self.is_valid(stored), at, f"must be {self.wanted}")
         if self.axis:
             store.measure(self.axis, stored, at)
-        return stored
+        return self.convert(stored)
 
 
 def whole(at_least: int = 0, axis: str = "") -> Plain:
-    return Plain(
-        f"a whole number from {at_least} up",
-        lambda x: type(x) is int and at_least <= x < _LARGEST_COUNT,
-        axis,
-    )
+    wanted = f"a whole number from {at_least} up"
+    return Plain(wanted, lambda x: type(x) is int and at_least <= x < _LARGEST_COUNT, axis)
 
 
 def choice(*options: Any) -> Plain:
     return Plain(f"one of {options}", lambda x: any(type(x) is type(one) and x == one for one in options))
 
 
-class _Number(Type):
-    def write(self, value: Any, store: Store, at: str) -> float:
-        return float(value)
-
-    def read(self, stored: Any, store: Store, at: str) -> float:
-        require(
-            type(stored) in (int, float) and abs(stored) <= sys.float_info.max, at, "must be a finite number"
-        )
-        return float(stored)
-
-
-COUNT, FLAG, NUMBER = whole(), choice(False, True), _Number()
+COUNT, FLAG = whole(), choice(False, True)
+NUMBER = Plain("a finite number", lambda x: type(x) in (int, float) and abs(x) <= _LARGEST, convert=float)
 TEXT = Plain("text", lambda x: isinstance(x, str))
 
 
@@ -167,11 +159,8 @@ class RowMatrix(Type):
     def read(self, stored: Any, store: Store, at: str) -> Any:
         if self.null_if_empty and stored is None:
             return np.empty((0, 0))
-        rows = (
-            _sparse_rows(stored, store, at)
-            if isinstance(stored, dict)
-            else Array("", "", dtypes=self.dtypes).read(stored, store, at)
-        )
+        read = _sparse_rows if isinstance(stored, dict) else Array("", "", dtypes=self.dtypes).read
+        rows = read(stored, store, at)
         store.measure(self.axis, rows.shape[0], at)
         store.measure("features", rows.shape[1], at)
         # Rows on a renamed axis repeat the support vectors, so they are not counted again.
@@ -204,11 +193,11 @@ class Length:
     axis: str
 
 
+@dataclass(eq=False)
 class Axes:
     """Marks an object whose axes have other names in this place, such as `Axes({"outputs": "draws"})`."""
 
-    def __init__(self, renamed: dict[str, str]) -> None:
-        self.renamed = renamed
+    renamed: dict[str, str]
 
 
 # Marks a field that only repeats others. It is loaded as None, and a later check fills it in.

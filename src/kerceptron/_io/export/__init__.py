@@ -22,26 +22,26 @@ def export_onnx(model: Any, path: PathLike) -> None:
     A feature map gives `features`. This needs the `onnx` extra.
     """
     try:
-        data = onnx_model(model).SerializeToString()
+        graph = Graph()
+        data = graph.finish(add_model(graph, model)).SerializeToString()
     except ValueError as error:
         raise ValueError(f"Cannot export to {path}: {error}") from None
     with atomic_path(path) as draft:
         draft.write_bytes(data)
 
 
-def onnx_model(model: Any) -> Any:
-    """Return the model as an `onnx.ModelProto`."""
-    graph = Graph()
-    return graph.finish(
-        _table(graph, model) if isinstance(model, TableModel) else _steps(graph, _flat(model))
-    )
+def add_model(graph: Graph, model: Any) -> dict[str, Value]:
+    """Add the model's inputs and nodes to an empty graph, and return its outputs."""
+    if not isinstance(model, TableModel):
+        return graph.looped(_steps(graph, _flat(model)))
+    _check(model.estimator)
+    return graph.looped(tables.table_outputs(graph, model))
 
 
 def _flat(model: Any) -> list[Any]:
     if type(model) is Pipeline:
-        return [
-            inner for _, step in model.steps if step not in (None, "passthrough") for inner in _flat(step)
-        ]
+        steps = [step for _, step in model.steps if step not in (None, "passthrough")]
+        return [inner for step in steps for inner in _flat(step)]
     _check(model)
     return [model]
 
@@ -72,8 +72,3 @@ def _steps(graph: Graph, steps: list[Any]) -> dict[str, Value]:
             return decisions.outputs(step, X)
         X = learned.lifted(lift, X) if lift else preprocessing.transform(step, X)
     return {"features": X}
-
-
-def _table(graph: Graph, model: TableModel) -> dict[str, Value]:
-    _check(model.estimator)
-    return tables.table_outputs(model, tables.encode(graph, model))

@@ -4,6 +4,7 @@ All that is built runs in a loop over blocks of rows, so that a large batch need
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -68,6 +69,12 @@ class Value:
         """Return the one-hot booleans of whole numbers below `count`, given on a last axis of length 1."""
         return self.then("Equal", np.arange(count, dtype=np.int64))
 
+    def looked_up(self, table: Mapping[str, Any], default: str | int) -> "Value":
+        """Return the text or the whole number that the table has for each of these strings."""
+        kind = "string" if isinstance(default, str) else "int64"
+        answers = {f"values_{kind}s": list(table.values()) or [default], f"default_{kind}": default}
+        return self.then("LabelEncoder", domain="ai.onnx.ml", keys_strings=list(table) or [""], **answers)
+
     def refused(self, fault: str) -> "Value":
         """Return 0 for each of these booleans, and stop the run if any is true.
 
@@ -85,13 +92,15 @@ class Value:
 
 
 class Graph:
-    def __init__(self) -> None:
-        self._onnx = import_extra("onnx", "onnx")
+    """Every name ends in `suffix`, so that the nodes can be added to another graph's."""
+
+    def __init__(self, suffix: str = "") -> None:
+        self._onnx, self._suffix = import_extra("onnx", "onnx"), suffix
         self.labels = np.empty(0)
         self.metadata: dict[str, Any] = {}
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
-        self._inputs: list[Value] = []
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+        self.inputs: list[Value] = []
         self._columns: dict[str, Value] = {}
         self._numbers, self._bytes, self._widest = count(), 0, 1
         # The loop's current rows, and its condition, which is always true.
@@ -114,17 +123,17 @@ class Graph:
 
     def _fresh(self) -> Value:
         # A column's name cannot start with a blank, so these never meet an input's.
-        return Value(self, f" {next(self._numbers)}")
+        return Value(self, f" {next(self._numbers)}{self._suffix}")
 
     def element_type(self, dtype: str) -> int:
         return int(self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
-    def node(self, op: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Value:
-        """Add a node and return its first output. Inputs that are not yet values become constants."""
+    def node(self, op: str, *inputs: Any, outputs: int = 1, into: str = "", **attributes: Any) -> Value:
+        """Add a node and return its first output, which `into` may name. Plain inputs become constants."""
         as_value = self._factor if op in ("Mul", "Div") else self.constant
         names = [(x if isinstance(x, Value) else as_value(x)).name for x in inputs]
-        results = [self._fresh() for _ in range(outputs)]
-        self._nodes.append(self._onnx.helper.make_node(op, names, [x.name for x in results], **attributes))
+        results = [Value(self, into)] if into else [self._fresh() for _ in range(outputs)]
+        self.nodes.append(self._onnx.helper.make_node(op, names, [x.name for x in results], **attributes))
         return results[0]
 
     def dense(self, matrix: Any) -> np.ndarray:
@@ -153,7 +162,7 @@ class Graph:
         array = array.astype(np.float64, copy=False) if array.dtype.kind == "f" else array
         self.require_room(array.nbytes)
         self._bytes += array.nbytes
-        self._constants.append(self._onnx.numpy_helper.from_array(array, (constant := self._fresh()).name))
+        self.constants.append(self._onnx.numpy_helper.from_array(array, (constant := self._fresh()).name))
         return constant
 
     def holds(self, values_per_row: int) -> None:
@@ -163,21 +172,20 @@ class Graph:
     def input(self, name: str, dtype: str, *shape: int) -> Value:
         """Add an input, and return its current block of rows. A name that is taken gets underscores."""
         name = name.strip()
-        while name in ("", *_OUTPUT_NAMES, *(known.name for known in self._inputs)):
+        while name in ("", *_OUTPUT_NAMES, *(known.name for known in self.inputs)):
             name += "_"
-        self._inputs.append(Value(self, name, dtype, shape))
+        self.inputs.append(Value(self, name + self._suffix, dtype, shape))
         self.holds(int(np.prod(shape)))
-        return self._inputs[-1].then("Gather", self._block_rows, axis=0).shaped(*shape, dtype=dtype)
+        return self.inputs[-1].then("Gather", self._block_rows, axis=0).shaped(*shape, dtype=dtype)
 
     def column(self, name: str, kind: str) -> Value:
         """Add the input for one column of a table, and describe it in the metadata."""
         if name in self._columns:  # A quantile's exposure is also one of its inputs.
             return self._columns[name]
         cells = self._columns[name] = self.input(name, "float64" if kind in ("number", "date") else "object")
-        described = {"input": self._inputs[-1].name, "column": name, "kind": kind}
-        self.metadata.setdefault("columns", []).append(
-            described | ({"unit": DATE_UNIT} if kind == "date" else {})
-        )
+        described = {"input": self.inputs[-1].name, "column": name, "kind": kind}
+        unit = {"unit": DATE_UNIT} if kind == "date" else {}
+        self.metadata.setdefault("columns", []).append(described | unit)
         return cells
 
     def _declared(self, value: Value, *leading: str | None) -> Any:
@@ -186,20 +194,20 @@ class Graph:
         )
 
     def _take_nodes(self) -> list[Any]:
-        nodes, self._nodes = self._nodes, []
+        nodes, self.nodes = self.nodes, []
         return nodes
 
-    def finish(self, outputs: dict[str, Value]) -> Any:
-        """Return the `onnx.ModelProto`, with the nodes in their loop.
+    def looped(self, outputs: dict[str, Value]) -> dict[str, Value]:
+        """Put the nodes so far in their loop, and return these outputs for all the rows.
 
         The loop's blocks must be equal, so the last repeats a row to fill up.
         """
-        helper, zero, one = self._onnx.helper, np.int64(0), np.int64(1)
+        zero, one = np.int64(0), np.int64(1)
         results = [x.then("Identity").shaped(*x.shape, dtype=x.dtype) for x in outputs.values()]
         work = self._take_nodes()
 
         most = np.int64(np.clip(_BLOCK_VALUES // self._widest, 1, _MOST_BLOCK_ROWS))
-        end = self._inputs[0].then("Shape", end=1)
+        end = self.inputs[0].then("Shape", end=1)
         rows = end.then("Squeeze")
         fewest = self.maximum((rows + (most - one)) / most, one)
         size = self.maximum((rows + fewest - one) / fewest, one)
@@ -210,31 +218,36 @@ class Graph:
 
         turn, going = self._fresh().shaped(dtype="int64"), self._going
         goes_on = going.then("Identity").shaped(dtype="bool")
-        (turn * size + self.node("Range", zero, size, one)).then("Min", rows - one)
-        self._nodes[-1].output[0] = self._block_rows.name
-        body = helper.make_graph(
+        block = turn * size + self.node("Range", zero, size, one)
+        block.then("Min", rows - one, into=self._block_rows.name)
+        body = self._onnx.helper.make_graph(
             self._take_nodes() + work,
             "block",
             [self._declared(turn), self._declared(going)],
             [self._declared(goes_on), *(self._declared(x, None) for x in results)],
         )
 
+        self.nodes = before
         self.node("Loop", blocks, np.True_, outputs=len(results), body=body)
-        for name, stacked, result in zip(outputs, list(self._nodes[-1].output), results, strict=True):
+        found = {}
+        for name, stacked, result in zip(outputs, list(self.nodes[-1].output), results, strict=True):
             merged = Value(self, stacked).then("Reshape", np.array([-1, *result.shape], np.int64))
-            merged = merged.then("Slice", np.array([0]), end)
-            # Older runtimes crash on text that leaves a loop, so places do.
-            if name == "prediction" and len(self.labels):
-                self.node("Gather", self.labels, merged)
-                result.dtype = self.labels.dtype.name
-            self._nodes[-1].output[0] = result.name = name
-        graph = helper.make_graph(
-            before + self._take_nodes(),
-            "kerceptron",
-            [self._declared(x, "rows") for x in self._inputs],
-            [self._declared(x, "rows") for x in results],
-            self._constants,
-        )
+            found[name] = merged.then("Slice", np.array([0]), end).shaped(*result.shape, dtype=result.dtype)
+        return found
+
+    def labelled(self, outputs: dict[str, Value]) -> dict[str, Value]:
+        """Return the outputs with labels for their places. Older runtimes crash on text that leaves a loop."""
+        if not len(self.labels):
+            return outputs
+        labels = self.node("Gather", self.labels, outputs["prediction"])
+        return outputs | {"prediction": labels.shaped(dtype=self.labels.dtype.name)}
+
+    def finish(self, outputs: dict[str, Value]) -> Any:
+        """Return the `onnx.ModelProto` with these `looped` outputs."""
+        helper, labelled = self._onnx.helper, self.labelled(outputs).items()
+        results = [x.then("Identity", into=name).shaped(*x.shape, dtype=x.dtype) for name, x in labelled]
+        declared = [[self._declared(x, "rows") for x in values] for values in (self.inputs, results)]
+        graph = helper.make_graph(self.nodes, "kerceptron", *declared, self.constants)
         model = helper.make_model(
             graph,
             ir_version=_IR_VERSION,

@@ -81,14 +81,8 @@ def _number(encoder: NumberEncoder, x: Value) -> list[Value]:
 
 
 def _category(encoder: LevelEncoder, cells: Value) -> list[Value]:
-    count = len(encoder.levels)
-    codes = cells.then(
-        "LabelEncoder",
-        domain="ai.onnx.ml",
-        keys_strings=list(encoder.levels) or [""],
-        values_int64s=list(range(count)) or [0],
-        default_int64=count,
-    )
+    known = {level: code for code, level in enumerate(encoder.levels)}
+    codes = cells.looked_up(known, len(encoder.levels))
     if not isinstance(encoder, CategoryEncoder):
         return [codes.with_axis(1).cast()]
     features = [codes.with_axis(1).is_each_of(encoder.indicators).cast()] if encoder.indicators else []
@@ -101,7 +95,7 @@ def _curves(values: Value, firsts: np.ndarray, knots: np.ndarray, heights: np.nd
     """Return each curve at its column of `values`, in shape (rows, n_curves, n_outputs), as `interpolate` does."""
     graph, curves, lasts = values.graph, np.split(knots, firsts[1:-1]), firsts[1:] - 1
     # A category's codes are their own places. Searching its many knots would be slow.
-    is_coded = np.array([np.array_equal(own, np.arange(len(own))) for own in curves])
+    is_coded = np.array([np.array_equal(curve, np.arange(len(curve))) for curve in curves])
     searched = np.full((len(curves), np.diff(firsts)[~is_coded].max(initial=2) - 1), np.inf)
     for j in np.flatnonzero(~is_coded):
         searched[j, : len(curves[j]) - 1] = curves[j][1:]
@@ -128,9 +122,8 @@ def lifted(lift: CurveLift, features: Value) -> Value:
 def _curve_term(term: CurveTerm, features: Value) -> Value:
     if len(term.features) == 0:
         return features.graph.constant(0.0)
-    return _curves(features.columns(term.features), term.firsts, term.knots, term.heights).reduce(
-        "Sum", 1, keep=False
-    )
+    curves = _curves(features.columns(term.features), term.firsts, term.knots, term.heights)
+    return curves.reduce("Sum", 1, keep=False)
 
 
 def _last_at_most(rising: np.ndarray, values: Value) -> Value:
@@ -195,9 +188,8 @@ def _linked(link: Link, scores: Value, *, is_binary: bool) -> Value:
         return scores
     if isinstance(link, TargetLink):
         values = float(link.mean) + float(link.scale) * scores
-        return (
-            (values.then("Exp") if link.logarithmic else values).then("Max", link.low).then("Min", link.high)
-        )
+        values = values.then("Exp") if link.logarithmic else values
+        return values.then("Max", link.low).then("Min", link.high)
     shares = (1.0 - scores).then("Concat", scores, axis=1) if is_binary else scores
     sizes = shares.then("Abs") / SOFTNESS
     # Asinh is float32 only.

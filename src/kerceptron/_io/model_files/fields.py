@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from kerceptron._runtime.saved import SHARED_AXES, Sizes, Store, Type, choice, require, require_keys
@@ -25,20 +24,35 @@ class Maybe(Type):
 
 @dataclass
 class Several(Type):
+    """A list. A dict's entries are each a `Pair`, since JSON would turn its keys into text."""
+
     inner: Type
     collect: Callable[[list[Any]], Any] = tuple
     axis: str = ""
 
     def write(self, value: Any, store: Store, at: str) -> list[Any]:
-        return [self.inner.write(item, store, f"{at}.{place}") for place, item in enumerate(value)]
+        items = value.items() if isinstance(value, Mapping) else value
+        return [self.inner.write(item, store, f"{at}.{place}") for place, item in enumerate(items)]
 
     def read(self, stored: Any, store: Store, at: str) -> Any:
         require(isinstance(stored, list), at, "must be a list")
         if self.axis:
             store.measure(self.axis, len(stored), at)
-        return self.collect(
-            [self.inner.read(item, store, f"{at}.{place}") for place, item in enumerate(stored)]
-        )
+        items = [self.inner.read(item, store, f"{at}.{place}") for place, item in enumerate(stored)]
+        return self.collect(items)
+
+
+@dataclass
+class Pair(Type):
+    key: Type
+    value: Type
+
+    def write(self, value: Any, store: Store, at: str) -> list[Any]:
+        return [self.key.write(value[0], store, at), self.value.write(value[1], store, at)]
+
+    def read(self, stored: Any, store: Store, at: str) -> tuple[Any, Any]:
+        require(isinstance(stored, list) and len(stored) == 2, at, "must be a pair")
+        return self.key.read(stored[0], store, at), self.value.read(stored[1], store, at)
 
 
 @dataclass
@@ -59,7 +73,6 @@ class Renamed(Type):
 # By the name in the file: the type, or the attribute and the type where the attribute has another name.
 Fields = Mapping[str, Type | tuple[str, Type]]
 Check = Callable[[Any, Sizes], None]
-_signature = cache(inspect.signature)
 
 
 class Record(Type):
@@ -76,6 +89,9 @@ class Record(Type):
             name: spec if isinstance(spec, tuple) else (name, spec) for name, spec in fields.items()
         }
 
+    def holds(self, value: Any) -> bool:
+        return type(value) is self.cls  # A subclass has code of its own, which would be lost.
+
     def write(self, value: Any, store: Store, at: str) -> dict[str, Any]:
         stored = {}
         for name, (attribute, kind) in self.fields.items():
@@ -87,15 +103,13 @@ class Record(Type):
     def read(self, stored: Any, store: Store, at: str) -> Any:
         outer_axes = {*SHARED_AXES, *store.sizes}
         arguments = dict.fromkeys(self._not_saved) | self.attributes(stored, store, at)
-        value = checked(self.cls(**arguments), self._check, store, at)
+        value = self.checked(self.cls(**arguments), store, at)
         store.sizes = {axis: length for axis, length in store.sizes.items() if axis in outer_axes}
         return value
 
     def attributes(self, stored: Any, store: Store, at: str) -> dict[str, Any]:
         require(isinstance(stored, dict), at, f"must have the fields {list(self.fields)}")
-        newer = [
-            name for name in self.fields if store.is_older and name not in stored and self._has_default(name)
-        ]
+        newer = filter(self._has_default, self.fields.keys() - stored.keys()) if store.is_older else ()
         require_keys(stored | dict.fromkeys(newer), self.fields, at)
         return {
             attribute: kind.read(stored[name], store, f"{at}.{name}")
@@ -103,44 +117,25 @@ class Record(Type):
             if name in stored and not (isinstance(kind, Maybe) and kind.absent and stored[name] is None)
         }
 
+    def constructed(self, stored: dict[str, Any], store: Store, at: str) -> tuple[Any, dict[str, Any]]:
+        """Return the unfitted object that the field `parameters` holds, and the other fields. Axes start afresh."""
+        state, store.sizes = dict(stored), {}
+        unfitted = self.read(state.pop("parameters", None), store, f"{at}.parameters")
+        store.sizes = {}  # set_params may have changed a parameter since the fit.
+        return unfitted, state
+
     def _has_default(self, name: str) -> bool:
-        argument = _signature(self.cls).parameters.get(self.fields[name][0])
+        argument = inspect.signature(self.cls).parameters.get(self.fields[name][0])
         return argument is not None and argument.default is not argument.empty
 
-
-def checked(value: Any, check: Check | None, store: Store, at: str) -> Any:
-    """Return the value if it passes the check. A fault is reported with the value's place."""
-    try:
-        if check:
-            check(value, store.sizes)
-    except ValueError as error:
-        raise ValueError(f"{at} {error}") from None
-    return value
-
-
-class Transformer(Record):
-    """The constructor's `parameters`, beside the fields that fitting sets. It starts the axes afresh."""
-
-    def __init__(
-        self,
-        cls: Any,
-        parameters: Fields,
-        fields: Fields,
-        check: Check | None = None,
-    ) -> None:
-        super().__init__(cls, fields, check)
-        self.parameters = Record(cls, parameters)
-
-    def write(self, value: Any, store: Store, at: str) -> dict[str, Any]:
-        parameters = self.parameters.write(value, store, f"{at}.parameters")
-        return {"parameters": parameters, **super().write(value, store, at)}
-
-    def read(self, stored: Any, store: Store, at: str) -> Any:
-        state, store.sizes = dict(stored), {}
-        estimator = self.parameters.read(state.pop("parameters", None), store, f"{at}.parameters")
-        store.sizes = {}  # set_params may have changed a parameter since the fit.
-        vars(estimator).update(self.attributes(state, store, at))
-        return checked(estimator, self._check, store, at)
+    def checked(self, value: Any, store: Store, at: str) -> Any:
+        """Return the value if it passes the check. A fault is reported with the value's place."""
+        try:
+            if self._check:
+                self._check(value, store.sizes)
+        except ValueError as error:
+            raise ValueError(f"{at} {error}") from None
+        return value
 
 
 @dataclass
@@ -152,7 +147,7 @@ class OneOf(Type):
 
     def write(self, value: Any, store: Store, at: str) -> Any:
         for name, record in self.kinds.items():
-            if type(value) is record.cls:  # A subclass has code of its own, which would be lost.
+            if record.holds(value):
                 return {"kind": name, **record.write(value, store, at)}
         raise ValueError(self.refusal(value))
 

@@ -1,12 +1,14 @@
 """The types of what users choose freely: labels, parameters and random states."""
 
 import datetime
+import json
 import math
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
+from types import NoneType
 from typing import Any
 from uuid import UUID
 
@@ -14,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from kerceptron._io.model_files.fields import Several
-from kerceptron._runtime.saved import TEXT, RowMatrix, Store, Type, require, require_keys
+from kerceptron._runtime.saved import TEXT, RowMatrix, Store, Type, as_python, require, require_keys
 from kerceptron.kernels._inputs import as_rows, cast
 
 _TICK = datetime.timedelta(microseconds=1)
@@ -34,11 +36,7 @@ _LABEL_DTYPE = re.compile(
 )
 _MOST_LABEL_BYTES = 2**28
 _GENERATORS = {
-    "MT19937": np.random.MT19937,
-    "PCG64": np.random.PCG64,
-    "PCG64DXSM": np.random.PCG64DXSM,
-    "Philox": np.random.Philox,
-    "SFC64": np.random.SFC64,
+    name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 }
 # NumPy and the standard library answer a wrong value with any of these.
 _WRONG_VALUE = (ValueError, TypeError, LookupError, ArithmeticError)
@@ -48,14 +46,10 @@ def _has_tag(stored: Any, *tags: str) -> bool:
     return isinstance(stored, dict) and len(stored) == 1 and next(iter(stored)) in tags
 
 
-class _Scalar(Type):
+class Scalar(Type):
     def write(self, value: Any, store: Store, at: str) -> Any:
-        value = value.item() if isinstance(value, np.generic) else value
-        if (
-            value is None
-            or type(value) in (bool, int, str)
-            or (type(value) is float and math.isfinite(value))
-        ):
+        value = as_python(value)
+        if type(value) in (NoneType, bool, int, str) or (type(value) is float and math.isfinite(value)):
             return value
         if type(value) is tuple:
             return Several(self).write(value, store, at)
@@ -81,7 +75,7 @@ class _Scalar(Type):
         return value
 
 
-SCALAR = _Scalar()
+SCALAR = Scalar()
 
 
 class _Labels(Type):
@@ -131,43 +125,13 @@ class OrScalar(Type):
         return self.scalar.read(stored, store, at)
 
 
-@dataclass
-class Pairs(Type):
-    """[key, value] for each entry of a dict, whose keys JSON would turn into text, or of a list of pairs."""
-
-    key: Type
-    value: Type
-    collect: Callable[[list[Any]], Any] = dict
-
-    def write(self, value: Any, store: Store, at: str) -> Any:
-        return [
-            [self.key.write(key, store, at), self.value.write(item, store, f"{at}.{place}")]
-            for place, (key, item) in enumerate(value.items() if isinstance(value, Mapping) else value)
-        ]
-
-    def read(self, stored: Any, store: Store, at: str) -> Any:
-        are_pairs = isinstance(stored, list) and all(type(pair) is list and len(pair) == 2 for pair in stored)
-        require(are_pairs, at, "must be a list of pairs")
-        return self.collect(
-            [
-                (self.key.read(key, store, at), self.value.read(item, store, f"{at}.{place}"))
-                for place, (key, item) in enumerate(stored)
-            ]
-        )
-
-
-def _with_lists(state: Any) -> Any:
-    if isinstance(state, dict):
-        return {name: _with_lists(part) for name, part in state.items()}
-    return state.tolist() if isinstance(state, np.ndarray) else state
-
-
 class _RandomState(Type):
     """NumPy's own dict of state. Only a RandomState's has the key `gauss`."""
 
     def write(self, value: Any, store: Store, at: str) -> Any:
         is_legacy = isinstance(value, np.random.RandomState)
-        return _with_lists(value.get_state(legacy=False) if is_legacy else value.bit_generator.state)
+        state = value.get_state(legacy=False) if is_legacy else value.bit_generator.state
+        return json.loads(json.dumps(state, default=np.ndarray.tolist))
 
     def read(self, stored: Any, store: Store, at: str) -> Any:
         try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
@@ -20,8 +21,5 @@ def objects(stored: Any) -> Iterator[Document]:
 
 def added(tensors: Tensors, array: np.ndarray) -> str:
     """Store an array that the older version did not have, and return its name."""
-    number = len(tensors)
-    while (name := f"added {number}") in tensors:
-        number += 1
-    tensors[name] = array
+    tensors[name := f"added {uuid4()}"] = array
     return name

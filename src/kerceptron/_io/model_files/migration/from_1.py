@@ -33,14 +33,11 @@ def _classifier(old: Document, tensors: Tensors) -> Document:
     if held_out is not None:
         held_out["logits"] = held_out.pop("evidence")
     # Only the widest margin stored its classes' weights. The others work them out for each batch.
-    weights = (
-        take("class_weights")
-        if kind == "max_margin"
-        else added(tensors, np.ones(len(old["classes"]["values"])))
-    )
     if kind == "max_margin":
-        n_rows, features = take("training_shape")
+        weights, (n_rows, features) = take("class_weights"), take("training_shape")
         require(features == old["features"], "training_shape", "has another number of features")
+    else:
+        weights, n_rows = added(tensors, np.ones(len(old["classes"]["values"]))), take("rows_seen")
     new = {
         "kind": take("kind"),
         "parameters": take("parameters"),
@@ -53,7 +50,7 @@ def _classifier(old: Document, tensors: Tensors) -> Document:
             "held_out": held_out,
         },
         "solution": {**solution, "stop_reason": take("stop_reason"), "details": []},
-        "n_rows": n_rows if kind == "max_margin" else take("rows_seen"),
+        "n_rows": n_rows,
         "gamma_is_open": take("gamma_is_open", False),
         "agreement": take("agreement", None),
     }
@@ -63,31 +60,23 @@ def _classifier(old: Document, tensors: Tensors) -> Document:
 
 def _expansion(old: Document) -> Document:
     names = ("kernel", "support", "dual", "intercept", "precision")
-    return {
-        "kind": "expansion",
-        "vectors": old.pop("support_vectors"),
-        **{name: old.pop(name) for name in names},
-    }
+    kept = {name: old.pop(name) for name in names}
+    return {"kind": "expansion", "vectors": old.pop("support_vectors"), **kept}
 
 
 def _mistake_driven(old: Document, function: Document) -> Document:
     weights, linear = old.pop("weights"), {name: old.pop(name, None) for name in ("first_w", "missed_rows")}
     if (vote := old.pop("vote")) is not None:
-        function = {
-            "kind": "vote",
-            "average": function,
-            "voters": vote | linear,
-            "rows_seen": weights["rows_seen"],
-        }
+        voters, rows_seen = vote | linear, weights["rows_seen"]
+        function = {"kind": "vote", "average": function, "voters": voters, "rows_seen": rows_seen}
     require(vote is not None or linear == dict.fromkeys(linear), "the model", "has only part of its vote")
     memory = {"kind": "perceptron", "weights": weights, "mistakes": old.pop("mistakes")}
     return {"function": function, "n_iter": old.pop("epochs"), "memory": memory}
 
 
 def _perceptron(old: Document, tensors: Tensors) -> Document:
-    return _mistake_driven(
-        old, {"kind": "linear", "coef": old.pop("coef"), "intercept": old.pop("intercept")}
-    )
+    function = {"kind": "linear", "coef": old.pop("coef"), "intercept": old.pop("intercept")}
+    return _mistake_driven(old, function)
 
 
 def _max_margin(old: Document, tensors: Tensors) -> Document:
@@ -117,14 +106,8 @@ def _table(old: Document) -> Document:
     for column in old["encoding"].get("numeric", ()):
         column |= {"low": None, "high": None}
     positive = old["cutoff"] and old["cutoff"]["positive"]
-    return {
-        "earlier_rows": 0,
-        **old,
-        "rmse": None,
-        "positive": positive,
-        "frame_labels": None,
-        "label_type": None,
-    }
+    unknown = dict.fromkeys(("rmse", "frame_labels", "label_type"))
+    return {"earlier_rows": 0, **old, "positive": positive, **unknown}
 
 
 def _move_calibration(table: Document) -> None:
@@ -133,17 +116,12 @@ def _move_calibration(table: Document) -> None:
         return
     estimator = table["estimator"]
     parameters, classes = estimator["parameters"], len(estimator["task"]["labels"]["values"])
-    require(
-        estimator["task"]["calibration"] is None and parameters["probability"] is False,
-        "the table",
-        "is calibrated twice",
-    )
+    is_uncalibrated = estimator["task"]["calibration"] is None and parameters["probability"] is False
+    require(is_uncalibrated, "the table is calibrated twice")
     levelled = table["cutoff"] is None and parameters["class_weight"] is None
     # A table's two scores were -z and z, where an estimator's logits are half of those.
     old["slope"] *= 2 if classes == 2 else 1
     on_votes = classes > 2 and estimator["kind"] == "max_margin"
-    estimator["task"] |= {
-        "calibration": _calibration(old, levelled=levelled, on_votes=on_votes),
-        "held_out": None,
-    }
+    calibration = _calibration(old, levelled=levelled, on_votes=on_votes)
+    estimator["task"] |= {"calibration": calibration, "held_out": None}
     parameters["probability"] = True

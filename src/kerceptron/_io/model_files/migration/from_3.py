@@ -29,19 +29,14 @@ def _table(table: Document) -> None:
                 column |= {end: 86_400 * float(column[end]) for end in ("low", "high")}
         for column in categories:
             column |= {"type": {"kind": "category"}, "levels": column.pop("values")}
-        encoding["profiles"] = [*numbers, *categories]
+        encoding["profiles"] = profiles = [*numbers, *categories]
         if encoding["kind"] == "columns":
             encoding["scales"] = scales
         else:  # Version 2 kept a learned kernel's columns of each kind apart.
-            encoding["profiles"] += [
-                {"name": name, "type": {"kind": "text"}} for name in encoding.pop("text")
-            ]
-            order = encoding.pop("order")
-            require(
-                sorted(order) == sorted(each["name"] for each in encoding["profiles"]),
-                "the table orders other columns",
-            )
+            profiles += [{"name": name, "type": {"kind": "text"}} for name in encoding.pop("text")]
+            order, names = encoding.pop("order"), [profile["name"] for profile in profiles]
+            require(sorted(order) == sorted(names), "the table orders other columns")
             places = {name: place for place, name in enumerate(order)}
-            encoding["profiles"].sort(key=lambda profile: places[profile["name"]])
+            profiles.sort(key=lambda profile: places[profile["name"]])
     if encoding["kind"] in ("typed", "profiles"):
         encoding["kind"] = "columns"

@@ -9,15 +9,13 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from kerceptron._core.registry import ESTIMATORS, kind_of
-from kerceptron._io.model_files import checks
-from kerceptron._io.model_files.fields import OneOf, Record
+from kerceptron._io.model_files.fields import OneOf, Pair, Record, Several
 from kerceptron._io.model_files.schema.derived import record_of
 from kerceptron._io.model_files.schema.estimators import ESTIMATOR
 from kerceptron._io.model_files.schema.transformers import TRANSFORMERS
-from kerceptron._io.model_files.values import SCALAR, OrScalar, Pairs
+from kerceptron._io.model_files.values import SCALAR, OrScalar
 from kerceptron._runtime.errors import SKL2ONNX_ADVICE
-from kerceptron._runtime.saved import TEXT, Store
+from kerceptron._runtime.saved import TEXT, Sizes, require
 from kerceptron._table_model.model import TableModel
 
 
@@ -31,18 +29,14 @@ def _why_not_model(model: Any) -> str:
     )
 
 
-class _Model(OneOf):
-    """An estimator of the registry, or one of `kinds`."""
-
-    def write(self, value: Any, store: Store, at: str) -> Any:
-        return ESTIMATOR.write(value, store, at) if kind_of(value) else super().write(value, store, at)
-
-    def read(self, stored: Any, store: Store, at: str) -> Any:
-        is_estimator = isinstance(stored, dict) and stored.get("kind") in list(ESTIMATORS)
-        return ESTIMATOR.read(stored, store, at) if is_estimator else super().read(stored, store, at)
+def _check_pipeline(model: Any, sizes: Sizes) -> None:
+    require(model.steps, "has no steps")
+    for place, (_, step) in enumerate(model.steps, 1):
+        method = "fit" if place == len(model.steps) else "transform"
+        require(step in (None, "passthrough") or hasattr(step, method), f"has a step that cannot {method}")
 
 
-_STEP = _Model(dict(TRANSFORMERS), _why_not_model)
-_STEPS = Pairs(TEXT, OrScalar("step", BaseEstimator, _STEP), list)
-_STEP.kinds["pipeline"] = Record(Pipeline, {"steps": _STEPS, "verbose": SCALAR}, checks.pipeline)
-MODEL = _Model({**_STEP.kinds, "table": record_of(TableModel, estimator=ESTIMATOR)}, _why_not_model)
+_STEP = OneOf(ESTIMATOR.kinds | TRANSFORMERS, _why_not_model)
+_STEPS = Several(Pair(TEXT, OrScalar("step", BaseEstimator, _STEP)), list)
+_STEP.kinds["pipeline"] = Record(Pipeline, {"steps": _STEPS, "verbose": SCALAR}, _check_pipeline)
+MODEL = OneOf({**_STEP.kinds, "table": record_of(TableModel, estimator=ESTIMATOR)}, _why_not_model)

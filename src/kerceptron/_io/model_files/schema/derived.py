@@ -6,9 +6,8 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from kerceptron._io.model_files.fields import Maybe, OneOf, Record, Renamed, Several
+from kerceptron._io.model_files.fields import Maybe, OneOf, Pair, Record, Renamed, Several
 from kerceptron._io.model_files.schema.parameters import FITTED_KERNEL
-from kerceptron._io.model_files.values import Pairs
 from kerceptron._runtime.saved import COUNT, FLAG, NOT_SAVED, NUMBER, TEXT, Axes, Length, Plain, Type, choice
 from kerceptron.kernels import Kernel
 
@@ -54,7 +53,7 @@ def type_of(hint: Any) -> Type:
     if origin is tuple and parts[1:] == (...,):
         return Several(type_of(parts[0]), axis=mark.axis if isinstance(mark, Length) else "")
     if origin in (Mapping, dict):
-        return Pairs(type_of(parts[0]), type_of(parts[1]))
+        return Several(Pair(*map(type_of, parts)), dict)
     if is_union and set(parts) <= {str, int, float, bool}:
         return Plain(f"of the type {hint}", lambda value: isinstance(value, parts))
     if is_union:
