@@ -56,9 +56,8 @@ def plot_effects(model: Any, columns: Sequence[str] | None = None, *, lang: str 
     if classes:
         line = drawing.matplotlib("lines").Line2D
         keys = [line([], [], color=_colour(number)) for number in range(len(classes))]
-        figure.legend(
-            keys, [_wrapped(name, 20) for name in classes], loc="outside lower center", ncols=2 * across
-        )
+        names = [_wrapped(name, 20) for name in classes]
+        figure.legend(keys, names, loc="outside lower center", ncols=2 * across)
     return figure
 
 
@@ -73,10 +72,8 @@ def _chosen(effects: dict[str, Effect], columns: Sequence[str] | None) -> list[E
         raise ValueError(
             f"The model has no effect of {listing(unknown) or 'any column'} to draw. It has {listing(effects) or 'none'}."
         )
-    return [
-        each.commonest(_MOST_LEVELS) if each.kind == "category" else each
-        for each in map(effects.__getitem__, names)
-    ]
+    chosen = [effects[name] for name in names]
+    return [each.commonest(_MOST_LEVELS) if each.kind == "category" else each for each in chosen]
 
 
 def _colour(number: int) -> str:

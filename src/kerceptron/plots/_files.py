@@ -1,8 +1,7 @@
 """`kerceptron plot`: from a file or an example to a saved picture."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import confusion_matrix
@@ -18,15 +17,14 @@ from kerceptron._runtime.output import atomic_path, check_output
 from kerceptron.kernels._resolve import resolve_kernel
 from kerceptron.kernels._standard import BY_NAME
 from kerceptron.plots import _drawing as drawing
-from kerceptron.plots._boundary import draw_kernels, plot_boundary
+from kerceptron.plots._boundary import plot_boundary
 from kerceptron.plots._curve import held_out_splits, plot_learning_curve
-from kerceptron.plots._gif import write_gif
 from kerceptron.plots._lessons.dataset import Dataset, load_dataset
 from kerceptron.plots._lessons.exercise import Exercise
 from kerceptron.plots._lessons.scene import make_scene
-from kerceptron.plots._lift import draw_lift
 from kerceptron.plots._matrices import draw_confusion, plot_kernel_matrix
 from kerceptron.plots._page import check_language, notice_text
+from kerceptron.plots._runs import draw_kernels, draw_lift, write_gif
 from kerceptron.plots._words import literal
 from kerceptron.svm._max_margin import MaxMarginPerceptron
 from kerceptron.tables import evaluate_file
@@ -38,6 +36,16 @@ _MODELS = {"linear": Perceptron, "kernel": KernelPerceptron, "maxmargin": MaxMar
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _KERNEL = ("kernel", "gamma", "degree")
 _RUN = ("start", "seed", "rate", "tie", "epochs")
+# The options that each kind of plot takes.
+_KINDS = {
+    "boundary": ("model", *_KERNEL),
+    "lift": ("positive",),
+    "matrix": _KERNEL,
+    "kernels": ("positive", "gamma", "degree", "tie", "epochs"),
+    "curve": ("model", *_KERNEL),
+    "confusion": ("model", *_KERNEL),
+    "gif": ("positive", "lift", *_RUN),
+}
 
 
 def _pipeline(options: Options) -> Pipeline:
@@ -51,61 +59,22 @@ def _pipeline(options: Options) -> Pipeline:
     return make_pipeline(scaler, _MODELS[name](random_state=0, **settings))
 
 
-def _names(dataset: Dataset) -> np.ndarray:
-    return np.array(dataset.classes)[dataset.labels]
-
-
-def _boundary(dataset: Dataset, options: Options, lang: str) -> Any:
-    scene, y = make_scene(dataset), _names(dataset)
-    ax = plot_boundary(_pipeline(options).fit(scene.points, y), scene.points, y, lang=lang)
-    ax.set(xlabel=literal(scene.features[0]), ylabel=literal(scene.features[1]))
-    return ax
-
-
-def _lift(dataset: Dataset, options: Options, lang: str) -> Any:
-    return draw_lift(make_scene(dataset, options.get("positive")), None, lang)[0]
-
-
-def _matrix(dataset: Dataset, options: Options, lang: str) -> Any:
-    scaler, model = (step for _, step in _pipeline(options).steps)
-    X = scaler.fit_transform(dataset.X)
-    kernel = resolve_kernel(model.kernel, model.gamma, model.degree, model.coef0, X)
-    return plot_kernel_matrix(kernel, X, _names(dataset), lang=lang)
-
-
-def _kernels(dataset: Dataset, options: Options, lang: str) -> Any:
-    return draw_kernels(dataset, options.get("positive"), _exercise(options), None, lang).flat[0]
-
-
-def _curve(dataset: Dataset, options: Options, lang: str) -> Any:
-    return plot_learning_curve(_pipeline(options), dataset.X, dataset.labels, lang=lang)
-
-
-def _confusion(dataset: Dataset, options: Options, lang: str) -> Any:
-    splits = held_out_splits(dataset.X, dataset.labels)
-    predicted = cross_val_predict(_pipeline(options), dataset.X, dataset.labels, cv=splits)
-    return draw_confusion(confusion_matrix(dataset.labels, predicted), dataset.classes, None, lang)
-
-
-def _exercise(options: Options) -> Exercise:
-    return Exercise(**{key: options[key] for key in (*_RUN, "gamma", "degree") if key in options})
-
-
-class _Kind(NamedTuple):
-    draw: Callable[[Dataset, Options, str], Any] | None
-    options: tuple[str, ...]
-    planar: bool = True
-
-
-_KINDS = {
-    "boundary": _Kind(_boundary, ("model", *_KERNEL)),
-    "lift": _Kind(_lift, ("positive",)),
-    "matrix": _Kind(_matrix, _KERNEL, planar=False),
-    "kernels": _Kind(_kernels, ("positive", "gamma", "degree", "tie", "epochs")),
-    "curve": _Kind(_curve, ("model", *_KERNEL), planar=False),
-    "confusion": _Kind(_confusion, ("model", *_KERNEL), planar=False),
-    "gif": _Kind(None, ("positive", "lift", *_RUN)),
-}
+def _draw_model(kind: str, dataset: Dataset, pipeline: Pipeline, lang: str) -> Any:
+    """Return the axes of one of the plots that scale the features and name a model or a kernel."""
+    X, y, names = dataset.X, dataset.labels, np.array(dataset.classes)[dataset.labels]
+    if kind == "boundary":
+        scene = make_scene(dataset)
+        ax = plot_boundary(pipeline.fit(scene.points, names), scene.points, names, lang=lang)
+        ax.set(xlabel=literal(scene.features[0]), ylabel=literal(scene.features[1]))
+        return ax
+    if kind == "matrix":
+        X, model = pipeline[0].fit_transform(X), pipeline[1]
+        kernel = resolve_kernel(model.kernel, model.gamma, model.degree, model.coef0, X)
+        return plot_kernel_matrix(kernel, X, names, lang=lang)
+    if kind == "curve":
+        return plot_learning_curve(pipeline, X, y, lang=lang)
+    predicted = cross_val_predict(pipeline, X, y, cv=held_out_splits(X, y))
+    return draw_confusion(confusion_matrix(y, predicted), dataset.classes, None, lang)
 
 
 def plot_file(
@@ -120,8 +89,7 @@ def plot_file(
     lang: str,
 ) -> list[str]:
     """Save one kind of plot, and return the notices on what was sampled or left out."""
-    draw, accepted, planar = _KINDS[arguments.choice("The kind of plot", kind, _KINDS)]
-    saved_model = None
+    accepted, saved_model = _KINDS[arguments.choice("The kind of plot", kind, _KINDS)], None
     if kind == "confusion" and Path(options.get("model", "")).is_file():
         saved_model, accepted = options["model"], ("model",)
     refused = [name for name in options if name not in accepted]
@@ -131,7 +99,7 @@ def plot_file(
         raise ValueError(f"--{refused[0]} does not apply to this {kind} plot. Leave it out.")
     check_language(lang)
     check_output(output, [data, saved_model or data])
-    if draw and output.suffix.lower() not in _FORMATS:
+    if kind != "gif" and output.suffix.lower() not in _FORMATS:
         raise ValueError(
             f"The name of the picture must end in one of {', '.join(_FORMATS)}, unlike {output}."
         )
@@ -145,15 +113,20 @@ def plot_file(
             )
         _save(draw_confusion(report.scores.confusion, report.classes, None, lang), output)
         return report.notices
+    planar = kind not in ("matrix", "curve", "confusion")
     dataset = load_dataset(data, features=features, target=target, read=read, planar=planar)
-    if draw:
-        _save(draw(dataset, options, lang), output)
+    if "positive" not in accepted:
+        _save(_draw_model(kind, dataset, _pipeline(options), lang), output)
+        return [notice_text(notice, lang) for notice in dataset.notices]
+    scene = make_scene(dataset, options.get("positive"))
+    exercise = Exercise(**{key: options[key] for key in (*_RUN, "gamma", "degree") if key in options})
+    if kind == "gif":
+        write_gif(output, scene, exercise, "lift" in options, lang)
+    elif kind == "lift":
+        _save(draw_lift(scene, None, lang)[0], output)
     else:
-        write_gif(output, dataset, options.get("positive"), _exercise(options), "lift" in options, lang)
-    notices = (
-        make_scene(dataset, options.get("positive")).notices if "positive" in accepted else dataset.notices
-    )
-    return [notice_text(notice, lang) for notice in notices if notice["key"] != "stretched"]
+        _save(draw_kernels(scene, exercise, None, lang).flat[0], output)
+    return [notice_text(notice, lang) for notice in scene.notices if notice["key"] != "stretched"]
 
 
 def _save(ax: Any, output: Path) -> None:

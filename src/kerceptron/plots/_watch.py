@@ -10,6 +10,7 @@ from kerceptron._runtime.output import PathLike, atomic_path
 from kerceptron.plots._lessons.dataset import load_dataset
 from kerceptron.plots._lessons.exercise import Exercise
 from kerceptron.plots._lessons.lesson import make_lesson
+from kerceptron.plots._lessons.scene import make_scene
 from kerceptron.plots._page import check_language, notice_text, render_page
 
 
@@ -26,9 +27,8 @@ class Page:
             draft.write_text(self.html, encoding="utf-8")
 
     def _repr_html_(self) -> str:
-        frame = (
-            'title="Kerceptron" sandbox="allow-scripts" style="width:100%;height:820px;border:1px solid #ddd"'
-        )
+        style = "width:100%;height:820px;border:1px solid #ddd"
+        frame = f'title="Kerceptron" sandbox="allow-scripts" style="{style}"'
         return f'<iframe {frame} srcdoc="{escape(self.html)}"></iframe>'
 
 
@@ -75,7 +75,6 @@ def watch(
     """
     check_language(lang)
     exercise = Exercise(start, seed, rate, tie, epochs, gamma, degree)
-    dataset = load_dataset(data, y, features=features, target=target, read=read)
-    lesson = make_lesson(dataset, exercise, positive)
-    notices = tuple(notice_text(notice, lang) for notice in lesson.scene.notices)
-    return Page(render_page(dataset.example or "own", lesson, lang), notices)
+    scene = make_scene(load_dataset(data, y, features=features, target=target, read=read), positive)
+    html = render_page(scene.dataset.example or "own", make_lesson(scene, exercise), lang)
+    return Page(html, tuple(notice_text(notice, lang) for notice in scene.notices))

@@ -1,8 +1,9 @@
 """What the user wants drawn, from an example, a file, a data frame or arrays, as labelled numeric rows."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,7 @@ from sklearn.utils import check_array
 
 from kerceptron._data.columns import Column
 from kerceptron._data.columns.levels import category_of, merge_case, recode
-from kerceptron._data.reading import (
-    LibsvmSource,
-    ReadOptions,
-    SparseRows,
-    Table,
-    TableSource,
-    open_table,
-)
+from kerceptron._data.reading import LibsvmSource, ReadOptions, SparseRows, Table, TableSource, open_table
 from kerceptron._data.words import is_number, listing
 from kerceptron._table_model.labels import check_labels
 from kerceptron._table_model.matching import find_column
@@ -31,9 +25,7 @@ Notice = dict[str, Any]
 
 _MAX_SPARSE_FEATURES = 10_000
 # Word processors turn a minus sign into any of these.
-_DASHES = dict.fromkeys(
-    map(ord, "\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}"), "-"
-)
+_DASHES = "\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +39,7 @@ class Dataset:
     numbers: np.ndarray
     notices: list[Notice]
     title: str | None
-    example: str | None
+    example: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +79,12 @@ def load_dataset(
         raise ValueError("--target names the label column of a file or a data frame, and this is neither.")
     if isinstance(data, str) and not name and data.isalpha() and not Path(data).exists():
         raise ValueError(f"{data!r} is neither a file nor an example. The examples are {listing(EXAMPLES)}.")
+    if name:
+        return example_dataset(name, features)
 
     reservoir = Reservoir()
-    if name or y is not None:
-        X, labels = example(name) if name else (data, y)
-        columns = _from_arrays(X, labels, reservoir)
+    if y is not None:
+        columns = _from_arrays(data, y, reservoir)
     elif is_path or hasattr(data, "columns"):
         with open_table(data, read) as source:
             if isinstance(source, LibsvmSource):
@@ -102,10 +95,12 @@ def load_dataset(
                 columns = _from_table(source, target, reservoir)
     else:
         raise ValueError("An array of points needs its labels too: pass them as y.")
-    title = None
-    if not name:
-        title = Path(data).name if is_path else "X, y"
-    return _assemble(columns, _pick(columns, features, planar), reservoir, title, name)
+    title = Path(data).name if is_path else "X, y"
+    return _assemble(columns, _pick(columns, features, planar), reservoir, title)
+
+
+def example_dataset(name: str, features: Sequence[ColumnKey] | None = None) -> Dataset:
+    return replace(load_dataset(*example(name), features=features), title=None, example=name)
 
 
 def _sampled(chunks: Iterator[Any], labels_of: Callable[[Any], Column], reservoir: Reservoir) -> Any:
@@ -121,9 +116,8 @@ def _from_table(source: TableSource, target: ColumnKey | None, reservoir: Reserv
     label = source.columns[-1] if target is None else find_column(target, source, "--target")
     table = _sampled(source.chunks(), lambda chunk: chunk.categories(label), reservoir)
     numeric = [name for name in table.columns if name != label and table.infer(name).kind == "number"]
-    return _SampledRows(
-        source.name, numeric, table.numbers, merge_case(table.categories(label)), label, table
-    )
+    labels = merge_case(table.categories(label))
+    return _SampledRows(source.name, numeric, table.numbers, labels, label, table)
 
 
 def _from_libsvm(source: LibsvmSource, target: ColumnKey | None, reservoir: Reservoir) -> _SampledRows:
@@ -154,9 +148,8 @@ def _from_arrays(X: Any, y: Any, reservoir: Reservoir) -> _SampledRows:
     names = [str(name) for name in getattr(X, "columns", numbered)]
     labels = category_of(["" if label is None else str(label) for label in y.tolist()]).strings()
     kept = reservoir.admit(labels)
-    return _SampledRows(
-        "X", names, lambda name: values[kept, names.index(name)], category_of(labels[kept].tolist())
-    )
+    kept_labels = category_of(labels[kept].tolist())
+    return _SampledRows("X", names, lambda name: values[kept, names.index(name)], kept_labels)
 
 
 def _pick(columns: _SampledRows, features: Sequence[ColumnKey] | None, planar: bool) -> list[str]:
@@ -184,16 +177,14 @@ def _pick(columns: _SampledRows, features: Sequence[ColumnKey] | None, planar: b
 
 def _sorted_classes(names: Sequence[str]) -> list[str]:
     """Return the classes by value if all are numbers or bare signs, and otherwise alphabetically."""
-    numerals = {name: name.translate(_DASHES) for name in names}
+    numerals = {name: re.sub(f"[{_DASHES}]", "-", name) for name in names}
     numerals = {name: f"{text}1" if text in ("+", "-") else text for name, text in numerals.items()}
     if all(map(is_number, numerals.values())):
         return sorted(names, key=lambda name: float(numerals[name]))
     return sorted(names)
 
 
-def _assemble(
-    columns: _SampledRows, picked: list[str], reservoir: Reservoir, title: str | None, name: str | None
-) -> Dataset:
+def _assemble(columns: _SampledRows, picked: list[str], reservoir: Reservoir, title: str) -> Dataset:
     """Return the complete rows of the picked columns, with notices on what was left out."""
     X = np.column_stack([columns.values(feature) for feature in picked])
     complete = ~columns.labels.is_missing & ~np.isnan(X).any(axis=1)
@@ -212,22 +203,11 @@ def _assemble(
     notices: list[Notice] = []
     if isinstance(columns.rows, Table):
         notices.append({"key": "label", "name": columns.label_name})
-    sampled = reservoir.total > len(X)
-    if sampled:
+    if sampled := reservoir.total > len(X):
         notices.append({"key": "sampled", "count": len(X), "total": reservoir.total})
     if not complete.all():
         notices.append({"key": "incomplete", "count": int((~complete).sum()), "sampled": sampled})
-    if len(picked) == 2 and len(columns.names) > 2:
-        notices.append(
-            {"key": "two_features", "count": len(columns.names), "first": picked[0], "second": picked[1]}
-        )
-    return Dataset(
-        X[complete],
-        recode(labels, classes),
-        classes,
-        picked,
-        reservoir.numbers[complete],
-        notices,
-        title,
-        name,
-    )
+    if len(picked) == 2 and (count := len(columns.names)) > 2:
+        notices.append({"key": "two_features", "count": count, "first": picked[0], "second": picked[1]})
+    numbers = reservoir.numbers[complete]
+    return Dataset(X[complete], recode(labels, classes), classes, picked, numbers, notices, title)

@@ -9,6 +9,7 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from kerceptron._runtime import arguments
 
 Arrays = tuple[np.ndarray, np.ndarray]
+STORY_SEED = 2
 
 
 class Example(NamedTuple):
@@ -19,9 +20,8 @@ class Example(NamedTuple):
 
 
 def _xor() -> Arrays:
-    X, corner = make_blobs(
-        120, centers=[(1, 1), (-1, 1), (-1, -1), (1, -1)], cluster_std=0.33, random_state=1
-    )
+    corners = [(1, 1), (-1, 1), (-1, -1), (1, -1)]
+    X, corner = make_blobs(120, centers=corners, cluster_std=0.33, random_state=1)
     return X, corner % 2
 
 
@@ -68,18 +68,8 @@ def example(name: str) -> Arrays:
     return X.round(2), 2 * y - 1
 
 
-# The story's few points. From its seed's start, the perceptron misses one of each class.
-STORY_POINTS = [
-    (2, 1),
-    (-1, -2),
-    (-1, 2.5),
-    (-2, 0),
-    (1, 2),
-    (1.5, -2),
-    (2.5, -0.5),
-    (-2, -1.5),
-    (0.5, 1),
-    (0, -1),
-]
-STORY_LABELS = [1, -1, 1, -1, 1, -1, 1, -1, 1, -1]
-STORY_SEED = 2
+def story() -> Arrays:
+    """Return the story's points, by turns. From the start of `STORY_SEED`, the perceptron misses one of each class."""
+    positive = [(2, 1), (-1, 2.5), (1, 2), (2.5, -0.5), (0.5, 1)]
+    negative = [(-1, -2), (-2, 0), (1.5, -2), (-2, -1.5), (0, -1)]
+    return np.hstack([positive, negative]).reshape(-1, 2), np.tile([1, -1], len(positive))

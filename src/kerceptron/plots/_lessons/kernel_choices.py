@@ -30,14 +30,11 @@ def choose_kernels(points: np.ndarray, example: str | None, exercise: Exercise) 
     shift = _shift_for(points)
     suited = EXAMPLES[example].kernels if example else _suited_to(points, shift)
     given = {"gamma": exercise.gamma, "degree": exercise.degree}
-    return {
-        name: KernelChoice(
-            name,
-            {key: given.get(key) or value for key, value in settings.items()},
-            shift if name == "chi2" else np.zeros(2),
-        )
-        for name, settings in {"linear": {}, **suited}.items()
-    }
+    choices = {}
+    for name, usual in {"linear": {}, **suited}.items():
+        settings = {key: given.get(key) or value for key, value in usual.items()}
+        choices[name] = KernelChoice(name, settings, shift if name == "chi2" else np.zeros(2))
+    return choices
 
 
 def _shift_for(points: np.ndarray) -> np.ndarray:

@@ -26,10 +26,9 @@ class Scene:
     signs: np.ndarray
     classes: tuple[str | None, str]
     features: list[str]
-    numbers: np.ndarray
     bounds: Bounds
     notices: list[Notice]
-    title: str | None
+    dataset: Dataset
 
 
 def view_of(points: np.ndarray, most_unequal: float = _MOST_UNEQUAL) -> tuple[Bounds, bool]:
@@ -68,4 +67,4 @@ def make_scene(dataset: Dataset, positive: object = None) -> Scene:
     if not equal:
         notices.append({"key": "stretched"})
     names = (others[0] if len(others) == 1 else None, chosen)
-    return Scene(points, signs, names, features, dataset.numbers, bounds, notices, dataset.title)
+    return Scene(points, signs, names, features, bounds, notices, dataset)

@@ -21,7 +21,6 @@ formula stands between backticks. Many browser tests are marked `slow`: after a 
 import json
 import re
 from pathlib import Path
-from typing import Any
 
 from kerceptron._runtime import arguments
 from kerceptron.plots._lessons.dataset import Notice
@@ -56,9 +55,9 @@ def render_page(name: str, lesson: Lesson, lang: str) -> str:
     others = {key: other for key, other in built_in_lessons().items() if key != name}
     record = {
         "lang": lang,
-        "lessons": {key: _described(each) for key, each in {name: lesson, **others}.items()},
+        "lessons": {name: lesson, **others},
         # The story's text describes the rings under their usual settings.
-        "rings": _described(built_in_lessons()["circles"]),
+        "rings": built_in_lessons()["circles"],
         "text": {language: page_text(language) for language in LANGUAGES},
     }
     data = json.dumps(record, separators=(",", ":"), allow_nan=False, default=lambda array: array.tolist())
@@ -75,29 +74,18 @@ def render_page(name: str, lesson: Lesson, lang: str) -> str:
 
 def joined_scripts(*names: str) -> str:
     """Return these modules, each after those it imports, as one. Top-level names must therefore be unique."""
-    included: set[str] = set()
-    return "".join(_joined(name, included) for name in names)
+    sources: dict[str, str] = {}
 
+    def include(name: str) -> None:
+        if name not in sources:
+            for needed in _IMPORT.findall(source := _read(f"scripts/{name}")):
+                include(needed)
+            sources[name] = _IMPORT.sub("", source)
 
-def _described(lesson: Lesson) -> dict[str, Any]:
-    """Return the lesson as the page's scripts read it."""
-    described = {**vars(lesson.scene), **vars(lesson)}
-    # The page frames the points by itself, since its reader can change them.
-    del described["scene"], described["bounds"]
-    return {
-        **described,
-        "notices": [notice for notice in lesson.scene.notices if notice["key"] != "stretched"],
-    }
+    for name in names:
+        include(name)
+    return "".join(sources.values())
 
 
 def _read(name: str) -> str:
     return (_SOURCES / name).read_text(encoding="utf-8")
-
-
-def _joined(name: str, included: set[str]) -> str:
-    """Return a module after those of its imports that are not `included` yet, and add them all there."""
-    if name in included:
-        return ""
-    included.add(name)
-    source = _read(f"scripts/{name}")
-    return "".join(_joined(needed, included) for needed in _IMPORT.findall(source)) + _IMPORT.sub("", source)
