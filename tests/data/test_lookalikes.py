@@ -150,5 +150,18 @@ def test_a_firm_named_total_may_come_first_and_be_the_largest(tmp_path, monkeypa
     monkeypatch.setattr(streams, "BLOCK_BYTES", 300)
     path = write(tmp_path, "firm,x,up\nTotal,900,1\n" + "BP,9,0\nEni,7,1\n" * 5000)
     assert len(read(path)) == 10_001
-    assert "Took row 2, 'Total', as data" in notices(path)
+    assert "Row 2 looks like a total, but is no sum" in notices(path)
     assert len(read(write(tmp_path, "firm,year,x\nTotal,2020,5\nTotal,2021,8\nBP,2020,3\nBP,2021,4\n"))) == 4
+
+
+@pytest.mark.parametrize("name", ["World", "All regions", ""])
+def test_a_first_row_that_adds_up_all_others_needs_no_name(tmp_path, name):
+    report = under_its_total(frame := sales(4), name)
+    report.to_csv(tmp_path / "text", index=False)
+    assert values(report) == values(tmp_path / "text") == frame.to_dict("list")
+    assert len(read(report[:-1])) == len(frame)
+
+
+def test_a_huge_first_value_is_data(tmp_path, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 300)
+    assert len(read(write(tmp_path, "firm,x\nShell,99999999\n" + "BP,9\nEni,7\n" * 5000))) == 10_001

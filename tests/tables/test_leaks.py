@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import kerceptron
+from kerceptron._data.columns import Column
+from kerceptron._table_model.ids import is_repeated_id
 from kerceptron.tables import evaluate_file, fit_file
 from tests.tables.samples import houses, loans, policies, said
 
@@ -119,3 +121,11 @@ def test_an_additive_models_file_has_no_entry_for_each_held_out_row(tmp_path):
     assert b"held_out_" not in (tmp_path / "m").read_bytes()
     with pytest.raises(AttributeError, match="saved without rows"):
         kerceptron.load(tmp_path / "m").estimator.held_out_rows_  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "is_id"),
+    [("site index", 1, True), ("site index", 0.1, False), ("body mass index", 1, False)],
+)
+def test_a_measurement_is_no_repeated_id(name, step, is_id):
+    assert is_repeated_id(Column(name, "number", step * np.arange(50.0).repeat(4))) == is_id

@@ -52,17 +52,13 @@ def gives_intervals(estimator: BaseEstimator) -> bool:
 
 
 def task_of(estimator: BaseEstimator) -> str:
-    if hasattr(estimator, "classes_"):
-        return "classify"
-    return (
-        "regress" if is_regressor(estimator) else "outliers" if is_outlier_detector(estimator) else "classify"
-    )
+    if not hasattr(estimator, "classes_") and is_regressor(estimator):
+        return "regress"
+    return "outliers" if not hasattr(estimator, "classes_") and is_outlier_detector(estimator) else "classify"
 
 
 def estimator_classes(estimator: BaseEstimator) -> np.ndarray:
-    return (
-        np.array([-1, 1]) if task_of(estimator) == "outliers" else getattr(estimator, "classes_", np.empty(0))
-    )
+    return np.asarray([-1, 1] if task_of(estimator) == "outliers" else getattr(estimator, "classes_", []))
 
 
 def encoded_blocks(encoding: Encoding, cells: Cells) -> Iterator[Any]:
@@ -116,20 +112,17 @@ def predict_features(model: "TableModel", X: Any, coverage: float | None = None)
     prediction = ask(model.estimator, X, coverage)
     if model.threshold is None or prediction.probabilities is None:
         return prediction
-    return replace(
-        prediction, values=decide(prediction.probabilities, model.positive_position, model.threshold)
-    )
+    values = decide(prediction.probabilities, model.positive_position, model.threshold)
+    return replace(prediction, values=values)
 
 
 def predict_values(model: "TableModel", cells: Cells) -> Prediction:
     """Return the answers, without any scores or probabilities that they do not need."""
     if model.threshold or not isinstance(estimator := model.estimator, Classifier):
         return predict_cells(model, cells)
-    labels = decision_of(estimator).labels
+    labels, blocks = decision_of(estimator).labels, encoded_blocks(model.encoding, cells)
     with names_matched():
-        return Prediction.join(
-            [Prediction(map_scores(estimator, X, labels)) for X in encoded_blocks(model.encoding, cells)]
-        )
+        return Prediction.join([Prediction(map_scores(estimator, X, labels)) for X in blocks])
 
 
 def predict_cells(model: "TableModel", cells: Cells, coverage: float | None = None) -> Prediction:
@@ -139,7 +132,5 @@ def predict_cells(model: "TableModel", cells: Cells, coverage: float | None = No
         return Prediction.join([predict_features(model, X, coverage) for X in blocks])
     exposure = cells.values_of(model.exposure.name)
     rates = ask(model.estimator, model.encoding.encode(cells), coverage, np.where(exposure > 0, exposure, 1))
-    return Prediction(
-        rates.values * exposure,
-        interval=None if rates.interval is None else rates.interval * exposure[:, None],
-    )
+    interval = None if rates.interval is None else rates.interval * exposure[:, None]
+    return Prediction(rates.values * exposure, interval=interval)

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from kerceptron._core.folds import number_distinct_rows, number_distinct_sparse_rows
 from kerceptron._data.columns import Columns
+from kerceptron._data.reading import SparseRows
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,13 @@ class SparseCells:
 Cells = Columns | SparseCells
 
 
-def sparse_cells(matrix: sparse.csr_array, base: int) -> SparseCells:
-    """Return cells in one form, so that equal rows compare equal however they were written."""
-    matrix = sparse.csr_array(matrix)
+def read_sparse(rows: SparseRows, base: int, width: int) -> tuple[SparseCells, int]:
+    """Return the cells, so that equal rows compare equal however they were written; and how many lay beyond `width`."""
+    written, beyond = rows.matrix(base, width)
+    matrix = sparse.csr_array(written)
     matrix.eliminate_zeros()
     matrix.sort_indices()
-    return SparseCells(matrix, base)
+    return SparseCells(matrix, base), beyond
 
 
 def shuffled(cells: Cells, name: str, order: np.ndarray) -> Cells:
@@ -55,6 +57,5 @@ def number_distinct(cells: Cells) -> np.ndarray:
     """Return a number for each row, from 0, which only equal rows share."""
     if isinstance(cells, SparseCells):
         return number_distinct_sparse_rows(cells.matrix)
-    return number_distinct_rows(
-        [column.values for column in sorted(cells, key=lambda column: column.has_levels)]
-    )
+    numbers_first = sorted(cells, key=lambda column: column.has_levels)
+    return number_distinct_rows([column.values for column in numbers_first])

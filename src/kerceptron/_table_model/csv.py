@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kerceptron._data.columns import Column
+from kerceptron._data.columns.cells import TEXT
 from kerceptron._data.words import spreadsheet_text
 from kerceptron._runtime.output import PathLike, atomic_path
 from kerceptron._runtime.terminal import printable
@@ -20,16 +21,12 @@ class Sheet:
     def __init__(self, stream: TextIO) -> None:
         self._stream, self.is_terminal, self._has_header = stream, stream.isatty(), False
 
-    def texts(self, cells: Iterable[str]) -> list[str]:
-        """Return users' text, made safe for where it is going."""
-        return list(map(spreadsheet_text, map(printable, cells) if self.is_terminal else cells))
-
     def write_rows(self, rows: Iterable[Iterable[Any]]) -> None:
         csv.writer(self._stream, lineterminator="\n").writerows(rows)
         self._stream.flush()
 
     def write_columns(self, columns: Mapping[str, np.ndarray | Column | list[str]]) -> None:
-        """Write named columns of numbers, categories or users' text. The first call writes the header.
+        """Write named columns of numbers, categories or users' text, which stays text. The first call writes the header.
 
         A number is written in the fewest digits that give it back, and a missing value as an empty cell.
         """
@@ -47,16 +44,15 @@ class Sheet:
         if isinstance(column, Column):
             return self._cells(["", *column.levels]).take(column.values + 1)
         if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
-            return pa.array(column, from_pandas=True).cast(pa.large_string()).fill_null("")
-        cells = pa.array(self.texts(column), pa.large_string())
-        quoted = pc.binary_join_element_wise(
-            _text('"'), pc.replace_substring(cells, '"', '""'), _text('"'), _text("")
-        )
+            return pa.array(column, from_pandas=True).cast(TEXT).fill_null("")
+        texts = map(spreadsheet_text, map(printable, column) if self.is_terminal else column)
+        cells, quote = pa.array(list(texts), TEXT), _text('"')
+        quoted = pc.binary_join_element_wise(quote, pc.replace_substring(cells, '"', '""'), quote, _text(""))
         return pc.if_else(pc.match_substring_regex(cells, '[",\r\n]'), quoted, cells)
 
 
 def _text(text: str) -> pa.Scalar:
-    return pa.scalar(text, pa.large_string())
+    return pa.scalar(text, TEXT)
 
 
 @contextmanager

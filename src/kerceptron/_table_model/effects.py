@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kerceptron._data.columns.column import SECONDS_A_DAY
-
 INTERCEPT, MISSING = "(intercept)", "(missing)"
 
 
@@ -37,9 +35,8 @@ class Effect:
 
     def commonest(self, most: int, fewest_rows: int = 0) -> "Effect":
         """Return the commonest levels, from the highest effect down."""
-        chosen = np.argsort(-self.rows, kind="stable")[
-            : min(most, int(np.sum(self.rows.round() >= fewest_rows)))
-        ]
+        count = min(most, int(np.sum(self.rows.round() >= fewest_rows)))
+        chosen = np.argsort(-self.rows, kind="stable")[:count]
         order = np.argsort(-self.heights[chosen, 0, 0], kind="stable")
         return replace(self[chosen[order]], left_out=len(self.values) - len(chosen))
 
@@ -50,9 +47,8 @@ class Effect:
         def means(line: np.ndarray) -> np.ndarray:
             return np.bincount(runs, line * self.rows) / rows
 
-        return replace(
-            self, values=means(self.values), heights=np.apply_along_axis(means, 0, self.heights), rows=rows
-        )
+        heights = np.apply_along_axis(means, 0, self.heights)
+        return replace(self, values=means(self.values), heights=heights, rows=rows)
 
     def between(self, low: float, high: float) -> "Effect":
         """Return the part of a curve from `low` to `high`."""
@@ -71,9 +67,8 @@ def effects_by_column(table: Mapping[str, np.ndarray]) -> Iterator[Effect]:
     for name in dict.fromkeys(columns[1:]):
         lines = 1 + np.flatnonzero(columns[1:] == name)
         is_gap = np.array([value is None for value in values[lines]])
-        found = Effect(
-            name, "category", np.where(is_gap, MISSING, values[lines]), heights[lines], rows[lines]
-        )
+        named = np.where(is_gap, MISSING, values[lines])
+        found = Effect(name, "category", named, heights[lines], rows[lines])
         if not found.rows[~is_gap].any() or isinstance(first := values[lines[~is_gap][0]], str):
             yield found
             continue
@@ -85,12 +80,8 @@ def effects_by_column(table: Mapping[str, np.ndarray]) -> Iterator[Effect]:
             names = [value if isinstance(value, str) else f"{value:g}" for value in flag.values]
             yield replace(flag, values=np.array(names, object))
             continue
-        if is_date:
-            knots = (np.array(list(curve.values)) - np.datetime64(0, "s")) / np.timedelta64(
-                SECONDS_A_DAY, "s"
-            )
-        else:
-            knots = curve.values.astype(float)
+        knots = np.array(list(curve.values))
+        knots = (knots - np.datetime64(0, "s")) / np.timedelta64(1, "D") if is_date else knots.astype(float)
         gap = found[is_gap] if is_gap.any() else None
         yield replace(curve, kind="date" if is_date else "number", values=knots, gap=gap)
 

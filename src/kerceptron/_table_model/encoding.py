@@ -81,11 +81,8 @@ class ColumnEncoding:
         """Return the encoding of these rows as a matrix. Its profiles have only what that takes."""
         numbers = [column for column in cells if not column.has_levels]
         profiles = [Profile(column.name, column.type) for column in numbers]
-        profiles += [
-            Profile(column.name, ColumnType("category"), _commonest_levels(column))
-            for column in cells
-            if column.has_levels
-        ]
+        categories = (column for column in cells if column.has_levels)
+        profiles += [Profile(c.name, ColumnType("category"), _commonest_levels(c)) for c in categories]
         scales = (Scale.learn(stored_values(column), non_negative) for column in numbers)
         return cls(tuple(profiles), tuple(scales), non_negative)
 
@@ -217,9 +214,8 @@ class SparseEncoding:
         return np.maximum(dense, 0) if self.non_negative else dense
 
     def check_loaded(self, sizes: Sizes) -> None:
-        require(
-            within(self.columns, self.width) and (np.diff(self.columns) > 0).all(), "has columns out of order"
-        )
+        are_in_order = within(self.columns, self.width) and (np.diff(self.columns) > 0).all()
+        require(are_in_order, "has columns out of order")
         require(self.scale.all(), "has a scale of 0")
 
 
@@ -241,6 +237,4 @@ def learn_features(cells: Cells, non_negative: bool = False) -> Encoding:
 def names_by_kind(kinds: dict[str, str]) -> dict[str, list[str]]:
     """Return the names of the "numeric", "categorical" and "text" columns, as a report lists them."""
     groups = {"numeric": ("number", "date"), "categorical": ("category",), "text": ("text",)}
-    return {
-        group: [name for name, kind in kinds.items() if kind in members] for group, members in groups.items()
-    }
+    return {group: [name for name in kinds if kinds[name] in members] for group, members in groups.items()}

@@ -1,10 +1,10 @@
 """The labelled rows of a training file: which column is the label, and which rows belong together."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,14 +17,13 @@ from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.inputs import read_inputs
 from kerceptron._table_model.labels import check_labels, merged_labels
 from kerceptron._table_model.learners import loss_of
-from kerceptron._table_model.losses import check_loss_takes
 from kerceptron._table_model.matching import Layout, find_column, missing_label_advice
 from kerceptron._table_model.settings import OPTIONS, FitSettings
 from kerceptron._table_model.targets import numeric_target
-from kerceptron._table_model.weights import RowWeights, rows_that_count, unlabelled_notice
+from kerceptron._table_model.weights import RowWeights, rows_that_count, unlabelled_notice, with_labels
 
 _SAMPLE_ROWS = 1000
-Read = TypeVar("Read")
+_ROLES = ("drop", "group", "time", "series", "weight", "exposure")
 
 
 @dataclass(frozen=True)
@@ -71,11 +70,7 @@ def name_columns(source: Any, settings: FitSettings) -> dict[str, list[str]]:
 
 def choose_label(source: Any, named: dict[str, list[str]]) -> str:
     """Return `--target`, or else the column that the file calls the class, or the last one without a role."""
-    roles = {
-        name: option
-        for option in ("drop", "group", "time", "series", "weight", "exposure")
-        for name in named[option]
-    }
+    roles = {name: option for option in _ROLES for name in named[option]}
     remaining = [name for name in source.columns if name not in roles and name not in named["by"]]
     if not remaining and not named["target"]:
         raise ValueError(f"No column of {source.name} is left to be the label.")
@@ -93,33 +88,25 @@ def gather_examples(
     layout = Layout("label")
     if isinstance(rows, Table):
         layout = Layout(choose_label(source, named), source.columns, source.has_header, older_rules=False)
-    if named["weight"] and named["weight"] == named["exposure"]:
+    weight, exposed, group, time, by = (
+        next(iter(named[option]), None) for option in ("weight", "exposure", "group", "time", "by")
+    )
+    if weight and weight == exposed:
         raise ValueError("--exposure weighs the rows already, so its column cannot be --weight too.")
     notices: list[str] = []
-    labels = None
-    if settings.is_learned:
-        labels = numeric_target(rows, layout.label, settings, notices)
+    labels = numeric_target(rows, layout.label, settings, notices) if settings.is_learned else None
     if labels is None:
         labels = _classes(rows, layout.label, settings, notices, complete=complete)
     else:
         notices += unlabelled_notice(int(labels.is_missing.sum()))
-        check_loss_takes(loss_of(settings), labels, rows)
-    if labels.is_missing.any():
-        rows, labels = rows.take(np.flatnonzero(~labels.is_missing)), labels[~labels.is_missing]
-
-    def column(option: str, read: Callable[[Any, str], Read]) -> Read | None:
-        return read(rows, named[option][0]) if named[option] else None
-
-    weight = next(iter(named["weight"]), None)
-    exposure = column("exposure", lambda table, name: Profile(name, table.infer_quantity(name)))
-    labelled = len(labels)
-    rows, labels, weights = rows_that_count(rows, labels, weight, exposure, notices)
-    if len(labels) < labelled and len(np.unique(labels.values)) < 2:
+    labelled, labels = with_labels(rows, labels, loss_of(settings))
+    exposure = Profile(exposed, labelled.infer_quantity(exposed)) if exposed else None
+    kept, labels, weights = rows_that_count(labelled, labels, weight, exposure, notices)
+    if len(kept) < len(labelled) and len(np.unique(labels.values)) < 2:
         raise ValueError(f"The rows of {rows.name} that weigh more than 0 do not differ in their label.")
-    cells = read_inputs(rows, layout.label, named, settings, notices)
-    if absent := [
-        name for name in named["series"] if not isinstance(cells, Columns) or name not in cells.names
-    ]:
+    cells = read_inputs(kept, layout.label, named, settings, notices)
+    kinds = {column.name: column.kind for column in cells} if isinstance(cells, Columns) else {}
+    if absent := [name for name in named["series"] if name not in kinds]:
         raise ValueError(f"--series cannot name {absent[0]!r}, which is not one of the model's inputs.")
     return Examples(
         layout,
@@ -127,25 +114,21 @@ def gather_examples(
         labels,
         notices,
         weights,
-        column(
-            "group",
-            lambda table, name: group_numbers(merge_case(table.categories(name, are_inputs=True)).values),
-        ),
-        column("time", _time_column),
-        column("by", read_by),
+        group_numbers(merge_case(kept.categories(group, are_inputs=True)).values) if group else None,
+        _time_column(kept, time) if time else None,
+        read_by(kept, by) if by else None,
         weight,
         exposure,
-        _directions(cells, labels, named, settings),
+        _directions(kinds, labels, named, settings),
         named["series"],
     )
 
 
 def _directions(
-    cells: Cells, labels: Column, named: dict[str, list[str]], settings: FitSettings
+    kinds: Mapping[str, str], labels: Column, named: dict[str, list[str]], settings: FitSettings
 ) -> dict[str, int]:
     """Return each constrained column's direction, and refuse a constraint that cannot hold."""
     directions: dict[str, int] = {}
-    kinds = {column.name: column.kind for column in cells} if isinstance(cells, Columns) else {}
     for option, direction in (("increasing", 1), ("decreasing", -1)):
         for name in named[option]:
             if len(labels.levels) > 2:

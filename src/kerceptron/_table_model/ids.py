@@ -64,9 +64,11 @@ def _is_counter(distinct: np.ndarray) -> bool:
 
 def is_repeated_id(column: Column) -> bool:
     """Whether the column may name customers or sites, of which later rows could bring new ones."""
-    is_named = _ID_NAME.search(column.name) or _NUMBER_NAME.search(column.name)
-    if column.kind != "category" and not (column.kind == "number" and is_named):
-        return False
+    if column.kind != "category":
+        is_named = _ID_NAME.search(column.name) or _NUMBER_NAME.search(column.name)
+        is_whole = column.kind == "number" and not (np.nan_to_num(column.values) % 1).any()
+        if not (is_named and is_whole) or names_a_quantity(column.name):
+            return False
     return len(column) > len(np.unique(column.values)) >= max(_MANY_NAMES, len(column) / _MOST_ROWS_OF_NAME)
 
 

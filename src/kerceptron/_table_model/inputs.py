@@ -7,7 +7,7 @@ from kerceptron._data.columns import Column, Columns, ColumnType
 from kerceptron._data.columns.levels import merge_case
 from kerceptron._data.reading import SparseRows, Table
 from kerceptron._data.words import counted, listing
-from kerceptron._table_model.cells import Cells, sparse_cells
+from kerceptron._table_model.cells import Cells, read_sparse
 from kerceptron._table_model.encoding import MAX_CATEGORIES
 from kerceptron._table_model.ids import is_id, unnamed_index
 from kerceptron._table_model.learners import loss_of
@@ -27,7 +27,7 @@ def read_inputs(
 ) -> Cells:
     """Return every column that a model can learn from. What is set aside or assumed is added to `notices`."""
     if isinstance(rows, SparseRows):
-        values = sparse_cells(rows.matrix(rows.base, rows.width(rows.base))[0], rows.base)
+        values, _ = read_sparse(rows, rows.base, rows.width(rows.base))
         if not values.matrix.nnz:
             raise ValueError(f"{rows.name} has no value other than 0 to learn from.")
         return values
@@ -48,7 +48,8 @@ def read_inputs(
     if settings.is_learned:
         kept += prose
     else:
-        columns = [_as_category(column) if column.kind == "text" else column for column in columns]
+        plain = ColumnType("category")
+        columns = [replace(c, kind="category", written=plain) if c.kind == "text" else c for c in columns]
     if not settings.keep_case:
         columns = _in_one_case(columns, notices)
     ids = _set_aside_ids(rows, columns, kept, notices)
@@ -68,22 +69,15 @@ def _type_of(table: Table, name: str, named: dict[str, list[str]]) -> ColumnType
         return table.infer(name)
     except ValueError as error:
         raise ValueError(
-            f"{error} If the column is not a quantity, name it with --categorical or --drop."
+            f"{error} If the column is no quantity, give it to --categorical or --drop."
         ) from None
-
-
-def _as_category(text: Column) -> Column:
-    return replace(text, kind="category", written=ColumnType("category"))
 
 
 def _in_one_case(columns: list[Column], notices: list[str]) -> list[Column]:
     merged = [merge_case(column) if column.kind == "category" else column for column in columns]
-    if names := [
-        new.name for old, new in zip(columns, merged, strict=True) if len(new.levels) < len(old.levels)
-    ]:
-        notices.append(
-            f"Values that differ only in case are one, in {listing(names)}. --keep-case parts them."
-        )
+    pairs = zip(columns, merged, strict=True)
+    if names := listing(new.name for old, new in pairs if len(new.levels) < len(old.levels)):
+        notices.append(f"Values that differ only in case are one, in {names}. --keep-case parts them.")
     return merged
 
 
@@ -111,9 +105,8 @@ def _encoding_notices(columns: list[Column]) -> list[str]:
     notices = []
     missing = {column.name: int(column.is_missing.sum()) for column in columns if not column.has_levels}
     if filled := [name for name, count in missing.items() if count]:
-        notices.append(
-            f"Filled {counted(sum(missing.values()), 'missing value')} with the median, in {listing(filled)}."
-        )
+        gaps = counted(sum(missing.values()), "missing value")
+        notices.append(f"Filled {gaps} with the median, in {listing(filled)}.")
     if dates := [column.name for column in columns if column.kind == "date"]:
         notices.append(f"Dates count as numbers of days: {listing(dates)}.")
     if wide := [column.name for column in columns if len(column.levels) > MAX_CATEGORIES]:

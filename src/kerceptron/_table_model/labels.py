@@ -91,11 +91,8 @@ def frame_labels(frame: Any, column: str, classes: list[str]) -> tuple[Label, ..
     if len(found) != 1 or found[0].__class__ is frame.__class__:  # Two columns may share a name.
         return None
     cells = found[0].to_pylist() if hasattr(found[0], "to_pylist") else found[0].to_list()
-    values = [
-        value
-        for value, _ in Counter(cells).most_common()
-        if isinstance(value, Label) and value not in (np.inf, -np.inf)
-    ]
+    commonest = (value for value, _ in Counter(cells).most_common())
+    values = [value for value in commonest if isinstance(value, Label) and value not in (np.inf, -np.inf)]
     places = find_levels(list(map(str, values)), classes)
     by_place = dict(zip(places[::-1], values[::-1], strict=True))
     wanted = range(len(classes))

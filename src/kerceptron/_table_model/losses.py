@@ -3,19 +3,6 @@
 import numpy as np
 
 from kerceptron._data.columns import Column
-from kerceptron._data.reading import SparseRows, Table
-from kerceptron._learned.losses import Loss
-
-
-def check_loss_takes(loss: Loss, labels: Column, rows: Table | SparseRows) -> None:
-    """Refuse a label that the loss cannot take, by its row in the file."""
-    if refused := loss.first_refused(labels.values):
-        row, needed = refused
-        advice = " For costs that are often 0, use --loss tweedie." if labels.values[row] == 0 else ""
-        raise ValueError(
-            f"{rows.name}, row {rows.row_numbers[row]}: --loss {loss.name} needs a label {needed}, "
-            f"but {labels.name!r} is {labels.values[row]:g}.{advice}"
-        )
 
 
 def loss_advice(labels: Column) -> list[str]:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kerceptron._data.columns import Column, Columns, ColumnType
-from kerceptron._data.columns.changes import Watch
+from kerceptron._data.columns.changes import Tally, important_columns
 from kerceptron._data.columns.levels import recode
 from kerceptron._data.columns.profile import Profile
 from kerceptron._data.columns.spelling import name_key
@@ -16,13 +17,12 @@ from kerceptron._data.reading import LibsvmSource, SparseRows, Table
 from kerceptron._data.words import counted, listing
 from kerceptron._learned.later_dates import later_date_columns, later_dates_notice
 from kerceptron._learned.losses import loss_of_estimator
-from kerceptron._table_model import older_models
-from kerceptron._table_model.cells import Cells, SparseCells, sparse_cells
+from kerceptron._table_model import weights
+from kerceptron._table_model.cells import Cells, read_sparse
 from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding
-from kerceptron._table_model.losses import check_loss_takes
 from kerceptron._table_model.notices import private
+from kerceptron._table_model.older_models import check_reading
 from kerceptron._table_model.targets import label_numbers
-from kerceptron._table_model.weights import RowWeights, read_amounts, rows_that_count, unlabelled_notice
 
 if TYPE_CHECKING:
     from kerceptron._table_model.model import TableModel
@@ -69,9 +69,8 @@ def missing_label_advice(table: Table, column: str, labels: Column) -> list[str]
     """Return a notice that names the words, such as NA, that left rows without a label; or none."""
     unlabelled = table.take(labels.is_missing).text(column) if labels.is_missing.any() else []
     words = [word for word in dict.fromkeys(unlabelled) if word]
-    if not words:
-        return []
-    return [f"A label of {listing(words)} counts as missing. If it is a class, use --keep-na."]
+    advice = f"A label of {listing(words)} counts as missing. If it is a class, use --keep-na."
+    return [advice] if words else []
 
 
 def _read(chunk: Table, name: str, profile: Profile) -> Column:
@@ -94,28 +93,21 @@ class Matcher:
     """
 
     def __init__(self, model: "TableModel", source: Any, target: str | int | None = None) -> None:
-        self.model, self.source = model, source
-        encoding, relevance, time = model.encoding, model.relevance, model.time
-        self._profiles = () if isinstance(encoding, SparseEncoding) else encoding.profiles
-        shares = [relevance[profile.name] for profile in self._profiles] if relevance else None
-        # The time is meant to move on, so only its type is kept to compare with.
-        watched = [Profile(time, each.type) if each.name == time else each for each in self._profiles]
-        self._watch = Watch(watched, shares)
-        self._shares_without_trend = shares if time is None else None
-        self._later_dates: set[str] = set()
-        self._ignored = 0
-        self._by_position = False
-        self._label_advice: list[str] = []
-        if isinstance(source, LibsvmSource) != isinstance(encoding, SparseEncoding):
-            learned, given = "a LIBSVM file", "a table"
-            if isinstance(source, LibsvmSource):
-                learned, given = given, learned
+        self.model, self.source, encoding, time = model, source, model.encoding, model.time
+        forms = "a table", "a LIBSVM file"
+        learned, given = forms[isinstance(encoding, SparseEncoding)], forms[isinstance(source, LibsvmSource)]
+        if learned != given:
             raise ValueError(f"The model learned from {learned}, but {source.name} is {given}.")
-        self._unchecked_positions = False
-        self._names = self._match_names() if self._profiles else {}
-        self._label = (
-            self._names.get(model.layout.label) if target is None else find_column(target, source, "--target")
-        )
+        self._profiles = profiles = () if isinstance(encoding, SparseEncoding) else encoding.profiles
+        self._shares = [shares[each.name] for each in profiles] if (shares := model.relevance) else []
+        # The time is meant to move on, so only its type is kept to compare with.
+        self._tallies = [Tally(Profile(time, each.type) if each.name == time else each) for each in profiles]
+        self._later_dates, self._label_advice, self._ignored = set[str](), list[str](), 0
+        self._by_position = self._unchecked_positions = False
+        self._names = self._match_names() if profiles else {}
+        self._label = self._names.get(model.layout.label)
+        if target is not None:
+            self._label = find_column(target, source, "--target")
 
     def _match_names(self) -> dict[str, str]:
         """Return the file's name for each of the model's columns."""
@@ -163,32 +155,34 @@ class Matcher:
 
     def labelled_rows(
         self, chunk: Table | SparseRows, classes: Sequence[str], weight: str | None, notices: list[str]
-    ) -> tuple[Any, Column, RowWeights]:
+    ) -> tuple[Any, Column, weights.RowWeights]:
         """Return the rows that have a label and count for something, their labels and their weights."""
         labels = self.labels(chunk, classes)
-        notices += unlabelled_notice(int(labels.is_missing.sum()))
-        chunk, labels = chunk.take(np.flatnonzero(~labels.is_missing)), labels[~labels.is_missing]
-        check_loss_takes(loss_of_estimator(self.model.estimator), labels, chunk)
-        exposure = self.model.exposure and replace(
-            self.model.exposure, name=self._names[self.model.exposure.name]
-        )
-        return rows_that_count(chunk, labels, weight, exposure, notices)
+        notices += weights.unlabelled_notice(int(labels.is_missing.sum()))
+        chunk, labels = weights.with_labels(chunk, labels, loss_of_estimator(self.model.estimator))
+        if exposure := self.model.exposure:
+            exposure = replace(exposure, name=self._names[exposure.name])
+        return weights.rows_that_count(chunk, labels, weight, exposure, notices)
 
     def cells(self, chunk: Any) -> Cells:
         """Return the model's inputs, followed by its exposure if it has one."""
         encoding, exposure = self.model.encoding, self.model.exposure
         if isinstance(encoding, SparseEncoding):
-            return self._sparse_cells(chunk, encoding)
+            cells, beyond = read_sparse(chunk, encoding.base, encoding.width)
+            unused = np.isin(cells.matrix.indices, encoding.columns, invert=True, kind="sort")
+            self._ignored += beyond + int(unused.sum())
+            return cells
         if self._unchecked_positions:
             self._check_positions(chunk.take(slice(_CHECKED_ROWS)))
         columns = Columns(tuple(_read(chunk, self._names[each.name], each) for each in self._profiles))
-        self._watch.add(columns)
+        for tally, column in zip(self._tallies, columns, strict=True):
+            tally.add(column)
         self._check_encodable(columns, chunk, encoding)
-        if self._shares_without_trend:
-            self._later_dates.update(later_date_columns(columns, self._profiles, self._shares_without_trend))
+        if self._shares and self.model.time is None:
+            self._later_dates.update(later_date_columns(columns, self._profiles, self._shares))
         if exposure is None:
             return columns
-        amounts = read_amounts(chunk, self._names[exposure.name], "--exposure", exposure.type)
+        amounts = weights.read_amounts(chunk, self._names[exposure.name], "--exposure", exposure.type)
         return Columns((*columns, replace(amounts, name=exposure.name)))
 
     def _check_positions(self, chunk: Table) -> None:
@@ -213,32 +207,19 @@ class Matcher:
                     f"{listing(self._names, 40)}."
                 )
 
-    def _sparse_cells(self, chunk: SparseRows, encoding: SparseEncoding) -> SparseCells:
-        matrix, beyond = chunk.matrix(encoding.base, encoding.width)
-        cells = sparse_cells(matrix, encoding.base)
-        unused = np.isin(cells.matrix.indices, encoding.columns, invert=True, kind="sort")
-        self._ignored += beyond + int(unused.sum())
-        return cells
-
     def _check_encodable(self, columns: Columns, chunk: Table, encoding: ColumnEncoding) -> None:
-        for profile, number in encoding.numbers:
-            name = self._names[profile.name]
-            older_models.check_number(profile, number, self.source, name)
-            if np.isnan(number.fill) and (missing := columns.named[profile.name].is_missing).any():
-                raise ValueError(
-                    f"{chunk.name}, row {chunk.row_numbers[missing.argmax()]}, column {name!r} is empty, and "
-                    "a model fitted in Python cannot fill it in."
-                )
-        for key in [] if (keys := self.model.series) is None else [self.model.time, *keys]:
-            if key and not (column := columns.named[key]).has_levels and column.is_missing.any():
-                raise ValueError(
-                    f"{chunk.name}, row {chunk.row_numbers[column.is_missing.argmax()]}, column "
-                    f"{self._names[key]!r} is empty, and a forecast needs each row's time and series."
-                )
-        for profile in encoding.categories:
-            older_models.check_quotes(profile, self.source, self._names[profile.name])
-            if unseen := set(columns.named[profile.name].levels).difference(profile.levels):
-                older_models.check_unseen(profile, self.source, self._names[profile.name], unseen)
+        def refuse_gaps(column: Column, why: str) -> None:
+            if not column.has_levels and column.is_missing.any():
+                row, name = chunk.row_numbers[column.is_missing.argmax()], self._names[column.name]
+                raise ValueError(f"{chunk.name}, row {row}, column {name!r} is empty, and {why}.")
+
+        for profile, scale in () if encoding.scales is None else zip_longest(self._profiles, encoding.scales):
+            column = columns.named[profile.name]
+            check_reading(profile, scale, column, self.source, self._names[profile.name])
+            if scale and np.isnan(scale.fill):
+                refuse_gaps(column, "a model fitted in Python cannot fill it in")
+        for key in filter(None, [] if (keys := self.model.series) is None else [self.model.time, *keys]):
+            refuse_gaps(columns.named[key], "a forecast needs each row's time and series")
 
     def notices(self, *, training: bool = False) -> list[str]:
         """Return what was assumed, and what is new. Rows that are read for `training` cannot have changed."""
@@ -246,7 +227,7 @@ class Matcher:
         if self._by_position:
             notices.append("Only one of the two files has a header, so columns were matched by position.")
         notices += self._label_advice
-        tallies = [] if self.model.takes_columns else self._watch.tallies
+        tallies = [] if self.model.takes_columns else self._tallies
         filled = {t.profile.name: t.missing for t in tallies if t.missing and "" not in t.profile.levels}
         if filled:
             notices.append(
@@ -255,23 +236,24 @@ class Matcher:
             )
         if self._ignored:
             notices.append(f"Ignored {counted(self._ignored, 'value')} at indices that training never saw.")
-        for tally in self._watch.tallies:
+        tested = important_columns(self._shares) if self._shares else range(len(self._tallies))
+        unlike = {}
+        for position, tally in enumerate(self._tallies):
             if (name := tally.profile.name) in self._later_dates:
                 notices.append(later_dates_notice(name, f"--time {name!r}"))
                 tally.far = 0  # It would say the same.
-        unlike = self._watch.oddities() + ([] if training else self._watch.changes())
-        odd = [
-            each.name for each in self._profiles if any(f"Column {each.name!r} " in said for said in unlike)
-        ]
-        return notices + private(unlike, f"Some values are unlike those of training, in {listing(odd)}.")
+            if found := tally.notices(len(tested) if position in tested and not training else 0):
+                unlike[name] = found
+        summary = f"Some values are unlike those of training, in {listing(unlike)}."
+        return notices + private(chain.from_iterable(unlike.values()), summary)
 
     @property
     def reads_training_rows(self) -> bool:
         """Whether the rows so far were spread exactly as those of training, as far as the model can tell."""
-        return all(tally.is_as_in_training for tally in self._watch.tallies)
+        return all(tally.is_as_in_training for tally in self._tallies)
 
     def count_as_known(self, columns: Collection[str]) -> None:
         """Give no notice of these columns' new levels, since a stream has learned them."""
-        for tally in self._watch.tallies:
+        for tally in self._tallies:
             if tally.profile.name in columns:
                 tally.unknown = tally.missing = 0

@@ -128,9 +128,7 @@ class TableModel:
         """The columns that name a forecast's series."""
         if (keys := getattr(self.estimator, "series_", None)) is None:
             return None
-        names = [
-            profile.name for profile in column_profiles(self.estimator)
-        ]  # An array's differ from its file's.
+        names = [each.name for each in column_profiles(self.estimator)]  # An array's differ from its file's.
         return [self._name_of(names.index(key)) for key in keys]
 
     @property
@@ -216,22 +214,17 @@ class TableModel:
             taken = column_profiles(estimator) if isinstance(estimator, LearnedKernel) else ()
             is_alike = list(encoding.kinds.values()) == [profile.kind for profile in taken]
             require(is_alike, "has other kinds of column than its estimator")
-        require(
-            self.frame_labels is None or len(self.frame_labels) == len(classes),
-            "has labels for other classes",
-        )
-        require(
-            self.positive in (None, *(classes if len(classes) == 2 else ())), "has no such positive class"
-        )
+        labels = classes if self.frame_labels is None else self.frame_labels
+        require(len(labels) == len(classes), "has labels for other classes")
+        is_one_of_two = len(classes) == 2 and self.positive in classes
+        require(self.positive is None or is_one_of_two, "has no such positive class")
         if self.exposure:
             is_number = self.exposure.kind == encoding.kinds.get(self.exposure.name, "number") == "number"
             predicts_rates = self.task == "regress" and self.takes_columns
             require(predicts_rates and is_number, "has an exposure that does not fit its columns")
         if self.threshold is not None:
             is_calibrated = self.task == "classify" and fitted_state(estimator).task.calibration
-            require(
-                is_calibrated and self.positive is not None, "has a cut-off that does not fit its classes"
-            )
+            require(is_calibrated and is_one_of_two, "has a cut-off that does not fit its classes")
 
     def __repr__(self) -> str:
         return f"<TableModel: {type(self.estimator).__name__} for {self.layout.label!r} from {listing(self.columns, 4)}>"
@@ -241,9 +234,8 @@ def read_cells(
     model: TableModel, data: Any, read: ReadOptions | None, *, whole: bool = False
 ) -> Iterator[Cells]:
     """Yield the model's columns of a file or a table, in chunks or `whole`. Then warn of what was new in them."""
-    with open_table(
-        data, read, expected=model.layout.columns, older_rules=model.layout.older_rules
-    ) as source:
+    layout = model.layout
+    with open_table(data, read, expected=layout.columns, older_rules=layout.older_rules) as source:
         matcher = Matcher(model, source)
         yield from map(matcher.cells, [source.read()] if whole else source.chunks())
     warn_caller(matcher.notices())
@@ -275,9 +267,8 @@ def require_intervals(model: TableModel, coverage: float) -> None:
             "A model with --loss quantile gives no --interval. Fit one --quantile for each bound."
         )
     if not gives_intervals(model.estimator):
-        raise ValueError(
-            f"This {type(model.estimator).__name__} gives no intervals. A model from `auto` does."
-        )
+        name = type(model.estimator).__name__
+        raise ValueError(f"This {name} gives no intervals. A model from `auto` does.")
 
 
 def with_estimators_profiles(model: TableModel) -> TableModel:

@@ -4,6 +4,7 @@ import math
 import re
 from decimal import Decimal
 
+from kerceptron._data.columns import Column
 from kerceptron._data.columns.profile import Profile
 from kerceptron._data.columns.spelling import canonical
 from kerceptron._data.reading import TableSource
@@ -13,45 +14,43 @@ from kerceptron._table_model.encoding import Scale
 _OLD_TIME = re.compile(r"-\d\d\.\d")
 
 
-def check_number(column: Profile, number: Scale, source: TableSource, name: str) -> None:
-    """Refuse a duration that was learned in the file's own unit. `name` is the column's in the file."""
-    # Version 1 kept no range. Nor has an estimator that was fitted in Python, which also has no fill.
-    is_older = column.low is None and column.distribution is None and not math.isnan(number.fill)
+def check_reading(
+    known: Profile, scale: Scale | None, column: Column, source: TableSource, name: str
+) -> None:
+    """Refuse a number with its `scale`, or a category, that was read otherwise. `name` is the column's in the file."""
     declared = source.declared.get(name, "")
-    if is_older and declared.startswith("duration") and declared != "duration[s]":
-        raise _fit_again(source, name)
+    if scale:
+        # Version 1 kept no range. Nor has an estimator that was fitted in Python, which also has no fill.
+        is_older = known.low is None and known.distribution is None and not math.isnan(scale.fill)
+        # It learned a duration in the file's own unit.
+        differs = is_older and declared.startswith("duration") and declared != "duration[s]"
+    else:
+        differs = source.has_single_quotes and _needs_quotes(known.levels)
+        differs |= _is_respelled(known.levels, set(column.levels).difference(known.levels), declared)
+    if differs:
+        raise ValueError(
+            f"The model learned column {name!r} from values that were read otherwise than those of "
+            f"{source.name} are now, so its answers would be wrong. Fit it again."
+        )
 
 
-def check_quotes(column: Profile, source: TableSource, name: str) -> None:
-    """Refuse categories that were learned with their single quotes, and cannot all be told without them."""
-    if not source.has_single_quotes:
-        return
-    quoted = [value[1:-1] for value in column.levels if value[:1] == value[-1:] == "'"]
+def _needs_quotes(levels: tuple[str, ...]) -> bool:
+    """Return whether levels were learned with their single quotes, and cannot all be told without them."""
+    quoted = [value[1:-1] for value in levels if value[:1] == value[-1:] == "'"]
     bare = {canonical(value, keep_na=True).casefold() for value in quoted}
-    distinct = bare - {"", *map(str.casefold, column.levels)}
-    if len(distinct) < len(quoted) or any("'" in value for value in quoted):
-        raise _fit_again(source, name)
+    return len(bare - {"", *map(str.casefold, levels)}) < len(quoted) or any("'" in value for value in quoted)
 
 
-def check_unseen(column: Profile, source: TableSource, name: str, unseen: set[str]) -> None:
-    """Refuse values of a typed column that are `unseen` only because their spelling has changed."""
-    declared = source.declared.get(name, "")
-    respelled = declared.startswith("timestamp") and any(map(_OLD_TIME.search, column.levels))
+def _is_respelled(levels: tuple[str, ...], unseen: set[str], declared: str) -> bool:
+    """Return whether values of a typed column are `unseen` only because their spelling has changed."""
+    if declared.startswith("timestamp"):
+        return bool(unseen) and any(map(_OLD_TIME.search, levels))
     if declared.startswith("duration["):
         ticks = {Decimal(value).scaleb(digits) for value in unseen for digits in (3, 6, 9)}
-        respelled |= any(int(value) in ticks for value in column.levels if value.lstrip("-").isdecimal())
-    elif "<" in declared:  # Lists and records.
-        respelled |= not set(map(_letters, unseen)).isdisjoint(map(_letters, column.levels))
-    if respelled:
-        raise _fit_again(source, name)
+        return any(int(value) in ticks for value in levels if value.lstrip("-").isdecimal())
+    is_list_or_record = "<" in declared
+    return is_list_or_record and not set(map(_letters, unseen)).isdisjoint(map(_letters, levels))
 
 
 def _letters(value: str) -> str:
     return re.sub(r"['\"]|null|none", "", value.casefold())
-
-
-def _fit_again(source: TableSource, name: str) -> ValueError:
-    return ValueError(
-        f"The model learned column {name!r} from values that were read otherwise than those of "
-        f"{source.name} are now, so its answers would be wrong. Fit it again."
-    )

@@ -12,6 +12,7 @@ from kerceptron._table_model.settings import FitSettings
 MOST_WHOLE_CLASSES = 10
 """Up to this many different whole numbers, such as ratings or digits, are taken as classes."""
 _LARGEST = 1e50  # The variance of squared errors must stay finite.
+_NO_NUMBERS = {"date": "dates", "empty": "nothing"}
 
 
 def label_numbers(labels: Column, file: str) -> Column:
@@ -33,42 +34,34 @@ def numeric_target(
     must = (asking or ["--task regress"])[0] if task == "regress" else None
     if task == "classify" or (found := _read(rows, label, must)) is None:
         return None
-    values = found.values[~found.is_missing]
+    values, the_label = found.values[~found.is_missing], f"{rows.name}: the label {label!r}"
     distinct = np.unique(values)
     is_whole = (distinct == np.round(distinct)).all()
     if task is None:
-        repeats = len(distinct) <= max(4, len(values) / 2)
+        repeats = len(distinct) <= min(max(4, len(values) / 2), MOST_WHOLE_CLASSES)
         is_count = is_whole and not settings.given("class_weight") and _looks_like_a_count(values)
-        if len(distinct) <= 2 or (
-            is_whole and repeats and len(distinct) <= MOST_WHOLE_CLASSES and not is_count
-        ):
-            if len(distinct) > 2:
-                counts = ", and --loss poisson a count" if distinct[0] == 0 else ""
-                notices.append(
-                    f"Took the {len(distinct)} whole numbers of {label!r} as classes. If they are amounts "
-                    f"or ratings, --task regress predicts a number{counts}."
-                )
+        if len(distinct) <= 2:
+            return None
+        if is_whole and repeats and not is_count:
+            counts = ", and --loss poisson a count" if distinct[0] == 0 else ""
+            notices.append(
+                f"Took the {len(distinct)} whole numbers of {label!r} as classes. If they are amounts "
+                f"or ratings, --task regress predicts a number{counts}."
+            )
             return None
         if isinstance(rows, Table) and (twins := rows.doubtful_codes(label)):
-            raise ValueError(
-                f"{rows.name}: the labels {listing(twins)} could be two classes or one number. Give --task "
-                "classify or --task regress."
-            )
+            doubt = f"the labels {listing(twins)} could be two classes or one number"
+            raise ValueError(f"{rows.name}: {doubt}. Give --task classify or --task regress.")
         if is_whole and len(values) == len(distinct) == np.ptp(distinct) + 1 > MOST_WHOLE_CLASSES:
-            raise ValueError(
-                f"{rows.name}: the label {label!r} counts the rows, like an id. Name another with --target, "
-                "or predict it anyway with --task regress."
-            )
+            advice = "Name another with --target, or predict it anyway with --task regress."
+            raise ValueError(f"{the_label} counts the rows, like an id. {advice}")
         if len(distinct) <= min(len(values) / 2, 5 * MOST_WHOLE_CLASSES):
-            notices.append(
-                f"Took {label!r} as a number. --task classify takes its {counted(len(distinct), 'value')} as classes."
-            )
+            held = counted(len(distinct), "value")
+            notices.append(f"Took {label!r} as a number. --task classify takes its {held} as classes.")
     if len(distinct) == 1:
-        raise ValueError(
-            f"{rows.name}: the label {label!r} is always {distinct[0]:g}, so there is nothing to learn."
-        )
+        raise ValueError(f"{the_label} is always {distinct[0]:g}, so there is nothing to learn.")
     if (peak := np.abs(distinct).max()) > _LARGEST:
-        raise ValueError(f"{rows.name}: the label {label!r} reaches {peak:g}, and the limit is {_LARGEST:g}.")
+        raise ValueError(f"{the_label} reaches {peak:g}, and the limit is {_LARGEST:g}.")
     return found
 
 
@@ -100,8 +93,6 @@ def _read(rows: Table | SparseRows, label: str, must: str | None) -> Column | No
     if form.kind == "number":
         return rows.read(label, form)
     if must:
-        held = {"date": "dates", "empty": "nothing"}.get(form.kind) or listing(
-            rows.categories(label).levels, 3
-        )
+        held = listing(rows.categories(label).levels, 3) if form.has_levels else _NO_NUMBERS[form.kind]
         raise ValueError(f"{rows.name}: {must} needs numbers, and the label {label!r} holds {held}.")
     return None

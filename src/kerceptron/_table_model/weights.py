@@ -1,4 +1,4 @@
-"""How much each row counts: its `--weight`, and the `--exposure` over which its label built up."""
+"""Which rows count, and how much: their label, `--weight`, and the `--exposure` over which the label built up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from kerceptron._data.columns import Column, ColumnType
 from kerceptron._data.columns.profile import Profile
 from kerceptron._data.reading import Table
 from kerceptron._data.words import counted, listing
+from kerceptron._learned.losses import Loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,20 @@ class RowWeights:
     def totals(self, rates: np.ndarray) -> np.ndarray:
         """Return the amounts over each row's exposure."""
         return rates if self.exposure is None else rates * self.exposure
+
+
+def with_labels(rows: Any, labels: Column, loss: Loss) -> tuple[Any, Column]:
+    """Return the rows that have a label, and their labels. Refuse one that the loss cannot take, by its row."""
+    if labels.is_missing.any():
+        rows, labels = rows.take(np.flatnonzero(~labels.is_missing)), labels[~labels.is_missing]
+    if refused := loss.first_refused(labels.values):
+        row, needed = refused
+        advice = " For costs that are often 0, use --loss tweedie." if labels.values[row] == 0 else ""
+        raise ValueError(
+            f"{rows.name}, row {rows.row_numbers[row]}: --loss {loss.name} needs a label {needed}, "
+            f"but {labels.name!r} is {labels.values[row]:g}.{advice}"
+        )
+    return rows, labels
 
 
 def rows_that_count(

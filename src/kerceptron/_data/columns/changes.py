@@ -1,6 +1,6 @@
 """Noticing that new rows are unlike those of training: unknown levels, wild values, and changed columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from operator import add
 
 import numpy as np
@@ -51,13 +51,21 @@ class Tally:
     def is_as_in_training(self) -> bool:
         """Whether the counts are exactly those of training, where a model has kept any."""
         then = self.profile.distribution
-        return (
-            then is None
-            or then.rows != self.rows
-            or (then.missing, *then.counts) == (self.missing, *self._counts)
-        )
+        if then is None or then.rows != self.rows:
+            return True
+        return (then.missing, *then.counts) == (self.missing, *self._counts)
 
-    def far_notice(self) -> str:
+    def notices(self, tested: int, of_unknown: bool = True) -> list[str]:
+        """Return the notices of wild values, of unknown levels and, unless no column is `tested`, of a change."""
+        found = [self._far_notice()] if self.far else []
+        if self.unknown and of_unknown:
+            found.append(
+                f"Column {self.profile.name!r} has {counted(self.unknown, 'row')} with a value that the model does "
+                f"not know, such as {listing([self.example])}. Such a value counts as none of the categories."
+            )
+        return found + (self._change_notice(tested) if tested else [])
+
+    def _far_notice(self) -> str:
         ends = np.array([self.profile.low, self.profile.high], float)
         if self.profile.kind == "date":
             low, high = (ends // SECONDS_A_DAY).astype(np.int64).astype("datetime64[D]")
@@ -68,25 +76,18 @@ class Tally:
             f"{low} to {high}. Trust those predictions less, or fit again with such rows or without the column."
         )
 
-    def unknown_notice(self) -> str:
-        return (
-            f"Column {self.profile.name!r} has {counted(self.unknown, 'row')} with a value that the model does "
-            f"not know, such as {listing([self.example])}. Such a value counts as none of the categories."
-        )
-
     def expects_unknown(self, rows: int, columns: int) -> bool:
         """Return whether training had so many rare levels that these unknown levels are no surprise."""
-        if (then := self.profile.distribution) is None:
-            return False
-        if rows * then.rare_levels / then.rows < _FALSE_ALARMS:
+        then = self.profile.distribution
+        if then is None or rows * then.rare_levels / then.rows < _FALSE_ALARMS:
             return False
         now, before = (self.unknown, rows), (then.rare_levels, then.rows)
         return _gap(now, before) <= 0 or not _is_significant(now, before, columns)
 
-    def change_notice(self, columns: int) -> str | None:
-        """Return a notice of a plain change that chance cannot explain, in one of so many `columns`; or None."""
+    def _change_notice(self, columns: int) -> list[str]:
+        """Return a notice of a plain change that chance cannot explain, in one of so many `columns`; or none."""
         if (then := self.profile.distribution) is None or self.rows < 2:
-            return None
+            return []
         rises = {
             "is missing": ((self.missing, self.rows), (then.missing, then.rows)),
             "is unknown to the model": ((self.unknown, self.rows), (then.rare_levels, then.rows)),
@@ -105,39 +106,12 @@ class Tally:
                 events[widest] = shifts[widest]
         for words, (now, before) in events.items():
             if _is_significant(now, before, columns * (len(rises) + 2 * len(shifts))):
-                return (
+                return [
                     f"Column {self.profile.name!r} has changed since training: it {words} in "
                     f"{now[0] / now[1]:.0%} of these rows, against {before[0] / before[1]:.0%} then. "
                     "Check how it is filled and in which units, or fit again."
-                )
-        return None
-
-
-class Watch:
-    """Compares new rows, in any number of chunks, with a model's training columns.
-
-    `relevance` has each column's share in the model. Without it, every column matters.
-    """
-
-    def __init__(self, profiles: Sequence[Profile], relevance: Sequence[float] | None = None) -> None:
-        self.tallies = [Tally(profile) for profile in profiles]
-        self._important = (
-            self.tallies if relevance is None else [self.tallies[j] for j in _important(relevance)]
-        )
-
-    def add(self, columns: Iterable[Column]) -> None:
-        for tally, column in zip(self.tallies, columns, strict=True):
-            tally.add(column)
-
-    def oddities(self) -> list[str]:
-        """Return a notice for each column with values far out of range, or with unknown levels."""
-        far = [tally.far_notice() for tally in self.tallies if tally.far]
-        return far + [tally.unknown_notice() for tally in self.tallies if tally.unknown]
-
-    def changes(self) -> list[str]:
-        """Return a notice for each column that matters and is mostly missing, mostly unknown or plainly shifted."""
-        found = (tally.change_notice(len(self._important)) for tally in self._important)
-        return list(filter(None, found))
+                ]
+        return []
 
 
 def surprises(columns: Columns, profiles: Sequence[Profile], relevance: Sequence[float]) -> list[str]:
@@ -145,23 +119,20 @@ def surprises(columns: Columns, profiles: Sequence[Profile], relevance: Sequence
 
     An estimator is called in loops, such as cross-validation's, where a new level of an id is no news.
     """
-    notices, important = [], _important(relevance)
+    notices, important = [], important_columns(relevance)
     for j in important:
         tally = Tally(profiles[j])
         if len(columns) > 1:
             tally.add(columns.columns[j])
         else:  # A service's single row is no batch, and should not wait for the counts of one.
             tally.add_oddities(columns.columns[j])
-        if tally.far:
-            notices.append(tally.far_notice())
-        if tally.unknown and not tally.expects_unknown(len(columns), len(important)):
-            notices.append(tally.unknown_notice())
-        if changed := tally.change_notice(len(important)):
-            notices.append(changed)
+        is_news = tally.unknown > 0 and not tally.expects_unknown(len(columns), len(important))
+        notices += tally.notices(len(important), of_unknown=is_news)
     return notices
 
 
-def _important(relevance: Sequence[float]) -> list[int]:
+def important_columns(relevance: Sequence[float]) -> list[int]:
+    """Return the positions of the columns that matter, given each one's share in the model."""
     return [j for j, share in enumerate(relevance) if share >= _MATTERS / len(relevance)]
 
 

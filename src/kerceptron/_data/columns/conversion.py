@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,14 +22,6 @@ _NUMBERS = (Real, Decimal, np.bool_, type(None))
 _CONTAINERS = (dict, list, set, tuple, np.ndarray, complex)
 
 
-class InputColumn(NamedTuple):
-    """One column of X: a pandas series, a NumPy or Arrow array, or a list. `declared` is as in `Table`."""
-
-    name: str
-    values: Any
-    declared: str = ""
-
-
 def as_columns(X: Any, kinds: Sequence[Kind | Profile] | None = None) -> Columns:
     """Return X as typed columns. `kinds` are a fitted model's; without them, each is inferred."""
     columns, notices = read_columns(X, kinds)
@@ -41,26 +33,26 @@ def read_columns(X: Any, kinds: Sequence[Kind | Profile] | None) -> tuple[Column
     """Return what `as_columns` does, and its warnings as a list."""
     if isinstance(X, Columns):
         return X, []
-    sources = _input_columns(X)
-    shape = len(sources[0].values) if sources else len(X), len(sources)
+    names, given, declared = _split(X)
+    shape = len(given[0]) if given else len(X), len(given)
     if 0 in shape:
         raise ValueError(f"X needs at least one row and one column; its shape is {shape}.")
-    if kinds is not None and len(kinds) != len(sources):
-        raise ValueError(f"X has {len(sources)} features, but the model is expecting {len(kinds)} features.")
-    stored: Sequence[Kind | Profile | None] = [None] * len(sources) if kinds is None else kinds
-    table, typed = Table("X", {}, np.arange(1, shape[0] + 1)), {}
-    for source, known in zip(sources, stored, strict=True):
-        kind = known.kind if isinstance(known, Profile) else known or source.declared
-        cells = _cells(source, as_levels=kind in ("category", "text"))
+    if kinds is not None and len(kinds) != len(given):
+        raise ValueError(f"X has {len(given)} features, but the model is expecting {len(kinds)} features.")
+    if len(set(names)) < len(names):
+        names = [f"{name} (column {j})" for j, name in enumerate(names, 1)]
+    stored: dict[str, Kind | Profile] = {} if kinds is None else dict(zip(names, kinds, strict=True))
+    table = Table("X", {}, np.arange(1, shape[0] + 1), declared=dict(zip(names, declared, strict=False)))
+    typed = {}
+    for name, values in zip(names, given, strict=True):
+        known = stored.get(name, table.declared.get(name))
+        cells = _cells(name, values, as_levels=getattr(known, "kind", known) in ("category", "text"))
         if isinstance(cells, np.ndarray):
-            typed[source.name] = cells
+            typed[name] = _typed_column(name, cells, stored.get(name))
         else:
-            table.cells[source.name], table.declared[source.name] = cells, source.declared
-    columns = tuple(
-        _typed_column(name, typed[name], known) if name in typed else _written_column(table, name, known)
-        for (name, _, _), known in zip(sources, stored, strict=True)
-    )
-    return Columns(columns), table.notices
+            table.cells[name] = cells
+    columns = (typed.get(name) or _written_column(table, name, stored.get(name)) for name in names)
+    return Columns(tuple(columns)), table.notices
 
 
 def as_table(X: Any) -> np.ndarray:
@@ -70,29 +62,23 @@ def as_table(X: Any) -> np.ndarray:
     return np.asarray(check_array(X, dtype=None, ensure_all_finite=False, input_name="X"))
 
 
-def _input_columns(X: Any) -> list[InputColumn]:
+def _split(X: Any) -> tuple[list[str], list[Any], list[str]]:
+    """Return the names of X's columns, their values, and what a frame's types declare of them."""
     if frames.is_pandas(X):
-        found = [
-            InputColumn(str(name), series, frames.declared_by_pandas(series.dtype))
-            for name, series in X.items()
-        ]
-    elif frames.is_arrow(X):
+        columns = [series for _, series in X.items()]
+        return list(map(str, X.columns)), columns, [frames.declared_by_pandas(each.dtype) for each in columns]
+    if frames.is_arrow(X):
         table = frames.arrow_batches(X).read_all()
-        found = list(
-            map(InputColumn, table.column_names, table.columns, frames.declared_by_arrow(table.schema))
-        )
-    elif frames.holds_dicts(X):
-        found = [InputColumn(str(name), values) for name, values in frames.dict_columns(X).items()]
+        return table.column_names, table.columns, frames.declared_by_arrow(table.schema)
+    if frames.holds_dicts(X):
+        named = frames.dict_columns(X)
     else:
-        return [InputColumn(f"x{j}", values) for j, values in enumerate(as_table(X).T)]
-    if len({source.name for source in found}) < len(found):
-        return [source._replace(name=f"{source.name} (column {j})") for j, source in enumerate(found, 1)]
-    return found
+        named = {f"x{j}": values for j, values in enumerate(as_table(X).T)}
+    return list(map(str, named)), list(named.values()), []
 
 
-def _cells(source: InputColumn, as_levels: bool) -> np.ndarray | pa.Array:
+def _cells(name: str, values: Any, as_levels: bool) -> np.ndarray | pa.Array:
     """Return float64 for a column of typed numbers or booleans, unless it is wanted as levels; else raw cells."""
-    name, values, _ = source
     if isinstance(values, pa.ChunkedArray):
         kind = values.type
         if pa.types.is_nested(kind):
@@ -147,16 +133,13 @@ def _typed_column(name: str, values: np.ndarray, known: Kind | Profile | None) -
 def _written_column(table: Table, name: str, known: Kind | Profile | None) -> Column:
     if known is None:
         return _inferred_column(table, name)
-    if isinstance(known, Profile):
-        stored, levels = known.type, known.levels
-    else:
-        stored, levels = ColumnType(known, verbatim=True), ()
+    stored = known.type if isinstance(known, Profile) else ColumnType(known, verbatim=True)
     if stored.has_levels:
-        return table.read(name, stored, levels)
-    if not isinstance(known, Profile) and (found := table.infer_quantity(name, forgiving=True)).kind == known:
+        return table.read(name, stored, getattr(known, "levels", ()))
+    if isinstance(known, str) and (found := table.infer_quantity(name, forgiving=True)).kind == known:
         stored = found
     # A row is read alike in any batch, so the mark of training decides where a number could have either.
-    table = replace(table, options=replace(table.options, decimal=stored.decimal or "."))
+    table = replace(table, options=replace(table.options, decimal="," if stored.decimal == "," else "."))
     try:
         return table.read(name, stored)
     except ValueError as error:
@@ -164,15 +147,14 @@ def _written_column(table: Table, name: str, known: Kind | Profile | None) -> Co
 
 
 def _inferred_column(table: Table, name: str) -> Column:
-    found = table.infer(name, forgiving=True)
-    if found.has_levels:
-        return table.read(name, replace(found, verbatim=True))
     try:
-        return table.read(name, found)
+        found = table.infer(name, forgiving=True)
+        return table.read(name, replace(found, verbatim=found.has_levels))
     except ValueError:  # An estimator has no flag with which to settle it.
+        kind = table.infer_quantity(name, forgiving=True).kind
         column = table.read(name, ColumnType("category", verbatim=True))
-        table.notices.append(
-            f"Column {name!r} holds {found.kind}s, such as {listing(column.levels[:2])}, that can be read in "
-            f"more than one way, so it is taken as a category. Convert it to use its {found.kind}s."
+        table.note(
+            f"Column {name!r} holds {kind}s, such as {listing(column.levels[:2])}, that can be read in "
+            f"more than one way, so it is taken as a category. Convert it to use its {kind}s."
         )
         return column

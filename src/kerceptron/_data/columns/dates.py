@@ -1,9 +1,10 @@
-"""Dates as people write them, turned into seconds since 1970."""
+"""Dates as people write them, turned into seconds since 1970: their order, their century and their clock."""
 
 import re
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
+from zoneinfo import available_timezones
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from kerceptron._data.columns.cells import cast_or_none
 from kerceptron._data.columns.column import POSIX_FIRST_YEAR, SECONDS_A_DAY
-from kerceptron._data.columns.messages import CellError, not_a
+from kerceptron._data.columns.messages import CellError, StrayCellError
 from kerceptron._data.columns.numerals import is_missing_number
 from kerceptron._data.columns.spelling import tidy
 
@@ -46,6 +47,13 @@ ZERO_DATE = re.compile(r"\s*0000-00-00(?:[ T]00:00(?::00)?)?\s*")
 # From 1927 to 2173: what a date becomes when its cell loses its format.
 SERIAL = re.compile(r"[1-9][0-9]{4}(?:[.,][0-9]+)?")
 _ANY_ORDER = ""
+_YEAR_FIRST = r"^\s*(?P<year>\d\d)[-/. ]\d"
+_YEAR_LAST = r"^\s*(?:\d\d?|[A-Za-z]+)[-/. ] ?\w+,?[-/. ] ?(?P<year>\d\d)(?:\D|$)"
+_FULL_YEAR = r"(?P<year>\d{4})"
+_DECADE = 10
+_YEARS_BEFORE = 30
+_OFFSET = r"(:\d\d(?:\.\d+)?)[-+]\d\d:?\d\d$"
+_ZONE_ROWS = 400
 
 
 class WrittenDate(NamedTuple):
@@ -127,9 +135,7 @@ def parse_iso(cells: pa.Array) -> np.ndarray | None:
 def parse_date(cell: str, order: str | None, first_year: int | None) -> float:
     if first_year is None:
         if parse_date(cell, order, 1930) < parse_date(cell, order, POSIX_FIRST_YEAR):
-            advice = (
-                "Name the earliest year that a date may have, as in --first-year 1930 or --first-year 2000."
-            )
+            advice = "Name the earliest possible year, as in --first-year 1930 or --first-year 2000."
             raise CellError(cell, f"could be of this century or of the last. {advice}")
         first_year = POSIX_FIRST_YEAR
     if (written := read_date(cell, first_year)) is None:
@@ -137,7 +143,7 @@ def parse_date(cell: str, order: str | None, first_year: int | None) -> float:
             return np.nan
         if SERIAL.fullmatch(cell.strip()):
             return round((float(cell.replace(",", ".")) + _SPREADSHEET_EPOCH) * SECONDS_A_DAY, 3)
-        raise not_a("date", cell)
+        raise StrayCellError(cell, "date")
     readings = written.readings
     for settled in (_ANY_ORDER, order):
         if settled in readings:
@@ -147,3 +153,55 @@ def parse_date(cell: str, order: str | None, first_year: int | None) -> float:
     if "dmy" in readings and readings["dmy"] == readings.get("mdy"):
         return readings["dmy"]
     raise CellError(cell, "can be read as more than one date. Give --date-order dmy, mdy or ymd.")
+
+
+def find_first_year(cells: pa.Array, order: str | None) -> int | None:
+    """Return the first of the hundred years, or None where '45 could as well be 1945 as 2045.
+
+    Years up to a decade ahead are taken as most programs take them. A later one is of the last century if the
+    column's years run on from it into the seventies without a gap of a decade, as dates of birth do.
+    """
+    now, start = date.today().year, POSIX_FIRST_YEAR % 100
+    short = _years(cells.unique(), _YEAR_FIRST if order == "ymd" else _YEAR_LAST)
+    if doubtful := [year for year in short if now + _DECADE < 2000 + year < 2000 + start]:
+        start = min((year for year in short if year >= start), default=200)
+        for year in reversed(short):
+            start = year if 0 < start - year <= _DECADE else start
+        if not _DECADE <= start <= doubtful[0]:
+            return None
+    years = [year + (1900 if year >= start else 2000) for year in short]
+    earliest = min(years or _years(cells[:1000], _FULL_YEAR), default=now)
+    # Later rows may lie on either side of these, and the hundred years include the next one.
+    first = min(max(earliest - _YEARS_BEFORE, now - 98), now - _YEARS_BEFORE)
+    return min(max(first, max(years) - 99), earliest) if years else first
+
+
+def _years(cells: pa.Array, pattern: str) -> list[int]:
+    found = pc.extract_regex(cells, pattern).drop_null()
+    return sorted(map(int, found.field("year").unique().to_pylist()))
+
+
+def zone_of(cells: pa.Array, declared: str) -> str | None:
+    """Return the zone of ISO dates: the one in their `declared` Arrow type, or one that has their written offsets."""
+    if "tz=" in declared:
+        return declared.partition("tz=")[2].rstrip("]")
+    cells = cells[:: 1 + len(cells) // _ZONE_ROWS]
+    seconds, written = parse_iso(cells), parse_iso(pc.replace_substring_regex(cells, _OFFSET, r"\1"))
+    if seconds is None or written is None or not np.nan_to_num(written - seconds).any():
+        return None
+    # The zones that keep no summer time come first, so that one offset alone is taken to last.
+    for zone in sorted(available_timezones(), key=lambda zone: (not zone.startswith("Etc/"), zone)):
+        if "/" in zone and np.array_equal(on_clock(seconds, zone), written, equal_nan=True):
+            return zone
+    return None
+
+
+def on_clock(seconds: np.ndarray, zone: str | None) -> np.ndarray:
+    """Return seconds since 1970 in UTC as the zone's clock shows them, since people keep their hours in summer time."""
+    if zone is None:
+        return seconds
+    if zone.startswith(("+", "-")):  # Older PyArrow knows only named zones.
+        return seconds - datetime.strptime(f"1970{zone}", "%Y%z").timestamp()
+    whole = np.floor(np.nan_to_num(seconds)).astype(np.int64)
+    local = pc.local_timestamp(pa.array(whole, pa.timestamp("s", zone))).cast(pa.int64()).to_numpy()
+    return np.asarray(seconds + (local - whole))

@@ -32,13 +32,11 @@ def arrow_batches(data: Any) -> pa.RecordBatchReader:
 
 def declared_by_pandas(dtype: Any) -> str:
     """Return what `Table.declared` says of a column of this dtype."""
-    if hasattr(dtype, "pyarrow_dtype") and pa.types.is_dictionary(dtype.pyarrow_dtype):
+    arrow = getattr(dtype, "pyarrow_dtype", None)
+    if dtype.name == "category" or isinstance(arrow, pa.DictionaryType):
         return "category"
-    if zone := getattr(dtype, "tz", None):
-        return str(pa.timestamp("s", zone))
-    if hasattr(dtype, "pyarrow_dtype") and getattr(dtype.pyarrow_dtype, "tz", None):
-        return str(dtype.pyarrow_dtype)
-    return "category" if dtype.name == "category" else _TIMES.get(dtype.kind, "")
+    zone = getattr(dtype, "tz", None) or getattr(arrow, "tz", None)
+    return str(pa.timestamp("s", zone)) if zone else _TIMES.get(dtype.kind, "")
 
 
 def declared_by_arrow(schema: pa.Schema) -> list[str]:
@@ -58,10 +56,9 @@ def declared_by_arrow(schema: pa.Schema) -> list[str]:
 def holds_objects(series: Any) -> bool:
     """Return whether a pandas column's cells must be taken one by one, as Python values."""
     dtype = series.dtype
-    is_typed = (
-        dtype.kind in "Mm" or dtype.name.startswith(("str", "period")) or hasattr(dtype, "pyarrow_dtype")
-    )
-    return not is_typed and not (isinstance(dtype, np.dtype) and dtype.char in "bBhHiIlLqQfd")
+    if dtype.kind in "Mm" or dtype.name.startswith(("str", "period")) or hasattr(dtype, "pyarrow_dtype"):
+        return False
+    return not (isinstance(dtype, np.dtype) and dtype.char in "bBhHiIlLqQfd")
 
 
 def series_values(series: Any) -> list[Any]:

@@ -3,20 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
+from kerceptron._data.columns import numerals
+from kerceptron._data.columns.column import ColumnType
 from kerceptron._data.columns.dates import SERIAL, ZERO_DATE, read_date
-from kerceptron._data.columns.numerals import (
-    CLOCK,
-    FLAGS,
-    GAP_MARK,
-    is_formatting,
-    is_missing_number,
-    read_numeral,
-    read_shorthand,
-)
+from kerceptron._data.columns.messages import StrayCellError
+from kerceptron._data.columns.numerals import is_missing_number, read_numeral, read_shorthand
 from kerceptron._data.columns.spelling import is_missing
 
 # A cell's form is one of these, or "#" followed by a number's unit.
@@ -29,49 +23,39 @@ _FEW_LEVELS = 30
 _FEW_VALUES = 10
 
 
-class Found(NamedTuple):
-    """`kind` is as in `ColumnType`. `strays` are slips among the numbers or dates."""
-
-    kind: str
-    unit: str | None = None
-    strays: Sequence[str] = ()
-    has_shorthand: bool = False
-
-
-def find_kind(counts: dict[str, int]) -> Found:
-    """Return what a column holds, given how many rows hold each distinct cell."""
-    forms = {
-        cell: _form(cell) for cell in counts if not (is_missing_number(cell) or ZERO_DATE.fullmatch(cell))
-    }
-    if not forms:
-        return Found("empty" if all(map(is_missing, counts)) else "category")
-    strings = Found(kind_of_strings(list(forms), sum(counts[cell] for cell in forms)))
+def find_type(counts: dict[str, int], forgiving: bool) -> ColumnType:
+    """Return what a column holds, given how many rows hold each distinct cell. The rest is as in `Table.infer`."""
+    filled = (cell for cell in counts if not (is_missing_number(cell) or ZERO_DATE.fullmatch(cell)))
+    if not (forms := {cell: _form(cell) for cell in filled}):
+        return ColumnType("empty" if all(map(is_missing, counts)) else "category")
+    strings = ColumnType(kind_of_strings(list(forms), sum(counts[cell] for cell in forms)))
     if all(map(_is_season, forms)):
         return strings
-    words = [cell for cell, form in forms.items() if form == _WORD]
-    plain = [cell for cell, form in forms.items() if form == _PLAIN]
-    marks, shorthand = set(filter(GAP_MARK.fullmatch, words)), _shorthand_forms(words, plain)
+    words, plain = _of_form(forms, _WORD), _of_form(forms, _PLAIN)
+    marks, shorthand = set(filter(numerals.GAP_MARK.fullmatch, words)), _shorthand_forms(words, plain)
     # Letters are flags beside plain numbers or Eurostat's colon. Alone, or beside another unit, they are a unit.
     units = {cell: form[1:] for cell, form in forms.items() if form not in (_WORD, _DATE, _PLAIN)}
-    if (plain or any(":" in mark for mark in marks)) and all(map(FLAGS.fullmatch, units.values())):
+    if (plain or any(":" in mark for mark in marks)) and all(map(numerals.FLAGS.fullmatch, units.values())):
         shorthand |= dict.fromkeys(units, _PLAIN)
-    if len(forms) - len(words) + len(shorthand.keys() & words) > _FEW_VALUES or any(
-        map(_FRACTION.search, plain)
-    ):
+    has_many_values = len(forms) - len(words) + len(shorthand.keys() & words) > _FEW_VALUES
+    if has_many_values or any(map(_FRACTION.search, plain)):
         forms = {cell: form for cell, form in (forms | shorthand).items() if cell not in marks}
-    forms = _with_lost_formats(forms, counts)
-    usual = _rows_by_form(forms, counts).most_common(1)[0][0]
-    strays = [cell for cell, form in forms.items() if form != usual]
-    values = [cell for cell, form in forms.items() if form == usual]
+    forms, rows = _with_lost_formats(forms, counts), Counter[str]()
+    for cell, form in forms.items():
+        rows[form] += counts[cell]
+    usual = rows.most_common(1)[0][0]
+    values, strays = _of_form(forms, usual), [cell for cell, form in forms.items() if form != usual]
     if usual == _WORD or not _are_slips(strays, values, counts):
         return strings
     # Beside 1:02:03, the cell 59:30 may be minutes and seconds, or hours and minutes.
-    if usual == _PLAIN + CLOCK and len({cell.count(":") for cell in values}) > 1:
+    if usual == _PLAIN + numerals.CLOCK and len({cell.count(":") for cell in values}) > 1:
         return strings
-    strays = [cell for cell in strays if cell not in marks]
+    if (strays := [cell for cell in strays if cell not in marks]) and not forgiving:
+        raise StrayCellError(strays[0], usual)
     if usual == _DATE:
-        return Found("date", None, strays)
-    return Found("number", usual[1:] or None, strays, not shorthand.keys().isdisjoint(values))
+        return ColumnType("date", has_strays=bool(strays))
+    has_shorthand = not shorthand.keys().isdisjoint(values)
+    return ColumnType("number", unit=usual[1:] or None, has_strays=bool(strays), has_shorthand=has_shorthand)
 
 
 def kind_of_strings(levels: Sequence[str], rows: int) -> str:
@@ -102,9 +86,8 @@ def _shorthand_forms(words: list[str], plain: list[str]) -> dict[str, str]:
         least = min(min(numeral.readings.values()) for numeral in found.values())
         largest = max((max(each.readings.values()) for each in map(read_numeral, plain) if each), default=0)
         # Amounts that reach billions have decimals or smaller kin, unlike the sizes 32B and 34B.
-        if 0 < 20 * largest < least or (
-            not plain and {cell.strip()[-1] for cell in found} in ({"B"}, {"B", "M"})
-        ):
+        are_sizes = not plain and {cell.strip()[-1] for cell in found} in ({"B"}, {"B", "M"})
+        if are_sizes or 0 < 20 * largest < least:
             return {}
     return {cell: _PLAIN + numeral.unit for cell, numeral in found.items()}
 
@@ -115,18 +98,16 @@ def _is_season(cell: str) -> bool:
     return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
 
 
-def _rows_by_form(forms: dict[str, str], counts: dict[str, int]) -> Counter[str]:
-    rows: Counter[str] = Counter()
-    for cell, form in forms.items():
-        rows[form] += counts[cell]
-    return rows
+def _of_form(forms: dict[str, str], wanted: str) -> list[str]:
+    return [cell for cell, form in forms.items() if form == wanted]
 
 
 def _with_lost_formats(forms: dict[str, str], counts: dict[str, int]) -> dict[str, str]:
     """Return the forms, with plain numbers counted as amounts or dates where a spreadsheet lost their format."""
-    plain = [cell for cell, form in forms.items() if form == _PLAIN]
-    dates = [cell for cell, form in forms.items() if form == _DATE]
-    signs = [form for form in set(forms.values()) - {_WORD, _DATE, _PLAIN} if is_formatting(form[1:])]
+    plain, dates = _of_form(forms, _PLAIN), _of_form(forms, _DATE)
+    signs = [
+        form for form in set(forms.values()) - {_WORD, _DATE, _PLAIN} if numerals.is_formatting(form[1:])
+    ]
     if len(signs) == 1:
         return forms | dict.fromkeys(plain, signs[0])
     if all(SERIAL.fullmatch(cell.strip()) for cell in plain) and not _are_slips(dates, plain, counts):

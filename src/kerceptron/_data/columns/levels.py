@@ -15,7 +15,7 @@ from kerceptron._data.columns.spelling import canonical, is_missing, tidy, witho
 
 UNKNOWN = -2
 _BOOLEANS = {"true": "1", "false": "0"}
-CAPITALS = re.compile(r"[A-Z]{2,5}")
+_CAPITALS = re.compile(r"[A-Z]{2,5}")
 
 
 def category_of(cells: list[str] | pa.Array) -> Column:
@@ -63,9 +63,8 @@ def spelled_as(column: Column, known: Sequence[str]) -> Column:
 def is_na_a_level(spellings: list[str]) -> bool:
     """Return whether NA is a value: it stands among codes such as EU, or the column leaves its gaps blank."""
     cells = set(map(str.strip, spellings))
-    return (
-        "NA" in cells and len(cells - {"", "NA"}) > 0 and ("" in cells or all(map(CAPITALS.fullmatch, cells)))
-    )
+    is_among_others = "NA" in cells and not cells <= {"", "NA"}
+    return is_among_others and ("" in cells or all(map(_CAPITALS.fullmatch, cells)))
 
 
 def read_levels(spellings: list[str], known: Sequence[str], keep_na: bool) -> list[str]:

@@ -13,7 +13,6 @@ def _words(pattern: str, after: str = "(?![a-z])") -> re.Pattern[str]:
 
 
 _AMOUNTS = "price|cost|amount|income|salary|pay|wage|revenue|sales|budget|profit|precio|sueldo"
-_AMOUNT_NAME = _words(_AMOUNTS)
 # The last word says what a column is, as in "price code". A unit there names a quantity too.
 _QUANTITY_NAME = _words(
     f"{_AMOUNTS}|year|month|week|day|hour|minute|second|time|timestamp|duration|age|dose|dosage|concentration"
@@ -22,9 +21,9 @@ _QUANTITY_NAME = _words(
     after=r"(?i:[\W_]?index)?\W*$",
 )
 _NAMES_OF_UNIT = {
-    "K": _words("temp|temperatur[ae]|kelvin|(?:boiling|melting|dew).?point"),
-    "M": _words("conc|concentration|molarity|depth|height|altitude|elevation|distance"),
-    "B": _words("byte"),
+    "K": "temp|temperatur[ae]|kelvin|(?:boiling|melting|dew).?point",
+    "M": "conc|concentration|molarity|depth|height|altitude|elevation|distance",
+    "B": "byte",
 }
 # Amounts in thousands nearly always include smaller ones, and the temperatures of weather and lamps do not.
 _LEAST_KELVIN = 150_000
@@ -47,9 +46,9 @@ def lone_suffix(cells: Iterable[str]) -> str | None:
 
 def suffix_role(name: str, letter: str) -> str | None:
     """Return "unit" or "multiplier" if the column's name says which the letter is."""
-    if _AMOUNT_NAME.search(name):
+    if _words(_AMOUNTS).search(name):
         return "multiplier"
-    return "unit" if _NAMES_OF_UNIT[letter].search(name) else None
+    return "unit" if _words(_NAMES_OF_UNIT[letter]).search(name) else None
 
 
 def may_be_kelvin(cells: Iterable[str]) -> bool:
@@ -66,13 +65,9 @@ def codes_alike(spellings: Iterable[str]) -> list[str]:
 
 def are_measured(name: str, counts: Mapping[str, int], twins: list[str]) -> bool:
     """Return whether a column with `twins` such as 1.1 and 1.10 plainly holds measurements, and no codes."""
-    if (
-        names_a_quantity(name)
-        or 2 * len(counts) > sum(counts.values())
-        or any(map(_NO_COUNTER.search, twins))
-    ):
-        return True
-    if any(cell.lstrip().startswith("-") for cell in counts if "." in cell):
+    is_signed = any(cell.lstrip().startswith("-") for cell in counts if "." in cell)
+    seldom_repeats = 2 * len(counts) > sum(counts.values())
+    if names_a_quantity(name) or is_signed or seldom_repeats or any(map(_NO_COUNTER.search, twins)):
         return True
     is_slip = sum(rows for cell, rows in counts.items() if cell.strip() in twins[1::2]) == 1
     return len(counts) > _FEW_CODES and (is_slip or any(map(_NO_COUNTER.search, counts)))

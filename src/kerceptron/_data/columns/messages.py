@@ -55,7 +55,8 @@ class CellError(ValueError):
 class StrayCellError(CellError):
     """A cell that is no number or date at all, as opposed to one that can be read in two ways."""
 
-
-def not_a(kind: str, cell: str) -> StrayCellError:
-    advice = "Correct the cell, or leave it empty."
-    return StrayCellError(cell, f"is not a {kind} like the rest of its column. {advice}")
+    def __init__(self, cell: str, kind: str = "number") -> None:
+        what = "date" if kind == "date" else "finite number"
+        super().__init__(
+            cell, f"is not a {what} like the rest of its column. Correct the cell, or leave it empty."
+        )

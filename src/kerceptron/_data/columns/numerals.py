@@ -1,5 +1,6 @@
 """Numbers as people write them: 1.150,50, (20), 12 %, $3, 1 200 kg, 14:30."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from kerceptron._data.columns.cells import cast_or_none
 from kerceptron._data.columns.column import ColumnType
-from kerceptron._data.columns.messages import CellError, not_a
+from kerceptron._data.columns.messages import CellError, StrayCellError
 from kerceptron._data.columns.spelling import FULL_WIDTH, MISSING_SPELLINGS, MISSING_WORDS, is_missing, tidy
 
 _CURRENCY = r"(?:US|R|A|C)?\$|[€£¥₹₩₽₺]"
@@ -49,7 +50,6 @@ FLAGS = re.compile("[bcdefnpruz]{1,3}")
 # Statistics offices write : or ** or .. for a gap.
 OFFICIAL_GAP = re.compile(rf"\s*(?:[*.]+|: ?(?:{FLAGS.pattern})?)\s*")
 GAP_MARK = re.compile(rf"[^\w∞]+|{OFFICIAL_GAP.pattern}")
-LIMIT_SIGNS = ("<", ">", "≤", "≥")
 _FACTORS = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9}
 _SHORTHAND = re.compile(
     rf"(?:[<>]=?|[≤≥])?(?P<number>.*?)(?:(?<=[0-9])(?P<factor>[kKMB]|bn)(?P<unit> ?(?:{_CURRENCY}))?)?"
@@ -108,6 +108,10 @@ def read_shorthand(cell: str, unit: str | None = None) -> Numeral | None:
     return Numeral({mark: float(f"{x * factor:.15g}") for mark, x in numeral.readings.items()}, numeral.unit)
 
 
+def is_limit(cell: str) -> bool:
+    return cell.lstrip().startswith(("<", ">", "≤", "≥"))
+
+
 def is_flagged(cell: str) -> bool:
     """Return whether a number ends in letters that may be a flag, as 12.3 p does."""
     return len(words := cell.split()) > 1 and FLAGS.fullmatch(words[-1]) is not None
@@ -144,21 +148,17 @@ def parse_plain(cells: pa.Array, choose_mark: ChooseMark | None = None) -> np.nd
             return None
         pointed = pa.py_buffer(characters.replace(b",", b"."))
         plain = pa.LargeStringArray.from_buffers(len(plain), offsets, pointed)
-    if (values := _floats(plain)) is None:
+    if (floats := cast_or_none(plain, pa.float64())) is None:
         plain = pc.ascii_trim_whitespace(plain)
-        values = _floats(pc.if_else(pc.is_in(plain, pa.array(_MISSING, plain.type)), None, plain))
-    if values is None or np.isinf(values).any():
+        is_gap = pc.is_in(plain, pa.array(_MISSING, plain.type))
+        floats = cast_or_none(pc.if_else(is_gap, None, plain), pa.float64())
+    if floats is None or np.isinf(values := floats.to_numpy(zero_copy_only=False, writable=True)).any():
         return None
     if choose_mark and mark.encode() in characters:
         proofs = proven_marks(read_numeral(cell) for cell in cells[:_PROOF_ROWS].to_pylist() if mark in cell)
         if choose_mark(set(islice(proofs, 1))) != mark:
             return None
     return values
-
-
-def _floats(cells: pa.Array) -> np.ndarray | None:
-    values = cast_or_none(cells, pa.float64())
-    return None if values is None else values.to_numpy(zero_copy_only=False, writable=True)
 
 
 def number_parser(
@@ -170,9 +170,8 @@ def number_parser(
     read = (read_numeral(cell) or (takes_shorthand and read_shorthand(cell, unit)) for cell in spellings)
     numerals = {cell: numeral for cell, numeral in zip(spellings, read, strict=True) if numeral}
     if takes_shorthand and not unit:
-        numerals |= {
-            cell: each._replace(unit="") for cell, each in numerals.items() if FLAGS.fullmatch(each.unit)
-        }
+        flagged = {cell: each for cell, each in numerals.items() if FLAGS.fullmatch(each.unit)}
+        numerals |= {cell: each._replace(unit="") for cell, each in flagged.items()}
     ambiguous = any(numeral.is_ambiguous for numeral in numerals.values())
     mark = choose_mark(set(proven_marks(numerals.values()))) if ambiguous else None
     units = dict.fromkeys(numeral.unit for numeral in numerals.values())
@@ -183,11 +182,12 @@ def number_parser(
         _check_bare_percentages(numerals)
 
     def parse(cell: str) -> float:
-        if cell in numerals and numerals[cell].unit in ("", unit):
-            return _value(cell, numerals[cell], mark)
-        if is_missing_number(cell):
+        if (numeral := numerals.get(cell)) and numeral.unit in ("", unit):
+            if math.isfinite(value := _value(cell, numeral, mark)):
+                return value
+        elif is_missing_number(cell):
             return np.nan
-        raise not_a("finite number", cell)
+        raise StrayCellError(cell)
 
     return parse
 
@@ -203,11 +203,9 @@ def _check_bare_percentages(numerals: dict[str, Numeral]) -> None:
 
 def _value(cell: str, numeral: Numeral, mark: str | None) -> float:
     value, *others = numeral.readings.values()
-    if numeral.is_ambiguous:
-        if mark is None:
-            advice = "Name the decimal mark: --decimal . or --decimal ,"
-            raise CellError(cell, f"could be {value:g} or {others[0]:g}. {advice}")
-        value = numeral.readings[mark]
-    if np.isinf(value):
-        raise not_a("finite number", cell)
-    return value
+    if not numeral.is_ambiguous:
+        return value
+    if mark is None:
+        advice = "Name the decimal mark: --decimal . or --decimal ,"
+        raise CellError(cell, f"could be {value:g} or {others[0]:g}. {advice}")
+    return numeral.readings[mark]

@@ -37,11 +37,8 @@ class Distribution:
         if column.kind == "category":
             counts = column.counts()
             commonest = np.argsort(-counts, kind="stable")[: min(_COMMON_LEVELS, np.sum(counts > 1))]
-            found = replace(
-                found,
-                rare_levels=int(np.isin(counts, (1, 2)).sum()),
-                common_levels=tuple(column.levels[commonest]),
-            )
+            rare = int(np.isin(counts, (1, 2)).sum())
+            found = replace(found, rare_levels=rare, common_levels=tuple(column.levels[commonest]))
         elif column.kind == "number":
             found = replace(found, cut_points=_cut_points(column.values[np.isfinite(column.values)]))
         return replace(found, counts=tuple(found.count(column)))
@@ -66,9 +63,8 @@ def _cut_points(values: np.ndarray) -> tuple[float, ...]:
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) < 2:
         return ()
-    below = np.unique(
-        np.searchsorted(np.cumsum(counts), _QUANTILES * len(values)).clip(max=len(distinct) - 2)
-    )
+    places = np.searchsorted(np.cumsum(counts), _QUANTILES * len(values))
+    below = np.unique(places.clip(max=len(distinct) - 2))
     return tuple((distinct[below] / 2 + distinct[below + 1] / 2).tolist())
 
 

@@ -1,7 +1,7 @@
 """Raw cells from any source: the inference of each column's type, and its reading as a typed column."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -12,15 +12,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kerceptron._data.columns import centuries, dates, lookalikes, numerals
+from kerceptron._data.columns import dates, lookalikes, numerals
 from kerceptron._data.columns.cells import TEXT, characters_of, counts_of, distinct, join_cells, write_cell
 from kerceptron._data.columns.column import Column, ColumnType, Kind
-from kerceptron._data.columns.kinds import Found, find_kind, kind_of_strings, seldom_repeat
+from kerceptron._data.columns.kinds import find_type, kind_of_strings, seldom_repeat
 from kerceptron._data.columns.levels import is_na_a_level, read_levels, spelled_as
-from kerceptron._data.columns.messages import CellError, StrayCellError, listing, not_a, quoted
+from kerceptron._data.columns.messages import CellError, StrayCellError, listing, quoted
 from kerceptron._data.columns.options import ReadOptions
 from kerceptron._data.columns.spelling import canonical
-from kerceptron._data.columns.zones import on_clock, zone_of
 
 _SAMPLE_ROWS = 1000
 _COMMA_NUMBER = re.compile(r"-?[0-9]+(?:,[0-9]+)?")
@@ -80,56 +79,44 @@ class Table:
         if found.kind != "number" or declared == "number":
             return found
         if twins := self.doubtful_codes(column):
-            doubt = f"{listing(twins)}, which could be two codes or one number"
-            if not forgiving:
-                raise ValueError(
-                    f"{self.name}, column {quoted(column)} has {doubt}. For numbers, give --decimal ."
-                )
-            self.note(
-                f"Column {column!r} has {doubt}, so it is taken as a category. Convert it to use its numbers."
+            raise ValueError(
+                f"{self.name}, column {quoted(column)} has {listing(twins)}, which could be two codes or one "
+                "number. For numbers, give `--decimal .`"
             )
-        return ColumnType("category") if twins or self._has_padded_codes(column) else found
+        return ColumnType("category") if self._has_padded_codes(column) else found
 
     def doubtful_codes(self, column: str) -> list[str]:
         """Return two cells such as 1.1 and 1.10 from a column of numbers, unless they are plainly one number."""
         cells, top = self.cells[column], self.cells[column][:_SAMPLE_ROWS]
-        if (
-            self.options.decimal
-            or seldom_repeat(len(top.unique()), len(top))
-            or b"." not in characters_of(cells)
-        ):
+        may_be_codes = cells.type == TEXT and not seldom_repeat(len(top.unique()), len(top))
+        if self.options.decimal or not may_be_codes or b"." not in characters_of(cells):
             return []
         twins = lookalikes.codes_alike(counts := counts_of(cells))
         if twins and lookalikes.are_measured(column, counts, twins):
-            self.note(
-                f"Column {column!r} has {listing(twins[:2])}, read as one number. For codes, see --categorical."
-            )
+            self._note_cells(column, twins[:2], "read as one number. If they are codes, give --categorical")
             return []
         return twins[:2]
 
     def infer_quantity(self, column: str, *, forgiving: bool = False) -> ColumnType:
         """Return the type as `infer` does, but take whatever can be read as numbers or dates for them."""
-        cells = self._column(column)
+        cells, declared = self._column(column), self.declared.get(column, "")
         if cells.type != TEXT:
             return ColumnType("empty" if pc.all(cells.is_null(nan_is_null=True)).as_py() else "number")
         values = numerals.parse_plain(cells)
         if values is None and dates.parse_iso(cells) is not None:
-            zone = zone_of(cells, self.declared.get(column, ""))
-            return ColumnType("date", first_year=self._first_year(cells[:_SAMPLE_ROWS], None), zone=zone)
-        is_number = self.declared.get(column) == "number" if values is None else not np.isnan(values).all()
-        found = Found("number") if is_number else find_kind(counts := counts_of(cells))
-        if found.strays and not forgiving:
-            with self._locating(column):
-                raise not_a("date" if found.kind == "date" else "finite number", found.strays[0])
-        written = ColumnType(
-            found.kind, unit=found.unit, has_strays=bool(found.strays), has_shorthand=found.has_shorthand
-        )
+            first_year = self.options.first_year or dates.find_first_year(cells[:_SAMPLE_ROWS], None)
+            return ColumnType("date", first_year=first_year, zone=dates.zone_of(cells, declared))
+        if declared == "number" if values is None else not np.isnan(values).all():
+            return ColumnType("number", decimal=self._mark_to_store(column))
+        with self._locating(column):
+            found = find_type(counts := counts_of(cells), forgiving)
+            if found.has_shorthand and not found.unit:
+                found = replace(found, unit=self._infer_unit(column, list(counts), forgiving))
         if found.kind == "date":
             order = self._date_order(column)
-            return replace(written, date_order=order, first_year=self._first_year(cells, order))
-        if found.has_shorthand and not found.unit:
-            written = replace(written, unit=self._infer_unit(column, list(counts), forgiving))
-        return replace(written, decimal=self._mark_to_store(column)) if found.kind == "number" else written
+            first_year = self.options.first_year or dates.find_first_year(cells, order)
+            return replace(found, date_order=order, first_year=first_year)
+        return replace(found, decimal=self._mark_to_store(column)) if found.kind == "number" else found
 
     def read(self, column: str, stored: ColumnType, known: Sequence[str] = ()) -> Column:
         """Return the cells as a column of the `stored` type. Levels that are `known` take that spelling."""
@@ -152,37 +139,12 @@ class Table:
         cells, stored = self._column(column), stored or self.infer_quantity(column)
         with self._locating(column):
             if stored.kind == "date":
-                if cells.type == TEXT and (seconds := dates.parse_iso(cells)) is not None:
-                    return on_clock(seconds, stored.zone)
-                order, (spellings, codes) = self._date_order(column) or stored.date_order, distinct(cells)
-                first_year = self.options.first_year or stored.first_year
-                parse_date = partial(dates.parse_date, order=order, first_year=first_year)
-                return on_clock(self._parse(column, spellings, parse_date, stored), stored.zone)[codes]
-            if cells.type != TEXT:
-                if (infinite := np.isinf(typed := cells.to_numpy(zero_copy_only=False).astype(float))).any():
-                    raise not_a("finite number", write_cell(typed[infinite][0]))
-                return typed
-            choose_mark = partial(self._decimal_mark, column, stored.decimal)
-            if (values := numerals.parse_plain(cells, choose_mark)) is not None:
-                return values
-            spellings, codes = distinct(cells)
-            if not (stored.unit or stored.has_shorthand) and (letter := lookalikes.lone_suffix(spellings)):
-                stored = replace(stored, unit=letter if self._suffix_role(column, letter) == "unit" else None)
-            parse = numerals.number_parser(spellings, choose_mark, stored)
-            values = self._parse(column, spellings, parse, stored)
-            cut = (
-                cell
-                for cell in compress(spellings, ~np.isnan(values))
-                if cell.lstrip()[0] in numerals.LIMIT_SIGNS
-            )
-            if limits := list(islice(cut, 3)):
-                self.note(f"Column {column!r} has values such as {listing(limits)}, taken as those limits.")
-            flagged = filter(numerals.is_flagged, compress(spellings, ~np.isnan(values)))
-            if not stored.unit and (examples := list(islice(flagged, 3))):
-                self.note(
-                    f"Column {column!r} has values such as {listing(examples)}, read without their flags."
-                )
-            return values[codes]
+                return dates.on_clock(self._read_dates(column, stored), stored.zone)
+            if cells.type == TEXT:
+                return self._read_numerals(column, stored)
+            if (infinite := np.isinf(typed := cells.to_numpy(zero_copy_only=False).astype(float))).any():
+                raise StrayCellError(write_cell(typed[infinite][0]))
+            return typed
 
     def categories(self, column: str, known: Sequence[str] = (), *, are_inputs: bool = False) -> Column:
         """Return any column as canonical text, but for the levels that a model has as `known`.
@@ -219,6 +181,31 @@ class Table:
             row = self.row_numbers[self.text(column).index(error.cell.strip())]
             raise ValueError(f"{self.name}, row {row}, column {quoted(column)}: {error}") from None
 
+    def _read_dates(self, column: str, stored: ColumnType) -> np.ndarray:
+        if (cells := self.cells[column]).type == TEXT and (seconds := dates.parse_iso(cells)) is not None:
+            return seconds
+        order, (spellings, codes) = self._date_order(column) or stored.date_order, distinct(cells)
+        parse = partial(
+            dates.parse_date, order=order, first_year=self.options.first_year or stored.first_year
+        )
+        return self._parse(column, spellings, parse, stored)[codes]
+
+    def _read_numerals(self, column: str, stored: ColumnType) -> np.ndarray:
+        choose_mark = partial(self._decimal_mark, column, stored.decimal)
+        if (values := numerals.parse_plain(self.cells[column], choose_mark)) is not None:
+            return values
+        spellings, codes = distinct(self.cells[column])
+        if not (stored.unit or stored.has_shorthand) and (letter := lookalikes.lone_suffix(spellings)):
+            stored = replace(stored, unit=letter if self._suffix_role(column, letter) == "unit" else None)
+        values = self._parse(
+            column, spellings, numerals.number_parser(spellings, choose_mark, stored), stored
+        )
+        read = list(compress(spellings, ~np.isnan(values)))
+        self._note_cells(column, filter(numerals.is_limit, read), "taken as those limits")
+        if not stored.unit:
+            self._note_cells(column, filter(numerals.is_flagged, read), "read without their flags")
+        return values[codes]
+
     def _parse(
         self, column: str, spellings: list[str], parse: Callable[[str], float], stored: ColumnType
     ) -> np.ndarray:
@@ -228,21 +215,23 @@ class Table:
             try:
                 values[position] = parse(cell)
             except StrayCellError:
-                if not (
-                    stored.has_strays or dates.ZERO_DATE.fullmatch(cell) or numerals.GAP_MARK.fullmatch(cell)
-                ):
+                is_gap = dates.ZERO_DATE.fullmatch(cell) or numerals.GAP_MARK.fullmatch(cell)
+                if not (is_gap or stored.has_strays):
                     raise
                 strays.append(cell)
         if strays:
-            notice = f"Column {column!r} holds {stored.kind}s but for {listing(strays, 3)}, taken as missing."
-            if stored.has_strays:
-                notice += " If its values are codes, give it a categorical dtype."
-            self.note(notice)
+            advice = " If its values are codes, give it a categorical dtype." if stored.has_strays else ""
+            held = f"{stored.kind}s but for {listing(strays, 3)}"
+            self.note(f"Column {column!r} holds {held}, taken as missing.{advice}")
         return values
 
     def note(self, notice: str) -> None:
         if notice not in self.notices:
             self.notices.append(notice)
+
+    def _note_cells(self, column: str, cells: Iterable[str], how: str) -> None:
+        if examples := list(islice(cells, 3)):
+            self.note(f"Column {column!r} has values such as {listing(examples)}, {how}.")
 
     def _suffix_role(self, column: str, letter: str) -> str | None:
         return self.options.suffix or lookalikes.suffix_role(column, letter)
@@ -254,25 +243,16 @@ class Table:
         if (role := self._suffix_role(column, letter)) is None:
             example = next(cell for cell in spellings if lookalikes.lone_suffix([cell]))
             if not forgiving and lookalikes.may_be_kelvin(spellings):
-                with self._locating(column):
-                    raise CellError(
-                        example, "could be kelvin or thousands. Give --suffix unit or multiplier."
-                    )
-            self.note(
-                f"Column {column!r} has values such as {quoted(example)}, whose {letter} is read as a multiplier. "
-                "If it is a unit, put a space before it, or give --suffix unit."
-            )
+                raise CellError(example, "could be kelvin or thousands. Give --suffix unit or multiplier.")
+            advice = "If it is a unit, put a space before it, or give --suffix unit"
+            self._note_cells(column, [example], f"whose {letter} is read as a multiplier. {advice}")
         return letter if role == "unit" else None
-
-    def _first_year(self, cells: pa.Array, order: str | None) -> int | None:
-        return self.options.first_year or centuries.first_year(cells, order)
 
     def _has_padded_codes(self, column: str) -> bool:
         """Return whether the cells are repeating strings of digits, some with a leading zero, as postcodes are."""
-        cells = self.cells[column]
-        if cells.type != TEXT:
+        if self.cells[column].type != TEXT:
             return False
-        cells = pc.ascii_trim_whitespace(cells)
+        cells = pc.ascii_trim_whitespace(self.cells[column])
         padded = cells.filter(pc.starts_with(cells, "0"))
         if not pc.any(pc.and_(pc.ascii_is_decimal(padded), pc.not_equal(padded, "0"))).as_py():
             return False
@@ -283,9 +263,9 @@ class Table:
     def _mark_to_store(self, column: str) -> str | None:
         """Return the decimal mark that a model should remember for the column, or None if the file shows none."""
         if self.separator == ";" or _has_commas(self.cells[column]):
-            return self._decimal_mark(column, None, set())
+            return self._decimal_mark(column, None)
         # A point is what any program writes, so it says nothing about the user's next spreadsheet.
-        return "," if self.separator is None and self._decimal_mark(column, None, set()) == "," else None
+        return "," if self.separator is None and self._decimal_mark(column, None) == "," else None
 
     def _sample(self, column: str) -> pa.Array:
         """Return the distinct text cells among the top rows of this chunk and of its context."""
@@ -309,7 +289,7 @@ class Table:
     def _date_order_anywhere(self) -> str | None:
         return dates.proven_order(cell for column in self.cells for cell in self._sample(column).to_pylist())
 
-    def _decimal_mark(self, column: str, stored: str | None, proven: set[str]) -> str | None:
+    def _decimal_mark(self, column: str, stored: str | None, proven: Collection[str] = ()) -> str | None:
         """Return the decimal mark for values such as 1.234, from the nearest evidence, or None if there is none.
 
         The evidence, in order: --decimal; the other values of the column; the point, in a comma-separated or typed

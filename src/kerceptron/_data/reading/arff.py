@@ -55,14 +55,10 @@ def open_arff(blocks: Iterator[Lines], origin: Origin) -> TableSource:
     names, types = [_unquoted(name) for name, _, _ in attributes], [kind.lower() for _, kind, _ in attributes]
     if "relational" in types:
         raise ValueError(
-            f"{origin.name} has a relational attribute, whose cells are tables. Flatten it in Weka."
+            f"{origin.name} has a relational attribute, a table in each cell. Flatten it in Weka."
         )
-    patterns = {
-        j: _unquoted(written.strip()) for j, (_, _, written) in enumerate(attributes) if types[j] == "date"
-    }
-    formats = {
-        j: _date_format(text, origin.name) for j, text in patterns.items() if _needs_format(text, origin)
-    }
+    dates = {j: _unquoted(attributes[j][2].strip()) for j, kind in enumerate(types) if kind == "date"}
+    formats = {j: found for j, written in dates.items() if (found := _date_format(written, origin))}
     top = first + header.count("\n")
     body = (_split(block, formats, origin) for block in after_line(top, chain([Lines(first, text)], blocks)))
     label = _unquoted(output[1]) if (output := _OUTPUT.search(header)) else ""
@@ -81,28 +77,20 @@ def _unquoted(cell: str) -> str:
     return _ESCAPE.sub(unescaped, cell[1:-1]) if cell.startswith(("'", '"')) else cell.strip()
 
 
-def _needs_format(written: str, origin: Origin) -> bool:
-    if origin.older_rules:
-        return "y" in written and "M" in written and "yyyy-MM-dd" not in written
-    return not _PLAIN_FORMAT.fullmatch(written)
+def _date_format(written: str, origin: Origin) -> str | None:
+    """Return Java's pattern as one for strptime, or None for dates that are read as in any file."""
 
-
-def _iso(moment: datetime, pattern: str, origin: Origin) -> str:
-    if "%y" in pattern and not origin.older_rules:
-        first = origin.options.first_year or datetime.now().year + _JAVA_YEARS_AHEAD - 99
-        moment = moment.replace(year=first + (moment.year - first) % 100)
-    return (moment if re.search("%[YymbBdj]", pattern) else moment.time()).isoformat()
-
-
-def _date_format(written: str, name: str) -> str:
     def directive(field: re.Match[str]) -> str:
         if field[1] is not None:
             return field[1].replace("%", "%%")
         if field[0] not in _DIRECTIVES:
-            raise ValueError(f"{name} declares dates as {quoted(written)}, and {field[0]!r} cannot be read.")
+            declared = f"{origin.name} declares dates as {quoted(written)}"
+            raise ValueError(f"{declared}, and {field[0]!r} cannot be read.")
         return _DIRECTIVES[field[0]]
 
-    return _DATE_FIELD.sub(directive, written)
+    was_plain = not ("y" in written and "M" in written) or "yyyy-MM-dd" in written
+    is_plain = was_plain if origin.older_rules else _PLAIN_FORMAT.fullmatch(written)
+    return None if is_plain else _DATE_FIELD.sub(directive, written)
 
 
 def _split(block: Lines, formats: dict[int, str], origin: Origin) -> RawRows:
@@ -132,9 +120,7 @@ def _cells(line: str, where: str) -> list[str]:
         if found[2] or found[3]:
             continue
         if re.fullmatch(r"\{[^{}]*\} *", cells[-1]):
-            raise ValueError(
-                f"{where}: {quoted(cells[-1])} is a row's weight, which is not read. Remove the weights."
-            )
+            raise ValueError(f"{where}: {quoted(cells[-1])} is a row's weight, which is not read. Remove it.")
         return list(map(_unquoted, cells))
     raise ValueError(f"{where}: a cell opens a quote and does not close it, in {quoted(line[position:])}.")
 
@@ -144,7 +130,11 @@ def _with_dates(cells: list[str], formats: dict[int, str], where: str, origin: O
     for column, pattern in formats.items():
         if column < len(cells) and (cell := cells[column].strip()) not in ("", "?"):
             try:
-                cells[column] = _iso(datetime.strptime(cell, pattern), pattern, origin)
+                moment = datetime.strptime(cell, pattern)
+                if "%y" in pattern and not origin.older_rules:
+                    first = origin.options.first_year or datetime.now().year + _JAVA_YEARS_AHEAD - 99
+                    moment = moment.replace(year=first + (moment.year - first) % 100)
             except (ValueError, re.error):
                 raise ValueError(f"{where}: {quoted(cell)} is not a date in its declared format.") from None
+            cells[column] = (moment if re.search("%[YymbBdj]", pattern) else moment.time()).isoformat()
     return cells

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
 from kerceptron._data.columns.cells import TEXT
 from kerceptron._data.columns.numerals import read_numeral
@@ -29,15 +29,12 @@ class Dialect(NamedTuple):
     quote: str | None = '"'
 
     def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
-        delimiter = self.separator
-        if delimiter == " ":
+        if (sign := self.separator) == " ":
             lines = (line.replace("\t", " ").strip(" ") for line in lines)
-        elif delimiter == _TWO_SPACES:
-            lines, delimiter = (_BLANK_RUNS.sub("\t", line.strip(" \t")) for line in lines), "\t"
+        elif sign == _TWO_SPACES:
+            lines, sign = (_BLANK_RUNS.sub("\t", line.strip(" \t")) for line in lines), "\t"
         ended = (line + "\n" for line in lines)
-        return csv.reader(
-            ended, delimiter=delimiter, quotechar=self.quote, skipinitialspace=True, strict=strict
-        )
+        return csv.reader(ended, delimiter=sign, quotechar=self.quote, skipinitialspace=True, strict=strict)
 
     def split(self, lines: list[str], strict: bool = False) -> list[Row]:
         """Return the lines' rows, or none if their quotes do not suit this dialect."""
@@ -127,8 +124,7 @@ def split_regular(block: Lines, dialect: Dialect) -> RawRows | None:
     text, (separator, quote) = block.text.rstrip("\n"), dialect
     quoted = quote is not None and quote in text
     # Arrow knows no runs of blanks, and takes a quote after a space for part of the cell.
-    aligned = separator == " " and any(blanks in f"\n{text}\n" for blanks in ("  ", "\t", "\n ", " \n"))
-    if aligned:
+    if separator == " " and any(blanks in f"\n{text}\n" for blanks in ("  ", "\t", "\n ", " \n")):
         return None
     if quoted and re.search(rf"{quote}(?<=[ \n{re.escape(separator)}] {quote})", f"\n{text}"):
         return None
@@ -136,13 +132,11 @@ def split_regular(block: Lines, dialect: Dialect) -> RawRows | None:
     # A quote that the last line leaves open swallows the extra row.
     characters = f"{text}\n{separator.join(names)}".encode()
     try:
-        table = pyarrow.csv.read_csv(
+        table = read_csv(
             pa.py_buffer(characters),
-            pyarrow.csv.ReadOptions(use_threads=thread_count() > 1, block_size=2**18, column_names=names),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, quote_char=quote or False, newlines_in_values=quoted
-            ),
-            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
+            ReadOptions(use_threads=thread_count() > 1, block_size=2**18, column_names=names),
+            ParseOptions(delimiter=separator, quote_char=quote or False, newlines_in_values=quoted),
+            ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
         )
     except ValueError:
         return None

@@ -11,20 +11,9 @@ import pyarrow.compute as pc
 
 from kerceptron._data.columns.cells import from_values, write_cell
 from kerceptron._data.columns.messages import counted, quoted
-from kerceptron._data.reading import limits
-from kerceptron._data.reading.layout import (
-    HEAD_ROWS,
-    RawRows,
-    Row,
-    filled,
-    find_layout,
-    is_value,
-    is_word,
-    name_columns,
-    second_table,
-    usual_width,
-)
-from kerceptron._data.reading.source import NumberedColumns, Origin, TableSource, no_rows
+from kerceptron._data.reading import layout, limits
+from kerceptron._data.reading.layout import HEAD_ROWS, RawRows, Row, filled, is_value, is_word
+from kerceptron._data.reading.source import Origin, Parts, TableSource, no_rows
 from kerceptron._data.reading.subtotals import TOTAL_WORD
 
 _RULE = re.compile(r"```\w*|[-=+:|]*[-=]{3}[-=+:|]*")
@@ -43,7 +32,7 @@ def open_grid(origin: Origin, batches: Iterator[RawRows]) -> TableSource:
             break
     grid = _Grid(origin, top)
     parts = grid.parts(chain([RawRows(top.numbers[grid.start :], top.rows[grid.start :])], batches))
-    source = TableSource(origin, grid.names, parts, grid.valued_columns())
+    source = TableSource(origin, grid.names, parts, grid.valued_names)
     source.has_header = grid.header is not None
     return source
 
@@ -70,42 +59,42 @@ def _extent(cells: list[str]) -> int:
     return max((position + 1 for position, cell in enumerate(cells) if cell), default=0)
 
 
+def _used_width(rows: list[Row], width: int, least: int) -> int:
+    """Return the width without the last columns that are empty in all these rows."""
+    while width > least and all(_is_empty(row, width - 1) for row in rows):
+        width -= 1
+    return width
+
+
 class _Grid:
     def __init__(self, origin: Origin, top: RawRows) -> None:
-        self._origin, self._separator, expected = origin, origin.separator, origin.expected
-        self._skipped: Counter[str] = Counter()
+        self._origin, self._separator, self._skipped = origin, origin.separator, Counter[str]()
         positions, rows = self._head(top)
-        layout = find_layout(RawRows([top.numbers[p] for p in positions], rows), origin)
-        if layout.start >= len(rows):
+        head = layout.Head(RawRows([top.numbers[position] for position in positions], rows))
+        header, start, joined = layout.find_layout(head, origin)
+        if start >= len(rows):
             raise no_rows(origin.name)
-        self._valued = layout.valued
-        self.header = None if layout.header is None else layout.names or rows[layout.header]
-        self.start = positions[layout.start - 1] + 1 if layout.start else 0
-        if layout.names and layout.header is not None:
-            first, last = (top.numbers[positions[position]] for position in (layout.header, layout.start - 1))
-            origin.notices.append(
-                f"Rows {first} to {last} are headers, and their questions name the columns."
-            )
-        for position in range((layout.header or 0) if layout.names else layout.start):
-            if position != layout.header and position < _FOOTER_ROWS:
-                self._note_row(top.numbers[positions[position]], rows[position], "above the data")
-        if layout.start > _FOOTER_ROWS + 1:
-            origin.notices.append(f"The data begins in row {top.numbers[positions[layout.start]]}.")
+        self._valued, self.header = head.valued, None if header is None else joined or rows[header]
+        self.start = positions[start - 1] + 1 if start else 0
+        if joined and header is not None:
+            span = f"{head.numbers[header]} to {head.numbers[start - 1]}"
+            origin.notices.append(f"Rows {span} are headers, and their questions name the columns.")
+        for position in range((header or 0) if joined else start):
+            if position != header and position < _FOOTER_ROWS:
+                self._note_row(head.numbers[position], rows[position], "above the data")
+        if start > _FOOTER_ROWS + 1:
+            origin.notices.append(f"The data begins in row {head.numbers[start]}.")
         below = top.rows[self.start :]
-        written = self._written_names(rows[layout.start :], below, len(expected))
+        written = self._written_names(rows[start:], below)
         self._width, self._header_cells = len(written), (self.header or []) + [""] * len(written)
         # A column with neither a name nor a value is a margin, or a separator at the end of each line.
         unnamed = (column for column, name in enumerate(written) if self.header and not name)
         self._margins = [column for column in unnamed if all(_is_empty(row, column) for row in below)]
         self._kept = sorted(set(range(self._width)) - set(self._margins))
         # Some writers leave out the empty cells at the end of a row.
-        self._needed, self._padded = self._width, 0
-        while self._needed > 1 and all(_is_empty(row, self._needed - 1) for row in below):
-            self._needed -= 1
-        self.names = name_columns([written[column] for column in self._kept], expected, origin.notices)
-
-    def valued_columns(self) -> list[str]:
-        return [name for name, column in zip(self.names, self._kept, strict=True) if column in self._valued]
+        self._needed, self._padded = _used_width(below, self._width, 1), 0
+        self.names = layout.name_columns([written[j] for j in self._kept], origin.expected, origin.notices)
+        self.valued_names = [name for name, j in zip(self.names, self._kept, strict=True) if j in head.valued]
 
     def _head(self, top: RawRows) -> tuple[list[int], list[list[str]]]:
         """Return the positions and the text of the top rows that are not blank."""
@@ -126,21 +115,15 @@ class _Grid:
             raise no_rows(self._origin.name)
         return positions, rows
 
-    def _unnamed_width(self, rows: list[Row], width: int, known: int) -> int:
-        """Return the width of a table with no header. Empty last columns do not count, unless a model knows them."""
-        used = width
-        while used > max(1, known) and all(_is_empty(row, used - 1) for row in rows):
-            used -= 1
-        if used < width:
-            self._origin.notices.append(f"Skipped the empty cells to the right of column {used}.")
-        return used
-
-    def _written_names(self, body: list[list[str]], below: list[Row], known: int) -> list[str]:
+    def _written_names(self, body: list[list[str]], below: list[Row]) -> list[str]:
         """Return the name of each column as the header writes it, or "" where it has none."""
-        width = usual_width(body)
+        width = layout.usual_width(body)
         extent = max(_extent(row) for row in body if len(row) == width)
         if self.header is None:
-            return [""] * self._unnamed_width(below, width, known)
+            # Empty last columns do not count, unless a model knows them.
+            if (used := _used_width(below, width, max(1, len(self._origin.expected)))) < width:
+                self._origin.notices.append(f"Skipped the empty cells to the right of column {used}.")
+            return [""] * used
         names = self.header[: max(_extent(self.header), min(extent, len(self.header)))]
         if names[0].startswith("# "):
             names = [names[0][2:], *names[1:]]
@@ -155,7 +138,7 @@ class _Grid:
         named = 0 not in self._valued and len(set(cells)) == len(cells)
         return self._separator in (" ", "  ", "\t") and (counted or named)
 
-    def parts(self, batches: Iterator[RawRows]) -> Iterator[NumberedColumns]:
+    def parts(self, batches: Iterator[RawRows]) -> Parts:
         """Yield the rows of data as columns, and at the end add the notices on what was skipped."""
         footer = RawRows([], [])
         for batch in batches:
@@ -222,16 +205,16 @@ class _Grid:
     def _refuse_second_table(self, number: int, rows: list[Row]) -> None:
         """Raise if these rows hold titles or none, then words above the columns of numbers, and then values."""
         written = (cells for cells in map(_written, rows) if not _is_blank(cells))
-        header = next(
-            (cells for cells in written if len(filled(cells)) > 1 or is_value(filled(cells)[0])), []
-        )
+        header = next((row for row in written if len(filled(row)) > 1 or is_value(filled(row)[0])), [])
         above_values = [header[column] for column in self._valued if column < len(header)]
-        is_header = header == self.header or (
-            above_values and all(map(is_word, above_values)) and not any(map(is_value, header))
-        )
+        has_names = above_values and all(map(is_word, above_values)) and not any(map(is_value, header))
         is_lone_row = len(header) == self._width and header == _written(rows[0]) and len(above_values) < 2
-        if is_header and not is_lone_row and (header == self.header or any(map(is_value, next(written, [])))):
-            raise second_table(self._origin.name, number)
+        is_header = header == self.header or (has_names and any(map(is_value, next(written, []))))
+        if is_header and not is_lone_row:
+            raise ValueError(
+                f"{self._origin.name}, row {number}: a second table starts here. Save each table in a file of "
+                "its own, or read the last alone with --skip-rows."
+            )
 
     def _is_footer(self, numbers: list[int], rows: list[Row], position: int) -> bool:
         cells = _written(rows[position])

@@ -16,8 +16,8 @@ from kerceptron._data.columns.spelling import name_key, tidy
 from kerceptron._data.reading.source import Origin
 
 HEAD_ROWS = 200
-# Enough columns to tell a header from data, however wide the table.
 _YEAR = re.compile("(?:19|20)[0-9]{2}")
+# Enough columns to tell a header from data, however wide the table.
 _JUDGED_COLUMNS = 40
 # What survey tools write below a question that has no parts, and in their row of internal names.
 _PLAIN_ANSWERS = ("Response", "Open-Ended Response")
@@ -44,8 +44,6 @@ class HeaderLayout(NamedTuple):
     """The header's position among the rows."""
     start: int
     """The position of the first row of data."""
-    valued: frozenset[int]
-    """The columns seen to hold numbers or dates."""
     names: Row | None = None
     """The columns' names, where all the rows from `header` to `start` make them together."""
 
@@ -71,8 +69,8 @@ def usual_width(rows: list[Row]) -> int:
     return max(widths, key=lambda width: (width > 1 and widths[width] > 1, widths[width], width))
 
 
-class _Head:
-    """The top rows, none of them empty, with what their lower half says about each column."""
+class Head:
+    """The top rows, none of them empty, with what their lower half says: which columns are `valued` or `worded`."""
 
     def __init__(self, head: RawRows) -> None:
         self.numbers, self.rows = head
@@ -144,15 +142,15 @@ class _Head:
             cells = [cell for cell in self.cells(position, columns) if not is_missing_number(cell)]
             return sum(cell[0] + cell[-1] not in ("()", "[]") and not is_formatting(cell) for cell in cells)
 
-        # One bare word could as well be a slip in a row of data.
         if set(filled(self.rows[position])) == {"-"}:
             return True
+        # One bare word could as well be a slip in a row of data.
         plausible = self.words(position) > 1 or (self.words(position) == 1 and not bare(self.valued))
         return plausible and not self.values(position) and not bare(self.worded)
 
 
-def find_layout(rows: RawRows, origin: Origin) -> HeaderLayout:
-    head, options, expected = _Head(rows), origin.options, origin.expected
+def find_layout(head: Head, origin: Origin) -> HeaderLayout:
+    options, expected = origin.options, origin.expected
     everywhere = range(len(head.rows))
     top = 0
     if options.skip_rows is None:
@@ -169,12 +167,12 @@ def find_layout(rows: RawRows, origin: Origin) -> HeaderLayout:
         if stacked := _stacked_header(head, top if header is None else header, expected):
             return stacked
     if header is None:
-        return HeaderLayout(None, top, frozenset(head.valued))
+        return HeaderLayout(None, top)
     has_units = header + 2 < len(head.rows) and head.is_units(header + 1)
-    return HeaderLayout(header, header + 1 + has_units, frozenset(head.valued))
+    return HeaderLayout(header, header + 1 + has_units)
 
 
-def _stacked_header(head: _Head, near: int, expected: Sequence[str]) -> HeaderLayout | None:
+def _stacked_header(head: Head, near: int, expected: Sequence[str]) -> HeaderLayout | None:
     """Return the layout of a survey's export, whose header has two or three rows, one of them at `near`."""
     for top in range(max(0, near - 2), min(near + 1, len(head.rows) - 2)):
         upper, lower, third = head.rows[top : top + 3]
@@ -186,11 +184,11 @@ def _stacked_header(head: _Head, near: int, expected: Sequence[str]) -> HeaderLa
             continue
         # A model may have learned its names from one of these rows alone.
         known = [len(set(map(name_key, row)) & set(map(name_key, expected))) for row in (names, upper, lower)]
-        return HeaderLayout(top, start, frozenset(head.valued), names) if known[0] == max(known) else None
+        return HeaderLayout(top, start, names) if known[0] == max(known) else None
     return None
 
 
-def _has_parts_below(head: _Head, top: int) -> bool:
+def _has_parts_below(head: Head, top: int) -> bool:
     """Return whether this row holds questions, and the next their parts, with a gap that no row of data has."""
     upper, lower, *body = head.rows[top:]
     if len(upper) != len(lower) or len(filled(upper)) < 2 or head.numbers[top + 1] > head.numbers[top] + 1:
@@ -214,7 +212,7 @@ def _joined_names(questions: Row, parts: Row) -> Row:
     return names
 
 
-def _expected_header(head: _Head, candidates: range, expected: Sequence[str]) -> int | None:
+def _expected_header(head: Head, candidates: range, expected: Sequence[str]) -> int | None:
     """Return the first row made mostly of the names that the model knows."""
     if not (keys := set(map(name_key, expected))):
         return None
@@ -230,7 +228,7 @@ def _expected_header(head: _Head, candidates: range, expected: Sequence[str]) ->
     return None
 
 
-def _likely_header(head: _Head, candidates: range) -> int | None:
+def _likely_header(head: Head, candidates: range) -> int | None:
     """Return the row above the data that has the most distinct names."""
     first = 0
     # Details of an export can look like data, but an empty line parts them from the table.
@@ -254,19 +252,18 @@ def _likely_header(head: _Head, candidates: range) -> int | None:
     return best
 
 
-def _is_numbered_header(head: _Head, top: int, name: str) -> bool:
+def _is_numbered_header(head: Head, top: int, name: str) -> bool:
     """Return whether the columns are named by numbers: 0, 1, 2 as pandas does, or years or wavelengths."""
     numerals = [read_numeral(cell) for cell in head.cells(top, head.valued)]
     numbers = [next(iter(numeral.readings.values())) for numeral in numerals if numeral]
     if len(numbers) < 2 or len(head.rows) < top + 4 or any(recurs := head.recurrences(top)):
         return False
-    if all(head.cells(top, [column]) == [str(column)] for column in head.valued):
-        below = head.cells(top + 1, head.valued) + head.cells(top + 2, head.valued)
-        if recurs or not all(cell.lstrip("-").isdigit() for cell in below):
-            return True
-    if _are_years(head.cells(top, head.valued)) and not any(
-        _YEAR.fullmatch(cell) for cell in head.cells(top + 1, head.valued)
-    ):
+    names, below = head.cells(top, head.valued), head.cells(top + 1, head.valued)
+    are_whole = all(cell.lstrip("-").isdigit() for cell in below + head.cells(top + 2, head.valued))
+    if names == list(map(str, head.valued)) and (recurs or not are_whole):
+        return True
+    are_years = all(map(_YEAR.fullmatch, names)) and not any(map(_YEAR.fullmatch, below))
+    if are_years and all(abs(a - b) == 1 for a, b in pairwise(numbers)):
         return True
     if recurs and len(numbers) > 2 and all(a < b for a, b in pairwise(numbers)):
         raise ValueError(
@@ -274,17 +271,6 @@ def _is_numbered_header(head: _Head, top: int, name: str) -> bool:
             "Say which with --header or --no-header."
         )
     return False
-
-
-def _are_years(cells: list[str]) -> bool:
-    return all(map(_YEAR.fullmatch, cells)) and all(abs(int(a) - int(b)) == 1 for a, b in pairwise(cells))
-
-
-def second_table(name: str, row: int) -> ValueError:
-    return ValueError(
-        f"{name}, row {row}: a second table starts here. Save each table in a file of its own, or read the "
-        f"last alone with --skip-rows."
-    )
 
 
 def default_name(position: int) -> str:
@@ -304,7 +290,6 @@ def name_columns(written: Sequence[str], expected: Sequence[str], notices: list[
             copies[original] = copies.get(original, 1) + 1
             name = f"{original}_{copies[original]}"
         names[name] = None
-    notices.extend(
-        f"Several columns are named {quoted(name)}; the later ones have a number added." for name in copies
-    )
+    for name in copies:
+        notices.append(f"Several columns are named {quoted(name)}; the later ones have a number added.")
     return list(names)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -34,8 +33,8 @@ class SparseRows:
     name: str
     written_labels: pa.Array
     row_numbers: np.ndarray
-    written: Any
-    """A CSR matrix in which each value's column is its index in the file."""
+    written: csr_matrix
+    """Each value's column is its index in the file."""
     given_base: int | None = None
 
     def __len__(self) -> int:
@@ -58,7 +57,7 @@ class SparseRows:
         """Return the number of features that these rows need."""
         return int(self.written.indices.max(initial=base)) + 1 - base
 
-    def matrix(self, base: int, width: int) -> tuple[Any, int]:
+    def matrix(self, base: int, width: int) -> tuple[csr_matrix, int]:
         """Return a float64 CSR matrix of `width` columns, and how many values beyond them were left out.
 
         An index below `base` is a ValueError.
@@ -113,7 +112,7 @@ def parse_lines(block: Lines, name: str, base: int | None = None) -> SparseRows:
     return SparseRows(name, labels, numbers, written, base)
 
 
-def _labels_and_pairs(tokens: pa.ListArray) -> tuple[pa.Array, Any]:
+def _labels_and_pairs(tokens: pa.ListArray) -> tuple[pa.Array, csr_matrix]:
     halves, starts = pc.split_pattern(tokens.values, ":"), tokens.offsets.to_numpy()
     places, sizes = halves.offsets.to_numpy(), halves.value_lengths().to_numpy()
     labelled = sizes[starts[:-1]] == 1

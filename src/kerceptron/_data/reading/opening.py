@@ -52,11 +52,11 @@ def open_table(
     spacing take the expected spelling. `older_rules` and `unused` are as in `Origin`, and either keeps subtotals.
     """
     name = "the data frame" if hasattr(data, "columns") else "the data"
-    origin = Origin(name, options or ReadOptions(), expected, older_rules=older_rules, unused=unused)
-    origin.skips_subtotals = not (older_rules or unused)
-    if not isinstance(data, str | os.PathLike):
-        # A caller pairs the answers with the rows of the frame, so none may go.
-        origin.skips_subtotals &= not expected
+    origin = Origin(name, options or ReadOptions(), expected, older_rules, unused)
+    is_path = isinstance(data, str | os.PathLike)
+    # A caller pairs a model's answers with the rows of a frame, so none may go.
+    origin.skips_subtotals = not (older_rules or unused) and (is_path or not expected)
+    if not is_path:
         return open_object(data, origin)
     try:
         stream = open_stream(os.fspath(data), origin.cleanup).unzipped()
@@ -64,7 +64,7 @@ def open_table(
         # A thread that waits on a pipe could not be stopped.
         origin.reads_ahead = not stream.is_pipe and thread_count() > 1
         signed = (form for signature, form in _SIGNATURES.items() if stream.start.startswith(signature))
-        form = origin.options.format or next(signed, None)
+        form: str | None = origin.options.format or next(signed, None)
         if form == "parquet":
             return open_parquet(stream.on_disk(), origin)
         if form == "excel":

@@ -4,16 +4,14 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from kerceptron._data.columns.cells import TEXT
 from kerceptron._data.columns.options import ReadOptions
 from kerceptron._data.columns.table import Table
-from kerceptron._data.reading.subtotals import Subtotals
+from kerceptron._data.reading.subtotals import without_subtotals
 from kerceptron._runtime.errors import require_memory
 
 CHUNK_CELLS = 400_000
@@ -24,8 +22,8 @@ _CHUNK_PARTS = 8
 _COPIES_IN_MEMORY = 3
 
 Chunk = TypeVar("Chunk", bound=Any)
-NumberedColumns = tuple[np.ndarray, list[pa.Array]]
-"""The number of each row in the file, and the cells of each column."""
+Parts = Iterator[tuple[np.ndarray, list[pa.Array]]]
+"""For each block, the number of each row in the file, and the cells of each column."""
 
 
 @dataclass
@@ -35,14 +33,14 @@ class Origin:
     name: str
     options: ReadOptions
     expected: Sequence[str] = ()
-    cleanup: ExitStack = field(default_factory=ExitStack)
-    notices: list[str] = field(default_factory=list)
-    is_idle: Callable[[], bool] = lambda: False
-    reads_ahead: bool = False
     older_rules: bool = False
     """Whether the rows are for a model that learned before subtotals, periods and intervals were recognised."""
     unused: Collection[str] = ()
     """Columns that a Parquet file may leave unread, and give as empty."""
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    notices: list[str] = field(default_factory=list)
+    is_idle: Callable[[], bool] = lambda: False
+    reads_ahead: bool = False
     skips_subtotals: bool = True
     separator: str | None = None
     """That of a text file. The cells of any other may be typed values."""
@@ -55,9 +53,9 @@ def no_rows(name: str) -> ValueError:
 class Source(Generic[Chunk]):
     """`name` is the file as messages name it. `notices`, on what was skipped or assumed, grow as it is read."""
 
-    def __init__(self, origin: Origin, parts: Iterator[Chunk]) -> None:
+    def __init__(self, origin: Origin, parts: Iterator[Chunk], chunk_rows: int = _CHUNK_ROWS) -> None:
         self.name, self.notices = origin.name, origin.notices
-        self._origin, self._parts, self._chunk_rows = origin, parts, _CHUNK_ROWS
+        self._origin, self._parts, self._chunk_rows = origin, parts, chunk_rows
 
     def __enter__(self) -> Self:
         return self
@@ -109,38 +107,22 @@ class TableSource(Source[Table]):
     """`columns` holds distinct names: column_1, column_2... where the file gives none.
 
     `declared` holds the kinds that a file states for its columns, and `label` the one that it calls the class.
-    `subtotals` are the numbers of the rows that were skipped as such.
+    `subtotals` are the numbers of the rows that were skipped as such, by the sums of the `valued` columns.
     """
 
-    def __init__(
-        self,
-        origin: Origin,
-        names: list[str],
-        parts: Iterator[NumberedColumns],
-        valued: list[str] | None = None,
-    ) -> None:
-        """`valued` are the columns of numbers or dates. By default, they are those typed as numbers."""
-        tables = self._tables(parts)
-        super().__init__(
-            origin, self._without_subtotals(tables, valued) if origin.skips_subtotals else tables
-        )
-        self._no_rows = Table(origin.name, {}, np.empty(0), origin.options, origin.separator, origin.notices)
-        self.declared, self.declared_levels = self._no_rows.declared, self._no_rows.declared_levels
+    def __init__(self, origin: Origin, names: list[str], parts: Parts, valued: list[str] | None) -> None:
         self.columns, self.label, self.subtotals = tuple(names), "", list[int]()
         self.has_header, self.has_single_quotes = True, False
-        self._chunk_rows = min(_CHUNK_ROWS, CHUNK_CELLS // len(names))
+        blank = Table(origin.name, {}, np.empty(0), origin.options, origin.separator, origin.notices)
+        self.declared, self.declared_levels = blank.declared, blank.declared_levels
+        tables = self._tables(blank, parts)
+        if origin.skips_subtotals:
+            tables = without_subtotals(tables, valued, self.subtotals, origin.is_idle)
+        super().__init__(origin, tables, min(_CHUNK_ROWS, CHUNK_CELLS // len(names)))
 
-    def _tables(self, parts: Iterator[NumberedColumns]) -> Iterator[Table]:
+    def _tables(self, blank: Table, parts: Parts) -> Iterator[Table]:
         first = None
         for numbers, columns in parts:
-            table = replace(
-                self._no_rows, cells=dict(zip(self.columns, columns, strict=True)), row_numbers=numbers
-            )
+            table = replace(blank, cells=dict(zip(self.columns, columns, strict=True)), row_numbers=numbers)
             yield replace(table, context=(table, first) if first else (table,))
             first = first or table
-
-    def _without_subtotals(self, tables: Iterator[Table], valued: list[str] | None) -> Iterator[Table]:
-        for first in islice(tables, 1):
-            typed = [column for column, cells in first.cells.items() if cells.type != TEXT]
-            subtotals = Subtotals(first, typed if valued is None else valued, self.subtotals)
-            yield from subtotals.left_out_of(chain([first], tables), self._origin.is_idle)

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from kerceptron._data.columns import ColumnType
-from kerceptron._data.columns.cells import characters_of
+from kerceptron._data.columns.cells import TEXT, characters_of
 from kerceptron._data.columns.messages import counted, quoted
 from kerceptron._data.columns.table import Table
 
@@ -23,47 +23,61 @@ _STEMS = (b"otal", b"OTAL", b"sum", b"Sum", b"SUM", b"esamt")
 # So many blocks of the file are added up on either side of a total, which bounds the memory.
 _HELD_PARTS = 4
 _NESTED_GROUPS = 200
+# Among fewer rows, the first could be their sum by chance.
+_TOP_ROWS, _TOP_COLUMNS = 10, 20
 # A report shows its numbers rounded.
 _ROUNDING = 1e-3
 # The sum of a group that is too long to hold shows by being so many times the largest of the numbers that are held.
 _TOWERING = 5
 
 
-class Subtotals:
+def without_subtotals(
+    tables: Iterator[Table], valued: list[str] | None, found: list[int], is_idle: Callable[[], bool]
+) -> Iterator[Table]:
+    """Yield the tables without their totals, and add the numbers of those rows to `found`.
+
+    `valued` are the columns of numbers or dates; by default, those typed as numbers. A pipe that `is_idle` is not
+    waited on for the rows below a total.
+    """
+    finder, below = None, deque[Table]()
+    while (table := below.popleft() if below else next(tables, None)) is not None:
+        finder = finder or _Finder(table, valued, found)
+        if finder.meets_a_name(table):
+            below.extend(islice(tables, 0 if is_idle() else _HELD_PARTS - len(below)))
+            finder.search(below)
+            table = table.take(~np.isin(table.row_numbers, found))
+        yield table
+    if finder and found:
+        finder.above[0].note(f"Skipped {counted(len(found), 'subtotal')}, from row {min(found)} on.")
+
+
+class _Finder:
     """A subtotal has a name such as "Subtotal" or "North Total", and numbers that are the sums of its group.
 
     The name alone proves nothing, since Total is also an oil company. So a column whose first such name
     is no sum is watched no longer, and a name that is a sum at first and later none is an error.
-    Totals may stand above their groups only in a table whose first row has such a name.
-
-    `valued` are the columns of numbers or dates, and the totals' row numbers are added to `found`.
+    Totals may stand above their groups only in a table that opens with one. That row may have any name, such as
+    World, if it outweighs the next ones together.
     """
 
-    def __init__(self, first: Table, valued: list[str], found: list[int]) -> None:
-        self._valued, self._found = valued, found
-        self._unwatched = set(valued) - {first.columns[0]}
-        self._proven: set[str] = set()
-        self._above: deque[Table] = deque(maxlen=_HELD_PARTS)
-        self._has_forgotten = False
+    def __init__(self, first: Table, valued: list[str] | None, found: list[int]) -> None:
+        typed = [column for column, cells in first.cells.items() if cells.type != TEXT]
+        self._valued, self._found = typed if valued is None else valued, found
+        self._unwatched, self._proven = set(self._valued) - {first.columns[0]}, set[str]()
+        self.above, self._has_forgotten = deque[Table](maxlen=_HELD_PARTS), False
+        self._leading_row = first.row_numbers[0] if _outweighs_the_next(first, self._valued) else None
         self._may_lead = any(place == 0 for place, _, _ in self._named_cells(first))
 
-    def left_out_of(self, tables: Iterator[Table], is_idle: Callable[[], bool]) -> Iterator[Table]:
-        """Yield the tables without their totals. A pipe that `is_idle` is not waited on for the rows below one."""
-        below: deque[Table] = deque()
-        while (table := below.popleft() if below else next(tables, None)) is not None:
-            self._has_forgotten |= len(self._above) == _HELD_PARTS
-            self._above.append(table)
-            if self._valued and self._named_cells(table):
-                below.extend(islice(tables, 0 if is_idle() else _HELD_PARTS - len(below)))
-                self._search(Table.join([*self._above, *below]), table, len(below) == _HELD_PARTS)
-                table = table.take(~np.isin(table.row_numbers, self._found))
-            yield table
-        if found := self._found:
-            self._above[0].note(f"Skipped {counted(len(found), 'subtotal')}, from row {min(found)} on.")
+    def meets_a_name(self, table: Table) -> bool:
+        """Take the next rows, and return whether any is named as a total."""
+        self._has_forgotten |= len(self.above) == _HELD_PARTS
+        self.above.append(table)
+        return bool(self._valued and self._named_cells(table))
 
-    def _search(self, held: Table, current: Table, goes_on: bool) -> None:
-        """Find the totals among the `current` rows, which are part of the `held` ones. The file `goes_on` below."""
-        rows, numbers, named = held.row_numbers, self._numbers_in(held), self._named_cells(held)
+    def search(self, below: Sequence[Table]) -> None:
+        """Find the totals among the latest rows, given those that follow."""
+        held, goes_on = Table.join([*self.above, *below]), len(below) == _HELD_PARTS
+        rows, numbers, named = held.row_numbers, _numbers_in(held, self._valued), self._named_cells(held)
         if not (self._found or self._has_forgotten or goes_on):
             self._found += rows[_margins(numbers, named)].tolist()
         places, is_total = np.unique([place for place, _, _ in named]), np.isin(rows, self._found)
@@ -72,14 +86,14 @@ class Subtotals:
         data[places + 1] = 0
         sums, terms, starts = data.cumsum(axis=0), (data != 0).cumsum(axis=0), [*np.flatnonzero(is_total)]
         towering = _TOWERING * np.abs(data).max(axis=0)
-        first, last = rows.searchsorted(current.row_numbers[[0, -1]])
+        first, last = rows.searchsorted(self.above[-1].row_numbers[[0, -1]])
         for place, column, name in named:
             if column in self._unwatched or is_total[place] or not first <= place <= last:
                 continue
             ends, least = [0, *starts[-_NESTED_GROUPS:]], towering if self._has_forgotten else np.inf
             if self._may_lead:
                 ends += [*places[places.searchsorted(place) :][:_NESTED_GROUPS], len(rows)]
-            if self._may_lead and goes_on:
+            if self._may_lead and goes_on and column:
                 least = np.minimum(least, np.maximum(towering, np.abs(sums[-1] - sums[place])))
             sides = np.sign(place - np.array(ends))[:, None]
             groups = sides * (sums[place] - sums[ends]), sides * (terms[place] - terms[ends])
@@ -102,7 +116,7 @@ class Subtotals:
                 self._unwatched.add(column)
                 if self._may_lead or _SURE_NAME.search(name):
                     held.note(
-                        f"Took row {rows[place]}, {quoted(name)}, as data, since it is no sum of others."
+                        f"Row {rows[place]} looks like a total, but is no sum of others, so it is data."
                     )
 
     def _named_cells(self, table: Table) -> list[tuple[int, str, str]]:
@@ -112,14 +126,25 @@ class Subtotals:
             if column not in self._unwatched and any(map(characters_of(cells).__contains__, _STEMS)):
                 places = np.flatnonzero(pc.match_substring_regex(cells, _NAME))
                 named += zip(places, [column] * len(places), cells.take(places).to_pylist(), strict=True)
+        if table.row_numbers[0] == self._leading_row and "" not in self._unwatched:
+            named += [] if any(place == 0 for place, _, _ in named) else [(0, "", "")]
         return sorted(named)
 
-    def _numbers_in(self, table: Table) -> np.ndarray:
-        numbers, quiet = np.zeros((len(table), len(self._valued))), replace(table, notices=[])
-        for j, column in enumerate(self._valued):
-            with suppress(ValueError):  # Whoever needs the column will report its fault.
-                numbers[:, j] = np.nan_to_num(quiet.numbers(column, ColumnType("number", has_strays=True)))
-        return numbers
+
+def _numbers_in(table: Table, columns: list[str]) -> np.ndarray:
+    numbers, quiet = np.zeros((len(table), len(columns))), replace(table, notices=[])
+    for j, column in enumerate(columns):
+        with suppress(ValueError):  # Whoever needs the column will report its fault.
+            numbers[:, j] = np.nan_to_num(quiet.numbers(column, ColumnType("number", has_strays=True)))
+    return numbers
+
+
+def _outweighs_the_next(table: Table, valued: list[str]) -> bool:
+    if len(table) < _TOP_ROWS:
+        return False
+    first, *others = np.abs(_numbers_in(table.take(slice(_TOP_ROWS)), valued[-_TOP_COLUMNS:]))
+    outweighs = (first > np.max(others, axis=0)) & (first >= (1 - _ROUNDING) * np.sum(others, axis=0))
+    return bool(2 * outweighs.sum() >= max(1, int(np.count_nonzero(first))))
 
 
 def _margins(numbers: np.ndarray, named: list[tuple[int, str, str]]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, filterfalse
@@ -14,16 +15,19 @@ import pyarrow as pa
 
 from kerceptron._data.columns import frames
 from kerceptron._data.columns.cells import TEXT, from_arrow, from_values, write_cell
+from kerceptron._data.columns.column import SECONDS_A_DAY
 from kerceptron._data.columns.messages import quoted
 from kerceptron._data.columns.spelling import tidy
 from kerceptron._data.reading import limits
 from kerceptron._data.reading.layout import name_columns
 from kerceptron._data.reading.lines import Lines
-from kerceptron._data.reading.source import CHUNK_CELLS, NumberedColumns, Origin, TableSource, no_rows
-from kerceptron._data.reading.spans import as_time
+from kerceptron._data.reading.source import CHUNK_CELLS, Origin, Parts, TableSource, no_rows
+from kerceptron._runtime.errors import import_extra
 
 _FILLED = re.compile(r"(?!```)\s*\S")
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+_DAYS_A_MONTH = 30  # As DuckDB and PostgreSQL compare intervals.
+_NO_PERIOD = -(2**63)
 
 
 def folder_columns(path: Path) -> dict[str, str]:
@@ -62,20 +66,13 @@ def open_parquet(path: Path, origin: Origin) -> TableSource:
             whole = pa.schema([*((key, TEXT) for key in moved), *schema], schema.metadata)
             yield whole
             used = [name for name in schema.names if name not in origin.unused]
-            is_partial = 0 < len(used) < len(schema) == len(set(schema.names))
-            for batch in file.iter_batches(
-                CHUNK_CELLS // len(schema),
-                columns=used if is_partial else None,
-                use_threads=origin.reads_ahead,
-            ):
+            wanted = used if 0 < len(used) < len(schema) == len(set(schema.names)) else None
+            step = CHUNK_CELLS // len(schema)
+            for batch in file.iter_batches(step, columns=wanted, use_threads=origin.reads_ahead):
                 batch.validate(full=True)
-                columns = batch.columns
-                if is_partial:
-                    columns = [
-                        batch[f.name] if f.name in used else pa.nulls(len(batch), f.type) for f in schema
-                    ]
+                padded = (batch[f.name] if f.name in used else pa.nulls(len(batch), f.type) for f in schema)
                 constants = [pa.repeat(pa.scalar(value, TEXT), len(batch)) for value in moved.values()]
-                yield pa.RecordBatch.from_arrays([*constants, *columns], whole.names)
+                yield pa.record_batch([*constants, *(padded if wanted else batch.columns)], whole.names)
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise ValueError(f"{origin.name} cannot be read as Parquet: {quoted(str(error))}") from None
 
@@ -101,28 +98,26 @@ def open_object(data: Any, origin: Origin) -> TableSource:
     return _source(columns, _numbered([list(map(frames.from_objects, columns.values()))]), origin)
 
 
+def _records(block: Lines, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(block.split(), block.first):
+        if _FILLED.match(line):
+            try:
+                record = json.loads(line)
+            except (ValueError, RecursionError):
+                record = None
+            if not isinstance(record, dict):
+                raise ValueError(f"{name}, row {number}: {quoted(line)} is not a JSON object on one line.")
+            yield number, record
+
+
 def open_json_lines(blocks: Iterable[Lines], origin: Origin) -> TableSource:
-    def record(number: int, line: str) -> dict[str, Any]:
-        try:
-            if isinstance(parsed := json.loads(line), dict):
-                return parsed
-        except (ValueError, RecursionError):
-            pass
-        raise ValueError(f"{origin.name}, row {number}: {quoted(line)} is not a JSON object on one line.")
-
-    numbered = (enumerate(block.split(), block.first) for block in blocks)
-    batches = ({n: record(n, line) for n, line in lines if _FILLED.match(line)} for lines in numbered)
-    return _open_records(filter(None, batches), origin)
-
-
-def _open_records(batches: Iterator[dict[int, Any]], origin: Origin) -> TableSource:
-    """Return the source for batches that map row numbers to dicts. Their top is read ahead, to find every key."""
+    """Return the source. The top of the file is read ahead, to find every key."""
 
     def by_key(rows: dict[int, Any]) -> tuple[np.ndarray, dict[str, pa.Array]]:
         columns = frames.dict_columns(list(rows.values()))
         return np.array(list(rows)), {key: from_values(values) for key, values in columns.items()}
 
-    def parts() -> Iterator[NumberedColumns]:
+    def parts() -> Parts:
         for numbers, cells in chain((top.popleft() for _ in range(len(top))), rest):
             # A model has no use for another column.
             if not origin.expected and (late := cells.keys() - keys):
@@ -130,12 +125,11 @@ def _open_records(batches: Iterator[dict[int, Any]], origin: Origin) -> TableSou
                     f"{origin.name}, near row {numbers[0]}: the key {quoted(min(late))} first comes too far down to "
                     "become a column. Add it to the first row, where its value may be null."
                 )
-            yield (
-                numbers,
-                [cells[key] if key in cells else pa.nulls(len(numbers), pa.float64()) for key in keys],
-            )
+            empty = pa.nulls(len(numbers), pa.float64())
+            yield numbers, [cells.get(key, empty) for key in keys]
 
-    rest, size, keys = map(by_key, batches), 0, list[str]()
+    batches = (dict(_records(block, origin.name)) for block in blocks)
+    rest, size, keys = map(by_key, filter(None, batches)), 0, list[str]()
     top: deque[tuple[np.ndarray, dict[str, pa.Array]]] = deque()
     for numbers, cells in rest:
         top.append((numbers, cells))
@@ -151,7 +145,7 @@ def _open_batches(
     schema: pa.Schema, batches: Iterable[pa.RecordBatch], origin: Origin, intervals: Collection[str] = ()
 ) -> TableSource:
     def cells(field: pa.Field, values: pa.Array) -> pa.Array:
-        return from_arrow(values if origin.older_rules else as_time(field, values, field.name in intervals))
+        return from_arrow(values if origin.older_rules else _as_time(field, values, field.name in intervals))
 
     kept = {j: name for j, name in enumerate(schema.names) if not _PANDAS_INDEX.fullmatch(name)}
     if len(kept) < len(schema):
@@ -161,19 +155,40 @@ def _open_batches(
     return _source(kept.values(), parts, origin, (declared[j] for j in kept))
 
 
-def _numbered(parts: Iterable[list[pa.Array]]) -> Iterator[NumberedColumns]:
+def _as_time(field: pa.Field, values: pa.Array, is_parquet_interval: bool) -> pa.Array:
+    """Return intervals as seconds, periods as their first moments, and any other values as they are."""
+    if is_parquet_interval or pa.types.is_interval(field.type):
+        return pa.array([span and _seconds(span) for span in values.to_pylist()], pa.float64())
+    # The type is known by name only once pandas has registered it.
+    notes = field.metadata or {}
+    if notes.get(b"ARROW:extension:name") == b"pandas.period":
+        frequency = json.loads(notes[b"ARROW:extension:metadata"])["freq"]
+    elif getattr(field.type, "extension_name", "") == "pandas.period":
+        frequency, values = field.type.freq, values.storage
+    else:
+        return values
+    ordinals = values.fill_null(_NO_PERIOD).to_numpy()
+    periods = import_extra("pandas", "dask").PeriodIndex.from_ordinals(ordinals, freq=frequency)
+    return pa.array(periods.to_timestamp())
+
+
+def _seconds(span: bytes | tuple[int, int, int]) -> float:
+    """Parquet packs months, days and milliseconds, and Arrow gives months, days and nanoseconds."""
+    months, days, ticks = struct.unpack("<3I", span) if isinstance(span, bytes) else span
+    return (_DAYS_A_MONTH * months + days) * SECONDS_A_DAY + ticks / (1e3 if isinstance(span, bytes) else 1e9)
+
+
+def _numbered(parts: Iterable[list[pa.Array]]) -> Parts:
     first = 1
     for columns in parts:
         yield np.arange(first, first + len(columns[0])), columns
         first += len(columns[0])
 
 
-def _source(
-    keys: Iterable[Any], parts: Iterator[NumberedColumns], origin: Origin, types: Iterable[str] = ()
-) -> TableSource:
+def _source(keys: Iterable[Any], parts: Parts, origin: Origin, types: Iterable[str] = ()) -> TableSource:
     if not (written := list(map(write_cell, keys))):
         raise no_rows(origin.name)
     limits.check_columns(origin.name, len(written))
-    source = TableSource(origin, name_columns(written, origin.expected, origin.notices), parts)
+    source = TableSource(origin, name_columns(written, origin.expected, origin.notices), parts, None)
     source.declared.update(zip(source.columns, types, strict=False))
     return source

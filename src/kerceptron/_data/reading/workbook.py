@@ -1,15 +1,16 @@
 """The rows of one sheet of a workbook."""
 
+import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
+from xml.etree.ElementTree import fromstring
 
 from kerceptron._data.columns.messages import quoted
 from kerceptron._data.reading import limits
-from kerceptron._data.reading.formulas import check_formulas
 from kerceptron._data.reading.layout import RawRows, Row
 from kerceptron._data.reading.source import CHUNK_CELLS, Origin, no_rows
 from kerceptron._data.reading.streams import BLOCK_BYTES, DAMAGE
@@ -17,6 +18,11 @@ from kerceptron._runtime.errors import require_memory
 
 _CELL_ADDRESS = re.compile(rb"""r(?<![\w:.-]r)\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["']""")
 _BYTES_A_CELL = 32
+# A formula's column, row, attributes and saved result. One that sums up its own column is a total, and no data.
+_FORMULA = re.compile(
+    rb'<c r="([A-Z]+)([0-9]+)"([^<>]*)><f[^<>]*>(?!\w+\((?:\d+,)?\$?\1\$?\d+:\$?\1\$?\d+\)<)'
+    rb"[^<]*(?:</f>)?(?:<v>([^<]*))?"
+)
 
 
 def read_sheet(path: Path, origin: Origin) -> Iterator[RawRows]:
@@ -28,9 +34,9 @@ def read_sheet(path: Path, origin: Origin) -> Iterator[RawRows]:
             file.seek(0)
             # From the content, since the library would trust a path's extension.
             with CalamineWorkbook.from_filelike(file) as workbook:
-                sheet = _choose_sheet(workbook, origin.options.sheet, origin)
+                sheet = _choose_sheet(workbook, origin)
         if has_formulas and sheet and not origin.older_rules:
-            check_formulas(path, sheet.name, origin.name)
+            _check_formulas(path, sheet.name, origin.name)
     except (CalamineError, KeyError, SyntaxError, *DAMAGE) as error:
         cause = f"({error}). It may be damaged, or protected by a password."
         raise ValueError(f"{origin.name} cannot be read as a workbook {cause}") from None
@@ -99,10 +105,35 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
-def _choose_sheet(workbook: Any, wanted: str | None, origin: Origin) -> Any:
+def _check_formulas(path: Path, sheet: str, name: str) -> None:
+    """Refuse a sheet whose formulas were never calculated, since it would read as gaps or as zeros."""
+    with zipfile.ZipFile(path) as archive:
+        book = fromstring(archive.read("xl/workbook.xml"))
+        links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        targets = {link.get("Id"): link.attrib["Target"] for link in links}
+        tag = {tag.get("name"): tag for tag in book.iterfind(".//{*}sheet")}[sheet]
+        target = next(targets[value] for key, value in tag.items() if key.endswith("}id"))
+        # Some programs write 0 for every result, and ask the spreadsheet to calculate when it opens the file.
+        placeholders = (b"", b"0") if book.find("{*}calcPr[@fullCalcOnLoad]") is not None else (b"",)
+        unsaved, unfinished = "", b""
+        with archive.open(posixpath.join("/xl", target).lstrip("/")) as content:
+            while block := content.read(BLOCK_BYTES):
+                cells, _, unfinished = (unfinished[-BLOCK_BYTES:] + block).rpartition(b"</c>")
+                for column, row, attributes, result in _FORMULA.findall(cells):
+                    if result not in placeholders or b'"str"' in attributes:
+                        return
+                    unsaved = unsaved or (column + row).decode()
+    if unsaved:
+        raise ValueError(
+            f"{name}, cell {unsaved}: the formulas have no saved results. Open the workbook in a spreadsheet "
+            "program, recalculate it, and save it again."
+        )
+
+
+def _choose_sheet(workbook: Any, origin: Origin) -> Any:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-    names = workbook.sheet_names
+    names, wanted = workbook.sheet_names, origin.options.sheet
     listed = ", ".join(map(quoted, names))
     if wanted is not None:
         choices = {str(number): name for number, name in enumerate(names, 1)}
