@@ -1,8 +1,6 @@
 """A classifier whose kernel is learned from the table."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -10,9 +8,10 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.calibration import Calibration
 from kerceptron._core.classifier import Classes, Classifier
 from kerceptron._core.decision import Decision
+from kerceptron._core.declared import declares_arguments
 from kerceptron._core.estimator import generator_from
 from kerceptron._core.state import Solution
-from kerceptron._learned.estimator import LearnedKernel, class_tilts, group_numbers
+from kerceptron._learned.estimator import LearnedKernel, class_tilts
 from kerceptron._learned.fit.problem import Objective
 from kerceptron._learned.likelihoods import likelihood_of_classes
 from kerceptron._learned.model.function import LearnedFunction
@@ -21,6 +20,7 @@ from kerceptron._learned.training import fit_batch
 from kerceptron._runtime.monitor import Monitor
 
 
+@declares_arguments
 class LearnedKernelClassifier(LearnedKernel, Classifier):
     """An effect for each column plus a kernel that is learned from the table, with calibrated probabilities.
 
@@ -33,15 +33,6 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
         probability times its weight is the largest. The probabilities stay calibrated.
     monotonic_cst : a dict from a column's name or position to 1 or -1, or one of 1, -1 and 0 for each column.
         The probability of the second of two classes then only rises, or only falls, as that column does.
-    interactions : False leaves out the kernel. The model is then its `effects()`, and holds no training row.
-    time : the name or position of the column of dates or numbers along which later rows will be asked about.
-        Each series then has its own level, trend and seasons, and the held-out rows are the latest.
-    series : with `time`, the column or the list of columns that name the series. By default they are those that,
-        with the time, identify a row. An empty list makes all the rows one series.
-    random_state : the seed of the folds and batches. It fixes the result, whatever the number of threads.
-    max_time : seconds after which the fit winds up, warns and keeps a usable model.
-    n_jobs : the number of threads. None follows `set_config`, which by default uses all cores.
-    verbose : whether to show a progress bar.
 
     Attributes
     ----------
@@ -64,53 +55,19 @@ class LearnedKernelClassifier(LearnedKernel, Classifier):
     True
     """
 
-    probability = True
-
-    def __init__(
-        self,
-        *,
-        class_weight: Any = None,
-        monotonic_cst: Any = None,
-        interactions: bool = True,
-        time: str | int | None = None,
-        series: str | int | Sequence[str | int] | None = None,
-        random_state: Any = 0,
-        max_time: float | None = None,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-    ) -> None:
-        self.class_weight = class_weight
-        self.monotonic_cst = monotonic_cst
-        self.interactions = interactions
-        self.time = time
-        self.series = series
-        self.random_state = random_state
-        self.max_time = max_time
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Learn from rows X with labels y, and return the estimator.
-
-        Rows that share a value in `groups`, such as a patient, are held out together. The lift and the
-        probabilities then suit new groups.
-        """
-        return self._fit(X, y, sample_weight, group_numbers(groups, X))
+    probability: bool = field(default=True, init=False)
 
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
         random, count = generator_from(self.random_state), len(batch.classes)
-        constraints = self._constraints(batch.X)
-        objective = Objective(likelihood_of_classes(count))
+        constraints, likelihood = self._constraints(batch.X), likelihood_of_classes(count)
         if constraints.directions and count > 2:
             raise ValueError(f"monotonic_cst needs two classes, but y has {count}.")
         probabilities = Decision(count, Calibration(1.0, np.zeros(count), levelled=False)).probabilities
         if self.time is None:
-            fit = fit_batch(batch, [objective], constraints, random, monitor)
+            fit = fit_batch(batch, [Objective(likelihood)], constraints, random, monitor)
             solution = fit.solution(fit.model.function, fit.held_out_rows(fit.model.evidence.scores))
         else:
-            solution = fit_forecast(
-                batch, self.time, self.series, objective.likelihood, constraints, random, monitor
-            )
+            solution = fit_forecast(batch, self.time, self.series, likelihood, constraints, random, monitor)
         function, details = solution.function, solution.details
         assert isinstance(function, LearnedFunction)
         term = replace(function.kernel_term, intercept=function.intercept + class_tilts(batch.class_weights))

@@ -76,9 +76,8 @@ def effects_of(
         # A forecast without other columns has no draws, and its bands come from its series alone.
         intercept = intercept if posterior or len(function.kernel_term.support) else np.append(intercept, 0)
         for name, values, counts, found, doubts in series_lines(function.series, function.lift, names):
-            parts.append(
-                (name, values, counts, np.pad(found, ((0, 0), (0, len(intercept) - outputs))), doubts)
-            )
+            no_draws = np.zeros((len(found), len(intercept) - outputs))
+            parts.append((name, values, counts, np.hstack([found, no_draws]), doubts))
     rows = parts[0][2].sum() if parts else np.nan
     parts.insert(0, ("(intercept)", [None], np.array([rows]), intercept[None], np.zeros(1)))
     return Effects(_table(function, parts, classes), share)
@@ -88,9 +87,8 @@ def _lines_of(function: LearnedFunction, term: CurveTerm, names: Sequence[str]) 
     lift, counts = function.lift, term.rows
     assert counts is not None
     curves = {int(feature): (term.knots[span], counts[span]) for feature, span in term.spans()}
-    for name, kind, encoder, first in zip(
-        names, lift.kinds, lift.encoders, lift.starts.tolist(), strict=False
-    ):
+    columns = zip(names, lift.kinds, lift.encoders, lift.starts.tolist(), strict=False)
+    for name, kind, encoder, first in columns:
         if isinstance(encoder, LevelEncoder) and first in curves:
             codes, rows = (values[:-1] for values in curves[first])
             yield _Lines(name, [level or None for level in encoder.levels], rows, [first], codes[None], 0)
@@ -132,6 +130,21 @@ def _number_lines(
             yield _Lines(f"{name}: {cycle}", values, rows, features, settings, len(phases), flag)
 
 
+def _lines_to_try(lines: _Lines) -> np.ndarray:
+    """Return the lines at which to score the kernel: the commonest levels, or knots spread over the rows."""
+    every = np.arange(len(lines.values))
+    if lines.knots <= KERNEL_VALUES:
+        return every if lines.knots else every[: 4 * KERNEL_VALUES]
+    seen, mass = np.flatnonzero(lines.rows[: lines.knots]), lines.rows[: lines.knots].cumsum()
+    by_rows = mass.searchsorted(np.linspace(0, mass[-1], KERNEL_VALUES // 2, endpoint=False))
+    by_knots = seen[np.linspace(0, len(seen) - 1, KERNEL_VALUES // 2).astype(int)]
+    return np.unique([*by_rows, *by_knots, *every[lines.knots :]])
+
+
+def _interpolated(places: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.interp(places, knots, curve) for curve in heights.T])
+
+
 class _KernelMeans:
     """The kernel term's mean over some of the rows that it keeps, as one column is set to each of its values."""
 
@@ -149,19 +162,19 @@ class _KernelMeans:
         term, posterior = self._function.kernel_term, self._function.posterior
         if not len(lifted):
             return np.zeros((0, self._outputs + (len(posterior.dual) if posterior else 0)))
-        draws = (
-            [validated.apply(term.kernel, lifted, centres_of(term), posterior.dual.T)] if posterior else []
-        )
-        return np.hstack([term.scores(lifted) - term.intercept, *draws])
+        scores = [term.scores(lifted) - term.intercept]
+        if posterior:
+            scores.append(validated.apply(term.kernel, lifted, centres_of(term), posterior.dual.T))
+        return np.hstack(scores)
 
     def along(self, lines: _Lines) -> tuple[np.ndarray, np.ndarray]:
         """Return the mean at each line, and its variance from having taken only some rows."""
         count, lift = len(self._shares), self._function.lift
         if not count or not np.isin(lines.features, lift.kept).any():
             return np.zeros((len(lines.values), len(self.mean))), np.zeros(len(lines.values))
-        tried, settings = self._tried(lines)
+        tried = _lines_to_try(lines)
         features = np.tile(self._rows.features, len(tried))
-        features[lines.features] = settings.repeat(count, axis=1)
+        features[lines.features] = lines.settings[:, tried].repeat(count, axis=1)
         scores = self._scores(lift.lifted(features)).reshape(len(tried), count, -1)
         moves = scores[:, :, 0] - np.average(scores[:, :, 0], axis=0, weights=lines.rows[tried] + 1e-9)
         found = np.column_stack([self._shares @ scores, moves.var(axis=1) * (self._shares @ self._shares)])
@@ -169,29 +182,13 @@ class _KernelMeans:
         spread = found[np.minimum(tried.searchsorted(np.arange(len(lines.values))), len(tried) - 1)]
         if lines.knots:
             knots, on_curve = lines.settings[0, : lines.knots], tried < lines.knots
-            spread[: lines.knots] = np.column_stack(
-                [np.interp(knots, knots[tried[on_curve]], values) for values in found[on_curve].T]
-            )
+            spread[: lines.knots] = _interpolated(knots, knots[tried[on_curve]], found[on_curve])
         return spread[:, :-1], spread[:, -1]
-
-    def _tried(self, lines: _Lines) -> tuple[np.ndarray, np.ndarray]:
-        """Return the lines at which to score the kernel: the commonest levels, or knots spread over the rows."""
-        tried = np.arange(len(lines.values))
-        if not lines.knots:
-            tried = tried[: 4 * KERNEL_VALUES]
-        elif lines.knots > KERNEL_VALUES:
-            seen, mass = np.flatnonzero(lines.rows[: lines.knots]), lines.rows[: lines.knots].cumsum()
-            by_rows = mass.searchsorted(np.linspace(0, mass[-1], KERNEL_VALUES // 2, endpoint=False))
-            by_knots = seen[np.linspace(0, len(seen) - 1, KERNEL_VALUES // 2).astype(int)]
-            tried = np.unique([*by_rows, *by_knots, *tried[lines.knots :]])
-        return tried, lines.settings[:, tried]
 
     def at_background(self, lines: _Lines, along: np.ndarray) -> np.ndarray:
         """Return the values `along` a column at the background's rows."""
         stop, given = lines.knots or len(along), np.nan_to_num(self._rows.features[lines.features])
-        found = np.column_stack(
-            [np.interp(given[0], lines.settings[0, :stop], line) for line in along[:stop].T]
-        )
+        found = _interpolated(given[0], lines.settings[0, :stop], along[:stop])
         if lines.flag is None:
             return found
         return np.where(self._rows.features[lines.flag, :, None] == 1, along[-1], found)
@@ -212,10 +209,8 @@ def _table(function: LearnedFunction, parts: list[Any], classes: np.ndarray) -> 
     outputs, link = len(function.intercept), function.link
     effects, draws = np.hsplit(np.vstack(found), [outputs])
     # A compressed model has no draws, and so no band.
-    variances = (
-        np.mean(draws**2, axis=1) + np.concatenate(doubts) if draws.size else np.full(len(draws), np.nan)
-    )
-    margins = BAND * np.sqrt(variances)[:, None]
+    variances = np.mean(draws**2, axis=1) if draws.size else np.nan
+    margins = BAND * np.sqrt(variances + np.concatenate(doubts))[:, None]
     if isinstance(link, TargetLink):
         effects, margins = link.scale * effects, link.scale * margins
         effects[0] += link.mean

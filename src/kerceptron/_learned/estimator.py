@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from kerceptron._core.classifier import Classes
-from kerceptron._core.estimator import EstimatorMixin, fitted_state
+from kerceptron._core.declared import Flag, declares_arguments
+from kerceptron._core.estimator import EstimatorMixin, Seed, fitted_state
 from kerceptron._core.state import FromState, Inputs, Solution
 from kerceptron._data.columns import Columns
 from kerceptron._data.columns.changes import surprises
@@ -18,10 +19,7 @@ from kerceptron._learned.later_dates import later_date_columns, later_dates_noti
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.named_columns import monotone_directions
 from kerceptron._learned.training import Constraints
-from kerceptron._learned.typed_rows import column_profiles
-from kerceptron._learned.typed_rows import group_numbers as group_numbers
-from kerceptron._learned.typed_rows import typed_rows as typed_rows
-from kerceptron._runtime import arguments
+from kerceptron._learned.typed_rows import column_profiles, group_numbers, typed_rows
 
 # The kernel's share of the effects takes a moment, so it is worked out once for each function.
 _effects: WeakKeyDictionary[LearnedFunction, Effects] = WeakKeyDictionary()
@@ -39,39 +37,72 @@ def table_tags(tags: Any) -> Any:
     return tags
 
 
-class LearnedKernel(EstimatorMixin):
-    """Goes before `Classifier` or `Regressor`."""
+def learned_function(estimator: "LearnedKernel") -> LearnedFunction:
+    function = fitted_state(estimator).function
+    assert isinstance(function, LearnedFunction)
+    return function
 
-    random_state: Any
-    monotonic_cst: Any
-    interactions: bool
-    time: str | int | None
-    series: str | int | Sequence[str | int] | None
+
+def _detail(name: str) -> Any:
+    """Return the property that shows one of the solution's details."""
+
+    def get(estimator: "LearnedKernel") -> np.ndarray:
+        if name not in (details := fitted_state(estimator).solution.details):
+            raise AttributeError(
+                f"This model does not keep its {name}, as it was compressed, or saved without rows or by an "
+                "earlier release."
+            )
+        return details[name]
+
+    return property(get)
+
+
+@declares_arguments
+class LearnedKernel(EstimatorMixin):
+    """Goes before `Classifier` or `Regressor`.
+
+    interactions : False leaves out the kernel. The model is then its `effects()`, and holds no training row.
+    time : the name or position of the column of dates or numbers along which later rows will be asked about.
+        Each series then has its own level, trend and seasons, and the held-out rows are the latest.
+    series : with `time`, the column or the list of columns that name the series. By default they are those that,
+        with the time, identify a row. An empty list makes all the rows one series.
+    random_state : the seed of the folds and batches. It fixes the result, whatever the number of threads.
+    max_time : seconds after which the fit winds up, warns and keeps a usable model.
+    """
+
+    monotonic_cst: Any = None
+    interactions: Flag = True
+    time: str | int | None = None
+    series: str | int | Sequence[str | int] | None = None
+    random_state: Seed = 0
 
     agreement_ = FromState("agreement")
     support_ = FromState("function.expansion.support")
+    relevance_ = _detail("relevance")
+    feature_importances_ = _detail("importances")
+    importance_margins_ = _detail("importance_margins")
+    held_out_rows_ = _detail("held_out_rows")
+    held_out_predictions_ = _detail("held_out_predictions")
+    _folds = _detail("held_out_folds")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn from rows X with their labels or targets y, and return the estimator.
+
+        Rows that share a value in `groups`, such as a patient, are held out together. The lift, and the
+        probabilities or intervals, then suit new groups.
+        """
+        return self._fit(X, y, sample_weight, group_numbers(groups, X))
 
     @property
-    def relevance_(self) -> np.ndarray:
-        return self._detail("relevance")
-
-    @property
-    def feature_importances_(self) -> np.ndarray:
-        return self._detail("importances")
-
-    @property
-    def importance_margins_(self) -> np.ndarray:
-        return self._detail("importance_margins")
+    def held_out_folds_(self) -> list[np.ndarray]:
+        return [self.held_out_rows_[self._folds == fold] for fold in np.unique(self._folds)]
 
     @property
     def series_(self) -> list[str]:
-        function = fitted_state(self).function
-        if not isinstance(function, LearnedFunction) or function.series is None:
+        if (function := learned_function(self)).series is None:
             raise AttributeError("Only a model that was fitted with time has series_.")
-        profiles = column_profiles(self)
-        return [
-            profiles[column].name for column in function.lift.starts.searchsorted(function.series.index.keys)
-        ]
+        columns = function.lift.starts.searchsorted(function.series.index.keys)
+        return [column_profiles(self)[column].name for column in columns]
 
     @property
     def interaction_share_(self) -> float:
@@ -88,14 +119,11 @@ class LearnedKernel(EstimatorMixin):
         return {key: values.copy() for key, values in self._effects().table.items()}
 
     def _effects(self) -> Effects:
-        fitted = fitted_state(self)
-        function, classes, offset = fitted.function, np.empty(0), np.zeros(1)
-        assert isinstance(function, LearnedFunction)
+        fitted, function = fitted_state(self), learned_function(self)
         if function not in _effects:
-            if isinstance(
-                task := fitted.task, Classes
-            ):  # The class weights tilt the scores, and not the odds.
-                classes, offset = task.labels, -class_tilts(task.weights)
+            classes, offset = np.empty(0), np.zeros(1)
+            if isinstance(fitted.task, Classes):  # The class weights tilt the scores, and not the odds.
+                classes, offset = fitted.task.labels, -class_tilts(fitted.task.weights)
             names = [profile.name for profile in column_profiles(self)]
             weights = fitted.solution.details.get("weights", np.ones(len(function.kernel_term.support)))
             _effects[function] = effects_of(function, names, weights.astype(np.float64), classes, offset)
@@ -106,49 +134,23 @@ class LearnedKernel(EstimatorMixin):
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
-        arguments.flag("interactions", self.interactions)
         if self.series is not None and self.time is None:
             raise ValueError("series names the series of a forecast, so it needs time too.")
-
-    @property
-    def held_out_rows_(self) -> np.ndarray:
-        return self._detail("held_out_rows")
-
-    @property
-    def held_out_predictions_(self) -> np.ndarray:
-        return self._detail("held_out_predictions")
-
-    @property
-    def held_out_folds_(self) -> list[np.ndarray]:
-        folds = self._detail("held_out_folds")
-        return [self.held_out_rows_[folds == fold] for fold in np.unique(folds)]
-
-    def _detail(self, name: str) -> np.ndarray:
-        if name not in (details := fitted_state(self).solution.details):
-            raise AttributeError(
-                f"This model does not keep its {name}, as it was compressed, or saved without rows or by an "
-                "earlier release."
-            )
-        return details[name]
 
     def _inputs_to_keep(self, inputs: Inputs, solution: Solution) -> Inputs:
         """An ignored column, such as one of addresses, keeps none of its values."""
         if inputs.profiles is None:
             return inputs
         assert isinstance(solution.function, LearnedFunction)
-        pairs = zip(inputs.profiles, solution.function.lift.encoders, strict=True)
         kept = (
-            each.without_values() if getattr(encoder, "levels", None) == () else each
-            for each, encoder in pairs
+            profile.without_values() if getattr(encoder, "levels", None) == () else profile
+            for profile, encoder in zip(inputs.profiles, solution.function.lift.encoders, strict=True)
         )
         return replace(inputs, profiles=tuple(kept))
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
-        details = {
-            name: array
-            for name, array in solution.details.items()
-            if name in ("relevance", "importances", "importance_margins")
-        }
+        kept = ("relevance", "importances", "importance_margins")
+        details = {name: array for name, array in solution.details.items() if name in kept}
         return replace(solution, details=details)
 
     def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Columns, Inputs]:
@@ -158,14 +160,9 @@ class LearnedKernel(EstimatorMixin):
         columns, _ = typed_rows(type(self).__name__, X, inputs, profiles)
         later = later_date_columns(columns, profiles, self.relevance_) if self.time is None else []
         # The time is meant to move on, and later dates have a warning of their own.
-        is_time = [
-            self.time in (place, profile.name) or profile.name in later
-            for place, profile in enumerate(profiles)
-        ]
-        warn_caller(
-            surprises(columns, profiles, np.where(is_time, 0, self.relevance_).tolist())
-            + [later_dates_notice(name, f"time={name!r}") for name in later]
-        )
+        is_time = [self.time in (j, each.name) or each.name in later for j, each in enumerate(profiles)]
+        notices = surprises(columns, profiles, np.where(is_time, 0, self.relevance_).tolist())
+        warn_caller(notices + [later_dates_notice(name, f"time={name!r}") for name in later])
         return columns, inputs
 
     def __sklearn_tags__(self) -> Any:

@@ -15,12 +15,8 @@ def later_date_columns(
     """Return the date columns that matter, and have more rows past the training range than chance explains."""
     names = []
     for column, profile, share in zip(columns, profiles, relevance, strict=True):
-        if (
-            column.kind == "date"
-            and profile.high is not None
-            and profile.distribution
-            and share >= 0.2 / len(profiles)
-        ):
+        matters = column.kind == "date" and share >= 0.2 / len(profiles)
+        if matters and profile.high is not None and profile.distribution:
             later = int(np.sum(column.values > profile.high))
             if later and bdtrc(later - 1, len(column), min(1, 5 / profile.distribution.rows)) < 0.01:
                 names.append(column.name)

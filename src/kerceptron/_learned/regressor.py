@@ -1,16 +1,16 @@
 """A regressor whose kernel is learned from the table."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Annotated, Any
 
 import numpy as np
 
 from kerceptron._core.batch import Batch
+from kerceptron._core.declared import declares_arguments, one_of
 from kerceptron._core.estimator import checked_rows, fitted_state, generator_from
 from kerceptron._core.regressor import Regressor
 from kerceptron._core.state import Solution
-from kerceptron._learned.estimator import LearnedKernel, group_numbers
+from kerceptron._learned.estimator import LearnedKernel, learned_function
 from kerceptron._learned.intervals import (
     bounds_about,
     bounds_of,
@@ -22,12 +22,7 @@ from kerceptron._learned.losses import LOSSES, Loss, loss_of_estimator
 from kerceptron._learned.model.function import EncodedRows, LearnedFunction
 from kerceptron._learned.model.links import TargetLink
 from kerceptron._learned.series.forecast import fit_forecast
-from kerceptron._learned.targets import (
-    check_targets,
-    objectives_of,
-    with_right_total,
-    without_absurd_target,
-)
+from kerceptron._learned.targets import check_targets, objectives_of, with_right_total, without_absurd_target
 from kerceptron._learned.training import HeldOutRows, LearnedFit, fit_batch
 from kerceptron._runtime import arguments
 from kerceptron._runtime.config import own_config
@@ -35,6 +30,7 @@ from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas
 
 
+@declares_arguments
 class LearnedKernelRegressor(LearnedKernel, Regressor):
     """An effect for each column plus a kernel that is learned from the table, with prediction intervals.
 
@@ -49,15 +45,6 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
     power : the variance power of `loss="tweedie"`, from 1 (Poisson) to 2 (gamma).
     monotonic_cst : a dict from a column's name or position to 1 or -1, or one of 1, -1 and 0 for each column.
         The prediction then only rises, or only falls, as that column does.
-    interactions : False leaves out the kernel. The model is then its `effects()`, and holds no training row.
-    time : the name or position of the column of dates or numbers along which later rows will be asked about.
-        Each series then has its own level, trend and seasons, and the held-out rows are the latest.
-    series : with `time`, the column or the list of columns that name the series. By default they are those that,
-        with the time, identify a row. An empty list makes all the rows one series.
-    random_state : the seed of the folds and batches. It fixes the result, whatever the number of threads.
-    max_time : seconds after which the fit winds up, warns and keeps a usable model.
-    n_jobs : the number of threads. None follows `set_config`, which by default uses all cores.
-    verbose : whether to show a progress bar.
 
     Attributes
     ----------
@@ -79,40 +66,9 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
     True
     """
 
-    def __init__(
-        self,
-        *,
-        loss: str = "squared_error",
-        quantile: float = 0.5,
-        power: float = 1.5,
-        monotonic_cst: Any = None,
-        interactions: bool = True,
-        time: str | int | None = None,
-        series: str | int | Sequence[str | int] | None = None,
-        random_state: Any = 0,
-        max_time: float | None = None,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-    ) -> None:
-        self.loss = loss
-        self.quantile = quantile
-        self.power = power
-        self.monotonic_cst = monotonic_cst
-        self.interactions = interactions
-        self.time = time
-        self.series = series
-        self.random_state = random_state
-        self.max_time = max_time
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Learn from rows X with targets y, and return the estimator.
-
-        Rows that share a value in `groups`, such as a patient, are held out together. The lift and the
-        intervals then suit new groups.
-        """
-        return self._fit(X, y, sample_weight, group_numbers(groups, X))
+    loss: Annotated[str, one_of(*LOSSES)] = "squared_error"
+    quantile: float = 0.5
+    power: float = 1.5
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """Return predictions of shape (n_samples,), and with `return_std` also their standard deviations.
@@ -121,7 +77,7 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         """
         if not return_std:
             return super().predict(X)
-        function = _function_of(self)
+        function = learned_function(self)
         posterior, link, series = function.posterior, function.link, function.series
         if posterior is None and (series is None or len(function.kernel_term.support)):
             raise ValueError(
@@ -131,9 +87,9 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
 
         def both(rows: EncodedRows) -> np.ndarray:
             predictions = link(function.sum_of_terms(rows))[:, 0]
-            variances = (
-                posterior.variances(function.kernel_term, rows.features, rows.lifted) if posterior else 0
-            )
+            variances = np.zeros(len(predictions))
+            if posterior:
+                variances = posterior.variances(function.kernel_term, rows.features, rows.lifted)
             if spread := function.spread:
                 variances = spread.inflation * variances + spread.beyond_range(rows.lift, rows.features)
             if series:
@@ -154,20 +110,18 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
         """
         if not 0 < arguments.number("coverage", coverage) < 1:
             raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage!r}.")
-        function, columns = _function_of(self), checked_rows(self, X)
+        function, columns = learned_function(self), checked_rows(self, X)
         check_coverage(function, coverage)
         weights = Batch.of(columns, np.empty(len(columns)), sample_weight).sample_weights
         with own_config(threads=self.n_jobs):
-            return np.concatenate(
-                [
-                    bounds_of(function, rows, None if weights is None else weights[span], coverage)
-                    for span, rows in function.in_chunks(columns)
-                ]
-            )
+            bounds = [
+                bounds_of(function, rows, None if weights is None else weights[span], coverage)
+                for span, rows in function.in_chunks(columns)
+            ]
+        return np.concatenate(bounds)
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
-        arguments.choice("loss", self.loss, tuple(LOSSES))
         if not 0 < arguments.number("quantile", self.quantile) < 1:
             raise ValueError(f"quantile must be between 0 and 1, such as 0.9, not {self.quantile!r}.")
         if not 1 <= arguments.number("power", self.power) <= 2:
@@ -187,15 +141,14 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
             rows = without_absurd_target(batch)
             return fit_forecast(rows, self.time, self.series, loss, constraints, random, monitor)
         # A large loss is what a deviance is for, so it stays in the total.
-        kept = without_absurd_target(
-            batch, "counts only in the total" if loss.variance_power else "was left out"
-        )
+        fate = "counts only in the total" if loss.variance_power else "was left out"
+        kept = without_absurd_target(batch, fate)
         fit = fit_batch(kept, objectives_of(kept, loss), constraints, random, monitor)
         return fit.solution(*_finished(fit, batch if loss.variance_power else kept, loss))
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
         assert isinstance(solution.function, LearnedFunction)
-        function = with_wider_intervals(_function_of(self), solution.function, budget)
+        function = with_wider_intervals(learned_function(self), solution.function, budget)
         return super()._after_compress(replace(solution, function=function), budget)
 
     def __sklearn_tags__(self) -> Any:
@@ -217,12 +170,6 @@ def _finished(fit: LearnedFit, batch: Batch, loss: Loss) -> tuple[LearnedFunctio
 
 def held_out_intervals(regressor: LearnedKernelRegressor, coverage: float) -> np.ndarray:
     """Return the bounds about `held_out_predictions_`."""
-    function, details = _function_of(regressor), fitted_state(regressor).solution.details
+    function, details = learned_function(regressor), fitted_state(regressor).solution.details
     check_coverage(function, coverage)
     return bounds_about(function, details["held_out_predictions"], details["held_out_sizes"], coverage)
-
-
-def _function_of(regressor: LearnedKernelRegressor) -> LearnedFunction:
-    function = fitted_state(regressor).function
-    assert isinstance(function, LearnedFunction)
-    return function

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kerceptron._core.estimator import fitted_state
 from kerceptron._data.columns.column import SECONDS_A_DAY
 from kerceptron._io.export import kernels
 from kerceptron._io.export.graph import Graph, Value
 from kerceptron._io.export.scores import function_scores
-from kerceptron._learned.estimator import LearnedKernel
+from kerceptron._learned.estimator import LearnedKernel, learned_function
 from kerceptron._learned.model.additive import CurveTerm
 from kerceptron._learned.model.cells import CellExpansion
 from kerceptron._learned.model.encoders import (
@@ -29,9 +28,7 @@ from kerceptron.features import LearnedLift
 def lift_of(model: object) -> CurveLift | None:
     """Return the learned lift that a fitted model starts with, if it has one."""
     if isinstance(model, LearnedKernel):
-        function = fitted_state(model).function
-        assert isinstance(function, LearnedFunction)
-        return function.lift
+        return learned_function(model).lift
     return model.lift_ if isinstance(model, LearnedLift) else None
 
 

@@ -46,10 +46,8 @@ class SeriesIndex:
     @property
     def slots(self) -> np.ndarray:
         """The table's place for each step."""
-        steps = np.arange(len(self.starts))
-        return np.where(
-            steps < self.width, steps, self.width - self.period + (steps - self.width) % self.period
-        )
+        steps, last_season = np.arange(len(self.starts)), self.width - self.period
+        return np.where(steps < self.width, steps, last_season + (steps - self.width) % self.period)
 
     def check_loaded(self, sizes: Sizes) -> None:
         require(len(self.key_values) == len(self.keys), "has values for other keys")

@@ -124,18 +124,16 @@ def _day_factor(time: Column) -> int:
     """Return 1 if the numbers are all dates such as 20240131, 100 if all are months such as 202401, and else 0."""
     for factor in (1, 100) if time.kind == "number" else ():
         numbers = time.values * factor + (factor > 1)
-        if 16e6 < numbers.min() <= numbers.max() < 22e6 and np.array_equal(
-            _written_dates(_read_dates(numbers)), numbers
-        ):
+        is_in_range = 16e6 < numbers.min() <= numbers.max() < 22e6
+        if is_in_range and np.array_equal(_written_dates(_read_dates(numbers)), numbers):
             return factor
     return 0
 
 
 def _read_dates(numbers: np.ndarray) -> np.ndarray:
     months = 12 * (numbers // 10_000 - 1970) + numbers // 100 % 100 - 1
-    return np.asarray(
-        months.astype(int).astype("M8[M]").astype("M8[s]").astype(float) + (numbers % 100 - 1) * DAY
-    )
+    firsts = months.astype(int).astype("M8[M]").astype("M8[s]").astype(float)
+    return np.asarray(firsts + (numbers % 100 - 1) * DAY)
 
 
 def _written_dates(seconds: np.ndarray) -> np.ndarray:

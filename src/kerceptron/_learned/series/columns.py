@@ -43,13 +43,10 @@ def relative_targets(
         y = np.log(y + FLOOR) if loss.share_below else y
     else:
         y = y - levels
-    noises = layout.series_means(
-        (y - layout.series_means(y, weights)[layout.series]) ** 2 * weights, 1 + 0 * y
-    )
+    noises = layout.series_means((y - layout.series_means(y, weights)[layout.series]) ** 2 * weights)
     precisions = 1 / np.maximum(noises, np.median(noises) / 10 or 1)
-    batch = replace(
-        batch, y=y[:, None], sample_weights=weights * (precisions / precisions.max())[layout.series]
-    )
+    weights = weights * (precisions / precisions.max())[layout.series]
+    batch = replace(batch, y=y[:, None], sample_weights=weights)
     if multiplies and loss.share_below:  # The logarithm of a quantile is the quantile of the logarithms.
         return batch, [Objective(loss, TargetLink(0.0, 1.0, -sys.float_info.max, sys.float_info.max))]
     return batch, [objective_of(batch, Tweedie() if multiplies and not loss.variance_power else loss)]

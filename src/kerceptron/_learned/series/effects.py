@@ -18,9 +18,8 @@ def series_lines(
 ) -> Iterator[tuple[str, list[Any], np.ndarray, np.ndarray, np.ndarray]]:
     """Yield a column's name, and its lines' values, rows, effects and variances."""
     index, history, rows = term.index, len(term.step_rows), term.series_rows[:-1]
-    for key, (feature, known, digits) in enumerate(
-        zip(index.keys, index.key_values, index.digits, strict=True)
-    ):
+    keys = zip(index.keys, index.key_values, index.digits, strict=True)
+    for key, (feature, known, digits) in enumerate(keys):
         column, firsts = int(lift.starts.searchsorted(feature)), np.unique(digits, return_index=True)[1]
         encoder, counts, values = lift.encoders[column], np.bincount(digits, rows), known.tolist()
         if isinstance(encoder, LevelEncoder):

@@ -51,9 +51,8 @@ class Forecaster:
         time, keys = int(starts[self.time]), starts[list(self.keys)]
         # The series take over from the curves of their keys and of the time, and in long steps of its cycles too.
         of_time = range(time, starts[self.time + 1] if layout.clock.step > 2 * WEEK else time + 1)
-        fit, function = self._fit_columns(
-            batch, layout, of_time, monitor.share(0, 2) if self.keys else monitor
-        )
+        share = monitor.share(0, 2) if self.keys else monitor
+        fit, function = self._fit_columns(batch, layout, of_time, share)
         scores = function.map_rows(X, function.sum_of_terms)
         function = columns.without_effects(function, [*keys, *of_time])
         effects, features = function.map_rows(X, function.sum_of_terms), function.lift.encode(X)
@@ -65,19 +64,16 @@ class Forecaster:
             paths, errors = paths_of_numbers(batch, layout, effects[:, 0], function.link, loss, monitor)
             if loss.share_below is None:
                 spread, usual = fit_series_spread(fit, function, batch, layout, errors, time)
-                paths, function = (
-                    paths._replace(spreads=paths.spreads / usual),
-                    replace(function, spread=spread),
-                )
+                paths = paths._replace(spreads=paths.spreads / usual)
+                function = replace(function, spread=spread)
         else:
             paths = paths_of_classes(batch, layout, effects, scores, monitor)
         term, mean = series_term(paths, batch, layout, features, time, keys)
         if not self.constraints.interactions:
             term = replace(term, last_season=term.last_season[:, :0])
         kernel_term = replace(function.kernel_term, intercept=intercept + mean)
-        return replace(
-            function, kernel_term=kernel_term, additive_terms=(*function.additive_terms, term)
-        ), fit
+        terms = (*function.additive_terms, term)
+        return replace(function, kernel_term=kernel_term, additive_terms=terms), fit
 
     def _fit_columns(
         self, batch: Batch, layout: Layout, unlifted: Sequence[int], monitor: Monitor
@@ -86,10 +82,8 @@ class Forecaster:
         # Only many rows at each step can show how the effects of columns change with the time.
         constraints = replace(self.constraints, unlifted=() if layout.is_pooled else unlifted)
 
-        def fitted(
-            rows: Batch, objectives: list[Objective], constraints: Constraints = constraints
-        ) -> LearnedFit:
-            return fit_batch(by_period(rows, self.time), objectives, constraints, self.random, monitor)
+        def fitted(rows: Batch, objectives: list[Objective], form: Constraints = constraints) -> LearnedFit:
+            return fit_batch(by_period(rows, self.time), objectives, form, self.random, monitor)
 
         if not isinstance(loss, Loss):
             return (fit := fitted(batch, [Objective(loss)])), fit.model.function
@@ -107,9 +101,8 @@ class Forecaster:
         fit = fitted(*columns.relative_targets(batch, layout, loss, effects))
         link = objective_of(batch, Tweedie() if batch.y.min() >= 0 and batch.y.any() else loss).link
         assert isinstance(link, TargetLink)
-        return fit, replace(
-            fit.model.function, link=replace(link, scale=columns.scale_of(fit.model.function))
-        )
+        link = replace(link, scale=columns.scale_of(fit.model.function))
+        return fit, replace(fit.model.function, link=link)
 
 
 def fit_forecast(
@@ -136,9 +129,8 @@ def fit_forecast(
         trial, _ = forecaster.fit(earlier, monitor.share(0, 2))
         function, fit = forecaster.fit(batch, monitor.share(1, 2))
         scores = trial.scores(later.X)
-        held_out = HeldOutRows(
-            later.numbers, scores[:, 0] if isinstance(likelihood, Loss) else scores, 0 * later.numbers
-        )
+        scores = scores[:, 0] if isinstance(likelihood, Loss) else scores
+        held_out = HeldOutRows(later.numbers, scores, 0 * later.numbers)
         if function.spread:
             function, sizes = checked(function, trial, later, has_columns=fit is not None)
             held_out = replace(held_out, sizes=sizes)

@@ -31,17 +31,16 @@ def fit_series_spread(
 
     A series has its own scale already. The spread only says how its rows differ, by the `fit` of the other columns.
     """
-    lift, spread = (
-        function.lift,
-        Spread(0.0, no_curves(1), 1.0, 0.0, 0.0, np.zeros(batch.X.shape[1]), 1.0, np.empty(0), np.zeros(2)),
-    )
-    if fit is not None:
+    lift, no_growth = function.lift, np.zeros(batch.X.shape[1])
+    if fit is None:
+        spread = Spread(0.0, no_curves(1), 1.0, 0.0, 0.0, no_growth, 1.0, np.empty(0), np.zeros(2))
+    else:
         link = fit.model.function.link
         assert isinstance(link, TargetLink)
         # A forecast's scores are not those of that fit, and its series say how the noise changes with the time.
         spread = fit_spread(replace(fit, batch=batch), link, ignored=[time, lift.starts[-1]])[0]
     sizes = spread.sizes(lift, lift.encode(batch.X), 0 * errors, None, batch.sample_weights)
-    usual = layout.series_means(sizes, np.ones(len(batch)))
+    usual = layout.series_means(sizes)
     errors = (SURPRISE * errors * usual[layout.series] / sizes)[layout.is_settled]
     multiples = multiples_table(errors, np.ones(len(errors)), np.arange(len(errors)))
     return replace(spread, multiples=multiples), np.append(usual, usual.mean())[:, None]
@@ -70,6 +69,5 @@ def checked(
         term = replace(term, spreads=np.hypot(term.spreads, lacking).astype(np.float32))
         return replace(function, additive_terms=(*function.additive_terms[:-1], term)), sizes
     factor = max(needed(ratios) ** TRUST, NARROWEST)
-    return replace(
-        function, spread=replace(spread, multiples=spread.multiples * [[1], [factor], [factor]])
-    ), sizes
+    spread = replace(spread, multiples=spread.multiples * [[1], [factor], [factor]])
+    return replace(function, spread=spread), sizes

@@ -47,7 +47,7 @@ class Layout:
         firsts = np.full(self.series.max() + 1, self.clock.history)
         np.minimum.at(firsts, self.series, self.steps)
         ages = self.steps - firsts[self.series]
-        return np.asarray(ages >= self.series_means(ages, np.ones(len(ages)))[self.series] * 2 / 3)
+        return np.asarray(ages >= self.series_means(ages)[self.series] * 2 / 3)
 
     def means(self, values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each series' mean and total weight at each step of the history and the forecast."""
@@ -56,8 +56,9 @@ class Layout:
         sums, totals = (np.bincount(cells, each, np.prod(shape)) for each in (weights * values, weights))
         return (sums / np.where(totals > 0, totals, 1)).reshape(shape), totals.reshape(shape)
 
-    def series_means(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.bincount(self.series, weights * values) / np.bincount(self.series, weights)
+    def series_means(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        weighted = values if weights is None else weights * values
+        return np.bincount(self.series, weighted) / np.bincount(self.series, weights)
 
 
 def key_positions(series: Any, X: Columns, time: int) -> list[int]:
@@ -73,7 +74,8 @@ def key_positions(series: Any, X: Columns, time: int) -> list[int]:
                 f"Column {column.name!r} names the series, but has gaps. Fill those in or drop them, or name "
                 "other columns as the series."
             )
-    if (share := _lone_share(X, keys)) > MOST_LONE_ROWS:
+    numbers = number_distinct_rows([np.zeros(len(X)), *(X.columns[key].values for key in keys)])
+    if (share := np.mean(np.bincount(numbers)[numbers] == 1)) > MOST_LONE_ROWS:
         raise ValueError(
             f"A series must go on through time, but {listing(X.columns[key].name for key in keys)} would leave "
             f"{share:.0%} of the rows in a series of their own. Name only columns such as a shop or a product."
@@ -101,10 +103,8 @@ def find_keys(X: Columns, time: Column) -> list[int]:
 
     usable = [place for place, column in enumerate(X) if column.name != time.name]
     steady = sorted(usable, key=lambda place: steadiness([place]))
-    for keys in (
-        [place for place in steady if X.columns[place].has_levels][-MOST_KEYS:],
-        steady[-MOST_KEYS:],
-    ):
+    categories = [place for place in steady if X.columns[place].has_levels]
+    for keys in (categories[-MOST_KEYS:], steady[-MOST_KEYS:]):
         if (filled := cells(keys)) >= enough:
             for key in list(keys):
                 if cells(others := [other for other in keys if other != key]) == filled:
@@ -112,11 +112,6 @@ def find_keys(X: Columns, time: Column) -> list[int]:
             if steadiness(keys) > 0.25:
                 return sorted(keys)
     return []
-
-
-def _lone_share(X: Columns, keys: Sequence[int]) -> float:
-    series = number_distinct_rows([np.zeros(len(X)), *(X.columns[key].values for key in keys)])
-    return float(np.mean(np.bincount(series)[series] == 1))
 
 
 def with_keys_as_categories(batch: Batch, keys: Sequence[int]) -> Batch:

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.ndimage import median_filter
 from scipy.special import softmax
 
-from kerceptron._learned.series.clock import Clock
 from kerceptron._learned.series.kalman import FIRST_SEASON, LANES, SLOPE, filter_series
+from kerceptron._learned.series.layout import Layout
 from kerceptron._learned.series.seasons import (
     LONGEST_WINDOW,
     find_seasons,
@@ -61,7 +61,7 @@ class _Series:
     window: slice
 
     @classmethod
-    def of(cls, values: np.ndarray, weights: np.ndarray, length: int, *, with_logarithm: bool) -> "_Series":
+    def of(cls, values: np.ndarray, weights: np.ndarray, length: int, with_logarithm: bool) -> "_Series":
         latest = np.flatnonzero(weights)[-length:]
         size = float(np.abs(values[latest]).mean() or np.abs(values).max() or 1)
         values = values / size
@@ -100,26 +100,22 @@ class _Series:
 
 
 def fit_paths(
-    values: np.ndarray,
-    weights: np.ndarray,
-    clock: Clock,
-    monitor: Monitor,
-    *,
-    has_shocks: bool,
-    is_faint: bool = False,
+    values: np.ndarray, weights: np.ndarray, layout: Layout, monitor: Monitor, *, is_faint: bool = False
 ) -> Paths:
-    """Return the paths of series whose `values` have these precisions. Both have 0 for a gap and for the future.
+    """Return the paths of series whose `values` have these `weights`. Both have 0 for a gap and for the future.
 
     Where one step says little, as a class does, the series `is_faint` and all its history is its window.
     A series for which no time is left holds the mean of its last season.
     """
+    clock, known = layout.clock, np.count_nonzero(weights, axis=1, keepdims=True)
+    peak = np.abs(values).max() or 1  # Squares of the raw values might overflow.
+    values, weights = values / peak, weights / (weights.sum(axis=1, keepdims=True) / known)
+    # A step that is the mean of many rows may owe its size to one large loss, which belongs in the forecast.
+    has_shocks = not (is_faint or layout.is_pooled)
     is_positive, past = bool(values.min() >= 0), slice(clock.history)
-    floors = (
-        FLOOR * values.sum(axis=1, keepdims=True) / np.count_nonzero(weights, axis=1, keepdims=True) + 1e-300
-    )
-    changes = standard_changes(
-        np.log(values + floors)[:, past] if is_positive else values[:, past], weights[:, past]
-    )
+    floors = FLOOR * values.sum(axis=1, keepdims=True) / known + 1e-300
+    scaled = np.log(values + floors) if is_positive else values
+    changes = standard_changes(scaled[:, past], weights[:, past])
     seasons = find_seasons(clock, changes)
     periods = [season.period for season in seasons] or [1]
     length = int(np.clip(WINDOW_SEASONS * max(periods), LEAST_WINDOW, LONGEST_WINDOW))
@@ -127,23 +123,16 @@ def fit_paths(
     columns = np.hstack([np.empty((clock.width, 0)), *(season.columns for season in seasons)])
     recent = slice(max(0, clock.history - length), clock.history)
     shapes = shapes_of_the_others(columns[recent.start :], changes[:, recent])
-    settings = variance_settings(
-        seasons,
-        length / LEAST_WINDOW,
-        FAINTNESS if is_faint else 1,
-        SETTINGS_OF_FEW if len(values) <= FEW_SERIES else SETTINGS,
-    )
-    series = [
-        _Series.of(*pair, length, with_logarithm=is_positive) for pair in zip(values, weights, strict=True)
-    ]
+    count = SETTINGS_OF_FEW if len(values) <= FEW_SERIES else SETTINGS
+    settings = variance_settings(seasons, length / LEAST_WINDOW, FAINTNESS if is_faint else 1, count)
+    series = [_Series.of(*pair, length, is_positive) for pair in zip(values, weights, strict=True)]
     evidence, noises = np.zeros((2, len(series), 1 + is_positive, settings.shape[2]))
     counts, paths = np.zeros((len(series), 1, 1)), np.empty((3, *values.shape))
+    moving = np.broadcast_to(np.arange(FIRST_SEASON) != SLOPE, (clock.width, FIRST_SEASON))
+    common = np.column_stack([moving, columns, np.arange(clock.width) - clock.history])
 
     def loadings(place: int) -> np.ndarray:
-        moving = np.broadcast_to(np.arange(FIRST_SEASON) != SLOPE, (clock.width, FIRST_SEASON))
-        return np.column_stack(
-            [moving, columns, np.arange(clock.width) - clock.history, columns @ shapes[place]]
-        )
+        return np.column_stack([common, columns @ shapes[place]])
 
     def weigh(place: int) -> None:
         if place >= LEAST_FILTERED and weighing.out_of_time():
@@ -151,9 +140,8 @@ def fit_paths(
             return
         if has_shocks:
             series[place] = series[place].without(_shocks(series[place], columns, periods[0]))
-        evidence[place], noises[place], counts[place] = _evidence(
-            series[place], loadings(place), settings, length
-        )
+        found = _evidence(series[place], loadings(place), settings, length)
+        evidence[place], noises[place], counts[place] = found
 
     def follow(place: int) -> None:
         if is_weighed[place]:
@@ -171,7 +159,7 @@ def fit_paths(
     means, deviations, spreads = paths[:, :, clock.history]
     doubts = (spreads**2 - deviations**2) / (1 + counts.ravel())
     paths[0, :, clock.history :] += _towards_each_other(means, doubts)[:, None]
-    return Paths(np.maximum(paths[0], 0) if is_positive else paths[0], paths[1], paths[2])
+    return Paths(peak * (np.maximum(paths[0], 0) if is_positive else paths[0]), *(peak * paths[1:]))
 
 
 def _shocks(series: _Series, columns: np.ndarray, period: float) -> np.ndarray:
@@ -244,9 +232,8 @@ def _path(
 
     means, variances = series.whole(loadings, settings[:, :, chosen])
     mean = np.einsum("vtk,vk->vt", means, mix)
-    variance = np.einsum(
-        "vtk,vk->vt", variances * noises[:, None, chosen] + (means - mean[..., None]) ** 2, mix
-    )
+    variances = variances * noises[:, None, chosen] + (means - mean[..., None]) ** 2
+    variance = np.einsum("vtk,vk->vt", variances, mix)
     noise = (noises[:, chosen] * mix).sum(axis=1, keepdims=True)
     widths = [
         (series.restored(mean + deviation) - series.restored(mean - deviation)) / 2

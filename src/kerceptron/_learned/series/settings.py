@@ -30,31 +30,22 @@ def variance_settings(seasons: list[Season], fineness: float, faintness: float, 
 
     ends = FIRST_SEASON + np.cumsum([0, *(len(season.frequencies) for season in seasons)])
     start, wander, decay = settings = np.zeros((3, ends[-1] + 2, count))
-    start[LEVEL], wander[LEVEL], decay[LEVEL] = (
-        UNKNOWN_LEVEL,
-        faintness * draw(LEVEL_STEP[0] / fineness, LEVEL_STEP[1]),
-        1,
-    )
+    start[LEVEL], decay[LEVEL] = UNKNOWN_LEVEL, 1
+    wander[LEVEL] = faintness * draw(LEVEL_STEP[0] / fineness, LEVEL_STEP[1])
     wander[SLOPE], life = faintness**2 * draw(*SLOPE_STEP) / fineness**3, draw(*SLOPE_LIFE) * fineness
-    start[SLOPE], decay[SLOPE] = (
-        faintness * draw(*FIRST_SLOPE) / fineness**2 + wander[SLOPE] * life / 2,
-        np.exp(-1 / life),
-    )
+    start[SLOPE] = faintness * draw(*FIRST_SLOPE) / fineness**2 + wander[SLOPE] * life / 2
+    decay[SLOPE] = np.exp(-1 / life)
     for swing, sizes, lives in (QUICK_SWING, QUICK_SIZE, QUICK_LIFE), (SLOW_SWING, SLOW_SIZE, SLOW_LIFE):
-        start[swing], decay[swing] = (
-            draw(faintness * sizes[0], fineness * sizes[1]),
-            np.exp(-1 / draw(*lives)),
-        )
+        start[swing] = draw(faintness * sizes[0], fineness * sizes[1])
+        decay[swing] = np.exp(-1 / draw(*lives))
         wander[swing] = start[swing] * (1 - decay[swing] ** 2)
     smoothness = SEASON_SMOOTHNESS * next(uniform)
     for season, states in zip(seasons, map(slice, ends, ends[1:]), strict=True):
         shape = season.frequencies[:, None] ** -smoothness
         shape *= 2 * (next(uniform) > WITHOUT_SEASON) / shape.sum(axis=0)
         size = faintness * draw(*SEASON_SIZE)
-        start[states], wander[states] = (
-            size * shape,
-            draw(*SEASON_DRIFT) * np.sqrt(size) * shape / season.period,
-        )
+        start[states] = size * shape
+        wander[states] = draw(*SEASON_DRIFT) * np.sqrt(size) * shape / season.period
     start[-1], wander[-1] = settings[:2, FIRST_SEASON:].sum(axis=1) / 2
     start[-2] = faintness * draw(*TREND) / fineness**2 * (next(uniform) > WITHOUT_TREND)
     return settings

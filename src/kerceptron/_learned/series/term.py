@@ -31,8 +31,7 @@ def paths_of_numbers(
         y = y - link.scale * effects
     means, totals = layout.means(y, weights)
     cells = layout.series, layout.steps
-    # A step that is the mean of many rows may owe its size to one large loss, which belongs in the forecast.
-    paths = _paths(means, totals, layout, monitor, has_shocks=not layout.is_pooled)
+    paths = fit_paths(means, totals, layout, monitor)
     peak = np.abs(y).max() or 1
     within = peak * np.sqrt(layout.series_means(((y - means[cells]) / peak) ** 2, weights))
     spreads = np.hypot(paths.spreads, within[:, None])
@@ -43,9 +42,8 @@ def paths_of_numbers(
     # A deviance has no mercy on a mean of 0, so each series gets half of the least event.
     if loss.variance_power:
         events = (y * weights)[y > 0]
-        means = np.maximum(
-            means, (events.min() if len(events) else 0) / 2 / totals.sum(axis=1, keepdims=True)
-        )
+        least = events.min() if len(events) else 0
+        means = np.maximum(means, least / 2 / totals.sum(axis=1, keepdims=True))
     means, deviations, spreads = _with_unknown_series(Paths(means, paths.deviations, spreads))
     if link.logarithmic:
         means = np.maximum(means, np.maximum(LEAST_DEVIATIONS * deviations, LEAST_MEAN * (y.mean() or 1)))
@@ -60,14 +58,9 @@ def paths_of_classes(
 
     Of the time's own effect in those, only a line is kept. The rest has been fitted as if rows were independent.
     """
-    ones = np.ones(len(scores))
-    times, *levels = (
-        layout.series_means(values, ones)[layout.series] for values in (layout.steps, *(scores - effects).T)
-    )
-    times = layout.steps - times
-    scores = (
-        effects + np.transpose(levels) + np.outer(times, times @ (scores - effects) / (times @ times or 1))
-    )
+    rest, times = scores - effects, layout.steps - layout.series_means(layout.steps)[layout.series]
+    levels = np.column_stack([layout.series_means(each) for each in rest.T])[layout.series]
+    scores = effects + levels + np.outer(times, times @ rest / (times @ times or 1))
     if scores.shape[1] == 1:
         chances, is_true = expit(scores).clip(1e-6, 1 - 1e-6), batch.y[:, None]
         curvatures = chances * (1 - chances)
@@ -76,21 +69,11 @@ def paths_of_classes(
         is_true = batch.y[:, None] == np.arange(scores.shape[1])
     targets = scores - effects + (is_true - chances) / curvatures
     found = [
-        _with_unknown_series(
-            _paths(*layout.means(target, weights), layout, monitor, has_shocks=False, is_faint=True)
-        )
+        _with_unknown_series(fit_paths(*layout.means(target, weights), layout, monitor, is_faint=True))
         for target, weights in zip(targets.T, batch.sample_weights_or_ones * curvatures.T, strict=True)
     ]
     means, deviations, spreads = np.stack(found, axis=-1)
     return Paths(means, deviations.mean(axis=2), spreads.mean(axis=2))
-
-
-def _paths(means: np.ndarray, totals: np.ndarray, layout: Layout, monitor: Monitor, **options: bool) -> Paths:
-    usual = totals.sum(axis=1, keepdims=True) / np.count_nonzero(totals, axis=1, keepdims=True)
-    peak = np.abs(means).max() or 1  # Squares of the raw values might overflow.
-    return Paths(
-        *(peak * table for table in fit_paths(means / peak, totals / usual, layout.clock, monitor, **options))
-    )
 
 
 def _with_unknown_series(paths: Paths) -> Paths:
@@ -109,10 +92,8 @@ def series_term(
     season = last_season(layout, batch.y.ravel(), batch.sample_weights_or_ones)
     period = steadiest_period(paths.means[:, clock.history :, 0], clock)
     index = SeriesIndex(time, keys, values, codes, clock.starts, clock.width, period)
-    rows, ones = np.bincount(layout.series), np.ones(len(layout.series))
-    levels = np.column_stack(
-        [layout.series_means(each, ones) for each in paths.means[layout.series, layout.steps].T]
-    )
+    rows, row_means = np.bincount(layout.series), paths.means[layout.series, layout.steps]
+    levels = np.column_stack([layout.series_means(each) for each in row_means.T])
     mean, key_effects = rows @ levels / rows.sum(), np.zeros((len(rows) + 1, len(keys), levels.shape[1]))
     left = levels - mean
     for key, digits in enumerate(index.digits):
