@@ -179,7 +179,7 @@ def test_text_is_learned_and_a_later_date_does_no_harm(tmp_path):
         fit_file(messages(150, "2024-01-01", 0), tmp_path / "m", model="auto"),
         messages(100, "2024-06-01", 1),
     )
-    assert (result.report.text, result.report.numeric) == (["message"], ["sent"])
+    assert (result.report.as_dict()["text"], result.report.as_dict()["numeric"]) == (["message"], ["sent"])
     assert result.report.accuracy > 0.95
     assert result.report.baselines["logistic_regression"].accuracy > 0.95
     with pytest.warns(

@@ -35,17 +35,17 @@ def text_file(path, text):
 
 
 def test_what_was_read_is_reported(trained):
-    report = trained[1].report
-    assert (report.rows, report.label, report.classes) == (150, "left", ["no", "yes"])
-    assert (report.numeric, report.categorical) == (["age", "pay", "noise"], ["region"])
-    assert "ids, with a different value in most rows: 'customer'" in report.notices[0]
+    report = trained[1].report.as_dict()
+    assert (report["rows"], report["label"], report["classes"]) == (150, "left", ["no", "yes"])
+    assert (report["numeric"], report["categorical"]) == (["age", "pay", "noise"], ["region"])
+    assert "ids, with a different value in most rows: 'customer'" in report["notices"][0]
 
 
 def test_numeric_ids_are_set_aside_unless_kept(tmp_path):
     rows = [[n + 1, 7919 * n % 10007, *row] for n, row in enumerate(rings(40)[1:])]
     path = write_csv(tmp_path / "t.csv", [["line", "CustomerId", "x", "y", "ring"], *rows])
-    assert fit_file(path).report.numeric == ["x", "y"]
-    assert fit_file(path, keep=["1"]).report.numeric == ["line", "x", "y"]
+    assert fit_file(path).report.as_dict()["numeric"] == ["x", "y"]
+    assert fit_file(path, keep=["1"]).report.as_dict()["numeric"] == ["line", "x", "y"]
 
 
 def inputs(path, **settings):
@@ -169,7 +169,7 @@ def test_written_columns_come_back_and_stay_text(tmp_path):
 
 def test_a_lone_counting_column_is_an_input(tmp_path):
     path = write_csv(tmp_path / "t.csv", [["x", "y"], *([x, "ab"[x > 10]] for x in range(20))])
-    assert fit_file(path).report.numeric == ["x"]
+    assert fit_file(path).report.as_dict()["numeric"] == ["x"]
 
 
 def test_labels_differing_in_case_and_spaces_are_one_class_unless_told(tmp_path):
@@ -178,9 +178,9 @@ def test_labels_differing_in_case_and_spaces_are_one_class_unless_told(tmp_path)
         tmp_path / "t.csv", [["x", "y"], *([n * n % 7, label] for n, label in enumerate(labels))]
     )
     report = fit_file(path).report
-    assert (report.classes, report.rows) == (["no", "sí"], 8)
+    assert (report.task.classes, report.rows) == (["no", "sí"], 8)
     assert "Skipped 1 row without a label." in report.notices
-    assert len(fit_file(path, keep_case=True).report.classes) == 4
+    assert len(fit_file(path, keep_case=True).report.task.classes) == 4
 
 
 def test_dates_are_learned_as_time(tmp_path):

@@ -261,3 +261,12 @@ def test_intervals_and_quantiles_follow_the_exposure(tmp_path):
     graph = pytest.importorskip("onnxruntime").InferenceSession(tmp_path / "m.onnx")
     inputs = {name: later[name].to_numpy() for name in ("age", "area", "years")}
     assert graph.run(None, inputs)[0] == pytest.approx(bounds, rel=1e-3)
+
+
+def test_evaluate_states_a_constraint_from_python_for_the_class_that_it_names(rng):
+    frame = pd.DataFrame({"age": rng.normal(size=200)})
+    sold = np.where(frame.age + rng.normal(size=200) > -1, "yes", "no")
+    model = kerceptron.LearnedKernelClassifier(monotonic_cst={"age": 1}).fit(frame, sold)
+    report = evaluate_file(model, frame.assign(sold=sold))
+    assert (report.as_dict()["positive"], report.as_dict()["constraints"]) == ("no", {"age": -1})
+    assert "the probability of 'no' never rises as 'age' rises" in str(report)

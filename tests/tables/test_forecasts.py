@@ -121,8 +121,8 @@ def test_each_series_repeats_its_own_last_period_and_season(times, season, rng):
     index = pd.MultiIndex.from_product([["a", "b"], [1, 2], times], names=["shop", "item", "time"])
     frame = index.to_frame(index=False).assign(sunny=rng.choice(["yes", "no"], len(index)), y=pattern.ravel())
     found = examples(frame, time="time")
-    keys = [found.cells.named[name] for name in ("shop", "item")]
-    forecasts, _ = backtest_of_split(found, keys, later_split(found.time.values, None))
+    backtest = backtest_of_split(found, ["shop", "item"], later_split(found.time.values, None))
+    forecasts = {name: outcomes.predicted for name, outcomes in backtest.baselines.items()}
     known = round(0.8 * len(times))
     assert forecasts["same_as_last_period"] == pytest.approx(
         pattern[..., known - 1].repeat(len(times) - known)
@@ -133,7 +133,7 @@ def test_each_series_repeats_its_own_last_period_and_season(times, season, rng):
 
 def test_a_walk_along_a_number_has_no_season(rng):
     found = examples(pd.DataFrame({"t": np.arange(200), "y": rng.normal(size=200).cumsum()}), time="t")
-    assert list(backtest_of_split(found, [], later_split(found.time.values, None))[0]) == [
+    assert list(backtest_of_split(found, [], later_split(found.time.values, None)).baselines) == [
         "same_as_last_period"
     ]
 

@@ -142,7 +142,7 @@ def test_each_group_of_two_classes_has_the_figures_of_its_own_rows(tmp_path):
 )
 def test_every_row_is_in_one_group(column, groups):
     found = Breakdown.of(column, Regression(), Outcomes(*np.zeros((2, len(column)))))
-    assert {group.name: group.rows for group in found.groups} == groups
+    assert {group["group"]: group["rows"] for group in found.groups} == groups
 
 
 @pytest.mark.parametrize("is_share", [False, True])

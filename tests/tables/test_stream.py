@@ -57,7 +57,7 @@ def test_late_spellings_join_their_class_and_late_categories_are_known(tmp_path)
     ]
     result = fit_file(write_csv(tmp_path / "t.csv", [[*"xycl"], *rows]), model="budget")
     report = result.report
-    assert report.classes == ["in", "out"]
+    assert report.task.classes == ["in", "out"]
     assert result.model.encoding.categories[0].levels == ("a", "b")
     assert "does not know" not in " ".join(report.notices)
 

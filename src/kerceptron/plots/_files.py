@@ -111,7 +111,7 @@ def plot_file(
             raise ValueError(
                 f"{saved_model} predicts a number, so it has no confusion matrix. Try evaluate --report."
             )
-        _save(draw_confusion(report.scores.confusion, report.classes, None, lang), output)
+        _save(draw_confusion(report.scores.confusion, report.task.classes, None, lang), output)
         return report.notices
     planar = kind not in ("matrix", "curve", "confusion")
     dataset = load_dataset(data, features=features, target=target, read=read, planar=planar)

@@ -11,12 +11,13 @@ import pytest
 
 import kerceptron
 from kerceptron.tables import ReadOptions, evaluate_file, fit_file
-from kerceptron.tables._report import report_fragment, report_page
+from kerceptron.tables._evaluation.metrics import Outcomes
 from kerceptron.tables._report.axes import Axis
 from kerceptron.tables._report.backtest import _means_by_time
 from kerceptron.tables._report.columns import effects_section
+from kerceptron.tables._report.page import report_fragment, report_page
 from kerceptron.tables._report.probing import shuffled_relevance
-from kerceptron.tables._report.quality import calibration_card, groups_by, precision_recall_card
+from kerceptron.tables._report.quality import calibration_card, groups_by, precision_recall_cards
 from tests.io.model_files.models import libsvm, rows
 from tests.plots.page.conftest import tab  # noqa: F401
 
@@ -55,7 +56,7 @@ def result(kind):
 
 
 def page(kind):
-    return report_page(result(kind).report, result(kind).model)
+    return report_page(result(kind).report)
 
 
 CHARTS = {
@@ -110,7 +111,7 @@ def test_in_a_notebook_it_leaves_the_page_around_it_alone(tab):  # noqa: F811
     })"""
     tab.set_content(f"<div id='around'>{around}</div>")
     before, found = tab.evaluate(styles), result("number")
-    assert found._repr_html_() == report_fragment(found.report, found.model)
+    assert found._repr_html_() == report_fragment(found.report)
     tab.set_content(f"<div id='around'>{around}</div>{found._repr_html_()}")
     assert tab.evaluate(styles) == before
     assert tab.locator("img, script").count() == 0
@@ -137,7 +138,7 @@ def test_relevance_is_that_of_the_rule_behind_the_data():
 def test_a_curve_and_its_band_are_those_of_the_effects():
     effects = pd.DataFrame(result("number").model.effects())
     ages = effects[effects.column == "age"]
-    section = effects_section(result("number").report, result("number").model)
+    section = effects_section(result("number").report)
     [chart] = [card.find("svg") for card in section.iter("figure") if card.findtext("h3") == "age"]
     lines = {line.get("class"): line.get("points").split() for line in chart.iter("polyline")}
     (_, zero), (_, y), (_, band) = (
@@ -156,9 +157,9 @@ def test_a_curve_and_its_band_are_those_of_the_effects():
 def test_a_libsvm_file_and_a_few_rows(tmp_path):
     (path := tmp_path / "rows.svm").write_text(libsvm(*rows(90)))
     found = fit_file(path)
-    assert "What it relies on" in report_page(found.report, found.model)
+    assert "What it relies on" in report_page(found.report)
     path.write_text(libsvm(*rows(3)))
-    assert "There are no charts" in report_page(evaluate_file(found.model, path), found.model)
+    assert "There are no charts" in report_page(evaluate_file(found.model, path))
 
 
 def test_the_page_says_what_it_is_a_report_of(tmp_path):
@@ -206,7 +207,8 @@ def test_right_probabilities_lie_on_the_diagonal_and_timid_ones_do_not(rng):
 
 def test_a_perfect_ranking_has_full_precision_at_every_recall():
     truth = np.arange(50) % 2
-    card = precision_recall_card(truth, truth, np.eye(2)[truth] + np.arange(50)[:, None] / 99, ["a", "b"], 1)
+    held = Outcomes(truth, truth, np.eye(2)[truth] + np.arange(50)[:, None] / 99)
+    [card] = precision_recall_cards(held, ["a", "b"], 1)
     heights = {point.split(",")[1] for point in marks(card, "polyline")[0].get("points").split()}
     assert heights == {marks(card, "circle")[0].get("cy")}
     assert "Finding 'b'" in tostring(card, "unicode")
@@ -216,9 +218,9 @@ def test_a_perfect_ranking_has_full_precision_at_every_recall():
     "values", [np.zeros(100), np.arange(25.0), np.arange(500) // 497, np.arange(500) > 2]
 )
 def test_no_group_is_small_enough_to_show_a_row(values):
-    groups = groups_by(values)
-    assert sum(map(len, groups)) == len(values)
-    assert min(map(len, groups)) >= 10
+    sizes = np.bincount(groups_by(values))
+    assert sizes.sum() == len(values)
+    assert sizes.min() >= 10
 
 
 @pytest.mark.parametrize("unit", ["number", "date"])
@@ -240,5 +242,5 @@ def test_a_backtest_draws_no_single_row():
 def test_the_effect_of_a_forecasts_time_follows_no_single_row(rng):
     frame = pd.DataFrame({"day": np.arange(100), "sales": rng.normal(size=100).cumsum()})
     found = fit_file(frame, model="auto", time="day")
-    lines = effects_section(found.report, found.model).iter("polyline")
+    lines = effects_section(found.report).iter("polyline")
     assert 5 < max(len(line.get("points").split()) for line in lines if line.get("class") == "s0") <= 20

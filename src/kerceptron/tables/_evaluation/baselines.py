@@ -11,8 +11,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LogisticRegression, Ridge, TweedieRegressor
 
 from kerceptron._data.columns import Columns
+from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.encoding import ColumnEncoding, learn_features, level_positions, stored_values
+from kerceptron._table_model.model import TableModel
 from kerceptron.tables._evaluation.metrics import weighted_quantile
 from kerceptron.tables._evaluation.tasks import Classification, Task
 
@@ -23,8 +25,9 @@ _TREE_WORDS = 200
 # In standard deviations. A wild held-out value could make a linear model's error overflow, sooner under a log link.
 _FARTHEST, _FARTHEST_IN_LOGS = 1e6, 10
 
-Baseline = Callable[[Task, Cells, Cells], tuple[BaseEstimator, Any, Any]]
-"""From a task, training rows and held-out rows to a model and its two matrices."""
+Prepared = tuple[BaseEstimator, Any, Any]
+Baseline = Callable[[Task, Cells, Cells], Prepared]
+"""From a task, training rows and held-out rows to an unfitted model and its two matrices."""
 
 
 class _ShiftedRidge(RegressorMixin, BaseEstimator):
@@ -43,9 +46,9 @@ class _ShiftedRidge(RegressorMixin, BaseEstimator):
 
 
 def _without_text(cells: Cells) -> Cells:
-    return (
-        Columns(tuple(each for each in cells if each.kind != "text")) if isinstance(cells, Columns) else cells
-    )
+    if not isinstance(cells, Columns):
+        return cells
+    return Columns(tuple(column for column in cells if column.kind != "text"))
 
 
 def _word_features(train: Cells, test: Cells, most: int | None) -> list[tuple[Any, Any]]:
@@ -63,7 +66,7 @@ def _word_features(train: Cells, test: Cells, most: int | None) -> list[tuple[An
     return blocks
 
 
-def linear(task: Task, train: Cells, test: Cells) -> tuple[BaseEstimator, Any, Any]:
+def linear(task: Task, train: Cells, test: Cells) -> Prepared:
     encoding = learn_features(_without_text(train))
     X, X_test = encoding.encode(train), encoding.encode(test)
     held = X_test.data if sparse.issparse(X_test) else X_test
@@ -83,13 +86,11 @@ def linear(task: Task, train: Cells, test: Cells) -> tuple[BaseEstimator, Any, A
     return _ShiftedRidge(task.loss.share_below) if task.loss.share_below else Ridge(), X, X_test
 
 
-def boosting(
-    constraints: Mapping[str, int], task: Task, train: Cells, test: Cells
-) -> tuple[BaseEstimator, Any, Any]:
+def boosting(constraints: Mapping[str, int], task: Task, train: Cells, test: Cells) -> Prepared:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-    encoding = learn_features(_without_text(train))
-    if isinstance(encoding, ColumnEncoding):
+    settings: dict[str, Any] = {"early_stopping": False, "random_state": 0}
+    if isinstance(encoding := learn_features(_without_text(train)), ColumnEncoding):
         words = _word_features(train, test, _TREE_WORDS)
         X, X_test = (
             np.column_stack([*_tree_columns(encoding, cells), *(block[side].toarray() for block in words)])
@@ -97,29 +98,18 @@ def boosting(
         )
         is_empty = np.isnan(X).all(axis=0)  # Boosting fails on a column without any value.
         X[:, is_empty] = X_test[:, is_empty] = 0
-        categorical = [
-            place
-            for place, column in enumerate(encoding.categories, len(encoding.numbers))
-            if len(column.levels) <= _MOST_TREE_LEVELS
-        ]
+        by_place = enumerate(encoding.categories, len(encoding.numbers))
+        categorical = [place for place, column in by_place if len(column.levels) <= _MOST_TREE_LEVELS]
+        settings["categorical_features"] = categorical or None
+        if constraints:  # The numbers come first.
+            directions = [constraints.get(column.name, 0) for column, _ in encoding.numbers]
+            settings["monotonic_cst"] = np.pad(directions, (0, X.shape[1] - len(directions)))
     else:
-        X, X_test, categorical = encoding.encode(train), encoding.encode(test), []
-    settings: dict[str, Any] = {
-        "categorical_features": categorical or None,
-        "early_stopping": False,
-        "random_state": 0,
-    }
-    if constraints:  # The numbers come first.
-        assert isinstance(encoding, ColumnEncoding)
-        directions = [constraints.get(column.name, 0) for column, _ in encoding.numbers]
-        settings["monotonic_cst"] = np.pad(directions, (0, X.shape[1] - len(directions)))
+        X, X_test = encoding.encode(train), encoding.encode(test)
     if isinstance(task, Classification):
         return HistGradientBoostingClassifier(**settings), X, X_test
-    return (
-        HistGradientBoostingRegressor(loss=task.loss.boosting, quantile=task.loss.share_below, **settings),
-        X,
-        X_test,
-    )
+    settings |= {"loss": task.loss.boosting, "quantile": task.loss.share_below}
+    return HistGradientBoostingRegressor(**settings), X, X_test
 
 
 def _tree_columns(encoding: ColumnEncoding, cells: Any) -> list[np.ndarray]:
@@ -129,15 +119,13 @@ def _tree_columns(encoding: ColumnEncoding, cells: Any) -> list[np.ndarray]:
     return numbers + [np.where(place < 0, np.nan, place) for place in places]
 
 
-def choose_baselines(
-    task: Task, columns: int, constraints: Mapping[str, int], *, with_boosting: bool, notices: list[str]
-) -> dict[str, Baseline]:
-    """Return the baselines by their names in the report. Boosting keeps to the model's monotone `constraints`."""
-    is_class = isinstance(task, Classification)
-    baselines: dict[str, Baseline] = {"logistic_regression" if is_class else "linear_regression": linear}
-    trees = len(task.classes) if isinstance(task, Classification) and len(task.classes) > 2 else 1
-    if with_boosting and trees * max(columns, 20) > MOST_BOOSTING_WORK:
+def choose_baselines(task: Task, model: TableModel, notices: list[str]) -> dict[str, Baseline]:
+    """Return the baselines by their names in the report. A learned kernel also meets boosting, under its constraints."""
+    baselines: dict[str, Baseline] = {"logistic_regression" if task.classes else "linear_regression": linear}
+    if not isinstance(model.estimator, LearnedKernel):
+        return baselines
+    trees = len(task.classes) if len(task.classes) > 2 else 1
+    if trees * max(len(model.columns), 20) > MOST_BOOSTING_WORK:
         notices.append("Gradient boosting is left out, as it would take long on so many classes or columns.")
-    elif with_boosting:
-        baselines["gradient_boosting"] = partial(boosting, constraints)
-    return baselines
+        return baselines
+    return baselines | {"gradient_boosting": partial(boosting, model.estimator.monotonic_cst or {})}

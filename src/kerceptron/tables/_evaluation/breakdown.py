@@ -18,18 +18,11 @@ _MOST_VALUES, _BANDS = 12, 5
 
 
 @dataclass(frozen=True)
-class Group:
-    """`figures` has each mean beside the margin of its 95% interval, which a single number lacks."""
-
-    name: str
-    rows: int
-    figures: dict[str, tuple[float, float | None]]
-
-
-@dataclass(frozen=True)
 class Breakdown:
+    """Each of `groups` has its name as "group", its "rows", and each mean beside its 95% margin, if it has one."""
+
     column: str
-    groups: list[Group]
+    groups: list[dict[str, Any]]
 
     @classmethod
     def of(cls, column: Column, task: Task, outcomes: Outcomes) -> "Breakdown":
@@ -42,22 +35,15 @@ class Breakdown:
                     figures[figure] = mean_and_margin(values[rows], outcomes.weights[rows])
             if isinstance(task, Regression) and is_member.sum() >= FEWEST_ROWS:
                 figures |= _totals(task, outcomes, is_member)
-            groups.append(Group(name, int(is_member.sum()), figures))
+            groups.append({"group": name, "rows": int(is_member.sum())})
+            for figure, (mean, margin) in figures.items():
+                groups[-1] |= {figure: mean, f"{figure}_margin": margin}
         return cls(column.name, groups)
-
-    def as_dict(self) -> dict[str, Any]:
-        groups: list[dict[str, Any]] = []
-        for group in self.groups:
-            groups.append({"group": group.name, "rows": group.rows})
-            for name, (mean, margin) in group.figures.items():
-                groups[-1] |= {name: mean, f"{name}_margin": margin}
-        return {"column": self.column, "groups": groups}
 
 
 def _row_figures(task: Task, outcomes: Outcomes) -> dict[str, tuple[np.ndarray, np.ndarray | bool]]:
     """Return each figure's value in each row, and a mask of the rows that it is a mean over."""
     truth, predicted, stated = outcomes.truth, outcomes.predicted, outcomes.probabilities
-    figures: dict[str, np.ndarray] = {}
     among: dict[str, np.ndarray] = {}
     if not isinstance(task, Classification):
         figures = {"actual": truth, "predicted": predicted}
@@ -112,15 +98,15 @@ def _members(column: Column) -> dict[str, np.ndarray]:
     return members
 
 
-def pooled_runs(rows: np.ndarray) -> np.ndarray:
-    """Return a number for each of some consecutive places, which joins them into runs of `FEWEST_ROWS` or more.
+def pooled_runs(rows: np.ndarray, fewest: int = FEWEST_ROWS) -> np.ndarray:
+    """Return a number for each of some consecutive places, which joins them into runs of `fewest` rows or more.
 
     >>> pooled_runs(np.array([1, 4, 9, 5, 2])).tolist()
     [0, 0, 1, 2, 2]
     """
     starts, ends = [0], np.cumsum(rows)
     for end in ends:
-        if min(end - starts[-1], ends[-1] - end) >= FEWEST_ROWS:
+        if min(end - starts[-1], ends[-1] - end) >= fewest:
             starts.append(end)
     return np.searchsorted(starts[1:], ends)
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from kerceptron._data.columns import Column, Columns
 from kerceptron._data.words import listing, quantity
+from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._table_model.cells import Cells
 from kerceptron.tables._evaluation.metrics import (
     COVERAGE,
     ClassScores,
     NumberScores,
     Outcomes,
-    Scores,
     standard_error,
 )
 from kerceptron.tables._evaluation.report import Report
@@ -23,47 +23,53 @@ _TOO_RARE = 10
 _LEAK_ROWS = 5000
 # A column gives the label away if it leaves under this share of the label's variation unexplained.
 _LEAK = 0.03
+_TRY_AUTO = (
+    "`kerceptron auto` learns the kernel from the table. It takes longer, and is usually more accurate."
+)
 
 
-def doubts(report: Report, *, streamed: bool = False) -> list[str]:
+def doubts(report: Report) -> list[str]:
     """Return the notices that follow from a report's own figures."""
     if isinstance(scores := report.scores, NumberScores):
-        return _number_doubts(scores, report.baselines[Regression(scores.loss).constant_name])
-    counts, found = scores.confusion.sum(axis=1), []
-    if rare := [name for name, count in zip(report.classes, counts, strict=True) if count < _TOO_RARE]:
+        return _number_doubts(report, scores)
+    counts, classes, found = scores.confusion.sum(axis=1), report.task.classes, []
+    if rare := [name for name, count in zip(classes, counts, strict=True) if count < _TOO_RARE]:
         found.append(f"Too rare to judge, with under {_TOO_RARE} rows each: {listing(rare)}.")
     missed = [
         name
-        for name, count, recall in zip(report.classes, counts, scores.recall, strict=True)
+        for name, count, recall in zip(classes, counts, scores.recall, strict=True)
         if _TOO_RARE <= count < counts.max() / 2 and (recall or 0) < 0.5
     ]
     if missed:
-        remedy = _remedy(report, missed[0], streamed)
+        remedy = _remedy(report, missed[0])
         found.append(f"Most rows of a rare class are missed: {listing(missed)}. To find more, {remedy}.")
-    if counts.all() and does_no_better(scores, scores.of_constant_guess()):
+    if counts.all() and _does_no_better(scores, scores.of_constant_guess()):
         ranks = scores.auc is not None and scores.auc > 0.5 + 1 / np.sqrt(counts.min())
-        found.append(
-            "The model does no better than always naming the commonest class"
-            + (", though its probabilities do rank the rows." if ranks else ".")
-        )
+        though = ", though its probabilities do rank the rows" if ranks else ""
+        found.append(f"The model does no better than always naming the commonest class{though}.")
+    logistic = report.baselines.get("logistic_regression")
+    if isinstance(logistic, ClassScores) and not isinstance(report.model.estimator, LearnedKernel):
+        if _does_no_better(scores, logistic):
+            found.append("A logistic regression does as well as this model here, or better.")
+        if isinstance(report.sample, Columns) and scores.accuracy < 1:
+            found.append(_TRY_AUTO)
     return found
 
 
-def _remedy(report: Report, missed: str, streamed: bool) -> str:
+def _remedy(report: Report, missed: str) -> str:
     """Return advice that goes beyond what the fit was given."""
-    weights = report.model.get("class_weight")
-    reweigh = "--class-weight LABEL=WEIGHT" if streamed else "--class-weight balanced"
+    task, weights = report.task, getattr(report.model.estimator, "class_weight", None)
+    reweigh = "--class-weight LABEL=WEIGHT" if report.over_time else "--class-weight balanced"
     if weights:
         reweigh = "a larger weight for it, as --class-weight LABEL=WEIGHT"
-    if len(report.classes) != 2:
+    if len(task.classes) != 2:
         return f"fit with {reweigh}"
-    threshold = (
-        f"a --threshold {'below' if missed == report.positive else 'above'} {report.threshold or 0.5:g}"
-    )
-    return f"use {threshold}" if weights or report.threshold else f"use {threshold}, or fit with {reweigh}"
+    threshold = f"a --threshold {'below' if missed == task.positive else 'above'} {task.threshold or 0.5:g}"
+    return f"use {threshold}" if weights or task.threshold else f"use {threshold}, or fit with {reweigh}"
 
 
-def _number_doubts(scores: NumberScores, constant: Scores) -> list[str]:
+def _number_doubts(report: Report, scores: NumberScores) -> list[str]:
+    constant = report.baselines[Regression(scores.loss).constant_name]
     found, guessed = [], constant.figures()[scores.loss.figure] or 0
     # Where all rows have one label, their mean is no guess.
     if scores.r2 is not None and (scores.error or 0) > 0.995 * guessed > 0:
@@ -71,16 +77,13 @@ def _number_doubts(scores: NumberScores, constant: Scores) -> list[str]:
         found.append(f"The model does no better than always giving {guess}.")
     noise = np.sqrt(COVERAGE * (1 - COVERAGE) / scores.rows)
     if scores.coverage is not None and scores.coverage < COVERAGE - 0.03 - 2 * noise:
-        found.append(
-            f"The {COVERAGE:.0%} intervals are too narrow for these rows: they hold {scores.coverage:.0%}."
-        )
+        held = f"{scores.coverage:.0%}"
+        found.append(f"The {COVERAGE:.0%} intervals are too narrow for these rows: they hold {held}.")
     return found
 
 
-def does_no_better(scores: ClassScores, baseline: ClassScores) -> bool:
-    return (
-        scores.accuracy <= baseline.accuracy and scores.balanced_accuracy <= baseline.balanced_accuracy + 0.01
-    )
+def _does_no_better(ours: ClassScores, other: ClassScores) -> bool:
+    return ours.accuracy <= other.accuracy and ours.balanced_accuracy <= other.balanced_accuracy + 0.01
 
 
 def clearly_better(task: Task, ours: Outcomes, baselines: Mapping[str, Outcomes]) -> list[str]:
@@ -100,19 +103,18 @@ def clearly_better(task: Task, ours: Outcomes, baselines: Mapping[str, Outcomes]
                 gains[name] = ours.mean(gain) if ours.mean(gain) > least else 0
         if any(gains.values()):
             best = max(gains, key=gains.__getitem__)
-            figures = _side_by_side(task.measure(baselines[best]), task.measure(ours), figure)
+            figures = _side_by_side(task, baselines[best], ours, figure)
             return [f"{baseline_words(best, task.measure(ours))} is clearly better here: {figures}."]
     return []
 
 
-def _side_by_side(first: Scores, second: Scores, figure: str = "accuracy") -> str:
-    if isinstance(first, ClassScores) and isinstance(second, ClassScores):
-        if figure == "log_loss":
-            return f"log loss {first.log_loss:.3f} against {second.log_loss:.3f}"
-        return f"accuracy {first.accuracy:.1%} against {second.accuracy:.1%}"
-    assert isinstance(first, NumberScores) and isinstance(second, NumberScores)  # noqa: PT018
-    one, other = first.error or 0, second.error or 0
-    return f"{first.loss.title} {quantity(one, other)} against {quantity(other, other)}"
+def _side_by_side(task: Task, first: Outcomes, second: Outcomes, figure: str = "accuracy") -> str:
+    if isinstance(task, Regression):
+        one, other = (task.measure(outcomes).error or 0 for outcomes in (first, second))
+        return f"{task.loss.title} {quantity(one, other)} against {quantity(other, other)}"
+    if figure == "log_loss":
+        return f"log loss {task.measure(first).log_loss:.3f} against {task.measure(second).log_loss:.3f}"
+    return f"accuracy {task.measure(first).accuracy:.1%} against {task.measure(second).accuracy:.1%}"
 
 
 def _is_much_worse(task: Task, folds: Outcomes, other: Outcomes) -> bool:
@@ -121,10 +123,8 @@ def _is_much_worse(task: Task, folds: Outcomes, other: Outcomes) -> bool:
     # The roots of the losses have a short tail, so a few rows can show that they have grown.
     usual_roots, roots = np.sqrt(usual.clip(min=0)), np.sqrt(errors.clip(min=0))
     noise = np.hypot(standard_error(usual_roots, folds.weights), standard_error(roots, other.weights))
-    return (
-        other.mean(errors) > 1.2 * folds.mean(usual)
-        and other.mean(roots) - folds.mean(usual_roots) > 3 * noise
-    )
+    is_clear = other.mean(roots) - folds.mean(usual_roots) > 3 * noise
+    return is_clear and other.mean(errors) > 1.2 * folds.mean(usual)
 
 
 def worse_later(task: Task, folds: Outcomes, later: Outcomes, column: str) -> list[str]:
@@ -132,7 +132,7 @@ def worse_later(task: Task, folds: Outcomes, later: Outcomes, column: str) -> li
         return []
     return [
         f"Fitted on the earlier rows by {column!r} and judged on the latest, the model does much worse: "
-        f"{_side_by_side(task.measure(later), task.measure(folds))}. If it is to predict the future, "
+        f"{_side_by_side(task, later, folds)}. If it is to predict the future, "
         f"believe that figure, and fit with --time {column!r}."
     ]
 
@@ -142,7 +142,7 @@ def worse_on_new(task: Task, folds: Outcomes, new: Outcomes, column: str) -> lis
         return []
     return [
         f"The model leans on {column!r}, and does much worse on a value of it that training lacked: "
-        f"{_side_by_side(task.measure(new), task.measure(folds))}. If it is to predict for new ones, believe "
+        f"{_side_by_side(task, new, folds)}. If it is to predict for new ones, believe "
         f"that figure, and fit with --group {column!r}."
     ]
 
@@ -164,11 +164,8 @@ def leaks(
     gives_label = _gives_away(truth[rows], are_classes=isinstance(task, Classification))
     telling = [column for column in cells.take(rows) if gives_label(column.values)]
     if time is not None:
-        telling = [
-            column
-            for column in telling
-            if not _gives_away(column.values, column.has_levels)(time.values[rows])
-        ]
+        times = time.values[rows]
+        telling = [each for each in telling if not _gives_away(each.values, each.has_levels)(times)]
     if not telling:
         return []
     return [

@@ -1,8 +1,9 @@
 """Judging a forecast: against the last period and the last season, on the total and on each series."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import astuple, dataclass, replace
+from statistics import geometric_mean, median
+from typing import Any
 
 import numpy as np
 
@@ -15,29 +16,47 @@ from kerceptron._learned.series.layout import Layout
 from kerceptron._learned.series.naive import last_season, naive_forecasts
 from kerceptron._table_model.examples import Examples
 from kerceptron._table_model.model import TableModel
+from kerceptron._table_model.weights import RowWeights
 from kerceptron.tables._evaluation.breakdown import FEWEST_ROWS
 from kerceptron.tables._evaluation.metrics import Outcomes
+from kerceptron.tables._evaluation.tasks import Regression
 
 WORST_SERIES = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline:
-    """The times of a backtest's judged rows, and the times, labels and weights of the rows before them."""
+class Backtest:
+    """A forecast's judged rows, and the past that it is set beside.
 
+    Attributes
+    ----------
+    baselines : the outcomes of repeating the past, by their names in the report.
+    keys, later : the judged rows' series and times.
+    earlier, labels, weights : the times, labels and weights of the rows before them.
+    """
+
+    baselines: dict[str, Outcomes]
+    keys: list[Column]
     later: Column
     earlier: Column
     labels: np.ndarray
-    weights: np.ndarray | None
+    weights: np.ndarray | None = None
 
 
-def backtest_of_split(
-    examples: Examples, keys: Sequence[Column], split: Split
-) -> tuple[dict[str, np.ndarray], Timeline]:
-    """Return each baseline's rates for the split's later rows, from its earlier rows alone, and their timeline."""
+def _series_numbers(keys: Sequence[Column], rows: int) -> np.ndarray:
+    return number_distinct_rows([np.zeros(rows), *(key.values for key in keys)])
+
+
+def _repeating(rates: dict[str, np.ndarray], truth: np.ndarray, weights: RowWeights) -> dict[str, Outcomes]:
+    return {name: Outcomes(truth, values).weighted(weights) for name, values in rates.items()}
+
+
+def backtest_of_split(examples: Examples, key_names: Sequence[str], split: Split) -> Backtest:
+    """Return the backtest of the split's later rows, from its earlier rows alone."""
     (earlier, later), time, labels = split, examples.time, examples.labels.values
     assert time is not None
-    series = number_distinct_rows([np.zeros(len(time)), *(key.values for key in keys)])
+    keys = [examples.cells.named[name] for name in key_names] if isinstance(examples.cells, Columns) else []
+    series = _series_numbers(keys, len(time))
     clock, weights = Clock.of(time[earlier], series[earlier]), examples.weights[earlier]
     season = last_season(
         Layout(clock, series[earlier], clock.steps_of(time.values[earlier])),
@@ -45,11 +64,14 @@ def backtest_of_split(
         np.ones(len(earlier)) if weights.sample_weight is None else weights.sample_weight,
     )
     horizons = clock.steps_of(time.values[later]) + 1 - clock.history
-    baselines = naive_forecasts(season, np.minimum(series[later], len(season) - 1), horizons)
-    return baselines, Timeline(time[later], time[earlier], labels[earlier], weights.weight)
+    rates = naive_forecasts(season, np.minimum(series[later], len(season) - 1), horizons)
+    baselines, keys = _repeating(rates, labels[later], examples.weights[later]), [key[later] for key in keys]
+    return Backtest(baselines, keys, time[later], time[earlier], labels[earlier], weights.weight)
 
 
-def backtest_of_model(model: TableModel, cells: Any) -> tuple[dict[str, np.ndarray], Timeline] | None:
+def backtest_of_model(
+    model: TableModel, task: Regression, cells: Any, truth: np.ndarray, weights: RowWeights
+) -> Backtest | None:
     """Return the same from the last season that a saved forecast keeps, or None unless all the rows come after it."""
     if model.series is None:
         return None
@@ -60,11 +82,17 @@ def backtest_of_model(model: TableModel, cells: Any) -> tuple[dict[str, np.ndarr
         return None
     season, time = term.last_season[:-1], cells.named[model.time]
     times = np.tile(term.index.starts[: len(term.step_rows)][-season.shape[1] :], len(season))
-    timeline = Timeline(time, replace(time, values=times), season.ravel(), None)
-    return naive_forecasts(term.last_season, term.index.series(features), horizons), timeline
+    rates = naive_forecasts(term.last_season, term.index.series(features), horizons)
+    baselines = _repeating(rates, truth, weights)
+    baselines[task.constant_name] = task.guess(season.ravel(), RowWeights(), truth).weighted(weights)
+    # The last season is kept as rates, and the chart shows amounts.
+    amounts = season.ravel() * (1 if weights.exposure is None else weights.exposure.mean())
+    keys = [cells.named[name] for name in model.series]
+    return Backtest(baselines, keys, time, replace(time, values=times), amounts)
 
 
-class SeriesFigures(NamedTuple):
+@dataclass(frozen=True)
+class SeriesFigures:
     """The mean absolute error over the baseline's, and the share by which the forecasts' total is too high."""
 
     series: str
@@ -84,9 +112,10 @@ class SeriesCheck:
     worst: list[SeriesFigures]
 
     @classmethod
-    def of(cls, keys: Sequence[Column], ours: Outcomes, baselines: dict[str, Outcomes]) -> "SeriesCheck":
+    def of(cls, backtest: Backtest, ours: Outcomes) -> "SeriesCheck":
+        baselines, keys = backtest.baselines, backtest.keys
         name = "same_as_last_season" if "same_as_last_season" in baselines else "same_as_last_period"
-        series = number_distinct_rows([np.zeros(len(ours.truth)), *(key.values for key in keys)])
+        series = _series_numbers(keys, len(ours.truth))
         errors, naive = (np.abs(outcomes.predicted - ours.truth) for outcomes in (ours, baselines[name]))
         parts = (errors, naive, ours.predicted - ours.truth, np.abs(ours.truth))
         sums = np.column_stack([np.bincount(series, ours.weights * part) for part in parts])
@@ -103,49 +132,13 @@ class SeriesCheck:
         total = _figures("All the rows", len(series), *sums.sum(axis=0).tolist())
         if not found:
             return cls(name, len(rows), total, None, [])
-        _, counts, ratios, biases = zip(*found, strict=True)
+        _, counts, ratios, biases = zip(*map(astuple, found), strict=True)
         typical = SeriesFigures(
-            "The typical series",
-            int(np.median(counts)),
-            float(np.exp(np.log(ratios).mean())),
-            float(np.median(biases)),
+            "The typical series", int(median(counts)), geometric_mean(ratios), median(biases)
         )
-        return cls(
-            name,
-            len(rows),
-            total,
-            typical,
-            [found[place] for place in np.argsort(ratios)[::-1][:WORST_SERIES]],
-        )
-
-    def as_dict(self) -> dict[str, Any]:
-        figures = {"total": self.total._asdict(), "typical": self.typical and self.typical._asdict()}
-        return {
-            "baseline": self.baseline,
-            "count": self.count,
-            **figures,
-            "worst": [each._asdict() for each in self.worst],
-        }
-
-    def table(self) -> tuple[str, list[list[str]]]:
-        """Return a title, and rows of text with the header first."""
-        rows = [["", "Rows", "Error over it", "Too high by"]]
-        for name, count, ratio, bias in filter(None, [self.total, self.typical, *self.worst]):
-            rows.append(
-                [
-                    name,
-                    f"{count:,}",
-                    "-" if ratio is None else f"{ratio:.2f}",
-                    "-" if bias is None else f"{bias:z.1%}",
-                ]
-            )
-        title = f"Absolute errors beside repeating the last {self.baseline.rpartition('_')[2]}"
-        return title + (f", with the worst of {self.count:,} series" if self.worst else ""), rows
+        worst = [found[place] for place in np.argsort(ratios)[::-1][:WORST_SERIES]]
+        return cls(name, len(rows), total, typical, worst)
 
 
 def _figures(name: str, rows: int, error: float, naive: float, excess: float, size: float) -> SeriesFigures:
     return SeriesFigures(name, rows, error / naive if naive else None, excess / size if size else None)
-
-
-def key_columns(model: TableModel, cells: Any) -> list[Column]:
-    return [cells.named[name] for name in model.series or ()]

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 from sklearn import metrics
 
@@ -76,15 +77,18 @@ class Outcomes:
 
     def fold_means(self, values: np.ndarray) -> np.ndarray:
         """Return the weighted mean of one value a row, for each fold."""
-        if self.fold is None:
-            return np.empty(0)
-        return np.bincount(self.fold, values * self.weights) / np.bincount(self.fold, self.weights)
+        return np.empty(0) if self.fold is None else group_means(self.fold, values, self.weights)
 
     def losses(self, loss: Loss) -> np.ndarray:
         """Return each row's loss. A deviance is that of the rate times the exposure, as in the likelihood."""
         if self.exposure is None or not loss.variance_power:
             return loss.of_rows(self.truth, self.predicted)
         return self.exposure * loss.of_rows(self.truth / self.exposure, self.predicted / self.exposure)
+
+
+def group_means(groups: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the weighted mean of the values in each group. The groups are numbered from 0."""
+    return np.bincount(groups, values * weights) / np.bincount(groups, weights)
 
 
 def standard_error(values: np.ndarray, weights: np.ndarray) -> float:
@@ -105,13 +109,12 @@ def mean_and_margin(values: np.ndarray, weights: np.ndarray) -> tuple[float, flo
         return mean, float(1.96 * np.sqrt(share * (1 - share) / (effective + 4)))
     if rows < 2:
         return mean, None
-    return mean, float(
-        stdtrit(rows - 1, 0.975) * standard_error(values, weights) * np.sqrt(rows / (rows - 1))
-    )
+    error = standard_error(values, weights) * math.sqrt(rows / (rows - 1))
+    return mean, float(stdtrit(rows - 1, 0.975) * error)
 
 
-def weighted_quantile(values: np.ndarray, shares: Any, weights: np.ndarray | None) -> np.ndarray:
-    return np.asarray(np.quantile(values, shares, weights=weights, method="inverted_cdf"))
+def weighted_quantile(values: np.ndarray, shares: ArrayLike, weights: np.ndarray | None) -> np.ndarray:
+    return np.asarray(np.quantile(values, np.asarray(shares), weights=weights, method="inverted_cdf"))
 
 
 def widen_scores(scores: np.ndarray, known: np.ndarray, class_count: int) -> np.ndarray:
@@ -152,20 +155,21 @@ class ClassScores:
 
     @classmethod
     def measure(cls, outcomes: Outcomes, class_count: int, positive: int) -> "ClassScores":
-        truth, labels, weight = outcomes.truth, np.arange(class_count), outcomes.weight
-        auc = pr_auc = log_loss = weighted = None
-        if class_count == 2 and (margins := _margins(outcomes, positive)) is not None:
-            auc = area_under_roc(outcomes)
-            pr_auc = float(metrics.average_precision_score(truth == positive, margins, sample_weight=weight))
-        if outcomes.probabilities is not None and outcomes.probabilities.shape[1] == class_count > 1:
-            log_loss = float(
-                metrics.log_loss(truth, outcomes.probabilities, labels=labels, sample_weight=weight)
-            )
-        confusion = metrics.confusion_matrix(truth, outcomes.predicted, labels=labels)
-        if weight is not None:
-            weighted = metrics.confusion_matrix(
-                truth, outcomes.predicted, labels=labels, sample_weight=weight
-            )
+        truth, scores, stated, weight = (
+            outcomes.truth,
+            outcomes.scores,
+            outcomes.probabilities,
+            outcomes.weight,
+        )
+        auc = pr_auc = log_loss = None
+        if scores is not None and scores.shape[1] == class_count == 2 and np.ptp(truth):
+            is_positive, margins = truth == positive, scores[:, positive] - scores[:, 1 - positive]
+            auc = float(metrics.roc_auc_score(is_positive, margins, sample_weight=weight))
+            pr_auc = float(metrics.average_precision_score(is_positive, margins, sample_weight=weight))
+        if stated is not None and stated.shape[1] == class_count > 1:
+            log_loss = float(metrics.log_loss(truth, stated, labels=range(class_count), sample_weight=weight))
+        tally = partial(metrics.confusion_matrix, truth, outcomes.predicted, labels=range(class_count))
+        confusion, weighted = tally(), None if weight is None else tally(sample_weight=weight)
         spread = _spread(outcomes.fold_means(truth == outcomes.predicted))
         return cls(confusion, positive, auc, pr_auc, log_loss, spread, weighted)
 
@@ -174,11 +178,9 @@ class ClassScores:
         sizes = self._amounts.sum(axis=1)
         is_guess, shares = np.arange(len(sizes)) == sizes.argmax(), sizes[sizes > 0] / sizes.sum()
         auc, pr_auc = (0.5, float(shares[self.positive])) if len(shares) == len(sizes) == 2 else (None, None)
-        confusion = np.outer(self.confusion.sum(axis=1), is_guess)
+        confusion, weighted = np.outer(self.confusion.sum(axis=1), is_guess), np.outer(sizes, is_guess)
         log_loss = abs(float(shares @ np.log(shares)))
-        return ClassScores(
-            confusion, self.positive, auc, pr_auc, log_loss, weighted=np.outer(sizes, is_guess)
-        )
+        return ClassScores(confusion, self.positive, auc, pr_auc, log_loss, weighted=weighted)
 
     @property
     def _amounts(self) -> np.ndarray:
@@ -214,24 +216,9 @@ class ClassScores:
         return float(f1[self.positive] if len(f1) == 2 else f1[involved > 0].mean())
 
     def figures(self) -> dict[str, float | None]:
-        names = ("balanced_accuracy", "auc", "f1", "pr_auc", "log_loss")
-        return {"accuracy": self.accuracy, "accuracy_spread": self.spread} | {
-            name: getattr(self, name) for name in names
-        }
-
-
-def area_under_roc(outcomes: Outcomes) -> float | None:
-    margins = _margins(outcomes, 1)
-    if margins is None:
-        return None
-    return float(metrics.roc_auc_score(outcomes.truth, margins, sample_weight=outcomes.weight))
-
-
-def _margins(outcomes: Outcomes, positive: int) -> np.ndarray | None:
-    """Return each row's score for the positive class of two, or None if the rows cannot be ranked."""
-    if outcomes.scores is None or outcomes.scores.shape[1] != 2 or np.ptp(outcomes.truth) == 0:
-        return None
-    return np.asarray(outcomes.scores[:, positive] - outcomes.scores[:, 1 - positive])
+        others = ("balanced_accuracy", "auc", "f1", "pr_auc", "log_loss")
+        accuracy = {"accuracy": self.accuracy, "accuracy_spread": self.spread}
+        return accuracy | {name: getattr(self, name) for name in others}
 
 
 @dataclass(frozen=True)
@@ -290,29 +277,3 @@ class NumberScores:
 
 
 Scores = ClassScores | NumberScores
-
-
-def threshold_figures(
-    outcomes: Outcomes, positive: int, given: float | None
-) -> list[dict[str, float | None]]:
-    """Return what each of a few cut-offs, from a half down to about the positive class's share, would find."""
-    if outcomes.probabilities is None or not (is_positive := outcomes.truth == positive).any():
-        return []
-    steps = np.array([0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001])
-    last = max(4, int(np.sum(steps >= 0.7 * outcomes.mean(is_positive))) - 1)
-    thresholds = {*steps[np.linspace(0, last, 5).round().astype(int)].tolist(), given or 0.5}
-    figures = []
-    for threshold in sorted(thresholds, reverse=True):
-        flagged = outcomes.probabilities[:, positive] >= threshold
-        precision, recall, _, _ = metrics.precision_recall_fscore_support(
-            is_positive, flagged, average="binary", zero_division=0, sample_weight=outcomes.weight
-        )
-        figures.append(
-            {
-                "threshold": threshold,
-                "flagged": outcomes.mean(flagged),
-                "precision": float(precision) if flagged.any() else None,
-                "recall": float(recall),
-            }
-        )
-    return figures

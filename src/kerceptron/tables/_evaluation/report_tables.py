@@ -1,16 +1,21 @@
-"""The tables of a report as rows of text, which the terminal and the page share."""
+"""The lines and tables of a report as text, which the terminal, the page and `inspect` share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import astuple
+from typing import Any
 
 import numpy as np
 
-from kerceptron._data.words import is_number, listing, quantity
+from kerceptron._data.words import column_listing, is_number, listing, model_words, quantity, rule_facts
 from kerceptron._table_model.settings import METRICS
 from kerceptron.tables._evaluation.breakdown import Breakdown
+from kerceptron.tables._evaluation.forecasts import SeriesCheck
 from kerceptron.tables._evaluation.metrics import COVERAGE, ClassScores, NumberScores, Scores
 
-Grid = list[list[str]]
+Grid = tuple[str, list[list[str]]]
+"""A table's title and its rows of text, the header first."""
 
+LISTED_COLUMNS = 30
 _WIDEST_CONFUSION = 12
 _HEADINGS = {
     "accuracy": "Accuracy",
@@ -44,7 +49,7 @@ _SHARES_OF_NUMBERS = ("share_below", "coverage")
 
 
 def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
+    return "-" if share is None else f"{share:z.1%}"
 
 
 def baseline_words(name: str, scores: Scores) -> str:
@@ -53,7 +58,22 @@ def baseline_words(name: str, scores: Scores) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def share_words(shares: Mapping[str, float], margins: Mapping[str, float], most: int) -> str:
+def model_lines(facts: Mapping[str, Any], most: int) -> dict[str, object]:
+    """Return the lines on a model's inputs and rules, from its `facts` in JSON. Each lists `most` columns."""
+    get, inputs = facts.get, ("numeric", "categorical", "text")
+    shares, margins, keys = get("feature_importances") or {}, get("importance_margins") or {}, get("series")
+    series = f"one for each {column_listing(keys, most)}" if keys else "one; --series names several"
+    return {
+        **{kind.capitalize(): column_listing(get(kind, []), most) for kind in inputs},
+        "Model": model_words(facts["model"]),
+        "Series": keys is not None and series,
+        **rule_facts(get("weight"), get("exposure"), get("constraints") or {}, get("positive")),
+        "Relies on": _share_words(shares, margins, min(most, 10)),
+        "Cut-off": get("threshold") and f"{facts['positive']!r} from a probability of {facts['threshold']:g}",
+    }
+
+
+def _share_words(shares: Mapping[str, float], margins: Mapping[str, float], most: int) -> str:
     """Return the leading columns with their shares, and with 95% margins where there are any."""
     # An older model's importances are all equal where none was above 0.
     if shares and (not any(shares.values()) or (len(shares) > 1 and len(set(shares.values())) == 1)):
@@ -89,7 +109,7 @@ def _headings(scores: Scores, positive: str | None) -> dict[str, str]:
     return headings
 
 
-def comparison_table(models: Mapping[str, Scores], positive: str | None) -> Grid:
+def comparison_table(method: str, models: Mapping[str, Scores], positive: str | None) -> Grid:
     """Return a row for each model, with the figures that suit the first."""
     ours = next(iter(models.values()))
     first, headings = ours.figures(), _headings(ours, positive)
@@ -102,42 +122,31 @@ def comparison_table(models: Mapping[str, Scores], positive: str | None) -> Grid
     shown, units = [name for name in headings if name in known], first | {"mae": first.get("rmse")}
     rows = [["", *(headings[name] for name in shown)]]
     for model, scores in models.items():
-        figures = scores.figures()
-        cells = (
-            _cell(ours, name, figures[name], figures.get(f"{name}_spread"), units[name] or 0)
-            for name in shown
+        get = scores.figures().get
+        rows.append(
+            [model, *(_cell(ours, key, get(key), get(f"{key}_spread"), units[key] or 0) for key in shown)]
         )
-        rows.append([model, *cells])
-    return rows
+    return method + ("" if ours.spread is None else " (± is the standard deviation between folds)"), rows
 
 
-def breakdown_table(by: Breakdown, scores: Scores, positive: str | None) -> tuple[str, Grid]:
-    """Return a title, and a row for each group. A mean prediction is shown without its margin."""
-    headings = _headings(scores, positive)
-    shown = [name for name in headings if any(name in group.figures for group in by.groups)]
-    units = {
-        name: _unit(group.figures[name] for group in by.groups if name in group.figures) for name in shown
-    }
-    rows = [[by.column, "Rows", *(headings[name] for name in shown)]]
-    for group in by.groups:
-        rows.append([group.name, f"{group.rows:,}"])
-        for name in shown:
-            mean, margin = group.figures.get(name, (None, None))
+def breakdown_table(by: Breakdown, scores: Scores, positive: str | None) -> Grid:
+    """Return a row for each group. A mean prediction is shown without its margin."""
+    rows = [[by.column, "Rows"], *([group["group"], f"{group['rows']:,}"] for group in by.groups)]
+    for name, heading in _headings(scores, positive).items():
+        figures = [(group.get(name), group.get(f"{name}_margin")) for group in by.groups]
+        if sizes := [max(abs(mean), margin or 0) for mean, margin in figures if mean is not None]:
+            # Even the smallest mean, or its margin, gets two significant digits.
+            unit = 100 * min(filter(None, sizes), default=1)
             is_stated = name in ("predicted", "probability", "expected_error_rate")
-            rows[-1].append(_cell(scores, name, mean, None if is_stated else margin, units[name]))
+            rows[0].append(heading)
+            for row, (mean, margin) in zip(rows[1:], figures, strict=True):
+                row.append(_cell(scores, name, mean, None if is_stated else margin, unit))
     return f"By {listing([by.column])}, with 95% margins", rows
 
 
-def _unit(figures: Iterable[tuple[float, float | None]]) -> float:
-    """Return the unit that gives even the smallest of these means, or its margin, two significant digits."""
-    return 100 * min(filter(None, (max(abs(mean), margin or 0) for mean, margin in figures)), default=1)
-
-
-def class_table(classes: list[str], scores: ClassScores) -> tuple[str, Grid]:
-    """Return a title, and each class's precision and recall beside its row of the confusion matrix."""
-    order = np.argsort(
-        [float(name) for name in classes] if all(map(is_number, classes)) else range(len(classes))
-    )
+def class_table(classes: list[str], scores: ClassScores) -> Grid:
+    """Return each class's precision and recall beside its row of the confusion matrix."""
+    order = np.argsort(list(map(float, classes)) if all(map(is_number, classes)) else range(len(classes)))
     guesses = order if len(order) <= _WIDEST_CONFUSION else order[:0]
     precision, recall = scores.precision, scores.recall
     rows = [["Class", "Rows", "Precision", "Recall", *(f"as {classes[j]}" for j in guesses)]]
@@ -148,10 +157,19 @@ def class_table(classes: list[str], scores: ClassScores) -> tuple[str, Grid]:
     return title if len(guesses) else f"{title} (--json has the confusion table, which is too wide)", rows
 
 
-def threshold_table(thresholds: list[dict[str, float | None]]) -> Grid:
+def threshold_table(thresholds: list[dict[str, float | None]], positive: str | None) -> Grid:
     shares = ("flagged", "precision", "recall")
     rows = ([f"{row['threshold']:g}", *(percent(row[name]) for name in shares)] for row in thresholds)
-    return [["Threshold", "Rows flagged", "Precision", "Recall"], *rows]
+    header = ["Threshold", "Rows flagged", "Precision", "Recall"]
+    return f"Finding {positive!r} with predict --threshold", [header, *rows]
+
+
+def forecast_table(check: SeriesCheck) -> Grid:
+    rows = [["", "Rows", "Error over it", "Too high by"]]
+    for name, count, ratio, bias in map(astuple, filter(None, [check.total, check.typical, *check.worst])):
+        rows.append([name, f"{count:,}", "-" if ratio is None else f"{ratio:.2f}", percent(bias)])
+    title = f"Absolute errors beside repeating the last {check.baseline.rpartition('_')[2]}"
+    return title + (f", with the worst of {check.count:,} series" if check.worst else ""), rows
 
 
 def importance_table(importance: Mapping[str, tuple[float, float]], metric: str) -> Grid:
@@ -163,4 +181,6 @@ def importance_table(importance: Mapping[str, tuple[float, float]], metric: str)
 
     words = metric.upper() if metric in ("rmse", "mae") else metric.replace("_", " ")
     header = ["Shuffled column", f"Rise in {words}" if in_units else "Points lost", ""]
-    return [header, *([name, amount(fall), f"± {amount(sd)}"] for name, (fall, sd) in importance.items())]
+    rows = [[name, amount(fall), f"± {amount(spread)}"] for name, (fall, spread) in importance.items()]
+    title = "What each column is worth (± is the standard deviation between shuffles)"
+    return title, [header, *rows[:LISTED_COLUMNS]]

@@ -5,7 +5,7 @@ from collections import Counter, deque
 import numpy as np
 
 from kerceptron._core.held_out import HeldOut
-from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes, area_under_roc, widen_scores
+from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes, widen_scores
 
 _RECENT_ROWS = 10_000
 _PERIODS = 10
@@ -55,15 +55,14 @@ class RunningScores:
         for (label, predicted), rows in self._confusion.items():
             confusion[position[label], position[predicted]] = rows
         recent = self.recent(classes)
-        return ClassScores(
-            confusion, positive, area_under_roc(Outcomes(recent.labels, recent.labels, recent.logits))
-        )
+        latest = Outcomes(recent.labels, recent.logits.argmax(axis=1), recent.logits)
+        return ClassScores(confusion, positive, ClassScores.measure(latest, len(classes), positive).auc)
 
     def over_time(self) -> list[float]:
         """Return the accuracy in each tenth of the rows. A batch that two of them share counts evenly."""
         rows, right = zip(*self._marks, (self.rows, self._right), strict=True)
         edges = np.linspace(0, self.rows, _PERIODS + 1)
-        return list((np.diff(np.interp(edges, rows, right)) / np.diff(edges)).clip(0, 1).tolist())
+        return (np.diff(np.interp(edges, rows, right)) / np.diff(edges)).clip(0, 1).tolist()
 
     def largest_fall(self) -> tuple[float, float] | None:
         """Return the accuracy before and after its largest fall, unless that is slight or could be chance."""

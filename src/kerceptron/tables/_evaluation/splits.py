@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -86,11 +85,6 @@ def own_folds_will_do(examples: Examples, copies: np.ndarray) -> bool:
     if not isinstance(cells, Columns) or "text" in cells.kinds or examples.time is not None:
         return False
     return rows >= max(_OWN_FOLDS_ROWS, _ROWS_PER_COLUMN * cells.shape[1]) and copies.max() >= 0.9 * rows
-
-
-def own_splits(estimator: Any, rows: int) -> list[Split]:
-    """Return the folds that a learned kernel held out while it learned from so many rows."""
-    return [(np.delete(np.arange(rows), fold), fold) for fold in estimator.held_out_folds_]
 
 
 def further_splits(

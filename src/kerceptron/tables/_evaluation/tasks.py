@@ -63,7 +63,8 @@ class Classification:
 
     def decide(self, outcomes: Outcomes) -> Outcomes:
         """Return the outcomes with probabilities, and with the cut-off applied. No row calibrates its own."""
-        truth, scores, probabilities = outcomes.truth, outcomes.scores, outcomes.probabilities
+        truth, predicted = outcomes.truth, outcomes.predicted
+        scores, probabilities = outcomes.scores, outcomes.probabilities
         if probabilities is None and scores is not None:
             fold, probabilities = outcomes.fold, np.empty_like(scores)
             fold = np.arange(len(truth)) % FOLDS if fold is None or not fold.any() else fold
@@ -74,10 +75,8 @@ class Classification:
                 calibration = Calibration.fit(scores[~held], truth[~held], weights[~held])
                 probabilities[held] = calibration.probabilities(scores[held], None)
         if self.threshold and probabilities is not None:
-            outcomes = replace(
-                outcomes, predicted=decide(probabilities, self.positive_position, self.threshold)
-            )
-        return replace(outcomes, probabilities=probabilities)
+            predicted = decide(probabilities, self.positive_position, self.threshold)
+        return replace(outcomes, predicted=predicted, probabilities=probabilities)
 
     def measure(self, outcomes: Outcomes) -> ClassScores:
         return ClassScores.measure(outcomes, len(self.classes), self.positive_position)
@@ -106,15 +105,8 @@ class Regression:
 
     loss: Loss = field(default_factory=SquaredError)
     name: ClassVar[str] = "regress"
-
-    @classmethod
-    def resolve(cls, settings: FitSettings, label: str) -> "Regression":
-        if refused := settings.given("positive", "threshold", "class_weight"):
-            raise ValueError(
-                f"{flag(refused[0])} is for classes, and {label!r} is taken as a number. "
-                "--task classify takes its values as classes."
-            )
-        return cls(loss_of(settings))
+    classes: ClassVar[list[str]] = []
+    positive = threshold = class_weight = None
 
     @property
     def constant_name(self) -> str:
@@ -155,4 +147,9 @@ def task_of_examples(examples: Examples, settings: FitSettings) -> Task:
     """Return the task. `examples.labels.values` is then the truth: each row's class position or number."""
     if (labels := examples.labels).has_levels:
         return Classification.resolve(settings, labels.levels.tolist(), labels.counts())
-    return Regression.resolve(settings, examples.layout.label)
+    if refused := settings.given("positive", "threshold", "class_weight"):
+        raise ValueError(
+            f"{flag(refused[0])} is for classes, and {examples.layout.label!r} is taken as a number. "
+            "--task classify takes its values as classes."
+        )
+    return Regression(loss_of(settings))

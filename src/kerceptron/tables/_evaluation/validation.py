@@ -23,11 +23,11 @@ from kerceptron._table_model.examples import Examples, group_numbers
 from kerceptron._table_model.learners import learn_encoding, make_estimator
 from kerceptron._table_model.model import TableModel, with_estimators_profiles
 from kerceptron._table_model.settings import FitSettings
-from kerceptron.tables._evaluation.baselines import Baseline
+from kerceptron.tables._evaluation.baselines import Baseline, choose_baselines
 from kerceptron.tables._evaluation.metrics import Outcomes
 from kerceptron.tables._evaluation.scoring import held_out_outcomes, on_scale_of, own_outcomes
-from kerceptron.tables._evaluation.splits import choose_splits, further_splits, own_splits
-from kerceptron.tables._evaluation.tasks import Classification, Task
+from kerceptron.tables._evaluation.splits import choose_splits, further_splits
+from kerceptron.tables._evaluation.tasks import Classification, Regression, Task
 from kerceptron.tables._evaluation.tuning import tuned_arguments
 
 # On fewer rows threads gain nothing, and on a busy machine their spinning makes boosting many times slower.
@@ -39,17 +39,14 @@ def learned_arguments(examples: Examples, task: Task) -> dict[str, Any]:
     """Return a learned kernel's loss and constraints. The flags' directions are those of the positive class."""
     sign = -1 if isinstance(task, Classification) and not task.positive_position else 1
     constraints = {"monotonic_cst": {name: sign * way for name, way in examples.directions.items()} or None}
-    if isinstance(task, Classification):
-        return constraints
-    return constraints | task.loss.arguments
+    return constraints if isinstance(task, Classification) else constraints | task.loss.arguments
 
 
-def table_model(estimator: Any, encoding: Encoding, examples: Examples, task: Task, rows: int) -> TableModel:
+def table_model(estimator: Any, encoding: Encoding, examples: Examples, rows: int) -> TableModel:
     """Return the estimator with what it takes to read a later file as the examples were read."""
-    model = TableModel(
-        estimator, examples.layout, encoding, rows=rows, weight=examples.weight, exposure=examples.exposure
-    )
-    return model if isinstance(task, Classification) else replace(model, label_type=examples.labels.type)
+    roles: dict[str, Any] = {"weight": examples.weight, "exposure": examples.exposure}
+    label_type = None if examples.labels.has_levels else examples.labels.type
+    return TableModel(estimator, examples.layout, encoding, rows=rows, label_type=label_type, **roles)
 
 
 @dataclass(frozen=True)
@@ -72,39 +69,29 @@ class Trial:
 
     def fit(self) -> TableModel:
         """Return the model of all the rows."""
-        everything, examples = np.arange(len(self.truth)), self.examples
+        everything = np.arange(len(self.truth))
         encoding, X = self._encode(everything)
-        estimator = self._fit(X, everything)
-        model = table_model(estimator, encoding, examples, self.task, len(everything))
-        if examples.exposure is not None:
-            held = model.estimator.support_
-            model = replace(
-                model, held_labels=dict(zip(held.tolist(), self.truth[held].tolist(), strict=True))
-            )
+        model = table_model(self._fit(X, everything), encoding, self.examples, len(everything))
+        if model.exposure is not None:
+            held = model.estimator.support_.tolist()
+            model = replace(model, held_labels=dict(zip(held, self.truth[held].tolist(), strict=True)))
         return with_estimators_profiles(model)
 
     def judge(self, model: TableModel, splits: Sequence[Split]) -> Outcomes:
         """Return the outcomes of the model's method on each split. They calibrate a model that needs it."""
-        estimator, needs_calibration = model.estimator, not self.settings.is_learned
-        outcomes = Outcomes.pool(
-            [self.hold_out(split, model if needs_calibration else None) for split in splits]
-        )
-        if needs_calibration and isinstance(estimator, Classifier) and outcomes.scores is not None:
+        final = None if self.settings.is_learned else model
+        outcomes = Outcomes.pool([self.hold_out(split, final) for split in splits])
+        if final and isinstance(estimator := final.estimator, Classifier) and outcomes.scores is not None:
             # The report's folds calibrate the probabilities too, which saves a second round of fits.
             calibrate(estimator, HeldOut(outcomes.scores, outcomes.truth, np.ones(len(outcomes.truth))))
         return self.task.decide(outcomes)
 
     def judge_by_own_folds(self, model: TableModel) -> tuple[list[Split], Outcomes]:
         """Return splits and their outcomes. The first are those that the model's fit made, which cost nothing."""
-        cells = self.examples.cells
-        weights = self.examples.weights
-        made = own_splits(model.estimator, len(self.truth))
-        folds = [
-            own_outcomes(model.estimator, cells, self.truth, test).weighted(weights[test]) for _, test in made
-        ]
-        more = further_splits(
-            made, self.task.strata(self.truth), self.groups, self.settings.seed, self.task.name
-        )
+        truth, weights, task = self.truth, self.examples.weights, self.task
+        made = [(np.delete(np.arange(len(truth)), test), test) for test in model.estimator.held_out_folds_]
+        folds = [own_outcomes(model.estimator, truth, test).weighted(weights[test]) for _, test in made]
+        more = further_splits(made, task.strata(truth), self.groups, self.settings.seed, task.name)
         return made + more, self.task.decide(Outcomes.pool([*folds, *map(self.hold_out, more)]))
 
     def judge_new_values(self, column: Column) -> Outcomes | None:
@@ -114,9 +101,16 @@ class Trial:
         folds = list(map(replace(self, groups=groups).hold_out, splits[:NEW_VALUE_FOLDS]))
         return self.task.decide(Outcomes.pool(folds)) if folds else None
 
-    def judge_constant(self, splits: Sequence[Split]) -> Outcomes:
-        """Return the outcomes of a guess that ignores the inputs."""
-        return Outcomes.pool([self._outcomes(None, None, split) for split in splits])
+    def judge_baselines(
+        self, model: TableModel, splits: Sequence[Split], notices: list[str]
+    ) -> dict[str, Outcomes]:
+        """Return each baseline's outcomes, by its name in the report."""
+        chosen = choose_baselines(self.task, model, notices)
+        found = {name: self._judge_baseline(baseline, splits) for name, baseline in chosen.items()}
+        if isinstance(self.task, Regression):
+            guesses = [self._outcomes(None, None, split) for split in splits]
+            found[self.task.constant_name] = Outcomes.pool(guesses)
+        return found
 
     def hold_out(self, split: Split, final: TableModel | None = None) -> Outcomes:
         """Return the outcomes of a model of the split's training rows, with logits on the scale of `final`."""
@@ -128,12 +122,11 @@ class Trial:
             outcomes = self._outcomes(estimator, encoding.encode(self.examples.cells.take(test)), split)
         if final is None or estimator is None or outcomes.scores is None:
             return outcomes
-        assert isinstance(self.task, Classification)
         some = alignment_rows(len(train))
         theirs = np.asarray(predict_cells(final, self.examples.cells.take(train[some])).scores)
         return replace(outcomes, scores=on_scale_of(self.task, outcomes.scores, estimator, X[some], theirs))
 
-    def judge_baseline(self, baseline: Baseline, splits: Sequence[Split]) -> Outcomes:
+    def _judge_baseline(self, baseline: Baseline, splits: Sequence[Split]) -> Outcomes:
         """Return a baseline's outcomes. Its probabilities are calibrated on the other held-out rows."""
         cells, folds = self.examples.cells, []
         boosting_threads = thread_count() if len(self.truth) >= _THREADED_BOOSTING_ROWS else 1
@@ -167,8 +160,7 @@ class Trial:
         return self.task.targets(self.examples.weights[rows].rates(self.truth[rows]))
 
     def _class_weights(self, rows: np.ndarray) -> dict[str, float] | str | None:
-        weights = self.task.class_weight if isinstance(self.task, Classification) else None
-        if not isinstance(weights, dict):
+        if not isinstance(weights := self.task.class_weight, dict):
             return weights
         present = self.task.targets(np.unique(self.truth[rows]))
         return {name: weights.get(name, 1.0) for name in present.tolist()}
@@ -211,9 +203,7 @@ class Trial:
         return groups if np.ptp(groups) else None
 
     def _outcomes(self, estimator: BaseEstimator | None, X: Any, split: Split) -> Outcomes:
-        (train, test), weights = split, self.examples.weights
+        (train, test), truth, weights = split, self.truth, self.examples.weights
         if estimator is None:
-            return self.task.guess(self.truth[train], weights[train], self.truth[test]).weighted(
-                weights[test]
-            )
-        return held_out_outcomes(self.task, estimator, X, self.truth[test], weights[test], len(train))
+            return self.task.guess(truth[train], weights[train], truth[test]).weighted(weights[test])
+        return held_out_outcomes(self.task, estimator, X, truth[test], weights[test], len(train))

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 Unit = Literal["number", "share", "date"]
+_SUFFIXES = {1e9: "bn", 1e6: "M", 1e3: "k"}
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Axis:
             return cls(title, max(0, low - room), min(1, high + room), unit)
         return cls(title, low - room, high + room, unit)
 
-    def position(self, values: np.ndarray | float, start: float, end: float) -> np.ndarray:
+    def position(self, values: ArrayLike, start: float, end: float) -> np.ndarray:
         return start + (end - start) * (np.asarray(values, float) - self.low) / (self.high - self.low)
 
     def ticks(self) -> dict[float, str]:
@@ -41,9 +43,8 @@ class Axis:
         span = self.high - self.low
         steps = 10.0 ** np.floor(np.log10(span / 5)) * np.array([1, 2, 5, 10, 20])
         for step in steps[steps >= span / 5.5]:
-            values = (
-                np.arange(np.ceil(self.low / step - 1e-9), np.floor(self.high / step + 1e-9) + 1) * step + 0.0
-            )
+            first, last = np.ceil(self.low / step - 1e-9), np.floor(self.high / step + 1e-9)
+            values = np.arange(first, last + 1) * step + 0.0
             labels = self._labels(values, step)
             if len("".join(labels)) <= 30:  # More would touch.
                 break
@@ -54,9 +55,7 @@ class Axis:
             return [f"{100 * value:g}%" for value in values]
         if not 1e-4 <= step < 1e12:
             return [f"{value:.10g}" for value in values]
-        size, suffix = next(
-            (pair for pair in ((1e9, "bn"), (1e6, "M"), (1e3, "k")) if step >= pair[0] / 2), (1, "")
-        )
+        size, suffix = next((pair for pair in _SUFFIXES.items() if step >= pair[0] / 2), (1, ""))
         return [f"{value / size:.12g}{suffix if value else ''}" for value in values]
 
     def _date_ticks(self) -> dict[float, str]:
@@ -67,6 +66,4 @@ class Axis:
                 break
         moments = moments[:: -(-len(moments) // (2 if unit == "m" else 3)) or 1]
         days = moments.astype("M8[s]").astype(float) / 86_400
-        return {
-            day: str(moment).replace("T", " ") for day, moment in zip(days.tolist(), moments, strict=True)
-        }
+        return dict(zip(days.tolist(), (str(moment).replace("T", " ") for moment in moments), strict=True))

@@ -6,8 +6,8 @@ import numpy as np
 
 from kerceptron._table_model.encoding import stored_values
 from kerceptron.tables._evaluation.breakdown import FEWEST_ROWS, pooled_runs
-from kerceptron.tables._evaluation.forecasts import Timeline
-from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes
+from kerceptron.tables._evaluation.forecasts import Backtest
+from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes, group_means
 from kerceptron.tables._report.axes import Axis, Unit
 from kerceptron.tables._report.charts import Plot, legend
 from kerceptron.tables._report.markup import card
@@ -16,21 +16,20 @@ from kerceptron.tables._report.markup import card
 _MOST_POINTS, _HISTORY = 60, 2
 
 
-def backtest_card(timeline: Timeline, held: Outcomes, label: str) -> Element:
+def backtest_card(backtest: Backtest, held: Outcomes, label: str) -> Element:
     """Return the label's mean through time, with the forecast and its interval over the judged rows."""
-    past, future = stored_values(timeline.earlier), stored_values(timeline.later)
+    past, future = stored_values(backtest.earlier), stored_values(backtest.later)
     split = past.max()
     recent = past >= min(split - _HISTORY * (future.max() - split), np.sort(past)[-FEWEST_ROWS:][0])
     step = -(-len(np.unique(future)) // _MOST_POINTS)
-    weights = np.ones(len(past)) if timeline.weights is None else timeline.weights
-    then, known = _means_by_time(past[recent], [timeline.labels[recent]], weights[recent], step)
+    weights = np.ones(len(past)) if backtest.weights is None else backtest.weights
+    then, known = _means_by_time(past[recent], [backtest.labels[recent]], weights[recent], step)
     bounds = [] if held.interval is None else list(held.interval.T)
-    when, actual, forecast, *band = _means_by_time(
-        future, [held.truth, held.predicted, *bounds], held.weights, step
-    )
+    series = [held.truth, held.predicted, *bounds]
+    when, actual, forecast, *band = _means_by_time(future, series, held.weights, step)
 
-    unit: Unit = "date" if timeline.later.kind == "date" else "number"
-    across = Axis.around(timeline.later.name, np.append(then, when), unit, margin=0.02)
+    unit: Unit = "date" if backtest.later.kind == "date" else "number"
+    across = Axis.around(backtest.later.name, np.append(then, when), unit, margin=0.02)
     up = Axis.around(label, np.concatenate([known, actual, forecast, *band]))
     plot = Plot("Backtest", across, up)
     caption = "The forecast comes from the rows before the upright line."
@@ -53,4 +52,4 @@ def _means_by_time(
     """Return the mean time of each run of `step` different times or more, and then each series' means over those runs."""
     places = np.unique(times, return_inverse=True)[1] // step
     runs = pooled_runs(np.bincount(places))[places]
-    return [np.bincount(runs, values * weights) / np.bincount(runs, weights) for values in (times, *series)]
+    return [group_means(runs, values, weights) for values in (times, *series)]

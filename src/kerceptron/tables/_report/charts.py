@@ -1,9 +1,10 @@
 """Charts as inline SVG. Colours and dashes come from the style sheet, by each series' number."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from xml.etree.ElementTree import Element
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kerceptron.tables._evaluation.report_tables import share_text
 from kerceptron.tables._report.axes import Axis
@@ -16,6 +17,11 @@ _LETTER = 6.4  # The width of a digit, in the chart's units.
 
 def _shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _ornament(*marks: Element) -> Element:
+    """Return a drawing that screen readers skip."""
+    return tag("svg", *marks, aria_hidden="true")
 
 
 def _canvas(description: str, height: float, x: Axis, left: float, top: float) -> Element:
@@ -43,21 +49,20 @@ class Plot:
             self.svg.append(tag("path", d=f"M{self._left:.1f} {at:.1f}H{_RIGHT}", class_="grid"))
             self.svg.append(tag("text", label, x=self._left - 6, y=at + 4, class_="end"))
 
-    def _points(self, x: Sequence[float] | np.ndarray, y: Sequence[float] | np.ndarray) -> list[list[float]]:
-        across = self._x.position(np.asarray(x), self._left, _RIGHT)
-        return np.column_stack([across, self._y.position(np.asarray(y), _HEIGHT - _FOOT, _TOP)]).tolist()
+    def _points(self, x: ArrayLike, y: ArrayLike) -> Iterator[tuple[float, float]]:
+        across, up = self._x.position(x, self._left, _RIGHT), self._y.position(y, _HEIGHT - _FOOT, _TOP)
+        return zip(across, up, strict=True)
 
-    def line(self, x: Sequence[float] | np.ndarray, y: Sequence[float] | np.ndarray, style: str) -> None:
+    def line(self, x: ArrayLike, y: ArrayLike, style: str) -> None:
         points = " ".join(f"{across:.1f},{up:.1f}" for across, up in self._points(x, y))
         self.svg.append(tag("polyline", points=points, class_=style))
 
     def band(self, x: np.ndarray, low: np.ndarray, high: np.ndarray, style: str = "s0") -> None:
         self.line(np.append(x, x[::-1]), np.append(low, high[::-1]), f"band {style}")
 
-    def dots(self, x: Sequence[float] | np.ndarray, y: Sequence[float] | np.ndarray, style: str) -> None:
-        self.svg.extend(
-            tag("circle", cx=across, cy=up, r=3.5, class_=style) for across, up in self._points(x, y)
-        )
+    def dots(self, x: ArrayLike, y: ArrayLike, style: str) -> None:
+        for across, up in self._points(x, y):
+            self.svg.append(tag("circle", cx=across, cy=up, r=3.5, class_=style))
 
 
 def interval_rows(
@@ -87,7 +92,7 @@ def interval_rows(
             svg.append(tag("circle", cx=across(middle), cy=y, r=3.5, class_=style))
         rows += [tag("dt", label), tag("dd", svg)]
     numbers = (tag("text", words, x=across(tick), y=14, class_="middle") for tick, words in ticks.items())
-    axis = tag("dd", tag("svg", *numbers, aria_hidden="true"))
+    axis = tag("dd", _ornament(*numbers))
     return tag("dl", *rows, tag("dt", x.title), axis, class_="levels", aria_label=description)
 
 
@@ -95,21 +100,13 @@ def bars(shares: Mapping[str, float], margins: Mapping[str, float]) -> Element:
     """Return a list of bars. The names are HTML, so that long ones wrap."""
     longest, rows = max(shares.values()) or 1, []
     for name, share in shares.items():
-        bar = tag(
-            "svg", tag("rect", width=f"{100 * share / longest:.1f}%", height=12, rx=2), aria_hidden="true"
-        )
-        rows += [tag("dt", name), tag("dd", bar, share_text(share, margins.get(name)))]
+        bar = tag("rect", width=f"{100 * share / longest:.1f}%", height=12, rx=2)
+        rows += [tag("dt", name), tag("dd", _ornament(bar), share_text(share, margins.get(name)))]
     return tag("dl", *rows, class_="bars")
 
 
 def legend(names: Sequence[str]) -> Element | None:
     """Return the key to several series, or None for a single one."""
-    keys = (
-        tag(
-            "li",
-            tag("svg", tag("polyline", points="0,6 26,6", class_=f"s{number}"), aria_hidden="true"),
-            name,
-        )
-        for number, name in enumerate(names)
-    )
+    lines = (tag("polyline", points="0,6 26,6", class_=f"s{number}") for number in range(len(names)))
+    keys = (tag("li", _ornament(line), name) for line, name in zip(lines, names, strict=True))
     return tag("ul", *keys, class_="legend") if len(names) > 1 else None

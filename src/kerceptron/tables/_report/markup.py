@@ -39,9 +39,8 @@ def table(title: str, rows: Sequence[Sequence[str]]) -> Element:
         body.append(tag("tr", tag("th", name, scope="row"), *figures))
     # A heading wraps between its words, and a figure does not.
     names, *widths = (max(map(len, [*top.split(), *cells])) + 2 for top, *cells in zip(*rows, strict=True))
-    letters = min(names, max(24, *(len(word) + 2 for row in rows for word in row[0].split() or [""]))) + sum(
-        widths
-    )
+    longest_word = max((len(word) + 2 for row in rows for word in row[0].split()), default=0)
+    letters = min(names, max(24, longest_word)) + sum(widths)
     widest = max(7, *(len(cell) for row in rows[1:] for cell in row[1:]))
     classes = " ".join(["scrolls", *(size for size, most in _LETTERS_THAT_FIT.items() if letters > most)])
     grid = tag("table", tag("thead", head), tag("tbody", *body), style=f"--cell: {widest}ch")
@@ -49,15 +48,10 @@ def table(title: str, rows: Sequence[Sequence[str]]) -> Element:
 
 
 def card(title: str, *content: Element | None, caption: str = "") -> Element:
-    return tag(
-        "figure",
-        tag("h3", title) if title else None,
-        *content,
-        tag("figcaption", caption) if caption else None,
-    )
+    heading, footing = tag("h3", title), tag("figcaption", caption) if caption else None
+    return tag("figure", heading, *content, footing)
 
 
 def section(title: str, lead: str, cards: Iterable[Element], layout: str = "charts") -> Element:
-    return tag(
-        "section", tag("h2", title), tag("p", lead) if lead else None, tag("div", *cards, class_=layout)
-    )
+    paragraph = tag("p", lead) if lead else None
+    return tag("section", tag("h2", title), paragraph, tag("div", *cards, class_=layout))

@@ -37,15 +37,13 @@ def shuffled_relevance(model: TableModel, sample: Cells) -> tuple[dict[str, floa
     names = list(model.columns)
     if isinstance(sample, SparseCells):
         columns, counts = np.unique(sample.matrix.indices, return_counts=True)
-        names = [
-            str(column + sample.base) for column in columns[np.argsort(-counts)[:_MOST_COLUMNS]]
-        ] or names
+        commonest = columns[np.argsort(-counts)[:_MOST_COLUMNS]]
+        names = list(map(str, commonest + sample.base)) or names
     random = np.random.default_rng(0)
     rows = sample.take(random.permutation(len(sample))[: max(50, _SHUFFLED_ROWS // len(names))])
     usual, order = _outputs(model, rows), random.permutation(len(rows))
-    moves = np.array(
-        [abs(_outputs(model, shuffled(rows, name, order)) - usual).mean(axis=1) for name in names]
-    )
+    outputs = (_outputs(model, shuffled(rows, name, order)) for name in names)
+    moves = np.array([abs(moved - usual).mean(axis=1) for moved in outputs])
     moves /= moves.mean(axis=1).sum() or 1
     shares, margins = moves.mean(axis=1), 1.96 * moves.std(axis=1) / np.sqrt(len(rows))
     ranked = {names[j]: float(shares[j]) for j in np.argsort(-shares, kind="stable")}

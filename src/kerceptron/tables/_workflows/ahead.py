@@ -1,11 +1,10 @@
 """Filling the compile cache ahead of use, by running each kernel and learner on made-up rows."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +15,6 @@ from kerceptron._core.registry import ESTIMATORS
 from kerceptron._data.words import listing
 from kerceptron._ridge.solver import EXACT_ROWS
 from kerceptron._runtime.compile import cache_folder
-from kerceptron.kernels import Kernel
 from kerceptron.kernels._engine.cpu import CPU_NAME
 from kerceptron.kernels._engine.rows import add_weighted_rows
 from kerceptron.kernels._resolve import resolve_kernel
@@ -37,7 +35,7 @@ def compile_ahead(learners: Sequence[str], kernels: Sequence[str], degrees: Sequ
         if unknown := [name for name in names if name not in known]:
             raise ValueError(f"{flag} takes {listing(known, len(known))}, and not {unknown[0]!r}.")
     _cache_folder()
-    steps = {name: partial(_named_kernel, name, degrees) for name in kernels or BY_NAME}
+    steps = {name: partial(_kernel, name, degrees) for name in kernels or BY_NAME}
     steps |= {name: partial(_learner, name) for name in learners or ESTIMATORS}
     for name, step in steps.items():
         yield name
@@ -69,13 +67,10 @@ def _rows(count: int, features: int = 8) -> np.ndarray:
     return np.random.default_rng(0).random((count, features))
 
 
-def _named_kernel(name: str, degrees: Sequence[int]) -> None:
-    for degree, layout in product(degrees if name == "poly" else [3], _LAYOUTS):
-        _kernel(resolve_kernel(name, "scale", degree, 0, layout(_rows(10))), layout)
-
-
-def _kernel(kernel: Kernel, layout: Callable[[np.ndarray], Any]) -> None:
-    for dtype, size in product(_FLOATS, (8, 256)):  # Many wide rows go to BLAS.
+def _kernel(name: str, degrees: Sequence[int]) -> None:
+    sizes = 8, 256  # Many wide rows go to BLAS.
+    for degree, layout, dtype, size in product(degrees if name == "poly" else [3], _LAYOUTS, _FLOATS, sizes):
+        kernel = resolve_kernel(name, "scale", degree, 0, layout(_rows(10)))
         X = layout(_rows(size, size).astype(dtype))
         kernel(X, X.copy())
         kernel.apply(X, X, np.ones(size))
@@ -96,13 +91,9 @@ def _learner(name: str) -> None:
     if issubclass(kind, SVMMixin):  # Only ill-conditioned problems reach these steps.
         take_newton_steps(np.eye(3), np.arange(3.0), np.zeros(3), -np.ones(3), np.ones(3), 0, 1)
     for arguments, (X, classes) in product(entry.warm_ups, tables):
-        _fit_and_predict(kind(**arguments), X, classes)
-
-
-def _fit_and_predict(model: Any, X: Any, classes: int) -> None:
-    y = np.digitize(_rows(X.shape[0])[:, 0], np.arange(1, classes) / classes)
-    model.fit(X, y if is_classifier(model) else y.astype(float))
-    for rows in (X[:1], X[:_FEW]):
-        model.predict(rows)
-    if hasattr(model, "partial_fit"):
-        model.partial_fit(X[:_FEW], y[:_FEW]).predict(X[:_FEW])
+        model, y = kind(**arguments), np.digitize(_rows(X.shape[0])[:, 0], np.arange(1, classes) / classes)
+        model.fit(X, y if is_classifier(model) else y.astype(float))
+        for rows in (X[:1], X[:_FEW]):
+            model.predict(rows)
+        if hasattr(model, "partial_fit"):
+            model.partial_fit(X[:_FEW], y[:_FEW]).predict(X[:_FEW])

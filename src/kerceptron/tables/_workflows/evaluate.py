@@ -14,7 +14,7 @@ from kerceptron._runtime.output import PathLike
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.answers import gives_intervals, predict_cells
 from kerceptron._table_model.cells import Cells, shuffled
-from kerceptron._table_model.examples import read_by, some_rows
+from kerceptron._table_model.examples import read_by
 from kerceptron._table_model.labels import MAX_CLASSES, find_class
 from kerceptron._table_model.matching import find_column
 from kerceptron._table_model.model import TableModel, with_cutoff
@@ -22,9 +22,8 @@ from kerceptron._table_model.notices import private
 from kerceptron._table_model.options import check_choice
 from kerceptron._table_model.settings import METRICS
 from kerceptron._table_model.weights import RowWeights
-from kerceptron.tables._evaluation.breakdown import Breakdown
 from kerceptron.tables._evaluation.doubts import doubts
-from kerceptron.tables._evaluation.forecasts import SeriesCheck, Timeline, backtest_of_model, key_columns
+from kerceptron.tables._evaluation.forecasts import backtest_of_model
 from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes
 from kerceptron.tables._evaluation.report import Report
 from kerceptron.tables._evaluation.tasks import Classification, Regression, Task
@@ -79,9 +78,9 @@ def evaluate_file(
     skipped: list[str] = []
     table, labels, weights = matcher.labelled_rows(table, fitted.classes, weight, skipped)
     if not len(labels):
+        which = "" if weights.sample_weight is None else " that weigh more than 0"
         raise ValueError(
-            f"{file} has no labelled rows{' that weigh more than 0' if weights.sample_weight is not None else ''}. "
-            "To get predictions without labels, use predict."
+            f"{file} has no labelled rows{which}. To get predictions without labels, use predict."
         )
     cells = matcher.cells(table)
     notices = matcher.notices() + skipped
@@ -91,81 +90,58 @@ def evaluate_file(
         )
 
     task: Task
+    backtest, baselines = None, {}
     if labels.has_levels:
         labels = _as_outlier_signs(labels, positive, notices) if fitted.task == "outliers" else labels
         task, truth = _match_labels(fitted, labels, file, notices)
-        facts: dict[str, Any] = {"classes": task.classes, "positive": task.positive}
     else:
         task, truth = Regression(loss_of_estimator(fitted.estimator)), labels.values
-        constant = task.guess(truth, weights, truth).weighted(weights)
-        facts = {"baselines": {task.constant_name: task.measure(constant)}}
+        if backtest := backtest_of_model(fitted, task, cells, truth, weights):
+            baselines = backtest.baselines
+        else:
+            baselines[task.constant_name] = task.guess(truth, weights, truth).weighted(weights)
     usual = task.loss.figure if isinstance(task, Regression) else "accuracy"
     check_choice("metric", chosen := metric or usual, dict.fromkeys([usual, *METRICS[task.name]]))
-    if importance:
-        ranked = _rank_columns(fitted, task, cells, truth, weights, chosen, progress)
-        facts |= {"metric": chosen, "importance": ranked}
-    elif metric is not None:
+    ranked = _rank_columns(fitted, task, cells, truth, weights, chosen, progress) if importance else None
+    if metric is not None and not importance:
         notices.append("--metric steers --importance, and changes nothing without it.")
 
-    outcomes = _outcomes(
-        fitted, cells, truth, weights, COVERAGE if gives_intervals(fitted.estimator) else None
-    )
-    if isinstance(task, Regression) and (backtest := backtest_of_model(fitted, cells)):
-        facts |= _forecast_facts(fitted, task, cells, outcomes, weights, *backtest)
+    # The report names this file's label and weights, and states effects and constraints for its positive class.
+    layout = fitted.layout if target is None else replace(fitted.layout, label=str(target))
+    named = task.positive if task.classes == fitted.classes else fitted.positive
     found = Report.of(
-        fitted,
-        task.measure(outcomes),
+        replace(fitted, layout=layout, weight=weight, positive=named),
+        task,
+        _outcomes(fitted, cells, truth, weights, COVERAGE if gives_intervals(fitted.estimator) else None),
+        baselines,
+        cells,
+        None if by is None else read_by(table, by),
         file=file,
         rows=len(truth),
-        label=fitted.layout.label if target is None else str(target),
         method="On every labelled row",
-        held_out=outcomes,
-        weight=weight,
-        by=None if by is None else Breakdown.of(read_by(table, by), task, outcomes),
-        sample=some_rows(cells),
-        **facts,
+        backtest=backtest,
+        metric=chosen,
+        importance=ranked,
+        notices=notices,
     )
-    advice = doubts(found) if fitted.task != "outliers" else []
-    advice += (
-        _training_rows_notice(fitted) if len(truth) == fitted.rows and matcher.reads_training_rows else []
-    )
+    if fitted.task != "outliers":
+        found.notices.extend(doubts(found))
+    if len(truth) == fitted.rows and matcher.reads_training_rows:
+        found.notices.append(_training_rows_notice(fitted))
     options = {"target": target, "weight": weight, "by": by, "threshold": threshold, "positive": positive}
     options |= {"importance": importance, "metric": metric}
-    found = replace(found, notices=notices + advice)
-    return with_page(found, fitted, report, "evaluate", {"Model": model, "Data": data}, options, read)
+    return with_page(found, report, "evaluate", {"Model": model, "Data": data}, options, read)
 
 
-def _forecast_facts(
-    model: TableModel,
-    task: Regression,
-    cells: Cells,
-    outcomes: Outcomes,
-    weights: RowWeights,
-    rates: dict[str, np.ndarray],
-    timeline: Timeline,
-) -> dict[str, Any]:
-    """Return the report's fields on a forecast, whose baselines know only the last season before it."""
-    truth = outcomes.truth
-    baselines = {name: Outcomes(truth, values).weighted(weights) for name, values in rates.items()}
-    baselines[task.constant_name] = task.guess(timeline.labels, RowWeights(), truth).weighted(weights)
-    if weights.exposure is not None:  # The last season is kept as rates, and the chart shows amounts.
-        timeline = replace(timeline, labels=timeline.labels * weights.exposure.mean())
-    return {
-        "baselines": {name: task.measure(baseline) for name, baseline in baselines.items()},
-        "forecast": SeriesCheck.of(key_columns(model, cells), outcomes, baselines),
-        "timeline": timeline,
-    }
-
-
-def _training_rows_notice(model: TableModel) -> list[str]:
+def _training_rows_notice(model: TableModel) -> str:
     notice = (
         f"The model also learned from {model.rows:,} rows. If these are the same ones, the figures flatter it"
     )
     if model.accuracy is not None:
-        return [f"{notice}: on unseen rows, its accuracy was {model.accuracy:.1%}."]
-    if model.rmse is not None:
-        return [f"{notice}: on unseen rows, its RMSE was {quantity(model.rmse, model.rmse)}."]
-    return [f"{notice}."]
+        notice += f": on unseen rows, its accuracy was {model.accuracy:.1%}"
+    elif model.rmse is not None:
+        notice += f": on unseen rows, its RMSE was {quantity(model.rmse, model.rmse)}"
+    return f"{notice}."
 
 
 def _as_outlier_signs(labels: Column, positive: str | None, notices: list[str]) -> Column:
@@ -204,7 +180,7 @@ def _match_labels(
     classes = model.classes + unknown
     truth = recode(labels, classes)
     positive = (model.positive or classes[int(truth.mean() <= 0.5)]) if len(classes) == 2 else None
-    return Classification(classes, positive), truth
+    return Classification(classes, positive, model.threshold), truth
 
 
 def _outcomes(

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kerceptron._data.reading import open_table
 from kerceptron._io.model_files import save
 from kerceptron._runtime.output import PathLike
 from kerceptron._table_model.labels import frame_labels
+from kerceptron._table_model.model import with_cutoff
 from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import OPTIONS, FitSettings
+from kerceptron.tables._evaluation.doubts import doubts
 from kerceptron.tables._evaluation.report import FitResult
 from kerceptron.tables._workflows.pages import with_page
 from kerceptron.tables._workflows.saved import contents_notice
@@ -38,13 +39,12 @@ def fit_file(data: Any, output: PathLike | None = None, **options: Any) -> FitRe
     if settings.scheduler is not None:
         from kerceptron.tables._workflows.folder import fit_folder
 
-        result = fit_folder(data, settings.scheduler, settings)
-    elif settings.streams:
-        result = fit_stream(data, settings, output)
+        report = fit_folder(data, settings.scheduler, settings)
     else:
-        with open_table(data, settings.read) as source:
-            result = fit_whole(source, settings)
-    model, notices = result.model, result.report.notices
+        report = fit_stream(data, settings, output) if settings.streams else fit_whole(data, settings)
+    model = with_cutoff(report.model, report.task.threshold, report.task.positive)
+    model = replace(model, accuracy=report.accuracy, rmse=report.scores.figures().get("rmse"))
+    notices = report.notices + doubts(report)
     if model.task == "classify":
         model = replace(model, frame_labels=frame_labels(data, model.layout.label, model.classes))
     if settings.metric and not settings.tune:
@@ -57,8 +57,8 @@ def fit_file(data: Any, output: PathLike | None = None, **options: Any) -> FitRe
     for name in ("report", "scheduler", *(["model"] if settings.is_learned else [])):
         typed.pop(name, None)
     command = "auto" if settings.is_learned else "fit"
-    report = with_page(result.report, model, settings.report, command, {"Data": data}, typed, settings.read)
-    return FitResult(model, report)
+    report = replace(report, model=model, notices=notices)
+    return FitResult(model, with_page(report, settings.report, command, {"Data": data}, typed, settings.read))
 
 
 # `help` and the reference show each option, as if it were written out above.

@@ -31,15 +31,16 @@ from kerceptron.tables._evaluation.tasks import Task
 class FileSample:
     """A few labelled rows of a file, drawn from all through it. It stands in for the file's source too."""
 
+    path: Path
     name: str
     columns: tuple[str, ...]
     label: str
+    notices: list[str]
+    has_subtotals: bool
     table: Table
     labels: Counter[str]
     labelled: int
     rows: int
-    notices: list[str]
-    has_subtotals: bool
     has_header: bool = True
 
 
@@ -96,29 +97,15 @@ def sample_file(
             kept, draws = [replace(table, context=())], draws[best]
     if not kept:
         return None
-    return FileSample(
-        source.name,
-        source.columns,
-        label,
-        kept[0],
-        counts,
-        with_label,
-        rows,
-        source.notices,
-        bool(source.subtotals),
-    )
+    about_file = path, source.name, source.columns, label, source.notices, bool(source.subtotals)
+    return FileSample(*about_file, table=kept[0], labels=counts, labelled=with_label, rows=rows)
 
 
 def encode_file(
-    settings: FitSettings,
-    model: TableModel,
-    classes: list[str],
-    held_share: float,
-    path: Path,
-    has_subtotals: bool,
+    settings: FitSettings, model: TableModel, task: Task, held_share: float, path: Path, has_subtotals: bool
 ) -> Encoded:
     """Return a file's rows for a model that is yet to be fitted, with about `held_share` of them held out."""
-    rows, truths, weights = [], [], []
+    classes, rows, truths, weights = task.classes, [], [], []
     used = {*model.encoding.kinds, model.layout.label, model.weight, model.exposure and model.exposure.name}
     # Any column may be the one that names a subtotal.
     unused = set() if has_subtotals else set(model.layout.columns) - used

@@ -39,9 +39,8 @@ def parquet_files(named: Any) -> list[Path]:
 
 def _first_unseen(sizes: dict[Path, int]) -> Path | None:
     """Return a file that is missing on this machine, or is another file by the same name."""
-    return next(
-        (path for path, size in sizes.items() if not path.is_file() or path.stat().st_size != size), None
-    )
+    unseen = (path for path, size in sizes.items() if not path.is_file() or path.stat().st_size != size)
+    return next(unseen, None)
 
 
 def require_shared(files: list[Path], client: Any) -> None:
@@ -55,25 +54,21 @@ def require_shared(files: list[Path], client: Any) -> None:
         )
 
 
-def sample_files(
-    folder: str, files: list[Path], client: Any, settings: FitSettings
-) -> list[tuple[Path, FileSample]]:
+def sample_files(folder: str, files: list[Path], client: Any, settings: FitSettings) -> list[FileSample]:
     keys = {key for path in files for key in folder_columns(path.relative_to(Path(folder).resolve()))}
     job = Job(sample_file, settings, sorted(keys), max(_LEAST_SAMPLE_OF_FILE, _SAMPLE_ROWS // len(files)))
-    found = []
+    samples = []
     with progress_bar("Reading", len(files), settings.progress) as update:
-        for number, future in enumerate(client.map(job, files, range(len(files)), pure=False)):
+        for done, future in enumerate(client.map(job, files, range(len(files)), pure=False), 1):
             if sample := future.result():
-                found.append((files[number], sample))
-                first = found[0][1]
-                if odd := sorted(set(sample.columns) ^ set(first.columns)):
-                    raise ValueError(f"Only one of {first.name} and {sample.name} has {listing(odd)}.")
-                if sample.label != first.label:
-                    raise ValueError(
-                        f"{first.name} and {sample.name} end in different columns. Name the label with --target."
-                    )
-            update(number + 1)
-    return found
+                samples.append(sample)
+                both = f"{samples[0].name} and {sample.name}"
+                if odd := sorted(set(sample.columns) ^ set(samples[0].columns)):
+                    raise ValueError(f"Only one of {both} has {listing(odd)}.")
+                if sample.label != samples[0].label:
+                    raise ValueError(f"{both} end in different columns. Name the label with --target.")
+            update(done)
+    return samples
 
 
 def class_sizes(samples: list[FileSample], keep_case: bool) -> Counter[str]:

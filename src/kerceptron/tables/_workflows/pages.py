@@ -6,31 +6,23 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from kerceptron import __version__
 from kerceptron._data.reading import ReadOptions
 from kerceptron._runtime.output import PathLike, atomic_path
-from kerceptron._table_model.model import TableModel
 from kerceptron._table_model.notices import private
 from kerceptron._table_model.options import flag
 from kerceptron.tables._evaluation.report import Report
+from kerceptron.tables._report.page import report_fragment, report_page
 
 # A larger file is read again for its hash only if a page is asked for.
 _ALWAYS_HASHED_BYTES = 2**24
 
 
-def _fragment(model: TableModel, report: Report) -> str:
-    from kerceptron.tables._report import report_fragment
-
-    return report_fragment(report, model)
-
-
 def with_page(
     report: Report,
-    model: TableModel,
     path: PathLike | None,
     command: str,
     files: Mapping[str, Any],
@@ -47,15 +39,13 @@ def with_page(
         **{role: _file_words(file, hashed=path is not None) for role, file in files.items()},
         "Command": shlex.join(["kerceptron", command, *words]),
     }
-    if "seed" not in options and isinstance(seed := getattr(model.estimator, "random_state", None), int):
+    seed = getattr(report.model.estimator, "random_state", None)
+    if isinstance(seed, int) and "seed" not in options:
         origin["Seed"] = str(seed)
-    report = replace(report, origin=origin, draw=partial(_fragment, model))
+    report = replace(report, origin=origin, draw=report_fragment)
     if path is not None:
-        from kerceptron.tables._report import report_page
-
-        page = report_page(report, model)
         with atomic_path(path) as draft:
-            draft.write_text(page, encoding="utf-8")
+            draft.write_text(report_page(report), encoding="utf-8")
         report.notices.extend(private([f"Wrote {path}."], f"Wrote {Path(path).name}."))
     return report
 
@@ -91,10 +81,6 @@ def _flags(options: Mapping[str, Any]) -> list[str]:
             words += [word for label in value for word in (flag(name), f"{label}={value[label]}")]
         elif value is not None and value is not False:
             value = _name_of(value) if name == "resume" else value
-            values = value if isinstance(value, list | tuple) else [value]
-            words += [
-                word
-                for one in values
-                for word in (flag(name), str(one).removesuffix(".0" if isinstance(one, float) else ""))
-            ]
+            for one in value if isinstance(value, list | tuple) else [value]:
+                words += [flag(name), str(one).removesuffix(".0") if isinstance(one, float) else str(one)]
     return words

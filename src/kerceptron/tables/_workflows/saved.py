@@ -7,15 +7,7 @@ from sklearn.base import BaseEstimator
 
 from kerceptron._core.compression import compress
 from kerceptron._core.estimator import Estimator, fitted_state
-from kerceptron._data.words import (
-    column_listing,
-    counted,
-    fact_lines,
-    listing,
-    model_words,
-    quantity,
-    rule_facts,
-)
+from kerceptron._data.words import counted, fact_lines, listing, quantity
 from kerceptron._io.model_files import describe, load, save
 from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._learned.typed_rows import column_profiles
@@ -24,7 +16,7 @@ from kerceptron._table_model.answers import task_of
 from kerceptron._table_model.encoding import names_by_kind
 from kerceptron._table_model.learners import describe_estimator
 from kerceptron._table_model.model import TableModel
-from kerceptron.tables._evaluation.report_tables import share_words
+from kerceptron.tables._evaluation.report_tables import model_lines
 
 _TASKS = {"classify": "predicts a class", "regress": "predicts a number", "outliers": "detects outliers"}
 
@@ -74,32 +66,23 @@ def contents_notice(path: PathLike) -> str:
 
 
 def facts_text(facts: dict[str, Any]) -> str:
-    get = facts.get
-    return fact_lines(
-        {
-            "Model": model_words(facts["model"]),
-            "Task": _TASKS.get(get("task", "")),
-            "Label": repr(facts["label"]) if "label" in facts else "not stored, as it was fitted in Python",
-            "Classes": listing(facts["classes"], 100),
-            "Numeric": column_listing(facts["numeric"], 100),
-            "Categorical": column_listing(get("categorical", []), 100),
-            "Text": column_listing(get("text", []), 100),
-            **rule_facts(get("weight"), get("exposure"), get("constraints", {}), get("positive")),
-            "Relies on": share_words(get("feature_importances", {}), get("importance_margins", {}), 10),
-            "Features": get("features"),
-            "LIBSVM indices": "index_base" in facts and f"counted from {facts['index_base']}",
-            "Cut-off": "threshold" in facts
-            and f"{facts['positive']!r} from a probability of {facts['threshold']:g}",
-            "Learned from": "rows" in facts and counted(facts["rows"], "row"),
-            "Accuracy": "accuracy" in facts and f"{facts['accuracy']:.1%} on unseen rows, when it was fitted",
-            "RMSE": "rmse" in facts
-            and f"{quantity(facts['rmse'], facts['rmse'])} on unseen rows, when it was fitted",
-            "Stopped": get("stop_reason"),
-            "Support vectors": get("support_vectors"),
-            "File format": f"version {facts['format_version']}",
-            "File holds": _contents_words(facts["training_rows_contained"]),
-        }
-    )
+    get, when = facts.get, "on unseen rows, when it was fitted"
+    lines = {
+        "Task": _TASKS.get(get("task", "")),
+        "Label": repr(facts["label"]) if "label" in facts else "not stored, as it was fitted in Python",
+        "Classes": listing(facts["classes"], 100),
+        **model_lines(facts, 100),
+        "Features": get("features"),
+        "LIBSVM indices": "index_base" in facts and f"counted from {facts['index_base']}",
+        "Learned from": "rows" in facts and counted(facts["rows"], "row"),
+        "Accuracy": "accuracy" in facts and f"{facts['accuracy']:.1%} {when}",
+        "RMSE": "rmse" in facts and f"{quantity(facts['rmse'], facts['rmse'])} {when}",
+        "Stopped": get("stop_reason"),
+        "Support vectors": get("support_vectors"),
+        "File format": f"version {facts['format_version']}",
+        "File holds": _contents_words(facts["training_rows_contained"]),
+    }
+    return fact_lines({"Model": lines.pop("Model"), **lines})
 
 
 def compress_file(path: PathLike, budget: int, output: PathLike) -> dict[str, Any]:

@@ -14,12 +14,7 @@ from sklearn.base import BaseEstimator
 
 from kerceptron._data.columns import ColumnType
 from kerceptron._data.columns.profile import Profile
-from kerceptron._data.reading import (
-    LibsvmSource,
-    ReadOptions,
-    TableSource,
-    open_table,
-)
+from kerceptron._data.reading import LibsvmSource, ReadOptions, TableSource, open_table
 from kerceptron._data.words import counted
 from kerceptron._io.model_files import load
 from kerceptron._learned.estimator import LearnedKernel
@@ -33,17 +28,13 @@ from kerceptron._table_model.model import TableModel
 ModelOrPath: TypeAlias = TableModel | BaseEstimator | PathLike
 
 
-def paths_among(*things: object) -> list[PathLike]:
-    """Return the things that are paths. Standard input is one, since a shell may have opened it on a file."""
-    paths = [thing for thing in things if isinstance(thing, str | os.PathLike)]
-    return ["/dev/stdin" if path == "-" else path for path in paths]
-
-
 def check_outputs(outputs: Iterable[object], inputs: Iterable[object]) -> None:
     """Refuse, before any long work, paths that cannot be written, that are inputs, or that are each other."""
     paths = [output for output in outputs if isinstance(output, str | os.PathLike)]
+    # Standard input counts, since a shell may have opened it on a file.
+    read = ["/dev/stdin" if each == "-" else each for each in inputs if isinstance(each, str | os.PathLike)]
     for path in paths:
-        check_output(path, paths_among(*inputs))
+        check_output(path, read)
     if len({Path(path).resolve() for path in paths}) < len(paths):
         raise ValueError(f"{paths[0]} is named for two outputs; give each its own name.")
 
@@ -54,7 +45,6 @@ def apply_to(
     data: Any,
     read: ReadOptions | None,
     target: str | int | None = None,
-    *,
     whole: bool = False,
 ) -> Iterator[tuple[Matcher, Iterator[Any]]]:
     """Yield the matcher of `data` and its chunks, for a TableModel, an estimator, or the path of either."""
@@ -69,8 +59,9 @@ def apply_to(
         if isinstance(model, TableModel):
             applied = model
         elif isinstance(source, LibsvmSource):
-            first = next(chunks)
-            applied, chunks = _as_sparse_model(model, first.base), chain([first], chunks)
+            first, width = next(chunks), model.n_features_in_
+            unscaled = SparseEncoding(first.base, width, np.arange(width), np.zeros(width), np.ones(width))
+            applied, chunks = TableModel(model, Layout("label"), unscaled), chain([first], chunks)
         else:
             applied = _as_table_model(model, source, target)
         yield Matcher(applied, source, target), chunks
@@ -85,15 +76,6 @@ def _check_predicts(estimator: BaseEstimator) -> None:
             f"This {type(estimator).__name__} is not a fitted classifier, regressor or outlier detector, "
             "so it predicts nothing."
         )
-
-
-def _as_sparse_model(estimator: BaseEstimator, base: Any) -> TableModel:
-    width = estimator.n_features_in_
-    return TableModel(
-        estimator,
-        Layout("label"),
-        SparseEncoding(base, width, np.arange(width), np.zeros(width), np.ones(width)),
-    )
 
 
 def _as_table_model(estimator: BaseEstimator, source: TableSource, target: str | int | None) -> TableModel:

@@ -3,7 +3,7 @@
 import copy
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -31,9 +31,8 @@ from kerceptron._table_model.model import TableModel, with_cutoff
 from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import unlabelled_notice
-from kerceptron.tables._evaluation.report import FitResult
+from kerceptron.tables._evaluation.report import Report
 from kerceptron.tables._evaluation.running import LabelOrder, RunningScores
-from kerceptron.tables._evaluation.scoring import judged
 from kerceptron.tables._evaluation.tasks import Classification
 from kerceptron.tables._workflows.new_levels import with_new_levels
 
@@ -63,11 +62,8 @@ def open_model(
     overrides: dict[str, Any] = {}
     if settings.gamma in (None, "scale") and settings.kernel != "linear":
         overrides["gamma"] = scale_gamma(settings, next(encoded_blocks(encoding, examples.cells)))
-    return (
-        TableModel(make_estimator(settings, **overrides), examples.layout, encoding),
-        opening,
-        [*examples.notices, fixed],
-    )
+    model = TableModel(make_estimator(settings, **overrides), examples.layout, encoding)
+    return model, opening, [*examples.notices, fixed]
 
 
 def load_resumable(path: PathLike, same_file: bool) -> TableModel:
@@ -85,17 +81,18 @@ def _rows_seen(model: TableModel) -> int:
 
 
 class Stream:
-    """A model in the making, and the record of the rows that have gone by."""
+    """A model in the making, and the record of the rows that have gone by. Its checkpoints go to `output`."""
 
-    def __init__(self, model: TableModel, settings: FitSettings) -> None:
+    def __init__(self, model: TableModel, settings: FitSettings, output: PathLike | None) -> None:
         # The rows are scored here already, so the estimator need not score them again to calibrate itself.
         self.model = replace(model, estimator=copy.copy(model.estimator).set_params(probability=False))
-        self.settings = settings
+        self.settings, self._output = settings, output
         self.sample: Cells | None = None
         self.running, self.order = RunningScores(), LabelOrder()
         self.classes = model.classes if self.rows_seen else []
         self.unlabelled = 0
         self.to_skip = self.rows_seen - model.earlier_rows
+        self._saved_rows, self._saved_at, self._has_saved = self.rows_seen, time.monotonic(), False
         # A model that tells A from a must go on doing so when it is resumed.
         self._keep_case = settings.keep_case or len(set(map(str.casefold, self.classes))) < len(self.classes)
 
@@ -108,19 +105,42 @@ class Stream:
         labels = labels if self._keep_case else merged_labels(labels, [], self.classes)
         self.classes = sorted({*self.classes, *labels.levels})
         if len(self.classes) > MAX_CLASSES:
-            raise ValueError(
-                f"{file}: the label {self.model.layout.label!r} has over {MAX_CLASSES:,} classes."
-            )
+            label = self.model.layout.label
+            raise ValueError(f"{file}: the label {label!r} has over {MAX_CLASSES:,} classes.")
         if isinstance(weights := self.settings.class_weight, Mapping):
-            typed = {
-                canonical(str(name), keep_na=True).casefold(): weight for name, weight in weights.items()
-            }
-            self.model.estimator.class_weight = {
-                name: typed.get(name.casefold(), 1.0) for name in self.classes
-            }
+            typed = {canonical(str(name), keep_na=True).casefold(): weights[name] for name in weights}
+            self.model.estimator.class_weight = {key: typed.get(key.casefold(), 1.0) for key in self.classes}
         return np.array([*labels.levels, ""])[labels.values]
 
-    def learn(self, cells: Cells, labels: Column, file: str) -> None:
+    def consume(self, matcher: Matcher, chunks: Iterator[Any], update: Callable[[int, str], None]) -> None:
+        every, has_warned = self.settings.checkpoint_every or CHUNK_ROWS, False
+        try:
+            for chunk in chunks:
+                cells, labels = matcher.cells(chunk), matcher.labels(chunk, self.classes)
+                for part in (slice(start, start + every) for start in range(0, len(chunk), every)):
+                    self._learn(cells.take(part), labels[part], chunk.name)
+                    self._save_if_due()
+                if (accuracy := self.running.accuracy) is not None:
+                    update(self.rows_seen, f"{self.rows_seen:,} rows, running accuracy {accuracy:.1%}")
+                if self.order.is_sorted and not has_warned:
+                    warnings.warn(_SORTED, stacklevel=4)
+                    has_warned = True
+        except ValueError as error:
+            if not self._has_saved:
+                raise
+            seen = counted(self._saved_rows, "row")
+            raise ValueError(f"{error} The checkpoint {self._output} has seen {seen}.") from error
+
+    def _save_if_due(self) -> None:
+        """Save the model every so many rows, and every so often on a slow pipe."""
+        fresh = self.rows_seen - self._saved_rows
+        is_overdue = fresh > 0 and time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
+        is_due = is_overdue or fresh >= (self.settings.checkpoint_every or CHECKPOINT_ROWS)
+        if is_due and self._output is not None and len(self.model.classes) > 1:
+            save(self.snapshot(), self._output)
+            self._saved_rows, self._saved_at, self._has_saved = self.rows_seen, time.monotonic(), True
+
+    def _learn(self, cells: Cells, labels: Column, file: str) -> None:
         rows = np.flatnonzero(~labels.is_missing)
         self.unlabelled += len(labels) - len(rows)
         rows, self.to_skip = rows[self.to_skip :], max(0, self.to_skip - len(rows))
@@ -158,81 +178,29 @@ class Stream:
         return with_cutoff(model, self.settings.threshold, model.positive if stays else task.positive)
 
 
-class Checkpoints:
-    """Saves the model every so many rows, and every so often on a slow pipe."""
-
-    def __init__(self, stream: Stream, output: PathLike | None) -> None:
-        self._stream, self._output = stream, output
-        self._rows, self._time = stream.rows_seen, time.monotonic()
-        self.saved_rows: int | None = None
-
-    def save_if_due(self) -> None:
-        stream = self._stream
-        fresh = stream.rows_seen - self._rows
-        overdue = fresh > 0 and time.monotonic() - self._time > CHECKPOINT_SECONDS
-        due = overdue or fresh >= (stream.settings.checkpoint_every or CHECKPOINT_ROWS)
-        if due and self._output is not None and len(stream.model.classes) > 1:
-            save(stream.snapshot(), self._output)
-            self._rows = self.saved_rows = stream.rows_seen
-            self._time = time.monotonic()
-
-
-def _consume(stream: Stream, matcher: Matcher, chunks: Iterator[Any], output: PathLike | None) -> None:
-    checkpoints = Checkpoints(stream, output)
-    every = stream.settings.checkpoint_every or CHUNK_ROWS
-    warned = False
-    try:
-        with progress_bar("Learning", None, stream.settings.progress) as update:
-            for chunk in chunks:
-                cells, labels = matcher.cells(chunk), matcher.labels(chunk, stream.classes)
-                for part in (slice(start, start + every) for start in range(0, len(chunk), every)):
-                    stream.learn(cells.take(part), labels[part], chunk.name)
-                    checkpoints.save_if_due()
-                if (accuracy := stream.running.accuracy) is not None:
-                    update(stream.rows_seen, f"{stream.rows_seen:,} rows, running accuracy {accuracy:.1%}")
-                if stream.order.is_sorted and not warned:
-                    warnings.warn(_SORTED, stacklevel=4)
-                    warned = True
-    except ValueError as error:
-        if checkpoints.saved_rows is None:
-            raise
-        raise ValueError(
-            f"{error} The checkpoint {output} has seen {counted(checkpoints.saved_rows, 'row')}."
-        ) from error
-
-
-def fit_stream(data: Any, settings: FitSettings, output: PathLike | None) -> FitResult:
+def fit_stream(data: Any, settings: FitSettings, output: PathLike | None) -> Report:
     """Learn from `data`, with checkpoints at `output`. The caller saves the final model."""
     resumed = None if settings.resume is None else load_resumable(settings.resume, settings.skip_seen)
     expected, older_rules = (resumed.layout.columns, resumed.layout.older_rules) if resumed else ((), False)
     with open_table(data, settings.read, expected=expected, older_rules=older_rules) as source:
-        return _fit(source, settings, resumed, output)
-
-
-def _fit(
-    source: TableSource | LibsvmSource,
-    settings: FitSettings,
-    resumed: TableModel | None,
-    output: PathLike | None,
-) -> FitResult:
-    chunks = iter(source.chunks(CHUNK_ROWS))
-    model, opening, notices = (resumed, [], []) if resumed else open_model(source, chunks, settings)
-    stream = Stream(model, settings)
-    if resumed:
-        seen = counted(stream.rows_seen, "row")
-        skip = f" Skipping {counted(stream.to_skip, 'row')} of {source.name}." if settings.skip_seen else ""
-        notices += private([f"Resuming {settings.resume}, which had seen {seen}.{skip}"])
-        warnings.warn(notices[-1], stacklevel=4)
-    matcher = Matcher(model, source, settings.target if resumed else None)
-    if settings.resume and output and Path(output).resolve() == Path(settings.resume).resolve():
-        save(model, output)  # A run that stops before its first checkpoint has no rows to skip.
-    _consume(stream, matcher, chain(opening, chunks), output)
+        chunks = iter(source.chunks(CHUNK_ROWS))
+        model, opening, notices = (resumed, [], []) if resumed else open_model(source, chunks, settings)
+        stream = Stream(model, settings, output)
+        if resumed:
+            seen = f"Resuming {settings.resume}, which had seen {counted(stream.rows_seen, 'row')}."
+            skip = f" Skipping {counted(stream.to_skip, 'row')} of {source.name}."
+            notices += private([seen + skip if settings.skip_seen else seen])
+            warnings.warn(notices[-1], stacklevel=3)
+        matcher = Matcher(model, source, settings.target if resumed else None)
+        if settings.resume and output and Path(output).resolve() == Path(settings.resume).resolve():
+            save(model, output)  # A run that stops before its first checkpoint has no rows to skip.
+        with progress_bar("Learning", None, settings.progress) as update:
+            stream.consume(matcher, chain(opening, chunks), update)
 
     if len(stream.classes) < 2:
-        raise ValueError(
-            f"{source.name}: the label {model.layout.label!r} has only one class, {listing(stream.classes)}."
-        )
-    if not stream.running.rows:
+        label = model.layout.label
+        raise ValueError(f"{source.name}: the label {label!r} has only one class, {listing(stream.classes)}.")
+    if not stream.running.rows or stream.sample is None:
         raise ValueError(f"{source.name} has no labelled rows left to learn from.")
     model = stream.snapshot()
     # Only now is a misspelling certain.
@@ -241,18 +209,20 @@ def _fit(
     matcher.count_as_known([each.name for each in categories if len(each.levels) < MAX_CATEGORIES])
     notices += [*matcher.notices(training=True), *unlabelled_notice(stream.unlabelled)]
     notices += [_SORTED] if stream.order.is_sorted else _drift_notice(stream)
-    return judged(
+    scores = stream.running.scores(model.estimator.classes_, model.positive_position)
+    method = "Running figures, with each row scored before it was learned"
+    return Report(
         model,
-        stream.running.scores(model.estimator.classes_, model.positive_position),
+        Classification(model.classes, model.positive, model.threshold),
         file=source.name,
         rows=stream.order.counts.total(),
-        method="Running figures, with each row scored before it was learned"
-        + (" (AUC of the latest rows)" if model.positive else ""),
-        rows_seen=stream.rows_seen,
-        over_time=stream.running.over_time(),
+        method=f"{method} (AUC of the latest rows)" if model.positive else method,
+        scores=scores,
+        baselines={"majority_class": scores.of_constant_guess()},
         sample=stream.sample,
         notices=notices,
-        streamed=True,
+        rows_seen=stream.rows_seen,
+        over_time=stream.running.over_time(),
     )
 
 

@@ -9,32 +9,24 @@ import numpy as np
 
 from kerceptron._core.folds import Split
 from kerceptron._data.columns import Column, Columns
-from kerceptron._data.reading import LibsvmSource, TableSource
+from kerceptron._data.reading import open_table
 from kerceptron._data.words import counted
 from kerceptron._learned.backtest import LATEST_SHARE, LEAST_TIMES
 from kerceptron._learned.series.clock import stray_times
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.cells import number_distinct
-from kerceptron._table_model.examples import Examples, gather_examples, some_rows
+from kerceptron._table_model.examples import Examples, gather_examples
 from kerceptron._table_model.ids import is_repeated_id
 from kerceptron._table_model.losses import loss_advice
-from kerceptron._table_model.model import TableModel, with_cutoff
+from kerceptron._table_model.model import TableModel
 from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import FitSettings
 from kerceptron.tables._evaluation import doubts
-from kerceptron.tables._evaluation.baselines import choose_baselines
-from kerceptron.tables._evaluation.breakdown import Breakdown
-from kerceptron.tables._evaluation.forecasts import SeriesCheck, backtest_of_split, key_columns
-from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes, Scores
-from kerceptron.tables._evaluation.report import FitResult, Report
-from kerceptron.tables._evaluation.scoring import judged
-from kerceptron.tables._evaluation.splits import (
-    choose_groups,
-    choose_splits,
-    later_split,
-    own_folds_will_do,
-)
-from kerceptron.tables._evaluation.tasks import Classification, Regression, Task, task_of_examples
+from kerceptron.tables._evaluation.forecasts import backtest_of_split
+from kerceptron.tables._evaluation.metrics import Outcomes, Scores
+from kerceptron.tables._evaluation.report import Report
+from kerceptron.tables._evaluation.splits import choose_groups, choose_splits, later_split, own_folds_will_do
+from kerceptron.tables._evaluation.tasks import Regression, Task, task_of_examples
 from kerceptron.tables._evaluation.tuning import free_arguments
 from kerceptron.tables._evaluation.validation import Trial
 
@@ -44,9 +36,10 @@ _LEANS = 0.1
 _TIME_NAME = re.compile(r"(date|day|week|month|quarter|year|time|period)s?", re.I)
 
 
-def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitResult:
+def fit_whole(data: Any, settings: FitSettings) -> Report:
     free_arguments(settings)  # Refuses a --tune with nothing to search, before the file is read.
-    examples = gather_examples(source, source.read(), settings, complete=True)
+    with open_table(data, settings.read) as source:
+        examples = gather_examples(source, source.read(), settings, complete=True)
     task, truth = task_of_examples(examples, settings), examples.labels.values
     notices = private(source.notices) + examples.notices
     copies = number_distinct(examples.cells)
@@ -71,48 +64,38 @@ def fit_whole(source: TableSource | LibsvmSource, settings: FitSettings) -> FitR
             notices += doubts.worse_later(task, outcomes, task.decide(trial.hold_out(check)), time.name)
         update(total, "comparing")
         new_ids = _judge_new_ids(trial, model, outcomes, notices)
-        repeats, forecast = _forecast_facts(examples, model, splits[0], outcomes)
-        baselines = repeats | _baselines(trial, model, splits, notices)
+        baselines, backtest = trial.judge_baselines(model, splits, notices), None
+    if examples.time is not None and isinstance(task, Regression):
+        backtest = backtest_of_split(examples, model.series or (), splits[0])
+        baselines = backtest.baselines | baselines
 
     # Without --time, a number's trend is the later rows' to doubt, while classes that follow the date may be a leak.
     trending = time if isinstance(task, Regression) else examples.time
     notices += doubts.leaks(task, examples.cells, truth, copies, trending)
-    if isinstance(task, Classification):
-        model = with_cutoff(model, settings.threshold, task.positive)
-    elif not settings.given("loss", "quantile", "time"):
+    if isinstance(task, Regression) and not settings.given("loss", "quantile", "time"):
         notices += loss_advice(examples.labels)
-    judged_rows = np.concatenate([test for _, test in splits])
-    result = judged(
+    if settings.is_learned:
+        notices += doubts.clearly_better(task, outcomes, baselines)
+    return Report.of(
         model,
-        task.measure(outcomes),
+        task,
+        outcomes,
+        baselines,
+        examples.cells,
+        None if examples.by is None else examples.by[np.concatenate([test for _, test in splits])],
         file=source.name,
         rows=len(truth),
         method=_method(examples, splits)
         + (", each tuned without its held-out rows" if settings.tune else ""),
-        baselines={name: task.measure(baseline) for name, baseline in baselines.items()},
         repeated_rows=int(len(copies) - copies.max() - 1),
-        held_out=outcomes,
         new_ids=new_ids,
-        by=None if examples.by is None else Breakdown.of(examples.by[judged_rows], task, outcomes),
-        sample=some_rows(examples.cells),
+        backtest=backtest,
         notices=notices,
-        **forecast,
     )
-    if settings.is_learned:
-        advice = doubts.clearly_better(task, outcomes, baselines)
-    else:
-        advice = _advice_after_fit(result.report, suits_auto=isinstance(examples.cells, Columns))
-    result.report.notices.extend(advice)
-    return result
 
 
 def _plan(
-    examples: Examples,
-    task: Task,
-    groups: np.ndarray,
-    settings: FitSettings,
-    file: str,
-    notices: list[str],
+    examples: Examples, task: Task, groups: np.ndarray, settings: FitSettings, file: str, notices: list[str]
 ) -> list[Split]:
     """Return the splits on which to judge: folds, or under `--time` the earlier and the later rows."""
     if examples.time is None:
@@ -207,48 +190,3 @@ def _judge_new_ids(
         return None
     notices += doubts.worse_on_new(trial.task, usual, outcomes, column.name)
     return column.name, trial.task.measure(outcomes)
-
-
-def _baselines(
-    trial: Trial, model: TableModel, splits: list[Split], notices: list[str]
-) -> dict[str, Outcomes]:
-    """Return each baseline's outcomes on the splits, by its name in the report."""
-    task = trial.task
-    constraints = getattr(model.estimator, "monotonic_cst", None) or {}
-    with_boosting = trial.settings.is_learned
-    kinds = choose_baselines(
-        task, len(model.columns), constraints, with_boosting=with_boosting, notices=notices
-    )
-    baselines = {name: trial.judge_baseline(baseline, splits) for name, baseline in kinds.items()}
-    if not isinstance(task, Regression):
-        return baselines
-    return baselines | {task.constant_name: trial.judge_constant(splits)}
-
-
-def _forecast_facts(
-    examples: Examples, model: TableModel, split: Split, outcomes: Outcomes
-) -> tuple[dict[str, Outcomes], dict[str, Any]]:
-    """Return the baselines that repeat the past, and the report's fields on a forecast of a number."""
-    if examples.time is None or examples.labels.has_levels:
-        return {}, {}
-    keys, later = key_columns(model, examples.cells), split[1]
-    rates, timeline = backtest_of_split(examples, keys, split)
-    baselines = {
-        name: Outcomes(outcomes.truth, values).weighted(examples.weights[later])
-        for name, values in rates.items()
-    }
-    check = SeriesCheck.of([key[later] for key in keys], outcomes, baselines)
-    return baselines, {"timeline": timeline, "forecast": check}
-
-
-def _advice_after_fit(report: Report, *, suits_auto: bool) -> list[str]:
-    ours, logistic = report.scores, report.baselines["logistic_regression"]
-    assert isinstance(ours, ClassScores) and isinstance(logistic, ClassScores)  # noqa: PT018
-    advice = []
-    if doubts.does_no_better(ours, logistic):
-        advice.append("A logistic regression does as well as this model here, or better.")
-    if suits_auto and ours.accuracy < 1:
-        advice.append(
-            "`kerceptron auto` learns the kernel from the table. It takes longer, and is usually more accurate."
-        )
-    return advice
