@@ -112,7 +112,7 @@ def _accuracy_row(path: Path) -> list[str]:
         peers.append(np.concatenate(right).mean())
     percentages = [f"{accuracy:.1%}" for accuracy in (report.accuracy, *peers)]
     lead = f"{100 * (report.accuracy - peers[0]):+.1f}"
-    return [path.name, f"{report.rows:,}", str(len(report.classes)), *percentages, lead]
+    return [path.name, f"{report.rows:,}", str(len(report.task.classes)), *percentages, lead]
 
 
 def accuracy(paths: list[Path]) -> None:

@@ -71,7 +71,7 @@ def test_a_group_is_held_out_together_and_is_no_input(tmp_path):
     assert fit_file(path, drop="person", gamma=20, C=100).report.accuracy > 0.95
     grouped = fit_file(path, group="person", gamma=20, C=100).report
     assert grouped.accuracy < 0.7
-    assert grouped.categorical == []
+    assert grouped.as_dict()["categorical"] == []
 
 
 def test_neither_scaling_nor_tuning_sees_the_held_out_rows(tmp_path, monkeypatch):

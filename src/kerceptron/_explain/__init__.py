@@ -1,7 +1,7 @@
 """Why a model gave a row its answer: each column's Shapley value, and the most similar training rows."""
 
-from kerceptron._explain.explainer import Explainer, explain
+from kerceptron._explain.explainer import explain
 from kerceptron._explain.explanation import Explanation
 from kerceptron._explain.reasons import Reasons
 
-__all__ = ["Explainer", "Explanation", "Reasons", "explain"]
+__all__ = ["Explanation", "Reasons", "explain"]

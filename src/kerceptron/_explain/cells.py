@@ -60,11 +60,10 @@ def date_cell(seconds: float, tolerance: float = 0.5) -> Cell:
     """
     if not np.isfinite(seconds):
         return None
-    for step, unit in ((86_400, "D"), (3600, "m"), (60, "m"), (1, "s")):
-        rounded = step * round(seconds / step)
-        if abs(rounded - seconds) <= tolerance or step == 1:
-            return str(np.datetime64(rounded, "s").astype(f"M8[{unit}]")).replace("T", " ")
-    return None
+    for step, unit in ((86_400, "D"), (3600, "m"), (60, "m"), (1, "s")):  # noqa: B007
+        if abs((rounded := step * round(seconds / step)) - seconds) <= tolerance:
+            break
+    return str(np.datetime64(rounded, "s").astype(f"M8[{unit}]")).replace("T", " ")
 
 
 def cell_text(cell: Cell) -> str:

@@ -18,7 +18,7 @@ from kerceptron._explain.explanation import Explanation, scaled
 from kerceptron._explain.learned import LearnedSubject
 from kerceptron._explain.liblinear import LiblinearSubject
 from kerceptron._explain.pipeline import PipelineSubject
-from kerceptron._explain.shapley import ALWAYS_EXACT, Game, shapley_values
+from kerceptron._explain.shapley import ALWAYS_EXACT, Game, Steps, shapley_values
 from kerceptron._explain.similar import similar_rows
 from kerceptron._explain.subject import Subject
 from kerceptron._explain.table import TableSubject
@@ -86,6 +86,9 @@ class Explainer:
         self.subject = subject_of(load(model) if isinstance(model, str | os.PathLike) else model)
         self._given, self._output = background, output
         self._walks: Walks | None = None
+        # A learned kernel has quicker ways, unless a pipeline's steps come before it.
+        inner = self.subject.inner if isinstance(self.subject, TableSubject) else self.subject
+        self._learned = inner if isinstance(inner, LearnedSubject) else None
 
     @cached_property
     def _background(self) -> tuple[Matrix, np.ndarray, str]:
@@ -126,7 +129,7 @@ class Explainer:
             prediction=predictions,
             background=words,
             exact=exact,
-            inputs=[{subject.names[j]: cell for j, cell in record.items()} for record in records],
+            inputs=subject.named(records),
             similar=similar_rows(subject, matrix, similar),
         )
 
@@ -134,17 +137,17 @@ class Explainer:
         self, matrix: Matrix, picks: np.ndarray, values: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the Shapley values, and for each row whether they are exact."""
-        subject, (background, usual, _) = self.subject, self._background
+        subject, learned, (background, usual, _) = self.subject, self._learned, self._background
         count, width = matrix.shape[0], len(subject.names)
-        require_memory(
-            8 * count * width, f"A table of {count:,} x {width:,} contributions", "Explain fewer rows."
-        )
-        if self._given is None and (shares := subject.additive_contributions(matrix, picks)) is not None:
-            return shares, np.ones(count, bool)
+        table = f"A table of {count:,} x {width:,} contributions"
+        require_memory(8 * count * width, table, "Explain fewer rows.")
+        if learned and self._given is None and not len(learned.function.kernel_term.support):
+            return learned.additive_contributions(matrix, picks), np.ones(count, bool)
         if sparse.issparse(matrix) != sparse.issparse(background):
             matrix, background = sparse.csr_array(matrix), sparse.csr_array(background)
-        if self._walks is None and count >= _ROWS_WORTH_WALKS and width > ALWAYS_EXACT:
-            self._walks = subject.walks(background)
+        wants_walks = self._walks is None and count >= _ROWS_WORTH_WALKS and width > ALWAYS_EXACT
+        if wants_walks and learned and Walks.suits(learned.function, len(background)):
+            self._walks = Walks(learned.function, background)
         walks, contributions, exact = self._walks, np.empty((count, width)), np.empty(count, bool)
 
         def solve(i: int) -> None:
@@ -153,8 +156,8 @@ class Explainer:
             def function(blends: Matrix) -> np.ndarray:
                 return subject.outputs(blends)[:, pick]
 
-            def shortcut(*steps: np.ndarray) -> np.ndarray | None:
-                scores = walks.scores(row[0], *steps) if walks else None
+            def shortcut(steps: Steps) -> np.ndarray | None:
+                scores = walks.scores(row[0], steps) if walks else None
                 return None if scores is None else subject.outputs_of_scores(scores)[:, pick]
 
             game = Game(function, row, values[i], background, usual[:, pick], subject.sources, shortcut)
@@ -177,7 +180,5 @@ class Explainer:
                     return np.full(count, place)
         if not classes and outputs == 1:
             raise ValueError(f"The model has no classes and one output, so there is no {wanted!r} to pick.")
-        kind = "class" if classes else "output"
-        raise ValueError(
-            f"The model has no {kind} {wanted!r} to explain. It has {listing(map(str, choices))}."
-        )
+        kind, known = "class" if classes else "output", listing(map(str, choices))
+        raise ValueError(f"The model has no {kind} {wanted!r} to explain. It has {known}.")

@@ -72,7 +72,7 @@ class Explanation:
         }
 
     def _by_size(self, row: int) -> list[int]:
-        return list(np.argsort(-np.abs(self.contributions[row]), kind="stable").tolist())
+        return np.argsort(-np.abs(self.contributions[row]), kind="stable").tolist()
 
     def amount(self, row: int, number: float, sign: str = "") -> str:
         """Return a number of this row's explanation as text, with the decimals that suit them all."""
@@ -117,19 +117,15 @@ class Explanation:
         if similar[0].target is not None:
             targets = (str(like.target) if self.task == "classify" else like.target for like in similar)
             lines.append(["Label", *map(cell_text, targets)])
-        lines += [
-            [name, *(cell_text(like.inputs.get(name, 0.0)) for like in similar)]
-            for name in known[:_COMPARED_COLUMNS]
-        ]
+        for name in known[:_COMPARED_COLUMNS]:
+            lines.append([name, *(cell_text(like.inputs.get(name, 0.0)) for like in similar)])
         return align(lines)
 
     def __str__(self) -> str:
         if (count := len(self.value)) == 1:
             return self._text(0)
-        parts = [
-            f"== Row {row + 1} of {count:,}\n{self._text(row)}" for row in range(min(count, _PRINTED_ROWS))
-        ]
-        return "\n\n".join(parts)
+        shown = range(min(count, _PRINTED_ROWS))
+        return "\n\n".join(f"== Row {row + 1} of {count:,}\n{self._text(row)}" for row in shown)
 
     def __repr__(self) -> str:
         return f"<Explanation of the {self.quantity} for {counted(len(self.value), 'row')}>"

@@ -6,14 +6,12 @@ import numpy as np
 
 from kerceptron._core.estimator import Estimator, checked_rows
 from kerceptron._data.columns import Columns
-from kerceptron._explain.additive import shares_of_effects
 from kerceptron._explain.cells import Cell, Record, column_records, date_cell, roundest
+from kerceptron._explain.shapley import shares_of_effects
 from kerceptron._explain.subject import Subject
-from kerceptron._explain.walks import Walks
 from kerceptron._learned.model.additive import CurveTerm
 from kerceptron._learned.model.encoders import CategoryEncoder, LevelEncoder, NumberEncoder
 from kerceptron._learned.model.function import EncodedRows, LearnedFunction
-from kerceptron._runtime.config import current_device
 from kerceptron.kernels._engine import Matrix
 
 
@@ -21,22 +19,21 @@ class LearnedSubject(Subject):
     def __init__(self, estimator: Estimator) -> None:
         super().__init__(estimator)
         assert isinstance(self.fitted.function, LearnedFunction)
-        self._function = self.fitted.function
-        self._lift = lift = self._function.lift
-        self._outputs = len(self._function.intercept)
-        self.sources = np.concatenate(
-            [lift.sources, lift.sources, np.arange(len(lift.kinds)).repeat(self._outputs)]
-        )
+        self.function = self.fitted.function
+        self._lift = lift = self.function.lift
+        self._outputs = len(self.function.intercept)
+        of_effects = np.arange(len(lift.kinds)).repeat(self._outputs)
+        self.sources = np.concatenate([lift.sources, lift.sources, of_effects])
 
     def read(self, data: Any) -> tuple[Matrix, list[Record]]:
         columns: Columns = checked_rows(self.estimator, data, self.fitted)
-        return self._function.map_rows(columns, self._matrix_of), column_records(columns)
+        return self.function.map_rows(columns, self._matrix_of), column_records(columns)
 
     def matrix(self, data: Any) -> Matrix:
-        return self._function.map_rows(checked_rows(self.estimator, data, self.fitted), self._matrix_of)
+        return self.function.map_rows(checked_rows(self.estimator, data, self.fitted), self._matrix_of)
 
     def _matrix_of(self, rows: EncodedRows) -> np.ndarray:
-        effects = self._function.effects(rows)
+        effects = self.function.effects(rows)
         return np.hstack([self._lift.bend(rows.features), effects.reshape(len(effects), -1)])
 
     def features(self, matrix: Matrix) -> Matrix:
@@ -46,47 +43,33 @@ class LearnedSubject(Subject):
         return matrix[:, 2 * self._lift.width :].reshape(len(matrix), -1, self._outputs)
 
     def _scores(self, matrix: Matrix) -> np.ndarray:
-        term = self._function.kernel_term
+        term = self.function.kernel_term
         kernel = term.scores(self.features(matrix)) if len(term.support) else term.intercept
-        return self._function.link(kernel + self._effects(matrix).sum(axis=1))
+        return self.function.link(kernel + self._effects(matrix).sum(axis=1))
 
-    def additive_contributions(self, matrix: Matrix, picks: np.ndarray) -> np.ndarray | None:
-        if len((function := self._function).kernel_term.support):
-            return None
+    def additive_contributions(self, matrix: Matrix, picks: np.ndarray) -> np.ndarray:
+        """Return the contributions against `neutral`, for a model that is a sum of its columns' effects."""
 
         def answer(sums: np.ndarray) -> np.ndarray:
-            return self.outputs_of_scores(function.link(function.intercept + sums))[
-                np.arange(len(sums)), picks
-            ]
+            outputs = self.outputs_of_scores(self.function.link(self.function.intercept + sums))
+            return outputs[np.arange(len(sums)), picks]
 
         return shares_of_effects(self._effects(matrix), answer)
 
     def neutral(self) -> tuple[Matrix, str]:
         return np.zeros((1, len(self.sources))), "a row in which every column has its mean effect"
 
-    def walks(self, background: Matrix) -> Walks | None:
-        is_usable = (
-            len(self._function.kernel_term.support)
-            and current_device() == "cpu"
-            and Walks.suits(self._function, len(background))
-        )
-        return Walks(self._function, background) if is_usable else None
-
     def stored_rows(self, positions: np.ndarray) -> Matrix:
-        features = self._lift.unbend(self._function.kernel_term.vectors[positions])[0]
+        features = self._lift.unbend(self.function.kernel_term.vectors[positions])[0]
         return self._matrix_of(EncodedRows(self._lift, None, features))
 
     def stored_records(self, positions: np.ndarray) -> list[Record]:
         lift = self._lift
         records: list[Record] = [{} for _ in positions]
-        features, errors = lift.unbend(self._function.kernel_term.vectors[positions])
+        features, errors = lift.unbend(self.function.kernel_term.vectors[positions])
         # The lift does not keep a column that has a direction, though it varies.
-        unknown = {
-            feature
-            for term in self._function.additive_terms
-            if isinstance(term, CurveTerm)
-            for feature in term.features
-        } - set(lift.kept)
+        curves = (term for term in self.function.additive_terms if isinstance(term, CurveTerm))
+        unknown = {feature for term in curves for feature in term.features} - set(lift.kept)
         for column, (encoder, start) in enumerate(zip(lift.encoders, lift.starts, strict=False)):
             for record, found, error in zip(records, features[start:].T, errors[start], strict=True):
                 if isinstance(encoder, CategoryEncoder):

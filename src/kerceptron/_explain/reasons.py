@@ -25,13 +25,13 @@ class Reasons:
             )
         self._explain, self._count, self._scale = Explainer(model), count, scale
 
-    def columns(self, cells: Cells) -> list[list[str]]:
-        """Return `count` lists with a text for each row, such as "plan = monthly (+0.214)"."""
+    def __call__(self, cells: Cells) -> dict[str, list[str]]:
+        """Return the columns by name, with a text for each row, such as "plan = monthly (+0.214)"."""
         rows, step = [], max(1, _CELLS_AT_ONCE // len(self._explain.subject.names))
         for start in range(0, len(cells), step):
             found = scaled(self._explain(cells.take(slice(start, start + step))), self._scale)
             rows += [self._texts(found, row) for row in range(len(found.value))]
-        return [[texts[place] for texts in rows] for place in range(self._count)]
+        return {f"reason_{place + 1}": [texts[place] for texts in rows] for place in range(self._count)}
 
     def _texts(self, found: Explanation, row: int) -> list[str]:
         amounts = found.contributions[row]

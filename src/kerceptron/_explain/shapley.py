@@ -19,6 +19,12 @@ ALWAYS_EXACT, _EXACT_BLENDS = 6, 4096
 # Otherwise, at least this many orders are walked, each forwards and backwards.
 _ORDERS = 64
 _CELLS_AT_ONCE = 2**20
+# The quadrature of `shares_of_effects`, and the step of its derivatives.
+_NODES, _STEP = 16, 1e-4
+
+Steps = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""`partners`, `columns` and `firsts`. Step s takes `columns[s]` from the explained row. Where `firsts[s]`, it starts
+a new walk from background row `partners[s]`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +37,7 @@ class Game:
     row, value : the explained row, of shape (1, n_features), and the function there.
     background, background_values : the rows to compare it with, and the function there.
     sources : the column that each feature belongs to.
-    shortcut : a quicker way to the function along walks, which takes the steps as `Walks.scores` does. It may
-        decline with None.
+    shortcut : a quicker way to the function after each step of some walks. It may decline with None.
     """
 
     function: Callable[[Matrix], np.ndarray]
@@ -41,7 +46,7 @@ class Game:
     background: Matrix
     background_values: np.ndarray
     sources: np.ndarray
-    shortcut: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray | None] | None = None
+    shortcut: Callable[[Steps], np.ndarray | None] | None = None
 
 
 def shapley_values(game: Game, column_count: int) -> tuple[np.ndarray, bool]:
@@ -60,9 +65,10 @@ def shapley_values(game: Game, column_count: int) -> tuple[np.ndarray, bool]:
         rows, features = differs.nonzero()
         changes = np.zeros((len(differs), len(columns)), bool)
         changes[rows, places[features]] = True
-        values[columns] = (
-            _over_subsets(game, places, changes) if is_exact else _over_orders(game, places, changes, columns)
-        )
+        if is_exact:
+            values[columns] = _over_subsets(game, places, changes)
+        else:
+            values[columns] = _over_orders(game, places, changes, columns)
     return values, is_exact
 
 
@@ -136,7 +142,7 @@ def _over_orders(game: Game, places: np.ndarray, changes: np.ndarray, columns: n
     inner = np.flatnonzero(walks[1:] == walks[:-1])  # A walk's last step arrives at the row itself.
     after = np.full(len(walks), game.value)
     steps = partners[walks], columns[orders[walks, turns]], np.diff(walks, prepend=-1) > 0
-    if game.shortcut is not None and (quick := game.shortcut(*steps)) is not None:
+    if game.shortcut is not None and (quick := game.shortcut(steps)) is not None:
         after[inner] = quick[inner]
     else:
         after[inner] = _blend_values(
@@ -145,3 +151,22 @@ def _over_orders(game: Game, places: np.ndarray, changes: np.ndarray, columns: n
     before = game.background_values[partners[walks]]
     before[inner + 1] = after[inner]
     return np.bincount(orders[walks, turns], after - before, count) / len(orders)
+
+
+def shares_of_effects(effects: np.ndarray, answer: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Return each column's part of the change in `answer` from an average row, whose effects are all 0.
+
+    `effects` has shape (n_rows, n_columns, n_outputs), and `answer` takes one sum of them for each row. All the
+    effects grow from 0 together, and each earns the answer's mean slope on the way: these are Aumann-Shapley
+    values. With one output, the change is simply shared in proportion to the effects.
+    """
+    sums = effects.sum(axis=1)
+    slopes, (nodes, weights) = np.zeros_like(sums), np.polynomial.legendre.leggauss(_NODES)
+    for share, weight in zip((nodes + 1) / 2, weights / 2, strict=True):
+        for output, step in enumerate(_STEP * np.eye(sums.shape[1])):
+            rise = answer(share * sums + step) - answer(share * sums - step)
+            slopes[:, output] += weight * rise / (2 * _STEP)
+    # What the quadrature missed goes along the path, so that the parts add up exactly.
+    missed, lengths = answer(sums) - answer(0 * sums) - (slopes * sums).sum(axis=1), (sums**2).sum(axis=1)
+    slopes += sums * np.divide(missed, lengths, out=np.zeros_like(missed), where=lengths > 1e-20)[:, None]
+    return np.asarray(np.einsum("ijk,ik->ij", effects, slopes))

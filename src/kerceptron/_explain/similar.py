@@ -35,12 +35,11 @@ def similar_rows(subject: Subject, matrix: Matrix, count: int) -> list[list[Simi
     """Return up to `count` for each row, the most similar first. A linear function holds none."""
     if (expansion := subject.expansion) is None or not (count := min(count, len(expansion.support))):
         return [[] for _ in range(matrix.shape[0])]
+    kernel = expansion.kernel
 
     def cosines(rows: Matrix, vectors: Matrix) -> np.ndarray:
-        values = validated.prepare(expansion.kernel, rows).matrix(vectors).T
-        left, right = (
-            np.sqrt(np.abs(validated.diagonal(expansion.kernel, side))) for side in (rows, vectors)
-        )
+        values = validated.prepare(kernel, rows).matrix(vectors).T
+        left, right = (np.sqrt(np.abs(validated.diagonal(kernel, side))) for side in (rows, vectors))
         return np.asarray(values / np.outer(left, right).clip(min=np.finfo(values.dtype).tiny))
 
     found: list[list[SimilarRow]] = []
@@ -49,10 +48,6 @@ def similar_rows(subject: Subject, matrix: Matrix, count: int) -> list[list[Simi
         nearest = np.argsort(-values, axis=1, kind="stable")[:, :count]
         places, similarities = nearest.ravel(), np.take_along_axis(values, nearest, axis=1).ravel()
         parts = expansion.support[places].tolist(), similarities.tolist(), subject.stored_targets(places)
-        inputs = (
-            {subject.names[j]: cell for j, cell in record.items()}
-            for record in subject.stored_records(places)
-        )
-        rows = list(map(SimilarRow, *parts, inputs))
+        rows = list(map(SimilarRow, *parts, subject.named(subject.stored_records(places))))
         found += [rows[first : first + count] for first in range(0, len(rows), count)]
     return found

@@ -9,8 +9,7 @@ from kerceptron._core.estimator import Estimator, checked_rows, fitted_state
 from kerceptron._core.functions.expansion import KernelExpansion
 from kerceptron._core.functions.pairwise import PairwiseExpansion
 from kerceptron._core.regressor import Regressor
-from kerceptron._explain.cells import Record, matrix_records
-from kerceptron._explain.walks import Walks
+from kerceptron._explain.cells import Cell, Record, matrix_records
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._foreign import Precomputed
 
@@ -50,6 +49,9 @@ class Subject:
         matrix = self.matrix(data)
         return matrix, matrix_records(matrix)
 
+    def named(self, records: list[Record]) -> list[dict[str, Cell]]:
+        return [{self.names[j]: cell for j, cell in record.items()} for record in records]
+
     def matrix(self, data: Any) -> Matrix:
         return checked_rows(self.estimator, data, self.fitted)
 
@@ -76,14 +78,6 @@ class Subject:
     def _scores(self, matrix: Matrix) -> np.ndarray:
         return self.fitted.function.scores_of_features(self.features(matrix))
 
-    def walks(self, background: Matrix) -> Walks | None:
-        """Return a quicker way to score many walks from these rows, where the model has one."""
-        return None
-
-    def additive_contributions(self, matrix: Matrix, picks: np.ndarray) -> np.ndarray | None:
-        """Return the contributions against `neutral`, if the model is a sum of its columns' effects."""
-        return None
-
     def stored_rows(self, positions: np.ndarray) -> Matrix | None:
         """Return these vectors of the expansion as rows of the matrix, or None if there is no way back."""
         assert self.expansion is not None
@@ -108,9 +102,8 @@ class Subject:
             targets = np.repeat(np.arange(len(self.classes)), self.expansion.counts)
         if targets is None:
             return [None] * len(positions)
-        return [
-            self.classes[int(target)] if self.classes else target for target in targets[positions].tolist()
-        ]
+        found = targets[positions].tolist()
+        return [self.classes[int(place)] for place in found] if self.classes else found
 
     def neutral(self) -> tuple[Matrix, str]:
         """Return the background of a model that holds no rows, and what it is in words."""
@@ -118,7 +111,7 @@ class Subject:
 
 
 class Wrapper(Subject):
-    """A subject whose inputs pass through something else before they reach `inner`."""
+    """A subject that reads its rows in another way, and then answers as `inner` does."""
 
     def __init__(self, inner: Subject) -> None:
         vars(self).update(vars(inner))

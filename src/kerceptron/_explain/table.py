@@ -8,7 +8,6 @@ from scipy import sparse
 from kerceptron._data.columns.column import SECONDS_A_DAY
 from kerceptron._explain.cells import Record, column_records, date_cell, matrix_records, roundest
 from kerceptron._explain.subject import Subject, Wrapper
-from kerceptron._explain.walks import Walks
 from kerceptron._table_model.answers import names_matched
 from kerceptron._table_model.cells import Cells, SparseCells
 from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding
@@ -25,18 +24,19 @@ class TableSubject(Wrapper):
         super().__init__(inner)
         self._model, encoding = model, model.encoding
         self.names, self.exposure = list(encoding.kinds), model.exposure
-        self._widths = np.ones(len(self.names), np.intp)
-        if isinstance(encoding, ColumnEncoding):
-            self._widths[len(self.names) - len(encoding.categories) :] = [
-                len(column.levels) for column in encoding.categories
-            ]
+        categories = encoding.categories if isinstance(encoding, ColumnEncoding) else ()
+        self._widths = np.array(
+            [1] * (len(self.names) - len(categories)) + [len(c.levels) for c in categories]
+        )
         self.sources = np.repeat(np.arange(len(self.names)), self._widths)[inner.sources]
         self.classes = model.labels.tolist() if inner.classes else []
         self.positive = model.positive_position
 
     def read(self, data: Any) -> tuple[Matrix, list[Record]]:
-        cells = self.cells(data)
-        return self.matrix(cells), self._records(cells)
+        if isinstance(cells := self.cells(data), SparseCells):
+            assert isinstance(self._model.encoding, SparseEncoding)
+            return self.matrix(cells), matrix_records(cells.matrix[:, self._model.encoding.columns])
+        return self.matrix(cells), column_records(cells.named[name] for name in self.names)
 
     def matrix(self, data: Any) -> Matrix:
         with names_matched():
@@ -48,22 +48,10 @@ class TableSubject(Wrapper):
         [cells] = read_cells(self._model, data, None, whole=True)
         return cells
 
-    def _records(self, cells: Cells) -> list[Record]:
-        if isinstance(cells, SparseCells):
-            assert isinstance(self._model.encoding, SparseEncoding)
-            return matrix_records(cells.matrix[:, self._model.encoding.columns])
-        return column_records(cells.named[name] for name in self.names)
-
     def predicted(self, matrix: Matrix) -> np.ndarray:
         if self._model.threshold is None:
             return super().predicted(matrix)
         return decide(self.outputs(matrix), self.positive, self._model.threshold)
-
-    def walks(self, background: Matrix) -> Walks | None:
-        return self.inner.walks(background)
-
-    def additive_contributions(self, matrix: Matrix, picks: np.ndarray) -> np.ndarray | None:
-        return self.inner.additive_contributions(matrix, picks)
 
     def stored_rows(self, positions: np.ndarray) -> Matrix | None:
         return self.inner.stored_rows(positions)
@@ -71,9 +59,7 @@ class TableSubject(Wrapper):
     def stored_targets(self, positions: np.ndarray) -> list[Any]:
         if self.exposure is None or self.expansion is None:
             return super().stored_targets(positions)
-        return [
-            (self._model.held_labels or {}).get(row) for row in self.expansion.support[positions].tolist()
-        ]
+        return list(map((self._model.held_labels or {}).get, self.expansion.support[positions].tolist()))
 
     def stored_records(self, positions: np.ndarray) -> list[Record]:
         records, encoding = self.inner.stored_records(positions), self._model.encoding
@@ -99,16 +85,13 @@ class TableSubject(Wrapper):
 
     def neutral(self) -> tuple[Matrix, str]:
         encoding = self._model.encoding
-        if (
-            not isinstance(encoding, ColumnEncoding)
-            or encoding.scales is None
-            or np.isnan([number.fill for number in encoding.scales]).any()
-        ):
+        scales = encoding.scales if isinstance(encoding, ColumnEncoding) else None
+        if scales is None or np.isnan([number.fill for number in scales]).any():
             return self.inner.neutral()  # LIBSVM rows, or a model fitted in Python: neither is centred.
         row = np.repeat(1 / self._widths, self._widths)[None]
-        row[:, : len(encoding.scales)] = 0
+        row[:, : len(scales)] = 0
         words = "a row with each number at its training mean"
-        if encoding.categories:
+        if len(scales) < len(self.names):
             words += ", and all categories alike"
         return sparse.csr_array(row) if encoding.stays_sparse else row, words
 

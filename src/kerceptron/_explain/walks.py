@@ -10,8 +10,10 @@ So a step divides out the background row's factor and multiplies in the explaine
 import numpy as np
 
 from kerceptron._core.functions.expansion import KernelExpansion
+from kerceptron._explain.shapley import Steps
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._runtime.compile import compiled
+from kerceptron._runtime.config import current_device
 from kerceptron.kernels._engine import formulas
 
 _MOST_BYTES = 2**29
@@ -49,12 +51,10 @@ class Walks:
 
     @staticmethod
     def suits(function: LearnedFunction, rows: int) -> bool:
-        """Return whether every row meets the same vectors, and their factors fit in memory."""
+        """Return whether every row meets the same vectors, on the CPU, and their factors fit in memory."""
         term = function.kernel_term
-        return (
-            type(term) is KernelExpansion
-            and 16 * rows * len(function.lift.kinds) * len(term.support) <= _MOST_BYTES
-        )
+        size = 16 * rows * len(function.lift.kinds) * len(term.support)
+        return type(term) is KernelExpansion and 0 < size <= _MOST_BYTES and current_device() == "cpu"
 
     def _column_parts(self, row: np.ndarray) -> np.ndarray:
         """Return each column's part hⱼ of the row's h, in shape (n_columns, width)."""
@@ -68,32 +68,18 @@ class Walks:
         distances[levels] = formulas.mismatch(np, self._G[levels], g[levels])
         return np.asarray((2 * parts).astype(self._real) @ self._H - self._members @ distances)
 
-    def scores(
-        self, row: np.ndarray, partners: np.ndarray, columns: np.ndarray, firsts: np.ndarray
-    ) -> np.ndarray | None:
-        """Return the function after each step, or None where the product could leave the range of floats.
-
-        Step s takes `columns[s]` from `row`. Where `firsts[s]`, it starts anew from background row `partners[s]`.
-        """
+    def scores(self, row: np.ndarray, steps: Steps) -> np.ndarray | None:
+        """Return the function after each step, or None where the product could leave the range of floats."""
+        partners, columns, firsts = steps
         row, effects = np.split(row, [2 * self._width])
         parts = self._column_parts(row)
         exponents = self._exponents(row, parts)
-        before, after = _squared_lengths(self._parts, parts, partners, columns, firsts)
+        before, after = _squared_lengths(self._parts, parts, steps)
         farthest = self._l1_span + (np.sqrt(max(before.max(), after.max())) + self._radius) ** 2
         if farthest > _FARTHEST or max(self._largest, np.abs(exponents).max()) > _LARGEST_FACTOR:
             return None
         scales, order = np.exp(before - after).astype(self._real), np.argsort(partners, kind="stable")
-        sums = _walk(
-            self._starts,
-            self._inverses,
-            np.exp(exponents),
-            self._dual,
-            scales,
-            partners,
-            columns,
-            firsts,
-            order,
-        )
+        sums = _walk(self._starts, self._inverses, np.exp(exponents), self._dual, scales, steps, order)
         changes = effects.reshape(self._effects.shape[1:])[columns] - self._effects[partners, columns]
         totals, walk_starts = changes.cumsum(axis=0), np.flatnonzero(firsts)[firsts.cumsum() - 1]
         additive = self._effects.sum(axis=1)[partners] + totals - (totals - changes)[walk_starts]
@@ -101,11 +87,10 @@ class Walks:
 
 
 @compiled()
-def _squared_lengths(
-    background: np.ndarray, own: np.ndarray, partners: np.ndarray, columns: np.ndarray, firsts: np.ndarray
-) -> np.ndarray:
-    """Return |h|² before and after each step."""
-    lengths, h = np.zeros((2, len(partners))), np.zeros(own.shape[1])
+def _squared_lengths(background: np.ndarray, parts: np.ndarray, steps: Steps) -> np.ndarray:
+    """Return |h|² before and after each step, from the `parts` of the explained row and of the background's."""
+    partners, columns, firsts = steps
+    lengths, h = np.zeros((2, len(partners))), np.zeros(parts.shape[1])
     for step in range(len(partners)):
         theirs = background[partners[step]]
         for k in range(len(h)):
@@ -114,7 +99,7 @@ def _squared_lengths(
                 for column in range(len(theirs)):
                     h[k] += theirs[column, k]
             lengths[0, step] += h[k] ** 2
-            h[k] += own[columns[step], k] - theirs[columns[step], k]
+            h[k] += parts[columns[step], k] - theirs[columns[step], k]
             lengths[1, step] += h[k] ** 2
     return lengths
 
@@ -126,12 +111,11 @@ def _walk(
     factors: np.ndarray,
     dual: np.ndarray,
     scales: np.ndarray,
-    partners: np.ndarray,
-    columns: np.ndarray,
-    firsts: np.ndarray,
+    steps: Steps,
     order: np.ndarray,
 ) -> np.ndarray:
     """Return `dual @ kernel` after each step. `order` keeps together the walks that share a background row."""
+    partners, columns, firsts = steps
     sums, values = np.zeros((len(partners), len(dual))), np.empty(_BLOCK, dual.dtype)
     for first in range(0, dual.shape[1], _BLOCK):
         last = min(first + _BLOCK, dual.shape[1])

@@ -97,7 +97,7 @@ def rank_outliers(
     order = np.argsort(-scores, kind="stable")[:top]
 
     added: Answers = {"row": order + 1, "score": scores[order].round(6) + 0.0}  # Not -0.
-    added |= reason_columns(model, reasons, scale)(cells.take(order))
+    added.update(reason_columns(model, reasons, scale)(cells.take(order)))
     with open_sheet(output) as sheet:
         sheet.write_columns(copied_columns(rows.take(order), carried, added) | added)
     sampled = f", against a sample of {len(sample):,}" if len(sample) < len(cells) else ""

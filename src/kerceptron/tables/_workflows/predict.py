@@ -1,7 +1,7 @@
 """Predicting on a file of any length, in its own order."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TextIO
 
 import numpy as np
@@ -72,7 +72,7 @@ def predict_file(
             cells = matcher.cells(chunk)
             is_plain = not probabilities and interval is None
             prediction = predict_values(fitted, cells) if is_plain else predict_cells(fitted, cells, interval)
-            added = _answers(fitted, prediction, probabilities) | explain(cells)
+            added = {**_answers(fitted, prediction, probabilities), **explain(cells)}
             sheet.write_columns(copied_columns(chunk, carried, added) | added)
             rows += len(chunk)
             update(rows, f"{rows:,} rows")
@@ -106,7 +106,9 @@ def copied_columns(rows: Table | SparseRows, names: list[str], added: Answers) -
     return {f"input_{name}" if name in added else name: rows.text(name) for name in names}
 
 
-def reason_columns(model: TableModel, count: int, scale: float = 1.0) -> Callable[[Cells], Answers]:
+def reason_columns(
+    model: TableModel, count: int, scale: float = 1.0
+) -> Callable[[Cells], Mapping[str, list[str]]]:
     """Return what makes `count` columns of reasons for some rows, with their amounts times `scale`."""
     if count < 0:
         raise ValueError(f"--reasons cannot be negative, as {count} is.")
@@ -114,8 +116,7 @@ def reason_columns(model: TableModel, count: int, scale: float = 1.0) -> Callabl
         return lambda cells: {}
     from kerceptron._explain import Reasons
 
-    reasons = Reasons(model, count, scale)
-    return lambda cells: {f"reason_{place}": texts for place, texts in enumerate(reasons.columns(cells), 1)}
+    return Reasons(model, count, scale)
 
 
 def _answers(model: TableModel, prediction: Prediction, probabilities: bool) -> Answers:
