@@ -236,7 +236,7 @@ class Matcher:
             )
         if self._ignored:
             notices.append(f"Ignored {counted(self._ignored, 'value')} at indices that training never saw.")
-        tested = important_columns(self._shares) if self._shares else range(len(self._tallies))
+        tested = set(important_columns(self._shares) if self._shares else range(len(self._tallies)))
         unlike = {}
         for position, tally in enumerate(self._tallies):
             if (name := tally.profile.name) in self._later_dates:

@@ -43,6 +43,7 @@ class Table:
     """More rows of the same file, which may show how it writes numbers and dates where these do not."""
     declared_levels: dict[str, list[str]] = field(default_factory=dict)
     """Words such as NA that the file lists among a category's levels."""
+    _judged: dict[str, pa.Array] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -87,12 +88,10 @@ class Table:
 
     def doubtful_codes(self, column: str) -> list[str]:
         """Return two cells such as 1.1 and 1.10 from a column of numbers, unless they are plainly one number."""
-        cells, top = self.cells[column], self.cells[column][:_SAMPLE_ROWS]
-        may_be_codes = cells.type == TEXT and not seldom_repeat(len(top.unique()), len(top))
-        if self.options.decimal or not may_be_codes or b"." not in characters_of(cells):
+        if self.options.decimal or (cells := self._without_repeats(column)) is self.cells[column]:
             return []
-        twins = lookalikes.codes_alike(counts := counts_of(cells))
-        if twins and lookalikes.are_measured(column, counts, twins):
+        twins = lookalikes.codes_alike(cells.to_pylist() if b"." in characters_of(cells) else [])
+        if twins and lookalikes.are_measured(column, counts_of(self.cells[column]), twins):
             self._note_cells(column, twins[:2], "read as one number. If they are codes, give --categorical")
             return []
         return twins[:2]
@@ -102,8 +101,8 @@ class Table:
         cells, declared = self._column(column), self.declared.get(column, "")
         if cells.type != TEXT:
             return ColumnType("empty" if pc.all(cells.is_null(nan_is_null=True)).as_py() else "number")
-        values = numerals.parse_plain(cells)
-        if values is None and dates.parse_iso(cells) is not None:
+        values = numerals.parse_plain(spellings := self._without_repeats(column))
+        if values is None and dates.parse_iso(spellings) is not None:
             first_year = self.options.first_year or dates.find_first_year(cells[:_SAMPLE_ROWS], None)
             return ColumnType("date", first_year=first_year, zone=dates.zone_of(cells, declared))
         if declared == "number" if values is None else not np.isnan(values).all():
@@ -172,6 +171,14 @@ class Table:
         if column not in self.cells:
             raise ValueError(f"{self.name} has no column {quoted(column)}.")
         return self.cells[column]
+
+    def _without_repeats(self, column: str) -> pa.Array:
+        """Return the distinct cells if they are text that repeats, which is quicker to judge; else all the cells."""
+        if column not in self._judged:
+            cells, top = self.cells[column], self.cells[column][:_SAMPLE_ROWS]
+            repeats = cells.type == TEXT and not seldom_repeat(len(top.unique()), len(top))
+            self._judged[column] = cells.unique() if repeats else cells
+        return self._judged[column]
 
     @contextmanager
     def _locating(self, column: str) -> Iterator[None]:
@@ -252,7 +259,7 @@ class Table:
         """Return whether the cells are repeating strings of digits, some with a leading zero, as postcodes are."""
         if self.cells[column].type != TEXT:
             return False
-        cells = pc.ascii_trim_whitespace(self.cells[column])
+        cells = pc.ascii_trim_whitespace(self._without_repeats(column))
         padded = cells.filter(pc.starts_with(cells, "0"))
         if not pc.any(pc.and_(pc.ascii_is_decimal(padded), pc.not_equal(padded, "0"))).as_py():
             return False
@@ -262,7 +269,7 @@ class Table:
 
     def _mark_to_store(self, column: str) -> str | None:
         """Return the decimal mark that a model should remember for the column, or None if the file shows none."""
-        if self.separator == ";" or _has_commas(self.cells[column]):
+        if self.separator == ";" or _has_commas(self._without_repeats(column)):
             return self._decimal_mark(column, None)
         # A point is what any program writes, so it says nothing about the user's next spreadsheet.
         return "," if self.separator is None and self._decimal_mark(column, None) == "," else None
