@@ -10,8 +10,7 @@ from typing import Annotated, Any, TextIO, get_args
 import typer
 
 from kerceptron._runtime.config import config_context
-from kerceptron._table_model.options import MACHINE
-from kerceptron._table_model.settings import DEFAULTS, OPTIONS, FitSettings, typed_flag
+from kerceptron._table_model.settings import DEFAULTS, MACHINE, OPTIONS, FitSettings, typed_flag
 
 READING = "Reading, where the file leaves it open"
 

@@ -9,8 +9,7 @@ import typer
 from kerceptron._cli import options as shared
 from kerceptron._cli.console import notify, print_report, print_result, show_progress
 from kerceptron._cli.options import AsJson, DataFile, ModelFile, SheetOutput, option, switch
-from kerceptron._table_model.options import COLUMNS
-from kerceptron._table_model.settings import MODELS, OPTIONS, FitSettings
+from kerceptron._table_model.settings import COLUMNS, MODELS, OPTIONS, FitSettings
 
 Ids = Annotated[list[str] | None, option("COLUMN", "Copy a column over. May be repeated.", flag="--id")]
 Reasons = Annotated[int, option("N", "Add each row's N weightiest columns.")]

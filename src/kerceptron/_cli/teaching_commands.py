@@ -10,7 +10,7 @@ from kerceptron._cli import options as shared
 from kerceptron._cli.console import notify
 from kerceptron._cli.options import Command, option, switch
 from kerceptron._runtime.terminal import printable
-from kerceptron._table_model.options import COLUMNS, MODEL
+from kerceptron._table_model.settings import COLUMNS, MODEL
 
 _RUN = "The run"
 _KINDS = "boundary, lift, matrix, kernels, curve, confusion or gif."

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,20 @@ from kerceptron._data.columns.messages import listing as listing
 from kerceptron._runtime.terminal import printable
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+class Private(str):
+    """A notice that may quote a cell, an extreme or a path. A page, which is passed on, shows only its `summary`."""
+
+    summary: str | None = None
+
+
+def private(notices: Iterable[str], summary: str | None = None) -> list[str]:
+    """Mark notices for the terminal alone. Those of the readers and of the estimators all count as such."""
+    marked = list(map(Private, notices))
+    for notice in marked:
+        notice.summary = summary
+    return list(marked)
 
 
 def is_number(text: str) -> bool:

@@ -7,10 +7,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from scipy import sparse
 
-from kerceptron._data.columns import Column, Columns, ColumnType
+from kerceptron._data.columns import Column, Columns, ColumnType, Profile
 from kerceptron._data.columns.column import SECONDS_A_DAY
 from kerceptron._data.columns.levels import recode
-from kerceptron._data.columns.profile import Profile
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.saved import Array, Indices, Sizes, require, within
 from kerceptron._table_model.cells import Cells, SparseCells

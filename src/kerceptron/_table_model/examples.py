@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._data.columns import Column, Columns
+from kerceptron._data.columns import Column, Columns, Profile
 from kerceptron._data.columns.levels import merge_case
-from kerceptron._data.columns.profile import Profile
 from kerceptron._data.reading import SparseRows, Table
 from kerceptron._data.words import listing
 from kerceptron._table_model.cells import Cells

@@ -6,12 +6,11 @@ from dataclasses import replace
 from kerceptron._data.columns import Column, Columns, ColumnType
 from kerceptron._data.columns.levels import merge_case
 from kerceptron._data.reading import SparseRows, Table
-from kerceptron._data.words import counted, listing
+from kerceptron._data.words import counted, listing, private
 from kerceptron._table_model.cells import Cells, read_sparse
 from kerceptron._table_model.encoding import MAX_CATEGORIES
 from kerceptron._table_model.ids import is_id, unnamed_index
 from kerceptron._table_model.learners import loss_of
-from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import FitSettings
 
 _DIGITS_AND_SIGNS = re.compile(r"[\W\d]+")

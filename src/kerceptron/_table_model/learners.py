@@ -7,8 +7,7 @@ from sklearn.base import BaseEstimator
 from kerceptron._core.estimator import Estimator
 from kerceptron._core.kernel_mixin import needs_non_negative
 from kerceptron._core.registry import ESTIMATORS
-from kerceptron._data.columns import Columns
-from kerceptron._data.columns.profile import Profile
+from kerceptron._data.columns import Columns, Profile
 from kerceptron._learned.losses import LOSSES, Loss, Quantile, SquaredError, loss_of_estimator
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.encoding import ColumnEncoding, Encoding, learn_features

@@ -8,19 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kerceptron._data.columns import Column, Columns, ColumnType
+from kerceptron._data.columns import Column, Columns, ColumnType, Profile
 from kerceptron._data.columns.changes import Tally, important_columns
 from kerceptron._data.columns.levels import recode
-from kerceptron._data.columns.profile import Profile
 from kerceptron._data.columns.spelling import name_key
 from kerceptron._data.reading import LibsvmSource, SparseRows, Table
-from kerceptron._data.words import counted, listing
+from kerceptron._data.words import counted, listing, private
 from kerceptron._learned.later_dates import later_date_columns, later_dates_notice
 from kerceptron._learned.losses import loss_of_estimator
 from kerceptron._table_model import weights
 from kerceptron._table_model.cells import Cells, read_sparse
 from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding
-from kerceptron._table_model.notices import private
 from kerceptron._table_model.older_models import check_reading
 from kerceptron._table_model.targets import label_numbers
 

@@ -13,9 +13,8 @@ from sklearn.base import BaseEstimator
 from kerceptron._core.classifier import Classifier
 from kerceptron._core.estimator import fitted_state, set_state
 from kerceptron._core.kernel_mixin import is_precomputed
-from kerceptron._data.columns import ColumnType
+from kerceptron._data.columns import ColumnType, Profile
 from kerceptron._data.columns.messages import warn_caller
-from kerceptron._data.columns.profile import Profile
 from kerceptron._data.reading import ReadOptions, open_table
 from kerceptron._data.words import listing
 from kerceptron._learned.estimator import LearnedKernel
@@ -36,7 +35,7 @@ from kerceptron._table_model.labels import Label, find_class
 from kerceptron._table_model.learners import describe_estimator
 from kerceptron._table_model.matching import Layout, Matcher
 from kerceptron._table_model.one_row import RowReader
-from kerceptron._table_model.options import check_probability
+from kerceptron._table_model.settings import check_probability
 
 
 @dataclass(frozen=True, eq=False, repr=False)

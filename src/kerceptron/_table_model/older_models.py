@@ -4,8 +4,7 @@ import math
 import re
 from decimal import Decimal
 
-from kerceptron._data.columns import Column
-from kerceptron._data.columns.profile import Profile
+from kerceptron._data.columns import Column, Profile
 from kerceptron._data.columns.spelling import canonical
 from kerceptron._data.reading import TableSource
 from kerceptron._table_model.encoding import Scale

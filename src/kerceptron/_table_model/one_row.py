@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._data.columns import Column, Columns
-from kerceptron._data.columns.profile import Profile
+from kerceptron._data.columns import Column, Columns, Profile
 
 _FIRST_LEVEL = np.zeros(1, np.intp)
 _NUMBERS = (float, int, np.float64, np.int64)

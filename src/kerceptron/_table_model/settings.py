@@ -6,23 +6,10 @@
 # ruff: noqa: RUF009
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-from kerceptron._table_model.options import (
-    AIM,
-    COLUMNS,
-    MACHINE,
-    MODEL,
-    STREAM,
-    Option,
-    check_choice,
-    check_probability,
-    flag,
-    option,
-)
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kerceptron._data.reading import ReadOptions
@@ -37,11 +24,36 @@ MODELS = {
 """For each `--model`, the registry's key of its estimator for each task that it can do."""
 METRICS = {"classify": ("accuracy", "balanced_accuracy", "auc", "f1"), "regress": ("rmse", "mae", "r2")}
 KERNEL_PARAMETERS = ("gamma", "degree", "coef0")
+COLUMNS, MODEL, AIM, MACHINE = "Columns", "Model", "What counts as good", "Machine"
+STREAM = "Streams (--model budget)"
+"""The panels of a command's help."""
 
 _AUTO, _BUDGET, _TUNED = ("auto",), ("budget",), ("kernel", "maxmargin")
 _KERNELS, _WHOLE_TABLE = (*_TUNED, "budget"), ("auto", "linear", *_TUNED)
 _ABOVE_ZERO = ("gamma", "degree", "C", "max_time", "budget", "half_life", "checkpoint_every")
 _KEPT_ON_RESUME = ("kernel", *KERNEL_PARAMETERS, "C", "budget", "half_life", "class_weight")
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting's flag and help. `value` is the word after the flag, and `models` those that it applies to, or None."""
+
+    panel: str | None
+    help: str
+    value: str | None
+    models: Collection[str] | None
+
+
+def option(
+    panel: str | None,
+    help: str,
+    value: str | None = None,
+    *,
+    default: Any = None,
+    only: Collection[str] | None = None,
+) -> Any:
+    """Return a dataclass's field. A default of () makes a flag that may be repeated, and a boolean a switch."""
+    return field(default=default, metadata={"option": Option(panel, help, value, only)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -186,10 +198,8 @@ class FitSettings:
         """Refuse an option that would be ignored."""
         for name in self.given(*OPTIONS):
             if self.model not in (models := OPTIONS[name].models or MODELS):
-                others = " or ".join(models)
-                raise ValueError(
-                    f"{typed_flag(name)} does not apply to --model {self.model}, only to {others}."
-                )
+                only = f"--model {self.model}, only to {' or '.join(models)}"
+                raise ValueError(f"{typed_flag(name)} does not apply to {only}.")
         if self.series and self.time is None:
             raise ValueError("--series names the series of a forecast, so it needs --time.")
         if self.resume is not None:
@@ -212,10 +222,14 @@ class FitSettings:
             raise ValueError(f"--quantile is for --loss quantile, and does not apply to --loss {self.loss}.")
 
 
-DEFAULTS = {field.name: field.default for field in fields(FitSettings)}
+DEFAULTS = {each.name: each.default for each in fields(FitSettings)}
 OPTIONS: dict[str, Option] = {
-    field.name: field.metadata["option"] for field in fields(FitSettings) if field.metadata
+    each.name: each.metadata["option"] for each in fields(FitSettings) if each.metadata
 }
+
+
+def flag(name: str) -> str:
+    return "-C" if name == "C" else "--" + name.replace("_", "-")
 
 
 def typed_flag(name: str) -> str:
@@ -229,3 +243,13 @@ def parameters_of(kernel: object) -> list[str]:
 
     known = BY_NAME[kernel]() if isinstance(kernel, str) and kernel in BY_NAME else None
     return [name for name in KERNEL_PARAMETERS if hasattr(known, name)]
+
+
+def check_probability(name: str, value: float | None) -> None:
+    if value is not None and not 0 < value < 1:
+        raise ValueError(f"{name} must be a probability between 0 and 1, not {value!r}.")
+
+
+def check_choice(name: str, value: str | None, choices: Collection[str]) -> None:
+    if value is not None and value not in choices:
+        raise ValueError(f"{flag(name)} must be one of {', '.join(choices)}, not {value!r}.")

@@ -1,4 +1,4 @@
-"""Whether the label is a class or a number, and its values as numbers."""
+"""Whether the label is a class or a number, its values as numbers, and which loss they suggest."""
 
 import numpy as np
 from scipy.special import pdtrc
@@ -6,8 +6,7 @@ from scipy.special import pdtrc
 from kerceptron._data.columns import Column
 from kerceptron._data.reading import SparseRows, Table
 from kerceptron._data.words import counted, is_number, listing
-from kerceptron._table_model.options import flag
-from kerceptron._table_model.settings import FitSettings
+from kerceptron._table_model.settings import FitSettings, flag
 
 MOST_WHOLE_CLASSES = 10
 """Up to this many different whole numbers, such as ratings or digits, are taken as classes."""
@@ -74,6 +73,23 @@ def _looks_like_a_count(values: np.ndarray) -> bool:
     falls = (np.diff(tail) <= 2 * np.sqrt(tail[:-1] + 1)).all() and tail[-1] <= tail[0] / 4
     # A count has no last value, so larger ones are absent only where chance would hardly bring any.
     return bool(falls and len(values) * pdtrc(values.max(), values.mean()) < 3)
+
+
+def loss_advice(labels: Column) -> list[str]:
+    """Return a notice that suggests a loss where the label looks like counts or costs; or none."""
+    values = labels.values
+    scaled = values / np.abs(values).max()
+    skew = np.mean(((scaled - scaled.mean()) / scaled.std()) ** 3)
+    are_counts = (values == values.round()).all() and np.isin([1, 2], values).all()
+    if len(values) < 30 or values.min() < 0 or skew < (0.5 if are_counts else 1):
+        return []
+    if are_counts:
+        looks, loss = "counts", "poisson"
+    elif values.min() == 0:
+        looks, loss = "costs, with zeros and a long tail", "tweedie"
+    else:
+        looks, loss = "costs or prices, with a long tail", "gamma"
+    return [f"{labels.name!r} looks like {looks}. --loss {loss} expects larger errors on larger values."]
 
 
 def _read(rows: Table | SparseRows, label: str, must: str | None) -> Column | None:

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._data.columns import Column, ColumnType
-from kerceptron._data.columns.profile import Profile
+from kerceptron._data.columns import Column, ColumnType, Profile
 from kerceptron._data.reading import Table
 from kerceptron._data.words import counted, listing
 from kerceptron._learned.losses import Loss

@@ -2,5 +2,6 @@
 
 from kerceptron._data.columns.column import Column, Columns, ColumnType, Kind
 from kerceptron._data.columns.conversion import as_columns
+from kerceptron._data.columns.profile import Profile
 
-__all__ = ["Column", "ColumnType", "Columns", "Kind", "as_columns"]
+__all__ = ["Column", "ColumnType", "Columns", "Kind", "Profile", "as_columns"]

@@ -27,11 +27,7 @@ def check_packing(name: str, packed: int, unpacked: int) -> None:
         )
 
 
-def check_lines(name: str, first: int, text: str) -> None:
-    if len(text) <= MAX_LINE_CHARACTERS:
-        return
-    for row, line in enumerate(text.split("\n"), first):
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise ValueError(
-                f"{name}, row {row}: the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters."
-            )
+def check_first_line(name: str, row: int, text: str) -> None:
+    if len(text) > MAX_LINE_CHARACTERS and not 0 <= text.find("\n") <= MAX_LINE_CHARACTERS:
+        limit = f"{MAX_LINE_CHARACTERS:,} characters"
+        raise ValueError(f"{name}, row {row}: the line is longer than the limit of {limit}.")

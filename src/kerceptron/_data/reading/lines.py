@@ -45,7 +45,7 @@ def read_lines(blocks: Iterable[bytes], origin: Origin) -> Iterator[Lines]:
         for sign in "\0\x1a\ufeff":
             text = text.replace(sign, "")
         text = unfinished + text
-        limits.check_lines(origin.name, first, text)
+        limits.check_first_line(origin.name, first, text)  # The others lie within one block.
         whole, line_feed, unfinished = text.rpartition("\n")
         if line_feed:
             yield Lines(first, whole)

@@ -13,8 +13,7 @@ from kerceptron._learned.losses import Loss, SquaredError
 from kerceptron._table_model.examples import Examples
 from kerceptron._table_model.labels import decide, find_class
 from kerceptron._table_model.learners import loss_of
-from kerceptron._table_model.options import flag
-from kerceptron._table_model.settings import FitSettings
+from kerceptron._table_model.settings import FitSettings, flag
 from kerceptron._table_model.weights import RowWeights
 from kerceptron.tables._evaluation.metrics import ClassScores, NumberScores, Outcomes
 

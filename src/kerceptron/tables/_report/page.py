@@ -5,9 +5,8 @@ from html import escape
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
-from kerceptron._data.words import counted
+from kerceptron._data.words import Private, counted
 from kerceptron._runtime.terminal import printable
-from kerceptron._table_model.notices import Private
 from kerceptron.tables._evaluation.report import Report
 from kerceptron.tables._report.backtest import backtest_card
 from kerceptron.tables._report.columns import effects_section, shares_card

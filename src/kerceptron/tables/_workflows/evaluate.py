@@ -8,7 +8,7 @@ import numpy as np
 from kerceptron._data.columns import Column
 from kerceptron._data.columns.levels import UNKNOWN, recode
 from kerceptron._data.reading import ReadOptions
-from kerceptron._data.words import counted, listing, quantity
+from kerceptron._data.words import counted, listing, private, quantity
 from kerceptron._learned.losses import loss_of_estimator
 from kerceptron._runtime.output import PathLike
 from kerceptron._runtime.progress import progress_bar
@@ -18,9 +18,7 @@ from kerceptron._table_model.examples import read_by
 from kerceptron._table_model.labels import MAX_CLASSES, find_class
 from kerceptron._table_model.matching import find_column
 from kerceptron._table_model.model import TableModel, with_cutoff
-from kerceptron._table_model.notices import private
-from kerceptron._table_model.options import check_choice
-from kerceptron._table_model.settings import METRICS
+from kerceptron._table_model.settings import METRICS, check_choice
 from kerceptron._table_model.weights import RowWeights
 from kerceptron.tables._evaluation.doubts import doubts
 from kerceptron.tables._evaluation.forecasts import backtest_of_model

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from kerceptron._data.words import private
 from kerceptron._io.model_files import save
 from kerceptron._runtime.output import PathLike
 from kerceptron._table_model.labels import frame_labels
 from kerceptron._table_model.model import with_cutoff
-from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import OPTIONS, FitSettings
 from kerceptron.tables._evaluation.doubts import doubts
 from kerceptron.tables._evaluation.report import FitResult

@@ -10,16 +10,14 @@ import numpy as np
 
 from kerceptron._core.classifier import Classifier, calibrate, class_logits
 from kerceptron._core.held_out import HeldOut
-from kerceptron._data.words import counted, listing
+from kerceptron._data.words import counted, listing, private
 from kerceptron._runtime.errors import import_extra
 from kerceptron._table_model.examples import Examples, gather_examples, some_rows
 from kerceptron._table_model.labels import MAX_CLASSES
 from kerceptron._table_model.learners import learn_encoding, make_estimator
-from kerceptron._table_model.losses import loss_advice
 from kerceptron._table_model.model import TableModel, with_estimators_profiles
-from kerceptron._table_model.notices import private
-from kerceptron._table_model.options import flag
-from kerceptron._table_model.settings import FitSettings
+from kerceptron._table_model.settings import FitSettings, flag
+from kerceptron._table_model.targets import loss_advice
 from kerceptron._table_model.weights import RowWeights, unlabelled_notice, weightless_notice
 from kerceptron.distributed._cluster import Cluster, Job, connect
 from kerceptron.distributed._fit import fit_partitions

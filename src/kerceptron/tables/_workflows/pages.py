@@ -11,9 +11,9 @@ from typing import Any
 
 from kerceptron import __version__
 from kerceptron._data.reading import ReadOptions
+from kerceptron._data.words import private
 from kerceptron._runtime.output import PathLike, atomic_path
-from kerceptron._table_model.notices import private
-from kerceptron._table_model.options import flag
+from kerceptron._table_model.settings import flag
 from kerceptron.tables._evaluation.report import Report
 from kerceptron.tables._report.page import report_fragment, report_page
 

@@ -15,7 +15,7 @@ from kerceptron._core.classifier import calibrate
 from kerceptron._data.columns import Column
 from kerceptron._data.columns.spelling import canonical
 from kerceptron._data.reading import LibsvmSource, TableSource, open_table
-from kerceptron._data.words import counted, listing
+from kerceptron._data.words import counted, listing, private
 from kerceptron._io.model_files import load, save
 from kerceptron._perceptrons.budget import BudgetPerceptron
 from kerceptron._runtime.output import PathLike
@@ -28,7 +28,6 @@ from kerceptron._table_model.labels import MAX_CLASSES, merged_labels
 from kerceptron._table_model.learners import learn_encoding, make_estimator, scale_gamma
 from kerceptron._table_model.matching import Matcher
 from kerceptron._table_model.model import TableModel, with_cutoff
-from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import unlabelled_notice
 from kerceptron.tables._evaluation.report import Report

@@ -10,17 +10,16 @@ import numpy as np
 from kerceptron._core.folds import Split
 from kerceptron._data.columns import Column, Columns
 from kerceptron._data.reading import open_table
-from kerceptron._data.words import counted
+from kerceptron._data.words import counted, private
 from kerceptron._learned.backtest import LATEST_SHARE, LEAST_TIMES
 from kerceptron._learned.series.clock import stray_times
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.cells import number_distinct
 from kerceptron._table_model.examples import Examples, gather_examples
 from kerceptron._table_model.ids import is_repeated_id
-from kerceptron._table_model.losses import loss_advice
 from kerceptron._table_model.model import TableModel
-from kerceptron._table_model.notices import private
 from kerceptron._table_model.settings import FitSettings
+from kerceptron._table_model.targets import loss_advice
 from kerceptron.tables._evaluation import doubts
 from kerceptron.tables._evaluation.forecasts import backtest_of_split
 from kerceptron.tables._evaluation.metrics import Outcomes, Scores
