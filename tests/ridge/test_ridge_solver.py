@@ -10,7 +10,6 @@ from kerceptron._ridge import products
 from kerceptron._ridge import solver as ridge
 from kerceptron._ridge.centres import solve_on_centres
 from kerceptron._ridge.exact import solve_exactly
-from kerceptron._ridge.solver import solve_ridge
 from kerceptron._ridge.system import System
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas
@@ -22,16 +21,22 @@ with_and_without_intercept = pytest.mark.parametrize("fit_intercept", [False, Tr
 
 @pytest.fixture(params=["exact", "stored", "recomputed", "applied"])
 def method(request, monkeypatch):
-    """Sends a small problem down each path. With `max_iter`, no exact solve can rescue the iterative ones."""
+    """Sends a small problem down each path. Returns whether it iterates, with no exact solve to rescue it."""
     if request.param == "exact":
-        return {}
+        return False
     monkeypatch.setattr(ridge, "EXACT_ROWS", 0)
     monkeypatch.setattr(ridge, "_FEWEST_STEPS", 0)
     if request.param == "applied":  # As on a GPU.
         monkeypatch.setattr(products, "current_device", lambda: "cuda")
     if request.param == "recomputed":
         monkeypatch.setattr(products, "_MOST_STORED_BYTES", 0)
-    return {"max_iter": 400}
+    monkeypatch.setattr(ridge, "_steps_of_an_exact_solve", lambda system: np.inf)
+    monkeypatch.setattr(ridge, "_MOST_STEPS", 400)
+    return True
+
+
+def solve_ridge(kernel, X, Y, alpha, weights=None, fit_intercept=False, monitor=None):
+    return ridge.solve_ridge(System.of(kernel, X, Y, alpha, weights, fit_intercept), monitor or Monitor())
 
 
 def table(rows, features=4):
@@ -72,8 +77,8 @@ class Countdown(Monitor):
 @pytest.mark.parametrize("kernel", [RBF(0.3), Laplacian(0.3), 2 * Linear(), Sigmoid(0.1, 1)], ids=repr)
 def test_every_path_gives_the_textbook_fit(kernel, fit_intercept, method):
     X, Y, weights = table(600)
-    fit = solve_ridge(kernel, X, Y, 0.5, weights=weights, fit_intercept=fit_intercept, **method)
-    assert (fit.stop_reason, fit.n_iter > 0) == ("converged", bool(method))
+    fit = solve_ridge(kernel, X, Y, 0.5, weights=weights, fit_intercept=fit_intercept)
+    assert (fit.stop_reason, fit.n_iter > 0) == ("converged", method)
     expected = textbook(kernel, X, Y, 0.5, weights, fit_intercept, X[:50] + 0.1)
     np.testing.assert_allclose(scores(kernel, X, fit, X[:50] + 0.1), expected, atol=1e-4)
 
@@ -82,7 +87,7 @@ def test_many_outputs(method):
     X, Y, weights = table(600)
     Y = Y @ np.arange(20).reshape(2, 10)
     expected = textbook(RBF(0.3), X, Y, 1, np.ones_like(weights), False, X)
-    fit = solve_ridge(RBF(0.3), X, Y, 1, **method)
+    fit = solve_ridge(RBF(0.3), X, Y, 1)
     np.testing.assert_allclose(scores(RBF(0.3), X, fit, X), expected, atol=1e-3)
 
 
@@ -90,24 +95,25 @@ def test_many_outputs(method):
 def test_sparse_rows_and_rows_of_no_weight(kernel, method):
     X, Y, weights = table(600)
     X[X < 0], weights[::3] = 0, 0
-    fit, kept = solve_ridge(kernel, sparse.csr_array(X), Y, 0.1, weights=weights, **method), weights > 0
+    fit, kept = solve_ridge(kernel, sparse.csr_array(X), Y, 0.1, weights=weights), weights > 0
     assert sorted(fit.support) == np.flatnonzero(kept).tolist()
     expected = textbook(kernel, X[kept], Y[kept], 0.1, weights[kept], False, X)
     np.testing.assert_allclose(scores(kernel, X, fit, X), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("scale", [0, 1e-150, 1e150])
-def test_float32_rows_with_targets_of_any_scale(scale, method):
+def test_float32_rows_with_targets_of_any_scale(scale, method, monkeypatch):
+    monkeypatch.setattr(ridge, "_TOLERANCE", 1e-4)
     X, Y, weights = table(600)
     kernel = LaplacianTimesRBF(2)
-    fit = solve_ridge(kernel, np.float32(X), Y * scale, 0.1, fit_intercept=True, tol=1e-4, **method)
+    fit = solve_ridge(kernel, np.float32(X), Y * scale, 0.1, fit_intercept=True)
     expected = textbook(kernel, X, Y, 0.1, np.ones_like(weights), True, X)
     np.testing.assert_allclose(scores(kernel, X, fit, X), expected * scale, atol=2e-3 * scale)
 
 
 def test_no_ridge_interpolates(method):
     X, Y, _ = table(600)
-    fit = solve_ridge(Laplacian(0.3), X, Y, 0, **method)
+    fit = solve_ridge(Laplacian(0.3), X, Y, 0)
     np.testing.assert_allclose(scores(Laplacian(0.3), X, fit, X), Y, atol=1e-4)
 
 
@@ -141,12 +147,13 @@ def test_leave_one_out_equals_refitting(kernel, fit_intercept):
 
 @pytest.mark.parametrize("features", [4, 300])
 @pytest.mark.parametrize("method", ["exact", "stored", "recomputed"], indirect=True)
-def test_threads_change_no_bit(features, method):
+def test_threads_change_no_bit(features, method, monkeypatch):
+    monkeypatch.setattr(ridge, "_MOST_STEPS", 3)
     X, Y, weights = table(1100, features)
-    duals, limit = [], {"max_iter": 3} if method else {}
+    duals = []
     for threads in (1, 3):
         with config_context(threads=threads):
-            duals.append(solve_ridge(RBF(1 / features), X, Y, 0.1, weights=weights, **limit).dual)
+            duals.append(solve_ridge(RBF(1 / features), X, Y, 0.1, weights=weights).dual)
     assert (duals[0] == duals[1]).all()
 
 
@@ -154,7 +161,7 @@ def test_threads_change_no_bit(features, method):
 def test_a_fit_out_of_time_is_still_a_model(looks, method):
     X, Y, _ = table(1500)
     X, Y = X[np.argsort(X[:, 0])], Y[np.argsort(X[:, 0])]
-    fit = solve_ridge(RBF(0.2), X, Y, 0.1, fit_intercept=True, monitor=Countdown(looks), **method)
+    fit = solve_ridge(RBF(0.2), X, Y, 0.1, fit_intercept=True, monitor=Countdown(looks))
     assert fit.stop_reason == "max_time"
     assert ((scores(RBF(0.2), X, fit, X) - Y).std(axis=0) < 0.5 * Y.std(axis=0)).all()
 
@@ -162,7 +169,7 @@ def test_a_fit_out_of_time_is_still_a_model(looks, method):
 def test_progress_rises_to_the_end(method):
     X, Y, _ = table(1100)
     seen = []
-    solve_ridge(RBF(0.3), X, Y, 0.1, monitor=Monitor(update=lambda done, note: seen.append(done)), **method)
+    solve_ridge(RBF(0.3), X, Y, 0.1, monitor=Monitor(update=lambda done, note: seen.append(done)))
     assert seen == sorted(seen)
     assert 0.8 < seen[-1] <= 1
 
@@ -172,8 +179,10 @@ def test_conjugate_gradients_never_hold_the_matrix(monkeypatch):
     X, Y, _ = table(8000)
     solve_ridge(RBF(0.1), X[:9], Y[:9], 1)
     RBF(0.1).apply(X[:9], X[:9], Y[:9])
+    monkeypatch.setattr(ridge, "_steps_of_an_exact_solve", lambda system: np.inf)
+    monkeypatch.setattr(ridge, "_MOST_STEPS", 2)
     tracemalloc.start()
-    fit = solve_ridge(RBF(0.1), X, Y, 1, max_iter=2)
+    fit = solve_ridge(RBF(0.1), X, Y, 1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert fit.n_iter == 2

@@ -57,6 +57,10 @@ class Batch(Sized):
         return by_class if self.sample_weights is None else by_class * self.sample_weights
 
     @property
+    def weights_or_ones(self) -> np.ndarray:
+        return np.ones(len(self)) if (weights := self.weights) is None else weights
+
+    @property
     def sample_weights_or_ones(self) -> np.ndarray:
         return np.ones(len(self)) if self.sample_weights is None else self.sample_weights
 

@@ -7,7 +7,7 @@ from kerceptron._core.estimator import EstimatorMixin
 from kerceptron._core.state import FromExpansion, FromState
 from kerceptron.kernels import Chi2, Kernel, Linear
 from kerceptron.kernels._engine import Matrix
-from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
+from kerceptron.kernels._resolve import resolve_kernel
 
 
 def is_precomputed(estimator: object) -> bool:
@@ -17,6 +17,16 @@ def is_precomputed(estimator: object) -> bool:
 def needs_non_negative(kernel: object) -> bool:
     """Return whether this value of the `kernel` argument refuses negative features."""
     return isinstance(kernel, Chi2) or (isinstance(kernel, str) and kernel == "chi2")
+
+
+def kernel_tags(tags: Any, estimator: Any) -> Any:
+    """Return scikit-learn's tags, with the input that the estimator's `kernel` takes."""
+    tags.input_tags.pairwise, tags.input_tags.sparse = (
+        is_precomputed(estimator),
+        not is_precomputed(estimator),
+    )
+    tags.input_tags.positive_only = needs_non_negative(estimator.kernel)
+    return tags
 
 
 @declares_arguments
@@ -48,12 +58,7 @@ class KernelMixin(EstimatorMixin):
         return expansion.coef.copy()  # The model may score with the original.
 
     def _kernel(self, X: Matrix | None) -> Kernel:
-        check_kernel_arguments(self.kernel, self.gamma, self.degree, self.coef0)
-        return resolve_kernel(self.kernel, 1.0 if X is None else self.gamma, self.degree, self.coef0, X)
+        return resolve_kernel(self.kernel, self.gamma, self.degree, self.coef0, X)
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = is_precomputed(self)
-        tags.input_tags.sparse = not is_precomputed(self)
-        tags.input_tags.positive_only = needs_non_negative(self.kernel)
-        return tags
+        return kernel_tags(super().__sklearn_tags__(), self)

@@ -56,21 +56,6 @@ def _margin_step(scores: np.ndarray, right: int, margin: float, steps: np.ndarra
 
 
 @compiled()
-def _all_have_their_margin(
-    sums: np.ndarray, intercept: np.ndarray, right_outputs: np.ndarray, margins: np.ndarray, decay: float
-) -> bool:
-    """Return whether no row of the block needs a step, which spares computing the block's kernel matrix."""
-    scores, steps, discount = np.empty(len(sums)), np.empty(len(sums)), 1.0
-    for row in range(len(right_outputs)):
-        for output in range(len(sums)):
-            scores[output] = discount * (sums[output, row] + intercept[output])
-        if _margin_step(scores, right_outputs[row], margins[row], steps) > 0:
-            return False
-        discount *= decay
-    return True
-
-
-@compiled()
 def _learn_block(
     K: np.ndarray,
     sums: np.ndarray,
@@ -185,9 +170,6 @@ class BudgetLearner:
         `margins` are the rows' weights: a heavy row asks for a wider margin, since a larger step would overshoot.
         """
         right_outputs = labels - first_label(len(self.support.bias))
-        if len(right_outputs) == 1:
-            self._visit_block(X, right_outputs, margins, numbers)
-            return
         start, size = 0, _MOST_BLOCK_ROWS
         while start < len(right_outputs):
             block, before = slice(start, start + size), self.steps_taken
@@ -205,15 +187,12 @@ class BudgetLearner:
         old, decay = self.support, 0.5 ** (1 / self.half_life) if self.half_life else 1.0
         X, rows = same_layout(X, old.rows)
         prepared, intercept = validated.prepare(self.kernel, X), old.intercept(old.w)
-        sums = prepared.apply(rows, old.w.T)
+        K, sums = prepared.matrix(X), prepared.apply(rows, old.w.T)
         room = max(1, min(len(right_outputs), self.budget + 1 - len(old.numbers)))
         steps, stepped = np.empty((room, len(old.bias))), np.empty(room, np.intp)
-        walked, taken = len(right_outputs), 0
-        if not _all_have_their_margin(sums, intercept, right_outputs, margins, decay):
-            K = prepared.matrix(X)
-            walked, taken = _learn_block(
-                K, sums, intercept, right_outputs, margins, old.offset, self.C, decay, steps, stepped
-            )
+        walked, taken = _learn_block(
+            K, sums, intercept, right_outputs, margins, old.offset, self.C, decay, steps, stepped
+        )
         if walked < 0:
             raise overflow_error()
         stepped = stepped[:taken]

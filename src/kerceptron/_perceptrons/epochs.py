@@ -141,10 +141,5 @@ def run_epochs(
             updates.clear()
         reason = counter.end_epoch(mistakes, whole=visited == count, monitor=monitor)
     weights = Weights.settled(*pocket.best, learner.weights.rows_seen) if pocket else learner.weights
-    return Training(
-        weights,
-        counter.epochs,
-        mistakes_before + counter.mistakes,
-        reason,
-        Updates.joined(updates) if updates else None,
-    )
+    history = Updates.joined(updates) if updates else None
+    return Training(weights, counter.epochs, mistakes_before + counter.mistakes, reason, history)

@@ -89,11 +89,8 @@ class DualLearner(PerceptronLearner):
         if len(changed := np.flatnonzero(self._changed)):
             sums += rows.apply(self.X[changed], (weights.w[:, changed] - self._kept_w[:, changed]).T)
         right_outputs = self.labels[block] - first_label(len(sums))
-        state, K, sizes = (
-            (weights.w, weights.b, weights.w_lag, weights.b_lag),
-            rows.matrix(X),
-            self.step_sizes(block),
-        )
+        state = weights.w, weights.b, weights.w_lag, weights.b_lag
+        K, sizes = rows.matrix(X), self.step_sizes(block)
         if not _learn_block(K, sums, block, right_outputs, sizes, self.rule, state, weights.rows_seen, signs):
             raise overflow_error()
         weights.rows_seen += len(block)

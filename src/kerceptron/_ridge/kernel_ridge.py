@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.base import MultiOutputMixin
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.declared import Flag, declares_arguments
@@ -13,12 +14,10 @@ from kerceptron._core.kernel_mixin import KernelMixin
 from kerceptron._core.regressor import Regressor
 from kerceptron._core.state import Fitted, FromState, Solution
 from kerceptron._core.stopping import worst_reason
-from kerceptron._ridge.centres import solve_on_centres
 from kerceptron._ridge.solver import solve_ridge
 from kerceptron._ridge.system import System
 from kerceptron._runtime import arguments
 from kerceptron._runtime.monitor import Monitor
-from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._inputs import cast
@@ -26,7 +25,7 @@ from kerceptron.kernels._resolve import scikit_learns_kernel
 
 
 @declares_arguments
-class KernelRidge(KernelMixin, Regressor):
+class KernelRidge(MultiOutputMixin, KernelMixin, Regressor):
     """Kernel ridge regression: minimise `Σ weight (y - f(x))² + alpha ‖f‖²` over `f(x) = Σ dualᵢ k(xᵢ, x)`.
 
     It takes the place of scikit-learn's. Up to 4,000 rows the solve is direct. Beyond, it is iterative and
@@ -80,19 +79,13 @@ class KernelRidge(KernelMixin, Regressor):
     def intercept_(self) -> float | np.ndarray:
         return float(self._intercept[0]) if self._is_flat else np.asarray(self._intercept)
 
-    def _alphas(self) -> list[float]:
-        alphas = self.alpha if np.iterable(self.alpha) and not isinstance(self.alpha, str) else [self.alpha]
-        return [arguments.number("alpha", np.asarray(alpha)[()], at_least=0) for alpha in alphas]
-
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        self._alphas()
-
     def _kernel(self, X: Matrix | None) -> Kernel:
         return scikit_learns_kernel(self.kernel, self.gamma, self.degree, self.coef0, self.kernel_params, X)
 
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
-        return self._solve_for(self._alphas(), batch, monitor)
+        given = self.alpha if np.iterable(self.alpha) and not isinstance(self.alpha, str) else [self.alpha]
+        alphas = [arguments.number("alpha", np.asarray(alpha)[()], at_least=0) for alpha in given]
+        return self._solve_for(alphas, batch, monitor)
 
     def _solve_for(self, alphas: list[float], batch: Batch, monitor: Monitor) -> Solution:
         targets = batch.y.shape[1]
@@ -100,19 +93,12 @@ class KernelRidge(KernelMixin, Regressor):
             raise ValueError(f"alpha has {len(alphas)} values, but y has {targets} targets.")
         distinct, groups = np.unique(np.broadcast_to(alphas, targets), return_inverse=True)
         X, dual, intercept = cast(batch.X, np.float64), np.zeros((targets, len(batch))), np.zeros(targets)
-        kernel, weights, fit_intercept, fits = batch.fixed_kernel, batch.weights, bool(self.fit_intercept), []
+        kernel, fits = batch.fixed_kernel, []
         for group, alpha in enumerate(distinct):
-            outputs, share = np.flatnonzero(groups == group), monitor.share(group, len(distinct))
-            Y = batch.y[:, outputs]
-            if batch.elsewhere:
-                rest = batch.elsewhere.converted(partial(np.take, indices=outputs, axis=1))
-                system = System.of(kernel, X, Y, alpha, weights, fit_intercept)
-                with serial_blas():
-                    fit = solve_on_centres(system, rest.centres, share, rest)
-            else:
-                fit = solve_ridge(
-                    kernel, X, Y, alpha, weights=weights, fit_intercept=fit_intercept, monitor=share
-                )
+            outputs = np.flatnonzero(groups == group)
+            system = System.of(kernel, X, batch.y[:, outputs], alpha, batch.weights, bool(self.fit_intercept))
+            rest = batch.elsewhere and batch.elsewhere.converted(partial(np.take, indices=outputs, axis=1))
+            fit = solve_ridge(system, monitor.share(group, len(distinct)), rest)
             dual[np.ix_(outputs, fit.support)], intercept[outputs] = fit.dual.T, fit.intercept
             fits.append(fit)
         if not np.isfinite(dual).all():
@@ -134,8 +120,3 @@ class KernelRidge(KernelMixin, Regressor):
                 "large to solve directly. Raise alpha, or scale the features."
             )
         return super()._convergence_warning(fitted, batch)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags

@@ -70,9 +70,6 @@ class KernelRidgeCV(SearchResults, KernelRidge):
     def alpha_(self) -> float:
         return self.best_params_["alpha"]
 
-    def _alphas(self) -> list[float]:
-        return [] if self.alphas is None else arguments.grid("alphas", self.alphas)
-
     def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
         if len(batch) < 2:
             raise ValueError(
@@ -84,15 +81,14 @@ class KernelRidgeCV(SearchResults, KernelRidge):
             raise ValueError(f"gammas needs a named kernel that has a gamma, and {self.kernel!r} is none.")
         gammas = Axis.given([1.0] if self.gammas is None else arguments.grid("gammas", self.gammas))
         if has_gamma and self.gammas is None:
-            gammas = replace(
-                OPEN_GAMMAS, values=[vars(kernel)["gamma"] * times for times in OPEN_GAMMAS.values]
-            )
+            scale = vars(kernel)["gamma"]
+            gammas = replace(OPEN_GAMMAS, values=[scale * times for times in OPEN_GAMMAS.values])
 
         def kernel_at(gamma: float) -> Kernel:
             return type(kernel)(**{**vars(kernel), "gamma": gamma}) if has_gamma else kernel
 
         sample = System.of(kernel, X, batch.y, 1, batch.weights, bool(self.fit_intercept)).head(EXACT_ROWS)
-        alphas = OPEN_ALPHAS if self.alphas is None else Axis.given(self._alphas())
+        alphas = OPEN_ALPHAS if self.alphas is None else Axis.given(arguments.grid("alphas", self.alphas))
         search = Search(sample, kernel_at, alphas, gammas, monitor.share(0, 2))
         with serial_blas():
             search.run()

@@ -1,7 +1,6 @@
 """The system's matrix times a few vectors, in bounded memory: by symmetry on a CPU, and by `apply` on a GPU."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -30,31 +29,22 @@ def is_stored(system: System) -> bool:
 
 def multiplier(system: System, monitor: Monitor) -> Operator:
     """Return the function that multiplies by `S K S + alpha I`. Both raise OutOfTimeError."""
-    by_kernel: Operator
-    if current_device() != "cpu":
-        by_kernel = partial(_applied, system, monitor)
-    elif _is_narrow_and_linear(system):
-        by_kernel = partial(_through_features, system, monitor)
-    else:
-        by_kernel = _HalfMatrix(system, monitor)
-    return lambda vectors: by_kernel(vectors) + system.alpha * vectors
+    X, roots, is_on_cpu = system.X, system.roots[:, None], current_device() == "cpu"
+    # A weight for each feature then exists, and takes no more room than the rows do.
+    is_narrow_and_linear = type(system.kernel) is Linear and X.shape[1] <= stored_values(X).size
+    half = _HalfMatrix(system, monitor) if is_on_cpu and not is_narrow_and_linear else None
 
+    def multiply(vectors: np.ndarray) -> np.ndarray:
+        monitor.check_time()
+        if half:
+            product = half(vectors)
+        elif is_on_cpu:
+            product = X @ (X.T @ (vectors * roots)) * roots
+        else:
+            product = validated.apply(system.kernel, X, X, vectors * roots) * roots
+        return product + system.alpha * vectors
 
-def _is_narrow_and_linear(system: System) -> bool:
-    """Return whether a weight for each feature exists and takes no more room than the rows do."""
-    return type(system.kernel) is Linear and system.X.shape[1] <= stored_values(system.X).size
-
-
-def _through_features(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarray:
-    monitor.check_time()
-    roots = system.roots[:, None]
-    return np.asarray(system.X @ (system.X.T @ (vectors * roots)) * roots)
-
-
-def _applied(system: System, monitor: Monitor, vectors: np.ndarray) -> np.ndarray:
-    monitor.check_time()
-    roots = system.roots[:, None]
-    return np.asarray(validated.apply(system.kernel, system.X, system.X, vectors * roots) * roots)
+    return multiply
 
 
 def _add_many(total: np.ndarray, tile: np.ndarray, v_rows: np.ndarray, top: int, left: int) -> None:
@@ -109,9 +99,7 @@ class _HalfMatrix:
             yield from (values[rows] for rows in blocks(len(values), _TILE))
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        self._monitor.check_time()
         v_rows = np.ascontiguousarray(vectors.T, self._system.X.dtype)
-
         shares = min(_SHARES, len(self._blocks), max(1, _MOST_SUMMED_BYTES // (8 * v_rows.size)))
 
         def share(first: int) -> np.ndarray:

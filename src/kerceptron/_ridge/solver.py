@@ -7,6 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from kerceptron._core.elsewhere import Elsewhere
+from kerceptron._ridge.centres import solve_on_centres
 from kerceptron._ridge.exact import solve_exactly
 from kerceptron._ridge.iterative import solve_iteratively
 from kerceptron._ridge.linear import has_few_features, solve_linear
@@ -15,40 +17,29 @@ from kerceptron._ridge.system import RidgeFit, System
 from kerceptron._runtime.errors import memory_bytes
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas
-from kerceptron.kernels import Kernel
-from kerceptron.kernels._engine import Matrix
 
 EXACT_ROWS = 4000
 _FEWEST_STEPS, _MOST_STEPS = 20, 1000
+# Conjugate gradients stop once each residual is this share of its target's spread.
+_TOLERANCE = 1e-6
 
 
-def solve_ridge(
-    kernel: Kernel,
-    X: Matrix,
-    Y: np.ndarray,
-    alpha: float,
-    *,
-    weights: np.ndarray | None = None,
-    fit_intercept: bool = False,
-    tol: float = 1e-6,
-    max_iter: int | None = None,
-    monitor: Monitor | None = None,
-) -> RidgeFit:
-    """Return the fit of Y, of shape (n_samples, n_outputs), on all the rows of positive weight.
+def solve_ridge(system: System, monitor: Monitor, elsewhere: Elsewhere | None = None) -> RidgeFit:
+    """Return the fit on all the rows. One that runs out of time may rest on a sample of them.
 
-    It is exact on few rows. Otherwise conjugate gradients run until the residual is `tol` times Y's spread. With
-    `max_iter=None`, they give way to the exact solve once they have taken about its time, if it fits in memory.
-    A fit that runs out of time may rest on a sample of the rows.
+    It is exact on few rows. Otherwise conjugate gradients run, and give way to the exact solve once they have
+    taken about its time, if it fits in memory. With rows `elsewhere`, only a bounded number have a weight.
     """
-    system, monitor = System.of(kernel, X, Y, alpha, weights, fit_intercept), monitor or Monitor()
     with serial_blas():
+        if elsewhere:
+            return solve_on_centres(system, elsewhere.centres, monitor, elsewhere)
         if has_few_features(system):
             return solve_linear(system)
         affordable = _steps_of_an_exact_solve(system)
         if system.count <= EXACT_ROWS or affordable < _FEWEST_STEPS:
             return solve_exactly(system, monitor)
-        fit = solve_iteratively(system, tol, max_iter or int(min(affordable, _MOST_STEPS)), monitor)
-        if fit.stop_reason == "max_iter" and max_iter is None and affordable < np.inf:
+        fit = solve_iteratively(system, _TOLERANCE, int(min(affordable, _MOST_STEPS)), monitor)
+        if fit.stop_reason == "max_iter" and affordable < np.inf:
             exact = solve_exactly(system, monitor)
             fit = exact if exact.stop_reason == "converged" else replace(fit, stop_reason="max_time")
         return fit

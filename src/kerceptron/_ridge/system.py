@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -54,12 +54,11 @@ class System:
         alpha: float,
         weights: np.ndarray | None,
         intercept: bool,
-    ) -> "System":
+    ) -> Self:
         weights = np.ones(len(Y)) if weights is None else np.asarray(weights, np.float64)
         numbers = np.random.default_rng(0).permutation(np.flatnonzero(weights > 0))
-        unit = (
-            weights.max()
-        )  # Only the weights' ratio to alpha matters, and float32 could not hold every scale.
+        # Only the weights' ratio to alpha matters, and float32 could not hold every scale.
+        unit = weights.max()
         roots, targets = np.sqrt(weights[numbers] / unit), Y[numbers].astype(np.float64)
         return cls(kernel, X[numbers], targets, roots, numbers, float(alpha / unit), intercept, unit)
 

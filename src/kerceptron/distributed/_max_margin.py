@@ -28,7 +28,7 @@ from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import cast
 from kerceptron.svm._max_margin import MaxMarginPerceptron
-from kerceptron.svm._pairwise_svm import pairwise_expansion
+from kerceptron.svm._smo.all_pairs import pairwise_expansion
 from kerceptron.svm._smo.gram import gram_for
 from kerceptron.svm._smo.problem import DualProblem
 from kerceptron.svm._smo.solver import Solver
@@ -161,9 +161,6 @@ def fit_max_margin(
         states = training.mapped(partial(advance, descent.settings, moves), states).parts
         moves = descent.improve(training.gathered(partial(offer, descent.settings, sizes), states))
         descent.report(round)
-    order = np.argsort(descent.support.y, kind="stable")
     support = replace(descent.support, kernel=few.kernel)
-    function = pairwise_expansion(
-        support, order, descent.dual[:, order], descent.biases, descent.settings.precision
-    )
+    function = pairwise_expansion(support, descent.dual, descent.biases, descent.settings.precision)
     return Solution(function, worst_reason(descent.reasons), descent.steps)

@@ -11,7 +11,7 @@ from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.threads import for_ranges, serial_blas
 from kerceptron.features._kernel_map import KernelMap
 from kerceptron.kernels import RBF, Laplacian
-from kerceptron.kernels._resolve import check_kernel_arguments, resolve_kernel
+from kerceptron.kernels._resolve import resolve_kernel
 
 
 @declares_arguments
@@ -49,7 +49,6 @@ class Fourier(KernelMap):
             raise ValueError(
                 f"Fourier features exist for the RBF and Laplacian kernels, not {self.kernel!r}. Use Nystroem."
             )
-        check_kernel_arguments(self.kernel, self.gamma, 1, 0)
         X, count = self._rows(X, reset=True), int(self.n_components)
         require_memory(8 * X.shape[1] * count, f"{count:,} waves in {X.shape[1]:,} features", "Use Nystroem.")
         kernel = resolve_kernel(self.kernel, self.gamma, 1, 0, X)

@@ -6,6 +6,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from kerceptron._core.declared import check_arguments
+from kerceptron._core.kernel_mixin import kernel_tags
 from kerceptron._core.validation import validate_data
 from kerceptron._runtime.config import CarriesSettings
 from kerceptron.kernels._engine import Matrix
@@ -21,7 +22,6 @@ class KernelMap(CarriesSettings, ClassNamePrefixFeaturesOutMixin, TransformerMix
         return canonical(validate_data(self, X, reset=reset, accept_sparse="csr", dtype=FLOATS))
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags = kernel_tags(super().__sklearn_tags__(), self)
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

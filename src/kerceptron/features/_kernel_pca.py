@@ -13,6 +13,7 @@ from kerceptron._core.kernel_mixin import is_precomputed, needs_non_negative
 from kerceptron._ridge.solver import solve_ridge
 from kerceptron._ridge.system import System
 from kerceptron._runtime.config import own_config
+from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas
 from kerceptron.features._eigenpairs import Eigenpairs, from_matrix, from_products, suits_products
 from kerceptron.features._kernel_map import KernelMap
@@ -91,12 +92,12 @@ class KernelPCA(KernelMap):
         kernel = scikit_learns_kernel(self.kernel, self.gamma, self.degree, self.coef0, self.kernel_params, X)
         with own_config(threads=self.n_jobs):
             rows = rows_for(kernel, cast(X, np.float64))
-            values, vectors, means, _ = self._eigenpairs(
-                kernel, rows, 2e-7 if X.dtype == np.float32 else 1e-12
-            )
+            least_share = 2e-7 if X.dtype == np.float32 else 1e-12
+            values, vectors, means, _ = self._eigenpairs(kernel, rows, least_share)
             components, dual = vectors * np.sqrt(values), None
             if has_inverse:
-                back = solve_ridge(kernel, rows_for(kernel, components), rows, self.alpha)
+                system = System.of(kernel, rows_for(kernel, components), rows, self.alpha, None, False)
+                back = solve_ridge(system, Monitor())
                 dual = back.dual[np.argsort(back.support)]
                 _warn_unless(back.stop_reason == "converged", "the inverse. Raise alpha")
         self.__dict__.pop("dual_coef_", None)
@@ -161,12 +162,6 @@ class KernelPCA(KernelMap):
     @property
     def _n_features_out(self) -> int:
         return len(self.eigenvalues_)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise, tags.input_tags.sparse = is_precomputed(self), not is_precomputed(self)
-        tags.input_tags.positive_only = needs_non_negative(self.kernel)
-        return tags
 
 
 def projection_of(pca: KernelPCA) -> KernelExpansion:

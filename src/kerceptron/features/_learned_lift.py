@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
@@ -108,19 +108,9 @@ class LearnedLift(TransformerMixin, Monitored):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of the output's columns, such as `g(age)` and `h(age)`."""
-        inputs = self._inputs()
-        if input_features is not None:
-            given = np.asarray(input_features, object)
-            if inputs.names is not None and not np.array_equal(given, inputs.names):
-                raise ValueError("input_features is not equal to feature_names_in_.")
-            if len(given) != inputs.count:
-                raise ValueError(
-                    f"input_features should have length equal to number of features ({inputs.count})."
-                )
-            inputs = Inputs(inputs.count, given)
-        return np.array(
-            [f"{half}({name})" for half in "gh" for name in feature_names(self.lift_, inputs)], object
-        )
+        columns = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        names = self.lift_.feature_names(list(columns))
+        return np.array([f"{half}({name})" for half in "gh" for name in names], object)
 
     @property
     def kernel_(self) -> Kernel:

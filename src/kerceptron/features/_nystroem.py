@@ -11,7 +11,7 @@ from scipy.linalg import eigh, get_blas_funcs, qr
 from sklearn.utils import check_random_state
 
 from kerceptron._core.declared import Count, declares_arguments
-from kerceptron._core.kernel_mixin import is_precomputed, needs_non_negative
+from kerceptron._core.kernel_mixin import is_precomputed
 from kerceptron._runtime import arguments
 from kerceptron._runtime.config import own_config
 from kerceptron._runtime.errors import require_memory
@@ -155,11 +155,6 @@ class Nystroem(KernelMap):
     @property
     def _n_features_out(self) -> int:
         return int(self.components_.shape[0])
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = needs_non_negative(self.kernel)
-        return tags
 
 
 def _whitening(K: np.ndarray) -> np.ndarray:

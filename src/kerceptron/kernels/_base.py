@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from itertools import combinations_with_replacement
 from numbers import Real
 from typing import Any
 
@@ -36,7 +37,10 @@ class Kernel(CarriesSettings, BaseEstimator, ABC):
             f"A {X.shape[0]:,} x {Y.shape[0]:,} kernel matrix",
             "A kernel's apply(X, Y, weights) gives the matrix times weights without holding it.",
         )
-        return self._matrix(X, Y)
+        is_large = isinstance(X, np.ndarray) and X.shape[1] * X.itemsize >= 1000 and len(X) > _MIRRORED_BLOCK
+        if Y is X and is_large and self._is_thread_safe and current_device() == "cpu":
+            return self._mirrored_matrix(X)
+        return self._prepare(Y).matrix(X)
 
     def apply(self, X: Any, Y: Any, weights: Any) -> np.ndarray:
         """Return `k(X, Y) @ weights`, without holding the matrix. `weights` has one entry or row for each row of Y."""
@@ -74,23 +78,17 @@ class Kernel(CarriesSettings, BaseEstimator, ABC):
             self._check_rows(Y)
         return X, Y
 
-    def _matrix(self, X: Matrix, Y: Matrix) -> np.ndarray:
-        is_wide = isinstance(X, np.ndarray) and X.shape[1] * X.itemsize >= 1000
-        is_large = is_wide and len(X) > 2 * _MIRRORED_BLOCK
-        if Y is X and is_large and self._is_thread_safe and current_device() == "cpu":
-            return self._mirrored_matrix(X)
-        return self._prepare(Y).matrix(X)
-
     def _mirrored_matrix(self, X: Matrix) -> np.ndarray:
+        """Return k(X, X), computing only the blocks on and above the diagonal."""
         K, parts = np.empty((len(X), len(X)), X.dtype), blocks(len(X), _MIRRORED_BLOCK)
+        prepared = [self._prepare(X[part]) for part in parts]
 
-        def fill(last: int) -> None:
-            prepared = self._prepare(X[parts[last]])
-            for block in parts[: last + 1]:
-                K[block, parts[last]] = values = prepared.matrix(X[block])
-                K[parts[last], block] = values.T
+        def fill(pair: tuple[int, int]) -> None:
+            rows, columns = parts[pair[0]], parts[pair[1]]
+            K[rows, columns] = values = prepared[pair[1]].matrix(X[rows])
+            K[columns, rows] = values.T
 
-        for_each(fill, range(len(parts))[::-1])  # The longest first, so that the threads end together.
+        for_each(fill, list(combinations_with_replacement(range(len(parts)), 2)))
         return K
 
     # The learners check their rows once, then use the methods below.

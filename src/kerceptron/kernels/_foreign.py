@@ -1,6 +1,6 @@
-"""Kernels whose values come from the user: a callable, or a precomputed matrix."""
+"""Kernels whose values come from the user: a callable on numbers or on any objects, or a precomputed matrix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,11 +45,12 @@ class CallableKernel(_Foreign):
     def __init__(self, function: Callable[[Any, Any], Any]) -> None:
         self.function = function
 
+    def _handed(self, X: Matrix) -> Any:
+        # As a sparse matrix, not an array: functions written for SVC often multiply them with `*`.
+        return sparse.csr_matrix(X) if sparse.issparse(X) else X
+
     def _values(self, X: Matrix, Y: Matrix) -> np.ndarray:
-        # As sparse matrices, not arrays: functions written for SVC often multiply them with `*`.
-        values = self.function(
-            *(sparse.csr_matrix(rows) if sparse.issparse(rows) else rows for rows in (X, Y))
-        )
+        values = self.function(self._handed(X), self._handed(Y))
         values = np.asarray(values.toarray() if sparse.issparse(values) else values, np.float64)
         if values.shape != (X.shape[0], Y.shape[0]):
             raise ValueError(
@@ -59,6 +60,54 @@ class CallableKernel(_Foreign):
         if not np.isfinite(values).all():
             raise ValueError("The kernel callable returned NaN or infinity.")
         return values
+
+
+def is_numeric_table(X: Any) -> bool:
+    """Return whether X is a table of numbers, with two axes."""
+    if sparse.issparse(X):
+        return True
+    if isinstance(X, Sequence) and len(X) and isinstance(X[0], (str, bytes)):
+        return False  # An array would pad every text to the longest.
+    try:
+        table = np.asarray(X)
+    except ValueError:  # The rows differ in length.
+        return False
+    return table.ndim == 2 and table.dtype.kind in "biuf"
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectRows:
+    """Lets a solver select from a list, an array or a pandas object as it does from a table."""
+
+    rows: Any
+    dtype = np.dtype(np.float64)  # Of the kernel's values.
+
+    @classmethod
+    def of(cls, X: Any) -> "ObjectRows":
+        is_array = hasattr(X, "iloc") or (isinstance(X, np.ndarray) and X.ndim > 0)
+        if isinstance(X, (str, bytes)) or not (is_array or isinstance(X, Sequence)):
+            raise ValueError(
+                f"X must be a list or an array with one item for each row, not a {type(X).__name__}."
+            )
+        if len(X) == 0:
+            raise ValueError("X has no rows.")
+        return cls(X if is_array else list(X))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), 1
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "ObjectRows":
+        if isinstance(self.rows, list) and not isinstance(chosen, slice):
+            return ObjectRows([self.rows[row] for row in chosen.tolist()])
+        return ObjectRows(getattr(self.rows, "iloc", self.rows)[chosen])
+
+
+class ObjectKernel(CallableKernel):
+    """Hands its function the rows in the container that they came in, such as a list of strings or of graphs."""
+
+    def _handed(self, X: Matrix) -> Any:
+        return X.rows
 
 
 @dataclass(frozen=True)

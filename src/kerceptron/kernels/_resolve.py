@@ -22,23 +22,17 @@ LANDMARKS = 32
 LEFT_TO_SCIKIT_LEARN = ("cosine", "additive_chi2")
 
 
-def check_kernel_arguments(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> None:
-    is_name = isinstance(kernel, str) and kernel in BY_NAME
-    is_function = callable(kernel) and not isinstance(kernel, type)
-    if not (is_name or is_function):
-        arguments.choice(
-            "kernel (unless a kernel object or a callable)", kernel, (*BY_NAME, "polynomial", "precomputed")
-        )
+def resolve_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix | None) -> Kernel:
+    """Return a new kernel object, with gamma fixed on these rows. With None for X, return one of its kind."""
+    if not callable(kernel) or isinstance(kernel, type):
+        names = (*BY_NAME, "polynomial", "precomputed")
+        arguments.choice("kernel (unless a kernel object or a callable)", kernel, names)
     if isinstance(gamma, str):
         arguments.choice("gamma (unless a number)", gamma, ("scale", "auto"))
     else:
         arguments.number("gamma", gamma, at_least=0)
     arguments.number("degree", degree, at_least=0)
     arguments.number("coef0", coef0)
-
-
-def resolve_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix) -> Kernel:
-    """Return a new kernel object for checked arguments, with gamma fixed on these rows."""
     if isinstance(kernel, Kernel):
         return deepcopy(kernel)
     if callable(kernel):
@@ -46,6 +40,8 @@ def resolve_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix) 
     if kernel == "precomputed":
         return Precomputed()
     resolved = BY_NAME["poly" if kernel == "polynomial" else kernel]()
+    if X is None:
+        return resolved
     if hasattr(resolved, "gamma") and isinstance(gamma, str):
         gamma = _scale(resolved, X) if gamma == "scale" else 1 / X.shape[1]
     numbers = {"gamma": gamma, "degree": degree, "coef0": coef0}
@@ -72,8 +68,7 @@ def scikit_learns_kernel(
     if name in LEFT_TO_SCIKIT_LEARN:
         return CallableKernel(partial(pairwise_kernels, metric=kernel))
     gamma = (1.0 if name == "chi2" else "auto") if gamma is None else gamma
-    check_kernel_arguments(kernel, gamma, degree, coef0)
-    return resolve_kernel(kernel, 1.0 if X is None else gamma, degree, coef0, X)
+    return resolve_kernel(kernel, gamma, degree, coef0, X)
 
 
 def has_distinct_rows(X: Matrix) -> bool:

@@ -9,7 +9,6 @@ from kerceptron._runtime import arguments
 from kerceptron.kernels import _engine
 from kerceptron.kernels._base import Kernel
 from kerceptron.kernels._engine import Formula, Matrix, PreparedRows, formulas
-from kerceptron.kernels._engine.blas import wide_dots
 from kerceptron.kernels._inputs import cast, stored_values
 
 _FLOAT32_ROUNDING = 2.0**-24
@@ -41,10 +40,6 @@ class FormulaKernel(Kernel):
 
     def _diagonal(self, X: Matrix) -> np.ndarray:
         return _engine.diagonal(self._formula(), X)
-
-    def _matrix(self, X: Matrix, Y: Matrix) -> np.ndarray:
-        by_blas = wide_dots(self._formula(), X, Y)
-        return super()._matrix(X, Y) if by_blas is None else by_blas
 
     def _is_costly(self, X: Matrix) -> bool:
         return sparse.issparse(X) or X.shape[1] * X.itemsize > 600

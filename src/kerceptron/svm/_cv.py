@@ -4,15 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._core.batch import Batch
 from kerceptron._core.declared import declares_arguments
-from kerceptron._core.state import Solution
 from kerceptron._runtime import arguments
-from kerceptron._runtime.monitor import Monitor
 from kerceptron.svm._pairwise_svm import PairwiseSVM
 from kerceptron.svm._search.mixin import SearchMixin
-from kerceptron.svm._single_svm import SVMRegressor
-from kerceptron.svm._svm_mixin import row_weights
+from kerceptron.svm._svr import SVMRegressor
 
 
 @declares_arguments
@@ -44,9 +40,6 @@ class SVCCV(SearchMixin, PairwiseSVM):
     >>> model.C_, model.gamma_, model.best_score_
     (1.0, 1.0, 1.0)
     """
-
-    def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
-        return self._solve_pairs(batch, self.C * row_weights(batch), monitor)
 
 
 @declares_arguments
@@ -90,6 +83,3 @@ class SVRCV(SearchMixin, SVMRegressor):
         if np.iterable(epsilon):
             return axes | {"epsilon": arguments.grid("epsilon", epsilon, or_zero=True)}
         return axes | {"epsilon": [arguments.number("epsilon", epsilon, at_least=0)]}
-
-    def _tube(self) -> dict[str, float]:
-        return {"epsilon": self.epsilon}

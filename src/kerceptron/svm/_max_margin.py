@@ -4,10 +4,9 @@ from typing import Annotated
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.declared import Flag, declares_arguments
-from kerceptron._core.state import Solution
-from kerceptron._runtime.monitor import Monitor
 from kerceptron.svm._pairwise_svm import PairwiseSVM
-from kerceptron.svm._svm_mixin import check_c, row_weights
+from kerceptron.svm._smo.all_pairs import AllPairs
+from kerceptron.svm._svm_mixin import check_c, limits_of
 
 
 @declares_arguments
@@ -30,8 +29,8 @@ class MaxMarginPerceptron(PairwiseSVM):
     C: Annotated[float, check_c] = 1.0
     break_ties: Flag = True
 
-    def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
-        return self._solve_pairs(batch, float(self.C) * row_weights(batch), monitor)
+    def _machine(self, batch: Batch) -> AllPairs:
+        return AllPairs(batch, float(self.C) * batch.weights_or_ones, limits_of(self))
 
 
 @declares_arguments

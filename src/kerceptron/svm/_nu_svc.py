@@ -11,7 +11,8 @@ from kerceptron._core.declared import declares_arguments
 from kerceptron._core.state import Fitted, Solution
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.svm._pairwise_svm import PairwiseSVM
-from kerceptron.svm._svm_mixin import check_nu
+from kerceptron.svm._smo.all_pairs import AllPairs
+from kerceptron.svm._svm_mixin import check_nu, limits_of
 
 
 def _largest_nu(batch: Batch) -> float:
@@ -54,11 +55,11 @@ class NuSVC(PairwiseSVM):
             )
         return super()._fit_task(batch, monitor)
 
-    def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
-        # A calibration fold may allow a little less than all the rows do.
-        return self._solve_pairs(
-            batch, batch.sample_weights_or_ones, monitor, min(self.nu, _largest_nu(batch))
-        )
+    def _machine(self, batch: Batch) -> AllPairs:
+        nu = min(
+            float(self.nu), _largest_nu(batch)
+        )  # A calibration fold may allow less than all the rows do.
+        return AllPairs(batch, batch.sample_weights_or_ones, limits_of(self), nu)
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
         if warning := super()._convergence_warning(fitted, batch):

@@ -2,20 +2,15 @@
 
 from typing import Annotated
 
-import numpy as np
-
 from kerceptron._core.batch import Batch
 from kerceptron._core.declared import declares_arguments
 from kerceptron._core.outlier import OutlierDetector
-from kerceptron._runtime.monitor import Monitor
-from kerceptron.kernels._engine import Matrix
-from kerceptron.svm._single_svm import SingleSVM
-from kerceptron.svm._smo.single import DualSolution, solve_one_class
-from kerceptron.svm._svm_mixin import check_nu, limits_of
+from kerceptron.svm._smo.single import OneClass
+from kerceptron.svm._svm_mixin import SVMMixin, check_nu, limits_of
 
 
 @declares_arguments
-class OneClassSVM(SingleSVM, OutlierDetector):
+class OneClassSVM(SVMMixin, OutlierDetector):
     """Unsupervised outlier detection, in place of `sklearn.svm.OneClassSVM`.
 
     Parameters
@@ -37,7 +32,5 @@ class OneClassSVM(SingleSVM, OutlierDetector):
 
     nu: Annotated[float, check_nu] = 0.5
 
-    def _solve_duals(
-        self, batch: Batch, X: Matrix, bounds: np.ndarray, starts: np.ndarray, monitor: Monitor
-    ) -> list[DualSolution]:
-        return [solve_one_class(batch.fixed_kernel, X, bounds, self.nu, starts[0], limits_of(self), monitor)]
+    def _machine(self, batch: Batch) -> OneClass:
+        return OneClass(batch, batch.weights_or_ones, limits_of(self), float(self.nu))

@@ -1,5 +1,6 @@
 """What the support vector machines share: the solver's arguments, LIBSVM's attributes, and rows of any type."""
 
+from abc import abstractmethod
 from functools import partial
 from typing import Annotated, Any
 
@@ -10,12 +11,14 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.declared import Flag, Positive, declares_arguments
 from kerceptron._core.estimator import fitted_state
 from kerceptron._core.kernel_mixin import KernelMixin, is_precomputed
-from kerceptron._core.state import Fitted, Inputs
+from kerceptron._core.state import Fitted, Inputs, Solution
 from kerceptron._runtime import arguments
+from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._engine import Matrix
-from kerceptron.kernels._objects import ObjectKernel, ObjectRows, is_numeric_table
+from kerceptron.kernels._foreign import ObjectKernel, ObjectRows, is_numeric_table
 from kerceptron.svm._smo.limits import Limits
+from kerceptron.svm._smo.machine import Machine
 
 
 class SparseKernelError(TypeError, ValueError):
@@ -66,6 +69,11 @@ class SVMMixin(KernelMixin):
         return coef
 
     @property
+    def n_support_(self) -> np.ndarray:
+        """The number of support vectors of each class, or else of shape (1,)."""
+        return getattr(fitted_state(self).function, "counts", np.array([len(self.support_)], np.int32))
+
+    @property
     def fit_status_(self) -> int:
         """0 if the fit converged, and 1 if not."""
         return int(self.stop_reason_ != "converged")
@@ -98,12 +106,22 @@ class SVMMixin(KernelMixin):
     def _kernel(self, X: Matrix | None) -> Kernel:
         return ObjectKernel(self.kernel) if isinstance(X, ObjectRows) else super()._kernel(X)
 
-    def _earlier_rows(self, batch: Batch) -> np.ndarray | None:
-        """For a warm start, return where the last solution's support vectors are in the batch, if all are."""
-        if not self.warm_start or self._fitted is None:
-            return None
-        rows = np.minimum(batch.numbers.searchsorted(self.support_), len(batch) - 1)
-        return rows if (batch.numbers[rows] == self.support_).all() else None
+    @abstractmethod
+    def _machine(self, batch: Batch) -> Machine:
+        """Return the problem that the arguments pose on these rows."""
+
+    def _solve(self, batch: Batch, monitor: Monitor) -> Solution:
+        machine, last = self._machine(batch), self._fitted
+        # `compress` refits the weights, which then break the problem's constraints.
+        if self.warm_start and last is not None and last.agreement is None:
+            rows = np.minimum(batch.numbers.searchsorted(self.support_), len(batch) - 1)
+            if (batch.numbers[rows] == self.support_).all():
+                machine.start_from(last.function, rows)
+        reason, is_classifier = machine.solve(monitor), len(batch.classes) > 0
+        # As in scikit-learn, a classifier always has a count of steps for each pair.
+        steps = machine.steps if is_classifier or len(machine.steps) > 1 else int(machine.steps[0])
+        details = {"margins": machine.margins} if is_classifier and machine.nu else {}
+        return Solution(machine.function(), reason, steps, details=details)
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
         if fitted.solution.stop_reason == "max_iter":
@@ -138,8 +156,3 @@ def check_nu(name: str, nu: Any) -> None:
         raise ValueError(
             f"nu={nu!r} is too small to compute with. Any nu under one row's share means no outliers."
         )
-
-
-def row_weights(batch: Batch) -> np.ndarray:
-    """Return each row's weight, of shape (n_samples,)."""
-    return np.ones(len(batch)) if (weights := batch.weights) is None else weights

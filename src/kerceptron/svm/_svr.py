@@ -1,10 +1,27 @@
 """Support vector regression, with a tube of a given width or one that finds its own."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
+from sklearn.base import MultiOutputMixin
+from sklearn.utils import column_or_1d
+
+from kerceptron._core.batch import Batch
 from kerceptron._core.declared import NotNegative, Positive, declares_arguments
-from kerceptron.svm._single_svm import SVMRegressor
-from kerceptron.svm._svm_mixin import check_c, check_nu
+from kerceptron._core.regressor import Regressor
+from kerceptron.kernels._engine import Matrix
+from kerceptron.svm._smo.single import Regression
+from kerceptron.svm._svm_mixin import SVMMixin, check_c, check_nu, limits_of
+
+
+class SVMRegressor(MultiOutputMixin, SVMMixin, Regressor):
+    """Several targets are fitted in turn, and share their support vectors."""
+
+    def _make_batch(self, X: Matrix, y: Any, sample_weight: Any) -> Batch:
+        batch = super()._make_batch(X, y, sample_weight)
+        if not batch.flat_targets and batch.y.shape[1] == 1:
+            column_or_1d(batch.y, warn=True)  # As in scikit-learn, a single column gives flat predictions.
+            batch.flat_targets = True
+        return batch
 
 
 @declares_arguments
@@ -35,8 +52,9 @@ class SVR(SVMRegressor):
     C: Annotated[float, check_c] = 1.0
     epsilon: NotNegative = 0.1
 
-    def _tube(self) -> dict[str, float]:
-        return {"epsilon": float(self.epsilon)}
+    def _machine(self, batch: Batch) -> Regression:
+        bounds = float(self.C) * batch.weights_or_ones
+        return Regression(batch, bounds, limits_of(self), epsilon=float(self.epsilon))
 
 
 @declares_arguments
@@ -60,5 +78,5 @@ class NuSVR(SVMRegressor):
     nu: Annotated[float, check_nu] = 0.5
     C: Positive = 1.0  # The weights add up to a multiple of it, so it must be finite.
 
-    def _tube(self) -> dict[str, float]:
-        return {"nu": float(self.nu)}
+    def _machine(self, batch: Batch) -> Regression:
+        return Regression(batch, float(self.C) * batch.weights_or_ones, limits_of(self), float(self.nu))

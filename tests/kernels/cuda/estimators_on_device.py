@@ -102,11 +102,12 @@ def test_the_learned_kernels_formula(precision):
 
 def test_ridge_on_many_rows_iterates_on_the_card(on_card_alone, monkeypatch):
     monkeypatch.setattr(ridge, "EXACT_ROWS", 0)
-    monkeypatch.setattr(ridge, "_FEWEST_STEPS", 0)
-    problem = RBF(), X, NUMBERS[:, None], 0.1
+    monkeypatch.setattr(ridge, "_steps_of_an_exact_solve", lambda system: np.inf)
+    monkeypatch.setattr(ridge, "_MOST_STEPS", 20)
+    system = System.of(RBF(), X, NUMBERS[:, None], 0.1, None, False)
     for solve in (
-        lambda: ridge.solve_ridge(*problem, max_iter=20),
-        lambda: solve_on_centres(System.of(*problem, None, False), 4, Monitor(), None),
+        lambda: ridge.solve_ridge(system, Monitor()),
+        lambda: solve_on_centres(system, 4, Monitor(), None),
     ):
         with on_card_alone():
             fit = solve()

@@ -1,17 +1,13 @@
 """Wide dense rows, whose dot products BLAS computes."""
 
-import math
-from itertools import combinations, pairwise
-
 import numpy as np
 
 from kerceptron._runtime.compile import compiled, read_only
-from kerceptron._runtime.config import current_device
-from kerceptron._runtime.threads import for_each, for_ranges, free_threads, serial_blas
+from kerceptron._runtime.threads import for_ranges, free_threads, serial_blas
 from kerceptron.kernels._engine import formulas
 from kerceptron.kernels._engine.cpu import TILE
 from kerceptron.kernels._engine.formulas import Formula
-from kerceptron.kernels._engine.rows import Matrix, PreparedRows, apply_profile
+from kerceptron.kernels._engine.rows import PreparedRows, apply_profile
 from kerceptron.kernels._engine.tiled import pair_cost
 
 # |x|² + |y|² - 2 x·y is trusted while it keeps this share of |x|² + |y|²: it has lost four bits at most.
@@ -84,33 +80,3 @@ class BlasRows(PreparedRows):
             tall = max(32, -(-len(Y) // max(1, pieces)))
             for_ranges(fill, len(Y), self.count * pair_cost(X.shape[1], X.itemsize), step=tall)
         return out
-
-
-def wide_dots(formula: Formula, X: Matrix, Y: Matrix) -> np.ndarray | None:
-    """Return a whole matrix k(X, Y) of many wide dot products, where BLAS wins on any CPU; else None."""
-    if formula.metric is not formulas.dot or not isinstance(X, np.ndarray) or current_device() != "cpu":
-        return None
-    if X.shape[1] < _LEAST_FEATURES or min(len(X), len(Y)) < _LEAST_ROWS:
-        return None
-    return _symmetric_dots(formula, X) if Y is X else BlasRows(formula, Y).matrix(X)
-
-
-def _symmetric_dots(formula: Formula, X: np.ndarray) -> np.ndarray:
-    """Return k(X, X), computing only the blocks on and above the diagonal."""
-    K, threads = np.empty((len(X), len(X)), X.dtype), free_threads()
-    pieces = max(-(-len(X) // math.isqrt(_PRODUCTS_AT_ONCE // X.shape[1] + 1)), min(threads, len(X) // 128))
-    blocks = [slice(*ends) for ends in pairwise(np.linspace(0, len(X), pieces + 1).astype(int))]
-
-    def fill(pair: tuple[slice, slice]) -> None:
-        rows, columns = pair
-        block = K[rows, columns]
-        with np.errstate(over="ignore", invalid="ignore"):  # The profile reports it, with the cause.
-            np.matmul(X[rows], X[columns].T, out=block)  # NumPy halves the work of a block on the diagonal.
-        if rows != columns:
-            for start in range(0, len(block), 64):  # In strips that stay in the cache.
-                K[columns, rows][:, start : start + 64] = block[start : start + 64].T
-
-    with serial_blas():
-        for_each(fill, [*combinations(blocks, 2), *zip(blocks, blocks, strict=True)])
-    for_ranges(lambda start, stop: apply_profile(formula, K[start:stop]), len(K), len(K))
-    return K

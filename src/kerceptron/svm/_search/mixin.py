@@ -24,18 +24,19 @@ from kerceptron.kernels import Kernel
 from kerceptron.kernels._engine import Matrix
 from kerceptron.svm._search.folds import folds_within, sample_of, splits_of
 from kerceptron.svm._search.search import Search, lattice, sample_sizes
-from kerceptron.svm._search.trials import Cell, Trials, scale_of
+from kerceptron.svm._search.trials import Cell, Trials, machine_for, scale_of
+from kerceptron.svm._smo.machine import Machine
 from kerceptron.svm._svm_mixin import SVMMixin, limits_of
 
-# The machine comes later among the bases, so inheriting from it here would make a diamond.
+# `SVMMixin` comes later among the bases, so inheriting from it here would make a diamond.
 if TYPE_CHECKING:
-    _Machine = SVMMixin
+    _SVM = SVMMixin
 else:
-    _Machine = object
+    _SVM = object
 
 
 @declares_arguments
-class SearchMixin(SearchResults, _Machine):
+class SearchMixin(SearchResults, _SVM):
     """It goes first among the bases. A fit works on copies, which hold its data or the arguments of one cell.
 
     Cs, gammas : lists of the values to try, or None to find them. With both given, every cell is scored on every
@@ -94,6 +95,11 @@ class SearchMixin(SearchResults, _Machine):
         model.__dict__.update(cell._asdict())
         return model
 
+    def _machine(self, batch: Batch) -> Machine:
+        return machine_for(
+            batch, self.C * batch.weights_or_ones, limits_of(self), getattr(self, "epsilon", 0)
+        )
+
     def _kernel_at(self, batch: Batch, gamma: float) -> Kernel:
         return self._at(Cell(1, gamma, 0))._kernel(batch.X)
 
@@ -137,11 +143,11 @@ class SearchMixin(SearchResults, _Machine):
 
     def _score_by(self, scorer: Any, trials: Trials, cell: Cell, fold: int) -> float:
         """Return what the user's scorer says of a trial's model."""
-        (train, test, by_class), trial, batch = trials.folds[fold], trials.done[fold][cell], trials.batch
+        (train, test, by_class), batch = trials.folds[fold], trials.batch
         X, y = (_safe_indexing(given, batch.numbers[test]) for given in indexable(*self._given[:2]))
         if batch.sample_weights is not None and "sample_weight" in inspect.signature(scorer).parameters:
             scorer = partial(scorer, sample_weight=batch.sample_weights[test])
-        model, solution = self._at(cell), Solution(trials.function(cell, trial.dual, trial.biases))
+        model, solution = self._at(cell), Solution(trials.function(cell, fold))
         task = Classes(batch.classes, by_class) if len(batch.classes) else Targets(batch.flat_targets)
         set_state(model, Fitted(self._inputs, solution, task, batch.rows_given))
         try:

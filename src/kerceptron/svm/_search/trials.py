@@ -9,25 +9,22 @@ import numpy as np
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.decision import Decision
-from kerceptron._core.functions.expansion import KernelExpansion, choose_precision
+from kerceptron._core.functions.expansion import KernelExpansion
 from kerceptron._core.functions.one_against_one import pairs_of_class
 from kerceptron._runtime.monitor import Monitor, OutOfTimeError
 from kerceptron._runtime.threads import for_each
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._engine.rows import BLOCK_VALUES
-from kerceptron.kernels._inputs import cast
-from kerceptron.svm._pairwise_svm import pairwise_expansion
 from kerceptron.svm._search.folds import Fold
 from kerceptron.svm._search.matrices import Matrices
 from kerceptron.svm._search.on_matrix import add_pair_scores, solve_on_matrix
-from kerceptron.svm._single_svm import single_expansion
-from kerceptron.svm._smo.all_pairs import AllPairs
+from kerceptron.svm._smo.all_pairs import AllPairs, pairwise_expansion
 from kerceptron.svm._smo.limits import Limits
+from kerceptron.svm._smo.machine import Machine, single_expansion, zero_dual
 from kerceptron.svm._smo.pair_steps import MOST_RANKED
-from kerceptron.svm._smo.single import solve_regression
+from kerceptron.svm._smo.single import Regression
 from kerceptron.svm._smo.small_pairs import solve_small_pairs
-from kerceptron.svm._svm_mixin import row_weights
 
 
 class Cell(NamedTuple):
@@ -47,6 +44,12 @@ class Trial(NamedTuple):
 def scale_of(batch: Batch) -> float:
     """Return the unit of the scores: the margin, or the targets' standard deviation."""
     return 1.0 if len(batch.classes) or (batch.y == batch.y[0]).all() else float(batch.y.std(axis=0).mean())
+
+
+def machine_for(batch: Batch, bounds: np.ndarray, limits: Limits, epsilon: float) -> Machine:
+    if len(batch.classes):
+        return AllPairs(batch, bounds, limits)
+    return Regression(batch, bounds, limits, epsilon=epsilon)
 
 
 @dataclass
@@ -99,13 +102,11 @@ class Trials:
         nearest = min(reversed(self.done[fold]), key=distance, default=None)
         if may_cross and cell in self.done[0] and not (nearest and nearest.gamma == cell.gamma):
             return self.done[0][cell].dual.copy()
-        if nearest:
-            return self.done[fold][nearest].dual.copy()
-        return np.zeros((self.classes - 1 if self.classes else self.batch.y.shape[1], len(self.batch)))
+        return self.done[fold][nearest].dual.copy() if nearest else zero_dual(self.batch)
 
     def _fit(self, cell: Cell, fold: int, K: np.ndarray | None) -> Trial:
         train, test, class_weights = self.folds[fold]
-        weights = row_weights(replace(self.batch, class_weights=class_weights))
+        weights = replace(self.batch, class_weights=class_weights).weights_or_ones
         bounds = cell.C * weights * np.bincount(train, minlength=len(weights))
         for smaller in (other for other in self.done[fold] if other[1:] == cell[1:] and other < cell):
             # Where no weight has reached its bound, a larger C has the same solution.
@@ -170,27 +171,16 @@ class Trials:
         self, cell: Cell, bounds: np.ndarray, dual: np.ndarray, test: np.ndarray
     ) -> Trial:
         """Go on from `dual` as a single fit would, with kernel values computed afresh."""
-        train, kernel, limits = np.flatnonzero(bounds), self.kernel_at(cell.gamma), self.limits
-        part, bounds, start = self.batch.take(train), bounds[train], dual[:, train]
-        precision = choose_precision(kernel, part.X, limits.allowed_error(bounds.max(), len(part)))
-        X, monitor = cast(part.X, precision), replace(self.monitor, update=None)
-        if classes := len(part.classes):
-            counts = np.bincount(part.y, minlength=classes)
-            pairs = AllPairs(kernel, X, np.arange(len(part)), counts, bounds, start, limits)
-            pairs.solve(monitor)
-            dual[:, train], biases = pairs.dual, pairs.biases
-        else:
-            solved = solve_regression(
-                kernel, X, part.y.T, bounds, start, limits, monitor, epsilon=cell.epsilon
-            )
-            dual[:, train], biases = [one.dual for one in solved], np.array([one.bias for one in solved])
-        function = self.function(cell, dual, biases, precision)
-        return Trial(dual, biases, function.map_scores(self.batch.X[test], self._answers))
+        train = np.flatnonzero(bounds)
+        part = replace(self.batch.take(train), kernel=self.kernel_at(cell.gamma))
+        machine = machine_for(part, bounds[train], self.limits, cell.epsilon)
+        machine.dual[:] = dual[:, train]
+        machine.solve(replace(self.monitor, update=None))
+        dual[:, train] = machine.dual
+        return Trial(dual, machine.biases, machine.function().map_scores(self.batch.X[test], self._answers))
 
-    def function(
-        self, cell: Cell, dual: np.ndarray, biases: np.ndarray, precision: str = "float64"
-    ) -> KernelExpansion:
-        batch = replace(self.batch, kernel=self.kernel_at(cell.gamma))
-        if len(batch.classes):
-            return pairwise_expansion(batch, np.arange(len(batch)), dual, biases, precision)
-        return single_expansion(batch, dual, biases, precision)
+    def function(self, cell: Cell, fold: int) -> KernelExpansion:
+        trial, expansion = self.done[fold][cell], pairwise_expansion if self.classes else single_expansion
+        return expansion(
+            replace(self.batch, kernel=self.kernel_at(cell.gamma)), trial.dual, trial.biases, "float64"
+        )

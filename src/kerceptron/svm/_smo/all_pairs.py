@@ -2,22 +2,22 @@
 
 import math
 import time
-from dataclasses import dataclass, field
 
 import numpy as np
 
+from kerceptron._core.batch import Batch
+from kerceptron._core.functions.base import Function
+from kerceptron._core.functions.expansion import as_vectors
 from kerceptron._core.functions.one_against_one import class_pairs, class_ranges, pairs_of_class
+from kerceptron._core.functions.pairwise import PairwiseExpansion
 from kerceptron._core.stopping import worst_reason
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import for_each, free_threads
-from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
-from kerceptron.kernels._engine import Matrix
 from kerceptron.svm._smo.gram import WORKING_SET, gram_for
-from kerceptron.svm._smo.limits import Limits
+from kerceptron.svm._smo.machine import Machine
 from kerceptron.svm._smo.pair_steps import MOST_ROWS
 from kerceptron.svm._smo.problem import DualProblem
-from kerceptron.svm._smo.quickest_form import quickest_form
 from kerceptron.svm._smo.small_pairs import bands_of, solve_small_pairs
 from kerceptron.svm._smo.solver import Solver
 
@@ -28,34 +28,29 @@ _PAIRS_ALWAYS_STARTED = math.comb(_CLASSES_ALWAYS_STARTED, 2)
 _LEAST_CLASSES_TO_COMPILE = 4
 
 
-@dataclass
-class AllPairs:
-    """`order` lists the rows of X class by class, `counts` to a class. `bounds` and `dual` follow that order.
+class AllPairs(Machine):
+    """`nu` must be feasible. Each pair's solution is then divided by its margin, so that scores are ±1 there."""
 
-    `dual`, in the layout of `one_against_one`, holds the start and then the solution. With a feasible `nu`, it
-    solves the nu form, and `bounds` are the rows' weights. Each pair's solution is then divided by its margin, so
-    that scores are ±1 there, as with C.
-    """
+    def start_from(self, earlier: Function, rows: np.ndarray) -> None:
+        classes = len(self.batch.classes)
+        if (
+            isinstance(earlier, PairwiseExpansion)
+            and not earlier.compressed
+            and len(earlier.counts) == classes
+        ):
+            has_same_label = self.batch.y[rows] == np.repeat(np.arange(classes), earlier.counts)
+            self.dual[:, rows] = _sign(classes) * earlier.dual if has_same_label.all() else 0
 
-    kernel: Kernel
-    X: Matrix
-    order: np.ndarray
-    counts: np.ndarray
-    bounds: np.ndarray
-    dual: np.ndarray
-    limits: Limits
-    nu: float = 0.0
-    biases: np.ndarray = field(init=False)
-    margins: np.ndarray = field(init=False)
-    steps: np.ndarray = field(init=False)
+    def function(self) -> PairwiseExpansion:
+        return pairwise_expansion(self.batch, self.dual, self.biases, self.precision)
 
     def solve(self, monitor: Monitor) -> str:
-        """Fill in `dual`, and each pair's bias, margin and steps. Return the stop reason."""
-        allowed_error = self.limits.allowed_error(self.bounds.max(), len(self.order))
-        self.kernel, self.X = quickest_form(self.kernel, self.X, allowed_error)
+        # `order` lists the rows class by class, `counts` to a class. Meanwhile `_dual` and `_bounds` follow it.
+        self.order = np.argsort(self.batch.y, kind="stable")
+        self.counts = np.bincount(self.batch.y, minlength=len(self.batch.classes))
+        self._dual, self._bounds = self.dual.take(self.order, axis=1), self.bounds[self.order]
         self._ranges, self._monitor, self._reasons = class_ranges(self.counts), monitor, {"converged"}
-        count = math.comb(len(self.counts), 2)
-        self.biases, self.margins, self.steps = np.zeros(count), np.zeros(count), np.zeros(count, np.int64)
+        count = len(self.steps)
         self._progress, self._finished, self._started = np.zeros(count), np.zeros(count, bool), 0
         self._solve_small_pairs()
         # A pair that used up its share of the time goes on with what the others have left.
@@ -65,6 +60,7 @@ class AllPairs:
                 break
         if self.nu:
             self._divide_by_margins()
+        self.dual[:, self.order] = self._dual
         return worst_reason(self._reasons) if self._finished.all() else "max_time"
 
     def _is_too_late(self) -> bool:
@@ -95,8 +91,6 @@ class AllPairs:
         edges = np.concatenate([[0], np.cumsum(self.counts)])
         kept: dict[int, np.ndarray] = {}
         threads = free_threads() if len(bands) > 2 and validated.is_thread_safe(self.kernel) else 1
-        self.dual = np.ascontiguousarray(self.dual)
-        self.bounds = np.ascontiguousarray(self.bounds, np.float64)
 
         def block(first: int, second: int) -> np.ndarray:
             if first == second and first in kept:
@@ -111,15 +105,15 @@ class AllPairs:
             if self._is_too_late():
                 return
             first, second = job
-            own = block(first, first)
-            matrices = (own, own, own) if first == second else (own, block(second, second), block(*job))
+            within = block(first, first)
+            matrices = (within,) * 3 if first == second else (within, block(second, second), block(*job))
             solve_small_pairs(
                 (bands[first], bands[second]),
                 matrices,
                 edges,
-                self.bounds,
-                self.dual,
-                float(self.nu),
+                self._bounds,
+                self._dual,
+                self.nu,
                 self.limits.tolerance,
                 self._steps_for_small_pair(began),
                 (self.biases, self.margins, self.steps, self._finished),
@@ -161,9 +155,9 @@ class AllPairs:
         ups, downs, limits = self._ranges[first], self._ranges[second], self.limits
         rows, split = np.concatenate([self.order[ups], self.order[downs]]), int(self.counts[first])
         y, lower, upper = np.ones(len(rows)), np.zeros(len(rows)), np.zeros(len(rows))
-        y[split:], upper[:split], lower[split:] = -1, self.bounds[ups], -self.bounds[downs]
+        y[split:], upper[:split], lower[split:] = -1, self._bounds[ups], -self._bounds[downs]
         gram, tolerance = gram_for(self.kernel, self.X[rows], limits.cache_bytes / threads), limits.tolerance
-        start = np.concatenate([self.dual[second - 1, ups], self.dual[first, downs]])
+        start = np.concatenate([self._dual[second - 1, ups], self._dual[first, downs]])
         if self.nu:
             total = self.nu * (upper - lower).sum() / 2
             problem = DualProblem(gram, np.zeros(len(rows)), np.zeros(len(rows)), lower, upper, split)
@@ -179,7 +173,7 @@ class AllPairs:
             tolerance, steps_left, limits.shrinking, monitor, lambda violation: self._report(pair, violation)
         )
         self.biases[pair], self.margins[pair] = solver.solve(problem), solver.margin
-        self.dual[second - 1, ups], self.dual[first, downs] = problem.w[:split], problem.w[split:]
+        self._dual[second - 1, ups], self._dual[first, downs] = problem.w[:split], problem.w[split:]
         self.steps[pair] += solver.steps
         if solver.stop_reason != "max_time":
             self._finished[pair] = True
@@ -192,9 +186,27 @@ class AllPairs:
         scales = np.where(self.margins == 0, 1, np.abs(self.margins))
         self.biases /= scales
         for pairs, members in zip(pairs_of_class(len(self.counts)), self._ranges, strict=True):
-            self.dual[:, members] /= scales[pairs, None]
+            self._dual[:, members] /= scales[pairs, None]
 
     def _report(self, pair: int, violation: float) -> None:
         if self._monitor.update:
             self._progress[pair] = max(self._progress[pair], self.limits.share_done(violation))
             self._monitor.report(self._progress.mean(), self.limits.describe(violation))
+
+
+def _sign(classes: int) -> float:
+    """Return -1 for two classes, whose lone score is positive for the second. A pair's is for its first."""
+    return -1.0 if classes == 2 else 1.0
+
+
+def pairwise_expansion(
+    batch: Batch, dual: np.ndarray, biases: np.ndarray, precision: str
+) -> PairwiseExpansion:
+    """Return the function of the rows with a weight, sorted by class. `dual` has a column for each of the batch's."""
+    used, sign = np.flatnonzero(dual.any(axis=0)), _sign(len(batch.classes))
+    rows = used[np.argsort(batch.y[used], kind="stable")]
+    counts = np.bincount(batch.y[rows], minlength=len(batch.classes)).astype(np.int32)
+    support, vectors = batch.numbers[rows].astype(np.int32), as_vectors(batch.X[rows])
+    return PairwiseExpansion(
+        batch.fixed_kernel, support, vectors, sign * dual[:, rows], sign * biases, precision, counts=counts
+    )

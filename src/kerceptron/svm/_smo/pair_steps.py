@@ -44,14 +44,14 @@ def gather_row(gathered: np.ndarray, blocks: Any, row: int) -> None:
     places[-1] += 1
     left, right = gathered[places[row], :first_count], gathered[places[row], first_count:]
     if row < first_count:
-        own, other = first[first_start + row, first_start:], between[first_start + row, second_start:]
+        same, other = first[first_start + row, first_start:], between[first_start + row, second_start:]
         for k in range(first_count):
-            left[k] = own[k]
+            left[k] = same[k]
         for k in range(second_count):
             right[k] = other[k]
     else:
         column = second_start + row - first_count
-        own = second[column, second_start:]
+        same = second[column, second_start:]
         if between.ctypes.data == second.ctypes.data:  # It is symmetric, and a row is quicker to read.
             other = between[column, first_start:]
             for k in range(first_count):
@@ -60,7 +60,7 @@ def gather_row(gathered: np.ndarray, blocks: Any, row: int) -> None:
             for k in range(first_count):
                 left[k] = between[first_start + k, column]
         for k in range(second_count):
-            right[k] = own[k]
+            right[k] = same[k]
 
 
 @compiled()
@@ -134,10 +134,10 @@ def take_pair_steps(
             slot_i = blocks[-1][i]
 
         best = widest = np.int32(0)
-        highest, own = g[i], diagonal[i]
+        highest, K_ii = g[i], diagonal[i]
         for row in range(now[0], now[1]):
             gap = np.float32(highest - g[row] + fall_bar[row])
-            bend = np.float32((own + diagonal[row] - (K[slot_i, row] + K[slot_i, row])) * unit)
+            bend = np.float32((K_ii + diagonal[row] - (K[slot_i, row] + K[slot_i, row])) * unit)
             best = max(best, _ranked(gap * abs(gap) / max(bend, flattest), row))
             widest = max(widest, np.float32(gap).view(np.int32))
         j, violation = np.intp(best & _ROW_MASK), np.int32(widest).view(np.float32)
@@ -151,7 +151,7 @@ def take_pair_steps(
             slot_j = blocks[-1][j]
 
         # Where the objective is flat or bends up, as the sigmoid kernel allows, the step runs to a bound.
-        curvature = max(np.float64(own) + diagonal[j] - 2.0 * K[slot_i, j], 1e-12 * largest)
+        curvature = max(np.float64(K_ii) + diagonal[j] - 2.0 * K[slot_i, j], 1e-12 * largest)
         rise_room, fall_room = upper[i] - w[i], w[j] - lower[j]
         exact = min((np.float64(highest) - g[j]) / curvature, rise_room, fall_room)
         reach = exact + _ROUNDING * max(exact, abs(w[i]), abs(w[j]))

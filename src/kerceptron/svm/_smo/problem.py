@@ -28,10 +28,8 @@ class DualProblem:
     @property
     def groups(self) -> list[slice]:
         """The ranges of weights that each keep their sum."""
-        count = len(self.w)
-        return (
-            [slice(0, self.split), slice(self.split, count)] if 0 < self.split < count else [slice(0, count)]
-        )
+        split, count = self.split, len(self.w)
+        return [slice(0, split), slice(split, count)] if 0 < split < count else [slice(0, count)]
 
     def arrays(self, rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Return the gradient, weights, lower bounds and upper bounds of these rows."""
@@ -78,14 +76,11 @@ class DualProblem:
 
     def working_set(self, moved: np.ndarray, size: int) -> np.ndarray:
         """Return up to `size` rows to improve next, in rising order, shared evenly among the groups."""
-        if len(groups := self.groups) == 1:
-            return np.asarray(next_working_set(*self.arrays(groups[0]), moved, size))
-        return np.concatenate(
-            [
-                group.start + next_working_set(*self.arrays(group), own - group.start, size // 2)
-                for group, own in zip(groups, np.split(moved, [moved.searchsorted(self.split)]), strict=True)
-            ]
-        )
+        groups, chosen = self.groups, []
+        for group in groups:
+            in_group = moved[(group.start <= moved) & (moved < group.stop)] - group.start
+            chosen.append(group.start + next_working_set(*self.arrays(group), in_group, size // len(groups)))
+        return np.concatenate(chosen)
 
     def bias(self) -> float:
         """Return the intercept. Two groups give the two edges of a margin or tube, and it lies midway."""
