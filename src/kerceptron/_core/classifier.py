@@ -153,9 +153,8 @@ def class_logits(estimator: Classifier, X: Any) -> np.ndarray:
 
 def function_logits(function: Function, classes: int, X: Matrix) -> np.ndarray:
     """Return a function's uncalibrated logits on validated rows, of shape (n_samples, n_classes)."""
-    return (
-        function.map_scores(X, _decision(function, classes).logits) if X.shape[0] else np.empty((0, classes))
-    )
+    logits = _decision(function, classes).logits
+    return function.map_scores(X, logits) if X.shape[0] else np.empty((0, classes))
 
 
 def score_fold(batch: Batch, split: Split, fold: Function, final: Function) -> HeldOut:

@@ -60,14 +60,12 @@ def compress(model: Model, budget: int, *, X: Any = None) -> Model:
             size = 8 * budget * (min(count, 2 * MOST_VECTORS) + 4 * budget)
             require_memory(size, f"Compressing to a budget of {budget:,}", "Lower the budget.")
             function = old.function.with_expansion(reduce_expansion(expansion, budget))
-            new = replace(
-                old, solution=small._after_compress(replace(old.solution, function=function), budget)
-            )
+            solution = small._after_compress(replace(old.solution, function=function), budget)
+            new = replace(old, solution=solution)
             if isinstance(old.function, Vote) and old.task.calibration:
                 new = _with_calibration_of_vote(old, new)
-        small._fitted = replace(
-            new, agreement=1.0 if new is old else _agreement(model, old, new, rows, X is None)
-        )
+        agreement = 1.0 if new is old else _agreement(model, old, new, rows, X is None)
+        small._fitted = replace(new, agreement=agreement)
     return small
 
 

@@ -251,9 +251,8 @@ def training_rows(estimator: Estimator, X: Any) -> tuple[Matrix, Inputs]:
 def checked_rows(estimator: Estimator, X: Any, fitted: Fitted | None = None) -> Matrix:
     """Return a user's X as the fitted function takes it."""
     fitted = fitted or fitted_state(estimator)
-    return _in_domain(
-        fitted.function.check_rows, estimator._validate_rows(X, fitted.inputs)[0], fitted.inputs
-    )
+    X, _ = estimator._validate_rows(X, fitted.inputs)
+    return _in_domain(fitted.function.check_rows, X, fitted.inputs)
 
 
 def map_scores(

@@ -12,11 +12,8 @@ def as_labels(y: Any, name: str = "y") -> np.ndarray:
     if y is None:
         raise ValueError("A classifier requires y to be passed, but the target y is None.")
     labels = np.asarray(y)
-    if (
-        labels.dtype.kind == "U"
-        and isinstance(y, list)
-        and not all(isinstance(label, (str, list)) for label in y)
-    ):
+    is_text_list = labels.dtype.kind == "U" and isinstance(y, list)
+    if is_text_list and not all(isinstance(label, (str, list)) for label in y):
         labels = np.array(y, object)  # NumPy would turn a 1, a None or a NaN among strings into a string.
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = column_or_1d(labels, warn=True)
@@ -77,17 +74,11 @@ def places(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.array([place_of.get(label, -1) for label in labels.tolist()], np.intp)
 
 
-def _kind(label: Any) -> str:
-    if isinstance(label, str):
-        return "U"
-    return "S" if isinstance(label, bytes) else ""
-
-
 def _kinds(labels: np.ndarray) -> set[str]:
     """Return the kinds of label here. NumPy would convert one kind to another, or fail to, in joining them."""
     if labels.dtype.kind in "mM":
         return {labels.dtype.kind}
-    return set(map(_kind, labels))
+    return {"U" if isinstance(label, str) else "S" if isinstance(label, bytes) else "" for label in labels}
 
 
 def union(known: np.ndarray, new: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ A fit replaces it in a single assignment. So a call that fails leaves the model 
 thread predicts with the model from before the call or after it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Annotated, Any
@@ -13,11 +13,17 @@ import numpy as np
 
 from kerceptron._core.functions.base import Function
 from kerceptron._core.functions.vote import Vote
-from kerceptron._core.stopping import STOP_REASONS
 from kerceptron._data.columns.profile import Profile
 from kerceptron._runtime.saved import Array, Length, choice, whole
 
 _Detail = Annotated[np.ndarray, Array(None, dtypes="float64 float32 int64 int32")]
+# From worst to best.
+STOP_REASONS = ("max_time", "max_iter", "no_improvement", "converged")
+
+
+def worst_reason(reasons: Iterable[str]) -> str:
+    """Return why a whole fit stopped, given why each of its problems did."""
+    return min(reasons, key=STOP_REASONS.index)
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,7 +91,7 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
         while epoch < epochs and reason == "max_iter":
             steps_before, order = learner.steps_taken, shuffler.permutation(len(batch)) if shuffler else None
             watch = monitor if epochs == 1 else monitor.within(epoch, epochs)
-            if not learner.run(batch.X, batch.y, batch.weights, batch.numbers, order, watch):
+            if not learner.run(batch, order, watch):
                 reason = "max_time"
             elif learner.steps_taken == steps_before:
                 reason = "converged"
@@ -106,18 +106,14 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
         assert small is not None
         bias = small.intercept - old.offset * small.dual.sum(axis=1)
         lag = np.zeros_like(small.dual)
-        return replace(
-            solution,
-            memory=Support(small.vectors, small.support, small.dual, lag, bias, old.offset, old.rows_seen),
-        )
+        memory = Support(small.vectors, small.support, small.dual, lag, bias, old.offset, old.rows_seen)
+        return replace(solution, memory=memory)
 
 
 def solution_of(
     estimator: BudgetPerceptron, kernel: Kernel, support: Support, stop_reason: str, epochs: int
 ) -> Solution:
     """Return the solution that predicts with the support's average, or with its last weights."""
-    weights = (
-        support.average() if estimator.predictor == "average" else (support.w, support.intercept(support.w))
-    )
-    function = KernelExpansion(kernel, support.numbers, support.rows, *weights)
+    w = support.w - support.lag if estimator.predictor == "average" else support.w
+    function = KernelExpansion(kernel, support.numbers, support.rows, w, support.intercept(w))
     return Solution(function, stop_reason, epochs, support)

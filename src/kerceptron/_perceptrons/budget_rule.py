@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba.extending import register_jitable
 
+from kerceptron._core.batch import Batch
 from kerceptron._core.outputs import first_label
 from kerceptron._perceptrons.mistakes import overflow_error
 from kerceptron._perceptrons.support import Support
@@ -143,23 +144,14 @@ class BudgetLearner:
     half_life: float | None
     steps_taken: int = 0
 
-    def run(
-        self,
-        X: Matrix,
-        labels: np.ndarray,
-        weights: np.ndarray | None,
-        numbers: np.ndarray,
-        order: np.ndarray | None,
-        monitor: Monitor,
-    ) -> bool:
+    def run(self, batch: Batch, order: np.ndarray | None, monitor: Monitor) -> bool:
         """Visit the rows in this `order`, or else in their own. Return False if the time ran out."""
-        margins = np.ones(len(labels)) if weights is None else weights
-        count = len(labels if order is None else order)
+        margins, count = batch.weights_or_ones, len(batch if order is None else order)
         for start in range(0, count, _STRIDE):
             if self.steps_taken and monitor.out_of_time():
                 return False
             rows = slice(start, start + _STRIDE) if order is None else order[start : start + _STRIDE]
-            self._visit(cast(X[rows], np.float64), labels[rows], margins[rows], numbers[rows])
+            self._visit(cast(batch.X[rows], np.float64), batch.y[rows], margins[rows], batch.numbers[rows])
             if monitor.update:
                 monitor.report(start / count, f"{self.steps_taken:,} steps")
         return True
@@ -197,17 +189,14 @@ class BudgetLearner:
             raise overflow_error()
         stepped = stepped[:taken]
         w, lag = _updated_weights(old.w, old.lag, steps[:taken], stepped, old.rows_seen, walked, decay)
-        if taken:
-            rows, numbers = stack([rows, X[stepped]]), np.concatenate([old.numbers, numbers[stepped]])
-        else:
-            numbers = old.numbers
+        rows = stack([rows, X[stepped]]) if taken else rows
+        numbers = np.concatenate([old.numbers, numbers[stepped]])
         bias = old.bias * decay**walked if self.half_life else old.bias
         self.support = Support(
             rows, numbers, w, lag, bias, old.offset, old.rows_seen + walked, old.inverse, old.inverse_age
         )
         self.steps_taken += taken
         if len(numbers) > self.budget:
-            self.support = self.support.projected(
-                self.kernel, self.budget - int(_REMOVED_SHARE * self.budget)
-            )
+            size = self.budget - int(_REMOVED_SHARE * self.budget)
+            self.support = self.support.projected(self.kernel, size)
         return int(walked)

@@ -12,13 +12,7 @@ from kerceptron._core.outputs import output_count
 from kerceptron._core.state import Solution
 from kerceptron._perceptrons.epochs import Training, run_epochs
 from kerceptron._perceptrons.kernel_rule import DualLearner
-from kerceptron._perceptrons.mistake_driven import (
-    MistakeDriven,
-    PerceptronMemory,
-    rule_of,
-    solution_of,
-    voters_after,
-)
+from kerceptron._perceptrons.mistake_driven import MistakeDriven, PerceptronMemory, rule_of, solution_of
 from kerceptron._perceptrons.mistakes import Weights
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels._inputs import cast, stack
@@ -62,11 +56,10 @@ class KernelPerceptron(KernelMixin, MistakeDriven):
         precision = choose_precision(kernel, batch.X, 1e-4 if self.shuffle and not streaming else 0)
         X, shape, earlier = cast(batch.X, precision), (len(old.b), len(batch)), None
         if len(before.support):
-            earlier = KernelExpansion(
-                kernel, before.support, before.vectors, old.w, np.zeros_like(old.b)
-            ).scores(X)
+            unbiased = KernelExpansion(kernel, before.support, before.vectors, old.w, np.zeros_like(old.b))
+            earlier = unbiased.scores(X)
         new = Weights(np.zeros(shape), old.b.copy(), np.zeros(shape), old.b_lag.copy(), old.rows_seen)
-        learner = DualLearner(kernel, X, batch.y, rule_of(self), new, batch.weights, earlier)
+        learner = DualLearner(X, batch.y, rule_of(self), new, batch.weights, kernel=kernel, earlier=earlier)
         run = run_epochs(learner, *self._passes(streaming), self.predictor, monitor, start.memory.mistakes)
 
         new, support, vectors = run.weights, before.support, before.vectors
@@ -74,13 +67,10 @@ class KernelPerceptron(KernelMixin, MistakeDriven):
             support = np.concatenate([support, batch.numbers[missed]])
             vectors = stack([vectors, as_vectors(batch.X[missed])])
         w, w_lag = np.hstack([old.w, new.w[:, missed]]), np.hstack([old.w_lag, new.w_lag[:, missed]])
-        return solution_of(
-            self,
-            KernelExpansion(kernel, support, vectors, w, new.b, precision),
-            replace(run, weights=Weights(w, new.b, w_lag, new.b_lag, new.rows_seen)),
-            voters_after(start, run, missed, len(before.support)),
-            separated=not streaming and run.stop_reason == "converged",
-        )
+        voters = self._voters_after(start, run, missed, len(before.support))
+        run = replace(run, weights=Weights(w, new.b, w_lag, new.b_lag, new.rows_seen))
+        like = KernelExpansion(kernel, support, vectors, w, new.b, precision)
+        return solution_of(self, like, run, voters, streaming=streaming)
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
         small, memory = solution.function.expansion, solution.memory

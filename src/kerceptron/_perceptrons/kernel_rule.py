@@ -4,17 +4,17 @@ The rule is sequential, but its arithmetic need not be. A block of rows is score
 mistake adds its row of the block's own matrix to the later scores.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from kerceptron._core.outputs import first_label
 from kerceptron._perceptrons.learner import PerceptronLearner
-from kerceptron._perceptrons.mistakes import Rule, Weights, judge, overflow_error
+from kerceptron._perceptrons.mistakes import Rule, judge, overflow_error
 from kerceptron._runtime.compile import compiled
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
-from kerceptron.kernels._engine import Matrix
 
 _BLOCK_ROWS = 512
 
@@ -54,23 +54,16 @@ def _learn_block(
     return finite
 
 
+@dataclass(eq=False, kw_only=True)
 class DualLearner(PerceptronLearner):
     """`weights.w` has a column for each row of X. `earlier` is what rows outside X add to each score."""
 
-    stride = _BLOCK_ROWS
+    kernel: Kernel
+    earlier: np.ndarray | None = None
 
-    def __init__(
-        self,
-        kernel: Kernel,
-        X: Matrix,
-        labels: np.ndarray,
-        rule: Rule,
-        weights: Weights,
-        row_weights: np.ndarray | None = None,
-        earlier: np.ndarray | None = None,
-    ) -> None:
-        super().__init__(X, labels, rule, weights, row_weights)
-        self.kernel = kernel
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.stride, weights, earlier = _BLOCK_ROWS, self.weights, self.earlier
         # `_kept_sums` are the kernel sums under `_kept_w`. Only the rows that differ from it cost time.
         self._kept_sums = np.zeros(weights.w.T.shape) if earlier is None else earlier
         self._kept_w = np.zeros(weights.w.shape)

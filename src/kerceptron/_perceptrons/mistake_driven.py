@@ -73,12 +73,28 @@ class MistakeDriven(OnlineClassifier):
         rule = rule_of(self)
         return Voters(none, weights.b.copy(), rule.bias_input, rule.joint)
 
+    def _voters_after(self, start: Solution, run: Training, missed: np.ndarray, before: int) -> Voters | None:
+        """Return the voters with the run's updates. Its `missed` rows follow the `before` of earlier batches."""
+        if not (run.updates and isinstance(start.function, Vote)):
+            return None
+        voters = start.function.voters
+        updates = replace(run.updates, rows=before + missed.searchsorted(run.updates.rows))
+        return replace(voters, updates=Updates.joined([voters.updates, updates]))
+
+    def _predictor_weights(
+        self, weights: Weights, *, separated: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the `w` and `b` that predict. An average would lose the zeros that an L1 penalty is there to make."""
+        prefers_last = self.predictor == "auto" and (separated or self._penalties()[0] > 0)
+        if prefers_last or self.predictor in ("last", "pocket"):
+            return weights.w.copy(), weights.b.copy()
+        return weights.average()
+
     def _regroup(self, solution: Solution, mixing: np.ndarray) -> Solution:
         voters = solution.function.voters.regrouped(mixing) if isinstance(solution.function, Vote) else None
-        run = Training(
-            solution.memory.weights.regrouped(mixing), 0, solution.memory.mistakes, solution.stop_reason
-        )
-        return solution_of(self, solution.weighted_sum, run, voters)
+        weights, mistakes = solution.memory.weights.regrouped(mixing), solution.memory.mistakes
+        run = Training(weights, 0, mistakes, solution.stop_reason)
+        return solution_of(self, solution.weighted_sum, run, voters, streaming=True)
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
         if fitted.solution.stop_reason == "max_iter":
@@ -108,48 +124,31 @@ def rule_of(estimator: MistakeDriven) -> Rule:
     return Rule(rate, margin, bias_input, joint, l1=l1, l2=l2)
 
 
-def voters_after(start: Solution, run: Training, missed: np.ndarray, missed_before: int) -> Voters | None:
-    """Return the voters with the run's updates. Its `missed` rows join the `missed_before` of earlier batches."""
-    if not (run.updates and isinstance(start.function, Vote)):
-        return None
-    voters = start.function.voters
-    updates = replace(run.updates, rows=missed_before + missed.searchsorted(run.updates.rows))
-    return replace(voters, updates=Updates.joined([voters.updates, updates]))
-
-
-def predictor_weights(
-    estimator: MistakeDriven, weights: Weights, *, separated: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the `w` and `b` that predict. An average would lose the zeros that an L1 penalty is there to make."""
-    prefers_last = estimator.predictor == "auto" and (separated or estimator._penalties()[0] > 0)
-    if prefers_last or estimator.predictor in ("last", "pocket"):
-        return weights.w.copy(), weights.b.copy()
-    return weights.average()
-
-
 def solution_of(
     estimator: MistakeDriven,
     like: Function | None,
     run: Training,
     voters: Voters | None = None,
     *,
-    separated: bool = False,
+    streaming: bool = False,
 ) -> Solution:
     """Return the predictor's function after a run, with weights on the vectors or columns of `like`.
 
-    `separated` says that the last weights get all the training rows right.
+    An epoch without mistakes shows that the last weights get all the rows right, unless it is `streaming`.
     """
     weights = run.weights
     with np.errstate(over="ignore", invalid="ignore"):
-        w, b = predictor_weights(estimator, weights, separated=separated)
+        w, b = estimator._predictor_weights(
+            weights, separated=not streaming and run.stop_reason == "converged"
+        )
     if not (np.isfinite(w).all() and np.isfinite(b).all()):
         raise ValueError("The weights overflow float64. Scale the features, or lower eta0 or the weights.")
     function: Function
     if isinstance(like, SparseLinearFunction):
         function = replace(like, weights=w, intercept=b)
     else:
-        weighted_sum = (
+        plain = (
             replace(like, dual=w, intercept=b) if isinstance(like, KernelExpansion) else LinearFunction(w, b)
         )
-        function = weighted_sum if voters is None else Vote(weighted_sum, voters, weights.rows_seen)
+        function = plain if voters is None else Vote(plain, voters, weights.rows_seen)
     return Solution(function, run.stop_reason, run.epochs, PerceptronMemory(weights, run.mistakes))

@@ -116,14 +116,10 @@ class OnlineClassifier(Classifier):
             # Sorting the labels of a short batch would cost more than learning it.
             known = old.task.labels
             labels = labelling.places(known, labelling.as_labels(y))
-            if (
-                len(labels) == count
-                and -1 not in labels.tolist()
-                and (declared is None or list(declared) == list(known))
-            ):
-                return Batch(
-                    X, labels, None, np.arange(seen, seen + count), count, known, np.ones(len(known))
-                )
+            are_known = len(labels) == count and -1 not in labels.tolist()
+            if are_known and (declared is None or list(declared) == list(known)):
+                numbers = np.arange(seen, seen + count)
+                return Batch(X, labels, None, numbers, count, known, np.ones(len(known)))
         batch = labelled_batch(X, y, sample_weight, self.class_weight, all_classes=False)
         classes = batch.classes
         if declared is not None:

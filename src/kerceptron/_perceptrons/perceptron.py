@@ -17,14 +17,7 @@ from kerceptron._core.functions.vote import Vote
 from kerceptron._core.outputs import output_count, predicted_labels
 from kerceptron._core.state import Fitted, FromState, Inputs, Solution
 from kerceptron._perceptrons.epochs import Patience, Training, run_epochs
-from kerceptron._perceptrons.mistake_driven import (
-    MistakeDriven,
-    PerceptronMemory,
-    predictor_weights,
-    rule_of,
-    solution_of,
-    voters_after,
-)
+from kerceptron._perceptrons.mistake_driven import MistakeDriven, PerceptronMemory, rule_of, solution_of
 from kerceptron._perceptrons.mistakes import Weights
 from kerceptron._perceptrons.rule import LinearLearner
 from kerceptron._perceptrons.wide import SparseLinearFunction, UsedColumns
@@ -167,19 +160,16 @@ class Perceptron(MistakeDriven):
             )
             run = self._run(start, replace(batch, X=used.X), used.weights, monitor, streaming)
             like, weights = used.merged(run.weights)
-            separated = not streaming and run.stop_reason == "converged"
-            solution = solution_of(self, like, replace(run, weights=weights), separated=separated)
+            solution = solution_of(self, like, replace(run, weights=weights), streaming=streaming)
             # Once most features have a weight, the list of columns only costs time and room.
             return dense_solution(solution) if 2 * len(like.columns) > like.width else solution
         run = self._run(start, batch, dense_solution(start).memory.weights.copy(), monitor, streaming)
         voters = None
         if run.updates and isinstance(start.function, Vote):
             missed, earlier = np.unique(run.updates.rows), start.function.voters.missed_rows
-            if voters := voters_after(start, run, missed, earlier.shape[0]):
+            if voters := self._voters_after(start, run, missed, earlier.shape[0]):
                 voters = replace(voters, missed_rows=stack([earlier, batch.X[missed]]))
-        return solution_of(
-            self, None, run, voters, separated=not streaming and run.stop_reason == "converged"
-        )
+        return solution_of(self, None, run, voters, streaming=streaming)
 
     def _run(
         self, start: Solution, batch: Batch, weights: Weights, monitor: Monitor, streaming: bool
@@ -213,7 +203,7 @@ class Perceptron(MistakeDriven):
         return np.delete(np.arange(len(batch)), held), batch.take(held)
 
     def _error(self, held: Batch, weights: Weights) -> float:
-        scores = LinearFunction(*predictor_weights(self, weights)).scores(held.X)
+        scores = LinearFunction(*self._predictor_weights(weights)).scores(held.X)
         return float(np.average(predicted_labels(scores) != held.y, weights=held.weights))
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:

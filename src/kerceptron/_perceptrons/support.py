@@ -49,11 +49,6 @@ class Support:
         w, lag = np.empty((2, outputs, 0))
         return cls(rows, np.empty(0, np.intp), w, lag, np.zeros(outputs), offset)
 
-    def average(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the averaged weights and their intercept."""
-        w = self.w - self.lag
-        return w, self.intercept(w)
-
     def intercept(self, w: np.ndarray) -> np.ndarray:
         return self.bias + self.offset * w.sum(axis=1) if self.offset else self.bias
 

@@ -12,8 +12,7 @@ from kerceptron._core.declared import Flag, declares_arguments
 from kerceptron._core.functions.expansion import KernelExpansion, as_vectors
 from kerceptron._core.kernel_mixin import KernelMixin
 from kerceptron._core.regressor import Regressor
-from kerceptron._core.state import Fitted, FromState, Solution
-from kerceptron._core.stopping import worst_reason
+from kerceptron._core.state import Fitted, FromState, Solution, worst_reason
 from kerceptron._ridge.solver import solve_ridge
 from kerceptron._ridge.system import System
 from kerceptron._runtime import arguments

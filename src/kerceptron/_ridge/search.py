@@ -65,10 +65,8 @@ class Search:
     def run(self) -> None:
         """Try every cell of a given grid. Else walk downhill, from the best cell for a few of the rows."""
         starts = list(product(self.alphas.first, self.gammas.first))
-        if (
-            len(starts) < len(self.alphas.values) * len(self.gammas.values)
-            and self.system.count > _PILOT_ROWS
-        ):
+        is_open = len(starts) < len(self.alphas.values) * len(self.gammas.values)
+        if is_open and self.system.count > _PILOT_ROWS:
             few = self.system.head(max(_PILOT_ROWS, self.system.count // 4))
             pilot = replace(self, system=few, monitor=Monitor(), cells={}, errors={})
             pilot.run()

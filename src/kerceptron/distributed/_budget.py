@@ -49,7 +49,7 @@ class _Round:
         order = np.random.default_rng(self.seed).permutation(len(part)) if self.seed else np.arange(len(part))
         order = np.array_split(order, self.pieces)[self.piece]
         learner = BudgetLearner(self.kernel, self.start, self.budget, self.C, None)
-        learner.run(part.X, part.y, part.weights, part.numbers, order, monitor)
+        learner.run(part, order, monitor)
         end = learner.support.without_inverse()
         return _RoundResult(end, end.rows_seen - self.start.rows_seen, learner.steps_taken)
 

@@ -78,4 +78,4 @@ def fit_linear(model: Perceptron, training: Parts, few: Batch, seed: int, monito
         w, b = pocket
         weights = Weights.settled(w, b, weights.rows_seen)
     run = Training(weights, counter.epochs, counter.mistakes, reason)
-    return solution_of(model, None, run, separated=reason == "converged")
+    return solution_of(model, None, run)

@@ -11,8 +11,7 @@ import numpy as np
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.functions.one_against_one import class_pairs
-from kerceptron._core.state import Solution
-from kerceptron._core.stopping import worst_reason
+from kerceptron._core.state import Solution, worst_reason
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.distributed._parts import Parts, joined
 from kerceptron.distributed._residuals import (

@@ -31,9 +31,9 @@ class Lift(CarriesSettings, TransformerMixin, BaseEstimator):
         """Return X with one more column. Sparse rows stay sparse."""
         X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=FLOATS)
         norms = Linear().diagonal(X)[:, None]
-        return (
-            sparse.hstack([X, type(X)(norms)], format="csr") if sparse.issparse(X) else np.hstack([X, norms])
-        )
+        if sparse.issparse(X):
+            return sparse.hstack([X, type(X)(norms)], format="csr")
+        return np.hstack([X, norms])
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the input's names, then "squared_norm"."""

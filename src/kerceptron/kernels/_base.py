@@ -17,7 +17,7 @@ from kerceptron._runtime.threads import for_each
 from kerceptron.kernels import _engine
 from kerceptron.kernels._engine import Matrix, PreparedRows
 from kerceptron.kernels._engine.rows import blocks
-from kerceptron.kernels._inputs import as_pair, as_rows
+from kerceptron.kernels._inputs import as_pair, as_rows, cast
 
 _MIRRORED_BLOCK = 272  # Not a power of two, whose transpose would thrash the cache.
 
@@ -148,10 +148,7 @@ class _JoinedRows(PreparedRows):
 
 class _Composite(Kernel):
     _part_names: tuple[str, ...]
-
-    @abstractmethod
-    def _join(self, first: np.ndarray, *others: np.ndarray) -> None:
-        """Combine the parts' values into `first`."""
+    _operation: np.ufunc
 
     @property
     def _matrices_needed(self) -> int:  # type: ignore[override]
@@ -163,10 +160,10 @@ class _Composite(Kernel):
                 raise ValueError(f"{name} must be a kernel object, not {getattr(self, name)!r}.")
         return [getattr(self, name) for name in self._part_names]
 
-    def _joined(self, values: list[np.ndarray]) -> np.ndarray:
+    def _joined(self, values: list[Any]) -> np.ndarray:
+        """Return the parts' values combined, in the place of the first."""
         with np.errstate(over="ignore", invalid="ignore"):
-            self._join(*values)
-        return _finite(values[0])
+            return _finite(self._operation(*values, out=values[0]))
 
     def _check_rows(self, X: Matrix) -> None:
         for part in self._parts():
@@ -181,9 +178,7 @@ class _Composite(Kernel):
     def _float32_error(self, X: Matrix) -> float:
         if any(part._float32_error(X) == np.inf for part in self._parts()):
             return np.inf
-        return float(
-            np.finfo(np.float32).eps * np.abs(self._diagonal(X.astype(np.float64, copy=False))).max()
-        )
+        return float(np.finfo(np.float32).eps * np.abs(self._diagonal(cast(X, np.float64))).max())
 
 
 class _Pair(_Composite):
@@ -196,8 +191,7 @@ class _Pair(_Composite):
 class Sum(_Pair):
     """`k1 + k2`."""
 
-    def _join(self, first: np.ndarray, *others: np.ndarray) -> None:
-        first += others[0]
+    _operation = np.add
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"{self.k1!r} + {self.k2!r}"
@@ -206,8 +200,7 @@ class Sum(_Pair):
 class Product(_Pair):
     """`k1 * k2`."""
 
-    def _join(self, first: np.ndarray, *others: np.ndarray) -> None:
-        first *= others[0]
+    _operation = np.multiply
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"{_as_factor(self.k1)} * {_as_factor(self.k2)}"
@@ -217,12 +210,13 @@ class Scaled(_Composite):
     """`scale * kernel`."""
 
     _part_names = ("kernel",)
+    _operation = np.multiply
 
     def __init__(self, kernel: Kernel, scale: float) -> None:
         self.kernel, self.scale = kernel, scale
 
-    def _join(self, first: np.ndarray, *others: np.ndarray) -> None:
-        first *= arguments.number("A kernel's scale", self.scale, at_least=0)
+    def _joined(self, values: list[Any]) -> np.ndarray:
+        return super()._joined([*values, arguments.number("A kernel's scale", self.scale, at_least=0)])
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"{self.scale} * {_as_factor(self.kernel)}"

@@ -52,7 +52,7 @@ def record_kernel(points: np.ndarray, signs: np.ndarray, choice: KernelChoice, e
     # In whole numbers the linear kernel breaks ties as `record_flat` does, and so makes the same mistakes.
     X, scale = _in_whole_numbers(points) if choice.name == "linear" else (points + choice.shift, 1.0)
     kernel, rule = choice.kernel, Rule(bias_input=scale**2, zero_is_positive=exercise.tie == "positive")
-    learner = DualLearner(kernel, X, (signs > 0).astype(np.intp), rule, Weights.zeros(1, len(X)))
+    learner = DualLearner(X, (signs > 0).astype(np.intp), rule, Weights.zeros(1, len(X)), kernel=kernel)
     rows, epochs = _find_mistakes(learner, exercise.epochs)
     sums = kernel.apply(X, X[rows], signs[rows].astype(float))
     return Run(rows, epochs, _count_errors(sums / scale**2 + signs[rows].sum(), signs, rule))

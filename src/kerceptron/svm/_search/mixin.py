@@ -165,9 +165,5 @@ class SearchMixin(SearchResults, _SVM):
             return arguments.number(f"The score of fold {fold} under scoring={self.scoring!r}", score)
         except ValueError as error:
             absent = np.delete(batch.classes, batch.y[test]).tolist() if len(batch.classes) else []
-            cause = (
-                f" That fold holds out no row of the classes {absent}. Use stratified folds."
-                if absent
-                else ""
-            )
-            raise ValueError(f"{error}{cause}") from None
+            cause = f" That fold holds out no row of the classes {absent}. Use stratified folds."
+            raise ValueError(f"{error}{cause if absent else ''}") from None

@@ -10,7 +10,7 @@ from kerceptron._core.functions.base import Function
 from kerceptron._core.functions.expansion import as_vectors
 from kerceptron._core.functions.one_against_one import class_pairs, class_ranges, pairs_of_class
 from kerceptron._core.functions.pairwise import PairwiseExpansion
-from kerceptron._core.stopping import worst_reason
+from kerceptron._core.state import worst_reason
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import for_each, free_threads
 from kerceptron.kernels import _validated as validated
@@ -134,13 +134,8 @@ class AllPairs(Machine):
 
     def _sweep(self, pairs: list[int]) -> None:
         # Threads take a pair each where there are pairs enough; otherwise they share each pair's kernel values.
-        threads = free_threads()
-        if (
-            len(pairs) < 2 * threads
-            or len(self.order) < 100 * len(self.counts)
-            or not validated.is_thread_safe(self.kernel)
-        ):
-            threads = 1
+        are_enough = len(pairs) >= 2 * free_threads() and len(self.order) >= 100 * len(self.counts)
+        threads = free_threads() if are_enough and validated.is_thread_safe(self.kernel) else 1
 
         def solve(turn: int) -> None:
             if not self._is_too_late():

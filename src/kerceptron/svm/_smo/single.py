@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kerceptron._core.stopping import worst_reason
+from kerceptron._core.state import worst_reason
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.svm._smo.gram import RepeatedGram, gram_for
 from kerceptron.svm._smo.limits import Limits
