@@ -84,3 +84,17 @@ def test_fouriers_error_falls_with_the_root_of_the_components(kernel):
 def test_bad_arguments_name_their_cause(transformer, cause):
     with pytest.raises(ValueError, match=cause):
         transformer.fit(np.eye(2))
+
+
+@pytest.mark.parametrize(
+    "transformer", [Nystroem(n_components=5), Fourier(), KernelPCA(2, kernel="rbf")], ids=repr
+)
+def test_a_refused_fit_leaves_the_earlier_map_and_its_columns(transformer, rng):
+    X = pd.DataFrame(rng.random((30, 3)), columns=["a", "b", "c"])
+    before = transformer.fit(X).transform(X)
+    with pytest.raises(ValueError, match="gamma"):
+        transformer.set_params(gamma=-1).fit(rng.random((30, 2)))
+    np.testing.assert_array_equal(transformer.transform(X), before)
+    with pytest.raises(ValueError, match="feature names should match"):
+        transformer.transform(X[["a", "b"]])
+    assert not hasattr(transformer.set_params(gamma=1).fit(X.to_numpy()), "feature_names_in_")

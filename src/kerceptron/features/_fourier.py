@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 from kerceptron._core.declared import Count, declares_arguments
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.threads import for_ranges, serial_blas
-from kerceptron.features._kernel_map import KernelMap
+from kerceptron.features._kernel_map import KernelMap, keep_inputs
 from kerceptron.kernels import RBF, Laplacian
 from kerceptron.kernels._resolve import resolve_kernel
 
@@ -49,7 +49,7 @@ class Fourier(KernelMap):
             raise ValueError(
                 f"Fourier features exist for the RBF and Laplacian kernels, not {self.kernel!r}. Use Nystroem."
             )
-        X, count = self._rows(X, reset=True), int(self.n_components)
+        (X, inputs), count = self._rows(X, to_fit=True), int(self.n_components)
         require_memory(8 * X.shape[1] * count, f"{count:,} waves in {X.shape[1]:,} features", "Use Nystroem.")
         kernel = resolve_kernel(self.kernel, self.gamma, 1, 0, X)
         random = check_random_state(self.random_state)
@@ -59,11 +59,12 @@ class Fourier(KernelMap):
         else:
             self.random_weights_ = gamma * random.standard_cauchy(shape)
         self.random_offset_, self.kernel_ = random.uniform(0, 2 * np.pi, count), kernel
+        keep_inputs(self, inputs)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """Return a dense table of `n_components` features, in the precision of X."""
-        X, count = self._rows(X, reset=False), self._n_features_out
+        X, count = self._rows(X)[0], self._n_features_out
         require_memory(
             X.shape[0] * count * X.dtype.itemsize, "The table of features", "Transform it in batches."
         )

@@ -16,7 +16,7 @@ from kerceptron._runtime.config import own_config
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas
 from kerceptron.features._eigenpairs import Eigenpairs, from_matrix, from_products, suits_products
-from kerceptron.features._kernel_map import KernelMap
+from kerceptron.features._kernel_map import KernelMap, keep_inputs
 from kerceptron.kernels import Kernel, Linear
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._inputs import as_rows, cast
@@ -80,7 +80,7 @@ class KernelPCA(KernelMap):
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Fit, and return the training rows' components, in the precision of X."""
-        X, has_inverse = self._rows(X, reset=True), self.fit_inverse_transform
+        (X, inputs), has_inverse = self._rows(X, to_fit=True), self.fit_inverse_transform
         if has_inverse and (is_precomputed(self) or not isinstance(X, np.ndarray)):
             raise ValueError("Cannot fit_inverse_transform with a precomputed kernel or with sparse rows.")
         if has_inverse and needs_non_negative(self.kernel):
@@ -105,6 +105,7 @@ class KernelPCA(KernelMap):
             self.dual_coef_ = dual
         self.eigenvalues_, self.eigenvectors_, self.kernel_means_ = values, vectors, means
         self.kernel_, self.X_fit_ = kernel, as_vectors(rows).copy()
+        keep_inputs(self, inputs)
         return np.asarray(components, X.dtype)
 
     def _eigenpairs(self, kernel: Kernel, X: Matrix, least_share: float) -> Eigenpairs:
@@ -133,7 +134,7 @@ class KernelPCA(KernelMap):
 
     def transform(self, X: Any) -> np.ndarray:
         """Return a dense table with a column for each component, in the precision of X."""
-        X = self._rows(X, reset=False)
+        X, _ = self._rows(X)
         return self._scores(projection_of(self), X)
 
     def inverse_transform(self, X: Any) -> np.ndarray:

@@ -8,13 +8,11 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, column_or_1d
-from sklearn.utils.validation import check_is_fitted
 
 from kerceptron._core import labels
 from kerceptron._core.batch import Batch
 from kerceptron._core.declared import declares_arguments
 from kerceptron._core.estimator import Monitored, Seed, generator_from, learning
-from kerceptron._core.state import Inputs
 from kerceptron._data.columns import Columns
 from kerceptron._learned.estimator import group_numbers, table_tags, typed_rows
 from kerceptron._learned.fit.rows import DistinctRows, distinct_rows
@@ -27,6 +25,7 @@ from kerceptron._learned.plan import Plan
 from kerceptron._learned.targets import without_absurd_target
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas
+from kerceptron.features._kernel_map import keep_inputs, kept_inputs
 from kerceptron.kernels import Kernel
 
 # Whole numbers with more distinct values than this are a quantity, and not classes.
@@ -90,11 +89,8 @@ class LearnedLift(TransformerMixin, Monitored):
             lift, features = _learn(batch.X[rows.kept], y[rows.kept], are_classes, rows, random, monitor)
             lifted = lift(table) if len(batch) < len(table) else np.empty((len(table), 2 * lift.width))
             lifted[batch.numbers] = lift.lifted(features)[rows.places]
-        if inputs.names is not None:
-            self.feature_names_in_ = inputs.names
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
-        self.lift_, self.relevance_, self.n_features_in_ = lift, distance_shares(lift, features), inputs.count
+        self.lift_, self.relevance_ = lift, distance_shares(lift, features)
+        keep_inputs(self, inputs)
         if monitor.was_out_of_time():
             warnings.warn(
                 "LearnedLift stopped at max_time. More time may improve it.", ConvergenceWarning, stacklevel=2
@@ -103,14 +99,17 @@ class LearnedLift(TransformerMixin, Monitored):
 
     def transform(self, X: Any) -> np.ndarray:
         """Return float64 lifted rows, of shape (n_samples, 2 * n_curves)."""
-        table = typed_rows(type(self).__name__, X, self._inputs(), self.lift_.kinds)[0]
+        table = typed_rows(type(self).__name__, X, kept_inputs(self), self.lift_.kinds)[0]
         return self.lift_(self.lift_.check_rows(table))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of the output's columns, such as `g(age)` and `h(age)`."""
-        columns = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
-        names = self.lift_.feature_names(list(columns))
+        names = self._curve_names(input_features)
         return np.array([f"{half}({name})" for half in "gh" for name in names], object)
+
+    def _curve_names(self, input_features: Any = None) -> list[str]:
+        columns = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        return self.lift_.feature_names(list(columns))
 
     @property
     def kernel_(self) -> Kernel:
@@ -118,22 +117,13 @@ class LearnedLift(TransformerMixin, Monitored):
 
     @property
     def curves_(self) -> dict[str, np.ndarray]:
-        names = feature_names(self.lift_, self._inputs())
+        names = self._curve_names()
         return {name: np.vstack(curve).T for name, curve in zip(names, self.lift_.curves(), strict=True)}
-
-    def _inputs(self) -> Inputs:
-        check_is_fitted(self)
-        return Inputs(self.n_features_in_, getattr(self, "feature_names_in_", None))
 
     def __sklearn_tags__(self) -> Any:
         tags = table_tags(super().__sklearn_tags__())
         tags.target_tags.required = True
         return tags
-
-
-def feature_names(lift: CurveLift, inputs: Inputs) -> list[str]:
-    columns = [f"x{j}" for j in range(len(lift.kinds))] if inputs.names is None else list(inputs.names)
-    return lift.feature_names(columns)
 
 
 def _learn(

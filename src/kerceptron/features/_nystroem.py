@@ -16,7 +16,7 @@ from kerceptron._runtime import arguments
 from kerceptron._runtime.config import own_config
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.threads import blas_threads, free_threads
-from kerceptron.features._kernel_map import KernelMap
+from kerceptron.features._kernel_map import KernelMap, keep_inputs
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._engine import Matrix
@@ -76,7 +76,7 @@ class Nystroem(KernelMap):
             raise ValueError(
                 "Nystroem cannot use a precomputed kernel: it must compare new rows with its landmarks."
             )
-        X = self._rows(X, reset=True)
+        X, inputs = self._rows(X, to_fit=True)
         kernel = self._kernel(X)
         validated.check_rows(kernel, X)
         landmarks = cast(self._landmarks(X), np.float64).copy()
@@ -86,6 +86,7 @@ class Nystroem(KernelMap):
         with own_config(threads=self.n_jobs):
             self.normalization_ = _whitening(kernel(landmarks))
         self.kernel_, self.components_ = kernel, landmarks
+        keep_inputs(self, inputs)
         return self
 
     def _kernel(self, X: Matrix) -> Kernel:
@@ -133,7 +134,7 @@ class Nystroem(KernelMap):
 
     def transform(self, X: Any) -> np.ndarray:
         """Return a dense table with one feature for each landmark, in the precision of X."""
-        X = self._rows(X, reset=False)
+        X, _ = self._rows(X)
         validated.check_rows(self.kernel_, X)
         X, landmarks = same_layout(X, cast(self.components_, X.dtype))
         width, factor = landmarks.shape[0], self.normalization_.astype(X.dtype, copy=False)

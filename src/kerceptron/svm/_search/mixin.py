@@ -96,9 +96,8 @@ class SearchMixin(SearchResults, _SVM):
         return model
 
     def _machine(self, batch: Batch) -> Machine:
-        return machine_for(
-            batch, self.C * batch.weights_or_ones, limits_of(self), getattr(self, "epsilon", 0)
-        )
+        bounds = self.C * batch.weights_or_ones
+        return machine_for(batch, bounds, limits_of(self), getattr(self, "epsilon", 0))
 
     def _kernel_at(self, batch: Batch, gamma: float) -> Kernel:
         return self._at(Cell(1, gamma, 0))._kernel(batch.X)

@@ -32,14 +32,11 @@ class AllPairs(Machine):
     """`nu` must be feasible. Each pair's solution is then divided by its margin, so that scores are ±1 there."""
 
     def start_from(self, earlier: Function, rows: np.ndarray) -> None:
-        classes = len(self.batch.classes)
-        if (
-            isinstance(earlier, PairwiseExpansion)
-            and not earlier.compressed
-            and len(earlier.counts) == classes
-        ):
-            has_same_label = self.batch.y[rows] == np.repeat(np.arange(classes), earlier.counts)
-            self.dual[:, rows] = _sign(classes) * earlier.dual if has_same_label.all() else 0
+        if isinstance(earlier, PairwiseExpansion) and not earlier.compressed:
+            classes = len(earlier.counts)
+            has_same_labels = (self.batch.y[rows] == np.repeat(np.arange(classes), earlier.counts)).all()
+            if has_same_labels and classes == len(self.batch.classes):
+                self.dual[:, rows] = _sign(classes) * earlier.dual
 
     def function(self) -> PairwiseExpansion:
         return pairwise_expansion(self.batch, self.dual, self.biases, self.precision)
