@@ -79,8 +79,10 @@ def test_without_time_a_short_table_is_checked_and_later_dates_point_to_it_once(
 
 def test_a_few_later_rows_can_show_that_errors_grow(rng):
     folds, usual = (Outcomes(np.zeros(rows), rng.normal(size=rows)) for rows in (30, 6))
-    assert doubts.worse_later(Regression(), folds, Outcomes(np.zeros(6), 2 * np.arange(1.0, 7)), "day")
-    assert not doubts.worse_later(Regression(), folds, usual, "day")
+    assert doubts.much_worse(
+        Regression(), folds, Outcomes(np.zeros(6), 2 * np.arange(1.0, 7)), doubts.WORSE_LATER, "day"
+    )
+    assert not doubts.much_worse(Regression(), folds, usual, doubts.WORSE_LATER, "day")
 
 
 def test_a_number_is_taken_for_the_time_only_by_its_name_and_order(rng):

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -69,29 +68,6 @@ def value_words(values: np.ndarray, kind: str) -> list[str]:
         if len(set(words)) == len(words):
             break
     return words
-
-
-def model_words(model: Mapping[str, Any]) -> str:
-    settings = [f"{name}={x:.4g}" if isinstance(x, float) else f"{name}={x}" for name, x in model.items()]
-    return ", ".join([model["estimator"], *settings[1:]])
-
-
-def rule_facts(
-    weight: str | None, exposure: str | None, directions: Mapping[str, int], positive: str | None
-) -> dict[str, str | None]:
-    """Return the lines that say how rows were weighted, and which columns the answer must follow."""
-    rising, falling = ([name for name, sign in directions.items() if sign == way] for way in (1, -1))
-    ways = [
-        f"never {verb} as {column_listing(names, 100)} {'rises' if len(names) == 1 else 'rise'}"
-        for verb, names in (("falls", rising), ("rises", falling))
-        if names
-    ]
-    subject = "the prediction" if positive is None else f"the probability of {listing([positive])}"
-    return {
-        "Weights": weight and listing([weight]),
-        "Exposure": exposure and f"{listing([exposure])}, which multiplies the predicted rate",
-        "Constraints": f"{subject} {', and '.join(ways)}" if ways else None,
-    }
 
 
 def fact_lines(facts: Mapping[str, object]) -> str:

@@ -23,6 +23,14 @@ _TOO_RARE = 10
 _LEAK_ROWS = 5000
 # A column gives the label away if it leaves under this share of the label's variation unexplained.
 _LEAK = 0.03
+WORSE_LATER = (
+    "Fitted on the earlier rows by {column!r} and judged on the latest, the model does much worse: {figures}. "
+    "If it is to predict the future, believe that figure, and fit with --time {column!r}."
+)
+WORSE_ON_NEW = (
+    "The model leans on {column!r}, and does much worse on a value of it that training lacked: {figures}. "
+    "If it is to predict for new ones, believe that figure, and fit with --group {column!r}."
+)
 _TRY_AUTO = (
     "`kerceptron auto` learns the kernel from the table. It takes longer, and is usually more accurate."
 )
@@ -117,34 +125,18 @@ def _side_by_side(task: Task, first: Outcomes, second: Outcomes, figure: str = "
     return f"accuracy {task.measure(first).accuracy:.1%} against {task.measure(second).accuracy:.1%}"
 
 
-def _is_much_worse(task: Task, folds: Outcomes, other: Outcomes) -> bool:
-    """Whether the errors on other rows exceed those in the usual folds by a fifth and by three standard errors."""
+def much_worse(task: Task, folds: Outcomes, other: Outcomes, notice: str, column: str) -> list[str]:
+    """Return the `notice` if the errors on other rows exceed the usual ones by a fifth and by three standard errors."""
     usual, errors = task.row_errors(folds), task.row_errors(other)
     # The roots of the losses have a short tail, so a few rows can show that they have grown.
     usual_roots, roots = np.sqrt(usual.clip(min=0)), np.sqrt(errors.clip(min=0))
     noise = np.hypot(standard_error(usual_roots, folds.weights), standard_error(roots, other.weights))
-    is_clear = other.mean(roots) - folds.mean(usual_roots) > 3 * noise
-    return is_clear and other.mean(errors) > 1.2 * folds.mean(usual)
-
-
-def worse_later(task: Task, folds: Outcomes, later: Outcomes, column: str) -> list[str]:
-    if not _is_much_worse(task, folds, later):
-        return []
-    return [
-        f"Fitted on the earlier rows by {column!r} and judged on the latest, the model does much worse: "
-        f"{_side_by_side(task, later, folds)}. If it is to predict the future, "
-        f"believe that figure, and fit with --time {column!r}."
-    ]
-
-
-def worse_on_new(task: Task, folds: Outcomes, new: Outcomes, column: str) -> list[str]:
-    if not _is_much_worse(task, folds, new):
-        return []
-    return [
-        f"The model leans on {column!r}, and does much worse on a value of it that training lacked: "
-        f"{_side_by_side(task, new, folds)}. If it is to predict for new ones, believe "
-        f"that figure, and fit with --group {column!r}."
-    ]
+    if (
+        other.mean(errors) > 1.2 * folds.mean(usual)
+        and other.mean(roots) - folds.mean(usual_roots) > 3 * noise
+    ):
+        return [notice.format(column=column, figures=_side_by_side(task, other, folds))]
+    return []
 
 
 def leaks(

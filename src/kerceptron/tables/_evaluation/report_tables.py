@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._data.words import column_listing, is_number, listing, model_words, quantity, rule_facts
+from kerceptron._data.words import column_listing, is_number, listing, quantity
 from kerceptron._table_model.settings import METRICS
 from kerceptron.tables._evaluation.breakdown import Breakdown
 from kerceptron.tables._evaluation.forecasts import SeriesCheck
@@ -60,17 +60,36 @@ def baseline_words(name: str, scores: Scores) -> str:
 
 def model_lines(facts: Mapping[str, Any], most: int) -> dict[str, object]:
     """Return the lines on a model's inputs and rules, from its `facts` in JSON. Each lists `most` columns."""
-    get, inputs = facts.get, ("numeric", "categorical", "text")
+    get = facts.get
     shares, margins, keys = get("feature_importances") or {}, get("importance_margins") or {}, get("series")
     series = f"one for each {column_listing(keys, most)}" if keys else "one; --series names several"
     return {
-        **{kind.capitalize(): column_listing(get(kind, []), most) for kind in inputs},
-        "Model": model_words(facts["model"]),
+        "Numeric": column_listing(facts["numeric"], most),
+        "Categorical": column_listing(get("categorical", []), most),
+        "Text": column_listing(get("text", []), most),
+        "Model": _model_words(**facts["model"]),
         "Series": keys is not None and series,
-        **rule_facts(get("weight"), get("exposure"), get("constraints") or {}, get("positive")),
+        "Weights": get("weight") and listing([facts["weight"]]),
+        "Exposure": get("exposure")
+        and f"{listing([facts['exposure']])}, which multiplies the predicted rate",
+        "Constraints": get("constraints") and _constraint_words(facts["constraints"], get("positive")),
         "Relies on": _share_words(shares, margins, min(most, 10)),
         "Cut-off": get("threshold") and f"{facts['positive']!r} from a probability of {facts['threshold']:g}",
     }
+
+
+def _model_words(estimator: str, **arguments: object) -> str:
+    words = (f"{name}={x:.4g}" if isinstance(x, float) else f"{name}={x}" for name, x in arguments.items())
+    return ", ".join([estimator, *words])
+
+
+def _constraint_words(directions: Mapping[str, int], positive: str | None) -> str:
+    ways = []
+    for verb, sign in (("falls", 1), ("rises", -1)):
+        if names := [name for name in directions if directions[name] == sign]:
+            ways.append(f"never {verb} as {column_listing(names, 100)} {'rise' if names[1:] else 'rises'}")
+    subject = "the prediction" if positive is None else f"the probability of {listing([positive])}"
+    return f"{subject} {', and '.join(ways)}"
 
 
 def _share_words(shares: Mapping[str, float], margins: Mapping[str, float], most: int) -> str:

@@ -50,7 +50,6 @@ def tuned_arguments(
 
 
 def _merit(task: Classification, metric: str, model: SVCCV, X: Matrix, y: np.ndarray) -> float:
-    positions = {name: position for position, name in enumerate(task.classes)}
-    truth = np.array([positions[name] for name in y])
+    truth = np.searchsorted(task.classes, y)
     outcomes = held_out_outcomes(task, model, X, truth, RowWeights(), model.shape_fit_[0])
     return task.merit(task.decide(outcomes) if task.threshold else outcomes, metric) or 0

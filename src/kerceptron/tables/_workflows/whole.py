@@ -60,7 +60,8 @@ def fit_whole(data: Any, settings: FitSettings) -> Report:
         else:
             outcomes = trial.judge(model, splits)
         if time is not None and check is not None:
-            notices += doubts.worse_later(task, outcomes, task.decide(trial.hold_out(check)), time.name)
+            later = task.decide(trial.hold_out(check))
+            notices += doubts.much_worse(task, outcomes, later, doubts.WORSE_LATER, time.name)
         update(total, "comparing")
         new_ids = _judge_new_ids(trial, model, outcomes, notices)
         baselines, backtest = trial.judge_baselines(model, splits, notices), None
@@ -183,9 +184,8 @@ def _judge_new_ids(
         return None
     shares = model.importances or dict.fromkeys(cells.names, 1.0)
     leaned_on = (cells.named[name] for name, share in shares.items() if share >= _LEANS)
-    if (column := next(filter(is_repeated_id, leaned_on), None)) is None:
+    column = next(filter(is_repeated_id, leaned_on), None)
+    if column is None or (outcomes := trial.judge_new_values(column)) is None:
         return None
-    if (outcomes := trial.judge_new_values(column)) is None:
-        return None
-    notices += doubts.worse_on_new(trial.task, usual, outcomes, column.name)
+    notices += doubts.much_worse(trial.task, usual, outcomes, doubts.WORSE_ON_NEW, column.name)
     return column.name, trial.task.measure(outcomes)
