@@ -1,9 +1,13 @@
 """After `kerceptron compile`, fits and predictions compile nothing."""
 
+from pathlib import Path
+
 import numba
 import pytest
 
+import kerceptron
 from kerceptron._runtime.compile import compiled
+from kerceptron.tables._workflows import ahead
 from tests.cli.test_commands import run
 from tests.oracles import finish, start_python
 
@@ -75,3 +79,9 @@ def test_a_cache_that_cannot_be_written_is_still_read(tmp_path, monkeypatch):
     assert compiles()
     monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # How Numba tries a folder. Root ignores its mode.
     assert not compiles()
+
+
+def test_code_that_is_kept_beside_the_source_is_said_to_be_under_the_whole_package(monkeypatch):
+    package = Path(kerceptron.__file__).parent
+    monkeypatch.setattr(ahead, "cache_folder", lambda _: package / "kernels/_engine/__pycache__")
+    assert f"under {package}. It is" in ahead.cache_notice()
