@@ -165,3 +165,12 @@ def test_a_first_row_that_adds_up_all_others_needs_no_name(tmp_path, name):
 def test_a_huge_first_value_is_data(tmp_path, monkeypatch):
     monkeypatch.setattr(streams, "BLOCK_BYTES", 300)
     assert len(read(write(tmp_path, "firm,x\nShell,99999999\n" + "BP,9\nEni,7\n" * 5000))) == 10_001
+
+
+def test_a_total_above_the_header(tmp_path):
+    path = write(tmp_path, "Total,6,60\nregion,a,b\nN,1,10\nS,2,20\nN,3,30\n")
+    assert (
+        values(path)
+        == values(path, ["region", "a", "b"])
+        == {"region": list("NSN"), "a": [1, 2, 3], "b": [10, 20, 30]}
+    )

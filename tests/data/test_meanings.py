@@ -187,7 +187,9 @@ def test_a_letter_after_a_small_code_is_no_billion(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "between", [("\n\n", "\n", "\n"), ("\n", "\n\n", "\n"), ("\n\n", "\n\n", "\n\n")], ids=str
+    "between",
+    [("\n\n", "\n", "\n"), ("\n", "\n\n", "\n"), ("\n", "\n  \n", "\n"), ("\n\n", "\n\n", "\n\n")],
+    ids=str,
 )
 def test_empty_lines_in_oranges_header(tmp_path, between):
     path = write(tmp_path, "a\tb{}d\tc{}class\t{}1\t5\n2\t6\n".format(*between))

@@ -23,7 +23,7 @@ _ORANGE_FLAGS = re.compile(r"(?:\s|(?:class|meta|ignore|weight|[cmiw]|[^\s=]++=\
 def orange_header(head: Lines) -> list[Lines] | None:
     """Return the lines of names, types and flags, if the file starts with them. Empty lines may part them."""
     numbered = enumerate(head.text.split("\n", _TOP_LINES)[:_TOP_LINES], head.first)
-    top = [Lines(number, line) for number, line in numbered if line][:4]
+    top = [Lines(number, line) for number, line in numbered if line.strip(" ")][:4]
     if _is_orange([line.text for line in top]):
         return top[:3]
     if len(top) < 3 or top[2].first == top[1].first + 1:

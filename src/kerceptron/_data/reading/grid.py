@@ -14,11 +14,10 @@ from kerceptron._data.columns.messages import counted, quoted
 from kerceptron._data.reading import layout, limits
 from kerceptron._data.reading.layout import HEAD_ROWS, RawRows, Row, filled, is_value, is_word
 from kerceptron._data.reading.source import Origin, Parts, TableSource, no_rows
-from kerceptron._data.reading.subtotals import TOTAL_WORD
+from kerceptron._data.reading.subtotals import BARE_TOTAL
 
 _RULE = re.compile(r"```\w*|[-=+:|]*[-=]{3}[-=+:|]*")
 _NO_DATA = r"^(?:[-=+:|]*$|```)"
-_TOTAL = re.compile(f"{TOTAL_WORD}:?", re.I)
 _FOOTER_ROWS = 5
 _HEAD_SIZE = 2**20  # Characters or cells.
 
@@ -220,7 +219,7 @@ class _Grid:
         cells = _written(rows[position])
         first, *others = filled(cells)
         column = cells.index(first)
-        if _TOTAL.fullmatch(first):
+        if BARE_TOTAL.fullmatch(first):
             is_category = any(row[column : column + 1] == [first] for row in rows[:position])
             incomplete = column in self._valued or len(others) + 1 < len(self._kept)
             return incomplete and not is_category and all(map(is_value, others))

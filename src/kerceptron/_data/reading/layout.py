@@ -14,6 +14,7 @@ from kerceptron._data.columns.messages import quoted
 from kerceptron._data.columns.numerals import OFFICIAL_GAP, is_formatting, is_missing_number, read_numeral
 from kerceptron._data.columns.spelling import name_key, tidy
 from kerceptron._data.reading.source import Origin
+from kerceptron._data.reading.subtotals import BARE_TOTAL
 
 HEAD_ROWS = 200
 _YEAR = re.compile("(?:19|20)[0-9]{2}")
@@ -117,7 +118,7 @@ class Head:
 
     def is_data(self, position: int) -> bool:
         row = self.rows[position]
-        if len(row) < self.width or len(filled(row)) < self.usual_fill:
+        if len(row) < self.width or len(filled(row)) < self.usual_fill or BARE_TOTAL.fullmatch(row[0]):
             return False
         return not self.words(position) if self.valued else True
 

@@ -15,8 +15,9 @@ from kerceptron._data.columns.cells import TEXT, characters_of
 from kerceptron._data.columns.messages import counted, quoted
 from kerceptron._data.columns.table import Table
 
-TOTAL_WORD = r"(?:grand |sub-?)?(?:total(?:e?s?| general)|sum|suma|summe|gesamt)"
-_NAME = rf"(?i)^\s*(?:{TOTAL_WORD}(?: .{{1,40}})?|.{{1,40}} {TOTAL_WORD}):?\s*$"
+_WORD = r"(?:grand |sub-?)?(?:total(?:e?s?| general)|sum|suma|summe|gesamt)"
+_NAME = rf"(?i)^\s*(?:{_WORD}(?: .{{1,40}})?|.{{1,40}} {_WORD}):?\s*$"
+BARE_TOTAL = re.compile(f"{_WORD}:?", re.I)
 _SURE_NAME = re.compile("(?:sub-?|grand )total", re.I)
 # Searching a column's bytes for these is far quicker than the pattern.
 _STEMS = (b"otal", b"OTAL", b"sum", b"Sum", b"SUM", b"esamt")
