@@ -3,9 +3,9 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -18,35 +18,15 @@ def _announce(how_often: str = "once") -> None:
     print(f"Kerceptron is compiling for this CPU. That takes a few seconds, {how_often}.", file=sys.stderr)
 
 
-def _attach_cache(dispatcher: Any) -> bool:
-    """Give a Numba function our disk cache, and return whether that worked."""
-    try:
-        from kerceptron._runtime.code_cache import CodeCache
+def _compile(numbas_compile: Callable[..., Any], *arguments: Any, is_cached: bool, **keywords: Any) -> Any:
+    """Call a Numba function's `compile` method, keeping Ctrl-C, and saying when there is no cache.
 
-        dispatcher._cache = CodeCache(dispatcher.py_func, _announce)
-    except Exception:  # Numba found no folder that it may write to, or its private names have changed.
-        return False
-    return True
-
-
-def _guarded_compile(compile: Callable[..., Any], *, is_cached: bool) -> Callable[..., Any]:
-    """Return a Numba function's `compile` method, made to keep Ctrl-C and to say when there is no cache."""
-
-    def run(*arguments: Any, **keywords: Any) -> Any:
-        if not is_cached:
-            _announce("in every process, since the compiled code cannot be kept")
-        with _keeping_interrupts():
-            return compile(*arguments, **keywords)
-
-    return run
-
-
-@contextmanager
-def _keeping_interrupts() -> Iterator[None]:
-    """LLVM calls back into Python through ctypes, which would print a Ctrl-C that lands there and go on."""
+    LLVM calls back into Python through ctypes, which would print a Ctrl-C that lands there and go on.
+    """
+    if not is_cached:
+        _announce("in every process, since the compiled code cannot be kept")
     if threading.current_thread() is not threading.main_thread():
-        yield
-        return
+        return numbas_compile(*arguments, **keywords)
     usual_hook = sys.unraisablehook
     interrupts: list[Any] = []
 
@@ -55,7 +35,7 @@ def _keeping_interrupts() -> Iterator[None]:
 
     sys.unraisablehook = hook
     try:
-        yield
+        return numbas_compile(*arguments, **keywords)
     finally:
         sys.unraisablehook = usual_hook
         if interrupts:
@@ -82,7 +62,12 @@ def compiled(*, variant: str = "", reorder_sums: bool = False) -> Callable[[Call
             function.__qualname__ = f"{function.__name__}_{variant}"
         fastmath = {"reassoc", "contract"} if reorder_sums else False
         dispatcher = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath)
-        dispatcher.compile = _guarded_compile(dispatcher.compile, is_cached=_attach_cache(dispatcher))
+        is_cached = False
+        with suppress(Exception):  # There is no folder to write to, or Numba's private names have changed.
+            from kerceptron._runtime.code_cache import CodeCache
+
+            dispatcher._cache, is_cached = CodeCache(function, _announce), True
+        dispatcher.compile = partial(_compile, dispatcher.compile, is_cached=is_cached)
         return dispatcher
 
     return decorate

@@ -1,5 +1,6 @@
 """Refusals that several layers share. A user's error is always a ValueError that names its cause."""
 
+import math
 import os
 from importlib import import_module
 from pathlib import Path
@@ -31,9 +32,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
 
 def memory_bytes() -> float:
     """Return the memory of this machine or its container, or infinity where the system does not say."""
-    total = (
-        os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")
-    )
+    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else math.inf
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
     return min(total, int(limit)) if limit.isdecimal() else total
 

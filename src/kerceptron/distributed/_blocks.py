@@ -48,7 +48,7 @@ def pruned(data: Any) -> Any:
     return data.simplify() if hasattr(data, "simplify") else data
 
 
-def _as_tuple(*parts: Any) -> tuple[Any, ...]:
+def as_tuple(*parts: Any) -> tuple[Any, ...]:
     return parts
 
 
@@ -60,7 +60,7 @@ def blocks_together(*tables: Any) -> list[tuple[Any, ...]]:
     if not all(hasattr(table, "simplify") for table in tables):
         return list(zip(*map(blocks, tables), strict=True))
     together = import_extra("dask.dataframe", "dask").map_partitions(
-        _as_tuple,
+        as_tuple,
         *tables,
         meta=(None, object),
         align_dataframes=False,

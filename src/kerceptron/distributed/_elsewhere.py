@@ -31,9 +31,8 @@ class _SizedRows(Sized, Rows):
 
 def _piece(weight: float, part: Batch, rows: slice) -> Rows:
     piece = part.take(rows)
-    return _SizedRows(
-        compacted(piece.X), piece.y.ravel(), weight * piece.sample_weights_or_ones, piece.numbers
-    )
+    weights = weight * piece.sample_weights_or_ones
+    return _SizedRows(compacted(piece.X), piece.y.ravel(), weights, piece.numbers)
 
 
 def _without_copies(hashes: np.ndarray, rows: Rows) -> Rows:

@@ -23,7 +23,7 @@ from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._learned.typed_rows import named_rows
 from kerceptron._runtime.errors import import_extra
 from kerceptron._runtime.sizes import bytes_in
-from kerceptron.distributed._blocks import blaming
+from kerceptron.distributed._blocks import as_tuple, blaming
 from kerceptron.distributed._cluster import Cluster
 from kerceptron.distributed._columns import rows_to_judge, shared_profiles
 from kerceptron.distributed._parts import Parts, class_counts
@@ -43,10 +43,6 @@ class _Survey:
     inputs: Inputs
     target_shape: tuple[int, ...]
     notices: list[str]
-
-
-def _together(X: Any, y: Any, weights: Any) -> Partition:
-    return X, y, weights
 
 
 def _sample(parts: int, partition: Partition) -> Any:
@@ -130,9 +126,8 @@ def load(
     estimator: Estimator, partitions: Sequence[Partition], client: Any
 ) -> tuple[Parts, Inputs, int, int]:
     """Return the checked parts, their columns, and their numbers of rows and of bytes. Each is read once."""
-    cluster = Cluster(client, estimator.n_jobs)
-    delayed, profiles = import_extra("dask", "dask").delayed, None
-    read = [delayed(_together, pure=False)(*partition) for partition in partitions]
+    cluster, delayed = Cluster(client, estimator.n_jobs), import_extra("dask", "dask").delayed
+    read, profiles = [delayed(as_tuple, pure=False)(*partition) for partition in partitions], None
     if isinstance(estimator, LearnedKernel):
         read = client.compute(read)
         profiles = shared_profiles(_answers(client, partial(_sample, len(read)), read))

@@ -9,14 +9,13 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from kerceptron._core.folds import assign_folds, number_distinct_rows, number_distinct_sparse_rows
+from kerceptron._core.folds import FOLDS, make_splits, number_distinct_rows, number_distinct_sparse_rows
 from kerceptron.plots import _drawing as drawing
 from kerceptron.plots._words import words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_FOLDS = 5
 _SHARES = (0.1, 0.2, 0.35, 0.55, 0.75, 1.0)
 
 
@@ -24,9 +23,8 @@ def held_out_splits(X: Any, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]
     """Return the training and test rows of five folds. Copies of a row share a fold, to avoid leakage."""
     codes = np.unique(y, return_inverse=True)[1]
     copies = number_distinct_sparse_rows(X) if sparse.issparse(X) else number_distinct_rows(list(X.T))
-    folds = assign_folds(codes, copies, _FOLDS, 0)
-    splits = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
-    if any(len(np.unique(codes[train])) < 2 for train, _ in splits):
+    splits = make_splits(np.arange(len(y)), codes, copies, FOLDS, 0)
+    if not splits or any(len(np.unique(codes[train])) < 2 for train, _ in splits):
         raise ValueError("There are too few rows to hold some out: two classes need two different rows each.")
     return splits
 
@@ -62,9 +60,8 @@ def plot_learning_curve(model: Any, X: Any, y: Any, *, ax: Axes | None = None, l
     styles = (("seen", drawing.ORANGE, "s--"), ("unseen", drawing.BLUE, "o-"))
     for mean, deviation, (name, colour, style) in zip(means, deviations, styles, strict=True):
         ax.plot(sizes, mean, style, color=colour, label=text[name])
-        ax.fill_between(
-            sizes, mean - deviation, np.minimum(1, mean + deviation), color=colour, alpha=0.15, linewidth=0
-        )
+        low, high = mean - deviation, np.minimum(1, mean + deviation)
+        ax.fill_between(sizes, low, high, color=colour, alpha=0.15, linewidth=0)
     ax.set(title=text["curve"], xlabel=text["training_rows"], ylabel=text["accuracy"])
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(alpha=0.25)

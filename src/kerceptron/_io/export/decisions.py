@@ -58,9 +58,8 @@ def _probabilities(calibration: Calibration, logits: Value, place: Value) -> Val
         return plain.shaped(classes)
     of_predicted = plain.then("GatherElements", place, axis=1)
     above = plain.then("TopK", np.array([classes]), outputs=2).then("Max", of_predicted)
-    level = ((of_predicted + above.then("CumSum", np.int64(1))) / np.arange(2.0, classes + 2)).reduce(
-        "Max", 1
-    )
+    totals = of_predicted + above.then("CumSum", np.int64(1))
+    level = (totals / np.arange(2.0, classes + 2)).reduce("Max", 1)
     lead = calibration.slope * logits.then("GatherElements", place, axis=1).then("Abs")
     levelled = place.is_each_of(classes).then("Where", level + NUDGE * (1 + lead), plain.then("Min", level))
     is_beaten = (plain >= of_predicted).cast().reduce("Sum", 1) > 1
@@ -78,9 +77,8 @@ def label_array(classes: np.ndarray) -> np.ndarray:
 
 def _labels_at(classes: np.ndarray, place: Value) -> Value:
     """Give the graph its labels, and return each row's position among them, as its `prediction` output."""
-    labels = label_array(classes)
-    place.graph.metadata["classes"] = labels.tolist()
-    place.graph.labels = labels
+    place.graph.labels = label_array(classes)
+    place.graph.metadata["classes"] = place.graph.labels.tolist()
     return place.columns(0).shaped(dtype="int64")
 
 
@@ -108,8 +106,6 @@ def outputs(estimator: Estimator, X: Value) -> dict[str, Value]:
     fitted = fitted_state(estimator)
     raw = _checked_scores(fitted.function, X)
     if isinstance(estimator, OutlierDetector):
-        return {
-            "prediction": _labels_at(np.array([-1, 1]), (raw > 0.0).cast("int64")),
-            "scores": raw.columns(0),
-        }
+        is_inlier = (raw > 0.0).cast("int64")
+        return {"prediction": _labels_at(np.array([-1, 1]), is_inlier), "scores": raw.columns(0)}
     return {"prediction": raw.columns(0) if fitted.task.flat else raw.shaped(len(fitted.function.intercept))}

@@ -189,9 +189,8 @@ class Graph:
         return cells
 
     def _declared(self, value: Value, *leading: str | None) -> Any:
-        return self._onnx.helper.make_tensor_value_info(
-            value.name, self.element_type(value.dtype), [*leading, *value.shape]
-        )
+        element_type, shape = self.element_type(value.dtype), [*leading, *value.shape]
+        return self._onnx.helper.make_tensor_value_info(value.name, element_type, shape)
 
     def _take_nodes(self) -> list[Any]:
         nodes, self.nodes = self.nodes, []

@@ -27,13 +27,9 @@ def matrix(kernel: Kernel, X: Value, stored: Matrix) -> Value:
         return float(kernel.scale) * matrix(kernel.kernel, X, stored)
     if type(kernel) is LaplacianTimesRBF:
         factors, every = kernel.factors(stored.shape[1]), np.arange(stored.shape[1])
-        return reduce(
-            mul, (matrix(factor, X.columns(every[span]), stored[:, span]) for factor, span in factors)
-        )
-    if (
-        type(kernel) not in (*BY_NAME.values(), SameLevel)
-        or (formula := validated.formula_of(kernel)) is None
-    ):
+        return reduce(mul, (matrix(each, X.columns(every[span]), stored[:, span]) for each, span in factors))
+    formula = validated.formula_of(kernel) if type(kernel) in (*BY_NAME.values(), SameLevel) else None
+    if formula is None:
         raise ValueError(
             "its kernel is a Python callable, which ONNX cannot run. "
             "Build the kernel from kerceptron.kernels with + and *."
@@ -50,9 +46,8 @@ def against_own_rows(kernel: Kernel, X: Value, others: Value, features: int) -> 
     for factor, span in kernel.factors(features):
         formula, columns = validated.formula_of(factor), np.arange(features)[span]
         assert formula is not None
-        terms = formula.metric(
-            X.graph, X.columns(columns).with_axis(1), others.then("Gather", columns, axis=2)
-        )
+        rows = X.columns(columns).with_axis(1)
+        terms = formula.metric(X.graph, rows, others.then("Gather", columns, axis=2))
         values.append(formula.profile(X.graph, terms.reduce("Sum", 2, keep=False), *formula.numbers))
     return reduce(mul, values)
 

@@ -70,10 +70,8 @@ def _pairwise(function: PairwiseExpansion, X: Value) -> Value:
         for members in class_ranges(function.counts)
     ]
     sums = X.graph.node("Concat", *parts, axis=1)
-    first, second = (
-        np.argsort(pairs_of_class(len(function.counts)), axis=None, kind="stable").reshape(-1, 2).T
-    )
-    return sums.columns(first) + sums.columns(second) + function.intercept
+    by_pair = np.argsort(pairs_of_class(len(function.counts)), axis=None, kind="stable")
+    return sums.columns(by_pair[::2]) + sums.columns(by_pair[1::2]) + function.intercept
 
 
 @function_scores.register
