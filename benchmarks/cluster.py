@@ -20,7 +20,6 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-from dask.utils import funcname
 from distributed import Client, LocalCluster
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import log_loss, mean_squared_error
@@ -50,11 +49,6 @@ BLOCK_BYTES = 20_000_000
 EXACT_RIDGE_ROWS = 24_000
 
 
-def starts_round(shared) -> bool:
-    """Whether a function that goes out to the workers is a round of a perceptron or of the widest margin."""
-    return funcname(shared) in ("_visit", "learn", "advance")
-
-
 class CountingClient(Client):
     """Counts the rounds, and the pickled bytes that the fit sends to the workers and gets back."""
 
@@ -65,7 +59,7 @@ class CountingClient(Client):
     def submit(self, function, *arguments, **options):
         if self.counts is not None and isinstance(function, Job):
             self.counts["sent"] += len(cloudpickle.dumps(function))
-            self.counts["rounds"] += function.__name__ == "same" and starts_round(function._constants[0])
+            self.counts["rounds"] += function.__name__ == "same"
         return super().submit(function, *arguments, **options)
 
     def gather(self, futures, *arguments, **options):
@@ -190,14 +184,14 @@ def memory(data: Path | None, features: int = 250) -> None:
 
 
 @contextmanager
-def killing_a_worker(client: Client, at_share: int, counts=callable) -> Iterator[None]:
-    """SIGKILL, just after so many of the functions that it `counts` have gone out."""
+def killing_a_worker(client: Client, in_round: int) -> Iterator[None]:
+    """SIGKILL, just after that round's tasks have gone out."""
     share, victim, rounds = Cluster.share, min(client.run(os.getpid).values()), []
     killer = threading.Timer(0.01, os.kill, (victim, signal.SIGKILL))
 
     def counted_share(cluster: Cluster, value: object) -> object:
-        rounds.append(counts(value))
-        if rounds[-1] and sum(rounds) == at_share:
+        rounds.append(None)
+        if len(rounds) == in_round:
             killer.start()
         return share(cluster, value)
 
@@ -216,7 +210,7 @@ def killed_worker(data: Path | None) -> None:
         for kind, model in MODELS.items():
             client.wait_for_workers(2, timeout=300)
             workers, calm = set(client.nthreads()), fit(clone(model), *lazy, client)
-            with killing_a_worker(client, at_share=2, counts=starts_round):
+            with killing_a_worker(client, in_round=2):
                 shaken = fit(clone(model), *lazy, client)
             print(
                 f"{name}, {kind}: {calm.score(X_test, y_test):.3%} undisturbed, "
@@ -304,7 +298,7 @@ def ridge(data: Path | None) -> None:
 def learned(data: Path | None) -> None:
     with comparing_losses() as client:
         compare_losses(client, LearnedKernelRegressor(), **LARGE_FRAME)
-        with killing_a_worker(client, at_share=14):
+        with killing_a_worker(client, in_round=8):
             compare_losses(client, LearnedKernelClassifier(), 200_000, blocks=8)
 
 

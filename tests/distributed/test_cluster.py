@@ -277,7 +277,7 @@ def test_lazy_results_are_computed_on_the_workers(client):
 def test_a_worker_killed_during_a_fit_costs_nothing_but_time(client, small_slots, monkeypatch):
     model, (X, y) = MaxMarginPerceptron(), moons(800)
     calm = fit(clone(model), *lazy(X, y), client)
-    with killing_a_worker(client, monkeypatch, at_share=11):
+    with killing_a_worker(client, monkeypatch, at_share=3):
         shaken = fit(clone(model), *lazy(X, y), client)
     np.testing.assert_array_equal(shaken.decision_function(X), calm.decision_function(X))
 

@@ -261,7 +261,7 @@ def test_a_folder_takes_a_loss_an_exposure_and_a_direction(client, small_sample,
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "centres", "at_share"),
-    [(KernelRidge(kernel="rbf"), 50, 12), (LearnedKernelRegressor(), None, 17)],
+    [(KernelRidge(kernel="rbf"), 50, 6), (LearnedKernelRegressor(), None, 12)],
     ids=str,
 )
 def test_a_killed_worker_changes_nothing(client, small_sample, monkeypatch, model, centres, at_share):

@@ -33,25 +33,24 @@ class _RoundResult:
 
 @dataclass(frozen=True)
 class _Round:
-    """Learns on from `start`. Each part is shuffled by `seed` and cut into `pieces`, of which it takes one."""
+    """A round's settings. Each part is shuffled by `seed` and cut into `pieces`, of which it takes one."""
 
     kernel: Kernel
     budget: int
     C: float
-    start: Support
     seed: list[int] | None
     piece: int
     pieces: int
     seconds: float
 
-    def learn(self, part: Batch) -> _RoundResult:
+    def learn(self, part: Batch, start: Support) -> _RoundResult:
         monitor = Monitor(time.monotonic() + self.seconds)
         order = np.random.default_rng(self.seed).permutation(len(part)) if self.seed else np.arange(len(part))
         order = np.array_split(order, self.pieces)[self.piece]
-        learner = BudgetLearner(self.kernel, self.start, self.budget, self.C, None)
+        learner = BudgetLearner(self.kernel, start, self.budget, self.C, None)
         learner.run(part, order, monitor)
         end = learner.support.without_inverse()
-        return _RoundResult(end, end.rows_seen - self.start.rows_seen, learner.steps_taken)
+        return _RoundResult(end, end.rows_seen - start.rows_seen, learner.steps_taken)
 
 
 def _without_repeats(support: Support) -> Support:
@@ -87,10 +86,9 @@ def fit_budget(model: BudgetPerceptron, training: Parts, few: Batch, seed: int, 
         order_seed = [seed, epoch] if model.shuffle and epoch else None
         for done, (wave, piece) in enumerate(rounds, 1):
             seconds = monitor.deadline - time.monotonic()
-            current = _Round(kernel, budget, C, support, order_seed, piece, pieces, seconds)
-            result = (
-                wave.mapped(current.learn).merged(partial(_merge, kernel, budget), _MERGED_AT_ONCE).result()
-            )
+            current = _Round(kernel, budget, C, order_seed, piece, pieces, seconds)
+            results = wave.mapped(current.learn, wave.shared(support))
+            result = results.merged(partial(_merge, kernel, budget), _MERGED_AT_ONCE).result()
             support, steps = result.support, steps + result.steps
             monitor.report((epoch + done / len(rounds)) / model.max_iter, f"round {done}, {steps:,} steps")
             if monitor.out_of_time():

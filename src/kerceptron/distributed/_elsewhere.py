@@ -40,6 +40,10 @@ def _without_copies(hashes: np.ndarray, rows: Rows) -> Rows:
     return replace(rows, weights=rows.weights * ~np.isin(row_hashes(rows.X), hashes))
 
 
+def _applied(part: Any, function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(part, *arguments)
+
+
 def _sum_of_part(part_sum: PartSum, targets: TargetMap, part: Batch) -> np.ndarray:
     return part_sum(part.X, targets(part.y), part.sample_weights_or_ones)
 
@@ -57,6 +61,10 @@ class OtherParts(Parts):
     @property
     def count(self) -> int:
         return sum(self.sizes)
+
+    def mapped(self, convert: Callable[..., Any], *beside: Sequence[Any], priority: int = 0) -> Self:
+        # A solver's function holds its model.
+        return super().mapped(_applied, self.shared(convert), *beside, priority=priority)
 
     def converted(self, targets: TargetMap) -> Self:
         return replace(self, targets=targets)

@@ -165,7 +165,8 @@ def _fit_in_rounds(
     for number in range(used):
         rest = training.mapped(partial(_training_part, fold := (count, seed, number)))
         without_fold = method(estimator, rest, few, seed, monitor.share(number + 1, used + 1))
-        held_out += training.gathered(partial(_score, fold, without_fold.function, solution.function))
+        functions = training.shared((without_fold.function, solution.function))
+        held_out += training.gathered(partial(_score, fold), functions)
     task = Classes(few.classes, few.class_weights)
     task = calibrated_classes(estimator, task, held_out) if held_out else task
     fitted = Fitted(inputs, solution, task, few.rows_given)
@@ -179,6 +180,6 @@ def _training_part(fold: tuple[int, int, int], part: Batch) -> Batch:
     return part.take(calibration_split(part.y, *fold)[0])
 
 
-def _score(fold: tuple[int, int, int], without_fold: Function, final: Function, part: Batch) -> HeldOut:
-    """Return a part's held-out logits in a fold. Only those leave the workers."""
-    return score_fold(part, calibration_split(part.y, *fold), without_fold, final)
+def _score(fold: tuple[int, int, int], part: Batch, functions: tuple[Function, Function]) -> HeldOut:
+    """Return a part's held-out logits in a fold, given that fold's function and the final one."""
+    return score_fold(part, calibration_split(part.y, *fold), *functions)

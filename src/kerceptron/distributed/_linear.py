@@ -19,7 +19,7 @@ from kerceptron.distributed._parts import Parts
 
 
 def _visit(
-    rule: Rule, seed: list[int] | None, seconds: float, start: Weights, part: Batch
+    rule: Rule, seed: list[int] | None, seconds: float, part: Batch, start: Weights
 ) -> tuple[Weights, int]:
     """Return the weights after one pass over a part from `start`, and the number of mistakes."""
     if len(part) == 0:
@@ -61,8 +61,8 @@ def fit_linear(model: Perceptron, training: Parts, few: Batch, seed: int, monito
         mistakes, rows_left = 0, training.rows
         order_seed = [seed, counter.epochs] if model.shuffle else None
         for wave in training.waves():
-            visit = partial(_visit, rule_of(model), order_seed, monitor.deadline - time.monotonic(), weights)
-            ends, missed = zip(*wave.gathered(visit), strict=True)
+            visit = partial(_visit, rule_of(model), order_seed, monitor.deadline - time.monotonic())
+            ends, missed = zip(*wave.gathered(visit, wave.shared(weights)), strict=True)
             rows_left -= sum(end.rows_seen - weights.rows_seen for end in ends)
             weights, mistakes = _mixed(weights, list(ends)), mistakes + sum(missed)
             counter.report(1 - rows_left / training.rows, mistakes, monitor)

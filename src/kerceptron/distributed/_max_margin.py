@@ -157,7 +157,7 @@ def fit_max_margin(
         if remembered > _MOVES_PER_SUPPORT_VECTOR * len(descent.support):
             moves, remembered = Moves(descent.support, descent.dual, descent.dual), 0
             states = [None] * len(training.parts)
-        states = training.mapped(partial(advance, descent.settings, moves), states).parts
+        states = training.mapped(partial(advance, descent.settings), states, training.shared(moves)).parts
         moves = descent.improve(training.gathered(partial(offer, descent.settings, sizes), states))
         descent.report(round)
     support = replace(descent.support, kernel=few.kernel)

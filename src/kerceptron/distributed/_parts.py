@@ -1,6 +1,5 @@
 """Training rows that stay on the workers."""
 
-import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -41,10 +40,13 @@ class Parts:
     parts: list[Any]
 
     def mapped(self, convert: Callable[..., Any], *beside: Sequence[Any], priority: int = 0) -> Self:
-        """Return the parts as `convert` makes them, which is sent once. `beside` has further arguments for each."""
-        job, shared = self.cluster.job(operator.call), [self.cluster.share(convert)] * len(self.parts)
-        job.__name__ = self.cluster.job(convert).__name__  # Dask estimates a task's time by its name.
-        return replace(self, parts=self.cluster.each(job, shared, self.parts, *beside, priority=priority))
+        """Return the parts as `convert` makes them. `beside` has further arguments for each, such as `shared`."""
+        futures = self.cluster.each(self.cluster.job(convert), self.parts, *beside, priority=priority)
+        return replace(self, parts=futures)
+
+    def shared(self, value: Any) -> list[Any]:
+        """Return a large value for each part. It is sent once, where a function travels with each task."""
+        return [self.cluster.share(value)] * len(self.parts)
 
     def gathered(self, function: Callable[..., Any], *beside: Sequence[Any]) -> list[Any]:
         """As `mapped`, but wait and return the results."""

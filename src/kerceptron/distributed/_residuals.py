@@ -109,7 +109,7 @@ def _subtract(settings: SVMSettings, part: Batch, moves: Moves, residual: np.nda
         residual[:, members] -= sums
 
 
-def advance(settings: SVMSettings, moves: Moves, part: Batch, state: State | None) -> State:
+def advance(settings: SVMSettings, part: Batch, state: State | None, moves: Moves) -> State:
     """Return a part's state after the moves. With no `state`, they start from weights of zero."""
     if state is None:
         residual = np.where(np.arange(len(part.classes) - 1)[:, None] >= part.y, 1.0, -1.0)
