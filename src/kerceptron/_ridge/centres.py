@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from kerceptron._core.batch import Batch
 from kerceptron._core.elsewhere import Elsewhere
 from kerceptron._ridge.cholesky import BLOCK, Cholesky
 from kerceptron._ridge.conjugate_gradients import conjugate_gradients, dots
@@ -19,7 +20,6 @@ from kerceptron._ridge.system import RidgeFit, System
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.monitor import Monitor, OutOfTimeError
 from kerceptron._runtime.threads import serial_blas
-from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._engine.rows import blocks
 
 SAMPLE_ROWS_PER_CENTRE = 4
@@ -73,9 +73,9 @@ class _Pass:
         return np.asarray(sum(groups, np.zeros(shape))).T
 
 
-def _sum_elsewhere(step: Step, centres: System, X: Matrix, Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _sum_elsewhere(step: Step, centres: System, part: Batch) -> np.ndarray:
     with serial_blas():
-        return step(centres.on_other_rows(X, Y, weights), Monitor())
+        return step(centres.on_other_rows(part.X, part.y, part.sample_weights_or_ones), Monitor())
 
 
 class _NormalEquations:

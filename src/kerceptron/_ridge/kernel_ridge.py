@@ -1,6 +1,6 @@
 """Kernel ridge regression, with scikit-learn's arguments."""
 
-from dataclasses import field
+from dataclasses import field, replace
 from functools import partial
 from typing import Any
 
@@ -96,7 +96,8 @@ class KernelRidge(MultiOutputMixin, KernelMixin, Regressor):
         for group, alpha in enumerate(distinct):
             outputs = np.flatnonzero(groups == group)
             system = System.of(kernel, X, batch.y[:, outputs], alpha, batch.weights, bool(self.fit_intercept))
-            rest = batch.elsewhere and batch.elsewhere.converted(partial(np.take, indices=outputs, axis=1))
+            if (rest := batch.elsewhere) and len(distinct) > 1:
+                rest = rest.mapped(partial(_with_targets, outputs))
             fit = solve_ridge(system, monitor.share(group, len(distinct)), rest)
             dual[np.ix_(outputs, fit.support)], intercept[outputs] = fit.dual.T, fit.intercept
             fits.append(fit)
@@ -119,3 +120,7 @@ class KernelRidge(MultiOutputMixin, KernelMixin, Regressor):
                 "large to solve directly. Raise alpha, or scale the features."
             )
         return super()._convergence_warning(fitted, batch)
+
+
+def _with_targets(outputs: np.ndarray, part: Batch) -> Batch:
+    return replace(part, y=part.y[:, outputs])

@@ -139,10 +139,6 @@ class Cluster:
         rows = enumerate(zip(*columns, strict=True))
         return [self.submit(place, job, *row, priority=priority) for place, row in rows]
 
-    def ask(self, job: Job, *columns: Sequence[Any]) -> list[Any]:
-        """As `each`, but wait and return the results."""
-        return list(self.client.gather(self.each(job, *columns)))
-
     def share(self, value: Any) -> Any:
         """Return a future of a value, sent once for workers to pass on. A scattered one would die with them."""
         with warnings.catch_warnings():

@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from kerceptron._core.batch import Batch
-from kerceptron._core.elsewhere import PartSum
 from kerceptron._data.columns import Columns
 from kerceptron._learned.fit.problem import Rows
 from kerceptron._runtime.sizes import Sized
@@ -21,8 +20,6 @@ _PIECE_ROWS = 16_384
 # Rows go to their cells in groups of about so many, and in at most so many groups.
 _DESTINATION_ROWS, _MOST_DESTINATIONS = 40_000, 64
 _ADDED_AT_ONCE = 8
-
-TargetMap = Callable[[np.ndarray], np.ndarray]
 
 
 class _SizedRows(Sized, Rows):
@@ -44,17 +41,12 @@ def _applied(part: Any, function: Callable[..., Any], *arguments: Any) -> Any:
     return function(part, *arguments)
 
 
-def _sum_of_part(part_sum: PartSum, targets: TargetMap, part: Batch) -> np.ndarray:
-    return part_sum(part.X, targets(part.y), part.sample_weights_or_ones)
-
-
 @dataclass(frozen=True, eq=False)
 class OtherParts(Parts):
     """Parts of `sizes` rows. They are the solvers' `Elsewhere`, and `as_tables` the learned model's `OtherRows`."""
 
     sizes: list[int]
     centres: int
-    targets: TargetMap = np.asarray
     has_copies: bool = False
     is_here = False
 
@@ -66,12 +58,8 @@ class OtherParts(Parts):
         # A solver's function holds its model.
         return super().mapped(_applied, self.shared(convert), *beside, priority=priority)
 
-    def converted(self, targets: TargetMap) -> Self:
-        return replace(self, targets=targets)
-
-    def sums(self, part_sum: PartSum) -> Iterator[np.ndarray]:
-        total = self.mapped(partial(_sum_of_part, part_sum, self.targets)).merged(sum, _ADDED_AT_ONCE)
-        return map(self.cluster.client.gather, [total])
+    def sums(self, function: Callable[[Any], np.ndarray]) -> Iterator[np.ndarray]:
+        return map(self.cluster.client.gather, [self.mapped(function).merged(sum, _ADDED_AT_ONCE)])
 
     def as_tables(self, weight: float, has_copies: bool) -> Self:
         pieces = [
@@ -87,7 +75,7 @@ class OtherParts(Parts):
         return self.mapped(partial(_without_copies, row_hashes(X))) if self.has_copies else self
 
     def total(self, function: Callable[[Any], np.ndarray]) -> np.ndarray:
-        return np.asarray(self.cluster.client.gather(self.mapped(function).merged(sum, _ADDED_AT_ONCE)))
+        return next(self.sums(function))
 
     @property
     def destinations(self) -> int:

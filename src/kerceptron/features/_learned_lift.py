@@ -14,7 +14,7 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.declared import declares_arguments
 from kerceptron._core.estimator import Monitored, Seed, generator_from, learning
 from kerceptron._data.columns import Columns
-from kerceptron._learned.estimator import group_numbers, table_tags, typed_rows
+from kerceptron._learned.estimator import table_tags
 from kerceptron._learned.fit.rows import DistinctRows, distinct_rows
 from kerceptron._learned.lift.encoding import numeric_encoder
 from kerceptron._learned.lift.learning import descent_rows, distance_shares, held_out_folds, learn_lift
@@ -23,6 +23,7 @@ from kerceptron._learned.lift.start import starting_lift
 from kerceptron._learned.model.lift import CurveLift
 from kerceptron._learned.plan import Plan
 from kerceptron._learned.targets import without_absurd_target
+from kerceptron._learned.typed_rows import group_numbers, typed_rows
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import serial_blas
 from kerceptron.features._kernel_map import keep_inputs, kept_inputs

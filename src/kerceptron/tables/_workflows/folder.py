@@ -3,6 +3,7 @@
 import copy
 from concurrent.futures import CancelledError
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from kerceptron._table_model.targets import loss_advice
 from kerceptron._table_model.weights import RowWeights, unlabelled_notice, weightless_notice
 from kerceptron.distributed._cluster import Cluster, Job, connect
 from kerceptron.distributed._fit import fit_partitions
+from kerceptron.distributed._parts import Parts
 from kerceptron.tables._evaluation.metrics import Outcomes
 from kerceptron.tables._evaluation.report import Report
 from kerceptron.tables._evaluation.scoring import on_scale_of
@@ -71,7 +73,7 @@ def _fit_and_judge(
     model: TableModel, task: Task, sample: Examples, files: list[Any], rows: int, client: Any
 ) -> tuple[TableModel, Outcomes, list[str]]:
     """Fit on the `Encoded` files, which are futures. Return the model, its held-out outcomes and any notices."""
-    estimator, cluster, dask = model.estimator, Cluster(client, None), import_extra("dask", "dask")
+    estimator, dask = model.estimator, import_extra("dask", "dask")
 
     def learn(*, hold_out: bool) -> None:
         X, y, weights = (dask.delayed(Job(_column, name, task, hold_out), pure=False) for name in _COLUMNS)
@@ -80,9 +82,8 @@ def _fit_and_judge(
         fit_partitions(estimator, partitions, client)
 
     learn(hold_out=True)
-    scored = cluster.ask(
-        cluster.job(score_held_out, task, rows), files, [cluster.share(estimator)] * len(files)
-    )
+    encoded = Parts(Cluster(client, None), files)
+    scored = encoded.gathered(partial(score_held_out, task, rows), encoded.shared(estimator))
     if not (parts := [outcomes for outcomes, _ in scored if outcomes]):
         raise ValueError("The folder has too few different rows to hold any out and judge a model.")
     outcomes = task.decide(replace(Outcomes.pool(parts), fold=None))
