@@ -27,6 +27,14 @@ def test_numbers_that_may_be_codes_are_asked_about(tmp_path, name, cells):
     assert values(path, decimal=".")[name][::40] == list(map(float, cells))
 
 
+@pytest.mark.parametrize(
+    ("name", "cells"), [("version", VERSIONS), ("icd9", ["250.0", "250.00", "250.81"] * 9)]
+)
+def test_a_name_can_show_codes_that_look_measured(tmp_path, name, cells):
+    with pytest.raises(ValueError, match="could be two codes"):
+        values(named(tmp_path, name, cells))
+
+
 def test_codes_that_were_named_as_such_stay_apart(tmp_path):
     rng = np.random.default_rng(0)
     codes = rng.choice(["1.1", "1.10", "2.5", "3.1"], 90)
@@ -46,13 +54,15 @@ def test_codes_that_were_named_as_such_stay_apart(tmp_path):
     [
         ("UnitPrice", ["1.1", "1.10", "2.35", "3.7"] * 10),
         ("x", ["1.1", "1.10", "-0.5"] * 10),
+        ("x", ["2.4", "2.40", "2.75"] * 10),
+        ("x", ["0.1", "0.10", "0.2"] * 10),
         ("x", ["1.1", "1.10", "2.5", "2.50"] * 10),
         ("x", ["1.1", "1.10", "2.35", "3.7", "3.7"]),
         ("x", [*(str(n / 100) for n in range(100, 160)), "1.10"] * 5),
         ("x", [f"{n / 10:.{digits}f}" for n in range(10, 50) for digits in (1, 2)] * 5),
         ("x", [*[str(n / 10) for n in range(10, 50)] * 5, "1.10"]),
     ],
-    ids=["named", "negative", "halves", "few rows", "hundredths", "two exports", "one slip"],
+    ids=["named", "minus", "fares", "shares", "halves", "few rows", "hundredths", "two exports", "one slip"],
 )
 def test_measurements_may_be_written_both_ways(tmp_path, name, cells):
     table = read(named(tmp_path, name, cells))
@@ -78,10 +88,15 @@ def test_a_letter_is_a_unit_or_a_multiplier(tmp_path, name, cells, first):
     assert values(named(tmp_path, name, cells))[name][0] == first
 
 
-def test_kelvin_or_thousands_is_asked_about(tmp_path):
+@pytest.mark.parametrize("name", ["x", "followers", "house_value"])
+def test_thousands_that_could_be_kelvin_get_a_notice(tmp_path, name):
+    table = read(named(tmp_path, name, KELVIN))
+    assert table.numbers(name)[0] == 270_000
+    assert "--suffix unit" in table.notices[0]
+
+
+def test_a_flag_says_kelvin_or_thousands(tmp_path):
     path = named(tmp_path, "x", KELVIN)
-    with pytest.raises(ValueError, match=r"row 2, column 'x': '270K' could be kelvin.*--suffix"):
-        values(path)
     assert [values(path, suffix=role)["x"][0] for role in ("unit", "multiplier")] == [270, 270_000]
     with pytest.warns(UserWarning, match="K is read as a multiplier"):
         as_columns({"x": KELVIN})
@@ -160,6 +175,24 @@ def test_a_first_row_that_adds_up_all_others_needs_no_name(tmp_path, name):
     report.to_csv(tmp_path / "text", index=False)
     assert values(report) == values(tmp_path / "text") == frame.to_dict("list")
     assert len(read(report[:-1])) == len(frame)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"well": list("abcdefghijkl"), "dose": 100 / 2.0 ** np.arange(12)},
+        {"firm": list("abcdefghijkl"), "claims": [3, 1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0]},
+        {"city": list("abcdefghijkl"), "people": [9000, *[100] * 11]},
+        {"x": [550, *range(10, 101, 10)], "y": list("abababababa")},
+        {"paid as": ["Annuity", "Lump sum", "Annuity"], "years": [5, 5, 4]},
+        {"claim": ["Partial", "Total Loss"] * 6, "cost": [7, 7, 5, 9, 4, 1, 3, 6, 8, 2, 1, 3]},
+    ],
+    ids=["dilution", "small counts", "capital", "no name", "lump sum", "level"],
+)
+def test_a_row_that_is_a_sum_by_chance_is_data(tmp_path, columns):
+    pd.DataFrame(columns).to_csv(path := tmp_path / "text", index=False)
+    assert values(path) == pd.DataFrame(columns).to_dict("list")
+    assert not notices(path)
 
 
 def test_a_huge_first_value_is_data(tmp_path, monkeypatch):

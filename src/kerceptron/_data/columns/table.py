@@ -88,7 +88,8 @@ class Table:
 
     def doubtful_codes(self, column: str) -> list[str]:
         """Return two cells such as 1.1 and 1.10 from a column of numbers, unless they are plainly one number."""
-        if self.options.decimal or (cells := self._without_repeats(column)) is self.cells[column]:
+        cells = self._without_repeats(column)
+        if self.options.decimal or (cells is self.cells[column] and not lookalikes.names_a_code(column)):
             return []
         twins = lookalikes.codes_alike(cells.to_pylist() if b"." in characters_of(cells) else [])
         if twins and lookalikes.are_measured(column, counts_of(self.cells[column]), twins):
@@ -110,7 +111,7 @@ class Table:
         with self._locating(column):
             found = find_type(counts := counts_of(cells), forgiving)
             if found.has_shorthand and not found.unit:
-                found = replace(found, unit=self._infer_unit(column, list(counts), forgiving))
+                found = replace(found, unit=self._infer_unit(column, list(counts)))
         if found.kind == "date":
             order = self._date_order(column)
             first_year = self.options.first_year or dates.find_first_year(cells, order)
@@ -243,14 +244,12 @@ class Table:
     def _suffix_role(self, column: str, letter: str) -> str | None:
         return self.options.suffix or lookalikes.suffix_role(column, letter)
 
-    def _infer_unit(self, column: str, spellings: list[str], forgiving: bool) -> str | None:
+    def _infer_unit(self, column: str, spellings: list[str]) -> str | None:
         """Return the letter of cells such as 270K, if it is their unit and no multiplier."""
         if (letter := lookalikes.lone_suffix(spellings)) is None:
             return None
         if (role := self._suffix_role(column, letter)) is None:
             example = next(cell for cell in spellings if lookalikes.lone_suffix([cell]))
-            if not forgiving and lookalikes.may_be_kelvin(spellings):
-                raise CellError(example, "could be kelvin or thousands. Give --suffix unit or multiplier.")
             advice = "If it is a unit, put a space before it, or give --suffix unit"
             self._note_cells(column, [example], f"whose {letter} is read as a multiplier. {advice}")
         return letter if role == "unit" else None

@@ -15,19 +15,22 @@ from kerceptron._data.columns.cells import TEXT, characters_of
 from kerceptron._data.columns.messages import counted, quoted
 from kerceptron._data.columns.table import Table
 
-_WORD = r"(?:grand |sub-?)?(?:total(?:e?s?| general)|sum|suma|summe|gesamt)"
-_NAME = rf"(?i)^\s*(?:{_WORD}(?: .{{1,40}})?|.{{1,40}} {_WORD}):?\s*$"
-BARE_TOTAL = re.compile(f"{_WORD}:?", re.I)
+_WORD = r"(?:grand |sub-?)?(?:total(?:e?s?| general)|suma|summe|gesamt)"
+# Beside other words, "sum" is seldom a total: think of a lump sum.
+_NAME = rf"(?i)^\s*(?:sum|{_WORD}(?: .{{1,40}})?|.{{1,40}} {_WORD}):?\s*$"
+BARE_TOTAL = re.compile(f"(?:sum|{_WORD}):?", re.I)
 _SURE_NAME = re.compile("(?:sub-?|grand )total", re.I)
 # Searching a column's bytes for these is far quicker than the pattern.
 _STEMS = (b"otal", b"OTAL", b"sum", b"Sum", b"SUM", b"esamt")
 # So many blocks of the file are added up on either side of a total, which bounds the memory.
 _HELD_PARTS = 4
 _NESTED_GROUPS = 200
-# Among fewer rows, the first could be their sum by chance.
-_TOP_ROWS, _TOP_COLUMNS = 10, 20
+# Among fewer rows, or in smaller numbers, the first could be their sum by chance.
+_TOP_ROWS, _TOP_COLUMNS, _LEAST_UNNAMED_TOTAL = 10, 20, 100
+# A name that has this many rows may be a level, such as Total Loss, unless its first rows are usually sums.
+_MANY_ROWS, _USUALLY = 4, 0.7
 # A report shows its numbers rounded.
-_ROUNDING = 1e-3
+_ROUNDING, _NEARLY = 1e-3, 0.05
 # The sum of a group that is too long to hold shows by being so many times the largest of the numbers that are held.
 _TOWERING = 5
 
@@ -57,8 +60,8 @@ class _Finder:
 
     The name alone proves nothing, since Total is also an oil company. So a column whose first such name
     is no sum is watched no longer, and a name that is a sum at first and later none is an error.
-    Totals may stand above their groups only in a table that opens with one. That row may have any name, such as
-    World, if it outweighs the next ones together.
+    Totals may stand above their groups only in a table that opens with one. That row may have any name of its own,
+    such as World.
     """
 
     def __init__(self, first: Table, valued: list[str] | None, found: list[int]) -> None:
@@ -66,7 +69,7 @@ class _Finder:
         self._valued, self._found = typed if valued is None else valued, found
         self._unwatched, self._proven = set(self._valued) - {first.columns[0]}, set[str]()
         self.above, self._has_forgotten = deque[Table](maxlen=_HELD_PARTS), False
-        self._leading_row = first.row_numbers[0] if _outweighs_the_next(first, self._valued) else None
+        self._leading_row = first.row_numbers[0] if _may_open_with_total(first, self._valued) else None
         self._may_lead = any(place == 0 for place, _, _ in self._named_cells(first))
 
     def meets_a_name(self, table: Table) -> bool:
@@ -85,29 +88,35 @@ class _Finder:
         # Row i of the sums adds up the data above row i. A group lies between two totals, or a total and an end.
         data = np.vstack([0 * numbers[:1], numbers])
         data[places + 1] = 0
-        sums, terms, starts = data.cumsum(axis=0), (data != 0).cumsum(axis=0), [*np.flatnonzero(is_total)]
+        sums, terms = data.cumsum(axis=0), (data != 0).cumsum(axis=0)
         towering = _TOWERING * np.abs(data).max(axis=0)
+
+        def adds_up(place: int, name: str, tolerance: float = _ROUNDING) -> bool:
+            at, row = places.searchsorted(place), numbers[place]
+            ends, least = [0, *places[:at][-_NESTED_GROUPS:]], towering if self._has_forgotten else np.inf
+            if self._may_lead:
+                ends += [*places[at:][:_NESTED_GROUPS], len(rows)]
+            if self._may_lead and goes_on and name:
+                least = np.minimum(least, np.maximum(towering, np.abs(sums[-1] - sums[place])))
+            sides = np.sign(place - np.array(ends))[:, None]
+            groups = sides * (sums[place] - sums[ends]), sides * (terms[place] - terms[ends])
+            may_repeat = bool(self._found) or name.strip().lower() != "total"
+            return _is_most(np.abs(row) > least, row) or _is_sum(row, *groups, may_repeat, tolerance)
+
+        def is_level(name: str) -> bool:
+            namesakes = [place for place, _, other in named if other == name][:_TOP_ROWS]
+            sums_found = sum(adds_up(place, name) for place in namesakes)
+            return len(namesakes) >= _MANY_ROWS and sums_found < _USUALLY * len(namesakes)
+
         first, last = rows.searchsorted(self.above[-1].row_numbers[[0, -1]])
         for place, column, name in named:
             if column in self._unwatched or is_total[place] or not first <= place <= last:
                 continue
-            ends, least = [0, *starts[-_NESTED_GROUPS:]], towering if self._has_forgotten else np.inf
-            if self._may_lead:
-                ends += [*places[places.searchsorted(place) :][:_NESTED_GROUPS], len(rows)]
-            if self._may_lead and goes_on and column:
-                least = np.minimum(least, np.maximum(towering, np.abs(sums[-1] - sums[place])))
-            sides = np.sign(place - np.array(ends))[:, None]
-            groups = sides * (sums[place] - sums[ends]), sides * (terms[place] - terms[ends])
-            row, filled = numbers[place], int(np.count_nonzero(numbers[place]))
-            if (
-                (name in self._proven and (not filled or _SURE_NAME.search(name)))
-                or _is_sum(row, *groups, may_repeat=bool(self._found) or name.strip().lower() != "total")
-                or 2 * np.count_nonzero(np.abs(row) > least) >= max(1, filled)
-            ):
+            is_sure = name in self._proven and (not numbers[place].any() or _SURE_NAME.search(name))
+            if is_sure or (adds_up(place, name) and (self._found or not is_level(name))):
                 self._proven.add(name)
                 is_total[place] = True
                 self._found.append(rows[place])
-                starts.append(place)
             elif name in self._proven:
                 raise ValueError(
                     f"{held.name}, row {rows[place]}: {quoted(name)} is no sum of the rows beside it, but an "
@@ -115,7 +124,8 @@ class _Finder:
                 )
             elif not self._found:
                 self._unwatched.add(column)
-                if self._may_lead or _SURE_NAME.search(name):
+                opens = self._may_lead and (not is_level(name) if name else adds_up(place, name, _NEARLY))
+                if opens or BARE_TOTAL.fullmatch(name.strip()):
                     held.note(
                         f"Row {rows[place]} looks like a total, but is no sum of others, so it is data."
                     )
@@ -140,12 +150,22 @@ def _numbers_in(table: Table, columns: list[str]) -> np.ndarray:
     return numbers
 
 
-def _outweighs_the_next(table: Table, valued: list[str]) -> bool:
+def _is_most(columns: np.ndarray, row: np.ndarray) -> bool:
+    """Return whether the mask has half of a row's numbers. That will do, as the others may be means or years."""
+    return bool(2 * columns.sum() >= max(1, int(np.count_nonzero(row))))
+
+
+def _may_open_with_total(table: Table, valued: list[str]) -> bool:
+    """Return whether the first row outweighs the next ones together, and has a name that no other row has."""
     if len(table) < _TOP_ROWS:
         return False
     first, *others = np.abs(_numbers_in(table.take(slice(_TOP_ROWS)), valued[-_TOP_COLUMNS:]))
-    outweighs = (first > np.max(others, axis=0)) & (first >= (1 - _ROUNDING) * np.sum(others, axis=0))
-    return bool(2 * outweighs.sum() >= max(1, int(np.count_nonzero(first))))
+    largest, least = np.max(others, axis=0), np.maximum(_LEAST_UNNAMED_TOTAL, np.sum(others, axis=0))
+    is_halved = np.isclose(first, 2 * largest, rtol=_ROUNDING)  # The steps of a dilution add up to its first.
+    if not _is_most((first > largest) & (first >= (1 - _ROUNDING) * least) & ~is_halved, first):
+        return False
+    names = (table.cells[column] for column in table.cells.keys() - valued)
+    return any(cells[1:].index(cells[0]).as_py() < 0 for cells in names)
 
 
 def _margins(numbers: np.ndarray, named: list[tuple[int, str, str]]) -> np.ndarray:
@@ -157,16 +177,18 @@ def _margins(numbers: np.ndarray, named: list[tuple[int, str, str]]) -> np.ndarr
         # Two firms can have equal sums of years or flags, so a total must also exceed its parts.
         exceeds = np.abs(totals).max(axis=0) > np.abs(others).max(axis=0, initial=0)
         agrees = exceeds & np.isclose(others.sum(axis=0), totals.sum(axis=0), rtol=_ROUNDING, atol=0)
-        if 2 * agrees.sum() >= max(1, totals.any(axis=0).sum()):
+        # Two levels of equal size, such as Total Loss and Partial Loss, have about equal sums too.
+        if _is_most(agrees, np.abs(totals).sum(axis=0)) and 1.5 * len(totals) <= len(others):
             is_margin |= is_named
     return is_margin
 
 
-def _is_sum(row: np.ndarray, sums: np.ndarray, terms: np.ndarray, may_repeat: bool) -> bool:
+def _is_sum(row: np.ndarray, sums: np.ndarray, terms: np.ndarray, may_repeat: bool, tolerance: float) -> bool:
     """Return whether the row has the `sums` of one of these groups, each of so many `terms`.
 
-    Half of its numbers will do, as the others may be means or years. One that repeats a single term proves less.
+    A row that only repeats a single term proves less, so all of its numbers must agree.
     """
-    agrees, filled = np.isclose(sums, row, rtol=_ROUNDING, atol=0) & (row != 0), max(1, np.count_nonzero(row))
-    is_repeat = may_repeat and agrees.sum(axis=1).max() == filled
-    return bool(is_repeat or 2 * (agrees & (terms > 1)).sum(axis=1).max() >= filled)
+    agrees = np.isclose(sums, row, rtol=tolerance, atol=0) & (row != 0)
+    is_repeat = may_repeat and agrees.sum(axis=1).max() == max(1, np.count_nonzero(row))
+    proofs = agrees & (terms > 1)
+    return bool(is_repeat) or _is_most(proofs[proofs.sum(axis=1).argmax()], row)
