@@ -13,7 +13,7 @@ import kerceptron
 from kerceptron._cli.main import app
 from kerceptron._data.columns import Column
 from kerceptron._learned.losses import Gamma, Poisson, Quantile, SquaredError, Tweedie
-from kerceptron._table_model.targets import loss_advice
+from kerceptron._table_model.labels import loss_advice
 from kerceptron.tables import evaluate_file, fit_file, predict_file
 from kerceptron.tables._evaluation.metrics import ClassScores, Outcomes
 from tests.tables.samples import houses, loans, policies, said

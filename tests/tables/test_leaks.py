@@ -6,7 +6,7 @@ import pytest
 
 import kerceptron
 from kerceptron._data.columns import Column
-from kerceptron._table_model.ids import is_repeated_id
+from kerceptron._table_model.inputs import is_repeated_id
 from kerceptron.tables import evaluate_file, fit_file
 from tests.tables.samples import houses, loans, policies, said
 

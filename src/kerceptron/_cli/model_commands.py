@@ -20,7 +20,7 @@ def effects(model: ModelFile, output: SheetOutput = None) -> None:
 
     Example: kerceptron effects claims.model -o rates.csv
     """
-    from kerceptron.tables._workflows.effects import write_effects
+    from kerceptron.tables._workflows.saved import write_effects
 
     notify(write_effects(model, shared.file_or_stdout(output)))
 

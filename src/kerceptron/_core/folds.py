@@ -18,15 +18,6 @@ _FEW_VALUES = 20
 Split = tuple[np.ndarray, np.ndarray]
 
 
-def number_distinct_rows(columns: list[np.ndarray]) -> np.ndarray:
-    """Return a number from 0 for each row, which two rows share only if they are equal in every column."""
-    numbers = np.zeros(len(columns[0]), dtype=np.int64)
-    for column in columns:
-        levels, codes = np.unique(column, return_inverse=True)
-        numbers = np.unique(numbers * len(levels) + codes, return_inverse=True)[1]
-    return numbers
-
-
 def number_distinct_sparse_rows(rows: sparse.csr_array) -> np.ndarray:
     """Return what `number_distinct_rows` would, for rows with sorted indices and no stored zeros."""
     seen: dict[tuple[bytes, bytes], int] = {}

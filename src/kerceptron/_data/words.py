@@ -2,16 +2,54 @@
 
 import math
 import re
+import sys
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from kerceptron._data.columns.column import SECONDS_A_DAY
-from kerceptron._data.columns.messages import counted as counted
-from kerceptron._data.columns.messages import listing as listing
 from kerceptron._runtime.terminal import printable
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_LONGEST = 60
+
+
+def shortened(text: str, most: int | None) -> str:
+    return text if most is None or len(text) <= most else text[: most - 1] + "…"
+
+
+def quoted(text: str) -> str:
+    """Return the text cut short, with control characters escaped, so that a terminal shows it as text."""
+    return listing([text.strip()])
+
+
+def listing(names: Iterable[str], most: int = 12, longest: int | None = _LONGEST) -> str:
+    """Return the names, quoted and cut short, with a count of those beyond the first `most`.
+
+    >>> listing(["a", "b", "c"], most=2)
+    "'a', 'b' and 1 more"
+    """
+    names = list(names)
+    shown = ", ".join(repr(shortened(name, longest)) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    """Return the count with its noun, in the singular or the plural.
+
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def warn_caller(notices: Iterable[str]) -> None:
+    """Raise a warning for each notice, at the nearest line outside this package."""
+    for notice in notices:
+        frame, level = sys._getframe(), 1
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("kerceptron."):
+            frame, level = frame.f_back, level + 1
+        warnings.warn(notice, stacklevel=level)
 
 
 class Private(str):
@@ -61,8 +99,8 @@ def value_words(values: np.ndarray, kind: str) -> list[str]:
     (['0.1235', '2024'], ['1970-01-01', '1970-01-02'])
     """
     if kind == "date":
-        unit = "s" if (values % SECONDS_A_DAY).any() else "D"
-        return [str(moment) for moment in values.astype("M8[s]").astype(f"M8[{unit}]")]
+        moments, days = values.astype("M8[s]"), values.astype("M8[s]").astype("M8[D]")
+        return list(map(str, days if (moments == days).all() else moments))
     for digits in range(4, 18):
         words = [f"{x:.0f}" if 1000 <= abs(x) < 1e15 and digits == 4 else f"{x:.{digits}g}" for x in values]
         if len(set(words)) == len(words):

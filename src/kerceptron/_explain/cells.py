@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from kerceptron._data.columns import Column
+from kerceptron._data.words import shortened
 from kerceptron.kernels._engine import Matrix
 
 # A number, or the text of a category or a date. None is a missing value.
@@ -69,4 +70,4 @@ def date_cell(seconds: float, tolerance: float = 0.5) -> Cell:
 def cell_text(cell: Cell) -> str:
     if not isinstance(cell, str):
         return "(missing)" if cell is None else f"{cell:.{6 if abs(cell) < 1e4 else 12}g}"
-    return cell if len(cell) <= _LONGEST else cell[: _LONGEST - 1] + "…"
+    return shortened(cell, _LONGEST)

@@ -16,11 +16,10 @@ from kerceptron._explain.background import background_of
 from kerceptron._explain.cells import Record
 from kerceptron._explain.explanation import Explanation, scaled
 from kerceptron._explain.learned import LearnedSubject
-from kerceptron._explain.liblinear import LiblinearSubject
 from kerceptron._explain.pipeline import PipelineSubject
 from kerceptron._explain.shapley import ALWAYS_EXACT, Game, Steps, shapley_values
 from kerceptron._explain.similar import similar_rows
-from kerceptron._explain.subject import Subject
+from kerceptron._explain.subject import LiblinearSubject, Subject
 from kerceptron._explain.table import TableSubject
 from kerceptron._explain.walks import Walks
 from kerceptron._io.model_files import load

@@ -8,10 +8,9 @@ from scipy import sparse
 from kerceptron._data.columns.column import SECONDS_A_DAY
 from kerceptron._explain.cells import Record, column_records, date_cell, matrix_records, roundest
 from kerceptron._explain.subject import Subject, Wrapper
-from kerceptron._table_model.answers import names_matched
+from kerceptron._table_model.answers import decide, names_matched
 from kerceptron._table_model.cells import Cells, SparseCells
 from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding
-from kerceptron._table_model.labels import decide
 from kerceptron._table_model.model import TableModel, read_cells
 from kerceptron.kernels._engine import Matrix
 

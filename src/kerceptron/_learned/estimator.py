@@ -13,9 +13,8 @@ from kerceptron._core.estimator import EstimatorMixin, Seed, fitted_state
 from kerceptron._core.state import FromState, Inputs, Solution
 from kerceptron._data.columns import Columns
 from kerceptron._data.columns.changes import surprises
-from kerceptron._data.columns.messages import warn_caller
+from kerceptron._data.words import warn_caller
 from kerceptron._learned.effects import Effects, effects_of
-from kerceptron._learned.later_dates import later_date_columns, later_dates_notice
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.named_columns import monotone_directions
 from kerceptron._learned.training import Constraints
@@ -158,11 +157,9 @@ class LearnedKernel(EstimatorMixin):
             return typed_rows(type(self).__name__, X, inputs, None)
         profiles = column_profiles(self)
         columns, _ = typed_rows(type(self).__name__, X, inputs, profiles)
-        later = later_date_columns(columns, profiles, self.relevance_) if self.time is None else []
-        # The time is meant to move on, and later dates have a warning of their own.
-        is_time = [self.time in (j, each.name) or each.name in later for j, each in enumerate(profiles)]
-        notices = surprises(columns, profiles, np.where(is_time, 0, self.relevance_).tolist())
-        warn_caller(notices + [later_dates_notice(name, f"time={name!r}") for name in later])
+        is_time = [self.time in (j, each.name) for j, each in enumerate(profiles)]  # It is meant to move on.
+        relevance = np.where(is_time, 0, self.relevance_).tolist()
+        warn_caller(surprises(columns, profiles, relevance, forecasts=self.time is not None))
         return columns, inputs
 
     def __sklearn_tags__(self) -> Any:

@@ -10,8 +10,8 @@ from kerceptron._core.estimator import Estimator, fitted_state, validated_table
 from kerceptron._core.state import Inputs
 from kerceptron._data.columns import Columns, ColumnType, Kind, as_columns, frames
 from kerceptron._data.columns.conversion import as_table
-from kerceptron._data.columns.messages import counted, listing
 from kerceptron._data.columns.profile import Profile
+from kerceptron._data.words import counted, listing
 
 
 def typed_rows(

@@ -3,8 +3,8 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_outlier_detector, is_regressor
@@ -15,12 +15,12 @@ from kerceptron._core.labels import places
 from kerceptron._learned.losses import loss_of_estimator
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.encoding import Encoding
-from kerceptron._table_model.labels import decide
 
 if TYPE_CHECKING:
     from kerceptron._table_model.model import TableModel
 
 _BLOCK_CELLS = 2_000_000
+ByRow = TypeVar("ByRow")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +39,14 @@ class Prediction:
     probabilities: np.ndarray | None = None
     interval: np.ndarray | None = None
 
-    @classmethod
-    def join(cls, parts: Sequence["Prediction"]) -> "Prediction":
-        if len(parts) == 1:
-            return parts[0]
-        names = [field.name for field in fields(cls) if getattr(parts[0], field.name) is not None]
-        return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+
+def concatenated(parts: Sequence[ByRow]) -> ByRow:
+    """Return dataclasses of arrays as one with all their rows. It has only the arrays that every part has."""
+    if len(parts) == 1:
+        return parts[0]
+    arrays = {name: [getattr(part, name) for part in parts] for name in vars(parts[0])}
+    whole = {name: np.concatenate(each) for name, each in arrays.items() if all(x is not None for x in each)}
+    return type(parts[0])(**whole)
 
 
 def gives_intervals(estimator: BaseEstimator) -> bool:
@@ -122,15 +124,20 @@ def predict_values(model: "TableModel", cells: Cells) -> Prediction:
         return predict_cells(model, cells)
     labels, blocks = decision_of(estimator).labels, encoded_blocks(model.encoding, cells)
     with names_matched():
-        return Prediction.join([Prediction(map_scores(estimator, X, labels)) for X in blocks])
+        return concatenated([Prediction(map_scores(estimator, X, labels)) for X in blocks])
 
 
 def predict_cells(model: "TableModel", cells: Cells, coverage: float | None = None) -> Prediction:
     """Return the answers, with bounds if a `coverage` is given. A rate is multiplied by its row's exposure."""
     if model.exposure is None:
         blocks = encoded_blocks(model.encoding, cells)
-        return Prediction.join([predict_features(model, X, coverage) for X in blocks])
+        return concatenated([predict_features(model, X, coverage) for X in blocks])
     exposure = cells.values_of(model.exposure.name)
     rates = ask(model.estimator, model.encoding.encode(cells), coverage, np.where(exposure > 0, exposure, 1))
     interval = None if rates.interval is None else rates.interval * exposure[:, None]
     return Prediction(rates.values * exposure, interval=interval)
+
+
+def decide(probabilities: np.ndarray, positive: int, threshold: float) -> np.ndarray:
+    """Return the position of each row's class, of two: `positive` where its probability is at least `threshold`."""
+    return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)

@@ -1,13 +1,17 @@
 """Rows that have been read but not yet scaled or encoded, so that each fold can learn its own encoding."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from kerceptron._core.folds import number_distinct_rows, number_distinct_sparse_rows
-from kerceptron._data.columns import Columns
+from kerceptron._core.folds import number_distinct_sparse_rows
+from kerceptron._data.columns import Column, Columns, Profile, number_distinct_rows
 from kerceptron._data.reading import SparseRows
+
+_FIRST_LEVEL = np.zeros(1, np.intp)
+_NUMBERS = (float, int, np.float64, np.int64)
 
 
 @dataclass(frozen=True)
@@ -59,3 +63,28 @@ def number_distinct(cells: Cells) -> np.ndarray:
         return number_distinct_sparse_rows(cells.matrix)
     numbers_first = sorted(cells, key=lambda column: column.has_levels)
     return number_distinct_rows([column.values for column in numbers_first])
+
+
+class RowReader:
+    """Takes a service's single row without opening it as a table, if it has known levels and numbers in range."""
+
+    def __init__(self, profiles: tuple[Profile, ...]) -> None:
+        self._profiles = [(profile, frozenset(profile.levels) - {""}) for profile in profiles]
+
+    def __call__(self, row: dict[Any, Any]) -> Columns | None:
+        """Return the row's cells, or None if it must be read as a table is."""
+        columns = []
+        for profile, levels in self._profiles:
+            value = row.get(profile.name)
+            if type(value) is str and value in levels:
+                columns.append(Column(profile.name, "category", _FIRST_LEVEL, np.array([value], object)))
+            elif type(value) in _NUMBERS and _is_in_range(value, profile):
+                columns.append(Column(profile.name, "number", np.array([value], float)))
+            else:
+                return None
+        return Columns(tuple(columns))
+
+
+def _is_in_range(value: Any, profile: Profile) -> bool:
+    low, high = profile.low, profile.high
+    return profile.type.kind == "number" and low is not None and high is not None and low <= value <= high

@@ -1,10 +1,9 @@
 """Writing CSV to a file, atomically, or to a stream."""
 
-import csv
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -19,11 +18,7 @@ from kerceptron._runtime.terminal import printable
 
 class Sheet:
     def __init__(self, stream: TextIO) -> None:
-        self._stream, self.is_terminal, self._has_header = stream, stream.isatty(), False
-
-    def write_rows(self, rows: Iterable[Iterable[Any]]) -> None:
-        csv.writer(self._stream, lineterminator="\n").writerows(rows)
-        self._stream.flush()
+        self.stream, self._is_terminal, self._has_header = stream, stream.isatty(), False
 
     def write_columns(self, columns: Mapping[str, np.ndarray | Column | list[str]]) -> None:
         """Write named columns of numbers, categories or users' text, which stays text. The first call writes the header.
@@ -31,21 +26,21 @@ class Sheet:
         A number is written in the fewest digits that give it back, and a missing value as an empty cell.
         """
         if not self._has_header:
-            self._stream.write(",".join(self._cells(list(columns)).to_pylist()) + "\n")
+            self.stream.write(",".join(self._cells(list(columns)).to_pylist()) + "\n")
             self._has_header = True
         lines = pc.binary_join_element_wise(*map(self._cells, columns.values()), _text(","))
         lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # Readers skip an empty line.
         if len(lines):
             whole = pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), _text("\n"))
-            self._stream.write(whole[0].as_py() + "\n")
-        self._stream.flush()
+            self.stream.write(whole[0].as_py() + "\n")
+        self.stream.flush()
 
     def _cells(self, column: np.ndarray | Column | list[str]) -> pa.Array:
         if isinstance(column, Column):
             return self._cells(["", *column.levels]).take(column.values + 1)
         if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
             return pa.array(column, from_pandas=True).cast(TEXT).fill_null("")
-        texts = map(spreadsheet_text, map(printable, column) if self.is_terminal else column)
+        texts = map(spreadsheet_text, map(printable, column) if self._is_terminal else column)
         cells, quote = pa.array(list(texts), TEXT), _text('"')
         quoted = pc.binary_join_element_wise(quote, pc.replace_substring(cells, '"', '""'), quote, _text(""))
         return pc.if_else(pc.match_substring_regex(cells, '[",\r\n]'), quoted, cells)

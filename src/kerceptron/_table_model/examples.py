@@ -1,6 +1,5 @@
 """The labelled rows of a training file: which column is the label, and which rows belong together."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,12 +13,11 @@ from kerceptron._data.reading import SparseRows, Table
 from kerceptron._data.words import listing
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.inputs import read_inputs
-from kerceptron._table_model.labels import check_labels, merged_labels
+from kerceptron._table_model.labels import read_labels
 from kerceptron._table_model.learners import loss_of
-from kerceptron._table_model.matching import Layout, find_column, missing_label_advice
+from kerceptron._table_model.matching import Layout, find_column
 from kerceptron._table_model.settings import OPTIONS, FitSettings
-from kerceptron._table_model.targets import numeric_target
-from kerceptron._table_model.weights import RowWeights, rows_that_count, unlabelled_notice, with_labels
+from kerceptron._table_model.weights import RowWeights, rows_that_count, with_labels
 
 _SAMPLE_ROWS = 1000
 _ROLES = ("drop", "group", "time", "series", "weight", "exposure")
@@ -93,11 +91,7 @@ def gather_examples(
     if weight and weight == exposed:
         raise ValueError("--exposure weighs the rows already, so its column cannot be --weight too.")
     notices: list[str] = []
-    labels = numeric_target(rows, layout.label, settings, notices) if settings.is_learned else None
-    if labels is None:
-        labels = _classes(rows, layout.label, settings, notices, complete=complete)
-    else:
-        notices += unlabelled_notice(int(labels.is_missing.sum()))
+    labels = read_labels(rows, layout.label, settings, notices, complete=complete)
     labelled, labels = with_labels(rows, labels, loss_of(settings))
     exposure = Profile(exposed, labelled.infer_quantity(exposed)) if exposed else None
     kept, labels, weights = rows_that_count(labelled, labels, weight, exposure, notices)
@@ -156,30 +150,6 @@ def read_by(table: Table, name: str) -> Column:
         if (written := table.infer(name)).kind in ("number", "date"):
             return table.read(name, written)
     return merge_case(table.categories(name, are_inputs=True))
-
-
-def _classes(
-    rows: Table | SparseRows, name: str, settings: FitSettings, notices: list[str], *, complete: bool
-) -> Column:
-    labels = rows.labels if isinstance(rows, SparseRows) else rows.categories(name)
-    if isinstance(rows, Table) and labels.is_missing.any():
-        _check_na(rows, name, labels)
-    if complete:
-        notices += unlabelled_notice(int(labels.is_missing.sum()))
-        notices += missing_label_advice(rows, name, labels) if isinstance(rows, Table) else []
-    labels = labels if settings.keep_case else merged_labels(labels, notices)
-    check_labels(labels, name, rows, complete=complete)
-    return labels
-
-
-def _check_na(table: Table, name: str, labels: Column) -> None:
-    """Refuse to skip the rows labelled NA where it looks like the other classes, as it does beside EU and AS."""
-    codes = [level for level in labels.levels if re.fullmatch("[A-Z]{2}", level) and level != "NO"]
-    if len(codes) > 1 and "NA" in table.take(labels.is_missing).text(name):
-        raise ValueError(
-            f"{table.name}: the label NA could be a gap, or a class like {listing(codes[:2])}. "
-            "Give --keep-na if it is a class, or else empty those cells."
-        )
 
 
 def _time_column(table: Table, name: str) -> Column:

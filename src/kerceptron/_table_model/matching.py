@@ -14,13 +14,12 @@ from kerceptron._data.columns.levels import recode
 from kerceptron._data.columns.spelling import name_key
 from kerceptron._data.reading import LibsvmSource, SparseRows, Table
 from kerceptron._data.words import counted, listing, private
-from kerceptron._learned.later_dates import later_date_columns, later_dates_notice
 from kerceptron._learned.losses import loss_of_estimator
 from kerceptron._table_model import weights
 from kerceptron._table_model.cells import Cells, read_sparse
 from kerceptron._table_model.encoding import ColumnEncoding, SparseEncoding
+from kerceptron._table_model.labels import label_numbers, missing_label_advice
 from kerceptron._table_model.older_models import check_reading
-from kerceptron._table_model.targets import label_numbers
 
 if TYPE_CHECKING:
     from kerceptron._table_model.model import TableModel
@@ -63,14 +62,6 @@ def find_column(wanted: str | int, source: Any, flag: str) -> str:
     )
 
 
-def missing_label_advice(table: Table, column: str, labels: Column) -> list[str]:
-    """Return a notice that names the words, such as NA, that left rows without a label; or none."""
-    unlabelled = table.take(labels.is_missing).text(column) if labels.is_missing.any() else []
-    words = [word for word in dict.fromkeys(unlabelled) if word]
-    advice = f"A label of {listing(words)} counts as missing. If it is a class, use --keep-na."
-    return [advice] if words else []
-
-
 def _read(chunk: Table, name: str, profile: Profile) -> Column:
     """Return one column. A fit in Python takes booleans as 0 and 1, and a file spells them as words."""
     try:
@@ -100,7 +91,7 @@ class Matcher:
         self._shares = [shares[each.name] for each in profiles] if (shares := model.relevance) else []
         # The time is meant to move on, so only its type is kept to compare with.
         self._tallies = [Tally(Profile(time, each.type) if each.name == time else each) for each in profiles]
-        self._later_dates, self._label_advice, self._ignored = set[str](), list[str](), 0
+        self._label_advice, self._ignored = list[str](), 0
         self._by_position = self._unchecked_positions = False
         self._names = self._match_names() if profiles else {}
         self._label = self._names.get(model.layout.label)
@@ -176,8 +167,6 @@ class Matcher:
         for tally, column in zip(self._tallies, columns, strict=True):
             tally.add(column)
         self._check_encodable(columns, chunk, encoding)
-        if self._shares and self.model.time is None:
-            self._later_dates.update(later_date_columns(columns, self._profiles, self._shares))
         if exposure is None:
             return columns
         amounts = weights.read_amounts(chunk, self._names[exposure.name], "--exposure", exposure.type)
@@ -237,11 +226,10 @@ class Matcher:
         tested = set(important_columns(self._shares) if self._shares else range(len(self._tallies)))
         unlike = {}
         for position, tally in enumerate(self._tallies):
-            if (name := tally.profile.name) in self._later_dates:
-                notices.append(later_dates_notice(name, f"--time {name!r}"))
-                tally.far = 0  # It would say the same.
+            if position in tested and self._shares and self.model.time is None:
+                notices += tally.take_later_dates("--time ")
             if found := tally.notices(len(tested) if position in tested and not training else 0):
-                unlike[name] = found
+                unlike[tally.profile.name] = found
         summary = f"Some values are unlike those of training, in {listing(unlike)}."
         return notices + private(chain.from_iterable(unlike.values()), summary)
 

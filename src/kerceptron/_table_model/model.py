@@ -14,27 +14,26 @@ from kerceptron._core.classifier import Classifier
 from kerceptron._core.estimator import fitted_state, set_state
 from kerceptron._core.kernel_mixin import is_precomputed
 from kerceptron._data.columns import ColumnType, Profile
-from kerceptron._data.columns.messages import warn_caller
 from kerceptron._data.reading import ReadOptions, open_table
-from kerceptron._data.words import listing
+from kerceptron._data.words import listing, warn_caller
 from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._learned.losses import loss_of_estimator
 from kerceptron._learned.typed_rows import column_profiles
 from kerceptron._runtime.saved import Sizes, require
 from kerceptron._table_model.answers import (
     Prediction,
+    concatenated,
     estimator_classes,
     gives_intervals,
     predict_cells,
     predict_values,
     task_of,
 )
-from kerceptron._table_model.cells import Cells
+from kerceptron._table_model.cells import Cells, RowReader
 from kerceptron._table_model.encoding import ColumnEncoding, Encoding, names_by_kind
 from kerceptron._table_model.labels import Label, find_class
 from kerceptron._table_model.learners import describe_estimator
 from kerceptron._table_model.matching import Layout, Matcher
-from kerceptron._table_model.one_row import RowReader
 from kerceptron._table_model.settings import check_probability
 
 
@@ -203,7 +202,7 @@ class TableModel:
     ) -> Prediction:
         if type(data) is dict and read is None and self._read_row and (row := self._read_row(data)):
             return answer(self, row)
-        return Prediction.join([answer(self, cells) for cells in read_cells(self, data, read)])
+        return concatenated([answer(self, cells) for cells in read_cells(self, data, read)])
 
     def check_loaded(self, sizes: Sizes) -> None:
         estimator, classes, encoding = self.estimator, self.classes, self.encoding

@@ -165,6 +165,12 @@ class FitSettings:
     def streams(self) -> bool:
         return self.model == "budget"
 
+    @property
+    def searched(self) -> list[str]:
+        """Those of C and gamma that `--tune` would set. What the user has set is not searched."""
+        applies = {"C": self.model == "maxmargin", "gamma": self.kernel != "linear"}
+        return [name for name in applies if applies[name] and not self.given(name)]
+
     def given(self, *names: str) -> list[str]:
         """Return those of the named options that are not at their default."""
         return [name for name in names if getattr(self, name) != DEFAULTS[name]]
@@ -210,6 +216,8 @@ class FitSettings:
         for name in self.given(*KERNEL_PARAMETERS):
             if name not in parameters_of(kernel := self.kernel or "rbf"):
                 raise ValueError(f"{flag(name)} does not apply to the {kernel} kernel.")
+        if self.tune and not self.searched:
+            raise ValueError("--tune searches C and gamma, and these settings leave neither of them free.")
         if self.streams and self.class_weight == "balanced":
             raise ValueError(
                 "A stream's class sizes are not known in advance; use --class-weight LABEL=WEIGHT."

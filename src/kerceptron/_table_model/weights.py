@@ -1,6 +1,5 @@
 """Which rows count, and how much: their label, `--weight`, and the `--exposure` over which the label built up."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,11 +23,6 @@ class RowWeights:
 
     def __getitem__(self, rows: np.ndarray) -> "RowWeights":
         return RowWeights(*(None if part is None else part[rows] for part in (self.weight, self.exposure)))
-
-    @classmethod
-    def join(cls, parts: Sequence["RowWeights"]) -> "RowWeights":
-        arrays: tuple[list[Any], ...] = [part.weight for part in parts], [part.exposure for part in parts]
-        return cls(*(None if each[0] is None else np.concatenate(each) for each in arrays))
 
     @property
     def sample_weight(self) -> np.ndarray | None:

@@ -17,8 +17,8 @@ from kerceptron._core.regressor import Regressor, regression_part
 from kerceptron._core.state import Inputs
 from kerceptron._data.columns import Columns
 from kerceptron._data.columns.conversion import read_columns
-from kerceptron._data.columns.messages import warn_caller
 from kerceptron._data.columns.profile import Profile
+from kerceptron._data.words import warn_caller
 from kerceptron._learned.estimator import LearnedKernel
 from kerceptron._learned.typed_rows import named_rows
 from kerceptron._runtime.errors import import_extra

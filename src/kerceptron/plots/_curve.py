@@ -9,7 +9,8 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from kerceptron._core.folds import FOLDS, make_splits, number_distinct_rows, number_distinct_sparse_rows
+from kerceptron._core.folds import FOLDS, make_splits, number_distinct_sparse_rows
+from kerceptron._data.columns import number_distinct_rows
 from kerceptron.plots import _drawing as drawing
 from kerceptron.plots._words import words
 

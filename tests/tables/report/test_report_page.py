@@ -12,12 +12,15 @@ import pytest
 import kerceptron
 from kerceptron.tables import ReadOptions, evaluate_file, fit_file
 from kerceptron.tables._evaluation.metrics import Outcomes
-from kerceptron.tables._report.axes import Axis
-from kerceptron.tables._report.backtest import _means_by_time
-from kerceptron.tables._report.columns import effects_section
+from kerceptron.tables._report.charts import Axis
+from kerceptron.tables._report.columns import effects_section, shuffled_relevance
 from kerceptron.tables._report.page import report_fragment, report_page
-from kerceptron.tables._report.probing import shuffled_relevance
-from kerceptron.tables._report.quality import calibration_card, groups_by, precision_recall_cards
+from kerceptron.tables._report.quality import (
+    _means_by_time,
+    calibration_card,
+    groups_by,
+    precision_recall_cards,
+)
 from tests.io.model_files.models import libsvm, rows
 from tests.plots.page.conftest import tab  # noqa: F401
 

@@ -9,8 +9,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kerceptron._data.words import quoted
+
 TEXT = pa.large_string()
 _TRIAL_ROWS = 50
+
+
+class CellError(ValueError):
+    """A fault in a cell, raised where only its text is known; the table adds the file, row and column."""
+
+    def __init__(self, cell: str, problem: str) -> None:
+        super().__init__(f"{quoted(cell)} {problem}")
+        self.cell = cell
+
+
+class StrayCellError(CellError):
+    """A cell that is no number or date at all, as opposed to one that can be read in two ways."""
+
+    def __init__(self, cell: str, kind: str = "number") -> None:
+        what = "date" if kind == "date" else "finite number"
+        super().__init__(
+            cell, f"is not a {what} like the rest of its column. Correct the cell, or leave it empty."
+        )
 
 
 def write_cell(value: Any) -> str:

@@ -1,14 +1,14 @@
-"""Noticing that new rows are unlike those of training: unknown levels, wild values, and changed columns."""
+"""Noticing that new rows are unlike those of training: unknown levels, wild values, later dates and changed columns."""
 
 from collections.abc import Sequence
 from operator import add
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import bdtrc, xlogy
 
 from kerceptron._data.columns.column import SECONDS_A_DAY, Column, Columns
-from kerceptron._data.columns.messages import counted, listing
 from kerceptron._data.columns.profile import Profile
+from kerceptron._data.words import counted, listing
 
 # Of batches that are drawn like the training rows, at most this share is said to have changed.
 _FALSE_ALARMS = 0.01
@@ -23,24 +23,25 @@ class Tally:
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        self.rows = self.missing = self.unknown = self.far = 0
+        self.rows = self.missing = self.unknown = self.far = self.later = 0
         self.example = ""
         self._counts = [0] * len(profile.distribution.counts) if profile.distribution else []
 
     def add(self, column: Column) -> None:
         """Count more rows, whose known levels are in the spelling of training."""
-        self.rows += len(column)
         self.missing += int(np.count_nonzero(column.is_missing))
         if self.profile.distribution:
             self._counts = list(map(add, self._counts, self.profile.distribution.count(column)))
         self.add_oddities(column)
 
     def add_oddities(self, column: Column) -> None:
-        """Count only the values that are far out of range, or unknown."""
+        """Count only the values that are far out of range, later than any in training, or unknown."""
+        self.rows += len(column)
         low, high = self.profile.low, self.profile.high
         if low is not None and high is not None:
             width = (high - low) or (SECONDS_A_DAY if column.kind == "date" else 1)
             self.far += int(np.count_nonzero((column.values < low - width) | (column.values > high + width)))
+            self.later += int(np.count_nonzero(column.values > high)) if column.kind == "date" else 0
         elif column.kind == "category" and (new := set(column.levels).difference(self.profile.levels)):
             is_new = np.array([*(level in new for level in column.levels), False])[column.values]
             self.unknown += int(np.count_nonzero(is_new))
@@ -54,6 +55,23 @@ class Tally:
         if then is None or then.rows != self.rows:
             return True
         return (then.missing, *then.counts) == (self.missing, *self._counts)
+
+    def take_later_dates(self, option: str) -> list[str]:
+        """Return a notice if chance cannot explain the later dates, which then count as wild values no longer.
+
+        It is for a model that does not forecast, and `option` is the way to make it.
+        """
+        name, then = self.profile.name, self.profile.distribution
+        if (
+            not (self.later and then)
+            or bdtrc(self.later - 1, self.rows, min(1, 5 / then.rows)) >= _FALSE_ALARMS
+        ):
+            return []
+        self.far = 0
+        return [
+            f"Column {name!r} has dates later than any in training, and the model holds its trend level there. "
+            f"To forecast, fit with {option}{name!r}."
+        ]
 
     def notices(self, tested: int, of_unknown: bool = True) -> list[str]:
         """Return the notices of wild values, of unknown levels and, unless no column is `tested`, of a change."""
@@ -114,7 +132,9 @@ class Tally:
         return []
 
 
-def surprises(columns: Columns, profiles: Sequence[Profile], relevance: Sequence[float]) -> list[str]:
+def surprises(
+    columns: Columns, profiles: Sequence[Profile], relevance: Sequence[float], forecasts: bool
+) -> list[str]:
     """Return the notices on one batch, but only for columns that matter, and not of what training foretold.
 
     An estimator is called in loops, such as cross-validation's, where a new level of an id is no news.
@@ -126,6 +146,7 @@ def surprises(columns: Columns, profiles: Sequence[Profile], relevance: Sequence
             tally.add(columns.columns[j])
         else:  # A service's single row is no batch, and should not wait for the counts of one.
             tally.add_oddities(columns.columns[j])
+        notices += [] if forecasts else tally.take_later_dates("time=")
         is_news = tally.unknown > 0 and not tally.expects_unknown(len(columns), len(important))
         notices += tally.notices(len(important), of_unknown=is_news)
     return notices

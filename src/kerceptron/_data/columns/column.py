@@ -171,12 +171,17 @@ class Columns:
 
     def row_ids(self) -> np.ndarray:
         """Return integers from 0 that are equal where whole rows are, whatever the order of the rows."""
-        ids = np.zeros(len(self), np.int64)
-        for column in self:
-            ranks = column.ranks()
-            ids = ids * (ranks.max() + 1) + ranks
-            if ids.max() >= 2**62 // len(self):  # The next column might overflow.
-                ids = np.unique(ids, return_inverse=True)[1]
-                if ids.max() == len(self) - 1:
-                    break
-        return np.unique(ids, return_inverse=True)[1]
+        return number_distinct_rows([(each.compact() if each.has_levels else each).values for each in self])
+
+
+def number_distinct_rows(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """Return a number from 0 for each row, which two rows share only if they are equal in every column."""
+    numbers = np.zeros(len(columns[0]), np.int64)
+    for values in columns:
+        distinct, codes = np.unique(values, return_inverse=True)
+        numbers = numbers * len(distinct) + codes
+        if numbers.max() >= 2**62 // len(numbers):  # The next column might overflow.
+            numbers = np.unique(numbers, return_inverse=True)[1]
+            if numbers.max() == len(numbers) - 1:
+                break
+    return np.unique(numbers, return_inverse=True)[1]

@@ -14,9 +14,9 @@ from sklearn.utils import check_array
 from kerceptron._data.columns import frames
 from kerceptron._data.columns.cells import from_arrow, from_values
 from kerceptron._data.columns.column import Column, Columns, ColumnType, Kind
-from kerceptron._data.columns.messages import listing, warn_caller
 from kerceptron._data.columns.profile import Profile
 from kerceptron._data.columns.table import Table
+from kerceptron._data.words import listing, warn_caller
 
 _NUMBERS = (Real, Decimal, np.bool_, type(None))
 _CONTAINERS = (dict, list, set, tuple, np.ndarray, complex)

@@ -10,9 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kerceptron._data.columns.cells import cast_or_none
+from kerceptron._data.columns.cells import CellError, StrayCellError, cast_or_none
 from kerceptron._data.columns.column import POSIX_FIRST_YEAR, SECONDS_A_DAY
-from kerceptron._data.columns.messages import CellError, StrayCellError
 from kerceptron._data.columns.numerals import is_missing_number
 from kerceptron._data.columns.spelling import tidy
 

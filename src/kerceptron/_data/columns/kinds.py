@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from kerceptron._data.columns import numerals
+from kerceptron._data.columns.cells import StrayCellError
 from kerceptron._data.columns.column import ColumnType
 from kerceptron._data.columns.dates import SERIAL, ZERO_DATE, read_date
-from kerceptron._data.columns.messages import StrayCellError
 from kerceptron._data.columns.numerals import is_missing_number, read_numeral, read_shorthand
 from kerceptron._data.columns.spelling import is_missing
 

@@ -10,9 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kerceptron._data.columns.cells import cast_or_none
+from kerceptron._data.columns.cells import CellError, StrayCellError, cast_or_none
 from kerceptron._data.columns.column import ColumnType
-from kerceptron._data.columns.messages import CellError, StrayCellError
 from kerceptron._data.columns.spelling import FULL_WIDTH, MISSING_SPELLINGS, MISSING_WORDS, is_missing, tidy
 
 _CURRENCY = r"(?:US|R|A|C)?\$|[€£¥₹₩₽₺]"

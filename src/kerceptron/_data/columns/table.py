@@ -13,13 +13,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kerceptron._data.columns import dates, lookalikes, numerals
-from kerceptron._data.columns.cells import TEXT, characters_of, counts_of, distinct, join_cells, write_cell
+from kerceptron._data.columns.cells import (
+    TEXT,
+    CellError,
+    StrayCellError,
+    characters_of,
+    counts_of,
+    distinct,
+    join_cells,
+    write_cell,
+)
 from kerceptron._data.columns.column import Column, ColumnType, Kind
 from kerceptron._data.columns.kinds import find_type, kind_of_strings, seldom_repeat
 from kerceptron._data.columns.levels import is_na_a_level, read_levels, spelled_as
-from kerceptron._data.columns.messages import CellError, StrayCellError, listing, quoted
 from kerceptron._data.columns.options import ReadOptions
 from kerceptron._data.columns.spelling import canonical
+from kerceptron._data.words import listing, quoted
 
 _SAMPLE_ROWS = 1000
 _COMMA_NUMBER = re.compile(r"-?[0-9]+(?:,[0-9]+)?")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import chain
 
-from kerceptron._data.columns.messages import quoted
 from kerceptron._data.columns.spelling import is_missing
 from kerceptron._data.reading import limits
 from kerceptron._data.reading.declared import open_declared
@@ -13,6 +12,7 @@ from kerceptron._data.reading.delimited import Dialect, split_regular
 from kerceptron._data.reading.layout import RawRows
 from kerceptron._data.reading.lines import Lines, after_line
 from kerceptron._data.reading.source import Origin, TableSource
+from kerceptron._data.words import quoted
 
 ARFF_START = re.compile(r"(?:\s|%.*+)*+@relation\b", re.I)
 _QUOTED = r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+\""""

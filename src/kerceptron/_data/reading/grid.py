@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kerceptron._data.columns.cells import from_values, write_cell
-from kerceptron._data.columns.messages import counted, quoted
 from kerceptron._data.reading import layout, limits
 from kerceptron._data.reading.layout import HEAD_ROWS, RawRows, Row, filled, is_value, is_word
 from kerceptron._data.reading.source import Origin, Parts, TableSource, no_rows
 from kerceptron._data.reading.subtotals import BARE_TOTAL
+from kerceptron._data.words import counted, quoted
 
 _RULE = re.compile(r"```\w*|[-=+:|]*[-=]{3}[-=+:|]*")
 _NO_DATA = r"^(?:[-=+:|]*$|```)"

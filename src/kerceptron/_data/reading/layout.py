@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from kerceptron._data.columns.dates import read_date
-from kerceptron._data.columns.messages import quoted
 from kerceptron._data.columns.numerals import OFFICIAL_GAP, is_formatting, is_missing_number, read_numeral
 from kerceptron._data.columns.spelling import name_key, tidy
 from kerceptron._data.reading.source import Origin
 from kerceptron._data.reading.subtotals import BARE_TOTAL
+from kerceptron._data.words import quoted
 
 HEAD_ROWS = 200
 _YEAR = re.compile("(?:19|20)[0-9]{2}")

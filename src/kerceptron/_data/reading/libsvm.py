@@ -13,10 +13,10 @@ from scipy.sparse import csr_matrix, vstack
 from kerceptron._data.columns import Column
 from kerceptron._data.columns.cells import TEXT
 from kerceptron._data.columns.levels import category_of
-from kerceptron._data.columns.messages import quoted
 from kerceptron._data.reading import limits
 from kerceptron._data.reading.lines import Lines
 from kerceptron._data.reading.source import Source
+from kerceptron._data.words import quoted
 
 _PAIR = re.compile(r"([0-9]{1,30}):([-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)")
 # A label, a pair, and then another pair or nothing. A table's time of day passes for one pair.

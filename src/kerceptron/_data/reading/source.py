@@ -63,10 +63,10 @@ class Source(Generic[Chunk]):
     def __exit__(self, *_: object) -> None:
         self._origin.cleanup.close()
 
-    def chunks(self, rows: int | None = None) -> Iterator[Chunk]:
+    def chunks(self, rows: int | None = None, *, may_be_empty: bool = False) -> Iterator[Chunk]:
         """Yield chunks of 1 to `rows` rows, in bounded memory. A slow pipe gives what has arrived so far.
 
-        Empty rows are left out. A file without any data row is a ValueError.
+        Empty rows are left out. A file without any data row is a ValueError, unless it `may_be_empty`.
         """
         size, part = rows or self._chunk_rows, None
         waiting: list[Chunk] = []
@@ -79,10 +79,10 @@ class Source(Generic[Chunk]):
                 joined, end = part.join(waiting), count if flush else count - count % size
                 waiting = [joined.take(slice(end, None))] if end < count else []
                 yield from (joined.take(slice(start, start + size)) for start in range(0, end, size))
-        if part is None:
+        if part is None and not may_be_empty:
             raise no_rows(self._origin.name)
         if waiting:
-            yield part.join(waiting)
+            yield waiting[0].join(waiting)
 
     def read(self) -> Chunk:
         """Return all rows at once."""

@@ -18,8 +18,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from kerceptron._data.columns.messages import quoted
 from kerceptron._data.reading import limits
+from kerceptron._data.words import quoted
 
 BLOCK_BYTES = 2**17
 """Of the first block, which Python splits. Later ones double, since Arrow is quicker on large ones."""

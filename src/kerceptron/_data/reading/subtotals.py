@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from kerceptron._data.columns import ColumnType
 from kerceptron._data.columns.cells import TEXT, characters_of
-from kerceptron._data.columns.messages import counted, quoted
 from kerceptron._data.columns.table import Table
+from kerceptron._data.words import counted, quoted
 
 _WORD = r"(?:grand |sub-?)?(?:total(?:e?s?| general)|suma|summe|gesamt)"
 # Beside other words, "sum" is seldom a total: think of a lump sum.

@@ -16,12 +16,12 @@ import pyarrow as pa
 from kerceptron._data.columns import frames
 from kerceptron._data.columns.cells import TEXT, from_arrow, from_values, write_cell
 from kerceptron._data.columns.column import SECONDS_A_DAY
-from kerceptron._data.columns.messages import quoted
 from kerceptron._data.columns.spelling import tidy
 from kerceptron._data.reading import limits
 from kerceptron._data.reading.layout import name_columns
 from kerceptron._data.reading.lines import Lines
 from kerceptron._data.reading.source import CHUNK_CELLS, Origin, Parts, TableSource, no_rows
+from kerceptron._data.words import quoted
 from kerceptron._runtime.errors import import_extra
 
 _FILLED = re.compile(r"(?!```)\s*\S")

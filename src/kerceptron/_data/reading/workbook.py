@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import fromstring
 
-from kerceptron._data.columns.messages import quoted
 from kerceptron._data.reading import limits
 from kerceptron._data.reading.layout import RawRows, Row
 from kerceptron._data.reading.source import CHUNK_CELLS, Origin, no_rows
 from kerceptron._data.reading.streams import BLOCK_BYTES, DAMAGE
+from kerceptron._data.words import quoted
 from kerceptron._runtime.errors import require_memory
 
 _CELL_ADDRESS = re.compile(rb"""r(?<![\w:.-]r)\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["']""")

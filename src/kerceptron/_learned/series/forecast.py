@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from kerceptron._core.batch import Batch
-from kerceptron._core.folds import number_distinct_rows
 from kerceptron._core.state import Solution
+from kerceptron._data.columns import number_distinct_rows
 from kerceptron._learned.backtest import by_period, split_in_time, time_position
 from kerceptron._learned.fit.importance import importances, shuffle_columns
 from kerceptron._learned.fit.problem import Objective

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from kerceptron._core.batch import Batch
-from kerceptron._core.folds import number_distinct_rows
-from kerceptron._data.columns import Column, Columns
+from kerceptron._data.columns import Column, Columns, number_distinct_rows
 from kerceptron._data.words import counted, listing
 from kerceptron._learned.named_columns import column_position
 from kerceptron._learned.series.clock import Clock, stray_times

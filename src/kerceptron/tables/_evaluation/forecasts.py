@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from kerceptron._core.estimator import fitted_state
-from kerceptron._core.folds import Split, number_distinct_rows
-from kerceptron._data.columns import Column, Columns
+from kerceptron._core.folds import Split
+from kerceptron._data.columns import Column, Columns, number_distinct_rows
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.series.clock import Clock
 from kerceptron._learned.series.layout import Layout

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from sklearn import metrics
 
 from kerceptron._learned.losses import Loss
-from kerceptron._table_model.answers import Prediction
+from kerceptron._table_model.answers import Prediction, concatenated
 from kerceptron._table_model.weights import RowWeights
 
 COVERAGE = 0.9
@@ -47,9 +47,8 @@ class Outcomes:
     @classmethod
     def pool(cls, folds: Sequence["Outcomes"]) -> "Outcomes":
         """Return the folds' rows one after another, with the arrays that every fold has."""
-        parts = {field.name: [getattr(fold, field.name) for fold in folds] for field in fields(cls)}
-        whole = {name: np.concatenate(x) for name, x in parts.items() if all(one is not None for one in x)}
-        return replace(cls(**whole), fold=np.repeat(range(len(folds)), [len(fold.truth) for fold in folds]))
+        numbers = np.repeat(range(len(folds)), [len(fold.truth) for fold in folds])
+        return replace(concatenated(folds), fold=numbers)
 
     def weighted(self, weights: RowWeights) -> "Outcomes":
         """Return the outcomes with these rows' weights, and with each predicted rate times its exposure."""
@@ -155,12 +154,8 @@ class ClassScores:
 
     @classmethod
     def measure(cls, outcomes: Outcomes, class_count: int, positive: int) -> "ClassScores":
-        truth, scores, stated, weight = (
-            outcomes.truth,
-            outcomes.scores,
-            outcomes.probabilities,
-            outcomes.weight,
-        )
+        truth, weight = outcomes.truth, outcomes.weight
+        scores, stated = outcomes.scores, outcomes.probabilities
         auc = pr_auc = log_loss = None
         if scores is not None and scores.shape[1] == class_count == 2 and np.ptp(truth):
             is_positive, margins = truth == positive, scores[:, positive] - scores[:, 1 - positive]

@@ -2,20 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from kerceptron._core.calibration import Calibration
 from kerceptron._core.folds import FOLDS
+from kerceptron._core.held_out import aligned
 from kerceptron._data.words import listing
 from kerceptron._learned.losses import Loss, SquaredError
+from kerceptron._table_model.answers import ask, decide, gives_intervals
 from kerceptron._table_model.examples import Examples
-from kerceptron._table_model.labels import decide, find_class
+from kerceptron._table_model.labels import find_class
 from kerceptron._table_model.learners import loss_of
 from kerceptron._table_model.settings import FitSettings, flag
 from kerceptron._table_model.weights import RowWeights
-from kerceptron.tables._evaluation.metrics import ClassScores, NumberScores, Outcomes
+from kerceptron.tables._evaluation.metrics import COVERAGE, ClassScores, NumberScores, Outcomes, widen_scores
 
 
 @dataclass(frozen=True)
@@ -152,3 +155,33 @@ def task_of_examples(examples: Examples, settings: FitSettings) -> Task:
             "--task classify takes its values as classes."
         )
     return Regression(loss_of(settings))
+
+
+def held_out_outcomes(
+    task: Task, estimator: BaseEstimator, X: Any, truth: np.ndarray, weights: RowWeights, rows: int
+) -> Outcomes:
+    """Return the estimator's answers for X beside the truth, with a column for each of the task's classes.
+
+    It learned from so many `rows`, among which some class may have been absent.
+    """
+    answers = ask(estimator, X, COVERAGE if gives_intervals(estimator) else None, weights.exposure)
+    if answers.scores is None:
+        return Outcomes.of(truth, answers).weighted(weights)
+    present, count = np.searchsorted(task.classes, estimator.classes_), len(task.classes)
+    probabilities = answers.probabilities
+    if probabilities is not None and len(present) < count:
+        # A class that was absent is no likelier than one of the rows.
+        probabilities = np.full((len(truth), count), 1 / rows)
+        probabilities[:, present] = answers.probabilities
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+    scores = widen_scores(answers.scores, present, count)
+    return Outcomes(truth, present[answers.values], scores, probabilities, weight=weights.weight)
+
+
+def on_scale_of(
+    task: Task, logits: np.ndarray, estimator: BaseEstimator, X: Any, final: np.ndarray
+) -> np.ndarray:
+    """Return the estimator's held-out logits on the scale of a final model, whose logits for X are `final`."""
+    present = np.searchsorted(task.classes, estimator.classes_)
+    scaled = aligned(logits[:, present], np.asarray(ask(estimator, X).scores), final[:, present])
+    return widen_scores(scaled, present, len(task.classes))

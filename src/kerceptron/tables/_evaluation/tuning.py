@@ -13,17 +13,7 @@ from kerceptron._table_model.settings import FitSettings
 from kerceptron._table_model.weights import RowWeights
 from kerceptron.kernels._engine import Matrix
 from kerceptron.svm import SVCCV
-from kerceptron.tables._evaluation.scoring import held_out_outcomes
-from kerceptron.tables._evaluation.tasks import Classification
-
-
-def free_arguments(settings: FitSettings) -> list[str]:
-    """Return those of C and gamma that `--tune` is to set. What the user has set is not searched."""
-    applies = {"C": settings.model == "maxmargin", "gamma": settings.kernel != "linear"}
-    free = [name for name in applies if settings.tune and applies[name] and not settings.given(name)]
-    if settings.tune and not free:
-        raise ValueError("--tune searches C and gamma, and these settings leave neither of them free.")
-    return free
+from kerceptron.tables._evaluation.tasks import Classification, held_out_outcomes
 
 
 def tuned_arguments(
@@ -46,7 +36,7 @@ def tuned_arguments(
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         best = search.fit(X, task.targets(truth)).best_params_
-    return {name: best[name] for name in free_arguments(settings)}
+    return {name: best[name] for name in settings.searched}
 
 
 def _merit(task: Classification, metric: str, model: SVCCV, X: Matrix, y: np.ndarray) -> float:

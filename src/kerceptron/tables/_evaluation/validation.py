@@ -16,18 +16,24 @@ from kerceptron._core.folds import Split, join_groups
 from kerceptron._core.held_out import HeldOut, alignment_rows
 from kerceptron._data.columns import Column
 from kerceptron._learned.backtest import periods
+from kerceptron._learned.regressor import held_out_intervals
 from kerceptron._runtime.config import thread_count
-from kerceptron._table_model.answers import predict_cells
+from kerceptron._table_model.answers import gives_intervals, predict_cells
 from kerceptron._table_model.encoding import Encoding
 from kerceptron._table_model.examples import Examples, group_numbers
 from kerceptron._table_model.learners import learn_encoding, make_estimator
 from kerceptron._table_model.model import TableModel, with_estimators_profiles
 from kerceptron._table_model.settings import FitSettings
 from kerceptron.tables._evaluation.baselines import Baseline, choose_baselines
-from kerceptron.tables._evaluation.metrics import Outcomes
-from kerceptron.tables._evaluation.scoring import held_out_outcomes, on_scale_of, own_outcomes
+from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes
 from kerceptron.tables._evaluation.splits import choose_splits, further_splits
-from kerceptron.tables._evaluation.tasks import Classification, Regression, Task
+from kerceptron.tables._evaluation.tasks import (
+    Classification,
+    Regression,
+    Task,
+    held_out_outcomes,
+    on_scale_of,
+)
 from kerceptron.tables._evaluation.tuning import tuned_arguments
 
 # On fewer rows threads gain nothing, and on a busy machine their spinning makes boosting many times slower.
@@ -207,3 +213,14 @@ class Trial:
         if estimator is None:
             return self.task.guess(truth[train], weights[train], truth[test]).weighted(weights[test])
         return held_out_outcomes(self.task, estimator, X, truth[test], weights[test], len(train))
+
+
+def own_outcomes(estimator: Any, truth: np.ndarray, rows: np.ndarray) -> Outcomes:
+    """Return a learned kernel's predictions for some of the `rows` that its own fit held out."""
+    order = np.argsort(estimator.held_out_rows_)
+    places = order[np.searchsorted(estimator.held_out_rows_, rows, sorter=order)]
+    predicted = estimator.held_out_predictions_[places]
+    if predicted.ndim > 1:
+        return Outcomes(truth[rows], predicted.argmax(axis=1), np.log(predicted.clip(min=1e-300)), predicted)
+    interval = held_out_intervals(estimator, COVERAGE)[places] if gives_intervals(estimator) else None
+    return Outcomes(truth[rows], predicted, interval=interval)

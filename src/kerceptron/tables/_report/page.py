@@ -1,17 +1,26 @@
-"""The order of the page, and its two forms: a document, and a fragment for a notebook."""
+"""A report's page, as a document and as a fragment for a notebook: its order, and what it says of its origin."""
 
-from dataclasses import replace
+import hashlib
+import os
+import shlex
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
 from html import escape
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
-from kerceptron._data.words import Private, counted
+from kerceptron import __version__
+from kerceptron._data.reading import ReadOptions
+from kerceptron._data.words import Private, counted, private
+from kerceptron._runtime.output import PathLike, atomic_path
 from kerceptron._runtime.terminal import printable
+from kerceptron._table_model.settings import flag
 from kerceptron.tables._evaluation.report import Report
-from kerceptron.tables._report.backtest import backtest_card
 from kerceptron.tables._report.columns import effects_section, shares_card
 from kerceptron.tables._report.markup import card, section, table, tag
-from kerceptron.tables._report.quality import FEWEST_ROWS, quality_cards
+from kerceptron.tables._report.quality import FEWEST_GROUPED, backtest_card, quality_cards
 
 _STYLES = Path(__file__).with_name("report.css")
 _DOCUMENT = """<!doctype html>
@@ -21,6 +30,73 @@ _DOCUMENT = """<!doctype html>
 <style>body {{ margin: 0 }} @media screen {{ body {{ background: #f6f6f4 }} }}</style>
 </head><body><main>{article}</main></body></html>
 """
+# A larger file is read again for its hash only if a page is asked for.
+_ALWAYS_HASHED_BYTES = 2**24
+
+
+def with_page(
+    report: Report,
+    path: PathLike | None,
+    command: str,
+    files: Mapping[str, Any],
+    options: Mapping[str, Any],
+    read: ReadOptions | None,
+) -> Report:
+    """Return a report that can draw itself in a notebook, and write its page to `path` if there is one.
+
+    The page gives the `command` with the `options` that were typed, and the `files` that were read, by their roles.
+    """
+    words = [*map(_name_of, files.values()), *_flags({**options, **asdict(read or ReadOptions())})]
+    origin = {
+        "Made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by Kerceptron {__version__}",
+        **{role: _file_words(file, hashed=path is not None) for role, file in files.items()},
+        "Command": shlex.join(["kerceptron", command, *words]),
+    }
+    seed = getattr(report.model.estimator, "random_state", None)
+    if isinstance(seed, int) and "seed" not in options:
+        origin["Seed"] = str(seed)
+    report = replace(report, origin=origin, draw=report_fragment)
+    if path is not None:
+        with atomic_path(path) as draft:
+            draft.write_text(report_page(report), encoding="utf-8")
+        report.notices.extend(private([f"Wrote {path}."], f"Wrote {Path(path).name}."))
+    return report
+
+
+def _name_of(file: Any) -> str:
+    """Return a file's name without its folders, which may name a user or a client."""
+    return Path(file).name if isinstance(file, str | os.PathLike) else type(file).__name__
+
+
+def _file_words(file: Any, *, hashed: bool) -> str:
+    """Return a file's name and SHA-256, or what stood in its place."""
+    if not isinstance(file, str | os.PathLike):
+        return f"a {type(file).__name__} in memory, so there is no hash"
+    if file == "-" or not (path := Path(file)).is_file():
+        return f"{'standard input' if file == '-' else _name_of(file)}, which is no plain file, so there is no hash"
+    if not hashed and path.stat().st_size > _ALWAYS_HASHED_BYTES:
+        return path.name
+    with path.open("rb") as stream:
+        return f"{path.name}, SHA-256 {hashlib.file_digest(stream, 'sha256').hexdigest()}"
+
+
+def _flags(options: Mapping[str, Any]) -> list[str]:
+    """Return options as they would be typed.
+
+    >>> shlex.join(_flags({"drop": ["a b", 3], "tune": True, "header": False, "class_weight": {"yes": 5}}))
+    "--drop 'a b' --drop 3 --tune --no-header --class-weight yes=5"
+    """
+    words = []
+    for name, value in options.items():
+        if value is True or (name in ("header", "interactions") and value is False):
+            words.append(flag(name if value else f"no_{name}"))
+        elif isinstance(value, Mapping):
+            words += [word for label in value for word in (flag(name), f"{label}={value[label]}")]
+        elif value is not None and value is not False:
+            value = _name_of(value) if name == "resume" else value
+            for one in value if isinstance(value, list | tuple) else [value]:
+                words += [flag(name), str(one).removesuffix(".0") if isinstance(one, float) else str(one)]
+    return words
 
 
 def report_page(report: Report) -> str:
@@ -68,8 +144,8 @@ def _quality_section(report: Report) -> Element:
     charts, lead = [], ""
     if (held := report.held_out) is None:
         lead = "There are no charts of the judged rows, since only their running figures were kept."
-    elif len(held.truth) < 2 * FEWEST_ROWS:
-        lead = f"There are no charts of the judged rows, since that takes {2 * FEWEST_ROWS} of them."
+    elif len(held.truth) < 2 * FEWEST_GROUPED:
+        lead = f"There are no charts of the judged rows, since that takes {2 * FEWEST_GROUPED} of them."
     else:
         charts = [backtest_card(report.backtest, held, report.label)] if report.backtest else []
         charts += quality_cards(report, held)

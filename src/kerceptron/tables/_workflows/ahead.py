@@ -11,7 +11,6 @@ from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.utils import get_tags
 
-import kerceptron
 from kerceptron._core.registry import ESTIMATORS
 from kerceptron._data.words import listing
 from kerceptron._ridge.solver import EXACT_ROWS
@@ -60,7 +59,7 @@ def _cache_folder() -> Path:
             "Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder, and unset NUMBA_DISABLE_JIT. "
             "If both are so, this version of Numba has changed its cache: install an earlier one."
         )
-    return Path(kerceptron.__file__).parent if engine.name == "__pycache__" else engine.parent
+    return Path(__file__).parents[2] if engine.name == "__pycache__" else engine.parent
 
 
 def _rows(count: int, features: int = 8) -> np.ndarray:

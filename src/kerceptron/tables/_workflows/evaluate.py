@@ -25,7 +25,7 @@ from kerceptron.tables._evaluation.forecasts import backtest_of_model
 from kerceptron.tables._evaluation.metrics import COVERAGE, Outcomes
 from kerceptron.tables._evaluation.report import Report
 from kerceptron.tables._evaluation.tasks import Classification, Regression, Task
-from kerceptron.tables._workflows.pages import with_page
+from kerceptron.tables._report.page import with_page
 from kerceptron.tables._workflows.sources import ModelOrPath, apply_to, check_outputs
 
 MAX_RANKED_COLUMNS = 1000

@@ -13,7 +13,7 @@ from kerceptron._table_model.model import with_cutoff
 from kerceptron._table_model.settings import OPTIONS, FitSettings
 from kerceptron.tables._evaluation.doubts import doubts
 from kerceptron.tables._evaluation.report import FitResult
-from kerceptron.tables._workflows.pages import with_page
+from kerceptron.tables._report.page import with_page
 from kerceptron.tables._workflows.saved import contents_notice
 from kerceptron.tables._workflows.sources import check_outputs
 from kerceptron.tables._workflows.stream import fit_stream

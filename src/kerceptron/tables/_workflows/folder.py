@@ -2,7 +2,7 @@
 
 import copy
 from concurrent.futures import CancelledError
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,26 +10,39 @@ from typing import Any
 import numpy as np
 
 from kerceptron._core.classifier import Classifier, calibrate, class_logits
+from kerceptron._core.estimator import Estimator
 from kerceptron._core.held_out import HeldOut
+from kerceptron._data.columns import Columns
+from kerceptron._data.columns.levels import recode
+from kerceptron._data.reading import open_table
 from kerceptron._data.words import counted, listing, private
 from kerceptron._runtime.errors import import_extra
+from kerceptron._runtime.sizes import Sized
+from kerceptron._table_model.answers import concatenated
 from kerceptron._table_model.examples import Examples, gather_examples, some_rows
-from kerceptron._table_model.labels import MAX_CLASSES
+from kerceptron._table_model.labels import MAX_CLASSES, loss_advice
 from kerceptron._table_model.learners import learn_encoding, make_estimator
+from kerceptron._table_model.matching import Matcher
 from kerceptron._table_model.model import TableModel, with_estimators_profiles
 from kerceptron._table_model.settings import FitSettings, flag
-from kerceptron._table_model.targets import loss_advice
 from kerceptron._table_model.weights import RowWeights, unlabelled_notice, weightless_notice
 from kerceptron.distributed._cluster import Cluster, Job, connect
+from kerceptron.distributed._columns import row_hashes, stacked
 from kerceptron.distributed._fit import fit_partitions
 from kerceptron.distributed._parts import Parts
 from kerceptron.tables._evaluation.metrics import Outcomes
 from kerceptron.tables._evaluation.report import Report
-from kerceptron.tables._evaluation.scoring import on_scale_of
-from kerceptron.tables._evaluation.tasks import Classification, Regression, Task, task_of_examples
+from kerceptron.tables._evaluation.tasks import (
+    Classification,
+    Regression,
+    Task,
+    held_out_outcomes,
+    on_scale_of,
+    task_of_examples,
+)
 from kerceptron.tables._evaluation.validation import learned_arguments, table_model
 from kerceptron.tables._workflows import folder_survey as survey
-from kerceptron.tables._workflows.folder_files import Encoded, FileSample, encode_file, score_held_out
+from kerceptron.tables._workflows.folder_survey import FileSample, as_parquet
 
 _HELD_OUT_ROWS = 20_000
 _MOST_HELD_OUT = 0.2
@@ -37,6 +50,23 @@ _MOST_HELD_OUT = 0.2
 _NEGLIGIBLE = 0.02
 _WORKER_SECONDS = 30
 _COLUMNS = ("X", "y", "weights")
+
+
+@dataclass(frozen=True)
+class Encoded(Sized):
+    """A file's labelled rows. `truth` has their class positions or numbers, and `held_out` is a mask.
+
+    Rows with a weight or an exposure of 0 are left out.
+    """
+
+    X: np.ndarray | Columns
+    truth: np.ndarray
+    weights: RowWeights
+    held_out: np.ndarray
+    notices: list[str]
+
+    def __len__(self) -> int:
+        return len(self.truth)
 
 
 def fit_folder(folder: Any, scheduler: str, settings: FitSettings) -> Report:
@@ -144,18 +174,39 @@ def _fit(folder: str, files: list[Path], client: Any, settings: FitSettings) -> 
         constant = task.guess(examples.labels.values, examples.weights, outcomes.truth)
         baselines[task.constant_name] = constant.weighted(RowWeights(outcomes.weight, outcomes.exposure))
         notices += [] if settings.given("loss", "quantile") else loss_advice(examples.labels)
-    method, notices = (
-        f"On {counted(len(outcomes.truth), 'held-out row')}",
-        list(dict.fromkeys(notices + said)),
-    )
-    return Report.of(
-        model,
-        task,
-        outcomes,
-        baselines,
-        examples.cells,
-        file=folder,
-        rows=rows,
-        method=method,
-        notices=notices,
-    )
+    method = f"On {counted(len(outcomes.truth), 'held-out row')}"
+    facts = {"file": folder, "rows": rows, "method": method, "notices": list(dict.fromkeys(notices + said))}
+    return Report.of(model, task, outcomes, baselines, examples.cells, None, **facts)
+
+
+def encode_file(
+    settings: FitSettings, model: TableModel, task: Task, held_share: float, path: Path, has_subtotals: bool
+) -> Encoded:
+    """Return a file's rows for a model that is yet to be fitted, with about `held_share` of them held out."""
+    classes, rows, truths, weights = task.classes, [], [], []
+    used = {*model.encoding.kinds, model.layout.label, model.weight, model.exposure and model.exposure.name}
+    # Any column may be the one that names a subtotal.
+    unused = set() if has_subtotals else set(model.layout.columns) - used
+    with open_table(path, as_parquet(settings), expected=model.layout.columns, unused=unused) as source:
+        matcher = Matcher(model, source)
+        for chunk in source.chunks(may_be_empty=True):
+            kept, labels, their_weights = matcher.labelled_rows(chunk, classes, model.weight, [])
+            rows.append(model.encoding.encode(matcher.cells(kept)))
+            truths.append(recode(labels, classes) if classes else labels.values)
+            weights.append(their_weights)
+    X = stacked(rows) if isinstance(rows[0], Columns) else np.concatenate(rows)
+    # A row's values decide whether it is held out, so its copies go with it, whichever files they are in.
+    draws = import_extra("pandas", "dask").util.hash_array(row_hashes(X) ^ np.uint64(settings.seed)) / 2.0**64
+    # The learned kernel learns from values that the sample lacked, so those deserve no notice.
+    notices = source.notices if model.takes_columns else matcher.notices(training=True)
+    return Encoded(X, np.concatenate(truths), concatenated(weights), draws < held_share, notices)
+
+
+def score_held_out(
+    task: Task, rows: int, file: Encoded, estimator: Estimator
+) -> tuple[Outcomes | None, list[str]]:
+    """Return the outcomes of the file's held-out rows, if it has any, and its notices."""
+    if not (held := file.held_out).any():
+        return None, file.notices
+    outcomes = held_out_outcomes(task, estimator, file.X[held], file.truth[held], file.weights[held], rows)
+    return outcomes, file.notices

@@ -1,23 +1,72 @@
-"""The client's first look at a folder of Parquet files: its files, a sample of its rows, and its classes."""
+"""A first look at a folder of Parquet files: its files, a sample of its rows, and its classes."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from kerceptron._data.columns.levels import commonest_spellings
-from kerceptron._data.reading import Table
+from kerceptron._data.reading import ReadOptions, Table, open_table
 from kerceptron._data.reading.typed import folder_columns
 from kerceptron._data.words import listing
 from kerceptron._runtime.progress import progress_bar
+from kerceptron._table_model.examples import choose_label, name_columns
+from kerceptron._table_model.labels import MAX_CLASSES
 from kerceptron._table_model.settings import FitSettings
 from kerceptron.distributed._cluster import Job
-from kerceptron.tables._workflows.folder_files import FileSample, sample_file
 
 _SAMPLE_ROWS = 20_000
 _LEAST_SAMPLE_OF_FILE = 20
+
+
+@dataclass(frozen=True)
+class FileSample:
+    """A few labelled rows of a file, drawn from all through it. It stands in for the file's source too."""
+
+    path: Path
+    name: str
+    columns: tuple[str, ...]
+    label: str
+    notices: list[str]
+    has_subtotals: bool
+    table: Table
+    labels: Counter[str]
+    labelled: int
+    rows: int
+    has_header: bool = True
+
+
+def as_parquet(settings: FitSettings) -> ReadOptions:
+    return replace(settings.read or ReadOptions(), format="parquet")
+
+
+def sample_file(
+    settings: FitSettings, keys: list[str], size: int, path: Path, number: int
+) -> FileSample | None:
+    """Return a sample of a file, with the `keys` of folder names such as year=2024 among its columns."""
+    generator, counts = np.random.default_rng([settings.seed, number]), Counter[str]()
+    rows = with_label = 0
+    kept: list[Table] = []
+    draws = np.empty(0)
+    source: Any
+    with open_table(path, as_parquet(settings), expected=keys) as source:
+        label = choose_label(source, name_columns(source, settings))
+        for chunk in source.chunks(may_be_empty=True):
+            labels = chunk.categories(label)
+            labelled = np.flatnonzero(~labels.is_missing)
+            if len(counts) <= MAX_CLASSES:  # Beyond that, the label is a number or is refused.
+                counts.update(dict(zip(labels.levels, labels.counts().tolist(), strict=True)))
+            draws, rows = np.append(draws, generator.random(len(labelled))), rows + len(chunk)
+            with_label += len(labelled)
+            best = np.sort(np.argsort(draws)[:size])
+            table = Table.join([*kept, chunk.take(labelled)]).take(best)
+            kept, draws = [replace(table, context=())], draws[best]
+    if not kept:
+        return None
+    about_file = path, source.name, source.columns, label, source.notices, bool(source.subtotals)
+    return FileSample(*about_file, table=kept[0], labels=counts, labelled=with_label, rows=rows)
 
 
 def parquet_files(named: Any) -> list[Path]:

@@ -1,5 +1,6 @@
 """The kernel matrix of a table's rows."""
 
+import csv
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
@@ -65,10 +66,7 @@ def write_matrix(matrix: np.ndarray, output: Path | TextIO) -> None:
             np.save(file, matrix)
         return
     with open_sheet(output) as sheet:
-        if sheet.is_terminal:
-            sheet.write_rows(
-                [line]
-                for line in np.array2string(matrix, 120, 3, suppress_small=True, threshold=225).splitlines()
-            )
+        if sheet.stream.isatty():
+            print(np.array2string(matrix, 120, 3, suppress_small=True, threshold=225), file=sheet.stream)
         else:
-            sheet.write_rows(row.tolist() for row in matrix)
+            csv.writer(sheet.stream, lineterminator="\n").writerows(row.tolist() for row in matrix)

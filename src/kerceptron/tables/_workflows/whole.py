@@ -16,17 +16,16 @@ from kerceptron._learned.series.clock import stray_times
 from kerceptron._runtime.progress import progress_bar
 from kerceptron._table_model.cells import number_distinct
 from kerceptron._table_model.examples import Examples, gather_examples
-from kerceptron._table_model.ids import is_repeated_id
+from kerceptron._table_model.inputs import is_repeated_id
+from kerceptron._table_model.labels import loss_advice
 from kerceptron._table_model.model import TableModel
 from kerceptron._table_model.settings import FitSettings
-from kerceptron._table_model.targets import loss_advice
 from kerceptron.tables._evaluation import doubts
 from kerceptron.tables._evaluation.forecasts import backtest_of_split
 from kerceptron.tables._evaluation.metrics import Outcomes, Scores
 from kerceptron.tables._evaluation.report import Report
 from kerceptron.tables._evaluation.splits import choose_groups, choose_splits, later_split, own_folds_will_do
 from kerceptron.tables._evaluation.tasks import Regression, Task, task_of_examples
-from kerceptron.tables._evaluation.tuning import free_arguments
 from kerceptron.tables._evaluation.validation import Trial
 
 _ROWS_TO_CHECK_TIME = 25
@@ -36,7 +35,6 @@ _TIME_NAME = re.compile(r"(date|day|week|month|quarter|year|time|period)s?", re.
 
 
 def fit_whole(data: Any, settings: FitSettings) -> Report:
-    free_arguments(settings)  # Refuses a --tune with nothing to search, before the file is read.
     with open_table(data, settings.read) as source:
         examples = gather_examples(source, source.read(), settings, complete=True)
     task, truth = task_of_examples(examples, settings), examples.labels.values
