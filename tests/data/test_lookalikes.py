@@ -54,7 +54,7 @@ def test_codes_that_were_named_as_such_stay_apart(tmp_path):
     [
         ("UnitPrice", ["1.1", "1.10", "2.35", "3.7"] * 10),
         ("x", ["1.1", "1.10", "-0.5"] * 10),
-        ("x", ["2.4", "2.40", "2.75"] * 10),
+        ("code coverage", ["2.4", "2.40", "2.75"] * 10),
         ("x", ["0.1", "0.10", "0.2"] * 10),
         ("x", ["1.1", "1.10", "2.5", "2.50"] * 10),
         ("x", ["1.1", "1.10", "2.35", "3.7", "3.7"]),
@@ -62,7 +62,17 @@ def test_codes_that_were_named_as_such_stay_apart(tmp_path):
         ("x", [f"{n / 10:.{digits}f}" for n in range(10, 50) for digits in (1, 2)] * 5),
         ("x", [*[str(n / 10) for n in range(10, 50)] * 5, "1.10"]),
     ],
-    ids=["named", "minus", "fares", "shares", "halves", "few rows", "hundredths", "two exports", "one slip"],
+    ids=[
+        "named",
+        "minus",
+        "no code",
+        "shares",
+        "halves",
+        "few rows",
+        "hundredths",
+        "two exports",
+        "one slip",
+    ],
 )
 def test_measurements_may_be_written_both_ways(tmp_path, name, cells):
     table = read(named(tmp_path, name, cells))
@@ -132,7 +142,7 @@ def under_its_total(frame, name):
 
 
 @pytest.mark.parametrize("rows_a_region", [2, 40, 1500])
-@pytest.mark.parametrize("groups", [None, "{} Total", "Subtotal"])
+@pytest.mark.parametrize("groups", [None, "{} Total", "Subtotal", "Sum of {}"])
 @pytest.mark.parametrize("grand", [None, "Total"])
 def test_totals_above_their_rows(tmp_path, monkeypatch, rows_a_region, groups, grand):
     monkeypatch.setattr(streams, "BLOCK_BYTES", 300)

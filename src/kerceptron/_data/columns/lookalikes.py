@@ -23,7 +23,9 @@ _NAMES_OF_UNIT = {
     "M": "conc|concentration|molarity|depth|height|altitude|elevation|distance",
     "B": "byte",
 }
-_CODE_NAME = _words("version|release|code|icd|diag|diagnosis|section|chapter|clause")
+_CODE_NAME = _words(
+    "version|release|code|icd|diag|diagnosis|section|chapter|clause", after=r"[\W_]*(?i:[0-9]*|no|number)$"
+)
 _SUFFIX = re.compile(r"[0-9]([kKMB]|bn)")
 _DECIMAL = re.compile(r"[0-9]+\.[0-9]+")
 # Versions and sections count up from .1, so they never have .05, and seldom reach .50.
@@ -36,7 +38,7 @@ def names_a_quantity(name: str) -> bool:
 
 
 def names_a_code(name: str) -> bool:
-    return _CODE_NAME.search(name) is not None and not names_a_quantity(name)
+    return _CODE_NAME.search(name) is not None
 
 
 def lone_suffix(cells: Iterable[str]) -> str | None:

@@ -15,10 +15,11 @@ from kerceptron._data.columns.cells import TEXT, characters_of
 from kerceptron._data.columns.table import Table
 from kerceptron._data.words import counted, quoted
 
-_WORD = r"(?:grand |sub-?)?(?:total(?:e?s?| general)|suma|summe|gesamt)"
-# Beside other words, "sum" is seldom a total: think of a lump sum.
-_NAME = rf"(?i)^\s*(?:sum|{_WORD}(?: .{{1,40}})?|.{{1,40}} {_WORD}):?\s*$"
-BARE_TOTAL = re.compile(f"(?:sum|{_WORD}):?", re.I)
+_WORD = r"(?:grand |sub-?)?(?:total(?:e?s?| general)|sum|suma|summe|gesamt)"
+_NAME = rf"(?i)^\s*(?:{_WORD}(?: .{{1,40}})?|.{{1,40}} {_WORD}):?\s*$"
+BARE_TOTAL = re.compile(f"{_WORD}:?", re.I)
+# The firm Total, or a lump sum, may equal its one neighbour by chance.
+_EVERYDAY_NAME = re.compile(r"^\s*total\s*$|\bsum\b", re.I)
 _SURE_NAME = re.compile("(?:sub-?|grand )total", re.I)
 # Searching a column's bytes for these is far quicker than the pattern.
 _STEMS = (b"otal", b"OTAL", b"sum", b"Sum", b"SUM", b"esamt")
@@ -100,7 +101,7 @@ class _Finder:
                 least = np.minimum(least, np.maximum(towering, np.abs(sums[-1] - sums[place])))
             sides = np.sign(place - np.array(ends))[:, None]
             groups = sides * (sums[place] - sums[ends]), sides * (terms[place] - terms[ends])
-            may_repeat = bool(self._found) or name.strip().lower() != "total"
+            may_repeat = bool(self._found) or not _EVERYDAY_NAME.search(name)
             return _is_most(np.abs(row) > least, row) or _is_sum(row, *groups, may_repeat, tolerance)
 
         def is_level(name: str) -> bool:
