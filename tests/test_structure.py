@@ -5,10 +5,12 @@ import inspect
 import re
 import tomllib
 from collections import defaultdict
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 
 import pytest
+from numba.extending import is_jitted
 
 import kerceptron
 from kerceptron import features
@@ -49,6 +51,26 @@ def test_no_module_goes_round_the_layers_by_way_of_the_package():
             assert "kerceptron" not in [alias.name for alias in node.names], path
         elif isinstance(node, ast.ImportFrom) and node.module == "kerceptron" and layer != "_cli":
             assert not {alias.name for alias in node.names} & set(kerceptron.__all__), path
+
+
+def test_compiled_code_calls_only_code_of_its_own_folder():
+    """The disk cache watches only that folder, so an upgrade of another would leave the old machine code in use."""
+    calls = []
+    for path in SOURCE.rglob("*.py"):
+        if "@compiled" in path.read_text("utf-8"):
+            names = vars(import_module(".".join(path.relative_to(SOURCE.parent).with_suffix("").parts)))
+            for function in filter(is_jitted, names.values()):
+                used = (
+                    getattr(names.get(name), "py_func", names.get(name))
+                    for name in function.__code__.co_names
+                )
+                ours = [each for each in used if inspect.isfunction(each) or inspect.ismodule(each)]
+                calls += [
+                    (Path(inspect.getfile(function.py_func)), Path(inspect.getfile(each))) for each in ours
+                ]
+    calls = [(caller, callee) for caller, callee in calls if SOURCE in callee.parents]
+    assert calls
+    assert [(caller, callee) for caller, callee in calls if caller.parent != callee.parent] == []
 
 
 @pytest.mark.parametrize("cls", CLASSES)

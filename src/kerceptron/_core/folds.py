@@ -82,6 +82,14 @@ def make_splits(
     return [(rows[folds != fold], rows[folds == fold]) for fold in used] if len(used) > 1 else []
 
 
+def share_of_each_class(rows: np.ndarray, labels: np.ndarray, share: float, spared: int = 0) -> np.ndarray:
+    """Return, class by class, the first `share` of its `rows`, rounded up. Its last `spared` are never taken."""
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    _, firsts, counts = np.unique(labels[rows], return_index=True, return_counts=True)
+    ends = firsts + np.minimum(np.ceil(share * counts), counts - spared)
+    return rows[np.arange(len(rows)) < ends.repeat(counts)]
+
+
 def calibration_plan(rows: int) -> tuple[int, int]:
     """Return into how many folds to cut this many rows for calibration, and how many of them to hold out."""
     return max(FOLDS, rows // CALIBRATION_ROWS), min(FOLDS, -(-CALIBRATION_ROWS * FOLDS // rows))

@@ -13,6 +13,7 @@ from kerceptron._core.kernel_mixin import KernelMixin, is_precomputed
 from kerceptron._core.outputs import output_count
 from kerceptron._core.state import Solution
 from kerceptron._perceptrons.budget_rule import BudgetLearner
+from kerceptron._perceptrons.epochs import ENDLESS_PATIENCE, EpochCounter
 from kerceptron._perceptrons.online import OnlineClassifier
 from kerceptron._perceptrons.support import Support
 from kerceptron._runtime import arguments
@@ -87,16 +88,14 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
         if kernel is not getattr(start.function, "kernel", None):
             support = support.without_inverse()
         learner = BudgetLearner(kernel, support, self.budget, float(self.C), self.half_life)
-        epoch, reason = 0, "max_iter"
-        while epoch < epochs and reason == "max_iter":
-            steps_before, order = learner.steps_taken, shuffler.permutation(len(batch)) if shuffler else None
-            watch = monitor if epochs == 1 else monitor.within(epoch, epochs)
-            if not learner.run(batch, order, watch):
-                reason = "max_time"
-            elif learner.steps_taken == steps_before:
-                reason = "converged"
-            epoch += 1
-        return solution_of(self, kernel, learner.support, reason, epoch)
+        counter, reason = EpochCounter(len(batch), epochs, ENDLESS_PATIENCE), ""
+        while not reason:
+            order = shuffler.permutation(len(batch)) if shuffler else None
+            whole = learner.run(
+                batch, order, monitor if epochs == 1 else monitor.within(counter.epochs, epochs)
+            )
+            reason = counter.end_epoch(learner.steps_taken - counter.mistakes, whole=whole, monitor=monitor)
+        return solution_of(self, kernel, learner.support, reason, counter.epochs)
 
     def _regroup(self, solution: Solution, mixing: np.ndarray) -> Solution:
         return solution_of(self, self.kernel_, solution.memory.regrouped(mixing), solution.stop_reason, 0)

@@ -27,6 +27,9 @@ class Patience(NamedTuple):
     ends_when_clean: bool = True
 
 
+ENDLESS_PATIENCE = Patience(epochs=np.inf)
+
+
 class EpochCounter:
     """Counts epochs and their mistakes, and says when there have been enough."""
 

@@ -1,6 +1,5 @@
 """The linear perceptron."""
 
-import math
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
@@ -12,6 +11,7 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.classifier import Classes
 from kerceptron._core.declared import Count, Flag, NotNegative, Positive, declares_arguments, one_of
 from kerceptron._core.estimator import generator_from
+from kerceptron._core.folds import share_of_each_class
 from kerceptron._core.functions.linear import LinearFunction
 from kerceptron._core.functions.vote import Vote
 from kerceptron._core.outputs import output_count, predicted_labels
@@ -195,9 +195,7 @@ class Perceptron(MistakeDriven):
     def _validation_split(self, batch: Batch) -> tuple[np.ndarray, Batch]:
         """Return the positions of the rows to learn from, and the held-out rows. Each class keeps a row to learn."""
         order = generator_from(self.random_state).permutation(len(batch))
-        members = [order[batch.y[order] == label] for label in range(len(batch.classes))]
-        counts = [min(len(rows) - 1, math.ceil(self.validation_fraction * len(rows))) for rows in members]
-        held = np.concatenate([rows[:count] for rows, count in zip(members, counts, strict=True)])
+        held = share_of_each_class(order, batch.y, self.validation_fraction, spared=1)
         if len(held) == 0:
             raise ValueError("early_stopping has no row to hold out, since each class has only one.")
         return np.delete(np.arange(len(batch)), held), batch.take(held)

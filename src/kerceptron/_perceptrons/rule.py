@@ -177,21 +177,20 @@ class LinearLearner(PerceptronLearner):
         # One-against-rest outputs learn independently, so threads can share them out.
         threads = 1 if self.rule.joint or len(order) * self._row_cost < 2e6 else min(free_threads(), outputs)
         shares = [slice(outputs * i // threads, outputs * (i + 1) // threads) for i in range(threads)]
-        signs = [np.zeros((len(order), share.stop - share.start), np.int8) for share in shares]
 
-        def visit_share(thread: int) -> None:
-            share = shares[thread]
+        def visit_share(share: slice) -> np.ndarray:
             w, w_lag, l1_paid = weights.w[share], weights.w_lag[share], self._l1_paid[share]
             # These are copied so that no two threads write to one cache line.
             b, b_lag = weights.b[share].copy(), weights.b_lag[share].copy()
             losses = self._losses[share].copy()
             state = w, b, w_lag, b_lag, losses, l1_paid, self._l1_owed
-            right, seen = right_outputs - share.start, weights.rows_seen
-            if not self._visit(self._rows, order, right, sizes, self.rule, state, seen, signs[thread]):
+            right, signs = right_outputs - share.start, np.zeros((len(order), len(b)), np.int8)
+            if not self._visit(self._rows, order, right, sizes, self.rule, state, weights.rows_seen, signs):
                 raise overflow_error()
             weights.b[share], weights.b_lag[share], self._losses[share] = b, b_lag, losses
+            return signs
 
-        for_each(visit_share, range(threads), threads)
+        signs = for_each(visit_share, shares, threads)
         weights.rows_seen += len(order)
         self._l1_owed += self.rule.l1 * len(order)
         return signs[0] if threads == 1 else np.hstack(signs)

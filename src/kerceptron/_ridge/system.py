@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from kerceptron._runtime.config import current_device, own_config
-from kerceptron._runtime.threads import for_each, free_threads
+from kerceptron._runtime.threads import Item, Result, for_each, free_threads
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._engine import Matrix, PreparedRows
 from kerceptron.kernels._inputs import cast
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -98,10 +95,8 @@ class System:
         Each runs on one thread. With items that are cut the same way for any number of threads, so is every sum.
         """
         threads = free_threads() if validated.is_thread_safe(self.kernel) and current_device() == "cpu" else 1
-        results: dict[int, Result] = {}
         with own_config(threads=1):
-            for_each(lambda at: results.update({at: work(items[at])}), range(len(items)), threads)
-        return [results[at] for at in range(len(items))]
+            return for_each(work, items, threads)
 
     def mean(self) -> np.ndarray:
         """Return each output's weighted mean."""

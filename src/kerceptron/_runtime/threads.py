@@ -14,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 from kerceptron._runtime.config import thread_count
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # Costs are rough nanoseconds on one core. Less work than this does not pay for waking a thread...
 _WORTH_A_THREAD = 150_000
@@ -53,23 +54,28 @@ def leave_if_abandoned() -> None:
         raise _AbandonedError
 
 
-def for_each(work: Callable[[Item], object], items: Sequence[Item], threads: int | None = None) -> None:
-    """Call `work` on every item, on the calling thread and the pool. The first error ends them all."""
+def for_each(
+    work: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
+) -> list[Result]:
+    """Return `work(item)` for every item, computed on the calling thread and the pool. The first error ends them all."""
     threads = min(free_threads() if threads is None else threads, len(items))
-    if threads <= 1:
-        for item in items:
-            leave_if_abandoned()
-            work(item)
-        return
+    results: list[Any] = [None] * len(items)
+    waiting = iter(range(len(items)))
 
-    waiting, abandoned = iter(range(len(items))), threading.Event()
+    def work_through() -> None:
+        for position in waiting:
+            leave_if_abandoned()
+            results[position] = work(items[position])
+
+    if threads <= 1:
+        work_through()
+        return results
+    abandoned = threading.Event()
 
     def drain() -> None:
         _abandoned.set(abandoned)
         try:
-            for position in waiting:
-                leave_if_abandoned()
-                work(items[position])
+            work_through()
         except _AbandonedError:
             pass
         except BaseException:
@@ -89,25 +95,25 @@ def for_each(work: Callable[[Item], object], items: Sequence[Item], threads: int
                 helper.result()
     finally:
         abandoned.set()
+    return results
 
 
 def for_ranges(
-    work: Callable[[int, int], object], count: int, cost: float, *, step: int = 1, most: int = 0
-) -> None:
-    """Call `work(start, stop)` over `range(count)`, whose items cost about `cost` nanoseconds each.
+    work: Callable[[int, int], Result], count: int, cost: float, *, step: int = 1, most: int = 0
+) -> list[Result]:
+    """Return `work(start, stop)` over `range(count)`, whose items cost about `cost` nanoseconds each.
 
     A range starts at a multiple of `step`, and holds about `most` items at most, where that is given.
     """
     total = count * cost
     if total <= _WORTH_A_THREAD and 0 < count <= (most or count):
-        work(0, count)
-        return
+        return [work(0, count)]
     threads = min(free_threads(), int(total / _WORTH_A_THREAD) + 1)
     # Several pieces a thread even out a core that wakes late or is shared.
     pieces = threads * min(4, 1 + int(total / (4 * threads * _WORTH_A_THREAD))) if threads > 1 else 1
     pieces = max(pieces, int(total / _LONGEST_PIECE) + 1, -(-count // most) if most else 1)
     size = max(1, -(-count // (pieces * step))) * step
-    for_each(lambda start: work(start, min(start + size, count)), range(0, count, size), threads)
+    return for_each(lambda start: work(start, min(start + size, count)), range(0, count, size), threads)
 
 
 @cache

@@ -11,6 +11,7 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.state import Solution
 from kerceptron._perceptrons.budget import BudgetPerceptron, solution_of
 from kerceptron._perceptrons.budget_rule import BudgetLearner
+from kerceptron._perceptrons.epochs import ENDLESS_PATIENCE, EpochCounter
 from kerceptron._perceptrons.online import first_solution
 from kerceptron._perceptrons.support import Support, mixed
 from kerceptron._runtime.monitor import Monitor
@@ -79,9 +80,9 @@ def fit_budget(model: BudgetPerceptron, training: Parts, few: Batch, seed: int, 
     pieces = math.ceil(_LEAST_ROUNDS / len(waves)) if len(training.cluster.slots) > 1 else 1
     rounds = [(wave, piece) for wave in waves for piece in range(pieces)]
     budget, C = model.budget, float(model.C)
-    epoch, reason = 0, "max_iter"
-    while epoch < model.max_iter and reason == "max_iter":
-        steps = 0
+    counter, reason = EpochCounter(training.rows, model.max_iter, ENDLESS_PATIENCE), ""
+    while not reason:
+        epoch, steps = counter.epochs, 0
         # The shuffle across the workers has put the rows in order for the first pass.
         order_seed = [seed, epoch] if model.shuffle and epoch else None
         for done, (wave, piece) in enumerate(rounds, 1):
@@ -91,10 +92,7 @@ def fit_budget(model: BudgetPerceptron, training: Parts, few: Batch, seed: int, 
             result = results.merged(partial(_merge, kernel, budget), _MERGED_AT_ONCE).result()
             support, steps = result.support, steps + result.steps
             monitor.report((epoch + done / len(rounds)) / model.max_iter, f"round {done}, {steps:,} steps")
-            if monitor.out_of_time():
-                reason = "max_time"
+            if is_late := monitor.out_of_time():
                 break
-        else:
-            reason = "max_iter" if steps else "converged"
-        epoch += 1
-    return solution_of(model, kernel, support, reason, epoch)
+        reason = counter.end_epoch(steps, whole=not is_late, monitor=monitor)
+    return solution_of(model, kernel, support, reason, counter.epochs)

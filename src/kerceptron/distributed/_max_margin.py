@@ -43,18 +43,16 @@ _LEAST_ROWS_OF_PART = 4
 _MOVES_PER_SUPPORT_VECTOR = 4
 
 
-def _float32_error(kernel: Kernel, part: Batch) -> float:
-    return validated.float32_error(kernel, part.X) if len(part) else 0.0
-
-
-def _largest_weight(part: Batch) -> float:
-    return 1.0 if part.weights is None else float(part.weights.max(initial=0))
+def _rounding_and_weight(kernel: Kernel, part: Batch) -> tuple[float, float]:
+    """Return a kernel value's error in float32, and the largest weight of a row."""
+    return (validated.float32_error(kernel, part.X), part.weights_or_ones.max()) if len(part) else (0.0, 0.0)
 
 
 def _precision(model: MaxMarginPerceptron, kernel: Kernel, training: Parts) -> str:
     """Return "float32" if a residual stays good to `tol` in it, as on one machine, and else "float64"."""
-    allowed = limits_of(model).allowed_error(model.C * max(training.gathered(_largest_weight)), training.rows)
-    return "float32" if max(training.gathered(partial(_float32_error, kernel))) <= allowed else "float64"
+    rounding, weight = np.max(training.gathered(partial(_rounding_and_weight, kernel)), axis=0)
+    allowed = limits_of(model).allowed_error(model.C * weight, training.rows)
+    return "float32" if rounding <= allowed else "float64"
 
 
 def _bias(shares: list[Candidates], top: float, bottom: float) -> float:
@@ -120,13 +118,12 @@ class _Descent:
         """Improve one pair's weights in `dual`, in place. `members` are its positions in `rows`."""
         (first, second), limits = self.pairs[pair], self.limits
         cells = dual_rows_in_pair(rows.y[members], first, second), members
-        gram = gram_for(
-            self.settings.kernel, cast(rows.X[members], self.settings.precision), limits.cache_bytes
-        )
+        X = cast(rows.X[members], self.settings.precision)
+        gram = gram_for(self.settings.kernel, X, limits.cache_bytes)
         problem = DualProblem(gram, residual, dual[cells], *self.settings.bounds(rows, members, first))
         # Rows outside the set are about to undo the last digits, so those wait until the end.
         goal = max(limits.tolerance / 2, self.gaps[pair] / 30)
-        solver = Solver(goal, steps, limits.shrinking, self.monitor, lambda gap: None)
+        solver = Solver(replace(limits, tolerance=goal), steps, replace(self.monitor, update=None))
         solver.solve(problem)
         self.steps[pair] += solver.steps
         if (problem.w == dual[cells]).all():

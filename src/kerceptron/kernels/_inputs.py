@@ -19,14 +19,8 @@ def is_ready(X: Any) -> bool:
         return False
     if X.size < 2**16:
         return bool(np.count_nonzero(np.isfinite(X)) == X.size)
-    finite = []
-    for_ranges(
-        lambda a, b: finite.append(np.isfinite(X[a:b]).all()),
-        len(X),
-        X.shape[1] / 2,
-        most=2**20 // X.shape[1] + 1,
-    )
-    return all(finite)
+    most = 2**20 // X.shape[1] + 1
+    return all(for_ranges(lambda a, b: np.isfinite(X[a:b]).all(), len(X), X.shape[1] / 2, most=most))
 
 
 def canonical(X: Any) -> Matrix:

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from kerceptron._core.folds import FOLDS, make_splits, number_distinct_sparse_rows
+from kerceptron._core.folds import FOLDS, make_splits, number_distinct_sparse_rows, share_of_each_class
 from kerceptron._data.columns import number_distinct_rows
 from kerceptron.plots import _drawing as drawing
 from kerceptron.plots._words import words
@@ -30,15 +30,6 @@ def held_out_splits(X: Any, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]
     return splits
 
 
-def _stratified_share(rows: np.ndarray, y: np.ndarray, share: float) -> np.ndarray:
-    """Return the first `share` of each class's rows, in the order of `rows`."""
-    keep = np.zeros(len(rows), dtype=bool)
-    for label in np.unique(y[rows]):
-        positions = np.flatnonzero(y[rows] == label)
-        keep[positions[: int(np.ceil(share * len(positions)))]] = True
-    return rows[keep]
-
-
 def plot_learning_curve(model: Any, X: Any, y: Any, *, ax: Axes | None = None, lang: str = "en") -> Axes:
     """Fit copies of `model` on more and more rows, and draw their accuracy on those and on held-out rows.
 
@@ -53,7 +44,7 @@ def plot_learning_curve(model: Any, X: Any, y: Any, *, ax: Axes | None = None, l
     for fold, (train, test) in enumerate(splits):
         shuffled = np.random.default_rng(fold).permutation(train)
         for place, share in enumerate(_SHARES):
-            rows = _stratified_share(shuffled, y, share)
+            rows = shuffled[np.isin(shuffled, share_of_each_class(shuffled, y, share))]
             fitted = clone(model).fit(X[rows], y[rows])
             results[fold, place] = len(rows), fitted.score(X[rows], y[rows]), fitted.score(X[test], y[test])
     sizes, *means = results.mean(axis=0).T

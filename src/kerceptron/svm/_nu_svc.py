@@ -56,9 +56,8 @@ class NuSVC(PairwiseSVM):
         return super()._fit_task(batch, monitor)
 
     def _machine(self, batch: Batch) -> AllPairs:
-        nu = min(
-            float(self.nu), _largest_nu(batch)
-        )  # A calibration fold may allow less than all the rows do.
+        # A calibration fold may allow less than all the rows do.
+        nu = min(float(self.nu), _largest_nu(batch))
         return AllPairs(batch, batch.sample_weights_or_ones, limits_of(self), nu)
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:

@@ -17,8 +17,8 @@ from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._foreign import ObjectKernel, ObjectRows, is_numeric_table
-from kerceptron.svm._smo.limits import Limits
 from kerceptron.svm._smo.machine import Machine
+from kerceptron.svm._smo.solver import Limits
 
 
 class SparseKernelError(TypeError, ValueError):

@@ -9,7 +9,7 @@ from sklearn.model_selection import check_cv
 from kerceptron._core import labels
 from kerceptron._core.batch import Batch
 from kerceptron._core.class_weights import class_weights
-from kerceptron._core.folds import Split, make_splits
+from kerceptron._core.folds import Split, make_splits, share_of_each_class
 from kerceptron._runtime import arguments
 
 
@@ -63,10 +63,8 @@ def splits_of(cv: Any, scoring: Any, batch: Batch, X: Any, y: Any, groups: Any) 
 
 def sample_of(batch: Batch, size: int) -> Batch:
     """Return about `size` rows, sorted by class, with each class's share rounded up."""
-    strata = _strata(batch)
-    order = np.lexsort((np.random.default_rng(0).random(len(batch)), strata))
-    ranks = np.arange(len(batch)) - strata[order].searchsorted(strata[order])
-    return batch.take(order[ranks < np.bincount(strata)[strata[order]] * size / len(batch)])
+    order = np.argsort(np.random.default_rng(0).random(len(batch)))
+    return batch.take(share_of_each_class(order, _strata(batch), size / len(batch)))
 
 
 def folds_within(part: Batch, splits: list[Split], class_weight: Any) -> list[Fold]:

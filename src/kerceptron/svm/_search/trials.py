@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +19,13 @@ from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._engine.rows import BLOCK_VALUES
 from kerceptron.svm._search.folds import Fold
 from kerceptron.svm._search.matrices import Matrices
-from kerceptron.svm._search.on_matrix import add_pair_scores, solve_on_matrix
 from kerceptron.svm._smo.all_pairs import AllPairs, pairwise_expansion
-from kerceptron.svm._smo.limits import Limits
 from kerceptron.svm._smo.machine import Machine, single_expansion, zero_dual
+from kerceptron.svm._smo.on_matrix import add_pair_scores, solve_on_matrix
 from kerceptron.svm._smo.pair_steps import MOST_RANKED
 from kerceptron.svm._smo.single import Regression
 from kerceptron.svm._smo.small_pairs import solve_small_pairs
+from kerceptron.svm._smo.solver import Limits
 
 
 class Cell(NamedTuple):
@@ -74,24 +75,22 @@ class Trials:
         jobs = [(cell, fold) for fold in folds for cell in cells if cell not in self.done[fold]]
         jobs.sort(key=lambda job: job[0].gamma)  # One matrix at a time stays in the processor's cache.
         gammas, at_once = sorted({cell.gamma for cell, _ in jobs}), self.at_once
+        threads = None if validated.is_thread_safe(self.batch.fixed_kernel) else 1
         for first in range(0, len(gammas), at_once):
             wave = {
                 gamma: self.matrices.of(self.kernel_at(gamma)) for gamma in gammas[first : first + at_once]
             }
-            self._run_together([(*job, wave[job[0].gamma]) for job in jobs if job[0].gamma in wave])
+            together = [job for job in jobs if job[0].gamma in wave]
+            found = for_each(partial(self._fit_in_time, wave), together, threads)
+            for (cell, fold), trial in zip(together, found, strict=True):
+                self.done[fold][cell] = trial
 
-    def _run_together(self, jobs: list[tuple[Cell, int, np.ndarray | None]]) -> None:
-        found = {}
-
-        def fit(job: tuple[Cell, int, np.ndarray | None]) -> None:
-            self.monitor.check_time()
-            found[job[:2]] = self._fit(*job)
-            if self.monitor.was_out_of_time():
-                raise OutOfTimeError
-
-        for_each(fit, jobs, None if validated.is_thread_safe(self.batch.fixed_kernel) else 1)
-        for cell, fold, _ in jobs:
-            self.done[fold][cell] = found[cell, fold]
+    def _fit_in_time(self, matrices: dict[float, np.ndarray | None], job: tuple[Cell, int]) -> Trial:
+        self.monitor.check_time()
+        trial = self._fit(*job, matrices[job[0].gamma])
+        if self.monitor.was_out_of_time():
+            raise OutOfTimeError
+        return trial
 
     def _start(self, cell: Cell, fold: int, *, may_cross: bool) -> np.ndarray:
         """Return the weights of the fold's nearest trial or, if that has another gamma, of the cell's first fold."""

@@ -2,6 +2,8 @@
 
 import math
 import time
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +21,6 @@ from kerceptron.svm._smo.machine import Machine
 from kerceptron.svm._smo.pair_steps import MOST_ROWS
 from kerceptron.svm._smo.problem import DualProblem
 from kerceptron.svm._smo.small_pairs import bands_of, solve_small_pairs
-from kerceptron.svm._smo.solver import Solver
 
 # However late it is, the pairs of this many classes get a first round, so that such a model knows them all.
 _CLASSES_ALWAYS_STARTED = 10
@@ -144,34 +145,27 @@ class AllPairs(Machine):
 
     def _solve_pair(self, pair: int, monitor: Monitor, threads: int) -> None:
         first, second = class_pairs(len(self.counts))[pair]
-        ups, downs, limits = self._ranges[first], self._ranges[second], self.limits
+        ups, downs = self._ranges[first], self._ranges[second]
         rows, split = np.concatenate([self.order[ups], self.order[downs]]), int(self.counts[first])
         y, lower, upper = np.ones(len(rows)), np.zeros(len(rows)), np.zeros(len(rows))
         y[split:], upper[:split], lower[split:] = -1, self._bounds[ups], -self._bounds[downs]
-        gram, tolerance = gram_for(self.kernel, self.X[rows], limits.cache_bytes / threads), limits.tolerance
+        gram, total = gram_for(self.kernel, self.X[rows], self.limits.cache_bytes / threads), 1.0
         start = np.concatenate([self._dual[second - 1, ups], self._dual[first, downs]])
         if self.nu:
             total = self.nu * (upper - lower).sum() / 2
             problem = DualProblem(gram, np.zeros(len(rows)), np.zeros(len(rows)), lower, upper, split)
             problem.start_with_totals(start, [total, -total])
-            # With a tiny nu the whole gradient is tiny, and any start would pass.
-            tolerance *= min(1.0, total)
         else:
             problem = DualProblem(gram, y, np.zeros(len(rows)), lower, upper)
             problem.start_from(start)
 
-        steps_left = limits.steps_for(len(rows)) - int(self.steps[pair])
-        solver = Solver(
-            tolerance, steps_left, limits.shrinking, monitor, lambda violation: self._report(pair, violation)
-        )
-        self.biases[pair], self.margins[pair] = solver.solve(problem), solver.margin
+        if monitor.update:  # Pairs run side by side, so the bar shows their mean.
+            monitor = replace(monitor, update=partial(self._report, pair), start=0.0, stop=1.0)
+        reason = self._solve_output(pair, problem, monitor, total)
         self._dual[second - 1, ups], self._dual[first, downs] = problem.w[:split], problem.w[split:]
-        self.steps[pair] += solver.steps
-        if solver.stop_reason != "max_time":
-            self._finished[pair] = True
-            self._reasons.add(solver.stop_reason)
-        if solver.stop_reason == "converged":
-            self._report(pair, limits.tolerance)
+        if reason != "max_time":
+            self._finished[pair], self._progress[pair] = True, 1
+            self._reasons.add(reason)
 
     def _divide_by_margins(self) -> None:
         # A margin that is not positive is lost in the tolerance. The estimator warns of it.
@@ -180,10 +174,9 @@ class AllPairs(Machine):
         for pairs, members in zip(pairs_of_class(len(self.counts)), self._ranges, strict=True):
             self._dual[:, members] /= scales[pairs, None]
 
-    def _report(self, pair: int, violation: float) -> None:
-        if self._monitor.update:
-            self._progress[pair] = max(self._progress[pair], self.limits.share_done(violation))
-            self._monitor.report(self._progress.mean(), self.limits.describe(violation))
+    def _report(self, pair: int, completed: float, note: str = "") -> None:
+        self._progress[pair] = max(self._progress[pair], completed)
+        self._monitor.report(self._progress.mean(), note)
 
 
 def _sign(classes: int) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from kerceptron._core.functions.base import Function
 from kerceptron._core.functions.expansion import KernelExpansion, as_vectors, choose_precision
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels._inputs import cast
-from kerceptron.svm._smo.limits import Limits
+from kerceptron.svm._smo.problem import DualProblem
 from kerceptron.svm._smo.quickest_form import quickest_form
+from kerceptron.svm._smo.solver import Limits, Solver
 
 
 @dataclass
@@ -43,6 +44,15 @@ class Machine(ABC):
     def solve(self, monitor: Monitor) -> str:
         """Improve `dual`, and fill in each output's bias and steps. Return the stop reason."""
 
+    def _solve_output(self, output: int, problem: DualProblem, monitor: Monitor, total: float = 1.0) -> str:
+        """Go on with one output's started problem, and return the stop reason. `total` is the sum that nu fixes."""
+        # With a tiny nu the whole gradient is tiny, and any start would pass.
+        limits = replace(self.limits, tolerance=self.limits.tolerance * total) if total < 1 else self.limits
+        solver = Solver(limits, limits.steps_for(len(problem.w)) - int(self.steps[output]), monitor)
+        self.biases[output], self.margins[output] = solver.solve(problem)
+        self.steps[output] += solver.steps
+        return solver.stop_reason
+
     def start_from(self, earlier: Function, rows: np.ndarray) -> None:
         """Start from the weights of a function whose support vectors are these `rows`, if they suit this problem."""
         if isinstance(earlier, KernelExpansion) and len(earlier.dual) == len(self.dual):
@@ -54,9 +64,8 @@ class Machine(ABC):
 
 def zero_dual(batch: Batch) -> np.ndarray:
     """Return zeros for each row: one for each target, or for each other class in the layout of `one_against_one`."""
-    return np.zeros(
-        (len(batch.classes) - 1 if len(batch.classes) else batch.y.size // len(batch), len(batch))
-    )
+    outputs = len(batch.classes) - 1 if len(batch.classes) else batch.y.size // len(batch)
+    return np.zeros((outputs, len(batch)))
 
 
 def single_expansion(batch: Batch, dual: np.ndarray, biases: np.ndarray, precision: str) -> KernelExpansion:

@@ -6,32 +6,14 @@ of times, where one step on all the free weights runs along it.
 
 import numpy as np
 
-from kerceptron._runtime.compile import compiled
-from kerceptron._runtime.threads import serial_blas
+from kerceptron._runtime import lapack
 
 
-@compiled(reorder_sums=True)
-def _times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    product = np.empty(len(vector))
-    for row in range(len(vector)):
-        total = 0.0
-        for column in range(len(vector)):
-            total += matrix[row, column] * vector[column]
-        product[row] = total
-    return product
-
-
-@compiled()
 def _forbid(inverse: np.ndarray, normal: np.ndarray) -> None:
     """Update the inverse Hessian in place, so that the steps it gives are orthogonal to `normal`."""
-    image, size = _times(inverse, normal), 0.0
-    for row in range(len(image)):
-        size += image[row] * normal[row]
-    if size > 0:
-        for row in range(len(image)):
-            factor = image[row] / size
-            for column in range(len(image)):
-                inverse[row, column] -= factor * image[column]
+    image = inverse @ normal
+    if (size := image @ normal) > 0:
+        inverse -= np.outer(image / size, image)
 
 
 def take_newton_steps(
@@ -55,34 +37,29 @@ def take_newton_steps(
     # A kernel matrix of low rank has no inverse. This ridge is just above its rounding errors.
     ridge = 4 * len(free) * np.finfo(K.dtype).eps * (np.abs(hessian.diagonal()).max() or 1.0)
     try:
-        with serial_blas():
-            root = np.linalg.inv(np.linalg.cholesky(hessian + ridge * np.eye(len(free))))
-            inverse = root.T @ root
+        inverse = lapack.invert(lapack.cholesky(hessian + ridge * np.eye(len(free))))
     except np.linalg.LinAlgError:  # The kernel is not positive semi-definite.
         return 0
     groups = [group for group in (free < split, free >= split) if group.any()]
     for group in groups:
-        _forbid(inverse, group.astype(np.float64))
+        _forbid(inverse, group)
 
     g, weights, low, high = gradient[free], w[free], lower[free], upper[free]
     steps, moving = 0, np.ones(len(free), bool)
     while steps < most_steps:
-        direction = _times(inverse, _centred(g, groups, moving))
-        direction = _centred(direction, groups, moving)
-        change, slope = _times(hessian, direction), g @ direction
+        direction = _centred(inverse @ _centred(g, groups, moving), groups, moving)
+        change, slope = hessian @ direction, g @ direction
         if not slope > 0:
             break
-        with np.errstate(divide="ignore", invalid="ignore"):
-            rooms = np.where(
-                direction == 0, np.inf, (np.where(direction > 0, high, low) - weights) / direction
-            )
+        limits = np.where(direction > 0, high, low)
+        rooms = np.divide(limits - weights, direction, out=np.full(len(free), np.inf), where=direction != 0)
         blocker = int(rooms.argmin())
         length = min(slope / max(direction @ change, ridge * (direction @ direction)), rooms[blocker])
         weights, g, steps = np.clip(weights + length * direction, low, high), g - length * change, steps + 1
         if length < rooms[blocker]:
             break
-        weights[blocker], moving[blocker] = (high if direction[blocker] > 0 else low)[blocker], False
-        _forbid(inverse, (np.arange(len(free)) == blocker).astype(np.float64))
+        weights[blocker], moving[blocker] = limits[blocker], False
+        _forbid(inverse, np.arange(len(free)) == blocker)
     w[free] = weights
     return steps
 

@@ -82,12 +82,7 @@ class DualProblem:
             chosen.append(group.start + next_working_set(*self.arrays(group), in_group, size // len(groups)))
         return np.concatenate(chosen)
 
-    def bias(self) -> float:
-        """Return the intercept. Two groups give the two edges of a margin or tube, and it lies midway."""
+    def bias_and_margin(self) -> tuple[float, float]:
+        """Return the intercept, and how far the two groups' biases lie from it: the edges of a margin or tube."""
         biases = [kkt.bias(*self.arrays(group)) for group in self.groups]
-        return float(sum(biases) / len(biases))
-
-    def margin(self) -> float:
-        """Return half the distance between the two groups' biases: the score at which the margin lies."""
-        biases = [kkt.bias(*self.arrays(group)) for group in self.groups]
-        return float(biases[-1] - biases[0]) / 2
+        return float(sum(biases) / len(biases)), float(biases[-1] - biases[0]) / 2

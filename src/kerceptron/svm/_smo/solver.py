@@ -4,12 +4,13 @@ A part is either a working set, small enough to solve on its own kernel matrix, 
 kind (shrinking): the weights still in contention, or else the worst quarter.
 """
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from kerceptron._runtime.monitor import Monitor
+from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels._engine.rows import add_weighted_rows
 from kerceptron.svm._smo.gram import WORKING_SET
 from kerceptron.svm._smo.kkt import count_free
@@ -22,6 +23,29 @@ _STEPS_AT_ONCE = 50_000
 _FLOAT64_ROUNDING = 2.0**-53
 
 
+@dataclass(frozen=True)
+class Limits:
+    """When SMO stops: the estimators' `tol`, `max_iter` (None for -1), `cache_size` in bytes, and `shrinking`."""
+
+    tolerance: float
+    most_steps: int | None
+    cache_bytes: float
+    shrinking: bool
+
+    def steps_for(self, rows: int) -> int:
+        """Return the step limit. The default is far beyond what a sound problem needs, but every fit ends."""
+        return min(10**7, 10**5 * rows) + 200 * rows if self.most_steps is None else self.most_steps
+
+    def allowed_error(self, bound: float, rows: int) -> float:
+        """Return the error allowed in a kernel value. A gradient sums `rows` of them, each times up to `bound`."""
+        return self.tolerance / max(1.0, bound) / math.sqrt(rows)
+
+    def share_done(self, violation: float, first: float = 2.0) -> float:
+        """Return the progress, from 0 at the `first` KKT violation to 1 at the tolerance, on a log scale."""
+        left = math.log(max(1, violation / self.tolerance))
+        return max(0, 1 - left / math.log1p(first / self.tolerance))
+
+
 def _working_set_sizes(problem: DualProblem) -> tuple[int, int]:
     """Return the size of the next working set, and the size up to which a problem is solved whole instead.
 
@@ -29,32 +53,34 @@ def _working_set_sizes(problem: DualProblem) -> tuple[int, int]:
     """
     if len(problem.w) <= WORKING_SET or problem.gram.has_room:
         return WORKING_SET, WORKING_SET
-    size = min(
-        max(WORKING_SET, 3 * count_free(problem.w, problem.lower, problem.upper)), problem.gram.most_rows
-    )
-    return size, min(2 * size, problem.gram.most_rows)
+    free, most = count_free(problem.w, problem.lower, problem.upper), problem.gram.most_rows
+    size = min(max(WORKING_SET, 3 * free), most)
+    return size, min(2 * size, most)
 
 
 @dataclass
 class Solver:
-    """Solves one problem, and records its `steps` and `stop_reason`. `on_violation` hears of its progress."""
+    """Solves one problem within `most_steps`, shows its progress, and records its `steps` and `stop_reason`."""
 
-    tolerance: float
+    limits: Limits
     most_steps: int
-    shrinking: bool
     monitor: Monitor
-    on_violation: Callable[[float], None]
     steps: int = 0
     stop_reason: str = "converged"
-    margin: float = 0.0
+    _first_violation: float = 0.0
+    _done: float = 0.0
 
-    def solve(self, problem: DualProblem) -> float:
-        """Improve `problem.w` in place, and return the bias. After an early stop, the gradient may be stale."""
-        ended_in = self._descend(problem, self.tolerance)
-        if problem.split:
-            ended_in = ended_in if len(ended_in.groups) == 2 else problem
-            self.margin = ended_in.margin()
-        return ended_in.bias()
+    def solve(self, problem: DualProblem) -> tuple[float, float]:
+        """Improve `problem.w` in place, and return the bias and margin. An early stop may leave the gradient stale."""
+        ended_in = self._descend(problem, self.limits.tolerance)
+        return (ended_in if len(ended_in.groups) == len(problem.groups) else problem).bias_and_margin()
+
+    def _report(self, violation: float) -> None:
+        self._first_violation = self._first_violation or violation
+        self._done = max(self._done, self.limits.share_done(violation, self._first_violation))
+        self.monitor.report(
+            self._done, f"KKT violation {violation:.2g}, tolerance {self.limits.tolerance:.2g}"
+        )
 
     def _must_stop(self) -> bool:
         if self.steps >= self.most_steps:
@@ -72,10 +98,11 @@ class Solver:
             violation = max(top - bottom for top, bottom in extremes)
             if violation <= goal or self._must_stop():
                 return problem
-            self.on_violation(violation)
+            if self.monitor.update:
+                self._report(violation)
             near_goal, rows = max(goal, violation / 10), None
             size, whole = _working_set_sizes(problem)
-            if self.shrinking and count > whole and not problem.gram.has_room:
+            if self.limits.shrinking and count > whole and not problem.gram.has_room:
                 if sample_first:
                     # At first every row is a violator. A sample's rough solution clears most of them.
                     rows, near_goal, sample_first = np.arange(0, count, 4), max(goal, violation / 16), False
@@ -119,10 +146,13 @@ class Solver:
             update_gradient()
             # Newton's cost is cubic in the free weights, so it waits until SMO has spent about as much.
             if 8 * effort > np.count_nonzero((lower < w) & (w < upper)) ** 3:
-                self.steps += take_newton_steps(K, gradient, w, lower, upper, split, last_step - self.steps)
+                with serial_blas():
+                    self.steps += take_newton_steps(
+                        K, gradient, w, lower, upper, split, last_step - self.steps
+                    )
                 update_gradient()
                 effort = 0
-                if _FLOAT64_ROUNDING * np.abs(w * diagonal).max() > max(goal, self.tolerance):
+                if _FLOAT64_ROUNDING * np.abs(w * diagonal).max() > max(goal, self.limits.tolerance):
                     # The gradient's rounding exceeds what is asked of it.
                     self.stop_reason = "no_improvement"
                     break
