@@ -51,6 +51,12 @@ def test_help_shows_plain_types_and_only_the_arguments_that_a_class_takes():
     assert svm.SVCCV.__doc__.count("\nmax_time : ") == 1
 
 
+def test_help_lists_the_attributes_that_the_bases_describe():
+    arguments, attributes = svm.NuSVC.__doc__.split("\nAttributes\n")
+    assert "\nkernel_ : " not in arguments
+    assert attributes.count("\nkernel_ : ") == attributes.count("\ndual_coef_ : ") == 1
+
+
 def test_dask_tells_two_fits_with_the_same_arguments_apart():
     one, other = Perceptron().fit(X, y), Perceptron().fit(X, y[::-1])
     assert not is_dataclass(one)

@@ -57,7 +57,7 @@ def test_a_quantile_holds_its_share_everywhere(rng, quantile):
         ({"loss": "gamma"}, [1, 0, 3, 4], 'above 0, but the row at position 1 has 0. .*"tweedie"'),
         ({"loss": "tweedie"}, [0, 0, 0, 0], "every one is 0"),
         ({"loss": "huber"}, [1, 2, 3, 4], "loss must be one of"),
-        ({"loss": "tweedie", "power": 3}, [1, 2, 3, 4], "power must be from 1"),
+        ({"loss": "tweedie", "power": 3}, [1, 2, 3, 4], "power must be at most 2"),
         ({"loss": "quantile", "quantile": 90}, [1, 2, 3, 4], "quantile must be between 0 and 1"),
     ],
 )

@@ -4,7 +4,7 @@ With two classes that is Platt's sigmoid.
 """
 
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -76,9 +76,7 @@ class Calibration:
     on_votes: bool = False
 
     @classmethod
-    def fit(
-        cls, logits: np.ndarray, labels: np.ndarray, weights: np.ndarray, levelled: bool = True
-    ) -> "Calibration":
+    def fit(cls, logits: np.ndarray, labels: np.ndarray, weights: np.ndarray, levelled: bool = True) -> Self:
         """Return the calibration with the least log loss on held-out `logits`, of shape (n_samples, n_classes).
 
         It is not levelled where that would spoil it, as when a model never predicts a rare class.
@@ -98,7 +96,7 @@ class Calibration:
         return calibration
 
     @classmethod
-    def imitating(cls, logits: np.ndarray, probabilities: np.ndarray, levelled: bool) -> "Calibration":
+    def imitating(cls, logits: np.ndarray, probabilities: np.ndarray, levelled: bool) -> Self:
         """Return the calibration closest to these probabilities: each row counts for each class by its chance."""
         count, classes = logits.shape
         labels = np.tile(np.arange(classes), count)

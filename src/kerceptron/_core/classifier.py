@@ -33,9 +33,9 @@ class Classes:
     calibration: Calibration | None = None
     held_out: HeldOut | None = None
 
-    def calibrated(self, held_out: HeldOut, *, levelled: bool = True, keep_rows: bool = False) -> "Classes":
+    def calibrated(self, held_out: HeldOut, *, keep_rows: bool) -> "Classes":
         # Class weights move the decision away from the likeliest class on purpose.
-        levelled = levelled and len(set(self.weights.tolist())) == 1
+        levelled = len(set(self.weights.tolist())) == 1
         calibration = Calibration.fit(held_out.logits, held_out.labels, held_out.weights, levelled)
         return Classes(self.labels, self.weights, calibration, held_out.latest() if keep_rows else None)
 
@@ -51,9 +51,8 @@ def labelled_batch(X: Matrix, y: Any, sample_weight: Any, class_weight: Any, *, 
         return batch
     present, labels, counts = np.unique(batch.y, return_inverse=True, return_counts=True)
     classes = classes[present]
-    return replace(
-        batch, y=labels, classes=classes, class_weights=class_weights(class_weight, classes, counts)
-    )
+    weights = class_weights(class_weight, classes, counts)
+    return replace(batch, y=labels, classes=classes, class_weights=weights)
 
 
 def _has_probability(estimator: "Classifier") -> bool:
@@ -168,18 +167,16 @@ def score_fold(batch: Batch, split: Split, fold: Function, final: Function) -> H
     return HeldOut.of(logits, test)
 
 
-def calibrated_classes(
-    estimator: Classifier, task: Classes, folds: list[HeldOut], levelled: bool = True
-) -> Classes:
+def calibrated_classes(estimator: Classifier, task: Classes, folds: list[HeldOut]) -> Classes:
     """Return the task with a calibration fitted to the folds' held-out logits."""
     held_out = HeldOut.joined(folds)
     # A stream goes on from the last rows, so those must not all be of one class.
     mixed = held_out.take(np.random.default_rng(0).permutation(len(held_out.labels)))
-    return task.calibrated(mixed, levelled=levelled, keep_rows=hasattr(estimator, "partial_fit"))
+    return task.calibrated(mixed, keep_rows=hasattr(estimator, "partial_fit"))
 
 
-def calibrate(estimator: Classifier, held_out: HeldOut, levelled: bool = True) -> None:
+def calibrate(estimator: Classifier, held_out: HeldOut) -> None:
     """Give a fitted estimator probabilities, from logits that the caller has held out already."""
     fitted = fitted_state(estimator)
-    estimator._fitted = replace(fitted, task=calibrated_classes(estimator, fitted.task, [held_out], levelled))
+    estimator._fitted = replace(fitted, task=calibrated_classes(estimator, fitted.task, [held_out]))
     estimator.probability = True

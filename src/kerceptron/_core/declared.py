@@ -2,12 +2,15 @@
 
 The declarations read as a dataclass's, and are inherited as those are. The class does not become one, because Dask
 copies and hashes a dataclass by its fields alone, and so would lose what an estimator has learned.
+
+mypy checks the arguments' types. It finds a misspelt one only under `--follow-untyped-imports`, since scikit-learn's
+bases have no types.
 """
 
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import Field, field, make_dataclass
+from dataclasses import MISSING, Field, field, make_dataclass
 from functools import partial
 from typing import Annotated, Any, TypeVar, dataclass_transform, get_args, get_type_hints
 
@@ -21,7 +24,7 @@ Count = Annotated[int, partial(arguments.whole, at_least=1)]
 Positive = Annotated[float, partial(arguments.number, above=0)]
 NotNegative = Annotated[float, partial(arguments.number, at_least=0)]
 
-_PARAMETERS = re.compile(r"^Parameters\n-+\n(?:.+\n)+", re.MULTILINE)
+_SECTIONS = re.compile(r"^Parameters\n-+\n(?:.+\n)+(?:\nAttributes\n-+\n(?:.+\n)+)?", re.MULTILINE)
 _ENTRY = re.compile(r"^([\w, ]+) : .*\n(?:    .*\n)*", re.MULTILINE)
 
 
@@ -33,13 +36,14 @@ def one_of(*options: str) -> Callable[[str, Any], str]:
 def declares_arguments(cls: Class) -> Class:
     """Give a class the constructor that takes its own arguments and its bases', and a docstring that lists them all.
 
-    `field(kw_only=False)` makes an argument positional, and `field(init=False)` is a plain attribute in place of one.
+    `field(kw_only=False)` makes an argument positional, and `field(init=False)` withdraws a base's argument.
+    Its `default`, if it has one, stays as a plain attribute.
     """
     cls._declared = {}
     for name, hint in inspect.get_annotations(cls).items():
         spec = given if isinstance(given := vars(cls)[name], Field) else field(default=given)
         cls._declared[name] = name, hint, spec
-        if spec.init:
+        if spec.init or spec.default is MISSING:
             delattr(cls, name)
         else:
             setattr(cls, name, spec.default)
@@ -68,9 +72,13 @@ def check_arguments(estimator: Any) -> None:
 
 
 def _docstring(cls: type, names: set[str]) -> str:
-    """Return the class's docstring, with its bases' "name : meaning" entries for the parameters that it omits."""
-    texts, entries = [inspect.cleandoc(base.__doc__ or "") + "\n" for base in cls.__mro__], ""
+    """Return the class's docstring, with its bases' "name : meaning" entries for what it has and omits."""
+    texts = [inspect.cleandoc(base.__doc__ or "") + "\n" for base in cls.__mro__]
+    sections, listed = {"Parameters": "", "Attributes": ""}, set[str]()
     for entry in _ENTRY.finditer("".join(texts)):
-        if (described := set(entry[1].split(", "))) <= names:
-            names, entries = names - described, entries + entry[0]
-    return _PARAMETERS.sub(lambda _: f"Parameters\n----------\n{entries}", texts[0])
+        described, is_attribute = set(entry[1].split(", ")), entry[1].endswith("_")
+        if listed.isdisjoint(described) and (is_attribute or described <= names):
+            sections["Attributes" if is_attribute else "Parameters"] += entry[0]
+            listed |= described
+    both = "\n".join(f"{title}\n----------\n{entries}" for title, entries in sections.items())
+    return _SECTIONS.sub(lambda _: both, texts[0])

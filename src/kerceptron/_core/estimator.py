@@ -5,11 +5,9 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
@@ -19,14 +17,13 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.declared import Positive, check_arguments, declares_arguments
 from kerceptron._core.functions.expansion import rows_for
 from kerceptron._core.state import Fitted, FromState, Inputs, Solution
-from kerceptron._core.validation import validate_data
+from kerceptron._core.validation import validated_matrix
 from kerceptron._runtime import arguments, config
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.progress import progress_bar
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._foreign import MatrixRows
-from kerceptron.kernels._inputs import FLOATS, canonical, is_ready
 from kerceptron.kernels._standard import NegativeValueError
 
 
@@ -47,29 +44,6 @@ def generator_from(random_state: Any) -> np.random.Generator:
     if isinstance(random_state, (int, np.integer, np.random.Generator)):
         return np.random.default_rng(random_state)
     return np.random.default_rng(check_random_state(random_state).randint(2**31))
-
-
-@cache
-def _stand_in(name: str) -> type:
-    """Return an empty estimator class of this name. scikit-learn's validation writes to one, and names its class."""
-    return type(name, (BaseEstimator,), {})
-
-
-def validated_table(owner: str, X: Any, inputs: Inputs | None, **options: Any) -> tuple[Any, Inputs]:
-    """Return X after scikit-learn's `validate_data`, and its columns, which must match `inputs` if that is given."""
-    seen = _stand_in(owner)()
-    if inputs is not None:
-        seen.n_features_in_ = inputs.count
-        if inputs.names is not None:
-            seen.feature_names_in_ = inputs.names
-    X = validate_data(seen, X, reset=inputs is None, **options)
-    return X, inputs or Inputs(X.shape[1], getattr(seen, "feature_names_in_", None))
-
-
-def _is_ready_csr(X: Any) -> bool:
-    """Return whether X is finite CSR floats. scikit-learn's own check costs more than predicting one row."""
-    is_table = type(X) in (sparse.csr_matrix, sparse.csr_array) and X.ndim == 2 and 0 not in X.shape
-    return is_table and X.dtype in FLOATS and bool(np.isfinite(X.data).all())
 
 
 @declares_arguments
@@ -117,11 +91,7 @@ class Estimator(Monitored, ABC):
 
     def _validate_rows(self, X: Any, inputs: Inputs | None) -> tuple[Matrix, Inputs]:
         """Return X in the engine's layout, and its columns, which must match `inputs` if that is given."""
-        ready = is_ready(X) or _is_ready_csr(X)
-        if ready and (inputs is None or (inputs.names is None and inputs.count == X.shape[1])):
-            return canonical(X), inputs or Inputs(X.shape[1])
-        X, inputs = validated_table(type(self).__name__, X, inputs, accept_sparse="csr", dtype=FLOATS)
-        return canonical(X), inputs
+        return validated_matrix(type(self).__name__, X, inputs)
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
         """Return the warning's text, or "" for none. Unless it starts with a capital, it follows the class's name."""

@@ -21,10 +21,8 @@ def needs_non_negative(kernel: object) -> bool:
 
 def kernel_tags(tags: Any, estimator: Any) -> Any:
     """Return scikit-learn's tags, with the input that the estimator's `kernel` takes."""
-    tags.input_tags.pairwise, tags.input_tags.sparse = (
-        is_precomputed(estimator),
-        not is_precomputed(estimator),
-    )
+    tags.input_tags.pairwise = is_precomputed(estimator)
+    tags.input_tags.sparse = not tags.input_tags.pairwise
     tags.input_tags.positive_only = needs_non_negative(estimator.kernel)
     return tags
 
@@ -35,6 +33,8 @@ class KernelMixin(EstimatorMixin):
 
     gamma : a number, "auto" (1 / features) or "scale", a width that suits the kernel's own distance.
     degree, coef0 : of the polynomial and sigmoid kernels. A kernel object carries its own numbers.
+    support_, support_vectors_ : the training rows that the model keeps, by number and by value.
+    kernel_ : the kernel object in use, with gamma as a number.
     """
 
     kernel: Any = "rbf"

@@ -67,6 +67,15 @@ class LearnedKernel(EstimatorMixin):
         with the time, identify a row. An empty list makes all the rows one series.
     random_state : the seed of the folds and batches. It fixes the result, whatever the number of threads.
     max_time : seconds after which the fit winds up, warns and keeps a usable model.
+    feature_importances_, importance_margins_ : each column's share of the rise in held-out loss when it is
+        shuffled, and its 95% margin. All are 0 where the model does not beat a constant.
+    relevance_ : each column's share of the learned distance between rows, of shape (n_features,).
+    interaction_share_ : the share of the scores' variance that `effects()` leaves out.
+    series_ : with `time`, the names of the columns that name the series.
+    held_out_rows_, held_out_predictions_, held_out_folds_ : the numbers of the rows that the fit held out, their
+        predictions or probabilities, and those numbers by fold. A model that keeps no rows is saved without them.
+    support_ : the numbers of the training rows that the model keeps. It keeps none where the kernel gains nothing.
+    stop_reason_, n_iter_ : "converged" or "max_time", and the number of gradient steps.
     """
 
     monotonic_cst: Any = None

@@ -1,6 +1,7 @@
 """A regressor whose kernel is learned from the table."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -46,18 +47,6 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
     monotonic_cst : a dict from a column's name or position to 1 or -1, or one of 1, -1 and 0 for each column.
         The prediction then only rises, or only falls, as that column does.
 
-    Attributes
-    ----------
-    feature_importances_, importance_margins_ : each column's share of the rise in held-out loss when it is
-        shuffled, and its 95% margin. All are 0 where the model does not beat a constant.
-    relevance_ : each column's share of the learned distance between rows, of shape (n_features,).
-    interaction_share_ : the share of the scores' variance that `effects()` leaves out.
-    series_ : with `time`, the names of the columns that name the series.
-    held_out_rows_, held_out_predictions_, held_out_folds_ : the numbers of the rows that the fit held out,
-        their predictions, and those numbers by fold. A model that keeps no rows is saved without them.
-    support_ : the numbers of the training rows that the model keeps. It keeps none where the kernel gains nothing.
-    stop_reason_, n_iter_ : "converged" or "max_time", and the number of gradient steps.
-
     Examples
     --------
     >>> from sklearn.datasets import make_friedman1
@@ -67,8 +56,8 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
     """
 
     loss: Annotated[str, one_of(*LOSSES)] = "squared_error"
-    quantile: float = 0.5
-    power: float = 1.5
+    quantile: Annotated[float, arguments.share] = 0.5
+    power: Annotated[float, partial(arguments.number, at_least=1, at_most=2)] = 1.5
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """Return predictions of shape (n_samples,), and with `return_std` also their standard deviations.
@@ -108,8 +97,7 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
 
         Where the training rows had weights, such as exposures, pass these rows' too: the noise may depend on them.
         """
-        if not 0 < arguments.number("coverage", coverage) < 1:
-            raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage!r}.")
+        arguments.share("coverage", coverage)
         function, columns = learned_function(self), checked_rows(self, X)
         check_coverage(function, coverage)
         weights = Batch.of(columns, np.empty(len(columns)), sample_weight).sample_weights
@@ -119,13 +107,6 @@ class LearnedKernelRegressor(LearnedKernel, Regressor):
                 for span, rows in function.in_chunks(columns)
             ]
         return np.concatenate(bounds)
-
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        if not 0 < arguments.number("quantile", self.quantile) < 1:
-            raise ValueError(f"quantile must be between 0 and 1, such as 0.9, not {self.quantile!r}.")
-        if not 1 <= arguments.number("power", self.power) <= 2:
-            raise ValueError(f"power must be from 1 (Poisson) to 2 (gamma), not {self.power!r}.")
 
     def _make_batch(self, X: Any, y: Any, sample_weight: Any) -> Batch:
         batch = super()._make_batch(X, y, sample_weight)

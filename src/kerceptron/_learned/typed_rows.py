@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._core.estimator import Estimator, fitted_state, validated_table
+from kerceptron._core.estimator import Estimator, fitted_state
 from kerceptron._core.state import Inputs
+from kerceptron._core.validation import validated_table
 from kerceptron._data.columns import Columns, ColumnType, Kind, as_columns, frames
 from kerceptron._data.columns.conversion import as_table
 from kerceptron._data.columns.profile import Profile

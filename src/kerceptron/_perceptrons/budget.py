@@ -47,7 +47,6 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
     ----------
     support_, support_vectors_ : the kept rows' places in the stream, and the rows.
     dual_coef_, intercept_ : a row of weights and a bias for each output.
-    kernel_ : the kernel object in use, with gamma as a number.
     n_iter_, n_rows_seen_ : passes; rows given.
     stop_reason_ : "converged", "max_iter" or "max_time".
 

@@ -31,9 +31,6 @@ class KernelPerceptron(KernelMixin, MistakeDriven):
     ----------
     support_, support_vectors_ : the numbers of the missed rows, and the rows.
     dual_coef_, intercept_ : the predictor's `αᵢ yᵢ` and `b`. The vote shows the average.
-    kernel_ : the kernel object in use, with gamma as a number.
-    n_iter_, n_mistakes_, n_rows_seen_ : epochs; updates over all outputs; rows given.
-    stop_reason_ : "converged", "no_improvement", "max_iter" or "max_time".
 
     Examples
     --------

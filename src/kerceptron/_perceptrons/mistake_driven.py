@@ -42,6 +42,8 @@ class MistakeDriven(OnlineClassifier):
     fit_intercept : whether to learn `b`.
     multi_class : "ovr" learns each class against the rest; "joint" raises the right class and lowers
         the best wrong one.
+    n_iter_, n_mistakes_, n_rows_seen_ : epochs; updates over all outputs; rows given.
+    stop_reason_ : "converged", "no_improvement", "max_iter" or "max_time".
     """
 
     predictor: Annotated[str, one_of(*PREDICTORS)] = "auto"
@@ -81,9 +83,7 @@ class MistakeDriven(OnlineClassifier):
         updates = replace(run.updates, rows=before + missed.searchsorted(run.updates.rows))
         return replace(voters, updates=Updates.joined([voters.updates, updates]))
 
-    def _predictor_weights(
-        self, weights: Weights, *, separated: bool = False
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _predictor_weights(self, weights: Weights, separated: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Return the `w` and `b` that predict. An average would lose the zeros that an L1 penalty is there to make."""
         prefers_last = self.predictor == "auto" and (separated or self._penalties()[0] > 0)
         if prefers_last or self.predictor in ("last", "pocket"):
@@ -136,11 +136,9 @@ def solution_of(
 
     An epoch without mistakes shows that the last weights get all the rows right, unless it is `streaming`.
     """
-    weights = run.weights
+    weights, separated = run.weights, not streaming and run.stop_reason == "converged"
     with np.errstate(over="ignore", invalid="ignore"):
-        w, b = estimator._predictor_weights(
-            weights, separated=not streaming and run.stop_reason == "converged"
-        )
+        w, b = estimator._predictor_weights(weights, separated)
     if not (np.isfinite(w).all() and np.isfinite(b).all()):
         raise ValueError("The weights overflow float64. Scale the features, or lower eta0 or the weights.")
     function: Function

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from kerceptron._core.batch import Batch
 from kerceptron._core.classifier import Classes
-from kerceptron._core.declared import Count, Flag, NotNegative, Positive, declares_arguments, one_of
+from kerceptron._core.declared import Count, Flag, NotNegative, declares_arguments, one_of
 from kerceptron._core.estimator import generator_from
 from kerceptron._core.folds import share_of_each_class
 from kerceptron._core.functions.linear import LinearFunction
@@ -57,8 +57,6 @@ class Perceptron(MistakeDriven):
     coef_, intercept_ : the predictor's `w` and `b`. The vote is not linear, so it shows the average.
         Setting both and `classes_` gives a model without a fit. While most features of sparse rows have no weight,
         `coef_` is a read-only array, made on demand.
-    n_iter_, n_mistakes_, n_rows_seen_ : epochs; updates over all outputs; rows given.
-    stop_reason_ : "converged", "no_improvement", "max_iter" or "max_time".
 
     Examples
     --------
@@ -70,11 +68,11 @@ class Perceptron(MistakeDriven):
     init: Annotated[str, one_of("zeros", "random")] = "zeros"
     penalty: Annotated[str | None, one_of("l1", "l2", "elasticnet")] = None
     alpha: NotNegative = 0.0001
-    l1_ratio: NotNegative = 0.15
+    l1_ratio: Annotated[float, partial(arguments.number, at_least=0, at_most=1)] = 0.15
     tol: float | str | None = "auto"
     n_iter_no_change: Count = 5
     early_stopping: Flag = False
-    validation_fraction: Positive = 0.1
+    validation_fraction: Annotated[float, arguments.share] = 0.1
     warm_start: Flag = False
 
     coef_ = _Coef("solution.weighted_sum.coef")
@@ -85,10 +83,6 @@ class Perceptron(MistakeDriven):
         require_cpu("The linear Perceptron")
         if self.tol is not None and self.tol != "auto":
             arguments.number('tol (unless None or "auto")', self.tol, at_least=0)
-        if self.validation_fraction >= 1:
-            raise ValueError(f"validation_fraction must be under 1, not {self.validation_fraction}.")
-        if self.l1_ratio > 1:
-            raise ValueError(f"l1_ratio must be at most 1, not {self.l1_ratio}.")
         if self.penalty is not None and self.predictor in ("vote", "pocket"):
             raise ValueError(
                 f"predictor={self.predictor!r} replays the mistakes alone, so it takes no penalty."
@@ -155,9 +149,8 @@ class Perceptron(MistakeDriven):
 
     def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:
         if isinstance(start.function, SparseLinearFunction) and sparse.issparse(batch.X):
-            used = UsedColumns(
-                batch.X, start.function, start.memory.weights, all_known=self.penalty is not None
-            )
+            has_penalty = self.penalty is not None
+            used = UsedColumns(batch.X, start.function, start.memory.weights, all_known=has_penalty)
             run = self._run(start, replace(batch, X=used.X), used.weights, monitor, streaming)
             like, weights = used.merged(run.weights)
             solution = solution_of(self, like, replace(run, weights=weights), streaming=streaming)

@@ -46,7 +46,6 @@ class KernelRidge(MultiOutputMixin, KernelMixin, Regressor):
     X_fit_ : the training rows of positive weight. It is empty under a precomputed kernel.
     support_ : their row numbers.
     intercept_ : a number, or one for each target. It is 0 without `fit_intercept`.
-    kernel_ : the kernel object in use.
     n_iter_ : steps of conjugate gradients, and 0 after a direct solve.
     stop_reason_ : "converged", "max_iter" or "max_time".
 
@@ -109,9 +108,8 @@ class KernelRidge(MultiOutputMixin, KernelMixin, Regressor):
         # The caller may change its own rows later.
         vectors = as_vectors(X).copy()
         function = KernelExpansion(kernel, batch.numbers, vectors, dual, intercept)
-        return Solution(
-            function, worst_reason([fit.stop_reason for fit in fits]), max(fit.n_iter for fit in fits)
-        )
+        reason = worst_reason(fit.stop_reason for fit in fits)
+        return Solution(function, reason, max(fit.n_iter for fit in fits))
 
     def _convergence_warning(self, fitted: Fitted, batch: Batch) -> str:
         if fitted.solution.stop_reason == "max_iter":

@@ -1,11 +1,12 @@
 """Kernel ridge regression that chooses its own alpha and gamma."""
 
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
 
 from kerceptron._core.batch import Batch
+from kerceptron._core.declared import declares_arguments
 from kerceptron._core.search_results import SearchResults, with_results
 from kerceptron._core.state import Solution
 from kerceptron._ridge.kernel_ridge import KernelRidge
@@ -19,6 +20,7 @@ from kerceptron.kernels import Kernel
 from kerceptron.kernels._inputs import cast
 
 
+@declares_arguments
 class KernelRidgeCV(SearchResults, KernelRidge):
     """`KernelRidge`, with the alpha and gamma whose exact leave-one-out error is least.
 
@@ -30,7 +32,6 @@ class KernelRidgeCV(SearchResults, KernelRidge):
     alphas, gammas : positive numbers to try. Given both, every pair is tried. None searches that argument, in
         steps of √10 for alpha and of 2 for gamma, until the error stops falling. Gamma ends with a half step.
     kernel : as in `KernelRidge`. Only a named kernel that has a gamma takes `gammas`.
-    degree, coef0, kernel_params, fit_intercept, n_jobs, verbose : as in `KernelRidge`.
     max_time : seconds after which to stop with a warning. The search gets half, and finishes the cell in hand.
 
     Attributes
@@ -46,25 +47,11 @@ class KernelRidgeCV(SearchResults, KernelRidge):
     [1.0]
     """
 
-    gamma = "scale"  # Where the search starts.
-
-    def __init__(
-        self,
-        alphas: Any = None,
-        gammas: Any = None,
-        kernel: Any = "rbf",
-        *,
-        degree: float = 3,
-        coef0: float = 1,
-        kernel_params: dict[str, Any] | None = None,
-        fit_intercept: bool = False,
-        max_time: float | None = None,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-    ) -> None:
-        self.alphas, self.gammas, self.kernel, self.kernel_params = alphas, gammas, kernel, kernel_params
-        self.degree, self.coef0, self.fit_intercept = degree, coef0, fit_intercept
-        self.max_time, self.n_jobs, self.verbose = max_time, n_jobs, verbose
+    alphas: Any = field(default=None, kw_only=False)
+    gammas: Any = field(default=None, kw_only=False)
+    kernel: Any = field(default="rbf", kw_only=False)
+    alpha: Any = field(init=False)
+    gamma: float | str | None = field(default="scale", init=False)  # Where the search starts.
 
     @property
     def alpha_(self) -> float:

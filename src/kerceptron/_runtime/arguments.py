@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection
+from math import inf
 from numbers import Integral, Real
 from typing import Any
 
@@ -15,15 +16,25 @@ def _refuse(name: str, wanted: str, value: Any) -> ValueError:
     return ValueError(f"{name} must be {wanted}, not {value!r}.")
 
 
-def number(name: str, value: Any, *, at_least: float | None = None, above: float | None = None) -> float:
+def number(
+    name: str, value: Any, *, at_least: float = -inf, above: float = -inf, at_most: float = inf
+) -> float:
     if type(value) not in _PLAIN and isinstance(value, np.generic):
         value = value.item()
     if not (type(value) in _PLAIN or isinstance(value, Real)) or not -_LARGEST <= value <= _LARGEST:
         raise _refuse(name, "a finite number", value)
-    if at_least is not None and value < at_least:
+    if value < at_least:
         raise _refuse(name, f"at least {at_least}", value)
-    if above is not None and value <= above:
+    if value <= above:
         raise _refuse(name, f"greater than {above}", value)
+    if value > at_most:
+        raise _refuse(name, f"at most {at_most}", value)
+    return float(value)
+
+
+def share(name: str, value: Any) -> float:
+    if not 0 < number(name, value) < 1:
+        raise _refuse(name, "between 0 and 1", value)
     return float(value)
 
 

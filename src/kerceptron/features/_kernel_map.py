@@ -6,12 +6,11 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from kerceptron._core.declared import check_arguments
-from kerceptron._core.estimator import validated_table
 from kerceptron._core.kernel_mixin import kernel_tags
 from kerceptron._core.state import Inputs
+from kerceptron._core.validation import validated_matrix
 from kerceptron._runtime.config import CarriesSettings
 from kerceptron.kernels._engine import Matrix
-from kerceptron.kernels._inputs import FLOATS, canonical
 
 
 def keep_inputs(transformer: Any, inputs: Inputs) -> None:
@@ -30,9 +29,7 @@ class KernelMap(CarriesSettings, ClassNamePrefixFeaturesOutMixin, TransformerMix
     def _rows(self, X: Any, *, to_fit: bool = False) -> tuple[Matrix, Inputs]:
         if to_fit:
             check_arguments(self)
-        known = None if to_fit else kept_inputs(self)
-        X, inputs = validated_table(type(self).__name__, X, known, accept_sparse="csr", dtype=FLOATS)
-        return canonical(X), inputs
+        return validated_matrix(type(self).__name__, X, None if to_fit else kept_inputs(self))
 
     def __sklearn_tags__(self) -> Any:
         tags = kernel_tags(super().__sklearn_tags__(), self)

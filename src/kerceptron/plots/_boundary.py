@@ -1,19 +1,15 @@
 """A fitted model's boundary."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from kerceptron.kernels._standard import NegativeValueError
 from kerceptron.plots import _drawing as drawing
+from kerceptron.plots._drawing import Axes
 from kerceptron.plots._lessons.scene import Bounds, view_of
 from kerceptron.plots._words import words
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 def plot_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None, lang: str = "en") -> Axes:

@@ -1,8 +1,6 @@
 """A learning curve: accuracy against the number of training rows."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,10 +10,8 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from kerceptron._core.folds import FOLDS, make_splits, number_distinct_sparse_rows, share_of_each_class
 from kerceptron._data.columns import number_distinct_rows
 from kerceptron.plots import _drawing as drawing
+from kerceptron.plots._drawing import Axes
 from kerceptron.plots._words import words
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _SHARES = (0.1, 0.2, 0.35, 0.55, 0.75, 1.0)
 

@@ -1,7 +1,5 @@
 """What the plots share: the look of the classes, and a score drawn over the plane."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -15,6 +13,9 @@ from kerceptron.plots._words import literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+else:  # matplotlib is an extra, and is imported only to draw.
+    Axes = Figure = Any
 
 ORANGE, BLUE, INK, GREY, VIOLET = "#d46b08", "#1765ad", "#1c2330", "#5f6877", "#6b2fb3"
 # Nine colours against eight shapes, so that no two of 72 classes look alike.
@@ -28,7 +29,7 @@ def matplotlib(module: str) -> ModuleType:
     return import_extra(f"matplotlib.{module}", "plot")
 
 
-def new_figure(width: float, height: float) -> Any:
+def new_figure(width: float, height: float) -> Figure:
     figure = matplotlib("pyplot").figure(figsize=(width, height), layout="constrained")
     figure.get_layout_engine().set(w_pad=0.1, h_pad=0.1)
     return figure

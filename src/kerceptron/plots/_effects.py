@@ -1,10 +1,8 @@
 """Each column's effect in a learned kernel, with its band."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +10,8 @@ from kerceptron._data.columns.column import SECONDS_A_DAY
 from kerceptron._data.words import listing
 from kerceptron._table_model.effects import MISSING, Effect, classes_in, effects_by_column
 from kerceptron.plots import _drawing as drawing
+from kerceptron.plots._drawing import Figure
 from kerceptron.plots._words import words
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_PANELS, _MOST_LEVELS, _ACROSS = 12, 12, 3
 # The letters in a line of a level's name.

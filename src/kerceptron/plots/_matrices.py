@@ -1,10 +1,8 @@
 """A kernel matrix and a confusion matrix."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import confusion_matrix
@@ -12,10 +10,8 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
 from kerceptron.plots import _drawing as drawing
+from kerceptron.plots._drawing import Axes
 from kerceptron.plots._words import literal, words
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_ROWS = 1000
 _MOST_WITH_NUMBERS = 12

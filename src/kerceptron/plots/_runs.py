@@ -1,27 +1,23 @@
 """The perceptron's runs on a scene: under six kernels, after the lift, and update by update as a GIF."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from itertools import combinations, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from kerceptron._runtime.output import PathLike, atomic_path, check_output
 from kerceptron.features import Lift
 from kerceptron.plots import _drawing as drawing
+from kerceptron.plots._drawing import Axes
 from kerceptron.plots._lessons.dataset import load_dataset
 from kerceptron.plots._lessons.exercise import Exercise
 from kerceptron.plots._lessons.kernel_choices import KernelChoice, choose_kernels
 from kerceptron.plots._lessons.recording import Run, record_flat, record_kernel
 from kerceptron.plots._lessons.scene import Scene, make_scene
 from kerceptron.plots._words import literal, words
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _SYMBOLS = {"degree": "d", "gamma": "γ", "coef0": "c₀"}
 _MOST_UPDATES = 40

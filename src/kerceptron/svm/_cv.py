@@ -24,14 +24,6 @@ class SVCCV(SearchMixin, PairwiseSVM):
     scoring : the name of a score, or a callable `(model, X, y)`. None is accuracy. It gets the rows' weights.
         A model file holds no code, so it keeps None in place of a callable, a splitter or a list of splits.
 
-    Attributes
-    ----------
-    C_, gamma_, best_params_, best_score_ : the chosen cell.
-    cv_results_ : each cell that was tried. A dropped cell has NaN for the folds that it missed, and its
-        `mean_test_score` is the best one, less its shortfall on the other folds.
-
-    The other attributes are those of `SVC`.
-
     Examples
     --------
     >>> from sklearn.datasets import make_circles
@@ -56,9 +48,7 @@ class SVRCV(SearchMixin, SVMRegressor):
 
     Attributes
     ----------
-    C_, gamma_, epsilon_, best_params_, best_score_, cv_results_ : as in `SVCCV`.
-
-    The other attributes are those of `SVR`.
+    epsilon_ : the chosen epsilon.
 
     Examples
     --------
@@ -72,7 +62,6 @@ class SVRCV(SearchMixin, SVMRegressor):
 
     @property
     def epsilon_(self) -> float:
-        """The chosen epsilon."""
         return self.best_params_["epsilon"]
 
     def _grid(self) -> dict[str, list[float] | None]:

@@ -43,16 +43,6 @@ class SVC(MaxMarginPerceptron):
     ----------
     C : the cost of a margin violation, times the row's weight. A larger C fits the training rows closer.
 
-    Attributes
-    ----------
-    support_, support_vectors_ : the training rows that the model keeps, by number and by value.
-    dual_coef_ : their signed weights, of shape (n_classes - 1, n_support).
-    intercept_ : one for each pair of classes.
-    kernel_ : the kernel object in use, with gamma as a number.
-    stop_reason_ : "converged", "no_improvement" (rounding hides any further gain), "max_iter" or "max_time".
-
-    The other attributes are scikit-learn's too, with its shapes and signs.
-
     Examples
     --------
     A kernel may compare anything. This one counts the letters that two words share.

@@ -31,8 +31,6 @@ class NuSVC(PairwiseSVM):
         this share are support vectors. It cannot exceed twice the smaller class's share.
     class_weight : has no effect on the fit, as in scikit-learn, and warns. Pass `sample_weight` to `fit`.
 
-    The fitted attributes are those of `SVC`.
-
     Examples
     --------
     >>> NuSVC().fit([[-2], [-1], [1], [2]], [1, 1, 2, 2]).predict([[-0.8]]).tolist()

@@ -21,8 +21,7 @@ class OneClassSVM(SVMMixin, OutlierDetector):
     Attributes
     ----------
     offset_ : `score_samples` less this is `decision_function`.
-
-    The other attributes are those of `SVR`.
+    dual_coef_, intercept_ : of shapes (1, n_support) and (1,).
 
     Examples
     --------

@@ -17,6 +17,8 @@ class PairwiseSVM(SVMMixin, Classifier):
 
     decision_function_shape : "ovr" gives a score for each class, and "ovo" one for each pair.
     break_ties : whether the top "ovr" score decides among classes with equally many wins, or else the first.
+    dual_coef_ : the support vectors' signed weights, of shape (n_classes - 1, n_support).
+    intercept_ : one for each pair of classes.
     """
 
     decision_function_shape: Annotated[str, one_of("ovr", "ovo")] = "ovr"

@@ -45,6 +45,8 @@ class SVMMixin(KernelMixin):
     cache_size : the most megabytes of kernel values to keep, over all threads.
     max_iter : the most SMO steps for each pair or target. -1 is a limit that only a hopeless fit reaches.
     warm_start : whether to start from the last solution, as along a path of C on the same rows.
+    stop_reason_ : "converged", "no_improvement" (rounding hides any further gain), "max_iter" or "max_time".
+    n_support_, n_iter_, coef_ : these and scikit-learn's other attributes have its shapes and signs.
     """
 
     tol: Positive = 1e-3
@@ -150,9 +152,7 @@ def check_c(name: str, C: Any) -> None:
 
 
 def check_nu(name: str, nu: Any) -> None:
-    if arguments.number(name, nu, above=0) > 1:
-        raise ValueError(f"nu is a share of the rows, so it must be at most 1, not {nu!r}.")
-    if nu < 1e-15:
+    if arguments.number(name, nu, above=0, at_most=1) < 1e-15:
         raise ValueError(
             f"nu={nu!r} is too small to compute with. Any nu under one row's share means no outliers."
         )

@@ -14,7 +14,10 @@ from kerceptron.svm._svm_mixin import SVMMixin, check_c, check_nu, limits_of
 
 
 class SVMRegressor(MultiOutputMixin, SVMMixin, Regressor):
-    """Several targets are fitted in turn, and share their support vectors."""
+    """Several targets are fitted in turn, and share their support vectors.
+
+    dual_coef_, intercept_ : of shapes (n_targets, n_support) and (n_targets,).
+    """
 
     def _make_batch(self, X: Matrix, y: Any, sample_weight: Any) -> Batch:
         batch = super()._make_batch(X, y, sample_weight)
@@ -32,15 +35,6 @@ class SVR(SVMRegressor):
     ----------
     C : the cost of each unit of error beyond the tube, times the row's weight.
     epsilon : the tube's half-width, in the target's units. A smaller error costs nothing.
-
-    Attributes
-    ----------
-    support_, support_vectors_ : the training rows that the model keeps, by number and by value.
-    dual_coef_, intercept_ : of shapes (n_targets, n_support) and (n_targets,).
-    kernel_ : the kernel object in use, with gamma as a number.
-    stop_reason_ : "converged", "no_improvement" (rounding hides any further gain), "max_iter" or "max_time".
-
-    The other attributes are scikit-learn's too, with its shapes and signs.
 
     Examples
     --------
@@ -66,8 +60,6 @@ class NuSVR(SVMRegressor):
     nu : in (0, 1]. At most this share of the rows lie outside the tube, and at least this share are support
         vectors.
     C : the cost of each unit of error beyond the tube, times the row's weight.
-
-    The fitted attributes are those of `SVR`.
 
     Examples
     --------

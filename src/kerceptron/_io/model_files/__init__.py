@@ -11,6 +11,7 @@ from kerceptron._runtime.saved import Store
 
 @dataclass(frozen=True)
 class Description:
+    model: Any
     format_version: int
     training_rows: int
 
@@ -33,18 +34,14 @@ def save(model: Any, path: PathLike) -> None:
 
 def load(path: PathLike) -> Any:
     """Return the model that `save` wrote, in this release or any earlier one, ready to predict or to learn on."""
-    return _open(path)[0]
+    return describe(path).model
 
 
 def describe(path: PathLike) -> Description:
-    return _open(path)[1]
-
-
-def _open(path: PathLike) -> tuple[Any, Description]:
     version, document, tensors = container.read(path)
     store = Store(tensors, is_older=version < container.FORMAT_VERSION)
     try:
         model = MODEL.read(migration.upgrade(version, document, tensors), store, "model")
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not a valid model file: {error}") from None
-    return model, Description(version, store.training_rows)
+    return Description(model, version, store.training_rows)

@@ -46,6 +46,9 @@ class SearchMixin(SearchResults, _SVM):
     cache_size : megabytes for the kernel matrices that all folds share. Where two do not fit, each fold at work
         has this much for its own cache.
     max_time : seconds for all. The search stops after half of them, and the best cell so far is fitted.
+    C_, gamma_, best_params_, best_score_ : the chosen cell.
+    cv_results_ : each cell that was tried. A dropped cell has NaN for the folds that it missed, and its
+        `mean_test_score` is the best one, less its shortfall on the other folds.
     """
 
     Cs: Any = field(default=None, kw_only=False)

@@ -38,9 +38,8 @@ def _support_count(estimator: BaseEstimator) -> int | None:
 
 def model_facts(path: PathLike) -> dict[str, Any]:
     """Return what `inspect` says, as JSON values."""
-    model = load(path)
-    estimator = _estimator_of(model)
     stored = describe(path)
+    model, estimator = stored.model, _estimator_of(stored.model)
     facts: dict[str, Any] = {
         "model": describe_estimator(estimator),
         "task": task_of(estimator) if hasattr(estimator, "predict") else None,
