@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from kerceptron._perceptrons.perceptron import Perceptron
     from kerceptron._ridge.kernel_ridge import KernelRidge
     from kerceptron._ridge.kernel_ridge_cv import KernelRidgeCV
-    from kerceptron.svm._max_margin import MaxMarginPerceptron
+    from kerceptron.svm._svc import MaxMarginPerceptron
 
 
 __all__ = [

@@ -16,7 +16,7 @@ from kerceptron._data.words import align
 from kerceptron._perceptrons.kernel_perceptron import KernelPerceptron
 from kerceptron._perceptrons.perceptron import Perceptron
 from kerceptron.features import Lift
-from kerceptron.svm._max_margin import MaxMarginPerceptron
+from kerceptron.svm._svc import MaxMarginPerceptron
 from kerceptron.tables import evaluate_file, fit_file, predict_file
 from kerceptron.tables._workflows.explain import explain_row
 

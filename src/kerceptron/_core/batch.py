@@ -1,14 +1,37 @@
-"""Validated training rows, with their targets and weights."""
+"""Validated training rows, with their targets and weights, and those that lie on other machines."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
-from kerceptron._core.elsewhere import Elsewhere
 from kerceptron._runtime.sizes import Sized
 from kerceptron.kernels import Kernel
 from kerceptron.kernels._engine import Matrix
+
+
+class Elsewhere(Protocol):
+    """The rows on a cluster that are not in a solver's sample. Each part is a batch, and its functions are pickled."""
+
+    @property
+    def centres(self) -> int:
+        """The most rows that the model may keep, or 0 for no limit."""
+
+    def mapped(self, convert: Callable[[Any], Any]) -> Self:
+        """Return the rows with each part as `convert` makes it."""
+
+    def gathered(self, function: Callable[[Any], Any]) -> list[Any]:
+        """Return `function(part)` for each part."""
+
+    def as_tables(self, weight: float, has_copies: bool) -> Any:
+        """Return the rows as the learned model takes them, with their weights multiplied by `weight`.
+
+        `has_copies` is whether a row that equals a held-out one would leak it.
+        """
+
+    def sums(self, function: Callable[[Any], np.ndarray]) -> Iterator[np.ndarray]:
+        """Start a pass at once, and return an iterator over arrays that add up to the sum of `function(part)`."""
 
 
 @dataclass

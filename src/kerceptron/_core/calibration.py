@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from kerceptron._core.outputs import predicted_labels
+from kerceptron._core.labels import predicted_labels
 from kerceptron._runtime.saved import Array
 
 # What the predicted class gets over a class with which it was levelled.

@@ -7,7 +7,7 @@ from sklearn.exceptions import NotFittedError
 
 from kerceptron._core.calibration import Calibration
 from kerceptron._core.functions.one_against_one import against_rest, standings
-from kerceptron._core.outputs import predicted_labels
+from kerceptron._core.labels import predicted_labels
 
 
 @dataclass

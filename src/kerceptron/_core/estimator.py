@@ -189,7 +189,7 @@ def convergence_warning(estimator: Estimator, fitted: Fitted, batch: Batch) -> s
     return estimator._convergence_warning(fitted, batch)
 
 
-def warn_unconverged(estimator: Estimator, warning: str, stacklevel: int) -> None:
+def warn_unconverged(estimator: BaseEstimator, warning: str, stacklevel: int) -> None:
     if warning:
         text = warning if warning[0].isupper() else f"{type(estimator).__name__} {warning}"
         warnings.warn(text, ConvergenceWarning, stacklevel=stacklevel + 1)

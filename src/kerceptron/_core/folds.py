@@ -34,9 +34,8 @@ def rows_will_repeat(rows: int, distinct: int, value_counts: Iterable[int]) -> b
     if distinct < 4 or 4 * distinct > rows:
         return distinct < 4
     counts = list(value_counts)
-    return math.prod(counts) <= rows or (
-        10 * distinct <= rows and max(counts) <= max(_FEW_VALUES, distinct / 2)
-    )
+    are_coarse = 10 * distinct <= rows and max(counts) <= max(_FEW_VALUES, distinct / 2)
+    return are_coarse or math.prod(counts) <= rows
 
 
 def join_groups(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Labels of any type, as numbers from 0 up."""
+"""Labels of any type, as numbers from 0 up, and how those map to a function's scores."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -91,3 +91,18 @@ def union(known: np.ndarray, new: np.ndarray) -> np.ndarray:
         )
     both = np.concatenate([known, new])
     return _sorted_objects(both) if both.dtype == object else np.unique(both)
+
+
+def output_count(classes: int) -> int:
+    """Return the number of scores: one for each class, but a single one for two, positive for the second."""
+    return classes if classes > 2 else 1
+
+
+def first_label(outputs: int) -> int:
+    """Return the label for which output 0 should be positive."""
+    return 1 if outputs == 1 else 0
+
+
+def predicted_labels(scores: np.ndarray) -> np.ndarray:
+    """Return the label of each row of scores. A lone score of exactly 0 is positive."""
+    return (scores[:, 0] >= 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)

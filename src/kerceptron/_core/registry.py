@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     module: str
     name: str
     warm_ups: tuple[dict[str, Any], ...] = ({},)
-    many_rows: bool = False
+    many_rows: bool = True
 
     def load(self) -> type["Estimator"]:
         return getattr(import_module(f"kerceptron.{self.module}"), self.name)
@@ -32,25 +32,21 @@ _SEARCH = tuple({"Cs": [1], "gammas": [1], "cv": 2, **arguments} for arguments i
 
 # The keys name the classes in model files, so they never change.
 ESTIMATORS = {
-    "perceptron": Entry("_perceptrons.perceptron", "Perceptron", ({"max_iter": 2}, *_VOTING), many_rows=True),
-    "kernel_perceptron": Entry("_perceptrons.kernel_perceptron", "KernelPerceptron", _VOTING, many_rows=True),
-    "max_margin": Entry("svm._max_margin", "MaxMarginPerceptron", _SMO, many_rows=True),
-    "budget": Entry("_perceptrons.budget", "BudgetPerceptron", ({"budget": 20},), many_rows=True),
-    "learned_classifier": Entry("_learned.classifier", "LearnedKernelClassifier"),
-    "learned_regressor": Entry("_learned.regressor", "LearnedKernelRegressor"),
-    "kernel_ridge": Entry(
-        "_ridge.kernel_ridge", "KernelRidge", warm_ups=({"kernel": "rbf"},), many_rows=True
-    ),
-    "kernel_ridge_cv": Entry(
-        "_ridge.kernel_ridge_cv", "KernelRidgeCV", ({"alphas": [1], "gammas": [1]},), many_rows=True
-    ),
-    "svc": Entry("svm", "SVC", warm_ups=_SMO, many_rows=True),
-    "svc_cv": Entry("svm", "SVCCV", _SEARCH, many_rows=True),
-    "svr_cv": Entry("svm", "SVRCV", _SEARCH, many_rows=True),
-    "nu_svc": Entry("svm", "NuSVC", warm_ups=_SMO, many_rows=True),
-    "svr": Entry("svm", "SVR", warm_ups=_SMO, many_rows=True),
-    "nu_svr": Entry("svm", "NuSVR", warm_ups=_SMO, many_rows=True),
-    "one_class_svm": Entry("svm", "OneClassSVM", warm_ups=_SMO, many_rows=True),
+    "perceptron": Entry("_perceptrons.perceptron", "Perceptron", ({"max_iter": 2}, *_VOTING)),
+    "kernel_perceptron": Entry("_perceptrons.kernel_perceptron", "KernelPerceptron", _VOTING),
+    "max_margin": Entry("svm._svc", "MaxMarginPerceptron", _SMO),
+    "budget": Entry("_perceptrons.budget", "BudgetPerceptron", ({"budget": 20},)),
+    "learned_classifier": Entry("_learned.classifier", "LearnedKernelClassifier", many_rows=False),
+    "learned_regressor": Entry("_learned.regressor", "LearnedKernelRegressor", many_rows=False),
+    "kernel_ridge": Entry("_ridge.kernel_ridge", "KernelRidge", ({"kernel": "rbf"},)),
+    "kernel_ridge_cv": Entry("_ridge.kernel_ridge_cv", "KernelRidgeCV", ({"alphas": [1], "gammas": [1]},)),
+    "svc": Entry("svm", "SVC", _SMO),
+    "svc_cv": Entry("svm", "SVCCV", _SEARCH),
+    "svr_cv": Entry("svm", "SVRCV", _SEARCH),
+    "nu_svc": Entry("svm", "NuSVC", _SMO),
+    "svr": Entry("svm", "SVR", _SMO),
+    "nu_svr": Entry("svm", "NuSVR", _SMO),
+    "one_class_svm": Entry("svm", "OneClassSVM", _SMO),
 }
 
 

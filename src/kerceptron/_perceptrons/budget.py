@@ -10,7 +10,7 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.declared import Count, Positive, declares_arguments, one_of
 from kerceptron._core.functions.expansion import KernelExpansion, as_vectors
 from kerceptron._core.kernel_mixin import KernelMixin, is_precomputed
-from kerceptron._core.outputs import output_count
+from kerceptron._core.labels import output_count
 from kerceptron._core.state import Solution
 from kerceptron._perceptrons.budget_rule import BudgetLearner
 from kerceptron._perceptrons.epochs import ENDLESS_PATIENCE, EpochCounter
@@ -90,9 +90,8 @@ class BudgetPerceptron(KernelMixin, OnlineClassifier):
         counter, reason = EpochCounter(len(batch), epochs, ENDLESS_PATIENCE), ""
         while not reason:
             order = shuffler.permutation(len(batch)) if shuffler else None
-            whole = learner.run(
-                batch, order, monitor if epochs == 1 else monitor.within(counter.epochs, epochs)
-            )
+            watch = monitor if epochs == 1 else monitor.within(counter.epochs, epochs)
+            whole = learner.run(batch, order, watch)
             reason = counter.end_epoch(learner.steps_taken - counter.mistakes, whole=whole, monitor=monitor)
         return solution_of(self, kernel, learner.support, reason, counter.epochs)
 

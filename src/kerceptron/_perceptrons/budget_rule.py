@@ -13,8 +13,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from kerceptron._core.batch import Batch
-from kerceptron._core.outputs import first_label
-from kerceptron._perceptrons.mistakes import overflow_error
+from kerceptron._core.labels import first_label
+from kerceptron._perceptrons.learner import overflow_error
 from kerceptron._perceptrons.support import Support
 from kerceptron._runtime.compile import compiled
 from kerceptron._runtime.monitor import Monitor

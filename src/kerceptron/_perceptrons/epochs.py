@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kerceptron._core.functions.vote import Updates
-from kerceptron._core.outputs import predicted_labels
-from kerceptron._perceptrons.learner import PerceptronLearner
-from kerceptron._perceptrons.mistakes import Weights
+from kerceptron._core.labels import predicted_labels
+from kerceptron._perceptrons.learner import PerceptronLearner, Weights
 from kerceptron._runtime.monitor import Monitor
 
 

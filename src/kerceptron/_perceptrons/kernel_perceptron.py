@@ -8,12 +8,12 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.declared import declares_arguments
 from kerceptron._core.functions.expansion import KernelExpansion, as_vectors, choose_precision
 from kerceptron._core.kernel_mixin import KernelMixin
-from kerceptron._core.outputs import output_count
+from kerceptron._core.labels import output_count
 from kerceptron._core.state import Solution
 from kerceptron._perceptrons.epochs import Training, run_epochs
 from kerceptron._perceptrons.kernel_rule import DualLearner
+from kerceptron._perceptrons.learner import Weights
 from kerceptron._perceptrons.mistake_driven import MistakeDriven, PerceptronMemory, rule_of, solution_of
-from kerceptron._perceptrons.mistakes import Weights
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels._inputs import cast, stack
 
@@ -41,9 +41,8 @@ class KernelPerceptron(KernelMixin, MistakeDriven):
 
     def _start(self, batch: Batch) -> Solution:
         weights = Weights.zeros(output_count(len(batch.classes)), 0)
-        empty = KernelExpansion(
-            batch.fixed_kernel, np.empty(0, np.intp), as_vectors(batch.X[:0]), weights.w, weights.b
-        )
+        support, vectors = np.empty(0, np.intp), as_vectors(batch.X[:0])
+        empty = KernelExpansion(batch.fixed_kernel, support, vectors, weights.w, weights.b)
         return solution_of(self, empty, Training(weights, 0, 0, "max_iter"), self._first_voters(weights))
 
     def _learn(self, start: Solution, batch: Batch, monitor: Monitor, *, streaming: bool) -> Solution:

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from kerceptron._core.outputs import first_label
-from kerceptron._perceptrons.learner import PerceptronLearner
-from kerceptron._perceptrons.mistakes import Rule, judge, overflow_error
+from kerceptron._core.labels import first_label
+from kerceptron._perceptrons.learner import PerceptronLearner, Rule, judge, overflow_error
 from kerceptron._runtime.compile import compiled
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
@@ -103,9 +102,8 @@ class DualLearner(PerceptronLearner):
         changed = np.flatnonzero((w != self._kept_w).any(axis=0))
         if len(changed) == 0:
             return self._kept_sums
-        return self._kept_sums + validated.apply(
-            self.kernel, self.X, self.X[changed], (w - self._kept_w)[:, changed].T
-        )
+        changes = (w - self._kept_w)[:, changed].T
+        return self._kept_sums + validated.apply(self.kernel, self.X, self.X[changed], changes)
 
     def scores(self, w: np.ndarray, b: np.ndarray) -> np.ndarray:
         return self._sums(w) + b

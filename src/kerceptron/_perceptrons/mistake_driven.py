@@ -14,7 +14,7 @@ from kerceptron._core.functions.linear import LinearFunction
 from kerceptron._core.functions.vote import Updates, Vote, Voters
 from kerceptron._core.state import Fitted, FromState, Solution
 from kerceptron._perceptrons.epochs import Training
-from kerceptron._perceptrons.mistakes import Rule, Weights
+from kerceptron._perceptrons.learner import Rule, Weights
 from kerceptron._perceptrons.online import OnlineClassifier
 from kerceptron._perceptrons.wide import SparseLinearFunction
 

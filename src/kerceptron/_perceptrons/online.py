@@ -12,17 +12,11 @@ from kerceptron._core.class_weights import check_weighted_classes_exist, class_w
 from kerceptron._core.classifier import Classes, Classifier, function_logits, labelled_batch
 from kerceptron._core.decision import Decision
 from kerceptron._core.declared import Count, Flag, declares_arguments
-from kerceptron._core.estimator import (
-    checked_rows,
-    generator_from,
-    learning,
-    training_rows,
-    warn_unconverged,
-)
+from kerceptron._core.estimator import checked_rows, generator_from, learning, training_rows, warn_unconverged
 from kerceptron._core.held_out import WINDOW, HeldOut
 from kerceptron._core.kernel_mixin import is_precomputed
 from kerceptron._core.state import Fitted, FromState, Solution
-from kerceptron._perceptrons.mistakes import output_mixing
+from kerceptron._perceptrons.learner import output_mixing
 from kerceptron._runtime.monitor import Monitor
 from kerceptron.kernels._engine import Matrix
 from kerceptron.kernels._inputs import stack
@@ -78,9 +72,8 @@ class OnlineClassifier(Classifier):
             else:
                 solution = self._learn(solution, batch, monitor, streaming=True)
                 task = Classes(task.labels, task.weights)
-            self._fitted = Fitted(
-                inputs, solution, task, batch.rows_given + (old.n_rows if old else 0), gamma_is_open
-            )
+            rows_seen = batch.rows_given + (old.n_rows if old else 0)
+            self._fitted = Fitted(inputs, solution, task, rows_seen, gamma_is_open)
         if solution.stop_reason == "max_time":
             advice = "stopped at max_time, and skipped rows of this batch. Raise max_time, or pass smaller batches."
             warn_unconverged(self, advice, stacklevel=2)
@@ -139,10 +132,8 @@ class OnlineClassifier(Classifier):
         """Set `batch.kernel`. Return whether gamma="scale" still waits: equal rows give it nothing to measure."""
         if old is None:
             batch.kernel = self._kernel(batch.X)
-            scales = (
-                isinstance(getattr(self, "kernel", None), str) and getattr(self, "gamma", None) == "scale"
-            )
-            return scales and not has_distinct_rows(batch.X)
+            is_named = isinstance(getattr(self, "kernel", None), str)
+            return is_named and getattr(self, "gamma", None) == "scale" and not has_distinct_rows(batch.X)
         expansion = old.function.expansion
         batch.kernel = expansion.kernel if expansion else None
         if not (old.gamma_is_open and expansion):
@@ -161,9 +152,8 @@ class OnlineClassifier(Classifier):
         mixing, held_out = output_mixing(places, count), task.held_out
         if held_out:  # The window gets the logits that the wider model gives, so old classes stay calibrated.
             scores = held_out.logits if len(places) > 2 else -2 * held_out.logits[:, :1]
-            held_out = replace(
-                held_out, logits=Decision(count).logits(scores @ mixing.T), labels=places[held_out.labels]
-            )
+            logits = Decision(count).logits(scores @ mixing.T)
+            held_out = replace(held_out, logits=logits, labels=places[held_out.labels])
         task = Classes(batch.classes, batch.class_weights, None, held_out)
         return self._regroup(old.solution, mixing), task
 

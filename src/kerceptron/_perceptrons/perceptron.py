@@ -14,11 +14,11 @@ from kerceptron._core.estimator import generator_from
 from kerceptron._core.folds import share_of_each_class
 from kerceptron._core.functions.linear import LinearFunction
 from kerceptron._core.functions.vote import Vote
-from kerceptron._core.outputs import output_count, predicted_labels
+from kerceptron._core.labels import output_count, predicted_labels
 from kerceptron._core.state import Fitted, FromState, Inputs, Solution
 from kerceptron._perceptrons.epochs import Patience, Training, run_epochs
+from kerceptron._perceptrons.learner import Weights
 from kerceptron._perceptrons.mistake_driven import MistakeDriven, PerceptronMemory, rule_of, solution_of
-from kerceptron._perceptrons.mistakes import Weights
 from kerceptron._perceptrons.rule import LinearLearner
 from kerceptron._perceptrons.wide import SparseLinearFunction, UsedColumns
 from kerceptron._runtime import arguments
@@ -118,12 +118,9 @@ class Perceptron(MistakeDriven):
                 "Each needs one row for two classes, and else one for each class."
             )
         memory = PerceptronMemory(Weights.settled(w.copy(), b.copy(), 1), 0)
-        return Fitted(
-            Inputs(w.shape[1], given.get("feature_names_in_")),
-            Solution(LinearFunction(w, b), memory=memory),
-            Classes(labels, np.ones(len(labels))),
-            n_rows=0,
-        )
+        inputs = Inputs(w.shape[1], given.get("feature_names_in_"))
+        task = Classes(labels, np.ones(len(labels)))
+        return Fitted(inputs, Solution(LinearFunction(w, b), memory=memory), task, n_rows=0)
 
     def _start(self, batch: Batch) -> Solution:
         outputs, features = output_count(len(batch.classes)), batch.X.shape[1]
@@ -178,9 +175,8 @@ class Perceptron(MistakeDriven):
             figure = partial(self._error, held, weights) if held else learner.mean_loss
             tol = 1e-3 if self.tol == "auto" else float(self.tol)
             patience = patience._replace(rows=0, tol=tol, figure=figure)
-        run = run_epochs(
-            learner, *self._passes(streaming), self.predictor, monitor, start.memory.mistakes, patience
-        )
+        epochs, shuffler = self._passes(streaming)
+        run = run_epochs(learner, epochs, shuffler, self.predictor, monitor, start.memory.mistakes, patience)
         if run.updates and rows is not None:
             return replace(run, updates=replace(run.updates, rows=rows[run.updates.rows]))
         return run

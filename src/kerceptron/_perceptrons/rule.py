@@ -13,7 +13,7 @@
 The rest of this file is the same loop, compiled. It also takes sparse rows, several classes and weights,
 shrinks `w` by a penalty, and keeps the sums from which the average comes.
 
->>> from kerceptron._perceptrons.mistakes import Weights
+>>> from kerceptron._perceptrons.learner import Weights
 >>> learner = LinearLearner(X, labels, Rule(), Weights.zeros(outputs=1, width=2))
 >>> for epoch in range(30):
 ...     mistakes = learner.visit(np.arange(len(X)))
@@ -26,9 +26,8 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from kerceptron._core.outputs import first_label
-from kerceptron._perceptrons.learner import PerceptronLearner
-from kerceptron._perceptrons.mistakes import Rule, judge, overflow_error
+from kerceptron._core.labels import first_label
+from kerceptron._perceptrons.learner import PerceptronLearner, Rule, judge, overflow_error
 from kerceptron._perceptrons.prefetch import prefetch
 from kerceptron._runtime.compile import compiled, read_only
 from kerceptron._runtime.threads import for_each, free_threads

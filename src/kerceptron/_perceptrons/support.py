@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from kerceptron._core.projection import Inverse, project
-from kerceptron._perceptrons.mistakes import overflow_error
+from kerceptron._perceptrons.learner import overflow_error
 from kerceptron._runtime.saved import NOT_SAVED, Array
 from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels import Kernel

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from kerceptron._core.functions.base import Function
-from kerceptron._perceptrons.mistakes import Weights
+from kerceptron._perceptrons.learner import Weights
 from kerceptron._runtime.compile import compiled, read_only
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.saved import Array, Indices, Sizes, require, whole, within
@@ -66,9 +66,8 @@ class SparseLinearFunction(Function):
     def widened(self, values: np.ndarray) -> np.ndarray:
         """Return `values`, which has an entry for each of the `columns`, with zeros for all other features."""
         advice = 'Drop the unused columns, or keep the rows sparse with init="zeros" and no vote.'
-        require_memory(
-            6 * 8 * len(values) * self.width, f"A weight for each of {self.width:,} features", advice
-        )
+        size = 6 * 8 * len(values) * self.width
+        require_memory(size, f"A weight for each of {self.width:,} features", advice)
         wide = np.zeros((len(values), self.width))
         wide[:, self.columns] = values
         return wide
@@ -76,14 +75,12 @@ class SparseLinearFunction(Function):
     def scores(self, X: Matrix) -> np.ndarray:
         if isinstance(X, np.ndarray) or self.width * len(self.weights) <= _FEATURES_PER_VALUE * X.nnz:
             return np.asarray(X @ self.coef.T + self.intercept)
-        return np.asarray(
-            _sums(csr_arrays(X), read_only(self.columns), read_only(self.weights)) + self.intercept
-        )
+        sums = _sums(csr_arrays(X), read_only(self.columns), read_only(self.weights))
+        return np.asarray(sums + self.intercept)
 
     def check_loaded(self, sizes: Sizes) -> None:
-        require(
-            within(self.columns, self.width) and (np.diff(self.columns) > 0).all(), "has columns out of order"
-        )
+        are_rising = (np.diff(self.columns) > 0).all()
+        require(are_rising and within(self.columns, self.width), "has columns out of order")
 
 
 class UsedColumns:

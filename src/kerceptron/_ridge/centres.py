@@ -11,11 +11,10 @@ from functools import partial
 
 import numpy as np
 
-from kerceptron._core.batch import Batch
-from kerceptron._core.elsewhere import Elsewhere
+from kerceptron._core.batch import Batch, Elsewhere
 from kerceptron._ridge.cholesky import BLOCK, Cholesky
 from kerceptron._ridge.conjugate_gradients import conjugate_gradients, dots
-from kerceptron._ridge.exact import QUICK_ROWS, solve_exactly
+from kerceptron._ridge.exact import stopgap_fit
 from kerceptron._ridge.system import RidgeFit, System
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.monitor import Monitor, OutOfTimeError
@@ -84,7 +83,7 @@ class _NormalEquations:
     def __init__(self, system: System, sums: _Pass, elsewhere: Elsewhere | None, monitor: Monitor) -> None:
         self._system, self._sums, self._elsewhere, self._monitor = system, sums, elsewhere, monitor
         self._centres = centres = sums.centres.count
-        self._prepared = system.prepare(slice(0, centres))
+        self._prepared = sums.centres.prepare(slice(None))
         self._penalty = np.zeros((centres + 1, centres + 1))
 
         def fill(rows: slice) -> None:
@@ -153,6 +152,6 @@ def solve_on_centres(system: System, centres: int, monitor: Monitor, elsewhere: 
     except OutOfTimeError:
         reason = "max_time"
     if unknowns is None:
-        return replace(solve_exactly(system.head(QUICK_ROWS), Monitor()), stop_reason=reason)
+        return stopgap_fit(system)
     unknowns = unknowns * sums.peaks
     return RidgeFit(system.numbers[:centres], unknowns[:-1], unknowns[-1] + system.offset(), reason, steps)

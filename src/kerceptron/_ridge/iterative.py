@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kerceptron._ridge.conjugate_gradients import conjugate_gradients, dots, ratio
-from kerceptron._ridge.exact import QUICK_ROWS, solve_exactly
+from kerceptron._ridge.exact import stopgap_fit
 from kerceptron._ridge.preconditioner import Preconditioner
 from kerceptron._ridge.products import multiplier
 from kerceptron._ridge.system import RidgeFit, System
@@ -45,9 +45,7 @@ def solve_iteratively(system: System, tol: float, max_iter: int, monitor: Monito
     except OutOfTimeError:
         reason = "max_time"
         if error > _USABLE_RESIDUAL:
-            return replace(
-                solve_exactly(system.head(QUICK_ROWS), Monitor()), stop_reason=reason, n_iter=steps
-            )
+            return stopgap_fit(system, steps)
     return replace(system.fit_from(best * spreads), stop_reason=reason, n_iter=steps)
 
 

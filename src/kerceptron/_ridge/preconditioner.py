@@ -75,9 +75,8 @@ class Preconditioner:
         """Write the new columns at these rows, and return how much of their diagonal they explain."""
         monitor.check_time()
         known = self._factor[: self.rank]
-        new = divided(
-            self._system.block(rows, pivots, prepared) - known[:, rows].T @ known[:, pivots], corner
-        )
+        residual = self._system.block(rows, pivots, prepared) - known[:, rows].T @ known[:, pivots]
+        new = divided(residual, corner)
         self._factor[self.rank : self.rank + len(pivots), rows] = new.T
         return np.asarray(np.einsum("ij,ij->i", new, new))
 

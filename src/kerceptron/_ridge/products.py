@@ -87,9 +87,8 @@ class _HalfMatrix:
     def __init__(self, system: System, monitor: Monitor) -> None:
         self._system, self._monitor, self._blocks = system, monitor, blocks(system.count, _TILE)
         # Eight tiles in one array get large pages from the operating system, which are quicker to fill.
-        self._stored = is_stored(system) and system.map(
-            lambda strip: list(self._tiles(strip, 8)), self._blocks
-        )
+        strips = self._blocks if is_stored(system) else []
+        self._stored = system.map(lambda strip: list(self._tiles(strip, 8)), strips)
 
     def _tiles(self, columns: slice, at_once: int) -> Iterator[np.ndarray]:
         prepared = self._system.prepare(columns)

@@ -7,11 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from kerceptron._core.elsewhere import Elsewhere
+from kerceptron._core.batch import Elsewhere
 from kerceptron._ridge.centres import solve_on_centres
-from kerceptron._ridge.exact import solve_exactly
+from kerceptron._ridge.exact import has_few_features, solve_exactly, solve_linear
 from kerceptron._ridge.iterative import solve_iteratively
-from kerceptron._ridge.linear import has_few_features, solve_linear
 from kerceptron._ridge.products import is_stored
 from kerceptron._ridge.system import RidgeFit, System
 from kerceptron._runtime.errors import memory_bytes

@@ -36,7 +36,7 @@ from kerceptron.distributed._parts import Parts
 from kerceptron.distributed._ridge import RidgeModel, draw_sample
 from kerceptron.distributed._scale import few_rows, kernel_over
 from kerceptron.distributed._shuffle import deal_rows
-from kerceptron.svm._max_margin import MaxMarginPerceptron
+from kerceptron.svm._svc import MaxMarginPerceptron
 
 Model = TypeVar("Model", bound=Estimator)
 Method = Callable[[Any, Parts, Batch, int, Monitor], Solution]

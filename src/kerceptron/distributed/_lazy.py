@@ -16,14 +16,7 @@ from kerceptron._core.estimator import Estimator, final_estimator, fitted_state
 from kerceptron._core.kernel_mixin import KernelMixin
 from kerceptron._runtime.errors import import_extra
 from kerceptron._table_model.model import TableModel
-from kerceptron.distributed._blocks import (
-    as_lazy,
-    blaming,
-    block_sizes,
-    blocks,
-    in_whole_rows,
-    pruned,
-)
+from kerceptron.distributed._blocks import as_lazy, blaming, block_sizes, blocks, in_whole_rows, pruned
 from kerceptron.distributed._cluster import Job, check_default_cluster
 from kerceptron.kernels._foreign import Precomputed
 
@@ -92,9 +85,8 @@ def predict(estimator: Model, X: Any, *, probabilities: bool = False) -> Any:
     X = pruned(_columns_used(estimator, X) if isinstance(estimator, TableModel) else X)
     method = "predict_proba" if probabilities else "predict"
     rows, columns = blocks(X), empty.shape[1:]
-    tasks = {
-        (i, *[0] * len(columns)): (Job(_predict, i, method, empty), block.key) for i, block in enumerate(rows)
-    }
+    across = (0,) * len(columns)
+    tasks = {(i, *across): (Job(_predict, i, method, empty), block.key) for i, block in enumerate(rows)}
     chunks = (block_sizes(X), *((width,) for width in columns))
     # A copy, so that a later fit does not change what this array holds.
     return _array("predict", copy.deepcopy(estimator), tasks, rows, chunks, empty.dtype)
@@ -140,10 +132,8 @@ def kernel_matrix(kernel: Any, X: Any, Y: Any = None, **parameters: Any) -> Any:
     if X.shape[1] != Y.shape[1] and not np.isnan(X.shape[1] + Y.shape[1]):
         raise ValueError(f"Incompatible dimension: X has {X.shape[1]} features and Y has {Y.shape[1]}.")
     X, Y = (pruned(X),) * 2 if Y is X else (pruned(X), pruned(Y))
-    single = all(
-        t == np.float32 for data in (X, Y) for t in ([data.dtype] if hasattr(data, "chunks") else data.dtypes)
-    )
-    dtype, rows = np.float32 if single else np.float64, blocks(X)
+    dtypes = [each for data in (X, Y) for each in ([data.dtype] if hasattr(data, "chunks") else data.dtypes)]
+    dtype, rows = np.float32 if all(each == np.float32 for each in dtypes) else np.float64, blocks(X)
     columns = rows if Y is X else blocks(Y)
     tasks: dict[tuple[int, int], tuple[Job, Any, Any]] = {}
     for (i, row), (j, column) in product(enumerate(rows), enumerate(columns)):

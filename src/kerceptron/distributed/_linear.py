@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from kerceptron._core.batch import Batch
-from kerceptron._core.outputs import predicted_labels
+from kerceptron._core.labels import predicted_labels
 from kerceptron._core.state import Solution
 from kerceptron._perceptrons.epochs import EpochCounter, Training, run_epochs
+from kerceptron._perceptrons.learner import Rule, Weights
 from kerceptron._perceptrons.mistake_driven import rule_of, solution_of
-from kerceptron._perceptrons.mistakes import Rule, Weights
 from kerceptron._perceptrons.online import first_solution
 from kerceptron._perceptrons.perceptron import Perceptron, dense_solution
 from kerceptron._perceptrons.rule import LinearLearner
@@ -38,10 +38,8 @@ def _mixed(start: Weights, ends: list[Weights]) -> Weights:
     seen = np.array([end.rows_seen for end in ends])
     if not (shares := seen - start.rows_seen).any():
         return start
-    states = [(end.w, end.b, *end.average()) for end in ends]
-    w, b, mean_w, mean_b = (
-        np.average(arrays, axis=0, weights=shares) for arrays in zip(*states, strict=True)
-    )
+    states = zip(*((end.w, end.b, *end.average()) for end in ends), strict=True)
+    w, b, mean_w, mean_b = (np.average(arrays, axis=0, weights=shares) for arrays in states)
     rows_seen = round(np.average(seen, weights=shares))
     return Weights(w, b, (w - mean_w) * rows_seen, (b - mean_b) * rows_seen, rows_seen)
 
@@ -77,5 +75,4 @@ def fit_linear(model: Perceptron, training: Parts, few: Batch, seed: int, monito
     if model.predictor == "pocket":
         w, b = pocket
         weights = Weights.settled(w, b, weights.rows_seen)
-    run = Training(weights, counter.epochs, counter.mistakes, reason)
-    return solution_of(model, None, run)
+    return solution_of(model, None, Training(weights, counter.epochs, counter.mistakes, reason))

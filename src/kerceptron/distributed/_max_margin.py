@@ -26,11 +26,11 @@ from kerceptron.distributed._residuals import (
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import cast
-from kerceptron.svm._max_margin import MaxMarginPerceptron
 from kerceptron.svm._smo.all_pairs import pairwise_expansion
 from kerceptron.svm._smo.gram import gram_for
 from kerceptron.svm._smo.problem import DualProblem
 from kerceptron.svm._smo.solver import Solver
+from kerceptron.svm._svc import MaxMarginPerceptron
 from kerceptron.svm._svm_mixin import limits_of
 
 # A round trip costs as much as solving thousands of rows, so working sets are large.
@@ -101,11 +101,9 @@ class _Descent:
             elif steps_left <= 0 or late:
                 self.reasons[pair] = "max_iter" if steps_left <= 0 else "max_time"
             else:
-                members = np.concatenate(
-                    [start + share.places for start, share in zip(starts, shares, strict=False)]
-                )
+                places = [start + share.places for start, share in zip(starts, shares, strict=False)]
                 residual = np.concatenate([share.residual for share in shares])
-                self._solve(pair, rows, members, residual, dual, steps_left)
+                self._solve(pair, rows, np.concatenate(places), residual, dual, steps_left)
         moved = np.flatnonzero((dual != before).any(axis=0))
         moved = moved[np.argsort(rows.numbers[moved])]
         moves = Moves(rows.take(moved), dual[:, moved], dual[:, moved] - before[:, moved])

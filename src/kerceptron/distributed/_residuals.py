@@ -16,8 +16,7 @@ from kerceptron.distributed._parts import class_counts
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._inputs import cast, same_layout
-from kerceptron.svm._smo.kkt import extremes, snap_to_bounds
-from kerceptron.svm._smo.working_set import next_working_set
+from kerceptron.svm._smo.kkt import extremes, next_working_set, snap_to_bounds
 
 
 @dataclass(frozen=True)

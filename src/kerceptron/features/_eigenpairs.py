@@ -11,6 +11,7 @@ from kerceptron._ridge.products import multiplier
 from kerceptron._ridge.system import System
 from kerceptron._runtime.errors import require_memory
 from kerceptron._runtime.monitor import Monitor
+from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels._inputs import cast
 
 # The block is wider than the vectors asked for, since the last of them converges by its gap to the first outside.
@@ -57,7 +58,8 @@ def from_products(system: System, count: int, tol: float, max_iter: int) -> Eige
     size = float(np.abs(system.diagonal()).max()) or 1.0
     for precision in dict.fromkeys([choose_precision(system.kernel, system.X, 1e-6 * size), "float64"]):
         rounded = replace(system, X=cast(system.X, precision))
-        found, is_precise = _block_lanczos(rounded, start, count, tol, size, max_iter)
+        with serial_blas():
+            found, is_precise = _block_lanczos(rounded, start, count, tol, size, max_iter)
         if is_precise:
             break
         start[:, :count], tol = found.vectors, tol or 1e-9  # That is as much as such close eigenvalues need.
@@ -97,8 +99,7 @@ def _block_lanczos(
             basis[1 : len(kept) + 1] = kept @ basis[1:size]
             products[1 : len(kept) + 1] = kept @ products[1:size]
             done = size = len(kept) + 1
-    found = Eigenpairs(
-        values[:count].copy(), vectors[:count].T, products[0] / rows**0.5, not is_open[:count].any()
-    )
+    means = products[0] / rows**0.5
+    found = Eigenpairs(values[:count].copy(), vectors[:count].T, means, not is_open[:count].any())
     gap = np.abs(np.diff(values[: count + 1])).min()
     return found, floor <= min((tol or _SHARE_OF_VALUE) * values[count - 1], _SHARE_OF_GAP * gap)

@@ -65,9 +65,8 @@ class Fourier(KernelMap):
     def transform(self, X: Any) -> np.ndarray:
         """Return a dense table of `n_components` features, in the precision of X."""
         X, count = self._rows(X)[0], self._n_features_out
-        require_memory(
-            X.shape[0] * count * X.dtype.itemsize, "The table of features", "Transform it in batches."
-        )
+        size = X.shape[0] * count * X.dtype.itemsize
+        require_memory(size, "The table of features", "Transform it in batches.")
         features = np.empty((X.shape[0], count), X.dtype)
 
         def fill(start: int, stop: int) -> None:

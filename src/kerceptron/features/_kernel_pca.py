@@ -1,20 +1,19 @@
 """Principal components in a kernel's lifted space (Schölkopf, Smola and Müller, 1998)."""
 
-import warnings
 from dataclasses import field
 from typing import Annotated, Any, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.exceptions import NotFittedError
 
 from kerceptron._core.declared import Count, Flag, NotNegative, declares_arguments, one_of
+from kerceptron._core.estimator import warn_unconverged
 from kerceptron._core.functions.expansion import KernelExpansion, as_vectors, rows_for
 from kerceptron._core.kernel_mixin import is_precomputed, needs_non_negative
 from kerceptron._ridge.solver import solve_ridge
 from kerceptron._ridge.system import System
 from kerceptron._runtime.config import own_config
 from kerceptron._runtime.monitor import Monitor
-from kerceptron._runtime.threads import serial_blas
 from kerceptron.features._eigenpairs import Eigenpairs, from_matrix, from_products, suits_products
 from kerceptron.features._kernel_map import KernelMap, keep_inputs
 from kerceptron.kernels import Kernel, Linear
@@ -99,7 +98,8 @@ class KernelPCA(KernelMap):
                 system = System.of(kernel, rows_for(kernel, components), rows, self.alpha, None, False)
                 back = solve_ridge(system, Monitor())
                 dual = back.dual[np.argsort(back.support)]
-                _warn_unless(back.stop_reason == "converged", "the inverse. Raise alpha")
+                if back.stop_reason != "converged":
+                    warn_unconverged(self, "has not converged on the inverse. Raise alpha.", stacklevel=3)
         self.__dict__.pop("dual_coef_", None)
         if dual is not None:
             self.dual_coef_ = dual
@@ -114,13 +114,13 @@ class KernelPCA(KernelMap):
         count = min(rows, int(self.n_components or (X.shape[1] if type(kernel) is Linear else rows)))
         system = System(kernel, X, np.empty((rows, 0)), np.ones(rows), np.arange(rows), 0.0, False)
         if self.eigen_solver != "dense" and suits_products(rows, count):
-            with serial_blas():
-                values, vectors, means, converged = from_products(
-                    system, count, self.tol, self.max_iter or 300
-                )
+            values, vectors, means, converged = from_products(system, count, self.tol, self.max_iter or 300)
         else:
             values, vectors, means, converged = from_matrix(system, count)
-        _warn_unless(converged, "its components. Raise max_iter or tol")
+        if not converged:
+            warn_unconverged(
+                self, "has not converged on its components. Raise max_iter or tol.", stacklevel=3
+            )
         rounding = max(least_share * values[0], 4e-16 * rows * np.abs(means).max())
         if values[-1] < -max(1e-5 * values[0], 1e-10, rounding):
             raise ValueError(
@@ -144,9 +144,8 @@ class KernelPCA(KernelMap):
         X, known, dual = as_rows(X), self.X_transformed_fit_, self.dual_coef_.T
         if X.shape[1] != known.shape[1]:
             raise ValueError(f"X has {X.shape[1]} features, but KernelPCA has {known.shape[1]} components.")
-        return self._scores(
-            KernelExpansion(self.kernel_, np.arange(len(known)), known, dual, 0 * dual[:, 0]), X
-        )
+        way_back = KernelExpansion(self.kernel_, np.arange(len(known)), known, dual, np.zeros(len(dual)))
+        return self._scores(way_back, X)
 
     def _scores(self, function: KernelExpansion, X: Matrix) -> np.ndarray:
         with own_config(threads=self.n_jobs):
@@ -171,8 +170,3 @@ def projection_of(pca: KernelPCA) -> KernelExpansion:
     dual = np.ascontiguousarray((pca.eigenvectors_ / np.sqrt(np.where(values > 0, values, np.inf))).T)
     dual -= dual.mean(axis=1, keepdims=True)
     return KernelExpansion(pca.kernel_, np.arange(dual.shape[1]), pca.X_fit_, dual, -dual @ pca.kernel_means_)
-
-
-def _warn_unless(converged: bool, what: str) -> None:
-    if not converged:
-        warnings.warn(f"KernelPCA has not converged on {what}.", ConvergenceWarning, stacklevel=4)

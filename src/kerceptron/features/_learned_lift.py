@@ -1,18 +1,16 @@
 """The learned kernel's lift alone, as a supervised transformer."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, column_or_1d
 
 from kerceptron._core import labels
 from kerceptron._core.batch import Batch
 from kerceptron._core.declared import declares_arguments
-from kerceptron._core.estimator import Monitored, Seed, generator_from, learning
+from kerceptron._core.estimator import Monitored, Seed, generator_from, learning, warn_unconverged
 from kerceptron._data.columns import Columns
 from kerceptron._learned.estimator import table_tags
 from kerceptron._learned.fit.rows import DistinctRows, distinct_rows
@@ -93,9 +91,7 @@ class LearnedLift(TransformerMixin, Monitored):
         self.lift_, self.relevance_ = lift, distance_shares(lift, features)
         keep_inputs(self, inputs)
         if monitor.was_out_of_time():
-            warnings.warn(
-                "LearnedLift stopped at max_time. More time may improve it.", ConvergenceWarning, stacklevel=2
-            )
+            warn_unconverged(self, "stopped at max_time. More time may improve it.", stacklevel=2)
         return lifted
 
     def transform(self, X: Any) -> np.ndarray:
@@ -136,9 +132,8 @@ def _learn(
     monitor: Monitor,
 ) -> tuple[CurveLift, np.ndarray]:
     """Return the lift for these distinct rows, and their features."""
-    sample = Sample.of(
-        class_columns(y, y.max() + 1) if are_classes else y[:, None], rows.weights, rows.groups
-    )
+    targets = class_columns(y, y.max() + 1) if are_classes else y[:, None]
+    sample = Sample.of(targets, rows.weights, rows.groups)
     encoders, parts = zip(*(numeric_encoder(column, sample) for column in X), strict=True)
     features = np.vstack(parts, dtype=np.float64)
     if len(features) == 0:

@@ -80,9 +80,8 @@ class Nystroem(KernelMap):
         kernel = self._kernel(X)
         validated.check_rows(kernel, X)
         landmarks = cast(self._landmarks(X), np.float64).copy()
-        require_memory(
-            4 * 8 * landmarks.shape[0] ** 2, f"The matrix of {landmarks.shape[0]:,} landmarks", "Use fewer."
-        )
+        count = landmarks.shape[0]
+        require_memory(4 * 8 * count**2, f"The matrix of {count:,} landmarks", "Use fewer.")
         with own_config(threads=self.n_jobs):
             self.normalization_ = _whitening(kernel(landmarks))
         self.kernel_, self.components_ = kernel, landmarks
@@ -98,9 +97,8 @@ class Nystroem(KernelMap):
         for name in keywords:
             arguments.choice("Each key of kernel_params", name, given)
         gamma, degree, coef0 = (given | keywords).values()
-        return scikit_learns_kernel(
-            self.kernel, gamma, 3 if degree is None else degree, 1 if coef0 is None else coef0, None, X
-        )
+        degree, coef0 = 3 if degree is None else degree, 1 if coef0 is None else coef0
+        return scikit_learns_kernel(self.kernel, gamma, degree, coef0, None, X)
 
     def _landmarks(self, X: Matrix) -> Matrix:
         if not isinstance(self.landmarks, str):
@@ -126,11 +124,9 @@ class Nystroem(KernelMap):
         if sparse.issparse(sample):
             # KMeans takes only 32-bit indices, to which this narrows them.
             sample = sparse.csr_matrix((sample.data, sample.indices, sample.indptr), sample.shape)
-        centres = (
-            KMeans(count, n_init=1, max_iter=20, random_state=self.random_state).fit(sample).cluster_centers_
-        )
+        kmeans = KMeans(count, n_init=1, max_iter=20, random_state=self.random_state).fit(sample)
         # Rounding can put a centre of non-negative rows just below 0, which chi-squared refuses.
-        return centres.clip(min=sample.min())
+        return kmeans.cluster_centers_.clip(min=sample.min())
 
     def transform(self, X: Any) -> np.ndarray:
         """Return a dense table with one feature for each landmark, in the precision of X."""
@@ -138,11 +134,8 @@ class Nystroem(KernelMap):
         validated.check_rows(self.kernel_, X)
         X, landmarks = same_layout(X, cast(self.components_, X.dtype))
         width, factor = landmarks.shape[0], self.normalization_.astype(X.dtype, copy=False)
-        require_memory(
-            validated.matrices_needed(self.kernel_) * X.shape[0] * width * X.dtype.itemsize,
-            "The table of features",
-            "Transform it in batches.",
-        )
+        size = validated.matrices_needed(self.kernel_) * X.shape[0] * width * X.dtype.itemsize
+        require_memory(size, "The table of features", "Transform it in batches.")
         multiply, step = get_blas_funcs("trmm", (factor,)), max(1, _WORK_AT_ONCE // width**2)
         with own_config(threads=self.n_jobs):
             features = np.ascontiguousarray(validated.prepare(self.kernel_, landmarks).matrix(X), X.dtype)

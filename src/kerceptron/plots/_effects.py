@@ -37,9 +37,8 @@ def plot_effects(model: Any, columns: Sequence[str] | None = None, *, lang: str 
     labels = [each.values for each in effects if each.kind == "category"]
     lines = [len(names) * max(len(_wrapped(name, _LABEL).splitlines()) for name in names) for names in labels]
     figure = drawing.new_figure(4 * across, max(3.2, 1 + 0.15 * max(lines, default=0)) * down)
-    heights = np.concatenate(
-        [[neutral], *(each.heights.ravel() for effect in effects for each in (effect, effect.gap) if each)]
-    )
+    drawn = [each for effect in effects for each in (effect, effect.gap) if each]
+    heights = np.concatenate([[neutral], *(each.heights.ravel() for each in drawn)])
     room = 0.05 * (np.ptp(heights) or 1)
     for place, effect in enumerate(effects, 1):
         ax = figure.add_subplot(down, across, place)

@@ -26,7 +26,7 @@ from kerceptron.plots._matrices import draw_confusion, plot_kernel_matrix
 from kerceptron.plots._page import check_language, notice_text
 from kerceptron.plots._runs import draw_kernels, draw_lift, write_gif
 from kerceptron.plots._words import literal
-from kerceptron.svm._max_margin import MaxMarginPerceptron
+from kerceptron.svm._svc import MaxMarginPerceptron
 from kerceptron.tables import evaluate_file
 from kerceptron.tables._evaluation.metrics import ClassScores
 

@@ -12,9 +12,8 @@ scikit-learn's own: LIBLINEAR is fast already.
 from sklearn.svm import LinearSVC, LinearSVR, l1_min_c
 
 from kerceptron.svm._cv import SVCCV, SVRCV
-from kerceptron.svm._max_margin import SVC
-from kerceptron.svm._nu_svc import NuSVC
 from kerceptron.svm._one_class_svm import OneClassSVM
+from kerceptron.svm._svc import SVC, NuSVC
 from kerceptron.svm._svr import SVR, NuSVR
 
 __all__ = [

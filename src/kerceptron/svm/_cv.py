@@ -6,8 +6,8 @@ import numpy as np
 
 from kerceptron._core.declared import declares_arguments
 from kerceptron._runtime import arguments
-from kerceptron.svm._pairwise_svm import PairwiseSVM
 from kerceptron.svm._search.mixin import SearchMixin
+from kerceptron.svm._svc import PairwiseSVM
 from kerceptron.svm._svr import SVMRegressor
 
 

@@ -133,15 +133,12 @@ class KernelExpansion(Function):
 
     def reduced(self, kept: np.ndarray, dual: np.ndarray, intercept: np.ndarray) -> Self:
         """Return the expansion on the `kept` vectors alone, with a row of new weights for each output."""
-        return replace(
-            self, support=self.support[kept], vectors=self.vectors[kept], dual=dual, intercept=intercept
-        )
+        support, vectors = self.support[kept], self.vectors[kept]
+        return replace(self, support=support, vectors=vectors, dual=dual, intercept=intercept)
 
     def check_loaded(self, sizes: Sizes) -> None:
         # Under a precomputed kernel there are no support vectors, only their columns in the matrix.
         has_matrix = isinstance(self.kernel, Precomputed)
         require(has_matrix == (self.vectors.shape[1] == 0), "needs support vectors or a precomputed kernel")
-        require(
-            not has_matrix or within(self.support, sizes.get("features", 0)),
-            "has a support row beyond its matrix",
-        )
+        is_inside = not has_matrix or within(self.support, sizes.get("features", 0))
+        require(is_inside, "has a support row beyond its matrix")

@@ -29,9 +29,8 @@ class Updates:
 
     @classmethod
     def joined(cls, parts: Sequence["Updates"]) -> "Updates":
-        return cls(
-            *(np.concatenate([getattr(part, name) for part in parts]) for name in ("times", "rows", "steps"))
-        )
+        columns = zip(*((part.times, part.rows, part.steps) for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,5 @@ def constant_function(batch: Batch, time: int, loss: Loss) -> LearnedFunction:
     lift = CurveLift(
         batch.X.kinds, encoders, kept, np.array([0, 2]), knots, np.zeros((2, 2)), np.empty((0, 0))
     )
-    kernel = KernelExpansion(
-        lift.kernel, np.empty(0, int), np.empty((0, 2)), np.empty((1, 0)), np.zeros(1), "float64"
-    )
+    kernel = KernelExpansion(lift.kernel, np.empty(0, int), np.empty((0, 2)), np.empty((1, 0)), np.zeros(1))
     return LearnedFunction(lift, kernel, (no_curves(1),), objective_of(batch, loss).link)

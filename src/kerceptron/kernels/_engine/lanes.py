@@ -74,20 +74,17 @@ class Lanes:
         return Lanes(self.builder, self.builder.call(function, [self.value, *map(self.operand, others)]))
 
     def any_nan(self) -> Any:
-        builder = self.builder
-        mask = builder.bitcast(
-            builder.fcmp_unordered("uno", self.value, self.value), ir.IntType(self.value.type.count)
-        )
-        return builder.icmp_unsigned("!=", mask, mask.type(0))
+        is_nan = self.builder.fcmp_unordered("uno", self.value, self.value)
+        mask = self.builder.bitcast(is_nan, ir.IntType(self.value.type.count))
+        return self.builder.icmp_unsigned("!=", mask, mask.type(0))
 
 
 def _reciprocal(x: Lanes) -> Lanes:
     """Return 1 / x by AVX-512's 14-bit estimate and Newton's method, which is twice as quick there as dividing."""
     builder, kind, mask = x.builder, x.value.type, ir.IntType(x.value.type.count)
     symbol = f"llvm.x86.avx512.rcp14.{'ps' if x.is_single else 'pd'}.512"
-    estimate = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(kind, [kind, kind, mask]), symbol
-    )
+    signature = ir.FunctionType(kind, [kind, kind, mask])
+    estimate = cgutils.get_or_insert_function(builder.module, signature, symbol)
     r = Lanes(builder, builder.call(estimate, [x.value, x.value, mask(-1)]))
     for _ in range(1 if x.is_single else 2):
         r = r.call("fma", (-x).call("fma", r, 1), r)
@@ -139,9 +136,8 @@ def _split_exp(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
         series = series * r + coefficient
     builder, kind = x.builder, x.value.type
     integers = ir.VectorType(ir.IntType(bits), kind.count)
-    shifted = builder.shl(
-        builder.bitcast(rounded.value, integers), ir.Constant(integers, [mantissa] * kind.count)
-    )
+    shifts = ir.Constant(integers, [mantissa] * kind.count)
+    shifted = builder.shl(builder.bitcast(rounded.value, integers), shifts)
     return Lanes(builder, builder.bitcast(shifted, kind)), r, series
 
 

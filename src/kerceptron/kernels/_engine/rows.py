@@ -34,9 +34,8 @@ class PreparedRows(ABC):
         step = max(64, BLOCK_VALUES // max(1, self.count))
         for start in range(0, Y.shape[0], step):
             block = self.matrix(Y if step >= Y.shape[0] else Y[start : start + step])
-            add_weighted_rows(
-                totals, block, np.arange(len(block)), np.array(weights[start : start + step], order="C")
-            )
+            of_block = np.array(weights[start : start + step], order="C")
+            add_weighted_rows(totals, block, np.arange(len(block)), of_block)
         return totals
 
 

@@ -49,9 +49,8 @@ class _Emitter:
         return self.builder.select(self.builder.icmp_signed("<", a, b), a, b)
 
     def _vector_at(self, pointer: Any, position: int) -> Any:
-        return self.builder.bitcast(
-            self.advance(pointer, position * self.vector.count), self.vector.as_pointer()
-        )
+        start = self.advance(pointer, position * self.vector.count)
+        return self.builder.bitcast(start, self.vector.as_pointer())
 
     def load(self, pointer: Any) -> list[Lanes]:
         """Return the strip that starts at this address."""
@@ -95,10 +94,8 @@ class _Emitter:
                         builder.store(summed.value, total)
         tile = self.spare_strips(TILE.rows)
         for r, row_totals in enumerate(totals):
-            self.store(
-                [Lanes(builder, builder.load(total)) for total in row_totals],
-                self.advance(tile, r, self.width),
-            )
+            strip = [Lanes(builder, builder.load(total)) for total in row_totals]
+            self.store(strip, self.advance(tile, r, self.width))
         return tile
 
     def profiled(self, profile: Profile, whole_degree: int | None, numbers: Any, totals: Any) -> list[Lanes]:
@@ -114,10 +111,8 @@ class _Emitter:
     def store_inside(self, strip: list[Lanes], place: Any, room: Any, probe: Any) -> None:
         """Write at most `room` values. `probe` turns NaN if one of the strip is not finite."""
         builder = self.builder
-        with builder.if_else(builder.icmp_signed(">=", room, self.index(self.width)), likely=True) as (
-            whole,
-            ragged,
-        ):
+        has_room = builder.icmp_signed(">=", room, self.index(self.width))
+        with builder.if_else(has_room, likely=True) as (whole, ragged):
             with whole:
                 self.store(strip, place)
             with ragged:
@@ -169,12 +164,8 @@ def weighing_tile(metrics: Metrics, profile: Profile, whole_degree: int | None) 
             e.store(e.profiled(profile, whole_degree, numbers, totals), totals)
         with e.builder.if_then(e.builder.icmp_signed("<", inside, e.index(TILE.rows)), likely=False):
             outside = e.builder.sub(e.index(TILE.rows), inside)
-            cgutils.memset(
-                e.builder,
-                e.advance(tile, inside, e.width),
-                e.builder.mul(outside, e.index(e.width * e.itemsize)),
-                0,
-            )
+            size = e.builder.mul(outside, e.index(e.width * e.itemsize))
+            cgutils.memset(e.builder, e.advance(tile, inside, e.width), size, 0)
         strips = [e.load(e.advance(tile, r, e.width)) for r in range(TILE.rows)]
         outputs = e.length(weights, 1)
         first_weights = e.advance(weights.data, offset, outputs)

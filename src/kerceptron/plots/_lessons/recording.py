@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kerceptron._perceptrons.kernel_rule import DualLearner
-from kerceptron._perceptrons.learner import PerceptronLearner
-from kerceptron._perceptrons.mistakes import Rule, Weights
+from kerceptron._perceptrons.learner import PerceptronLearner, Rule, Weights
 from kerceptron._perceptrons.rule import LinearLearner
 from kerceptron.plots._lessons.exercise import DEFAULT_EPOCHS, Exercise
 from kerceptron.plots._lessons.kernel_choices import KernelChoice

@@ -41,9 +41,8 @@ def splits_of(cv: Any, scoring: Any, batch: Batch, X: Any, y: Any, groups: Any) 
     if groups is not None and np.shape(groups) != (batch.rows_given,):
         raise ValueError(f"groups has shape {np.shape(groups)}, but there are {batch.rows_given} rows.")
     if isinstance(cv, (Integral, str)) or not (hasattr(cv, "split") or np.iterable(cv)):
-        cv = arguments.whole(
-            "cv (unless a splitter or a list of splits)", 5 if cv is None else cv, at_least=2
-        )
+        cv = 5 if cv is None else cv
+        cv = arguments.whole("cv (unless a splitter or a list of splits)", cv, at_least=2)
         _check_counts(batch, cv, scoring)
         if groups is not None:
             codes = np.unique(np.asarray(groups, str), return_inverse=True)[1][batch.numbers]

@@ -124,6 +124,7 @@ class SearchMixin(SearchResults, _SVM):
         scorer = None if self.scoring is None else check_scoring(self, self.scoring)
         axes, best = lattice(grid, batch)
         sizes = [len(batch)] if all(grid.values()) else sample_sizes(len(batch))
+        kernel_at = partial(self._kernel_at, batch)
         for stage, size in enumerate(sizes):
             part, is_last = sample_of(batch, size), size == len(batch)
             folds = folds_within(part, splits, getattr(self, "class_weight", None))
@@ -134,9 +135,7 @@ class SearchMixin(SearchResults, _SVM):
             if not folds:
                 continue
             stretch, break_ties = monitor.within(stage, len(sizes)), getattr(self, "break_ties", False)
-            trials = Trials(
-                part, folds, partial(self._kernel_at, batch), limits_of(self), stretch, break_ties
-            )
+            trials = Trials(part, folds, kernel_at, limits_of(self), stretch, break_ties)
             # A sample's folds may lack a class that the user's score needs.
             score = partial(self._score_by, scorer) if scorer and is_last else None
             search = Search(trials, axes, best, score)

@@ -125,9 +125,8 @@ class Search:
         trials, Cs, gammas = self.trials, sorted(Cs), sorted(gammas)
         rounds = list(product(range(0, len(gammas), trials.at_once), Cs))
         for position, (first, C) in enumerate(rounds):
-            cells = [
-                Cell(*values) for values in product([C], gammas[first : first + trials.at_once], epsilons)
-            ]
+            wave = gammas[first : first + trials.at_once]
+            cells = [Cell(C, gamma, epsilon) for gamma, epsilon in product(wave, epsilons)]
             trials.run(cells, range(len(trials.folds)))
             for cell in cells:
                 self._scored(cell)

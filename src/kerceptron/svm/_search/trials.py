@@ -16,7 +16,7 @@ from kerceptron._runtime.monitor import Monitor, OutOfTimeError
 from kerceptron._runtime.threads import for_each
 from kerceptron.kernels import Kernel
 from kerceptron.kernels import _validated as validated
-from kerceptron.kernels._engine.rows import BLOCK_VALUES
+from kerceptron.kernels._engine.rows import BLOCK_VALUES, blocks
 from kerceptron.svm._search.folds import Fold
 from kerceptron.svm._search.matrices import Matrices
 from kerceptron.svm._smo.all_pairs import AllPairs, pairwise_expansion
@@ -74,12 +74,10 @@ class Trials:
         """Fit each cell on each fold. They start only from earlier trials, so the threads change nothing."""
         jobs = [(cell, fold) for fold in folds for cell in cells if cell not in self.done[fold]]
         jobs.sort(key=lambda job: job[0].gamma)  # One matrix at a time stays in the processor's cache.
-        gammas, at_once = sorted({cell.gamma for cell, _ in jobs}), self.at_once
+        gammas = sorted({cell.gamma for cell, _ in jobs})
         threads = None if validated.is_thread_safe(self.batch.fixed_kernel) else 1
-        for first in range(0, len(gammas), at_once):
-            wave = {
-                gamma: self.matrices.of(self.kernel_at(gamma)) for gamma in gammas[first : first + at_once]
-            }
+        for some in blocks(len(gammas), self.at_once):
+            wave = {gamma: self.matrices.of(self.kernel_at(gamma)) for gamma in gammas[some]}
             together = [job for job in jobs if job[0].gamma in wave]
             found = for_each(partial(self._fit_in_time, wave), together, threads)
             for (cell, fold), trial in zip(together, found, strict=True):
@@ -180,6 +178,5 @@ class Trials:
 
     def function(self, cell: Cell, fold: int) -> KernelExpansion:
         trial, expansion = self.done[fold][cell], pairwise_expansion if self.classes else single_expansion
-        return expansion(
-            replace(self.batch, kernel=self.kernel_at(cell.gamma)), trial.dual, trial.biases, "float64"
-        )
+        batch = replace(self.batch, kernel=self.kernel_at(cell.gamma))
+        return expansion(batch, trial.dual, trial.biases, "float64")

@@ -7,6 +7,7 @@ of times, where one step on all the free weights runs along it.
 import numpy as np
 
 from kerceptron._runtime import lapack
+from kerceptron._runtime.threads import blas_threads
 
 
 def _forbid(inverse: np.ndarray, normal: np.ndarray) -> None:
@@ -16,6 +17,7 @@ def _forbid(inverse: np.ndarray, normal: np.ndarray) -> None:
         inverse -= np.outer(image / size, image)
 
 
+@blas_threads(1)
 def take_newton_steps(
     K: np.ndarray,
     gradient: np.ndarray,

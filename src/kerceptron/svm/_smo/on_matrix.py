@@ -10,7 +10,6 @@ from kerceptron._runtime.compile import compiled
 from kerceptron.svm._smo import kkt
 from kerceptron.svm._smo.pair_steps import MOST_RANKED, MOST_ROWS, take_pair_steps
 from kerceptron.svm._smo.starts import rescale
-from kerceptron.svm._smo.working_set import next_working_set
 
 # So many steps are taken on the whole matrix, since fewer do not repay copying a working set.
 _STEPS_ON_WHOLE = 6000
@@ -107,11 +106,10 @@ def solve_on_matrix(
         allowed = _STEPS_ON_WHOLE - steps if count <= MOST_RANKED else 0
         if allowed <= 0:
             size = min(MOST_ROWS, 64 + 3 * kkt.count_free(w, low, high) // 2)
-            chosen, allowed = next_working_set(gradient, w, low, high, chosen, size), most_steps - steps
+            chosen, allowed = kkt.next_working_set(gradient, w, low, high, chosen, size), most_steps - steps
         # Rough rounds come first, since the sides and the working set will change.
-        steps += (
-            _improve(K, problem, chosen, max(0.9 * tolerance, (top - bottom) / 10), allowed) or most_steps
-        )
+        goal = max(0.9 * tolerance, (top - bottom) / 10)
+        steps += _improve(K, problem, chosen, goal, allowed) or most_steps
         for row in range(count):
             change[row], w[row] = new_w[row] - w[row], new_w[row]
         _subtract_product(residuals, K, change)

@@ -7,7 +7,6 @@ import numpy as np
 from kerceptron.svm._smo import kkt
 from kerceptron.svm._smo.gram import Gram, RepeatedGram
 from kerceptron.svm._smo.starts import fill_to_total, rescale
-from kerceptron.svm._smo.working_set import next_working_set
 
 
 @dataclass
@@ -37,9 +36,8 @@ class DualProblem:
 
     def among(self, rows: np.ndarray) -> "DualProblem":
         """Return the same problem with all other weights fixed. `rows` must be in rising order."""
-        return DualProblem(
-            self.gram.among(rows), *self.arrays(rows), int(rows.searchsorted(self.split)), self.is_cold
-        )
+        split = int(rows.searchsorted(self.split))
+        return DualProblem(self.gram.among(rows), *self.arrays(rows), split, self.is_cold)
 
     def move(self, rows: np.ndarray, w: np.ndarray) -> np.ndarray:
         """Give these rows new weights, update the whole gradient, and return the rows that moved."""
@@ -79,7 +77,9 @@ class DualProblem:
         groups, chosen = self.groups, []
         for group in groups:
             in_group = moved[(group.start <= moved) & (moved < group.stop)] - group.start
-            chosen.append(group.start + next_working_set(*self.arrays(group), in_group, size // len(groups)))
+            chosen.append(
+                group.start + kkt.next_working_set(*self.arrays(group), in_group, size // len(groups))
+            )
         return np.concatenate(chosen)
 
     def bias_and_margin(self) -> tuple[float, float]:

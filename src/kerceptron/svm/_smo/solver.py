@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from kerceptron._runtime.monitor import Monitor
-from kerceptron._runtime.threads import serial_blas
 from kerceptron.kernels._engine.rows import add_weighted_rows
 from kerceptron.svm._smo.gram import WORKING_SET
 from kerceptron.svm._smo.kkt import count_free
@@ -78,9 +77,8 @@ class Solver:
     def _report(self, violation: float) -> None:
         self._first_violation = self._first_violation or violation
         self._done = max(self._done, self.limits.share_done(violation, self._first_violation))
-        self.monitor.report(
-            self._done, f"KKT violation {violation:.2g}, tolerance {self.limits.tolerance:.2g}"
-        )
+        note = f"KKT violation {violation:.2g}, tolerance {self.limits.tolerance:.2g}"
+        self.monitor.report(self._done, note)
 
     def _must_stop(self) -> bool:
         if self.steps >= self.most_steps:
@@ -146,10 +144,7 @@ class Solver:
             update_gradient()
             # Newton's cost is cubic in the free weights, so it waits until SMO has spent about as much.
             if 8 * effort > np.count_nonzero((lower < w) & (w < upper)) ** 3:
-                with serial_blas():
-                    self.steps += take_newton_steps(
-                        K, gradient, w, lower, upper, split, last_step - self.steps
-                    )
+                self.steps += take_newton_steps(K, gradient, w, lower, upper, split, last_step - self.steps)
                 update_gradient()
                 effort = 0
                 if _FLOAT64_ROUNDING * np.abs(w * diagonal).max() > max(goal, self.limits.tolerance):

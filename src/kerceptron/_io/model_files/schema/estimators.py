@@ -17,7 +17,7 @@ from kerceptron._core.functions.linear import LinearFunction
 from kerceptron._core.functions.pairwise import PairwiseExpansion
 from kerceptron._core.functions.vote import Vote
 from kerceptron._core.kernel_mixin import KernelMixin, is_precomputed
-from kerceptron._core.outputs import output_count
+from kerceptron._core.labels import output_count
 from kerceptron._core.registry import ESTIMATORS, kind_of
 from kerceptron._core.regressor import Regressor, Targets
 from kerceptron._core.state import Fitted, Inputs, Solution
@@ -78,10 +78,8 @@ def _check_estimator(model: Estimator, sizes: Sizes) -> None:
     is_learned = isinstance(function, LearnedFunction)
     require(is_learned == isinstance(model, LearnedKernel), "holds another estimator's kind of function")
     if isinstance(function, LearnedFunction):
-        require(
-            isinstance(model, Regressor) == isinstance(function.link, TargetLink),
-            "was fitted for another task",
-        )
+        predicts_numbers = isinstance(function.link, TargetLink)
+        require(isinstance(model, Regressor) == predicts_numbers, "was fitted for another task")
         _check_details(function, fitted.solution.details)
     if fitted.inputs.profiles is not None:
         kinds = function.lift.kinds if isinstance(function, LearnedFunction) else ()
@@ -110,10 +108,8 @@ def _check_memory(model: OnlineClassifier, solution: Solution) -> None:
         require(memory.weights.w.shape == shown.shape, fault)
     elif function.expansion:
         memory.rows, memory.numbers = function.expansion.vectors, function.expansion.support
-        require(
-            memory.inverse is None or 0 < len(memory.inverse) <= len(memory.numbers),
-            "has an inverse of other rows",
-        )
+        inverse_fits = memory.inverse is None or 0 < len(memory.inverse) <= len(memory.numbers)
+        require(inverse_fits, "has an inverse of other rows")
 
 
 class _Estimator(Record):
@@ -130,10 +126,8 @@ class _Estimator(Record):
         if not hasattr(value, "stop_reason_"):
             raise ValueError(f"this {type(value).__name__} is not fitted yet. Call fit first.")
         parameters = parameters_of(value.__class__).write(value, store, f"{at}.parameters")
-        return {
-            "parameters": parameters,
-            **_FITTED.write(_without_single_rows(fitted_state(value)), store, at),
-        }
+        fitted = _without_single_rows(fitted_state(value))
+        return {"parameters": parameters, **_FITTED.write(fitted, store, at)}
 
     def read(self, stored: Any, store: Store, at: str) -> Any:
         estimator, state = parameters_of(ESTIMATORS[self._kind].load()).constructed(stored, store, at)
