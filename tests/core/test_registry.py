@@ -1,5 +1,6 @@
 """What an entry in the registry brings: scikit-learn's checks, `kerceptron compile`, model files and ONNX."""
 
+import runpy
 import sys
 import types
 
@@ -13,6 +14,7 @@ from kerceptron._core.functions.linear import LinearFunction
 from kerceptron._core.registry import ESTIMATORS, Entry
 from kerceptron._core.regressor import Regressor
 from kerceptron._core.state import Solution
+from kerceptron._io.model_files import schema
 from kerceptron._table_model.settings import MODELS
 from tests.cli.test_commands import run
 
@@ -78,6 +80,10 @@ def test_a_new_estimator_needs_only_its_entry(monkeypatch, tmp_path):
     monkeypatch.setitem(ESTIMATORS, "mean", Entry("mean", "MeanRegressor"))
     assert "mean" in run("compile", "--learner", "mean", "--kernel", "rbf").stderr
 
+    # The schema reads the registry once, when it is imported.
+    monkeypatch.setattr(
+        schema.MODEL, "kinds", runpy.run_module(f"{schema.__name__}.estimators")["ESTIMATOR"].kinds
+    )
     X = np.eye(3)
     save(MeanRegressor().fit(X, [1, 2, 6]), tmp_path / "mean.model")
     export_onnx(load(tmp_path / "mean.model"), tmp_path / "mean.onnx")
