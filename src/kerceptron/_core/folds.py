@@ -60,15 +60,18 @@ def assign_folds(
     group_strata = strata[first_rows]
     order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), group_strata, -sizes))
     folds = np.empty(len(sizes), dtype=np.intp)
-    if len(sizes) == len(rows):
-        folds[order] = rows % count
-        return folds[groups]
-    stratum_loads = [[0] * count for _ in range(strata.max() + 1)]
-    loads = [0] * count
-    for group, stratum, size in zip(order, group_strata[order].tolist(), sizes[order].tolist(), strict=True):
-        fold = folds[group] = min(zip(stratum_loads[stratum], loads, range(count), strict=True))[-1]
-        stratum_loads[stratum][fold] += size
-        loads[fold] += size
+    stratum_loads, loads = np.zeros((strata.max() + 1, count), int), np.zeros(count, int)
+    # The largest groups go first, each to the fold with the least of its stratum, and then with the fewest rows.
+    changes = (np.diff(sizes[order]) != 0) | (np.diff(group_strata[order]) != 0)
+    for alike in np.split(order, 1 + np.flatnonzero(changes)):
+        size, held = sizes[alike[0]], stratum_loads[group_strata[alike[0]]]
+        turns = min(len(alike), len(alike) // count + np.ptp(held) // size + 2)
+        added = size * np.arange(turns)
+        places = np.lexsort((np.add.outer(loads, added).ravel(), np.add.outer(held, added).ravel()))
+        folds[alike] = places[: len(alike)] // turns
+        gained = size * np.bincount(folds[alike], minlength=count)
+        held += gained
+        loads += gained
     return folds[groups]
 
 
