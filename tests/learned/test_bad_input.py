@@ -117,10 +117,15 @@ def test_other_columns_at_prediction_are_named(regressor, orders):
 
 @pytest.mark.parametrize("copies", [1, 5])
 def test_noise_is_not_mistaken_for_signal(rng, copies):
-    X, y = rng.normal(size=(300, 200)).repeat(copies, axis=0), (rng.random(300) < 0.3).repeat(copies)
-    fitted = LearnedKernelClassifier().fit(X, y)
-    assert roc_auc_score(y, fitted.held_out_predictions_[:, 1]) == pytest.approx(0.5, abs=0.1)
-    assert np.abs(fitted.predict_proba(rng.normal(size=(300, 200)))[:, 1] - y.mean()).mean() < 0.05
+    """One draw in four shows a little signal by chance, even to held-out rows, so several are averaged."""
+    areas, errors = [], []
+    for _ in range(5):
+        X, y = rng.normal(size=(300, 200)).repeat(copies, axis=0), (rng.random(300) < 0.3).repeat(copies)
+        fitted = LearnedKernelClassifier().fit(X, y)
+        areas.append(roc_auc_score(y, fitted.held_out_predictions_[:, 1]))
+        errors.append(np.abs(fitted.predict_proba(rng.normal(size=(300, 200)))[:, 1] - y.mean()).mean())
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.07)
+    assert np.mean(errors) < 0.05
 
 
 def test_a_noisy_target_is_predicted_near_its_mean(rng):

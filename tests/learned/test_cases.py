@@ -11,6 +11,9 @@ from sklearn.metrics import root_mean_squared_error as rmse
 from kerceptron import LearnedKernelClassifier as Classifier
 from kerceptron import LearnedKernelRegressor as Regressor
 from kerceptron._learned import plan
+from kerceptron._learned.fit.blend import fit_blend
+from kerceptron._learned.fit.newton import RowTargets
+from kerceptron._learned.losses import SquaredError
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column")
 
@@ -29,6 +32,30 @@ def test_applicants_without_a_record_do_not_erase_the_model(rng, seed):
     found = Classifier(random_state=seed).fit(X[:6000], y[:6000]).predict_proba(X)[:, 1]
     assert log_loss(y[6000:], found[6000:]) < 1.01 * log_loss(y[6000:], chances[6000:])
     assert found[0] == pytest.approx(y[:600].mean(), abs=0.07)
+
+
+def test_a_heavy_row_is_learned_where_the_held_out_rows_stay_out(rng, monkeypatch):
+    monkeypatch.setattr(plan, "SAMPLE_ROWS", 5500)
+    X = rng.normal(size=(7000, 4)).round(1) + 5
+    chances = expit((X - 5) @ np.linspace(0.4, 1, 4))
+    X[:600], chances[:600] = -9, 0.55
+    y = rng.random(7000) < chances
+    found = Classifier(interactions=False).fit(X, y).predict_proba(X[:1])[0, 1]
+    assert found == pytest.approx(y[:600].mean(), abs=0.07)
+
+
+def test_one_held_out_row_cannot_choose_between_two_fits(rng):
+    truth = rng.normal(size=2000)
+    parts = np.array([truth + rng.normal(0, 0.2, 2000), truth, 0 * truth])[:, :, None]
+    parts[1, 0] += 20  # A mistyped input, at which the better fit runs away.
+    targets = RowTargets(SquaredError(), truth + rng.normal(0, 0.1, 2000), np.ones(2000))
+    assert fit_blend(parts, np.zeros(1), targets, 2, 1e4).weights == pytest.approx([0, 1, 0], abs=0.05)
+
+
+def test_straight_curves_do_not_learn_pure_noise():
+    for seed in range(5):
+        X, y = np.split(np.random.default_rng(seed).normal(size=(1100, 16)), [15], axis=1)
+        assert Regressor().fit(X[:100], y[:100, 0]).score(X[100:], y[100:, 0]) > -0.05
 
 
 def test_predictions_pass_the_best_label(rng):
@@ -156,14 +183,15 @@ def test_levels_beyond_the_sample_get_their_effects(rng, monkeypatch):
     assert rmse(y[:500], Regressor().fit(X[500:], y[500:]).predict(X[:500])) < 0.36
 
 
-def test_wide_dense_classes_are_level_with_logistic_regression(rng):
+@pytest.mark.parametrize(("columns", "gap"), [(300, 0.2), (1500, 0.12)])
+def test_wide_dense_classes_are_level_with_logistic_regression(rng, columns, gap):
     y = rng.integers(0, 3, 1200)
-    X = rng.normal(size=(1200, 1500)) + 0.12 * rng.normal(size=(3, 1500))[y]
+    X = rng.normal(size=(1200, columns)) + gap * rng.normal(size=(3, columns))[y]
     ours, linear = (
         log_loss(y[200:], model.fit(X[:200], y[:200]).predict_proba(X[200:]))
         for model in (Classifier(), LogisticRegression(C=1000))
     )
-    assert ours < 1.1 * linear
+    assert ours < linear
 
 
 def test_intervals_hold_by_day_though_every_night_is_exactly_0(rng):

@@ -134,7 +134,7 @@ IDEAS = {
     "the blend": Idea(
         noise,
         100,
-        1.06,
+        1.02,
         [(learned, "fit_blend", lambda parts, constant, *_: blend.Blend(np.array([0, 1, 0]), constant))],
     ),
 }

@@ -38,6 +38,7 @@ def fit_spread(fit: LearnedFit, link: TargetLink, ignored: Sequence[int] = ()) -
     errors = (rows.y - predictions) / link.slopes(predictions)
     inputs = noise_features(features, scores, variances, given_weights)
     inputs[list(ignored)] = 0
+    # No deadline, since intervals must hold after a hurried fit too. The held-out rows bound the cost.
     noise = fit_noise(lift, inputs, errors, groups, Monitor())
 
     moves = np.hstack([(shuffled.moved - shuffled.scores)[:, :, 0] for shuffled in evidence.shuffles])
@@ -58,9 +59,8 @@ def fit_spread(fit: LearnedFit, link: TargetLink, ignored: Sequence[int] = ()) -
     )
     sizes = spread.with_doubt(noise.unseen_sizes, lift, features, variances)
     weights = rows.weights
-    if (
-        fit.problem.has_groups
-    ):  # The intervals are for a new group, and a large one is no more likely than a small.
+    if fit.problem.has_groups:
+        # The intervals are for a new group, and a large one is no more likely than a small.
         weights = weights / np.bincount(groups, weights)[groups]
     # Rows that are all but sure to rest on a bound are in any interval, and must not excuse the misses of others.
     if (is_free := (link.low < rows.y) & (rows.y < link.high)).any():

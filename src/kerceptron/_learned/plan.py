@@ -16,6 +16,8 @@ SAMPLE_ROWS = 50_000
 FOLDS, CENTRES, ROWS_PER_COLUMN = 4, 700, 5
 # The lift's descent sees about this many values, and takes steps in proportion to the root of the rows.
 DESCENT_VALUES = 2_500_000
+# A batch grows with the root of the rows, since a large table can afford it, and shows fainter interactions.
+BATCH_PER_ROOT_OF_ROWS, SMALLEST_BATCH, LARGEST_BATCH = 0.75, 240, 720
 STEPS_PER_ROOT_OF_ROWS, FEWEST_STEPS, MOST_STEPS = 1.8, 60, 300
 # With more features than this, a step is so costly that fewer are taken.
 WIDE = 300
@@ -57,9 +59,7 @@ class Plan:
     @property
     def held_out_folds(self) -> int:
         """How many of the `folds` are held out, one after another."""
-        if self.rows <= SMALL_ROWS:
-            return FOLDS
-        return 2 if 2 * self.rows / FOLDS <= HELD_OUT_ROWS else 1
+        return max(1, min(FOLDS, FOLDS * HELD_OUT_ROWS // self.rows))
 
     @property
     def folds(self) -> int:
@@ -72,6 +72,12 @@ class Plan:
 
     def descent_rows(self, features: int) -> int:
         return max(HELD_OUT_ROWS, DESCENT_VALUES // features)
+
+    @property
+    def descent_batch(self) -> int:
+        return int(
+            np.clip(BATCH_PER_ROOT_OF_ROWS * np.sqrt(self.rows + self.others), SMALLEST_BATCH, LARGEST_BATCH)
+        )
 
     def descent_steps(self, width: int) -> int:
         rows = min(self.rows, self.descent_rows(width))

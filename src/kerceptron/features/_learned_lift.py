@@ -140,7 +140,7 @@ def _learn(
         raise ValueError("X has nothing to lift: each column has a different name in every row.")
     plan = Plan(len(y))
     used, strata = descent_rows(features, plan, random), y if are_classes else np.zeros(len(y), int)
-    folds = [fold[used] for fold in held_out_folds(strata, rows.groups, plan, random)]
+    folds = [fold[used] for fold in held_out_folds(strata, rows.groups, rows.weights, plan, random)]
     start = starting_lift(X.kinds, encoders, features[:, used], sample[used])
     lifts = learn_lift(start, features[:, used], sample[used], folds, plan, random, monitor)
     return lifts.average.lift, features

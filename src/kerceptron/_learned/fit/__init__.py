@@ -6,7 +6,7 @@
 2. The lift is learned once without each fold of held-out rows (`_learned.lift`).
 3. Without each fold, the additive terms and the kernel on some centres are fitted together, and the better link
    is kept. On many rows, cells of neighbours then fit what is left (`stages`).
-4. The held-out rows weigh the three fits: additive, joint and cells. One that gains nothing is dropped (`blend`).
+4. The held-out rows weigh the three fits: additive, joint and cells. One that changes little is dropped (`blend`).
 5. The fits are carried to all the rows, and added up with those weights (`assembly`).
 
 All this runs on a sample of bounded size, and the fits then take in the rows beyond it. `plan` has the sizes.
@@ -32,6 +32,7 @@ from kerceptron._learned.fit.problem import Problem
 from kerceptron._learned.fit.stages import Stages
 from kerceptron._learned.lift import straight
 from kerceptron._learned.lift.learning import LiftFit, held_out_folds, learn_lift
+from kerceptron._learned.losses import Quantile
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._runtime.monitor import Monitor
 from kerceptron._runtime.threads import for_each, serial_blas
@@ -49,7 +50,7 @@ class Evidence:
     Attributes
     ----------
     folds : the numbers of the sample's rows in each fold.
-    scores, variances : the sums of the terms for those rows, in that order, and a regressor's posterior variances.
+    scores, variances : the sums of the terms for those rows, in that order, and the posterior variances, if any.
     shuffles : what shuffling each column does in each fold.
     """
 
@@ -92,7 +93,9 @@ class _Trials:
 
 def fit_model(problem: Problem, random: np.random.Generator, monitor: Monitor) -> ModelFit:
     with serial_blas():
-        folds = held_out_folds(problem.fold_strata, problem.groups, problem.plan, random)
+        folds = held_out_folds(
+            problem.fold_strata, problem.groups, problem.rows.weights, problem.plan, random
+        )
         # With one fold, the first fits leave it out, and later take it in. With several, the first fits see all
         # the rows, and lend their variances to the fits without each fold.
         unseen = folds[0] & (len(folds) == 1)
@@ -140,13 +143,12 @@ def _fit_without_folds(
         trials = _under_better_link(trials, *rival, folds, random, monitor.share(0, 2))
     problem, generators = trials.first.sampled.problem, random.spawn(len(folds))
 
-    def complete(turn: int) -> None:
+    def completed(turn: int) -> Stages:
         fold, trial = folds[turn], trials.by_fold[turn]
         others = problem.others and problem.others.without(problem.rows.X[fold], problem.groups[fold])
-        trials.by_fold[turn] = trial.completed(others, problem.plan.has_cells, generators[turn], monitor)
+        return trial.completed(others, problem.plan.has_cells, generators[turn], monitor)
 
-    for_each(complete, range(len(folds)), 1 if problem.others else None)
-    return trials
+    return replace(trials, by_fold=for_each(completed, range(len(folds)), 1 if problem.others else None))
 
 
 def _under_better_link(
@@ -162,7 +164,7 @@ def _under_better_link(
     rows, predictions = sampled.problem.rows[held], usual.predictions(folds)
     to_beat, additive = (
         np.hypot.reduce(np.sqrt(rows.weights) * (values[:, 0] - rows.y))
-        for values in (predictions, left_out_predictions(sampled, alone, folds[0] & (len(folds) == 1), held))
+        for values in (predictions, left_out_predictions(sampled, alone, held))
     )
     if additive > HOPELESS * to_beat or monitor.out_of_time():
         return usual
@@ -180,21 +182,18 @@ def _joint_trials(
     random: np.random.Generator,
     monitor: Monitor,
 ) -> _Trials:
-    first = Stages(sampled, sampled.targets.without(folds[0] & (len(folds) == 1)), alone)
+    first = Stages(sampled, sampled.first_targets, alone)
     if lifts:
         first = first.with_kernel(lifts.average, None, random, monitor.share(0, 2))
-    generators, trials = random.spawn(len(folds)), [first] * len(folds)
+    generators = random.spawn(len(folds))
+    priors = None if sampled.problem.plan.relearns_priors else first.fullest.priors
 
-    def fit(turn: int) -> None:
+    def without(turn: int) -> Stages:
         targets = first.targets.without(folds[turn])
-        trials[turn] = Stages(sampled, targets, fit_afresh(sampled, alone, targets, monitor))
-        if lifts:
-            priors = None if sampled.problem.plan.relearns_priors else first.fullest.priors
-            trials[turn] = trials[turn].with_kernel(lifts.folds[turn], priors, generators[turn], monitor)
+        trial = Stages(sampled, targets, fit_afresh(sampled, alone, targets, monitor))
+        return trial.with_kernel(lifts.folds[turn], priors, generators[turn], monitor) if lifts else trial
 
-    if len(folds) > 1:
-        for_each(fit, range(len(folds)))
-    return _Trials(lifts, first, trials)
+    return _Trials(lifts, first, for_each(without, range(len(folds))) if len(folds) > 1 else [first])
 
 
 def _weigh_fits(tried: _Trials, masks: list[np.ndarray], random: np.random.Generator) -> Evidence:
@@ -202,28 +201,28 @@ def _weigh_fits(tried: _Trials, masks: list[np.ndarray], random: np.random.Gener
     folds = [np.flatnonzero(mask) for mask in masks]
     problem, targets = sampled.problem, sampled.targets
     parts = np.concatenate([trial.parts(fold) for trial, fold in zip(trials, folds, strict=True)], axis=1)
-    firmness = min((trial.firmness() for trial in trials), key=len)
+    count, firmness = min(trial.count for trial in trials), min(trial.firmness() for trial in trials)
     held_targets = targets[np.concatenate(folds)]
-    blend = fit_blend(parts, sampled.constant, held_targets, firmness)
+    blend = fit_blend(parts, sampled.constant, held_targets, count, firmness)
     is_exact = lifts and _may_be_straight(problem) and lifts.average.noise < EXACT_NOISE
     if is_exact and straight.suits(trials[0].lift) and targets.likelihood.is_quadratic:
         blend = Blend(np.array([0.0, 1.0, 0.0]), sampled.constant)
 
-    generators, shuffles, variances = random.spawn(len(folds)), {}, [np.empty(0)] * len(folds)
+    generators = random.spawn(len(folds))
 
-    def study(turn: int) -> None:
-        trial, fold = trials[turn].needed_by(blend), folds[turn]
+    def study(turn: int) -> tuple[Shuffled, np.ndarray]:
+        trial, X = trials[turn].needed_by(blend), problem.rows.X[folds[turn]]
         function = blended_function(trial, blend)[0]
-        shuffles[turn] = shuffle_columns(function, problem.rows.X[fold], targets[fold], len(folds))
-        if targets.likelihood.has_dispersion:
-            function = replace(function, posterior=blended_posterior(trial, blend, generators[turn]))
-            variances[turn] = function.rough_variances(function.encoded(problem.rows.X[fold]))
+        shuffled = shuffle_columns(function, X, targets[folds[turn]], len(folds))
+        if not targets.likelihood.has_dispersion or isinstance(targets.likelihood, Quantile):
+            return shuffled, np.empty(0)
+        function = replace(function, posterior=blended_posterior(trial, blend, generators[turn]))
+        return shuffled, function.rough_variances(function.encoded(X))
 
-    for_each(study, range(len(folds)))
-    in_order = [shuffles[turn] for turn in range(len(folds))]
+    shuffles, variances = zip(*for_each(study, range(len(folds))), strict=True)
     scores = blend.scores(parts)
     is_of_use = beats_constant(scores, sampled.constant, held_targets)
-    return Evidence(blend, folds, scores, np.concatenate(variances), in_order, is_of_use)
+    return Evidence(blend, folds, scores, np.concatenate(variances), list(shuffles), is_of_use)
 
 
 def _fit_all_rows(tried: _Trials, blend: Blend, random: np.random.Generator, monitor: Monitor) -> Stages:

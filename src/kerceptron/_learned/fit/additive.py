@@ -165,10 +165,12 @@ class Additive:
         matrix = np.ones((features.shape[1], 1 + len(self._numbers)), dtype, order="F")
         for place, basis in enumerate(self._numbers, 1):
             matrix[:, place] = basis.line(features[basis.feature])
+        blocks = np.arange(matrix.shape[1])
         if self._axes is not None:
             matrix = np.hstack([matrix[:, :1], matrix[:, 1:] @ self._axes])
-        kinds = ["intercept"] + ["line"] * (matrix.shape[1] - 1)
-        return Part(np.ascontiguousarray(matrix), None, np.arange(len(kinds)), kinds)
+            # An axis is no column that may or may not matter, so the axes share one variance.
+            blocks = np.minimum(blocks[: matrix.shape[1]], 1)
+        return Part(np.ascontiguousarray(matrix), None, blocks, ["intercept"] + ["line"] * blocks[-1])
 
     def terms(self, coefficients: np.ndarray) -> tuple[np.ndarray, CurveTerm, list[WordTerm]]:
         """Return the intercept and the terms for these coefficients of the design."""

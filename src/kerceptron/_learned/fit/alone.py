@@ -33,6 +33,7 @@ class Sampled:
     start, descended, sample : the lift before it is learned, the numbers of the rows that it will be learned on,
         and their targets.
     constant : the scores that ignore the inputs.
+    unseen : a mask of the rows that the first fits leave out.
     """
 
     problem: Problem
@@ -42,36 +43,41 @@ class Sampled:
     sample: Sample
     additive: Additive
     constant: np.ndarray
+    unseen: np.ndarray
 
     @property
     def targets(self) -> RowTargets:
         return self.problem.objective.targets(self.problem.rows.y, self.problem.rows.weights)
 
+    @property
+    def first_targets(self) -> RowTargets:
+        return self.targets.without(self.unseen)
+
 
 def fit_alone(
-    problem: Problem, held_out: np.ndarray, random: np.random.Generator, monitor: Monitor
+    problem: Problem, unseen: np.ndarray, random: np.random.Generator, monitor: Monitor
 ) -> list[tuple[Sampled, Fit]]:
-    """Return the additive fit to the rows that are not `held_out`, and the rival's if that predicts clearly better."""
+    """Return the additive fit to the rows that are not `unseen`, and the rival's if that predicts clearly better."""
     features = encode_columns(problem.encoders, problem.rows.X)
     descended = descent_rows(features, problem.plan, random)
-    fit_under = partial(_fit_under, problem, features, descended, held_out, monitor)
+    fit_under = partial(_fit_under, problem, features, descended, unseen, monitor)
     if isinstance(quantile := problem.objective.likelihood, Quantile):
         # The squared error gives a first size of the noise, and the quantile's own errors a better one.
         fit = fit_under(replace(problem.objective, likelihood=SquaredError()))
         for is_last in (False, True):
-            fit = _on_each_rows_scale(*fit, quantile, problem.rows.weights, held_out, is_last, monitor)
+            fit = _on_each_rows_scale(*fit, quantile, problem.rows.weights, is_last, monitor)
         return [fit]
     fits = [fit_under(problem.objective)]
     if problem.rival is None or monitor.out_of_time():
         return fits
     fits.append(fit_under(problem.rival))
-    rows = np.sort(random.permutation(len(held_out))[: 2 * HELD_OUT_ROWS])
-    predictions = [left_out_predictions(*fit, held_out, rows) for fit in fits]
+    rows = np.sort(random.permutation(len(unseen))[: 2 * HELD_OUT_ROWS])
+    predictions = [left_out_predictions(*fit, rows) for fit in fits]
     return fits if is_clearly_better(problem.rows[rows], *predictions) else fits[:1]
 
 
-def left_out_predictions(sampled: Sampled, alone: Fit, held_out: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return sampled.problem.objective.link(alone.scores_left_out(sampled.targets.without(held_out), rows))
+def left_out_predictions(sampled: Sampled, alone: Fit, rows: np.ndarray) -> np.ndarray:
+    return sampled.problem.objective.link(alone.scores_left_out(sampled.first_targets, rows))
 
 
 def fit_afresh(sampled: Sampled, alone: Fit, targets: RowTargets, monitor: Monitor) -> Fit:
@@ -81,9 +87,8 @@ def fit_afresh(sampled: Sampled, alone: Fit, targets: RowTargets, monitor: Monit
     else:
         scores = np.tile(sampled.constant, (len(alone.scores), 1))
         start = replace(alone, coefficients=0 * alone.coefficients, scores=scores)
-    if isinstance(
-        targets.likelihood, Quantile
-    ):  # Far from its corner, the loss has no curvature to steer by.
+    if isinstance(targets.likelihood, Quantile):
+        # Far from its corner, the loss has no curvature to steer by.
         squared = RowTargets(SquaredError(), targets.y, targets.weights**2)
         start = replace(fit_coefficients(start, squared, ADDITIVE_ROUNDS, monitor), priors=start.priors)
     return fit_coefficients(start, targets, ADDITIVE_ROUNDS * relearns, monitor)
@@ -105,7 +110,7 @@ def _fit_under(
     problem: Problem,
     features: np.ndarray,
     descended: np.ndarray,
-    held_out: np.ndarray,
+    unseen: np.ndarray,
     monitor: Monitor,
     objective: Objective,
 ) -> tuple[Sampled, Fit]:
@@ -127,9 +132,9 @@ def _fit_under(
     constant = likelihood.constant(targets.y, rows.weights)
     groups = np.unique(problem.groups, return_inverse=True)[1] if problem.has_groups else None
     additive = additive_part(rows.X, features, start, directions, groups, len(constant), objective.reach)
-    targets = targets.without(held_out)
+    targets = targets.without(unseen)
     alone = fit_coefficients(first_fit(additive.design, targets, constant), targets, ADDITIVE_ROUNDS, monitor)
-    return Sampled(problem, features, start, descended, sample, additive, constant), alone
+    return Sampled(problem, features, start, descended, sample, additive, constant, unseen), alone
 
 
 def _on_each_rows_scale(
@@ -137,7 +142,6 @@ def _on_each_rows_scale(
     alone: Fit,
     quantile: Quantile,
     weights: np.ndarray,
-    held_out: np.ndarray,
     is_last: bool,
     monitor: Monitor,
 ) -> tuple[Sampled, Fit]:
@@ -166,7 +170,7 @@ def _on_each_rows_scale(
         replace(sampled, problem=problem, constant=constant),
         replace(alone, coefficients=coefficients),
     )
-    return sampled, fit_coefficients(alone, sampled.targets.without(held_out), ADDITIVE_ROUNDS // 2, monitor)
+    return sampled, fit_coefficients(alone, sampled.first_targets, ADDITIVE_ROUNDS // 2, monitor)
 
 
 def _reweighted(lift: CurveLift, noise: CurveTerm, factor: float, rows: Rows) -> Rows:

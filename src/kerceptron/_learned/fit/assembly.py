@@ -72,9 +72,12 @@ def blended_posterior(stages: Stages, blend: Blend, random: np.random.Generator)
         if share == 0:
             return np.zeros((len(fit.coefficients), POSTERIOR_DRAWS))
         hessian = fit.hessian(stages.targets)
-        return np.asarray(np.sqrt(share * fit.priors.dispersion) * hessian.draws(POSTERIOR_DRAWS, random))
+        return np.asarray(
+            growth * np.sqrt(share * fit.priors.dispersion) * hessian.draws(POSTERIOR_DRAWS, random)
+        )
 
     joint, total = stages.joint, blend.weights[:2].sum()
+    growth = max(1.0, total)  # A timid fit is scaled up, and its errors with it.
     share = (blend.weights[1] / total if total else 1.0) if joint else 0.0
     additive, dual = draws(stages.alone, 1 - share), np.empty((POSTERIOR_DRAWS, 0))
     variance, ridge = 0.0, 1.0
@@ -82,7 +85,7 @@ def blended_posterior(stages: Stages, blend: Blend, random: np.random.Generator)
         model = stages.model(joint.fit, draws(joint.fit, share))
         order = np.argsort(stages.sampled.problem.rows.numbers[joint.centres.rows])
         additive, dual = additive + model.additive, np.ascontiguousarray(model.dual[order].T)
-        variance = share * joint.fit.priors.dispersion / joint.fit.kernel_ridge
+        variance = growth**2 * share * joint.fit.priors.dispersion / joint.fit.kernel_ridge
         ridge = max(stages.cell_ridge(joint) / max(stages.mean_curvature(joint.fit), LEAST_CURVATURE), 1e-6)
     intercept, curves, _ = stages.sampled.additive.terms(additive)
     # A new level is one more draw from those that the known ones came from.

@@ -1,6 +1,5 @@
 """How much of each of the three fits (additive, joint and cells) the model keeps, as held-out rows judge it."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +8,15 @@ from scipy.optimize import minimize
 from kerceptron._learned.fit.evidence import dispersion_at
 from kerceptron._learned.fit.newton import RowTargets
 
-# The prior means of the weights, as the model has the first fit, the first two, or all three.
-USUAL = [(1.0,), (0.3, 0.7), (0.3, 0.7, 1.0)]
-LEAST_FIRMNESS, WEIGHT_PRIOR, OFFSET_PRIOR = 0.5, 6.0, 25.0
-# In nats: what the kernel, and then the cells, must gain on held-out rows to be worth the rows that they keep.
-COST_OF_FIT = 2.0
+# The prior means of the scale, of the joint fit's share against the additive one's, and of the cells' weight.
+USUAL = np.array([1.0, 0.75, 1.0])
+LEAST_FIRMNESS, WEIGHT_PRIOR, OFFSET_PRIOR = 1.0, 6.0, 25.0
+# The kernel, or the cells, are dropped where that is expected to add less than this share to the loss.
+NEGLIGIBLE = 0.005
+# In nats: what a model must gain over a constant to be of any use.
+LEAST_GAIN = 2.0
 # This many of the most influential rows cannot, each, say more than all the other rows do together.
-_BOUNDED_ROWS = 3
+_BOUNDED_ROWS = 5
 
 
 class Blend(NamedTuple):
@@ -37,47 +38,44 @@ class Blend(NamedTuple):
 
 
 def fit_blend(
-    parts: np.ndarray, constant: np.ndarray, targets: RowTargets, firmness: Sequence[float]
+    parts: np.ndarray, constant: np.ndarray, targets: RowTargets, count: int, firmness: float
 ) -> Blend:
-    """Return the blend for held-out `parts`, of shape (3, n_samples, n_outputs), which add to `constant`.
+    """Return the blend of the first `count` held-out `parts`, of shape (3, n_samples, n_outputs).
 
-    `firmness` has an entry for each fit that there is: the precision with which the training rows fixed its scale.
+    They add to `constant`. `firmness` is the precision with which the training rows fixed their scale.
     """
-    usuals = [np.array(usual) for usual in USUAL[: len(firmness)]]
-    given, targets = targets, _with_bounded_influence(parts[: len(firmness)], constant, targets, usuals[-1])
+    targets = _with_bounded_influence(parts, constant, targets)
     dispersion = min(
         dispersion_at(targets, constant + scores, 0) for scores in (parts[0], parts[1] + parts[2])
     )
-    blends, losses = zip(
-        *(
-            _best_weights(parts, constant, targets, dispersion, usual, precision)
-            for usual, precision in zip(usuals, firmness, strict=True)
-        ),
-        strict=True,
-    )
-    # A few rows cannot set the weights, but what the kernel gains on them is reason enough to keep it.
-    unbounded = [given.weights @ given.derivatives(blend.scores(parts)).loss / dispersion for blend in blends]
-    costs = COST_OF_FIT * np.arange(len(blends))
-    return blends[int(max(np.argmin(losses + costs), np.argmin(unbounded + costs)))]
+    usuals = USUAL * np.tri(count, len(USUAL))
+    blends = [_best_weights(parts, constant, targets, dispersion, usual, firmness) for usual in usuals]
+    # Dropping a fit for want of evidence would make the model jump from one seed to the next. Dropping one that
+    # hardly changes the scores cannot.
+    fullest = blends[-1].scores(parts)
+    now = targets.derivatives(fullest)
+    costs = (targets.likelihood.bend(now.hessian, blend.scores(parts) - fullest) / 2 for blend in blends)
+    allowed = NEGLIGIBLE * abs(targets.weights @ now.loss)
+    return next(blend for blend, cost in zip(blends, costs, strict=True) if targets.weights @ cost <= allowed)
 
 
 def beats_constant(scores: np.ndarray, constant: np.ndarray, targets: RowTargets) -> bool:
     """Return whether held-out `scores` gain more than chance would over the constant."""
     gains = targets.derivatives(np.tile(constant, (len(scores), 1))).loss - targets.derivatives(scores).loss
-    return bool(targets.weights @ gains > COST_OF_FIT * dispersion_at(targets, scores, 0))
+    return bool(targets.weights @ gains > LEAST_GAIN * dispersion_at(targets, scores, 0))
 
 
-def _with_bounded_influence(
-    parts: np.ndarray, constant: np.ndarray, targets: RowTargets, usual: np.ndarray
-) -> RowTargets:
-    """Return the targets with less weight on any row that would settle the blend by itself."""
-    gradient = targets.derivatives(Blend(usual, constant).scores(parts)).gradient
-    influence = targets.weights * np.linalg.norm(np.einsum("pro,ro->pr", parts, gradient), axis=0)
-    if not (bound := np.linalg.norm(np.sort(influence)[:-_BOUNDED_ROWS])):
-        return targets
+def _with_bounded_influence(parts: np.ndarray, constant: np.ndarray, targets: RowTargets) -> RowTargets:
+    """Return the targets with less weight on any row that would settle by itself whether a fit beats the one before."""
+    fits = [0 * parts[0], parts[0], parts[1], parts[1] + parts[2]]
+    gains = targets.weights * np.abs(
+        np.diff([targets.derivatives(constant + fit).loss for fit in fits], axis=0)
+    )
+    bounds = np.linalg.norm(np.sort(gains)[:, :-_BOUNDED_ROWS], axis=1, keepdims=True)
+    excess = np.divide(gains, bounds, out=np.ones_like(gains), where=(gains > bounds) & (bounds > 0))
+    # A wrong class is no outlier. Where mistakes are few, they are all the evidence that there is.
     least = np.minimum(targets.weights, np.median(targets.weights) * (not targets.likelihood.has_dispersion))
-    weights = np.maximum(targets.weights * bound / np.maximum(influence, bound), least)
-    return RowTargets(targets.likelihood, targets.y, weights)
+    return RowTargets(targets.likelihood, targets.y, np.maximum(targets.weights / excess.max(axis=0), least))
 
 
 def _best_weights(
@@ -87,27 +85,35 @@ def _best_weights(
     dispersion: float,
     usual: np.ndarray,
     firmness: float,
-) -> tuple[Blend, float]:
-    """Return the best blend of the first `len(usual)` parts, with no negative weight, and its loss in nats."""
-    weights, used = targets.weights / dispersion, parts[: len(usual)]
-    offsets = len(constant) * targets.likelihood.calibrates_intercept
+) -> Blend:
+    """Return the best blend. A fit whose `usual` weight is 0 takes no part."""
+    weights, offsets = targets.weights / dispersion, len(constant) * targets.likelihood.calibrates_intercept
+    start = np.append(usual, np.zeros(offsets))
+    prior = np.repeat([firmness + LEAST_FIRMNESS, WEIGHT_PRIOR, OFFSET_PRIOR], [1, 2, offsets])
 
     def blend(parameters: np.ndarray) -> Blend:
-        return Blend(parameters[: len(used)], constant + (parameters[len(used) :] if offsets else 0))
-
-    start = np.append(usual, np.zeros(offsets))
-    prior = np.diag(np.repeat([0, WEIGHT_PRIOR, OFFSET_PRIOR], [1, len(used) - 1, offsets]))
-    # The additive and the joint fit are two estimates of one function, so their weights should add up to 1.
-    rivals = slice(min(2, len(used)))
-    prior[rivals, rivals] += firmness + LEAST_FIRMNESS
+        return Blend(_weights(*parameters[:3]), constant + (parameters[3:] if offsets else 0))
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        now, away = targets.derivatives(blend(parameters).scores(used)), parameters - start
+        (scale, share, cells), now = parameters[:3], targets.derivatives(blend(parameters).scores(parts))
         pulls = weights[:, None] * now.gradient
-        gradient = np.append(np.tensordot(used, pulls, 2), pulls.sum(axis=0)[:offsets])
-        return weights @ now.loss + away @ prior @ away / 2, gradient + prior @ away
+        slopes = [_weights(1, share, cells), [-scale, scale, 0], [0, 0, scale]] @ np.tensordot(
+            parts, pulls, 2
+        )
+        # Where the classes separate, a fit can be timid by a large factor. So growth counts by its logarithm.
+        away, growth = parameters - start, max(scale, 1)
+        away[0] = min(scale, 1) - 1 + np.log(growth)
+        of_prior = prior * away
+        of_prior[0] /= growth
+        return weights @ now.loss + prior @ away**2 / 2, np.append(
+            slopes, pulls.sum(axis=0)[:offsets]
+        ) + of_prior
 
-    bounds = [(0, None)] * len(used) + [(None, None)] * offsets
+    bounds = [(0, None), (0, 1 if usual[1] else 0), (0, None if usual[2] else 0), *[(None, None)] * offsets]
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9)
-    found = blend(best.x)
-    return found._replace(weights=np.pad(found.weights, (0, len(parts) - len(used)))), best.fun
+    return blend(best.x)
+
+
+def _weights(scale: float, share: float, cells: float) -> np.ndarray:
+    """The additive and the joint fit are two estimates of one function, so they share the scale."""
+    return scale * np.array([1 - share, share, cells])

@@ -19,7 +19,7 @@ from kerceptron.kernels import _validated as validated
 from kerceptron.kernels._split import LaplacianTimesRBF
 
 # A cell has about CORE_ROWS of its own. Rows for which it is among the nearest few fill it up to CELL_ROWS.
-CORE_ROWS, CELL_ROWS, NEAREST = 400, 1000, 4
+CORE_ROWS, CELL_ROWS, NEAREST = 320, 800, 4
 # Only rows that the kernel can hardly tell apart crowd into a cell of more than this. It is fitted to so many.
 MOST_CELL_ROWS = 3000
 PROTOTYPE_ROUNDS, PROTOTYPE_ROWS = 2, 40

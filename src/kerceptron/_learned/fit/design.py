@@ -62,17 +62,11 @@ class Part:
     def gradient(self, of_scores: np.ndarray) -> np.ndarray:
         of_scores = of_scores.astype(self.matrix.dtype, copy=False)
         transposes, back = self._transposes
-        sums = np.empty((len(transposes), self.matrix.shape[1], of_scores.shape[1]))
+        pairs = [(chunk, of_scores[rows]) for chunk, (rows, _) in zip(transposes, self._chunks, strict=True)]
+        total = np.sum(for_each(lambda pair: pair[0] @ pair[1], pairs), axis=0, dtype=float)
+        return np.asarray(total if back is None else back @ total.astype(back.dtype), float)
 
-        def add(turn: int) -> None:
-            sums[turn] = transposes[turn] @ of_scores[self._chunks[turn][0]]
-
-        for_each(add, range(len(sums)))
-        return np.asarray(
-            sums.sum(axis=0) if back is None else back @ sums.sum(axis=0).astype(back.dtype), float
-        )
-
-    def dense_rows(self, rows: np.ndarray, dtype: Any) -> np.ndarray:
+    def dense_rows(self, rows: np.ndarray, dtype: np.dtype) -> np.ndarray:
         values = self.matrix[rows]
         if self.transform is None:
             return np.asarray(values, dtype)
@@ -133,7 +127,13 @@ class Design:
         lines = self.narrow[0].matrix[:: 1 + len(self.narrow[0].matrix) // _CORRELATION_ROWS, 1:]
         lines = lines - lines.mean(axis=0)
         lines /= np.linalg.norm(lines, axis=0) + 1e-30
-        return np.asarray(np.maximum(((lines.T @ lines) ** 2).sum(axis=0) - lines.shape[1] / len(lines), 1))
+        return np.asarray(np.maximum(((lines.T @ lines) ** 2).sum(axis=0) - lines.shape[1] / len(lines), 1))[
+            : np.sum(self.kinds == "line")
+        ]
+
+    def dense_rows(self, rows: np.ndarray, dtype: np.dtype) -> np.ndarray:
+        """Return these rows of the narrow parts."""
+        return np.hstack([part.dense_rows(rows, dtype) for part in self.narrow if len(part.blocks)])
 
     def scores(self, u: np.ndarray) -> np.ndarray:
         scores = np.zeros((self.wide.matrix.shape[0], u.shape[1]))

@@ -15,7 +15,7 @@ from kerceptron._runtime.monitor import Monitor
 
 # A block's variance is drawn toward its kind's, as if by so many more well-determined coefficients.
 # A line with many near copies, as in a spectrum, cannot be judged alone, so each copy adds to that.
-PULL, COPY_PULL = 1.5, 0.25
+PULL, COPY_PULL = 3.0, 0.25
 # The updates stop once they gain about this much log evidence.
 SMALL_GAIN = 0.5
 # Shares of the loss: the gain at which steps stop while variances are learned, and in the end.
@@ -126,7 +126,7 @@ def first_fit(design: Design, targets: RowTargets, constant: np.ndarray) -> Fit:
         np.where(design.kinds == "spike", 0.05, 1.0) * noise / max(1, np.sum(design.kinds != "line") - 1)
     )
     variances[np.isin(design.kinds, ("word", "letters"))] = noise  # A text's n-grams share a length of 1.
-    variances[design.kinds == "line"] = noise / min(line_ridge, len(design.kinds))
+    variances[design.kinds == "line"] = noise / min(line_ridge, max(lines.shape[1], len(design.kinds)))
     variances[design.kinds == "intercept"] = INTERCEPT_VARIANCE
     coefficients = np.zeros((len(design.blocks), len(constant)))
     return Fit(design, Priors(variances, variances, dispersion), coefficients, scores)

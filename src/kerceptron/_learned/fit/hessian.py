@@ -4,6 +4,8 @@ All outputs share one curvature for each row. The narrow parts get a Cholesky fa
 """
 
 from copy import copy
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
@@ -42,17 +44,13 @@ class DesignGram:
         size = design.spans[-1].start
         rows, weights = _sample(curvatures, max(LEAST_ROWS, ROWS_PER_COEFFICIENT * size))
         chunks = max(1, -(-len(rows) // _CHUNK_ROWS))
-        squares = np.empty((chunks, size, size), dtype)
 
-        def square(turn: int) -> None:
-            values = np.hstack(
-                [part.dense_rows(rows[turn::chunks], dtype) for part in design.narrow if len(part.blocks)]
-            )
+        def square(turn: int) -> np.ndarray:
+            values = design.dense_rows(rows[turn::chunks], dtype)
             values *= np.sqrt(weights[turn::chunks, None]).astype(dtype)
-            np.matmul(values.T, values, out=squares[turn])
+            return np.asarray(values.T @ values)
 
-        for_each(square, range(chunks))
-        self.matrix = squares.sum(axis=0)
+        self.matrix = reduce(iadd, for_each(square, range(chunks)))
         self.diagonal = design.wide.matrix.power(2).T @ curvatures
 
     def scaled(self, ratio: float) -> "DesignGram":
@@ -103,10 +101,7 @@ class Hessian:
     def score_variances(self, rows: np.ndarray) -> np.ndarray:
         """Return `x @ inverse @ x` for these rows x of the design."""
         design, inverse = self.gram.design, self._inverse_factor()
-        values = np.hstack(
-            [part.dense_rows(rows, inverse.dtype) for part in design.narrow if len(part.blocks)]
-        )
-        whitened = values @ (self._scales.astype(inverse.dtype) * inverse)
+        whitened = design.dense_rows(rows, inverse.dtype) @ (self._scales.astype(inverse.dtype) * inverse)
         of_wide = design.wide.matrix[rows].power(2) @ (1 / self._wide[:, 0])
         return np.asarray(np.einsum("ij,ij->i", whitened, whitened) + of_wide)
 

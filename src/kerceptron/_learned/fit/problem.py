@@ -112,9 +112,7 @@ class RowsInMemory:
         return replace(self, parts=[part for part, _ in kept], groups=[left for _, left in kept])
 
     def mapped(self, convert: Callable[[Any], Any]) -> Self:
-        parts: list[Any] = [None] * len(self.parts)
-        for_each(lambda place: parts.__setitem__(place, convert(self.parts[place])), range(len(parts)))
-        return replace(self, parts=parts)
+        return replace(self, parts=for_each(convert, self.parts))
 
     def total(self, function: Callable[[Any], np.ndarray]) -> np.ndarray:
         return np.asarray(sum(self.mapped(function).parts))

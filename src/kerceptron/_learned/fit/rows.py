@@ -55,16 +55,17 @@ def distinct_rows(
     places[order] = is_first.cumsum() - 1
     kept = order[is_first]
     totals = np.bincount(places, None if weights is None else weights / weights.max())
+    counts, bounded = np.bincount(places), _bounded(totals, inputs[kept])
 
     has_outcomes = y.dtype.kind != "f" or len(np.unique(y)) <= _FEW_VALUES
     are_observations = len(kept) == 1 or (
-        _are_observations(X[kept], inputs[kept], totals)
-        and (has_outcomes or not _are_copies(inputs[kept], y[kept], np.bincount(places)))
+        _are_observations(X[kept], inputs[kept], bounded)
+        and (has_outcomes or not _are_copies(inputs[kept], y[kept], counts))
     )
     if not (are_observations and has_outcomes):
-        totals = _bounded(totals, inputs[kept])
+        totals = bounded
     if are_observations:
-        counts, masses = np.bincount(places), totals * len(X) / totals.sum()
+        masses = totals * len(X) / totals.sum()
         if weights is not None and has_outcomes and _is_frequency_table(inputs, y, counts):
             counts = masses = masses * np.clip(weights.mean(), 1, 1 / _LIGHTEST)
         parts = np.clip(np.rint(counts), 1 + (len(kept) == 1), MOST_PARTS).astype(int)
@@ -137,7 +138,6 @@ def _are_copies(inputs: np.ndarray, y: np.ndarray, repeats: np.ndarray) -> bool:
 def _are_observations(X: Columns, inputs: np.ndarray, weights: np.ndarray) -> bool:
     """Return whether equal inputs are to be expected: most have several targets, or they fill a small grid."""
     targets = np.bincount(inputs)
-    weights = _bounded(weights, inputs)
     if weights[targets[inputs] > 1].sum() > weights.sum() / 2:
         return True
     combinations = 1

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from kerceptron._learned.fit.alone import Sampled
+from kerceptron._learned.fit.alone import ADDITIVE_ROUNDS, Sampled
 from kerceptron._learned.fit.blend import Blend
 from kerceptron._learned.fit.centres import Centres, choose_centres
 from kerceptron._learned.fit.evidence import LEAST_CURVATURE, Fit, Priors, fit_coefficients, fit_priors
@@ -83,7 +83,9 @@ class Stages:
     def refitted(self, targets: RowTargets, monitor: Monitor) -> "Stages":
         """Return the additive and joint fits to rows under other weights."""
         joint = self.joint and replace(self.joint, fit=fit_coefficients(self.joint.fit, targets, 0, monitor))
-        return Stages(self.sampled, targets, fit_coefficients(self.alone, targets, 0, monitor), joint)
+        # A row that was held out may need a curve which the others had let vanish.
+        alone = fit_coefficients(self.alone, targets, ADDITIVE_ROUNDS, monitor)
+        return Stages(self.sampled, targets, alone, joint)
 
     def completed(
         self, others: OtherRows | None, with_cells: bool, random: np.random.Generator, monitor: Monitor
@@ -131,10 +133,14 @@ class Stages:
             local = joint.cells.scores(self.lift.kernel, joint.in_cells.lifted, joint.lifted[rows])
         return np.concatenate([parts, local[None]])
 
-    def firmness(self) -> list[float]:
-        """Return the precision of the scale of each fit that there is. Cells leave the joint fit's as it is."""
-        count = 1 + (self.joint is not None) + bool(self.joint and self.joint.cells)
-        return [fit.scale_precision(self.targets) for fit in (self.alone, self.fullest, self.fullest)[:count]]
+    @property
+    def count(self) -> int:
+        """How many of the three fits there are."""
+        return 1 + (self.joint is not None) + bool(self.joint and self.joint.cells)
+
+    def firmness(self) -> float:
+        """Return the precision with which the rows fix the scale of the fits. One that overfits may overstate it."""
+        return min(fit.scale_precision(self.targets) for fit in (self.alone, self.fullest))
 
 
 def _sharpened(joint: Fit, from_descent: float) -> Priors:

@@ -10,7 +10,7 @@ from kerceptron._learned.model.lift import mixed
 from kerceptron.kernels._split import LaplacianTimesRBF
 
 # The precision of the Gaussian prior that holds each kind of parameter near its start.
-SCALE_PRIOR, COLUMN_PRIOR, PIECE_PRIOR, MIXING_PRIOR = 0.1, 2.0, 6.0, 100.0
+SCALE_PRIOR, PIECE_PRIOR, MIXING_PRIOR = 2.0, 6.0, 100.0
 # Wider tables do not mix, since that costs the square of the width.
 FREELY_MIXED, MOST_MIXED = 20, 128
 # Against the other parameters. A column may have to stretch a hundredfold, as a date does to tell days apart.
@@ -67,7 +67,7 @@ class Curves:
         # Each coordinate sums the errors of a whole column of the mixing, so a wide one must move less.
         crowding = max(1, self.width / FREELY_MIXED)
         self.priors = np.repeat(
-            [SCALE_PRIOR, SCALE_PRIOR, COLUMN_PRIOR, PIECE_PRIOR, MIXING_PRIOR * crowding], sizes
+            [SCALE_PRIOR, SCALE_PRIOR, SCALE_PRIOR, PIECE_PRIOR, MIXING_PRIOR * crowding], sizes
         )
         self.rates = np.repeat([1, 1, COLUMN_RATE, 1, MIXING_RATE / crowding], sizes)
 

@@ -10,7 +10,7 @@ from kerceptron._learned.lift.loops import neighbourly_order
 from kerceptron._learned.lift.sample import Sample
 from kerceptron._runtime.monitor import Monitor
 
-BATCH, CELL = 240, 20
+CELLS_IN_BATCH = 12
 RATE = 0.1
 
 
@@ -19,6 +19,7 @@ def descend(
     positions: np.ndarray,
     sample: Sample,
     steps: int,
+    batch: int,
     random: np.random.Generator,
     monitor: Monitor,
 ) -> tuple[np.ndarray, int]:
@@ -29,7 +30,9 @@ def descend(
     vector, mean, square = np.zeros((3, len(curves.priors)))
     evidence = len(sample) / 2
     usual_loss = 0.0
-    for step, rows in zip(range(1, steps + 1), _batches(curves, vector, positions, random), strict=False):
+    for step, rows in zip(
+        range(1, steps + 1), _batches(curves, vector, positions, batch, random), strict=False
+    ):
         if monitor.out_of_time():
             return vector, step - 1
         loss, gradient = loss_and_gradient(curves, vector, positions[rows], sample[rows])
@@ -43,20 +46,20 @@ def descend(
 
 
 def _batches(
-    curves: Curves, vector: np.ndarray, positions: np.ndarray, random: np.random.Generator
+    curves: Curves, vector: np.ndarray, positions: np.ndarray, batch: int, random: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Yield batches made of a few cells of neighbours, under the lift as it is by then.
 
     In a batch of random rows the neighbours are far off, so it would teach a kernel too smooth for the whole table.
     """
-    count = len(positions)
-    while count <= BATCH:
+    count, cell = len(positions), batch // CELLS_IN_BATCH
+    while count <= batch:
         yield np.arange(count)
-    cells = -(-count // CELL)
+    cells = -(-count // cell)
     while True:
-        order = neighbourly_order(curves.kernel, curves.lifted(vector, positions), CELL, random)
-        for _ in range(max(4, count // BATCH // 2)):
+        order = neighbourly_order(curves.kernel, curves.lifted(vector, positions), cell, random)
+        for _ in range(max(4, count // batch // 2)):
             places = (
-                random.choice(cells, BATCH // CELL, replace=False)[:, None] * CELL + np.arange(CELL)
+                random.choice(cells, CELLS_IN_BATCH, replace=False)[:, None] * cell + np.arange(cell)
             ).ravel()
             yield order[places[places < count]]

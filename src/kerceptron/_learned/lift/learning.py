@@ -33,11 +33,16 @@ class LiftFit:
 
 
 def held_out_folds(
-    strata: np.ndarray, groups: np.ndarray, plan: Plan, random: np.random.Generator
+    strata: np.ndarray, groups: np.ndarray, weights: np.ndarray, plan: Plan, random: np.random.Generator
 ) -> list[np.ndarray]:
-    """Return a mask of rows for each fold that is held out. `strata` are the rows' classes, or zeros."""
+    """Return a mask of rows for each fold that is held out. `strata` are the rows' classes, or zeros.
+
+    The folds with far heavier rows come last. The fit needs such a row, and as evidence it would be bounded.
+    """
     folds = assign_folds(strata, groups, plan.folds, random)
-    return [folds == fold for fold in np.unique(folds)[: plan.held_out_folds]]
+    masks = [folds == fold for fold in np.unique(folds)]
+    masks.sort(key=lambda fold: np.rint(np.log(weights[fold].max() / weights.mean())))
+    return masks[: plan.held_out_folds]
 
 
 def descent_rows(features: np.ndarray, plan: Plan, random: np.random.Generator) -> np.ndarray:
@@ -60,25 +65,24 @@ def learn_lift(
     starts = [start.without(fold, features, sample) for fold in folds]
     descents = max(2, len(folds))
     steps, generators = plan.descent_steps(curves.width), random.spawn(descents)
-    vectors, taken = np.empty((descents, len(curves.priors))), np.empty(descents, int)
 
-    def learn(turn: int) -> None:
+    def learn(turn: int) -> tuple[np.ndarray, int]:
         rows, curves = ~folds[turn % len(folds)], starts[turn % len(folds)].curves
         share = monitor.share(turn, descents, free_threads())
         share = replace(
             share, update=None if turn else monitor.update, start=monitor.start, stop=monitor.stop
         )
-        vectors[turn], taken[turn] = descend(
-            curves, positions[rows], sample[rows], steps, generators[turn], share
+        return descend(
+            curves, positions[rows], sample[rows], steps, plan.descent_batch, generators[turn], share
         )
 
     def learned(start: Start, vector: np.ndarray) -> Learned:
         return Learned(start.finished(vector), curves.noise(vector) + LEAST_NOISE)
 
-    for_each(learn, range(descents))
-    average = learned(start if len(folds) > 1 else starts[0], vectors.mean(axis=0))
+    vectors, taken = zip(*for_each(learn, range(descents)), strict=True)
+    average = learned(start if len(folds) > 1 else starts[0], np.mean(vectors, axis=0))
     by_fold = list(map(learned, starts, vectors)) if len(folds) > 1 else [average]
-    return LiftFit(average, by_fold, int(taken.sum()))
+    return LiftFit(average, by_fold, sum(taken))
 
 
 def lifted_rows(lift: CurveLift, features: np.ndarray, dtype: type = np.float32) -> np.ndarray:

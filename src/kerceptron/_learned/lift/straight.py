@@ -16,8 +16,8 @@ from kerceptron._runtime import lapack
 from kerceptron.kernels import _validated as validated
 
 MOST_FEATURES = 20
-# The curves go on straight for this many mean gaps between rows, so that they cover most rows drawn alike.
-MARGIN_GAPS = 3
+# The curves go on straight for this share of each range, so that they cover new rows that are drawn alike.
+MARGIN = 0.25
 LEAST_NOISE, SLOPE_PRIOR, MOST_STEPS = 1e-10, 0.1, 40
 # G is not quite flat, since a support vector's values are read back from it.
 _G_HEIGHT = 1e-13
@@ -35,7 +35,7 @@ def better_of(descended: LiftFit, features: np.ndarray, sample: Sample, folds: l
     if not suits(lift):
         return descended
     low, high = lift.knots[lift.firsts[:-1]], lift.knots[lift.firsts[1:] - 1]
-    margins = (high - low) * min(0.25, MARGIN_GAPS / len(sample))
+    margins = (high - low) * MARGIN
     knots = np.column_stack([low - margins, high + margins])
     flat = CurveLift(
         lift.kinds,
@@ -57,13 +57,14 @@ def better_of(descended: LiftFit, features: np.ndarray, sample: Sample, folds: l
         )
 
     shares = learned(np.zeros(1 + lift.width)).lift.lifted(features)[:, lift.width :]
-    to_beat = error(descended.folds)
-    logs = _most_likely(
-        shares, sample, np.append(np.log(1e-3), np.full(lift.width, np.log(3 / lift.width**0.5)))
-    )
+    # The most likely lengths can pass through pure noise, so they must beat a constant too.
+    to_beat = min(error(descended.folds), len(sample))
+    start = np.append(np.log(1e-3), np.full(lift.width, np.log(3 / lift.width**0.5)))
+    logs = _most_likely(shares, sample, start)
     if error([learned(logs)] * len(folds)) > to_beat:  # Even though it has seen those rows.
         return descended
-    by_fold = [learned(_most_likely(shares[~fold], sample[~fold], logs)) for fold in folds]
+    # From `logs`, a fold's search would keep what that learned from the fold's own rows.
+    by_fold = [learned(_most_likely(shares[~fold], sample[~fold], start)) for fold in folds]
     return replace(descended, average=learned(logs), folds=by_fold) if error(by_fold) < to_beat else descended
 
 
