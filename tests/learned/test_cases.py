@@ -49,7 +49,25 @@ def test_one_held_out_row_cannot_choose_between_two_fits(rng):
     parts = np.array([truth + rng.normal(0, 0.2, 2000), truth, 0 * truth])[:, :, None]
     parts[1, 0] += 20  # A mistyped input, at which the better fit runs away.
     targets = RowTargets(SquaredError(), truth + rng.normal(0, 0.1, 2000), np.ones(2000))
-    assert fit_blend(parts, np.zeros(1), targets, 2, 1e4).weights == pytest.approx([0, 1, 0], abs=0.05)
+    assert fit_blend(parts, np.zeros(1), targets, np.arange(2000), 2, 1e4).weights == pytest.approx(
+        [0, 1, 0], abs=0.05
+    )
+
+
+def test_many_images_of_one_patient_count_as_one_label(rng):
+    patients = rng.normal(size=(2040, 6))
+    chances = expit(2.5 * patients[:, 0])
+    y, groups = rng.random(2040) < chances, np.arange(40).repeat(30)
+    X = patients[groups] + rng.normal(0, 0.1, (1200, 6))
+    found = Classifier().fit(X, y[groups], groups=groups).predict_proba(patients[40:])[:, 1]
+    assert log_loss(y[40:], found) < 1.35 * log_loss(y[40:], chances[40:])
+    assert found[chances[40:] > 0.1].min() > 0.002
+
+
+def test_a_rare_pair_of_flags_keeps_the_kernel(rng):
+    x, a, b = rng.normal(size=3000), *(rng.random((2, 3000)) < 0.06)
+    X, y = pd.DataFrame({"x": x, "a": a, "b": b}), 5 * x + 12 * (a & b) + rng.normal(0, 2, 3000)
+    assert Regressor().fit(X, y).predict([{"x": 0, "a": True, "b": True}])[0] > 6
 
 
 def test_straight_curves_do_not_learn_pure_noise():

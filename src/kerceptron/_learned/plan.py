@@ -13,7 +13,7 @@ HELD_OUT_ROWS = 2500
 # The solver holds a sample of at most this many rows, and reaches the others in passes.
 SAMPLE_ROWS = 50_000
 
-FOLDS, CENTRES, ROWS_PER_COLUMN = 4, 700, 5
+FOLDS, CENTRES, ROWS_PER_COLUMN = 4, 500, 5
 # The lift's descent sees about this many values, and takes steps in proportion to the root of the rows.
 DESCENT_VALUES = 2_500_000
 # A batch grows with the root of the rows, since a large table can afford it, and shows fainter interactions.
@@ -28,12 +28,14 @@ class Plan:
     """The choices for a sample of so many `rows`, with `others` beyond it.
 
     `most_vectors` limits the rows that the model may keep. With a limit there are no cells, and at 0 no kernel.
+    A row is `worth` less than 1 where it repeats the label of its group.
     """
 
     rows: int
     others: int = 0
     most_vectors: int | None = None
     columns: int = 1
+    worth: float = 1.0
 
     @property
     def has_kernel(self) -> bool:
@@ -46,7 +48,7 @@ class Plan:
     @property
     def relearns_priors(self) -> bool:
         """Whether variances that had seen a fold would flatter it, so that each fold learns its own."""
-        return self.is_tiny or self.rows < ROWS_PER_COLUMN * self.columns
+        return self.worth * self.rows <= max(TINY_ROWS, ROWS_PER_COLUMN * self.columns)
 
     @property
     def has_cells(self) -> bool:

@@ -14,7 +14,7 @@ from kerceptron._learned import plan
 from kerceptron._learned.fit import ModelFit, fit_model
 from kerceptron._learned.fit.importance import importances, relevance
 from kerceptron._learned.fit.problem import Objective, OtherRows, Problem, Rows, RowsInMemory
-from kerceptron._learned.fit.rows import DistinctRows, distinct_rows
+from kerceptron._learned.fit.rows import DistinctRows, distinct_rows, rows_for_each_label
 from kerceptron._learned.lift.encoding import plain_encoder
 from kerceptron._learned.model.additive import CurveTerm, rows_at_knots
 from kerceptron._learned.model.encoders import Encoder, LevelEncoder
@@ -120,6 +120,9 @@ def fit_batch(
     distinct = distinct_rows(batch.X, y, batch.sample_weights, batch.groups, random)
     if objective.likelihood.has_dispersion:  # The noise is learned, so only the weights' ratios matter.
         distinct = replace(distinct, weights=distinct.weights / distinct.weights.mean())
+    elif distinct.has_groups:
+        repeats = rows_for_each_label(y[distinct.kept], distinct.groups)
+        distinct = replace(distinct, weights=distinct.weights / repeats)
     rows = Rows(batch.X[distinct.kept], y[distinct.kept], distinct.weights, batch.numbers[distinct.kept])
     problem = Problem(
         rows,

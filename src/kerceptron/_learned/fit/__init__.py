@@ -202,8 +202,8 @@ def _weigh_fits(tried: _Trials, masks: list[np.ndarray], random: np.random.Gener
     problem, targets = sampled.problem, sampled.targets
     parts = np.concatenate([trial.parts(fold) for trial, fold in zip(trials, folds, strict=True)], axis=1)
     count, firmness = min(trial.count for trial in trials), min(trial.firmness() for trial in trials)
-    held_targets = targets[np.concatenate(folds)]
-    blend = fit_blend(parts, sampled.constant, held_targets, count, firmness)
+    held_targets, groups = targets[np.concatenate(folds)], problem.groups[np.concatenate(folds)]
+    blend = fit_blend(parts, sampled.constant, held_targets, groups, count, firmness)
     is_exact = lifts and _may_be_straight(problem) and lifts.average.noise < EXACT_NOISE
     if is_exact and straight.suits(trials[0].lift) and targets.likelihood.is_quadratic:
         blend = Blend(np.array([0.0, 1.0, 0.0]), sampled.constant)
@@ -221,7 +221,7 @@ def _weigh_fits(tried: _Trials, masks: list[np.ndarray], random: np.random.Gener
 
     shuffles, variances = zip(*for_each(study, range(len(folds))), strict=True)
     scores = blend.scores(parts)
-    is_of_use = beats_constant(scores, sampled.constant, held_targets)
+    is_of_use = beats_constant(scores, sampled.constant, held_targets, groups)
     return Evidence(blend, folds, scores, np.concatenate(variances), list(shuffles), is_of_use)
 
 

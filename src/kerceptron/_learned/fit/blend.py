@@ -10,9 +10,9 @@ from kerceptron._learned.fit.newton import RowTargets
 
 # The prior means of the scale, of the joint fit's share against the additive one's, and of the cells' weight.
 USUAL = np.array([1.0, 0.75, 1.0])
-LEAST_FIRMNESS, WEIGHT_PRIOR, OFFSET_PRIOR = 1.0, 6.0, 25.0
+LEAST_FIRMNESS, WEIGHT_PRIOR, OFFSET_PRIOR = 2.5, 6.0, 25.0
 # The kernel, or the cells, are dropped where that is expected to add less than this share to the loss.
-NEGLIGIBLE = 0.005
+NEGLIGIBLE = 0.001
 # In nats: what a model must gain over a constant to be of any use.
 LEAST_GAIN = 2.0
 # This many of the most influential rows cannot, each, say more than all the other rows do together.
@@ -38,20 +38,27 @@ class Blend(NamedTuple):
 
 
 def fit_blend(
-    parts: np.ndarray, constant: np.ndarray, targets: RowTargets, count: int, firmness: float
+    parts: np.ndarray,
+    constant: np.ndarray,
+    targets: RowTargets,
+    groups: np.ndarray,
+    count: int,
+    firmness: float,
 ) -> Blend:
     """Return the blend of the first `count` held-out `parts`, of shape (3, n_samples, n_outputs).
 
     They add to `constant`. `firmness` is the precision with which the training rows fixed their scale.
     """
-    targets = _with_bounded_influence(parts, constant, targets)
+    bounded = _with_bounded_influence(parts, constant, targets)
+    repeats = _design_effect(bounded, constant + parts[0], groups)
     dispersion = min(
-        dispersion_at(targets, constant + scores, 0) for scores in (parts[0], parts[1] + parts[2])
+        dispersion_at(bounded, constant + scores, 0) for scores in (parts[0], parts[1] + parts[2])
     )
-    usuals = USUAL * np.tri(count, len(USUAL))
-    blends = [_best_weights(parts, constant, targets, dispersion, usual, firmness) for usual in usuals]
-    # Dropping a fit for want of evidence would make the model jump from one seed to the next. Dropping one that
-    # hardly changes the scores cannot.
+    blends = [
+        _best_weights(parts, constant, bounded, repeats * dispersion, usual, firmness / repeats)
+        for usual in USUAL * np.tri(count, len(USUAL))
+    ]
+    # A fit is dropped for changing the scores little, and not for want of evidence, which varies with the seed.
     fullest = blends[-1].scores(parts)
     now = targets.derivatives(fullest)
     costs = (targets.likelihood.bend(now.hessian, blend.scores(parts) - fullest) / 2 for blend in blends)
@@ -59,10 +66,20 @@ def fit_blend(
     return next(blend for blend, cost in zip(blends, costs, strict=True) if targets.weights @ cost <= allowed)
 
 
-def beats_constant(scores: np.ndarray, constant: np.ndarray, targets: RowTargets) -> bool:
+def beats_constant(scores: np.ndarray, constant: np.ndarray, targets: RowTargets, groups: np.ndarray) -> bool:
     """Return whether held-out `scores` gain more than chance would over the constant."""
     gains = targets.derivatives(np.tile(constant, (len(scores), 1))).loss - targets.derivatives(scores).loss
-    return bool(targets.weights @ gains > LEAST_GAIN * dispersion_at(targets, scores, 0))
+    chance = dispersion_at(targets, scores, 0) * _design_effect(targets, scores, groups)
+    return bool(targets.weights @ gains > LEAST_GAIN * chance)
+
+
+def _design_effect(targets: RowTargets, scores: np.ndarray, groups: np.ndarray) -> float:
+    """Return how many rows say as much as one independent row would, since those of a group err together."""
+    weights, gradient = targets.weights, targets.derivatives(scores).gradient
+    of_groups = np.array([np.bincount(groups, weights * column) for column in gradient.T])
+    # A weight below 1 has allowed for its row's repeats already.
+    if_independent = weights * np.maximum(weights, 1) @ np.sum(gradient**2, axis=1)
+    return max(1.0, float(np.sum(of_groups**2) / (if_independent or 1)))
 
 
 def _with_bounded_influence(parts: np.ndarray, constant: np.ndarray, targets: RowTargets) -> RowTargets:

@@ -154,9 +154,8 @@ class Problem:
 
     @property
     def plan(self) -> Plan:
-        return Plan(
-            len(self.rows), self.others.count if self.others else 0, self.most_vectors, len(self.encoders)
-        )
+        others, worth = self.others.count if self.others else 0, min(1.0, float(self.rows.weights.mean()))
+        return Plan(len(self.rows), others, self.most_vectors, len(self.encoders), worth)
 
     @property
     def fold_strata(self) -> np.ndarray:

@@ -89,6 +89,18 @@ def distinct_rows(
     return DistinctRows(kept, places, np.maximum(totals, _LIGHTEST), shuffled, has_groups, are_observations)
 
 
+def rows_for_each_label(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return how many of each row's group it takes to say as much as one label.
+
+    That is 1 where a group's labels agree only by chance, by Fleiss's kappa, and the whole group where they always
+    do, as for the images of one patient. A group's own effect would grow without end to explain those.
+    """
+    sizes, shares = np.bincount(groups), np.bincount(labels) / len(labels)
+    alike = np.unique(groups * len(shares) + labels, return_counts=True)[1]
+    disagreement = 1 - (alike @ (alike - 1)) / (sizes @ (sizes - 1))
+    return np.asarray(np.clip((1 - shares @ shares) / max(disagreement, _LIGHTEST), 1, sizes[groups]))
+
+
 def _dealt(
     masses: np.ndarray, counts: np.ndarray, parts: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:

@@ -8,6 +8,7 @@ from kerceptron._learned.lift.curves import Curves
 from kerceptron._learned.lift.gradient import loss_and_gradient
 from kerceptron._learned.lift.loops import neighbourly_order
 from kerceptron._learned.lift.sample import Sample
+from kerceptron._learned.plan import Plan
 from kerceptron._runtime.monitor import Monitor
 
 CELLS_IN_BATCH = 12
@@ -18,8 +19,7 @@ def descend(
     curves: Curves,
     positions: np.ndarray,
     sample: Sample,
-    steps: int,
-    batch: int,
+    plan: Plan,
     random: np.random.Generator,
     monitor: Monitor,
 ) -> tuple[np.ndarray, int]:
@@ -28,11 +28,10 @@ def descend(
     It minimises `n / 2 * log(mean squared error)` plus the priors, so that few rows move the curves little.
     """
     vector, mean, square = np.zeros((3, len(curves.priors)))
-    evidence = len(sample) / 2
+    evidence, steps = plan.worth * len(sample) / 2, plan.descent_steps(curves.width)
+    batches = _batches(curves, vector, positions, plan.descent_batch, random)
     usual_loss = 0.0
-    for step, rows in zip(
-        range(1, steps + 1), _batches(curves, vector, positions, batch, random), strict=False
-    ):
+    for step, rows in zip(range(1, steps + 1), batches, strict=False):
         if monitor.out_of_time():
             return vector, step - 1
         loss, gradient = loss_and_gradient(curves, vector, positions[rows], sample[rows])

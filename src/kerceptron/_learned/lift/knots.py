@@ -13,8 +13,8 @@ TREE_LEAVES, TREE_CELLS = 24, 200_000
 LEAST_F = 40.0
 # A jump is judged on at least this many rows from each side.
 NEAR, LEAST_VARIANCE = 20, 0.1
-# In standard deviations: a step at the start, and a whole curve at most.
-STEP_HEIGHT, TALLEST = 0.1, 6.0
+# The height of a step at the start, in standard deviations.
+STEP_HEIGHT = 0.1
 
 
 def thresholds(features: np.ndarray, sample: Sample) -> list[np.ndarray]:
@@ -74,6 +74,5 @@ def starting_curve(values: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, n
     )
     by_value = np.minimum(np.diff(knots), high - low)  # An outlier must not flatten the rest.
     rises = standardised(standardised(by_rank) + standardised(by_value))
-    rises *= min(1, TALLEST / rises.sum())  # Or a column's few rare values would outweigh every other column.
     rises[knots.searchsorted(steps)] += STEP_HEIGHT
     return knots, rises

@@ -61,10 +61,10 @@ def learn_lift(
     monitor: Monitor,
 ) -> LiftFit:
     """Return the lifts learned without each fold, and their average. Hold BLAS to one thread around this call."""
-    curves, positions = start.curves, start.positions(features)
+    positions = start.positions(features)
     starts = [start.without(fold, features, sample) for fold in folds]
     descents = max(2, len(folds))
-    steps, generators = plan.descent_steps(curves.width), random.spawn(descents)
+    generators = random.spawn(descents)
 
     def learn(turn: int) -> tuple[np.ndarray, int]:
         rows, curves = ~folds[turn % len(folds)], starts[turn % len(folds)].curves
@@ -72,12 +72,10 @@ def learn_lift(
         share = replace(
             share, update=None if turn else monitor.update, start=monitor.start, stop=monitor.stop
         )
-        return descend(
-            curves, positions[rows], sample[rows], steps, plan.descent_batch, generators[turn], share
-        )
+        return descend(curves, positions[rows], sample[rows], plan, generators[turn], share)
 
     def learned(start: Start, vector: np.ndarray) -> Learned:
-        return Learned(start.finished(vector), curves.noise(vector) + LEAST_NOISE)
+        return Learned(start.finished(vector), start.curves.noise(vector) + LEAST_NOISE)
 
     vectors, taken = zip(*for_each(learn, range(descents)), strict=True)
     average = learned(start if len(folds) > 1 else starts[0], np.mean(vectors, axis=0))
