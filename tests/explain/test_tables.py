@@ -47,7 +47,7 @@ def interacting():
 def fitted(kind):
     if kind == "interacting":
         return fit_file(interacting(), model="auto").model
-    return fit_file(customers(), model=kind).model
+    return fit_file(customers(), model=kind, **({"interactions": False} if kind == "auto" else {})).model
 
 
 @pytest.fixture(scope="module")

@@ -5,13 +5,15 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
-from sklearn.metrics import log_loss
+from sklearn.metrics import adjusted_rand_score, log_loss
 from sklearn.metrics import root_mean_squared_error as rmse
 
 from kerceptron import LearnedKernelClassifier as Classifier
 from kerceptron import LearnedKernelRegressor as Regressor
+from kerceptron._data.columns import as_columns
 from kerceptron._learned import plan
 from kerceptron._learned.fit.blend import fit_blend
+from kerceptron._learned.fit.near_copies import subjects_of
 from kerceptron._learned.fit.newton import RowTargets
 from kerceptron._learned.losses import SquaredError
 
@@ -52,6 +54,15 @@ def test_one_held_out_row_cannot_choose_between_two_fits(rng):
     assert fit_blend(parts, np.zeros(1), targets, np.arange(2000), 2, 1e4).weights == pytest.approx(
         [0, 1, 0], abs=0.05
     )
+
+
+def test_only_near_copies_make_subjects(rng):
+    subjects = rng.permutation(np.arange(100).repeat(rng.integers(2, 6, 100)))
+    X = rng.normal(size=(100, 4))[subjects] + rng.normal(0, 0.001, (len(subjects), 4))
+    assert adjusted_rand_score(subjects, subjects_of(as_columns(X))) == 1
+    wandering, sites = rng.normal(size=(500, 3)).cumsum(axis=0), X[:4].repeat(100, axis=0)
+    for others in (rng.random((500, 1)), wandering, sites + rng.normal(0, 0.001, sites.shape)):
+        assert subjects_of(as_columns(others)) is None
 
 
 def test_many_images_of_one_patient_count_as_one_label(rng):
@@ -182,6 +193,7 @@ def test_intervals_hold_new_subjects_though_each_was_measured_three_times(rng, s
     rows = np.arange(subjects).repeat(3)
     model = Regressor().fit(X[rows] + rng.normal(0, 0.005, (len(rows), 6)), rng.normal(y[rows], 0.02))
     assert covered(model, X[subjects:], y[subjects:]) == pytest.approx(0.9, abs=0.05)
+    assert np.std(model.predict(X[subjects:]) - y[subjects:]) < 1.06
 
 
 def test_a_site_that_is_held_out_does_not_leak_through_its_level(rng):

@@ -11,8 +11,9 @@ from kerceptron._learned.fit.newton import RowTargets
 # The prior means of the scale, of the joint fit's share against the additive one's, and of the cells' weight.
 USUAL = np.array([1.0, 0.75, 1.0])
 LEAST_FIRMNESS, WEIGHT_PRIOR, OFFSET_PRIOR = 2.5, 6.0, 25.0
-# The kernel, or the cells, are dropped where that is expected to add less than this share to the loss.
-NEGLIGIBLE = 0.001
+# The kernel, or the cells, are dropped where that should cost the held-out rows under a nat, and under this
+# share of their loss.
+NEGLIGIBLE = 0.01
 # In nats: what a model must gain over a constant to be of any use.
 LEAST_GAIN = 2.0
 # This many of the most influential rows cannot, each, say more than all the other rows do together.
@@ -62,7 +63,7 @@ def fit_blend(
     fullest = blends[-1].scores(parts)
     now = targets.derivatives(fullest)
     costs = (targets.likelihood.bend(now.hessian, blend.scores(parts) - fullest) / 2 for blend in blends)
-    allowed = NEGLIGIBLE * abs(targets.weights @ now.loss)
+    allowed = min(dispersion, NEGLIGIBLE * abs(targets.weights @ now.loss))
     return next(blend for blend, cost in zip(blends, costs, strict=True) if targets.weights @ cost <= allowed)
 
 
@@ -126,7 +127,7 @@ def _best_weights(
             slopes, pulls.sum(axis=0)[:offsets]
         ) + of_prior
 
-    bounds = [(0, None), (0, 1 if usual[1] else 0), (0, None if usual[2] else 0), *[(None, None)] * offsets]
+    bounds = [(0, None), *((0, float(weight > 0)) for weight in usual[1:]), *[(None, None)] * offsets]
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9)
     return blend(best.x)
 

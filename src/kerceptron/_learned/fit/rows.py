@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kerceptron._data.columns import Columns
+from kerceptron._learned.fit.near_copies import subjects_of
 
 # A number with no more values than this is no measurement.
 _FEW_VALUES = 20
@@ -45,6 +46,8 @@ def distinct_rows(
     if len(X) == 1:
         raise ValueError("The learned kernel needs two rows or more, but there is only 1 sample.")
     inputs = X.row_ids()
+    if groups is None and (subjects := subjects_of(X[np.unique(inputs, return_index=True)[1]])) is not None:
+        groups = subjects[inputs]
     given = np.zeros(len(X), np.intp) if groups is None else np.unique(groups, return_inverse=True)[1]
     if groups is not None and not given.any():
         raise ValueError("groups has only one group, so no rows can be held out. Pass two or more, or None.")
@@ -97,7 +100,7 @@ def rows_for_each_label(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """
     sizes, shares = np.bincount(groups), np.bincount(labels) / len(labels)
     alike = np.unique(groups * len(shares) + labels, return_counts=True)[1]
-    disagreement = 1 - (alike @ (alike - 1)) / (sizes @ (sizes - 1))
+    disagreement = 1 - float(alike @ (alike - 1)) / float(sizes @ (sizes - 1))
     return np.asarray(np.clip((1 - shares @ shares) / max(disagreement, _LIGHTEST), 1, sizes[groups]))
 
 
