@@ -28,7 +28,11 @@ PARTS: dict[str, tuple[dict[str, Any], str]] = {
     "cells": ({"plan.Plan.has_cells": False}, "large"),
     "the log link": ({"fit.alone.LINK_GAIN": np.inf}, "numbers"),
     "straight curves": ({"lift.straight.MOST_FEATURES": 0}, "tiny"),
-    "learned weights in the blend": ({"fit.blend.WEIGHT_PRIOR": 1e9, "fit.blend.LEAST_FIRMNESS": 1e9}, "all"),
+    "learned weights in the blend": (
+        {f"fit.blend.{name}": 1e9 for name in ("LEAST_FIRMNESS", "SHARE_PRIOR", "CELL_PRIOR")}
+        | {"fit.blend.USUAL": np.array([1, 0.75, 1])},
+        "all",
+    ),
     "curves": ({"fit.additive.MOST_KNOTS": 0}, "all"),
     "sharp steps": ({"lift.knots.LEAST_F": np.inf}, "all"),
     "effects of recurring values": ({"fit.bases.MOST_REPEATED_VALUES": 0}, "all"),

@@ -144,10 +144,10 @@ def test_whole_weights_on_a_grid_do_not_memorise_the_noise(rng):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_rare_positives_keep_their_risk(rng, seed):
-    X = rng.normal(size=(30_000, 2))
-    y = rng.random(30_000) < expit(X[:, 0] - 6.8)
-    risk = Classifier(random_state=seed).fit(X, y).predict_proba([[2.5, 0]])[0, 1]
-    assert risk == pytest.approx(LogisticRegression().fit(X, y).predict_proba([[2.5, 0]])[0, 1], rel=0.3)
+    X = rng.normal(size=(30_000, 6))
+    y, risky = rng.random(30_000) < expit(X[:, 0] - 6.8), [[2.5, 0, 0, 0, 0, 0]]
+    risk = Classifier(random_state=seed).fit(X, y).predict_proba(risky)[0, 1]
+    assert risk == pytest.approx(LogisticRegression().fit(X, y).predict_proba(risky)[0, 1], rel=0.3)
 
 
 def test_a_rare_flag_that_decides_the_label_is_important(rng):

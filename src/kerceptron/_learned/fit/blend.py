@@ -9,8 +9,10 @@ from kerceptron._learned.fit.evidence import dispersion_at
 from kerceptron._learned.fit.newton import RowTargets
 
 # The prior means of the scale, of the joint fit's share against the additive one's, and of the cells' weight.
-USUAL = np.array([1.0, 0.75, 1.0])
-LEAST_FIRMNESS, WEIGHT_PRIOR, OFFSET_PRIOR = 2.5, 6.0, 25.0
+# Cells start from 0, since no evidence has set their ridge: under a rare class, each would fit its few positives.
+USUAL = np.array([1.0, 0.75, 0.0])
+# The precisions of those three, and of the intercept's offsets.
+LEAST_FIRMNESS, SHARE_PRIOR, CELL_PRIOR, OFFSET_PRIOR = 2.5, 6.0, 2.0, 25.0
 # The kernel, or the cells, are dropped where that should cost the held-out rows under a nat, and under this
 # share of their loss.
 NEGLIGIBLE = 0.01
@@ -56,8 +58,8 @@ def fit_blend(
         dispersion_at(bounded, constant + scores, 0) for scores in (parts[0], parts[1] + parts[2])
     )
     blends = [
-        _best_weights(parts, constant, bounded, repeats * dispersion, usual, firmness / repeats)
-        for usual in USUAL * np.tri(count, len(USUAL))
+        _best_weights(parts, constant, bounded, repeats * dispersion, used, firmness / repeats)
+        for used in np.tri(count, len(USUAL))
     ]
     # A fit is dropped for changing the scores little, and not for want of evidence, which varies with the seed.
     fullest = blends[-1].scores(parts)
@@ -101,13 +103,13 @@ def _best_weights(
     constant: np.ndarray,
     targets: RowTargets,
     dispersion: float,
-    usual: np.ndarray,
+    used: np.ndarray,
     firmness: float,
 ) -> Blend:
-    """Return the best blend. A fit whose `usual` weight is 0 takes no part."""
+    """Return the best blend. `used` has 1 for each fit that takes part, and 0 for the others."""
     weights, offsets = targets.weights / dispersion, len(constant) * targets.likelihood.calibrates_intercept
-    start = np.append(usual, np.zeros(offsets))
-    prior = np.repeat([firmness + LEAST_FIRMNESS, WEIGHT_PRIOR, OFFSET_PRIOR], [1, 2, offsets])
+    start = np.append(USUAL * used, np.zeros(offsets))
+    prior = np.repeat([firmness + LEAST_FIRMNESS, SHARE_PRIOR, CELL_PRIOR, OFFSET_PRIOR], [1, 1, 1, offsets])
 
     def blend(parameters: np.ndarray) -> Blend:
         return Blend(_weights(*parameters[:3]), constant + (parameters[3:] if offsets else 0))
@@ -127,7 +129,7 @@ def _best_weights(
             slopes, pulls.sum(axis=0)[:offsets]
         ) + of_prior
 
-    bounds = [(0, None), *((0, float(weight > 0)) for weight in usual[1:]), *[(None, None)] * offsets]
+    bounds = [(0, None), (0, used[1]), (0, used[2]), *[(None, None)] * offsets]
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9)
     return blend(best.x)
 
