@@ -18,7 +18,7 @@ COLUMN_RATE, MIXING_RATE = 2.0, 0.2
 # The starting lengths of G and H. Each is shared among the columns.
 G_START, H_START = 0.5, 0.1
 # In deviations of a number: a level's starting distance from all others, and how freely it moves along H.
-LEVEL_DISTANCE, LEVEL_FREEDOM = 1.0, 1.5
+LEVEL_DISTANCE, LEVEL_FREEDOM = 3.0, 1.5
 # Keeps a float32 kernel matrix positive definite.
 LEAST_NOISE = 3e-4
 
