@@ -96,7 +96,7 @@ def test_text_and_many_valued_categories_are_scored(rng):
 
 def test_groups_are_held_out_together(rng):
     groups = np.arange(300) // 5
-    X = rng.normal(size=(60, 4))[groups] + 0.01 * rng.normal(size=(300, 4))
+    X = rng.normal(size=(60, 4))[groups] + 0.07 * rng.normal(size=(300, 4))  # Too far apart for near copies.
     y = rng.integers(2, size=60)[groups]
     plain, grouped = (
         LearnedKernelClassifier().fit(X, y, groups=given) for given in (None, [f"p{g}" for g in groups])

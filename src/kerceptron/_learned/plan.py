@@ -6,9 +6,9 @@ import numpy as np
 
 # A table this small is fitted in float64, and also tries straight curves.
 TINY_ROWS = 400
-# Up to this size every row is a centre and is held out once. Beyond it, cells add the detail that centres miss.
+# Up to this size every row is a centre. Beyond it, cells add the detail that centres miss.
 SMALL_ROWS = 1000
-# A large table holds out about this many rows, which is enough to weigh the fits and to calibrate intervals.
+# Up to about this many rows are held out, which is enough to weigh the fits and to calibrate intervals.
 HELD_OUT_ROWS = 2500
 # The solver holds a sample of at most this many rows, and reaches the others in passes.
 SAMPLE_ROWS = 50_000
@@ -61,7 +61,7 @@ class Plan:
     @property
     def held_out_folds(self) -> int:
         """How many of the `folds` are held out, one after another."""
-        return max(1, min(FOLDS, FOLDS * HELD_OUT_ROWS // self.rows))
+        return next((count for count in (FOLDS, 2) if count * self.rows <= FOLDS * HELD_OUT_ROWS), 1)
 
     @property
     def folds(self) -> int:

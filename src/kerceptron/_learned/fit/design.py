@@ -127,9 +127,8 @@ class Design:
         lines = self.narrow[0].matrix[:: 1 + len(self.narrow[0].matrix) // _CORRELATION_ROWS, 1:]
         lines = lines - lines.mean(axis=0)
         lines /= np.linalg.norm(lines, axis=0) + 1e-30
-        return np.asarray(np.maximum(((lines.T @ lines) ** 2).sum(axis=0) - lines.shape[1] / len(lines), 1))[
-            : np.sum(self.kinds == "line")
-        ]
+        copies = np.maximum(((lines.T @ lines) ** 2).sum(axis=0) - lines.shape[1] / len(lines), 1)
+        return np.asarray(copies[: np.sum(self.kinds == "line")])  # Principal axes are one block.
 
     def dense_rows(self, rows: np.ndarray, dtype: np.dtype) -> np.ndarray:
         """Return these rows of the narrow parts."""
