@@ -38,7 +38,7 @@ PARTS: dict[str, tuple[dict[str, Any], str]] = {
     "effects of recurring values": ({"fit.bases.MOST_REPEATED_VALUES": 0}, "all"),
     "mixing": ({"lift.curves.MOST_MIXED": 0}, "all"),
     "sharpening": ({"fit.stages.SHARPENING": 0}, "all"),
-    "pulling near copies together": ({"fit.evidence.COPY_PULL": 0}, "tiny"),
+    "a shared variance for columns that are much alike": ({"fit.evidence.COPY_PULL": 0}, "tiny"),
 }
 
 
