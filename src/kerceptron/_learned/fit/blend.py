@@ -88,9 +88,8 @@ def _design_effect(targets: RowTargets, scores: np.ndarray, groups: np.ndarray) 
 def _with_bounded_influence(parts: np.ndarray, constant: np.ndarray, targets: RowTargets) -> RowTargets:
     """Return the targets with less weight on any row that would settle by itself whether a fit beats the one before."""
     fits = [0 * parts[0], parts[0], parts[1], parts[1] + parts[2]]
-    gains = targets.weights * np.abs(
-        np.diff([targets.derivatives(constant + fit).loss for fit in fits], axis=0)
-    )
+    losses = [targets.derivatives(constant + fit).loss for fit in fits]
+    gains = targets.weights * np.abs(np.diff(losses, axis=0))
     bounds = np.linalg.norm(np.sort(gains)[:, :-_BOUNDED_ROWS], axis=1, keepdims=True)
     excess = np.divide(gains, bounds, out=np.ones_like(gains), where=(gains > bounds) & (bounds > 0))
     # A wrong class is no outlier. Where mistakes are few, they are all the evidence that there is.
@@ -117,17 +116,14 @@ def _best_weights(
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         (scale, share, cells), now = parameters[:3], targets.derivatives(blend(parameters).scores(parts))
         pulls = weights[:, None] * now.gradient
-        slopes = [_weights(1, share, cells), [-scale, scale, 0], [0, 0, scale]] @ np.tensordot(
-            parts, pulls, 2
-        )
+        jacobian = [_weights(1, share, cells), [-scale, scale, 0], [0, 0, scale]]
+        of_rows = np.append(jacobian @ np.tensordot(parts, pulls, 2), pulls.sum(axis=0)[:offsets])
         # Where the classes separate, a fit can be timid by a large factor. So growth counts by its logarithm.
         away, growth = parameters - start, max(scale, 1)
         away[0] = min(scale, 1) - 1 + np.log(growth)
         of_prior = prior * away
         of_prior[0] /= growth
-        return weights @ now.loss + prior @ away**2 / 2, np.append(
-            slopes, pulls.sum(axis=0)[:offsets]
-        ) + of_prior
+        return weights @ now.loss + prior @ away**2 / 2, of_rows + of_prior
 
     bounds = [(0, None), (0, used[1]), (0, used[2]), *[(None, None)] * offsets]
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9)
