@@ -59,10 +59,10 @@ def test_one_held_out_row_cannot_choose_between_two_fits(rng):
 def test_only_near_copies_make_subjects(rng):
     subjects = rng.permutation(np.arange(100).repeat(rng.integers(2, 6, 100)))
     X = rng.normal(size=(100, 4))[subjects] + rng.normal(0, 0.001, (len(subjects), 4))
-    assert adjusted_rand_score(subjects, subjects_of(as_columns(X))) == 1
+    assert adjusted_rand_score(subjects, subjects_of(as_columns(X), np.arange(len(X)))) == 1
     wandering, sites = rng.normal(size=(500, 3)).cumsum(axis=0), X[:4].repeat(100, axis=0)
     for others in (rng.random((500, 1)), wandering, sites + rng.normal(0, 0.001, sites.shape)):
-        assert subjects_of(as_columns(others)) is None
+        assert subjects_of(as_columns(others), np.arange(len(others))) is None
 
 
 def test_many_images_of_one_patient_count_as_one_label(rng):

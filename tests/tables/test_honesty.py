@@ -54,6 +54,13 @@ def test_groups_join_through_shared_rows():
     assert join_groups(np.array([0, 0, 1, 2]), np.array([0, 1, 1, 2])).tolist() == [0, 0, 0, 1]
 
 
+def test_near_copies_cannot_be_memorised(tmp_path):
+    rows = [[a + visit / 1000, *rest] for a, *rest in random_labels(100) for visit in range(3)]
+    report = fit_file(write_csv(tmp_path / "t.csv", [[*"abcdy"], *rows]), gamma=20, C=100).report
+    assert report.accuracy < 0.65
+    assert "near copies, in 100 sets" in " ".join(report.notices)
+
+
 def test_repeated_rows_cannot_be_memorised_even_under_different_ids(tmp_path):
     rows = [[f"r{number}", *row] for number, row in enumerate(random_labels(100) * 3)]
     report = fit_file(write_csv(tmp_path / "t.csv", [[*"iabcdy"], *rows]), gamma=20, C=100).report
@@ -63,7 +70,7 @@ def test_repeated_rows_cannot_be_memorised_even_under_different_ids(tmp_path):
 
 def test_a_group_is_held_out_together_and_is_no_input(tmp_path):
     rows = [
-        [f"p{person}", a + visit / 1000, *rest]
+        [f"p{person}", a + visit / 8, *rest]  # Too far apart for near copies.
         for person, (a, *rest) in enumerate(random_labels(60))
         for visit in range(4)
     ]

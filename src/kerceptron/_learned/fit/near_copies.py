@@ -16,8 +16,9 @@ MOST_COPIES, GAP = 30, 10
 _DIRECTIONS, _TRIED_ROWS = 6, 200
 
 
-def subjects_of(X: Columns) -> np.ndarray | None:
-    """Return a subject for each of these distinct rows, or None unless most of them have near copies."""
+def subjects_of(X: Columns, row_ids: np.ndarray) -> np.ndarray | None:
+    """Return a subject for each row, or None unless most have near copies. Equal rows share their `row_ids`."""
+    X = X[np.unique(row_ids, return_index=True)[1]]
     if len(X) <= 2 * MOST_COPIES:
         return None
     tree = KDTree(points := _projected(X), balanced_tree=False)
@@ -25,9 +26,8 @@ def subjects_of(X: Columns) -> np.ndarray | None:
         return None
     neighbours, is_copy = _near_copies(tree, points)
     links = (np.ones(is_copy.sum()), (np.nonzero(is_copy)[0], neighbours[is_copy]))
-    return np.asarray(
-        connected_components(sparse.coo_array(links, shape=(len(X), len(X))), directed=False)[1]
-    )
+    graph = sparse.coo_array(links, shape=(len(X), len(X)))
+    return np.asarray(connected_components(graph, directed=False)[1][row_ids])
 
 
 def _near_copies(tree: KDTree, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

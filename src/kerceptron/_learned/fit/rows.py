@@ -46,8 +46,7 @@ def distinct_rows(
     if len(X) == 1:
         raise ValueError("The learned kernel needs two rows or more, but there is only 1 sample.")
     inputs = X.row_ids()
-    if groups is None and (subjects := subjects_of(X[np.unique(inputs, return_index=True)[1]])) is not None:
-        groups = subjects[inputs]
+    groups = subjects_of(X, inputs) if groups is None else groups
     given = np.zeros(len(X), np.intp) if groups is None else np.unique(groups, return_inverse=True)[1]
     if groups is not None and not given.any():
         raise ValueError("groups has only one group, so no rows can be held out. Pass two or more, or None.")

@@ -8,6 +8,7 @@ import numpy as np
 from kerceptron._core.folds import FOLDS, Split, assign_folds, join_groups, make_splits, rows_will_repeat
 from kerceptron._data.columns import Columns
 from kerceptron._data.words import counted
+from kerceptron._learned.fit.near_copies import subjects_of
 from kerceptron._table_model.cells import Cells
 from kerceptron._table_model.examples import Examples
 
@@ -27,9 +28,16 @@ def _value_counts(cells: Cells) -> Iterator[int]:
 
 
 def choose_groups(examples: Examples, copies: np.ndarray, notices: list[str]) -> np.ndarray:
-    """Return a number for each row. Rows with one number share a fold: equal rows, and those of a `--group`."""
+    """Return a number for each row. Rows with one number share a fold: equal rows, near copies or a `--group`."""
+    cells, is_plain = examples.cells, examples.groups is None and examples.time is None
+    if is_plain and isinstance(cells, Columns) and (subjects := subjects_of(cells, copies)) is not None:
+        notices.append(
+            f"Most rows have near copies, in {counted(int(subjects.max()) + 1, 'set')}. Each set stays on one side of "
+            "a split, so the figures are for new ones."
+        )
+        return subjects
     rows, distinct = len(copies), int(copies.max()) + 1
-    if 1 < distinct < rows and rows_will_repeat(rows, distinct, _value_counts(examples.cells)):
+    if 1 < distinct < rows and rows_will_repeat(rows, distinct, _value_counts(cells)):
         notices.append(
             f"There are only {counted(distinct, 'different row')}, which later rows will repeat, so equal rows "
             "are on both sides of a split. The figures do not hold for a new combination of values."
