@@ -7,6 +7,7 @@ import pytest
 from sklearn.base import clone, is_classifier
 
 from kerceptron import KernelRidge, LearnedKernelClassifier, LearnedKernelRegressor, config_context, svm
+from kerceptron._learned.fit.blend import Blend
 from kerceptron._ridge import solver as ridge
 from kerceptron._ridge.centres import solve_on_centres
 from kerceptron._ridge.system import System
@@ -69,9 +70,11 @@ def test_an_estimator_fits_and_predicts_on_the_card(on_card_alone, monkeypatch, 
     monkeypatch.setattr(
         "kerceptron._learned.plan.Plan.descent_steps", lambda *shape: 2
     )  # The simulator is slow.
+    # Keep the kernel, whatever it gains.
     monkeypatch.setattr(
-        "kerceptron._learned.fit.blend.COST_OF_FIT", -1e9
-    )  # Keep the kernel, whatever it gains.
+        "kerceptron._learned.fit.fit_blend",
+        lambda parts, constant, *_: Blend(np.array([0.3, 0.7, 0]), constant),
+    )
     y = CLASSES if is_classifier(model) else NUMBERS
     reference = clone(model).fit(X, y)
     expected, first = answers(reference, NEW), answers(reference, NEW[:1])
