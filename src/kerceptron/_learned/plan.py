@@ -61,7 +61,9 @@ class Plan:
     @property
     def held_out_folds(self) -> int:
         """How many of the `folds` are held out, one after another."""
-        return next((count for count in (FOLDS, 2) if count * self.rows <= FOLDS * HELD_OUT_ROWS), 1)
+        if self.rows <= HELD_OUT_ROWS:
+            return FOLDS
+        return FOLDS // 2 if self.rows <= 2 * HELD_OUT_ROWS else 1
 
     @property
     def folds(self) -> int:

@@ -43,7 +43,8 @@ def _projected(X: Columns) -> np.ndarray:
         if column.has_levels:
             values = random.standard_normal(len(column.levels) + 1)[column.values]
         else:
-            values = np.nan_to_num(column.values.astype(float), posinf=0, neginf=0)
-            values /= np.abs(values).max() or 1  # Squares of the raw values might overflow.
+            values = np.ma.masked_invalid(column.values.astype(float))
+            values /= np.abs(values.filled(0)).max() or 1  # Squares of the raw values might overflow.
+            values = (values - values.mean()).filled(0)
         points += np.outer(random.standard_normal(_DIRECTIONS) / (values.std() or 1), values - values.mean())
     return points.T
