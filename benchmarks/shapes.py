@@ -310,6 +310,25 @@ def wild_inputs(random, n):
     return np.where(random.random(X.shape) < 0.01, 9999, X), X.sum(axis=1) + random.normal(0, 0.5, n)
 
 
+@shape(2000)
+def two_risks_that_clash(random, n):
+    X, flags = random.normal(size=(n, 3)), random.random((n, 6)) < 0.15
+    logits = X[:, 0] - 2 + 5 * flags[:, :2].all(axis=1)
+    return np.hstack([X, flags]), drawn_classes(random, logits)
+
+
+@shape(2000)
+def separate_interactions(random, n):
+    X, (shop, region, channel) = random.normal(size=(n, 5)), random.integers(0, [[30], [5], [4]], (3, n))
+    y = (
+        random.normal(size=30)[shop] * X[:, 0]
+        + random.normal(size=(5, 4))[region, channel]
+        + X[:, 1] * X[:, 2]
+    )
+    levels = {"shop": named("s", shop), "region": named("r", region), "channel": named("c", channel)}
+    return pd.DataFrame(X).add_prefix("x").assign(**levels), y + random.normal(0, 0.5, n)
+
+
 @shape(20_000)
 def smooth_surface(random, n):
     X = random.random((n, 10))

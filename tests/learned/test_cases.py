@@ -65,6 +65,22 @@ def test_only_near_copies_make_subjects(rng):
         assert subjects_of(as_columns(others), np.arange(len(others))) is None
 
 
+def test_gaps_do_not_hide_a_column_that_is_far_from_zero(rng):
+    X = np.column_stack([rng.normal(size=(100, 3)).repeat(4, axis=0), 1e6 + rng.normal(size=400)])
+    X[:4, 3] = np.nan
+    assert subjects_of(as_columns(X), np.arange(400)) is None
+
+
+def test_intervals_for_new_groups_are_not_too_wide_when_the_group_is_a_column(rng):
+    groups = np.append(np.arange(900) // 15, 100 + np.arange(2000))
+    days = rng.integers(22, size=2900)
+    X = pd.DataFrame({"day": days, "chick": [f"c{group}" for group in groups]})
+    y = days * (6 + rng.normal(0, 1.2, 2100)[groups]) + rng.normal(0, 4, 2900)
+    model = Regressor().fit(X[:900], y[:900], groups=groups[:900])
+    lower, upper = model.predict_interval(X[900:], 0.9).T
+    assert 0.82 < np.mean((lower <= y[900:]) & (y[900:] <= upper)) < 0.97
+
+
 def test_many_images_of_one_patient_count_as_one_label(rng):
     patients = rng.normal(size=(2040, 6))
     chances = expit(2.5 * patients[:, 0])
@@ -75,10 +91,10 @@ def test_many_images_of_one_patient_count_as_one_label(rng):
     assert found[chances[40:] > 0.1].min() > 0.002
 
 
-def test_a_rare_pair_of_flags_keeps_the_kernel(rng):
+def test_a_rare_pair_of_flags_keeps_its_effect(rng):
     x, a, b = rng.normal(size=3000), *(rng.random((2, 3000)) < 0.06)
     X, y = pd.DataFrame({"x": x, "a": a, "b": b}), 5 * x + 12 * (a & b) + rng.normal(0, 2, 3000)
-    assert Regressor().fit(X, y).predict([{"x": 0, "a": True, "b": True}])[0] > 6
+    assert Regressor().fit(X, y).predict([{"x": 0, "a": True, "b": True}])[0] == pytest.approx(12, abs=2)
 
 
 def test_straight_curves_do_not_learn_pure_noise():

@@ -97,7 +97,7 @@ def test_the_additive_model_holds_no_row(rows, tmp_path):
 
 def test_the_default_drops_a_kernel_that_gains_nothing(rng):
     X = rng.normal(size=(600, 3))
-    additive, product = X[:, 0] + np.sin(2 * X[:, 1]), X[:, 0] * X[:, 1]
+    additive, product = X[:, 0] + np.sin(2 * X[:, 1]), X.prod(axis=1)
     kept = [
         len(LearnedKernelRegressor().fit(X, y + rng.normal(0, 0.5, 600)).support_)
         for y in (additive, product)

@@ -64,12 +64,13 @@ def test_a_threshold_between_quantiles_is_found(rng):
 
 
 def test_intervals_cover_and_follow_the_noise(rng):
-    X = rng.random((3800, 2))
-    y = np.sin(6 * X[:, 0]) + (0.05 + X[:, 1]) * rng.normal(size=3800)
-    fitted = LearnedKernelRegressor().fit(X[:800], y[:800])
-    for coverage in (0.5, 0.9):
-        lower, upper = fitted.predict_interval(X[800:], coverage).T
-        assert np.mean((lower <= y[800:]) & (y[800:] <= upper)) == pytest.approx(coverage, abs=0.04)
+    held = []
+    for X in rng.random((4, 3800, 2)):
+        y = np.sin(6 * X[:, 0]) + (0.05 + X[:, 1]) * rng.normal(size=3800)
+        fitted = LearnedKernelRegressor().fit(X[:800], y[:800])
+        bounds = [fitted.predict_interval(X[800:], coverage).T for coverage in (0.5, 0.9)]
+        held.append([np.mean((lower <= y[800:]) & (y[800:] <= upper)) for lower, upper in bounds])
+    assert np.mean(held, axis=0) == pytest.approx([0.5, 0.9], abs=0.025)
     quiet, noisy, edge, beyond = np.diff(
         fitted.predict_interval([[0.5, 0.1], [0.5, 0.9], [1, 0.1], [2, 0.1]])
     )

@@ -1,4 +1,6 @@
-"""The learned kernel as a subject. Its matrix is the lift before the columns mix, then each column's effects."""
+"""The learned kernel as a subject. Its matrix is the lift before the columns mix, then each column's effects,
+and then the features that are in pairs.
+"""
 
 from typing import Any
 
@@ -12,6 +14,7 @@ from kerceptron._explain.subject import Subject
 from kerceptron._learned.model.additive import CurveTerm
 from kerceptron._learned.model.encoders import CategoryEncoder, LevelEncoder, NumberEncoder
 from kerceptron._learned.model.function import EncodedRows, LearnedFunction
+from kerceptron._learned.model.pairs import pair_scores
 from kerceptron.kernels._engine import Matrix
 
 
@@ -23,7 +26,10 @@ class LearnedSubject(Subject):
         self._lift = lift = self.function.lift
         self._outputs = len(self.function.intercept)
         of_effects = np.arange(len(lift.kinds)).repeat(self._outputs)
-        self.sources = np.concatenate([lift.sources, lift.sources, of_effects])
+        self.sources = np.concatenate(
+            [lift.sources, lift.sources, of_effects, lift.columns[self.function.paired]]
+        )
+        self._of_effects = slice(2 * lift.width, 2 * lift.width + len(of_effects))
 
     def read(self, data: Any) -> tuple[Matrix, list[Record]]:
         columns: Columns = checked_rows(self.estimator, data, self.fitted)
@@ -34,30 +40,45 @@ class LearnedSubject(Subject):
 
     def _matrix_of(self, rows: EncodedRows) -> np.ndarray:
         effects = self.function.effects(rows)
-        return np.hstack([self._lift.bend(rows.features), effects.reshape(len(effects), -1)])
+        return np.hstack(
+            [
+                self._lift.bend(rows.features),
+                effects.reshape(len(effects), -1),
+                rows.features[self.function.paired].T,
+            ]
+        )
 
     def features(self, matrix: Matrix) -> Matrix:
         return self._lift.mix(np.ascontiguousarray(matrix[:, : 2 * self._lift.width]))
 
     def _effects(self, matrix: Matrix) -> np.ndarray:
-        return matrix[:, 2 * self._lift.width :].reshape(len(matrix), -1, self._outputs)
+        return matrix[:, self._of_effects].reshape(len(matrix), -1, self._outputs)
+
+    def _paired(self, matrix: Matrix) -> dict[int, np.ndarray]:
+        return dict(zip(self.function.paired, matrix[:, self._of_effects.stop :].T, strict=True))
 
     def _scores(self, matrix: Matrix) -> np.ndarray:
         term = self.function.kernel_term
         kernel = term.scores(self.features(matrix)) if len(term.support) else term.intercept
-        return self.function.link(kernel + self._effects(matrix).sum(axis=1))
+        of_pairs = pair_scores(self.function.pairs, self._paired(matrix))
+        return self.function.link(kernel + self._effects(matrix).sum(axis=1) + of_pairs)
 
     def additive_contributions(self, matrix: Matrix, picks: np.ndarray) -> np.ndarray:
-        """Return the contributions against `neutral`, for a model that is a sum of its columns' effects."""
+        """Return the contributions against `neutral`, for a model without a kernel."""
 
         def answer(sums: np.ndarray) -> np.ndarray:
             outputs = self.outputs_of_scores(self.function.link(self.function.intercept + sums))
             return outputs[np.arange(len(sums)), picks]
 
-        return shares_of_effects(self._effects(matrix), answer)
+        effects = self._effects(matrix).copy()
+        for column, half in self.function.halves_of_pairs(self._paired(matrix)):
+            effects[:, column] += half
+        return shares_of_effects(effects, answer)
 
     def neutral(self) -> tuple[Matrix, str]:
-        return np.zeros((1, len(self.sources))), "a row in which every column has its mean effect"
+        row = np.zeros((1, len(self.sources)))
+        row[:, self._of_effects.stop :] = np.nan
+        return row, "a row in which every column has its mean effect"
 
     def stored_rows(self, positions: np.ndarray) -> Matrix:
         features = self._lift.unbend(self.function.kernel_term.vectors[positions])[0]

@@ -12,6 +12,7 @@ import numpy as np
 from kerceptron._core.functions.expansion import KernelExpansion
 from kerceptron._explain.shapley import Steps
 from kerceptron._learned.model.function import LearnedFunction
+from kerceptron._learned.model.pairs import pair_scores
 from kerceptron._runtime.compile import compiled
 from kerceptron._runtime.config import current_device
 from kerceptron.kernels._engine import formulas
@@ -28,7 +29,8 @@ class Walks:
 
     def __init__(self, function: LearnedFunction, background: np.ndarray) -> None:
         lift, ridge = function.lift, function.kernel_term
-        background, effects = np.split(background, [2 * lift.width], axis=1)
+        self._splits = [2 * lift.width, background.shape[1] - len(function.paired)]
+        background, effects, self._paired = np.split(background, self._splits, axis=1)
         self._effects = effects.reshape(len(background), len(lift.kinds), -1)
         self._function, self._width, self._real = function, lift.width, np.dtype(ridge.precision)
         self._members = (lift.sources == np.arange(len(lift.kinds))[:, None]).astype(self._real)
@@ -71,7 +73,7 @@ class Walks:
     def scores(self, row: np.ndarray, steps: Steps) -> np.ndarray | None:
         """Return the function after each step, or None where the product could leave the range of floats."""
         partners, columns, firsts = steps
-        row, effects = np.split(row, [2 * self._width])
+        row, effects, paired = np.split(row, self._splits)
         parts = self._column_parts(row)
         exponents = self._exponents(row, parts)
         before, after = _squared_lengths(self._parts, parts, steps)
@@ -81,9 +83,18 @@ class Walks:
         scales, order = np.exp(before - after).astype(self._real), np.argsort(partners, kind="stable")
         sums = _walk(self._starts, self._inverses, np.exp(exponents), self._dual, scales, steps, order)
         changes = effects.reshape(self._effects.shape[1:])[columns] - self._effects[partners, columns]
-        totals, walk_starts = changes.cumsum(axis=0), np.flatnonzero(firsts)[firsts.cumsum() - 1]
-        additive = self._effects.sum(axis=1)[partners] + totals - (totals - changes)[walk_starts]
-        return self._function.link(sums + self._function.intercept + additive)
+        sums += self._effects.sum(axis=1)[partners] + _totals_so_far(changes, firsts)
+        function = self._function
+        is_taken = _totals_so_far(columns[:, None] == function.lift.columns[function.paired], firsts) > 0
+        blends = np.where(is_taken, paired, self._paired[partners])
+        sums += pair_scores(function.pairs, dict(zip(function.paired, blends.T, strict=True)))
+        return function.link(sums + function.intercept)
+
+
+def _totals_so_far(changes: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+    """Return the sum of the changes up to each step, within its own walk."""
+    totals = changes.cumsum(axis=0)
+    return np.asarray(totals - (totals - changes)[np.flatnonzero(firsts)[firsts.cumsum() - 1]])
 
 
 @compiled()

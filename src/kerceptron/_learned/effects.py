@@ -9,8 +9,10 @@ from scipy.special import ndtri
 
 from kerceptron._learned.model.additive import CurveTerm, rows_at_knots
 from kerceptron._learned.model.encoders import CYCLES, DAY, LevelEncoder, NumberEncoder, cycle_features
-from kerceptron._learned.model.function import LearnedFunction
+from kerceptron._learned.model.function import EncodedRows, LearnedFunction
+from kerceptron._learned.model.interpolation import along
 from kerceptron._learned.model.links import TargetLink
+from kerceptron._learned.model.pairs import pair_scores
 from kerceptron._learned.model.posterior import centres_of
 from kerceptron._learned.series.effects import interaction_share, series_lines
 from kerceptron.kernels import _validated as validated
@@ -18,6 +20,8 @@ from kerceptron.kernels import _validated as validated
 BAND = ndtri(0.975)
 # The kernel's mean is taken over this many rows, at about this many values of a column.
 BACKGROUND_ROWS, KERNEL_VALUES = 128, 32
+# Enough to meet a rare pair of values.
+DRAWN_ROWS = 10_000
 # A cycle is listed in hours or days from its start.
 _CYCLE_UNITS = {"hour": DAY / 24, "weekday": DAY, "time of year": DAY}
 
@@ -63,13 +67,15 @@ def effects_of(
         # The outputs come first, and then the posterior's draws.
         found = np.asarray(sum(term.scores(features) for term in terms))
         found = np.hstack([found, posterior.curves.scores(features)]) if posterior else found
-        along, doubts = kernel.along(lines)
+        means, doubts = kernel.along(lines)
         shares = lines.rows / lines.rows.sum()
         intercept += shares @ found
-        main_effects += kernel.at_background(lines, along[:, :outputs])
-        found += along
+        main_effects += kernel.at_background(lines, means[:, :outputs])
+        found += means
         parts.append((lines.name, lines.values, lines.rows, found - shares @ found, doubts))
-    share = kernel.share_beyond(main_effects)
+    share = (
+        kernel.share_beyond(main_effects) if len(main_effects) > 1 else _share_of_pairs(function, terms[0])
+    )
     if function.series:
         columns = sum(np.average(part[3][:, :outputs] ** 2, 0, part[2]).sum() for part in parts)
         share = interaction_share(function.series, columns / max(1 - share, 1e-6), share)
@@ -81,6 +87,19 @@ def effects_of(
     rows = parts[0][2].sum() if parts else np.nan
     parts.insert(0, ("(intercept)", [None], np.array([rows]), intercept[None], np.zeros(1)))
     return Effects(_table(function, parts, classes), share)
+
+
+def _share_of_pairs(function: LearnedFunction, curves: CurveTerm) -> float:
+    """Return the pairs' share of the variance in a model that holds no rows. Its features are drawn independently."""
+    if not function.pairs or curves.rows is None:
+        return 0.0
+    random, features = np.random.default_rng(0), np.full((function.lift.starts[-1], DRAWN_ROWS), np.nan)
+    for feature, span in curves.spans():
+        features[feature] = random.choice(
+            curves.knots[span], DRAWN_ROWS, p=curves.rows[span] / curves.rows[span].sum()
+        )
+    whole = function.sum_of_terms(EncodedRows(function.lift, None, features)).var(axis=0).sum()
+    return min(1.0, float(np.var(pair_scores(function.pairs, features), axis=0).sum() / (whole or 1)))
 
 
 def _lines_of(function: LearnedFunction, term: CurveTerm, names: Sequence[str]) -> Iterator[_Lines]:
@@ -141,10 +160,6 @@ def _lines_to_try(lines: _Lines) -> np.ndarray:
     return np.unique([*by_rows, *by_knots, *every[lines.knots :]])
 
 
-def _interpolated(places: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.interp(places, knots, curve) for curve in heights.T])
-
-
 class _KernelMeans:
     """The kernel term's mean over some of the rows that it keeps, as one column is set to each of its values."""
 
@@ -182,24 +197,23 @@ class _KernelMeans:
         spread = found[np.minimum(tried.searchsorted(np.arange(len(lines.values))), len(tried) - 1)]
         if lines.knots:
             knots, on_curve = lines.settings[0, : lines.knots], tried < lines.knots
-            spread[: lines.knots] = _interpolated(knots, knots[tried[on_curve]], found[on_curve])
+            spread[: lines.knots] = along(knots[tried[on_curve]], found[on_curve], knots)
         return spread[:, :-1], spread[:, -1]
 
-    def at_background(self, lines: _Lines, along: np.ndarray) -> np.ndarray:
-        """Return the values `along` a column at the background's rows."""
-        stop, given = lines.knots or len(along), np.nan_to_num(self._rows.features[lines.features])
-        found = _interpolated(given[0], lines.settings[0, :stop], along[:stop])
+    def at_background(self, lines: _Lines, means: np.ndarray) -> np.ndarray:
+        """Return the `means` along a column at the background's rows."""
+        stop, given = lines.knots or len(means), np.nan_to_num(self._rows.features[lines.features])
+        found = along(lines.settings[0, :stop], means[:stop], given[0])
         if lines.flag is None:
             return found
-        return np.where(self._rows.features[lines.flag, :, None] == 1, along[-1], found)
+        return np.where(self._rows.features[lines.flag, :, None] == 1, means[-1], found)
 
     def share_beyond(self, main_effects: np.ndarray) -> float:
-        """Return the share of the scores' variance that these `main_effects` of the kernel leave."""
-        if len(self._shares) < 2:
-            return 0.0
+        """Return the share of the scores' variance that these `main_effects` of the kernel leave, with the pairs."""
+        interactions = self.scores - main_effects + pair_scores(self._function.pairs, self._rows.features)
         left, whole = (
             float((self._shares @ (scores - self._shares @ scores) ** 2).sum())
-            for scores in (self.scores - main_effects, self._function.sum_of_terms(self._rows))
+            for scores in (interactions, self._function.sum_of_terms(self._rows))
         )
         return min(1.0, left / whole) if whole else 0.0
 

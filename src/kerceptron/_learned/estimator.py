@@ -60,7 +60,7 @@ def _detail(name: str) -> Any:
 class LearnedKernel(EstimatorMixin):
     """Goes before `Classifier` or `Regressor`.
 
-    interactions : False leaves out the kernel. The model is then its `effects()`, and holds no training row.
+    interactions : False leaves out the kernel and the pairs. The model is then its `effects()`, and holds no rows.
     time : the name or position of the column of dates or numbers along which later rows will be asked about.
         Each series then has its own level, trend and seasons, and the held-out rows are the latest.
     series : with `time`, the column or the list of columns that name the series. By default they are those that,

@@ -44,8 +44,10 @@ def fit_spread(fit: LearnedFit, link: TargetLink, ignored: Sequence[int] = ()) -
     moves = np.hstack([(shuffled.moved - shuffled.scores)[:, :, 0] for shuffled in evidence.shuffles])
     # Two draws of a column lie the root of 2 deviations apart.
     deviations = np.hypot.reduce(moves, axis=1) / np.sqrt(2 * moves.shape[1])
-    noise_variance = stages.fullest.priors.dispersion / max(stages.mean_curvature(stages.fullest), 1e-12)
-    excess = np.mean(errors**2) / np.mean(noise_variance / rows.weights + variances)
+    fullest = stages.fullest
+    noise_variance = fullest.priors.dispersion / max(stages.mean_curvature(fullest), 1e-12)
+    of_groups = fullest.priors.variances[fullest.design.kinds == "group"].sum()
+    excess = np.mean(errors**2) / np.mean(noise_variance / rows.weights + of_groups + variances)
     spread = Spread(
         noise.intercept,
         noise.curves,

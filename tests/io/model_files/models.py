@@ -77,6 +77,12 @@ def streamed(model, X, y):
     return model
 
 
+def with_a_pair():
+    X = rows(300)[0]
+    X[:, 2] = np.arange(300) % 2
+    return LearnedKernelRegressor().fit(X, (X[:, 0] - 1) * (X[:, 2] - 0.5) + np.sin(np.arange(300)) / 10)
+
+
 def in_cells():
     """Limits are lowered, so that a file small enough to keep has cells."""
     X = np.random.default_rng(0).random((150, 3))
@@ -151,6 +157,7 @@ def _makers():
         "learned_product": lambda: LearnedKernelRegressor().fit(
             X, (X[:, 0] - 1) * (X[:, 1] - 1) + np.sin(np.arange(len(X))) / 10
         ),
+        "learned_pair": with_a_pair,
         "learned_cells": in_cells,
         "learned_lift": lambda: LearnedLift().fit(X, y),
         "lift": lambda: Lift().fit(X),

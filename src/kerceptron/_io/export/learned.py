@@ -1,6 +1,8 @@
 """A learned kernel as ONNX nodes. Its `function_scores` starts from the features that `encode` gives."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -21,6 +23,7 @@ from kerceptron._learned.model.encoders import (
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.model.lift import CurveLift
 from kerceptron._learned.model.links import SOFTNESS, Link, LogitLink, TargetLink
+from kerceptron._learned.model.pairs import CORNERS, PairTerm
 from kerceptron._learned.model.series import SeriesTerm
 from kerceptron.features import LearnedLift
 
@@ -123,6 +126,25 @@ def _curve_term(term: CurveTerm, features: Value) -> Value:
     return curves.reduce("Sum", 1, keep=False)
 
 
+@function_scores.register
+def _pair_term(term: PairTerm, features: Value) -> Value:
+    graph, sizes = features.graph, np.array(term.heights.shape[:2], float)
+    ranks = np.concatenate([np.arange(size) for size in sizes])[:, None]
+    places = _curves(features.columns(term.features), term.firsts, term.knots, ranks).reduce(
+        "Sum", 2, keep=False
+    )
+    left = places.then("Floor").then("Min", sizes[None] - 2)
+    down, across = ((places - left).columns([side]) for side in range(2))
+    downs, acrosses, heights = (1.0 - down, down), (1.0 - across, across), graph.constant(term.heights)
+    corners = (
+        downs[a]
+        * acrosses[b]
+        * graph.node("GatherND", heights, (left + np.array([[a, b]], float)).cast("int64"))
+        for a, b in CORNERS
+    )
+    return reduce(add, corners)
+
+
 def _last_at_most(rising: np.ndarray, values: Value) -> Value:
     """Return what `last_at_most` does, by bisection."""
     graph, rounds = values.graph, len(rising).bit_length()
@@ -174,7 +196,7 @@ def _cell_expansion(term: CellExpansion, X: Value) -> Value:
 @function_scores.register
 def _learned(function: LearnedFunction, features: Value) -> Value:
     scores = function_scores(function.kernel_term, lifted(function.lift, features))
-    for term in function.additive_terms:
+    for term in (*function.additive_terms, *function.pairs):
         scores = scores + function_scores(term, features)
     return _linked(function.link, scores, is_binary=len(function.intercept) == 1)
 

@@ -1,8 +1,9 @@
 """Fitting the learned model, under the task's own likelihood:
 
-    link(intercept + Σ additive term of each column + Σ α k(lift(x), lift(xᵢ)))
+    link(intercept + Σ additive term of each column + Σ pairs + Σ α k(lift(x), lift(xᵢ)))
 
 1. The additive terms are fitted alone, each with a variance that is learned. A log link is tried too (`alone`).
+   The few pairs of features that stand out in their errors then join them (`pairs`).
 2. The lift is learned once without each fold of held-out rows (`_learned.lift`).
 3. Without each fold, the additive terms and the kernel on some centres are fitted together, and the better link
    is kept. On many rows, cells of neighbours then fit what is left (`stages`).
@@ -201,7 +202,7 @@ def _weigh_fits(tried: _Trials, masks: list[np.ndarray], random: np.random.Gener
     folds = [np.flatnonzero(mask) for mask in masks]
     problem, targets = sampled.problem, sampled.targets
     parts = np.concatenate([trial.parts(fold) for trial, fold in zip(trials, folds, strict=True)], axis=1)
-    count, firmness = min(trial.count for trial in trials), min(trial.firmness() for trial in trials)
+    count, firmness = min(trial.count for trial in trials), tried.first.firmness()
     held_targets, groups = targets[np.concatenate(folds)], problem.groups[np.concatenate(folds)]
     blend = fit_blend(parts, sampled.constant, held_targets, groups, count, firmness)
     is_exact = lifts and _may_be_straight(problem) and lifts.average.noise < EXACT_NOISE

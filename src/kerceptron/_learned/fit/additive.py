@@ -1,6 +1,7 @@
 """The additive part of the model: its columns of the design, and the terms that its coefficients give."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,11 +12,14 @@ from sklearn.utils.extmath import randomized_svd
 from kerceptron._data.columns import Columns
 from kerceptron._learned.fit.bases import NumberBasis, indicators, monotone_basis, number_basis
 from kerceptron._learned.fit.design import Design, Part
+from kerceptron._learned.fit.pairs import MOST_PAIRS, Pair, Side
 from kerceptron._learned.lift.encoding import MOST_BUCKETS, word_features
 from kerceptron._learned.lift.start import Start
 from kerceptron._learned.model.additive import CurveTerm, WordTerm
 from kerceptron._learned.model.encoders import BUCKETS, TextEncoder
+from kerceptron._learned.model.interpolation import along
 from kerceptron._learned.model.lift import CurveLift
+from kerceptron._learned.model.pairs import PairTerm
 
 # What the dense Hessian has room for. More lines are reduced to their principal axes, and more levels are wide.
 MOST_LINES, MOST_KNOTS, MOST_NARROW_LEVELS = 1000, 400, 320
@@ -31,6 +35,15 @@ class _DesignColumns(NamedTuple):
     kinds: list[str]
 
 
+class Terms(NamedTuple):
+    """What some coefficients of the design stand for."""
+
+    intercept: np.ndarray
+    curves: CurveTerm
+    words: list[WordTerm]
+    pairs: tuple[PairTerm, ...]
+
+
 def _side_by_side(pieces: Sequence[_DesignColumns], rows: int) -> Part:
     """Return one part, in which each piece has a block for each of its kinds."""
     blocks, kinds = [np.empty(0, int)], list[str]()
@@ -43,6 +56,14 @@ def _side_by_side(pieces: Sequence[_DesignColumns], rows: int) -> Part:
     matrices, transforms, _ = zip(*pieces, strict=True)
     transform = None if transforms[0] is None else sparse.block_diag(transforms, format="csr")
     return Part(sparse.hstack(matrices, format="csr"), transform, np.concatenate(blocks), kinds)
+
+
+def _joined(first: Part, second: Part) -> Part:
+    """Return two sparse parts that have no transforms, as one."""
+    blocks = np.append(first.blocks, len(first.kinds) + second.blocks)
+    return Part(
+        sparse.hstack([first.matrix, second.matrix], format="csr"), None, blocks, first.kinds + second.kinds
+    )
 
 
 def level_counts(lift: CurveLift) -> dict[int, int]:
@@ -95,7 +116,7 @@ class Additive:
     """A line, a curve and spikes for each number, an effect for each level, and a weight for each n-gram.
 
     `texts` has each text column's encoder and TF-IDF. `groups`, if given, get effects too. Those explain what a
-    group's rows share, and no term keeps them. `design` is that of these `features`.
+    group's rows share, and no term keeps them. `design` is that of these `features`. A few `pairs` may join later.
     """
 
     def __init__(
@@ -114,6 +135,7 @@ class Additive:
             place: (words, np.ravel(tf_idf.mean(axis=0))) for place, (words, tf_idf) in texts.items()
         }
         self._axes = None
+        self.pairs: Sequence[Pair] = ()
         if len(self._numbers) > MOST_LINES:
             some = self._lines(features[:, :: 1 + rows // (3 * MOST_LINES)]).matrix[:, 1:]
             self._axes = randomized_svd(some, min(MOST_LINES, len(some)), n_iter=1, random_state=0)[2].T
@@ -125,9 +147,43 @@ class Additive:
 
     def design_of(self, X: Columns, features: np.ndarray) -> Design:
         """Return the design of other rows, which are in no group."""
-        return self._design(
-            features, [words.rows(X.columns[place]) for place, (words, _) in self._words.items()], None
+        texts = [words.rows(X.columns[place]) for place, (words, _) in self._words.items()]
+        return self._with_pairs(self._design(features, texts, None), features)
+
+    def sides(
+        self, features: np.ndarray, coefficients: np.ndarray, left_out: Collection[int]
+    ) -> Iterator[Side]:
+        """Yield the side that each feature would have in a pair, from the largest effect to the least."""
+        curves, bases = self.terms(coefficients).curves, {basis.feature: basis for basis in self._numbers}
+        strengths = (
+            curves.effects(features[:, :: 1 + features.shape[1] // MOST_LINES]).var(axis=0).sum(axis=0)
         )
+        for feature in curves.features[np.argsort(-strengths, kind="stable")].tolist():
+            if feature in self._levels:
+                yield Side.of_category(feature, self._levels[feature], features[feature])
+            elif feature not in left_out:
+                yield Side.of_number(bases[feature], features[feature])
+
+    def with_pairs(self, pairs: Sequence[Pair], features: np.ndarray) -> "Additive":
+        paired = copy(self)
+        paired.pairs = pairs
+        paired.design = paired._with_pairs(self.design, features)
+        return paired
+
+    def _with_pairs(self, design: Design, features: np.ndarray) -> Design:
+        """Return the design with a dense part for the small pairs, and the others at the end of its wide part."""
+        if not self.pairs:
+            return design
+        (lines, curves), rows = design.narrow, features.shape[1]
+        narrow, wide = [np.empty((rows, 0))], []
+        for pair in self.pairs:
+            if _is_narrow(pair):
+                narrow.append(pair.matrix(features).toarray())
+            else:
+                wide.append(_DesignColumns(pair.matrix(features), None, ["pair"] * pair.size))
+        blocks = np.repeat(np.arange(len(narrow) - 1), [matrix.shape[1] for matrix in narrow[1:]])
+        small = Part(np.hstack(narrow, dtype=lines.matrix.dtype), None, blocks, ["pair"] * (len(narrow) - 1))
+        return Design((lines, small, curves), _joined(design.wide, _side_by_side(wide, rows)))
 
     def _design(self, features: np.ndarray, texts: list[Any], groups: np.ndarray | None) -> Design:
         rows = features.shape[1]
@@ -172,29 +228,28 @@ class Additive:
             blocks = np.minimum(blocks[: matrix.shape[1]], 1)
         return Part(np.ascontiguousarray(matrix), None, blocks, ["intercept"] + ["line"] * blocks[-1])
 
-    def terms(self, coefficients: np.ndarray) -> tuple[np.ndarray, CurveTerm, list[WordTerm]]:
-        """Return the intercept and the terms for these coefficients of the design."""
-        lines, narrow, wide = (_Reader(coefficients[span]) for span in self.design.spans)
+    def terms(self, coefficients: np.ndarray) -> Terms:
+        lines, *of_pairs, narrow, wide = (_Reader(coefficients[span]) for span in self.design.spans)
         intercept = lines.take(1)[0]
         slopes = lines.rest() if self._axes is None else self._axes @ lines.rest()
         shapes = [narrow.take(len(basis.kinds)) for basis in self._numbers]
         curves = dict(self._level_curves(narrow, wide))
         for basis, slope, shape in zip(self._numbers, slopes, shapes, strict=True):
             curves[basis.feature] = basis.curve(slope, shape, wide.take(basis.spikes.shape[1]))
-        knots = [places for places, _ in curves.values()]
-        heights = [values for _, values in curves.values()]
-        term = CurveTerm(
-            np.array(list(curves), int),
-            np.cumsum([0, *map(len, knots)]),
-            np.concatenate([[], *knots]),
-            np.vstack([np.empty((0, len(intercept))), *heights]),
-        )
         words = []
         for position, (encoder, mean_row) in self._words.items():
             coef = wide.take(len(encoder.buckets))
             words.append(WordTerm(position, replace(encoder, coef=coef), mean_row @ coef))
             intercept = intercept + words[-1].mean
-        return intercept, term, words
+        wide.take(self._groups)
+        pairs = []
+        for pair in self.pairs:
+            term, effects = pair.term((of_pairs[0] if _is_narrow(pair) else wide).take(pair.size))
+            pairs.append(term)
+            for side, effect in zip(pair.sides, effects, strict=True):
+                places, values = curves[side.feature]
+                curves[side.feature] = places, values + along(side.knots, effect, places)
+        return Terms(intercept, _curve_term(curves, len(intercept)), words, tuple(pairs))
 
     def _level_curves(
         self, narrow: "_Reader", wide: "_Reader"
@@ -203,6 +258,21 @@ class Additive:
         for place, (feature, size) in enumerate(self._levels.items()):
             effects = (narrow if place < self._narrow_categories else wide).take(size)
             yield feature, (np.arange(size + 1.0), np.vstack([effects, np.zeros(effects.shape[1])]))
+
+
+def _curve_term(curves: dict[int, tuple[np.ndarray, np.ndarray]], outputs: int) -> CurveTerm:
+    """Return the term that has these knots and heights for each feature."""
+    knots, heights = [places for places, _ in curves.values()], [values for _, values in curves.values()]
+    return CurveTerm(
+        np.array(list(curves), int),
+        np.cumsum([0, *map(len, knots)]),
+        np.concatenate([[], *knots]),
+        np.vstack([np.empty((0, outputs)), *heights]),
+    )
+
+
+def _is_narrow(pair: Pair) -> bool:
+    return pair.size <= MOST_NARROW_LEVELS / MOST_PAIRS
 
 
 class _Reader:

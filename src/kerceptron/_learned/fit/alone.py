@@ -9,6 +9,7 @@ from kerceptron._learned.fit.additive import Additive, additive_part
 from kerceptron._learned.fit.evidence import Fit, first_fit, fit_coefficients
 from kerceptron._learned.fit.newton import RowTargets
 from kerceptron._learned.fit.noise import fit_noise
+from kerceptron._learned.fit.pairs import find_pairs
 from kerceptron._learned.fit.problem import Objective, Problem, Rows
 from kerceptron._learned.lift.learning import descent_rows
 from kerceptron._learned.lift.sample import Sample
@@ -64,16 +65,31 @@ def fit_alone(
     if isinstance(quantile := problem.objective.likelihood, Quantile):
         # The squared error gives a first size of the noise, and the quantile's own errors a better one.
         fit = fit_under(replace(problem.objective, likelihood=SquaredError()))
+        fit = _with_pairs(*fit, monitor)
         for is_last in (False, True):
             fit = _on_each_rows_scale(*fit, quantile, problem.rows.weights, is_last, monitor)
         return [fit]
     fits = [fit_under(problem.objective)]
-    if problem.rival is None or monitor.out_of_time():
-        return fits
-    fits.append(fit_under(problem.rival))
-    rows = np.sort(random.permutation(len(unseen))[: 2 * HELD_OUT_ROWS])
-    predictions = [left_out_predictions(*fit, rows) for fit in fits]
-    return fits if is_clearly_better(problem.rows[rows], *predictions) else fits[:1]
+    if problem.rival is not None and not monitor.out_of_time():
+        rival, rows = fit_under(problem.rival), np.sort(random.permutation(len(unseen))[: 2 * HELD_OUT_ROWS])
+        if is_clearly_better(
+            problem.rows[rows], *(left_out_predictions(*fit, rows) for fit in (*fits, rival))
+        ):
+            fits.append(rival)
+    return [_with_pairs(*fit, monitor) for fit in fits]
+
+
+def _with_pairs(sampled: Sampled, alone: Fit, monitor: Monitor) -> tuple[Sampled, Fit]:
+    """Return the fit with the pairs that stand out in its errors, if any do."""
+    problem, features, targets = sampled.problem, sampled.features, sampled.first_targets
+    if not problem.plan.has_kernel or monitor.out_of_time():
+        return sampled, alone
+    sides = sampled.additive.sides(features, alone.coefficients, problem.apart)
+    if not (pairs := find_pairs(sides, sampled.start.lift.columns, features, alone, targets)):
+        return sampled, alone
+    additive = sampled.additive.with_pairs(pairs, features)
+    alone = alone.widened(additive.design, "pair", alone.priors.dispersion)
+    return replace(sampled, additive=additive), fit_coefficients(alone, targets, ADDITIVE_ROUNDS, monitor)
 
 
 def left_out_predictions(sampled: Sampled, alone: Fit, rows: np.ndarray) -> np.ndarray:
@@ -86,7 +102,7 @@ def fit_afresh(sampled: Sampled, alone: Fit, targets: RowTargets, monitor: Monit
         start = first_fit(alone.design, targets, sampled.constant)
     else:
         scores = np.tile(sampled.constant, (len(alone.scores), 1))
-        start = replace(alone, coefficients=0 * alone.coefficients, scores=scores)
+        start = replace(alone, coefficients=0 * alone.coefficients, scores=scores, gram=None)
     if isinstance(targets.likelihood, Quantile):
         # Far from its corner, the loss has no curvature to steer by.
         squared = RowTargets(SquaredError(), targets.y, targets.weights**2)
@@ -119,19 +135,19 @@ def _fit_under(
     sample = Sample.of(
         likelihood.columns(targets.y[descended]), rows.weights[descended], problem.groups[descended]
     )
-    firsts = np.cumsum([0, *(len(encoder.names) for encoder in problem.encoders)])
-    directions = {int(firsts[column]): direction for column, direction in problem.directions.items()}
     start = starting_lift(
         rows.X.kinds,
         problem.encoders,
         features[:, descended],
         sample,
-        left_out=[*directions, *problem.unlifted],
+        left_out=problem.apart,
     )
 
     constant = likelihood.constant(targets.y, rows.weights)
     groups = np.unique(problem.groups, return_inverse=True)[1] if problem.has_groups else None
-    additive = additive_part(rows.X, features, start, directions, groups, len(constant), objective.reach)
+    additive = additive_part(
+        rows.X, features, start, problem.feature_directions, groups, len(constant), objective.reach
+    )
     targets = targets.without(unseen)
     alone = fit_coefficients(first_fit(additive.design, targets, constant), targets, ADDITIVE_ROUNDS, monitor)
     return Sampled(problem, features, start, descended, sample, additive, constant, unseen), alone

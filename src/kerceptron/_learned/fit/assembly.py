@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from kerceptron._core.functions.expansion import KernelExpansion
+from kerceptron._learned.fit.additive import Terms
 from kerceptron._learned.fit.blend import Blend
 from kerceptron._learned.fit.evidence import LEAST_CURVATURE, Fit
 from kerceptron._learned.fit.exchange import ScoredRows
 from kerceptron._learned.fit.stages import Joint, Stages
-from kerceptron._learned.model.additive import CurveTerm, WordTerm
 from kerceptron._learned.model.cells import CellExpansion
 from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.model.posterior import Posterior
@@ -21,13 +21,13 @@ def blended_function(stages: Stages, blend: Blend) -> tuple[LearnedFunction, Sco
     """Return the blend of the three fits as one function, and the rows that it keeps."""
     sampled, lift, (_, of_joint, of_cells) = stages.sampled, stages.lift, blend.weights
     model = stages.model(stages.fullest)
-    intercept, curves, words = _terms(stages, blend)
-    intercept = blend.intercept + intercept
+    terms, link = _terms(stages, blend), sampled.problem.objective.link
+    intercept = blend.intercept + terms.intercept
     if (joint := stages.joint) is None:
         none = np.empty(0)
         kept = ScoredRows(np.empty((0, 2 * lift.width)), none, none, none.astype(int), none)
         term = KernelExpansion(lift.kernel, kept.numbers, kept.lifted, model.dual.T, intercept)
-        return LearnedFunction(lift, term, (curves, *words), sampled.problem.objective.link), kept
+        return LearnedFunction(lift, term, (terms.curves, *terms.words), link, pairs=terms.pairs), kept
 
     kept, places = _kept_rows(stages, joint, blend)
     count = len(joint.centres.rows)
@@ -41,10 +41,10 @@ def blended_function(stages: Stages, blend: Blend) -> tuple[LearnedFunction, Sco
         members = places[count:][joint.cells.members].astype(np.int32)
         cells = replace(joint.cells, members=members, dual=joint.cells.dual * np.float32(of_cells))
         term = CellExpansion(**vars(term), centres=places[:count][order], cells=cells)
-    return LearnedFunction(lift, term, (curves, *words), sampled.problem.objective.link), kept
+    return LearnedFunction(lift, term, (terms.curves, *terms.words), link, pairs=terms.pairs), kept
 
 
-def _terms(stages: Stages, blend: Blend) -> tuple[np.ndarray, CurveTerm, list[WordTerm]]:
+def _terms(stages: Stages, blend: Blend) -> Terms:
     parts = stages.alone.coefficients, stages.model(stages.fullest).additive
     return stages.sampled.additive.terms(np.tensordot(blend.weights[:2], parts, 1))
 
@@ -87,13 +87,22 @@ def blended_posterior(stages: Stages, blend: Blend, random: np.random.Generator)
         additive, dual = additive + model.additive, np.ascontiguousarray(model.dual[order].T)
         variance = growth**2 * share * joint.fit.priors.dispersion / joint.fit.kernel_ridge
         ridge = max(stages.cell_ridge(joint) / max(stages.mean_curvature(joint.fit), LEAST_CURVATURE), 1e-6)
-    intercept, curves, _ = stages.sampled.additive.terms(additive)
-    # A new level is one more draw from those that the known ones came from.
-    fitted, signs = _terms(stages, blend)[1], random.choice([-1.0, 1.0], curves.heights.shape[1:])
-    categories = stages.lift.kept[stages.lift.is_category]
-    for levels in (
-        slice(span.start, span.stop - 1) for feature, span in curves.spans() if feature in categories
-    ):
-        deviation = np.sqrt(np.mean(fitted.heights[levels] ** 2) + np.mean(curves.heights[levels] ** 2))
-        curves.heights[levels.stop] = deviation * random.permutation(signs)
-    return Posterior(dual, intercept, curves, variance, ridge)
+    drawn = stages.sampled.additive.terms(additive)
+    _draw_new_levels(drawn, _terms(stages, blend), stages.lift.kept[stages.lift.is_category], random)
+    return Posterior(dual, drawn.intercept, drawn.curves, variance, ridge, drawn.pairs)
+
+
+def _draw_new_levels(
+    drawn: Terms, fitted: Terms, categories: np.ndarray, random: np.random.Generator
+) -> None:
+    """Set the draws at each category's last knot. A new level is one more from where the known ones came from."""
+    signs = random.choice([-1.0, 1.0], POSTERIOR_DRAWS)
+    for feature, span in drawn.curves.spans():
+        if feature in categories:
+            heights, known = drawn.curves.heights[span], fitted.curves.heights[span][:-1]
+            heights[-1] = np.sqrt(np.mean(known**2) + np.mean(heights[:-1] ** 2)) * random.permutation(signs)
+    for pair, known_pair in zip(drawn.pairs, fitted.pairs, strict=True):
+        for axis in np.flatnonzero(np.isin(pair.features, categories)):
+            heights, known = pair.heights.swapaxes(0, axis), known_pair.heights.swapaxes(0, axis)
+            levels = np.resize(random.permutation(len(heights) - 1), POSTERIOR_DRAWS)
+            heights[-1] = (known[levels, :, 0] + heights[levels, :, np.arange(POSTERIOR_DRAWS)]).T

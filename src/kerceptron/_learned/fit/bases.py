@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from kerceptron._learned.model.interpolation import along, pieces_of
+
 # A number that recurs this often may have an effect of its own, as a code or a round figure can.
 LEAST_REPEATS, MOST_REPEATED_VALUES = 10, 256
 # The first cosines of a curve share one variance, and the quicker ones another.
@@ -46,15 +48,9 @@ class NumberBasis:
     def line(self, values: np.ndarray) -> np.ndarray:
         return np.asarray((np.clip(values, *self.ends) - self.centre) / self.scale)
 
-    def pieces(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the knot on each value's left, and the share of the way to the next."""
-        places = np.interp(values, self.knots, np.arange(len(self.knots)))
-        left = np.minimum(places.astype(int), len(self.knots) - 2)
-        return left, places - left
-
     def hats(self, values: np.ndarray) -> sparse.csr_array:
         """Return the matrix that interpolates from the knots to these values."""
-        left, share = self.pieces(values)
+        left, share = pieces_of(self.knots, values)
         entries = np.column_stack([1 - share, share]).ravel(), (left[:, None] + [0, 1]).ravel()
         return sparse.csr_array(
             (*entries, 2 * np.arange(len(values) + 1)), shape=(len(values), len(self.knots))
@@ -70,10 +66,7 @@ class NumberBasis:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the knots and the heights of the effect that has these coefficients."""
         knots = np.unique(np.concatenate([self.ends, self.knots, self.spikes.ravel()]))
-        (left, share), bent = self.pieces(knots), self.shapes @ shapes
-        heights = (
-            np.outer(self.line(knots), line) + bent[left] + share[:, None] * (bent[left + 1] - bent[left])
-        )
+        heights = np.outer(self.line(knots), line) + along(self.knots, self.shapes @ shapes, knots)
         heights[knots.searchsorted(self.spikes[1])] += spikes
         # Rounding must not turn a constrained curve. A draw of its error has steps of both signs, and may turn.
         if self.direction and (shapes >= 0).all():

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from kerceptron._learned.fit.design import Part
-from kerceptron._learned.fit.evidence import Fit
 from kerceptron._learned.model.posterior import JITTER
 from kerceptron._runtime import lapack
 from kerceptron.kernels import Kernel
@@ -30,13 +29,6 @@ class Centres:
         among.flat[:: len(rows) + 1] += JITTER[lifted.dtype.name]
         whitening = lapack.invert_triangle(lapack.cholesky(among)).astype(lifted.dtype)
         return cls(rows, fair, Part(matrix, whitening, np.zeros(len(rows), int), ["kernel"]))
-
-    def added_to(self, additive: Fit, variance: float) -> Fit:
-        """Return the additive fit with this part in its design, at 0."""
-        design = additive.design
-        priors = additive.priors.with_block(len(design.kinds) - len(design.wide.kinds), variance)
-        coefficients = np.insert(additive.coefficients, [design.spans[-1].start] * len(self.rows), 0, axis=0)
-        return Fit(design.with_kernel(self.part), priors, coefficients, additive.scores)
 
 
 def choose_centres(

@@ -44,10 +44,6 @@ class Priors:
     dispersion: float
     degrees: float = 1.0
 
-    def with_block(self, position: int, variance: float) -> "Priors":
-        variances, usual = (np.insert(values, position, variance) for values in (self.variances, self.usual))
-        return replace(self, variances=variances, usual=usual)
-
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -66,6 +62,15 @@ class Fit:
     @property
     def kernel_ridge(self) -> float:
         return float(self.ridge[self.design.kernel_span.start])
+
+    def widened(self, design: Design, kind: str, variance: float) -> "Fit":
+        """Return the same fit in a `design` that also has blocks of this `kind`, with coefficients of 0."""
+        is_old = design.kinds != kind
+        variances, usual = np.full((2, len(is_old)), variance)
+        variances[is_old], usual[is_old] = self.priors.variances, self.priors.usual
+        coefficients = np.zeros((len(design.blocks), self.scores.shape[1]))
+        coefficients[is_old[design.blocks]] = self.coefficients
+        return Fit(design, replace(self.priors, variances=variances, usual=usual), coefficients, self.scores)
 
     def scale_precision(self, targets: RowTargets) -> float:
         """Return the precision of the factor that these scores need on new rows.
@@ -126,6 +131,7 @@ def first_fit(design: Design, targets: RowTargets, constant: np.ndarray) -> Fit:
         np.where(design.kinds == "spike", 0.05, 1.0) * noise / max(1, np.sum(design.kinds != "line") - 1)
     )
     variances[np.isin(design.kinds, ("word", "letters"))] = noise  # A text's n-grams share a length of 1.
+    variances[design.kinds == "pair"] = dispersion
     variances[design.kinds == "line"] = noise / min(line_ridge, max(lines.shape[1], len(design.kinds)))
     variances[design.kinds == "intercept"] = INTERCEPT_VARIANCE
     coefficients = np.zeros((len(design.blocks), len(constant)))

@@ -9,6 +9,7 @@ from kerceptron._data.columns import Columns
 from kerceptron._learned.fit.newton import RowTargets
 from kerceptron._learned.lift.learning import distance_shares
 from kerceptron._learned.model.function import LearnedFunction, term_scores
+from kerceptron._learned.model.pairs import pair_scores
 
 # The kernel is scored again only for the columns that it leans on most. The others count by their additive effect.
 MOST_KERNEL_COLUMNS = 24
@@ -35,9 +36,15 @@ def shuffle_columns(function: LearnedFunction, X: Columns, targets: RowTargets, 
     chosen = random.permutation(len(X))[:count]
     rows, targets = function.encoded(X[chosen]), targets[chosen]
     effects, kernel_scores = function.effects(rows), term_scores(function.kernel_term, rows)
-    scores = kernel_scores + effects.sum(axis=1)
+    of_pairs = pair_scores(function.pairs, rows.features)
+    scores = kernel_scores + effects.sum(axis=1) + of_pairs
     # The rows are in a random order, so each takes the value of the one before it.
     moved = scores + (np.roll(effects, 1, axis=0) - effects).transpose(1, 0, 2)
+    for column in np.unique(lift.columns[function.paired]):
+        features = np.where(
+            (lift.columns == column)[:, None], np.roll(rows.features, 1, axis=1), rows.features
+        )
+        moved[column] += pair_scores(function.pairs, features) - of_pairs
     shares = distance_shares(lift, rows.features)
     columns = np.argsort(-shares, kind="stable")[: min(MOST_KERNEL_COLUMNS, np.count_nonzero(shares))]
     if len(columns):
@@ -67,5 +74,7 @@ def relevance(function: LearnedFunction, X: Columns) -> np.ndarray:
     kernel_variance = term_scores(function.kernel_term, rows).var(axis=0).sum()
     effects = function.effects(rows)
     shares = (effects - effects[0]).var(axis=0).sum(axis=1)
+    for column, half in function.halves_of_pairs(rows.features):
+        shares[column] += 2 * half.var(axis=0).sum()
     shares += kernel_variance * distance_shares(function.lift, rows.features)
     return np.asarray(shares / (shares.sum() or 1))

@@ -71,6 +71,6 @@ def fit_noise(
     share = min(
         _SHARES, key=lambda share: targets.derivatives(usual + share * (logs - usual)[:, None]).loss.sum()
     )
-    intercept, curves, _ = additive.terms(share * coefficients.mean(axis=0))
+    intercept, curves, *_ = additive.terms(share * coefficients.mean(axis=0))
     offset = np.log(unit) + (1 - share) * usual
     return NoiseFit(float(intercept[0] + offset), curves, np.exp(share * logs + offset))

@@ -158,6 +158,17 @@ class Problem:
         return Plan(len(self.rows), others, self.most_vectors, len(self.encoders), worth)
 
     @property
+    def feature_directions(self) -> dict[int, int]:
+        """The `directions`, by the position of each column's first feature."""
+        firsts = np.cumsum([0, *(len(encoder.names) for encoder in self.encoders)])
+        return {int(firsts[column]): direction for column, direction in self.directions.items()}
+
+    @property
+    def apart(self) -> set[int]:
+        """The features that interact with no other."""
+        return {*self.feature_directions, *self.unlifted}
+
+    @property
     def fold_strata(self) -> np.ndarray:
         """The `strata`, with one more for each row of so many observations that every fold should get its share."""
         _, owners, parts = np.unique(self.rows.numbers, return_inverse=True, return_counts=True)

@@ -70,7 +70,9 @@ class Stages:
         count = min(plan.centres, HURRIED_CENTRES) if monitor.out_of_time() else plan.centres
         centres = Centres.of(learned.lift.kernel, lifted, *choose_centres(curvatures, count, random))
         ridge = learned.noise * max(self.mean_curvature(alone), LEAST_CURVATURE)
-        fit = centres.added_to(alone, alone.priors.dispersion / ridge / 2)
+        fit = alone.widened(
+            alone.design.with_kernel(centres.part), "kernel", alone.priors.dispersion / ridge / 2
+        )
         if priors is None:
             fit = fit_priors(fit, targets, JOINT_ROUNDS * (3 if learned.noise < LEAST_NOISE else 1), monitor)
             priors = _sharpened(fit, learned.noise * self.mean_curvature(fit))
@@ -82,9 +84,13 @@ class Stages:
 
     def refitted(self, targets: RowTargets, monitor: Monitor) -> "Stages":
         """Return the additive and joint fits to rows under other weights."""
-        joint = self.joint and replace(self.joint, fit=fit_coefficients(self.joint.fit, targets, 0, monitor))
+
+        def refit(fit: Fit, rounds: int) -> Fit:
+            return fit_coefficients(replace(fit, gram=None), targets, rounds, monitor)
+
+        joint = self.joint and replace(self.joint, fit=refit(self.joint.fit, 0))
         # A row that was held out may need a curve which the others had let vanish.
-        alone = fit_coefficients(self.alone, targets, ADDITIVE_ROUNDS, monitor)
+        alone = refit(self.alone, ADDITIVE_ROUNDS)
         return Stages(self.sampled, targets, alone, joint)
 
     def completed(

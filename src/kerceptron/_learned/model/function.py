@@ -15,6 +15,7 @@ from kerceptron._learned.model.cells import CellExpansion
 from kerceptron._learned.model.lift import CurveLift
 from kerceptron._learned.model.links import Link, TargetLink
 from kerceptron._learned.model.older_interval import Interval
+from kerceptron._learned.model.pairs import Features, PairTerm, pair_scores
 from kerceptron._learned.model.posterior import Posterior
 from kerceptron._learned.model.series import SeriesTerm
 from kerceptron._learned.model.spread import EXTRA_FEATURES, Spread
@@ -77,7 +78,7 @@ def add_effects(term: Term, rows: EncodedRows, effects: np.ndarray) -> None:
 
 @add_effects.register
 def _curve_effects(term: CurveTerm, rows: EncodedRows, effects: np.ndarray) -> None:
-    columns = rows.lift.starts.searchsorted(term.features, "right") - 1
+    columns = rows.lift.columns[term.features]
     for column, effect in zip(columns, term.effects(rows.features).transpose(2, 0, 1), strict=True):
         effects[:, column] += effect
 
@@ -98,9 +99,9 @@ def _series_effects(term: SeriesTerm, rows: EncodedRows, effects: np.ndarray) ->
 
 @dataclass(frozen=True, eq=False)
 class LearnedFunction(Function):
-    """`link(kernel_term(lift(X)) + Σ additive_terms(X))`: logits, or a prediction of the target.
+    """`link(kernel_term(lift(X)) + Σ additive_terms(X) + Σ pairs(X))`: logits, or a prediction of the target.
 
-    The kernel's term holds the intercept. In an additive model it holds nothing else. A regressor's intervals come
+    The kernel's term holds the intercept. In a model without a kernel it holds nothing else. A regressor's intervals come
     from its `spread`, or in formats 2 and 3 from its `interval`. Compressing drops the `posterior`.
     """
 
@@ -112,6 +113,7 @@ class LearnedFunction(Function):
     interval: Interval | None = None
     posterior: Posterior | None = None
     spread: Spread | None = None
+    pairs: tuple[PairTerm, ...] = ()
 
     @property
     def intercept(self) -> np.ndarray:  # type: ignore[override]
@@ -164,7 +166,19 @@ class LearnedFunction(Function):
         return self.posterior.variances(self.kernel_term, rows.features, rows.lifted, roughly=True)
 
     def sum_of_terms(self, rows: EncodedRows) -> np.ndarray:
-        return np.asarray(sum(term_scores(term, rows) for term in (self.kernel_term, *self.additive_terms)))
+        scores = sum(term_scores(term, rows) for term in (self.kernel_term, *self.additive_terms))
+        return np.asarray(scores + pair_scores(self.pairs, rows.features))
+
+    @cached_property
+    def paired(self) -> list[int]:
+        """The features that are in some pair."""
+        return sorted({feature for pair in self.pairs for feature in pair.features.tolist()})
+
+    def halves_of_pairs(self, features: Features) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield each column of each pair, with its Shapley value there: half of the pair's scores."""
+        for pair in self.pairs:
+            half = pair.scores(features) / 2
+            yield from ((column, half) for column in self.lift.columns[pair.features])
 
     def effects(self, rows: EncodedRows) -> np.ndarray:
         """Return each column's part of the additive terms, in shape (n_samples, n_columns, n_outputs)."""
@@ -208,6 +222,8 @@ class LearnedFunction(Function):
                     np.isin([term.index.time, *term.index.keys], lift.starts[:-1]).all(),
                     "has series in no column",
                 )
+        for pair in (*self.pairs, *(posterior.pairs if posterior else ())):
+            require(within(pair.features, lift.starts[-1]), "has a pair that no encoder feeds")
         require(
             isinstance(self.link, TargetLink) or not (interval or self.spread), "has the link of another task"
         )

@@ -1,4 +1,4 @@
-"""Many piecewise-linear curves at once."""
+"""Piecewise-linear curves, which are flat beyond their knots."""
 
 from functools import partial
 
@@ -9,6 +9,19 @@ from kerceptron._runtime.threads import for_ranges
 
 # Rough nanoseconds to find one value's piece.
 _SEARCH_COST = 15
+
+
+def pieces_of(knots: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the knot on each value's left, and the share of the way to the next."""
+    places = np.interp(values, knots, np.arange(len(knots)))
+    left = np.fmin(places, len(knots) - 2).astype(int)
+    return left, places - left
+
+
+def along(knots: np.ndarray, heights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return each column of `heights` at these values, in shape (n_values, n_columns)."""
+    left, share = pieces_of(knots, values)
+    return np.asarray(heights[left] + share[:, None] * (heights[left + 1] - heights[left]))
 
 
 def interpolate(

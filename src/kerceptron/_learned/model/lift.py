@@ -52,9 +52,14 @@ class CurveLift:
         return np.cumsum([0, *(len(encoder.names) for encoder in self.encoders)])
 
     @cached_property
+    def columns(self) -> np.ndarray:
+        """The column from which each of the encoders' features comes."""
+        return np.repeat(np.arange(len(self.kinds)), np.diff(self.starts))
+
+    @cached_property
     def sources(self) -> np.ndarray:
         """The column from which each kept feature comes."""
-        return np.repeat(np.arange(len(self.kinds)), np.diff(self.starts))[self.kept]
+        return np.asarray(self.columns[self.kept])
 
     @cached_property
     def is_category(self) -> np.ndarray:

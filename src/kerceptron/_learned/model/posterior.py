@@ -8,6 +8,7 @@ import numpy as np
 from kerceptron._core.functions.expansion import KernelExpansion
 from kerceptron._learned.model.additive import CurveTerm
 from kerceptron._learned.model.cells import CellExpansion, nearest_cells, rows_by_cell
+from kerceptron._learned.model.pairs import PairTerm, pair_scores
 from kerceptron._runtime import lapack
 from kerceptron._runtime.saved import Array, Axes
 from kerceptron.kernels import Kernel
@@ -28,7 +29,7 @@ class Posterior:
 
     Attributes
     ----------
-    dual, intercept, curves : the draws, as the outputs of a kernel term on the centres and of a curve term.
+    dual, intercept, curves, pairs : the draws, as the outputs of a kernel term on the centres and of the others.
     variance : the kernel's prior variance.
     ridge : the noise of a typical row over `variance`.
     """
@@ -38,12 +39,13 @@ class Posterior:
     curves: Annotated[CurveTerm, Axes({"outputs": "draws"})]
     variance: float
     ridge: float
+    pairs: Annotated[tuple[PairTerm, ...], Axes({"outputs": "draws"})] = ()
 
     def variances(
         self, term: KernelExpansion, features: np.ndarray, lifted: np.ndarray, *, roughly: bool = False
     ) -> np.ndarray:
         """Return each row's posterior variance of the sum. `roughly`, a cell counts only its nearest row."""
-        draws = self.intercept + self.curves.scores(features)
+        draws = self.intercept + self.curves.scores(features) + pair_scores(self.pairs, features)
         if not len(centres := centres_of(term)):
             return np.asarray(np.mean(draws**2, axis=1))
         draws += validated.apply(term.kernel, lifted, centres, self.dual.T)
