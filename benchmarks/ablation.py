@@ -24,7 +24,7 @@ from benchmarks.tables import FOLDERS
 SEEDS, MOST_ROWS, MOST_CLASSES = range(3), 2000, 10
 # Each part has the settings under `kerceptron._learned` that switch it off, and the tables that it can affect.
 PARTS: dict[str, tuple[dict[str, Any], str]] = {
-    "the kernel and the pairs": ({"plan.Plan.has_kernel": False}, "all"),
+    "the kernel and the pairs": ({"plan.Plan.has_interactions": False}, "all"),
     "pairs": ({"fit.pairs.MOST_PAIRS": 0}, "all"),
     "cells": ({"plan.Plan.has_cells": False}, "large"),
     "the log link": ({"fit.alone.LINK_GAIN": np.inf}, "numbers"),

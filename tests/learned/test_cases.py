@@ -166,6 +166,13 @@ def test_rare_positives_keep_their_risk(rng, seed):
     assert risk == pytest.approx(LogisticRegression().fit(X, y).predict_proba(risky)[0, 1], rel=0.3)
 
 
+def test_every_row_of_a_rare_class_weighs_the_fits(rng):
+    X = rng.normal(size=(8000, 3))
+    rare, common = (Classifier().fit(X, rng.random(8000) < expit(X[:, 0] - shift)) for shift in (5.5, 1))
+    assert len(rare.held_out_rows_) == 8000
+    assert len(common.held_out_rows_) < 2500
+
+
 def test_a_rare_flag_that_decides_the_label_is_important(rng):
     X = np.column_stack([np.arange(8000) < 16, rng.normal(size=(8000, 3))])
     assert Classifier().fit(X, X[:, 0] > 0).feature_importances_[0] > 0.9

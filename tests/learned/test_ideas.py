@@ -14,7 +14,7 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 
 from kerceptron import LearnedKernelClassifier, LearnedKernelRegressor
 from kerceptron._learned import fit as learned
-from kerceptron._learned.fit import additive, alone, bases, blend, evidence, stages
+from kerceptron._learned.fit import additive, alone, bases, blend, evidence, pairs, stages
 from kerceptron._learned.lift import curves, descent, knots, straight
 from kerceptron._learned.plan import Plan
 
@@ -138,6 +138,12 @@ IDEAS = {
         [(learned, "fit_blend", lambda parts, constant, *_: blend.Blend(np.array([0, 1, 0]), constant))],
     ),
 }
+
+
+@pytest.fixture(autouse=True)
+def without_pairs(monkeypatch):
+    """Pairs have their own tests, and would stand in for some of these ideas."""
+    monkeypatch.setattr(pairs, "MOST_PAIRS", 0)
 
 
 def loss_on_new_rows(idea):

@@ -88,6 +88,24 @@ def test_noise_makes_no_pairs(rng, noise):
     assert not pairs_of(Regressor().fit(X, X[:, 0] + errors * np.exp(X[:, 1] * (noise == "uneven"))))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_luck_of_groups_makes_no_pairs(seed):
+    rng = np.random.default_rng(seed)
+    school = np.repeat(np.arange(60), 50)
+    X = np.column_stack([rng.normal(size=(60, 4))[school], rng.normal(size=3000)])
+    y = X[:, 0] + X[:, 4] + rng.normal(size=60)[school] + rng.normal(size=60)[school] * X[:, 4]
+    assert not pairs_of(Regressor().fit(X, y + rng.normal(0, 0.5, 3000), groups=school))
+
+
+def test_a_quantile_finds_a_pair_in_the_spread(rng):
+    X = pd.DataFrame({"road": rng.choice([*"abcd"], 6000), "weather": rng.choice([*"xyz"], 6000)})
+    is_wild = (X.road == "a") & (X.weather == "x")
+    model = Regressor(loss="quantile", quantile=0.9).fit(X, rng.normal(0, np.where(is_wild, 5, 1)))
+    assert pairs_of(model) == {(0, 1)}
+    rows = [{"road": "a", "weather": weather} for weather in "xy"]
+    assert model.predict(rows) == pytest.approx([6.4, 1.28], rel=0.2)
+
+
 def test_pairs_respect_the_form_that_was_asked_for():
     X, _, y = sales(600, 0)
     assert not pairs_of(Regressor(interactions=False).fit(X, y))
@@ -114,6 +132,25 @@ def test_effects_keep_each_columns_own_part(paired):
     assert np.polyfit(lines.value.astype(float), lines.effect, 1)[0] == pytest.approx(1, abs=0.1)
     interactions = SLOPES.var() + OF_REGIONS.var() + 1
     assert paired.interaction_share_ == pytest.approx(interactions / (interactions + 1), abs=0.06)
+
+
+@pytest.mark.parametrize("by_weight", [False, True])
+def test_a_pairs_share_is_measured_on_the_rows_as_they_occur(monkeypatch, rng, by_weight):
+    monkeypatch.setattr(Stages, "count", 1)
+    a, b = rng.choice([-1, 1], (2, 4000))
+    weights = np.where(a == b, 0.9, 0.1)
+    kept = slice(None) if by_weight else rng.random(4000) < weights
+    X, y = np.column_stack([a, b, rng.normal(size=4000)]), a + a * b + rng.normal(0, 0.1, 4000)
+    model = Regressor().fit(X[kept], y[kept], sample_weight=weights if by_weight else None)
+    # The product is 1 on nine rows of ten, so its variance is 0.36. With independent columns it would be 1.
+    assert model.interaction_share_ == pytest.approx(0.36 / 1.36, abs=0.04)
+
+
+def test_a_forecasts_pairs_count_as_interactions(monkeypatch, rng):
+    monkeypatch.setattr(Stages, "count", 1)
+    X = pd.DataFrame(rng.choice([-1, 1], (1500, 2)), columns=["a", "b"]).assign(step=np.arange(1500) // 10)
+    y = X.a * X.b + np.sqrt(2) * np.sin(X.step / 8) + rng.normal(0, 0.1, 1500)
+    assert Regressor(time="step").fit(X, y).interaction_share_ == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_column_that_only_interacts_is_important(paired):

@@ -7,21 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from kerceptron._data.columns import Columns
 from kerceptron._learned.model.additive import CurveTerm, rows_at_knots
 from kerceptron._learned.model.encoders import CYCLES, DAY, LevelEncoder, NumberEncoder, cycle_features
-from kerceptron._learned.model.function import EncodedRows, LearnedFunction
+from kerceptron._learned.model.function import LearnedFunction
 from kerceptron._learned.model.interpolation import along
 from kerceptron._learned.model.links import TargetLink
 from kerceptron._learned.model.pairs import pair_scores
 from kerceptron._learned.model.posterior import centres_of
+from kerceptron._learned.plan import HELD_OUT_ROWS
 from kerceptron._learned.series.effects import interaction_share, series_lines
 from kerceptron.kernels import _validated as validated
 
 BAND = ndtri(0.975)
 # The kernel's mean is taken over this many rows, at about this many values of a column.
 BACKGROUND_ROWS, KERNEL_VALUES = 128, 32
-# Enough to meet a rare pair of values.
-DRAWN_ROWS = 10_000
 # A cycle is listed in hours or days from its start.
 _CYCLE_UNITS = {"hour": DAY / 24, "weekday": DAY, "time of year": DAY}
 
@@ -51,9 +51,17 @@ class Effects:
 
 
 def effects_of(
-    function: LearnedFunction, names: Sequence[str], weights: np.ndarray, classes: np.ndarray, offset: Any
+    function: LearnedFunction,
+    names: Sequence[str],
+    weights: np.ndarray,
+    classes: np.ndarray,
+    offset: Any,
+    of_pairs: Any,
 ) -> Effects:
-    """Return the effects. `weights` are those of the kernel's vectors, and `offset` is added to the intercept."""
+    """Return the effects. `weights` are those of the kernel's vectors, and `offset` is added to the intercept.
+
+    A model that holds no rows cannot measure its interactions. `of_pairs` has its `pair_variances` from training.
+    """
     terms = [term for term in function.additive_terms if isinstance(term, CurveTerm)]
     if not terms or terms[0].rows is None:
         raise ValueError("This model was saved before models kept what effects() needs. Fit it again.")
@@ -73,12 +81,11 @@ def effects_of(
         main_effects += kernel.at_background(lines, means[:, :outputs])
         found += means
         parts.append((lines.name, lines.values, lines.rows, found - shares @ found, doubts))
-    share = (
-        kernel.share_beyond(main_effects) if len(main_effects) > 1 else _share_of_pairs(function, terms[0])
-    )
+    left, whole = kernel.variances_beyond(main_effects) if len(main_effects) > 1 else of_pairs
+    share = min(1.0, left / whole) if whole else 0.0
     if function.series:
         columns = sum(np.average(part[3][:, :outputs] ** 2, 0, part[2]).sum() for part in parts)
-        share = interaction_share(function.series, columns / max(1 - share, 1e-6), share)
+        share = interaction_share(function.series, columns, left)
         # A forecast without other columns has no draws, and its bands come from its series alone.
         intercept = intercept if posterior or len(function.kernel_term.support) else np.append(intercept, 0)
         for name, values, counts, found, doubts in series_lines(function.series, function.lift, names):
@@ -87,19 +94,6 @@ def effects_of(
     rows = parts[0][2].sum() if parts else np.nan
     parts.insert(0, ("(intercept)", [None], np.array([rows]), intercept[None], np.zeros(1)))
     return Effects(_table(function, parts, classes), share)
-
-
-def _share_of_pairs(function: LearnedFunction, curves: CurveTerm) -> float:
-    """Return the pairs' share of the variance in a model that holds no rows. Its features are drawn independently."""
-    if not function.pairs or curves.rows is None:
-        return 0.0
-    random, features = np.random.default_rng(0), np.full((function.lift.starts[-1], DRAWN_ROWS), np.nan)
-    for feature, span in curves.spans():
-        features[feature] = random.choice(
-            curves.knots[span], DRAWN_ROWS, p=curves.rows[span] / curves.rows[span].sum()
-        )
-    whole = function.sum_of_terms(EncodedRows(function.lift, None, features)).var(axis=0).sum()
-    return min(1.0, float(np.var(pair_scores(function.pairs, features), axis=0).sum() / (whole or 1)))
 
 
 def _lines_of(function: LearnedFunction, term: CurveTerm, names: Sequence[str]) -> Iterator[_Lines]:
@@ -208,14 +202,24 @@ class _KernelMeans:
             return found
         return np.where(self._rows.features[lines.flag, :, None] == 1, means[-1], found)
 
-    def share_beyond(self, main_effects: np.ndarray) -> float:
-        """Return the share of the scores' variance that these `main_effects` of the kernel leave, with the pairs."""
-        interactions = self.scores - main_effects + pair_scores(self._function.pairs, self._rows.features)
-        left, whole = (
-            float((self._shares @ (scores - self._shares @ scores) ** 2).sum())
-            for scores in (interactions, self._function.sum_of_terms(self._rows))
-        )
-        return min(1.0, left / whole) if whole else 0.0
+    def variances_beyond(self, main_effects: np.ndarray) -> tuple[float, float]:
+        """Return the variance that these `main_effects` leave of the kernel and the pairs, and that of the scores."""
+        function, rows = self._function, self._rows
+        left = self.scores - main_effects + pair_scores(function.pairs, rows.features)
+        return _variance(left, self._shares), _variance(function.sum_of_terms(rows), self._shares)
+
+
+def pair_variances(function: LearnedFunction, X: Columns, weights: np.ndarray) -> tuple[float, float]:
+    """Return the variance of the pairs' scores over some of these rows, and that of the whole sum."""
+    some = slice(None, None, 1 + len(X) // HELD_OUT_ROWS)
+    rows = function.encoded(X[some])
+    scores = function.sum_of_terms(rows)
+    of_pairs = np.broadcast_to(pair_scores(function.pairs, rows.features), scores.shape)
+    return _variance(of_pairs, weights[some]), _variance(scores, weights[some])
+
+
+def _variance(scores: np.ndarray, weights: np.ndarray) -> float:
+    return float(np.average((scores - np.average(scores, 0, weights)) ** 2, 0, weights).sum())
 
 
 def _table(function: LearnedFunction, parts: list[Any], classes: np.ndarray) -> dict[str, np.ndarray]:

@@ -133,8 +133,10 @@ class LearnedKernel(EstimatorMixin):
             if isinstance(fitted.task, Classes):  # The class weights tilt the scores, and not the odds.
                 classes, offset = fitted.task.labels, -class_tilts(fitted.task.weights)
             names = [profile.name for profile in column_profiles(self)]
-            weights = fitted.solution.details.get("weights", np.ones(len(function.kernel_term.support)))
-            _effects[function] = effects_of(function, names, weights.astype(np.float64), classes, offset)
+            details = fitted.solution.details
+            weights = details.get("weights", np.ones(len(function.kernel_term.support))).astype(np.float64)
+            of_pairs = details.get("pair_variances", np.zeros(2)).tolist()
+            _effects[function] = effects_of(function, names, weights, classes, offset, of_pairs)
         return _effects[function]
 
     def _constraints(self, X: Columns) -> Constraints:
@@ -157,7 +159,7 @@ class LearnedKernel(EstimatorMixin):
         return replace(inputs, profiles=tuple(kept))
 
     def _after_compress(self, solution: Solution, budget: int) -> Solution:
-        kept = ("relevance", "importances", "importance_margins")
+        kept = ("relevance", "importances", "importance_margins", "pair_variances")
         details = {name: array for name, array in solution.details.items() if name in kept}
         return replace(solution, details=details)
 

@@ -10,6 +10,8 @@ TINY_ROWS = 400
 SMALL_ROWS = 1000
 # Up to about this many rows are held out, which is enough to weigh the fits and to calibrate intervals.
 HELD_OUT_ROWS = 2500
+# Where a class is rarer than this, more rows are held out, to take in as many of its own.
+RARE = 0.05
 # The solver holds a sample of at most this many rows, and reaches the others in passes.
 SAMPLE_ROWS = 50_000
 
@@ -27,8 +29,9 @@ WIDE = 300
 class Plan:
     """The choices for a sample of so many `rows`, with `others` beyond it.
 
-    `most_vectors` limits the rows that the model may keep. With a limit there are no cells, and at 0 no kernel.
-    A row is `worth` less than 1 where it repeats the label of its group.
+    `most_vectors` limits the rows that the model may keep. With a limit there are no cells, and at 0 no interactions.
+    A row is `worth` less than 1 where it repeats the label of its group. The `minority` is the share of the rows
+    that are not of the commonest class.
     """
 
     rows: int
@@ -36,9 +39,10 @@ class Plan:
     most_vectors: int | None = None
     columns: int = 1
     worth: float = 1.0
+    minority: float = 1.0
 
     @property
-    def has_kernel(self) -> bool:
+    def has_interactions(self) -> bool:
         return self.most_vectors != 0
 
     @property
@@ -59,15 +63,21 @@ class Plan:
         return self.most_vectors or (CENTRES if self.rows > SMALL_ROWS else SMALL_ROWS)
 
     @property
+    def _telling_rows(self) -> int:
+        """How many rows these are worth as evidence, nearly all of which is in the rare class if there is one."""
+        # With rows beyond the sample, each further fold would cost passes over them all.
+        return self.rows if self.others else int(self.rows * min(1, self.minority / RARE))
+
+    @property
     def held_out_folds(self) -> int:
         """How many of the `folds` are held out, one after another."""
-        if self.rows <= HELD_OUT_ROWS:
+        if self._telling_rows <= HELD_OUT_ROWS:
             return FOLDS
-        return FOLDS // 2 if self.rows <= 2 * HELD_OUT_ROWS else 1
+        return FOLDS // 2 if self._telling_rows <= 2 * HELD_OUT_ROWS else 1
 
     @property
     def folds(self) -> int:
-        return FOLDS if self.held_out_folds > 1 else max(FOLDS + 1, self.rows // HELD_OUT_ROWS)
+        return FOLDS if self.held_out_folds > 1 else max(FOLDS + 1, self._telling_rows // HELD_OUT_ROWS)
 
     @property
     def keeps_trial(self) -> bool:

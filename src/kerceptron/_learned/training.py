@@ -11,6 +11,7 @@ from kerceptron._core.batch import Batch
 from kerceptron._core.state import Solution
 from kerceptron._data.columns import Columns
 from kerceptron._learned import plan
+from kerceptron._learned.effects import pair_variances
 from kerceptron._learned.fit import ModelFit, fit_model
 from kerceptron._learned.fit.importance import importances, relevance
 from kerceptron._learned.fit.problem import Objective, OtherRows, Problem, Rows, RowsInMemory
@@ -67,7 +68,13 @@ class LearnedFit:
         model = self.model
         shares = importances(model.evidence.shuffles, model.evidence.beats_constant)
         details = details_of(
-            function, self.problem.rows.X, shares, model.kept.y, model.kept.weights, held_out
+            function,
+            self.problem.rows.X,
+            self.problem.rows.weights,
+            shares,
+            model.kept.y,
+            model.kept.weights,
+            held_out,
         )
         return Solution(function, model.stop_reason, model.steps, details=details)
 
@@ -75,6 +82,7 @@ class LearnedFit:
 def details_of(
     function: LearnedFunction,
     X: Columns,
+    row_weights: np.ndarray,
     importances: tuple[np.ndarray, np.ndarray],
     targets: np.ndarray,
     weights: np.ndarray,
@@ -91,6 +99,8 @@ def details_of(
         "held_out_predictions": held_out.predictions,
         "held_out_folds": held_out.folds,
     }
+    if function.pairs:
+        details["pair_variances"] = np.array(pair_variances(function, X, row_weights))
     if held_out.sizes is not None:
         details["held_out_sizes"] = held_out.sizes
     return details

@@ -116,7 +116,7 @@ def _learn_lifts(
     sampled: Sampled, folds: list[np.ndarray], random: np.random.Generator, monitor: Monitor
 ) -> LiftFit | None:
     problem = sampled.problem
-    if not problem.plan.has_kernel:
+    if not problem.plan.has_interactions:
         return None
     features, folds = sampled.features[:, sampled.descended], [fold[sampled.descended] for fold in folds]
     lifts = learn_lift(sampled.start, features, sampled.sample, folds, problem.plan, random, monitor)

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from kerceptron._data.columns import Columns
-from kerceptron._learned.fit.bases import NumberBasis, indicators, monotone_basis, number_basis
+from kerceptron._learned.fit.bases import NumberBasis, hats, indicators, monotone_basis, number_basis
 from kerceptron._learned.fit.design import Design, Part
 from kerceptron._learned.fit.pairs import MOST_PAIRS, Pair, Side
 from kerceptron._learned.lift.encoding import MOST_BUCKETS, word_features
@@ -58,11 +58,26 @@ def _side_by_side(pieces: Sequence[_DesignColumns], rows: int) -> Part:
     return Part(sparse.hstack(matrices, format="csr"), transform, np.concatenate(blocks), kinds)
 
 
-def _joined(first: Part, second: Part) -> Part:
-    """Return two sparse parts that have no transforms, as one."""
-    blocks = np.append(first.blocks, len(first.kinds) + second.blocks)
-    return Part(
-        sparse.hstack([first.matrix, second.matrix], format="csr"), None, blocks, first.kinds + second.kinds
+def _with_pairs(design: Design, pairs: Sequence[Pair], features: np.ndarray) -> Design:
+    """Return the design with the small pairs at the end of its dense part for those, and the others of its wide one."""
+
+    def extended(part: Part, more: list[Pair]) -> Part:
+        if not more:
+            return part
+        matrices = [pair.matrix(features) for pair in more]
+        if sparse.issparse(part.matrix):
+            matrix = sparse.hstack([part.matrix, *matrices], format="csr")
+        else:
+            matrix = np.hstack(
+                [part.matrix, *(each.toarray() for each in matrices)], dtype=lines.matrix.dtype
+            )
+        blocks = len(part.kinds) + np.repeat(np.arange(len(more)), [pair.size for pair in more])
+        return Part(matrix, None, np.append(part.blocks, blocks), part.kinds + ["pair"] * len(more))
+
+    lines, small, curves = design.narrow
+    small = extended(small, [pair for pair in pairs if _is_narrow(pair)])
+    return Design(
+        (lines, small, curves), extended(design.wide, [pair for pair in pairs if not _is_narrow(pair)])
     )
 
 
@@ -148,7 +163,7 @@ class Additive:
     def design_of(self, X: Columns, features: np.ndarray) -> Design:
         """Return the design of other rows, which are in no group."""
         texts = [words.rows(X.columns[place]) for place, (words, _) in self._words.items()]
-        return self._with_pairs(self._design(features, texts, None), features)
+        return _with_pairs(self._design(features, texts, None), self.pairs, features)
 
     def sides(
         self, features: np.ndarray, coefficients: np.ndarray, left_out: Collection[int]
@@ -160,35 +175,20 @@ class Additive:
         )
         for feature in curves.features[np.argsort(-strengths, kind="stable")].tolist():
             if feature in self._levels:
-                yield Side.of_category(feature, self._levels[feature], features[feature])
+                yield Side(feature, np.arange(self._levels[feature] + 1.0))
             elif feature not in left_out:
                 yield Side.of_number(bases[feature], features[feature])
 
     def with_pairs(self, pairs: Sequence[Pair], features: np.ndarray) -> "Additive":
+        """Return a copy that also has these pairs."""
         paired = copy(self)
-        paired.pairs = pairs
-        paired.design = paired._with_pairs(self.design, features)
+        paired.pairs, paired.design = (*self.pairs, *pairs), _with_pairs(self.design, pairs, features)
         return paired
-
-    def _with_pairs(self, design: Design, features: np.ndarray) -> Design:
-        """Return the design with a dense part for the small pairs, and the others at the end of its wide part."""
-        if not self.pairs:
-            return design
-        (lines, curves), rows = design.narrow, features.shape[1]
-        narrow, wide = [np.empty((rows, 0))], []
-        for pair in self.pairs:
-            if _is_narrow(pair):
-                narrow.append(pair.matrix(features).toarray())
-            else:
-                wide.append(_DesignColumns(pair.matrix(features), None, ["pair"] * pair.size))
-        blocks = np.repeat(np.arange(len(narrow) - 1), [matrix.shape[1] for matrix in narrow[1:]])
-        small = Part(np.hstack(narrow, dtype=lines.matrix.dtype), None, blocks, ["pair"] * (len(narrow) - 1))
-        return Design((lines, small, curves), _joined(design.wide, _side_by_side(wide, rows)))
 
     def _design(self, features: np.ndarray, texts: list[Any], groups: np.ndarray | None) -> Design:
         rows = features.shape[1]
         narrow = [
-            _DesignColumns(basis.hats(features[basis.feature]), basis.shapes, basis.kinds)
+            _DesignColumns(hats(basis.knots, features[basis.feature]), basis.shapes, basis.kinds)
             for basis in self._numbers
             if basis.kinds
         ]
@@ -213,7 +213,10 @@ class Additive:
         if self._groups:
             matrix = indicators(np.full(rows, -1) if groups is None else groups, self._groups)
             wide.append(_DesignColumns(matrix, None, ["group"] * self._groups))
-        return Design((self._lines(features), _side_by_side(narrow, rows)), _side_by_side(wide, rows))
+        no_pairs = Part(np.empty((rows, 0)), None, np.empty(0, int), [])
+        return Design(
+            (self._lines(features), no_pairs, _side_by_side(narrow, rows)), _side_by_side(wide, rows)
+        )
 
     def _lines(self, features: np.ndarray) -> Part:
         """Return the part with the intercept and the lines."""
@@ -229,7 +232,7 @@ class Additive:
         return Part(np.ascontiguousarray(matrix), None, blocks, ["intercept"] + ["line"] * blocks[-1])
 
     def terms(self, coefficients: np.ndarray) -> Terms:
-        lines, *of_pairs, narrow, wide = (_Reader(coefficients[span]) for span in self.design.spans)
+        lines, of_pairs, narrow, wide = (_Reader(coefficients[span]) for span in self.design.spans)
         intercept = lines.take(1)[0]
         slopes = lines.rest() if self._axes is None else self._axes @ lines.rest()
         shapes = [narrow.take(len(basis.kinds)) for basis in self._numbers]
@@ -244,8 +247,9 @@ class Additive:
         wide.take(self._groups)
         pairs = []
         for pair in self.pairs:
-            term, effects = pair.term((of_pairs[0] if _is_narrow(pair) else wide).take(pair.size))
+            term, mean, effects = pair.term((of_pairs if _is_narrow(pair) else wide).take(pair.size))
             pairs.append(term)
+            intercept = intercept + mean
             for side, effect in zip(pair.sides, effects, strict=True):
                 places, values = curves[side.feature]
                 curves[side.feature] = places, values + along(side.knots, effect, places)

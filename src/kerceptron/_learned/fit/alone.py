@@ -65,9 +65,11 @@ def fit_alone(
     if isinstance(quantile := problem.objective.likelihood, Quantile):
         # The squared error gives a first size of the noise, and the quantile's own errors a better one.
         fit = fit_under(replace(problem.objective, likelihood=SquaredError()))
-        fit = _with_pairs(*fit, monitor)
+        # Each shows pairs that the other cannot: those in the mean, and those in the spread.
         for is_last in (False, True):
-            fit = _on_each_rows_scale(*fit, quantile, problem.rows.weights, is_last, monitor)
+            fit = _on_each_rows_scale(
+                *_with_pairs(*fit, monitor), quantile, problem.rows.weights, is_last, monitor
+            )
         return [fit]
     fits = [fit_under(problem.objective)]
     if problem.rival is not None and not monitor.out_of_time():
@@ -82,13 +84,13 @@ def fit_alone(
 def _with_pairs(sampled: Sampled, alone: Fit, monitor: Monitor) -> tuple[Sampled, Fit]:
     """Return the fit with the pairs that stand out in its errors, if any do."""
     problem, features, targets = sampled.problem, sampled.features, sampled.first_targets
-    if not problem.plan.has_kernel or monitor.out_of_time():
+    if not problem.plan.has_interactions or monitor.out_of_time():
         return sampled, alone
     sides = sampled.additive.sides(features, alone.coefficients, problem.apart)
-    if not (pairs := find_pairs(sides, sampled.start.lift.columns, features, alone, targets)):
+    if not (pairs := find_pairs(sides, sampled.start.lift.columns, features, alone, targets, problem.groups)):
         return sampled, alone
     additive = sampled.additive.with_pairs(pairs, features)
-    alone = alone.widened(additive.design, "pair", alone.priors.dispersion)
+    alone = alone.widened(additive.design, alone.priors.dispersion)
     return replace(sampled, additive=additive), fit_coefficients(alone, targets, ADDITIVE_ROUNDS, monitor)
 
 

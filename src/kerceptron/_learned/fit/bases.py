@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from kerceptron._learned.lift.knots import with_steps
 from kerceptron._learned.model.interpolation import along, pieces_of
 
 # A number that recurs this often may have an effect of its own, as a code or a round figure can.
@@ -20,6 +21,13 @@ def indicators(codes: np.ndarray, count: int) -> sparse.csr_array:
     is_known = (codes >= 0) & (codes < count)
     starts = np.append(0, is_known.cumsum())
     return sparse.csr_array((np.ones(starts[-1]), codes[is_known], starts), shape=(len(codes), count))
+
+
+def hats(knots: np.ndarray, values: np.ndarray) -> sparse.csr_array:
+    """Return the matrix that interpolates from the knots to these values."""
+    left, share = pieces_of(knots, values)
+    entries = np.column_stack([1 - share, share]).ravel(), (left[:, None] + [0, 1]).ravel()
+    return sparse.csr_array((*entries, 2 * np.arange(len(values) + 1)), shape=(len(values), len(knots)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +55,6 @@ class NumberBasis:
 
     def line(self, values: np.ndarray) -> np.ndarray:
         return np.asarray((np.clip(values, *self.ends) - self.centre) / self.scale)
-
-    def hats(self, values: np.ndarray) -> sparse.csr_array:
-        """Return the matrix that interpolates from the knots to these values."""
-        left, share = pieces_of(self.knots, values)
-        entries = np.column_stack([1 - share, share]).ravel(), (left[:, None] + [0, 1]).ravel()
-        return sparse.csr_array(
-            (*entries, 2 * np.arange(len(values) + 1)), shape=(len(values), len(self.knots))
-        )
 
     def spike_codes(self, values: np.ndarray) -> np.ndarray:
         """Return each value's position among the spikes, or -1."""
@@ -96,8 +96,7 @@ def number_basis(
     deviation = np.sqrt(np.average((shares - mean) ** 2, weights=counts))
     smooth = _curve_knots(distinct, counts, pieces)
     has_spikes = steps is not None and 2 < len(smooth) < len(distinct)
-    steps = np.empty(0) if steps is None else steps[(low <= steps) & (steps < high)]
-    knots = np.unique([*smooth, *steps, *distinct[distinct.searchsorted(steps, "right")]])
+    knots, steps = with_steps(smooth, distinct, np.empty(0) if steps is None else steps)
     # These are the principal components of a random walk from knot to knot.
     waves = np.arange(1, len(smooth) if len(smooth) > 2 else 1)
     places = (np.interp(knots, smooth, np.arange(len(smooth))) + 0.5) / len(smooth)

@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from kerceptron._learned.fit.evidence import dispersion_at
+from kerceptron._learned.fit.evidence import design_effect, dispersion_at
 from kerceptron._learned.fit.newton import RowTargets
 
 # The prior means of the scale, of the joint fit's share against the additive one's, and of the cells' weight.
 # Cells start from 0, since no evidence has set their ridge: under a rare class, each would fit its few positives.
 USUAL = np.array([1.0, 0.75, 0.0])
+# A lift learned on few independent rows or groups fits their noise. With this many, its usual share is halved.
+FEW_UNITS = 60
 # The precisions of those three, and of the intercept's offsets.
-LEAST_FIRMNESS, SHARE_PRIOR, CELL_PRIOR, OFFSET_PRIOR = 2.5, 6.0, 2.0, 25.0
+LEAST_FIRMNESS, SHARE_PRIOR, CELL_PRIOR, OFFSET_PRIOR = 5.0, 6.0, 2.0, 25.0
 # The kernel, or the cells, are dropped where that should cost the held-out rows under a nat, and under this
 # share of their loss.
 NEGLIGIBLE = 0.01
@@ -53,12 +55,14 @@ def fit_blend(
     They add to `constant`. `firmness` is the precision with which the training rows fixed their scale.
     """
     bounded = _with_bounded_influence(parts, constant, targets)
-    repeats = _design_effect(bounded, constant + parts[0], groups)
+    repeats = design_effect(bounded, constant + parts[0], groups)
     dispersion = min(
         dispersion_at(bounded, constant + scores, 0) for scores in (parts[0], parts[1] + parts[2])
     )
+    units = len(np.unique(groups))
+    usual = USUAL * [1, units / (units + FEW_UNITS), 1]
     blends = [
-        _best_weights(parts, constant, bounded, repeats * dispersion, used, firmness / repeats)
+        _best_weights(parts, constant, bounded, repeats * dispersion, usual * used, used, firmness / repeats)
         for used in np.tri(count, len(USUAL))
     ]
     # A fit is dropped for changing the scores little, and not for want of evidence, which varies with the seed.
@@ -72,17 +76,8 @@ def fit_blend(
 def beats_constant(scores: np.ndarray, constant: np.ndarray, targets: RowTargets, groups: np.ndarray) -> bool:
     """Return whether held-out `scores` gain more than chance would over the constant."""
     gains = targets.derivatives(np.tile(constant, (len(scores), 1))).loss - targets.derivatives(scores).loss
-    chance = dispersion_at(targets, scores, 0) * _design_effect(targets, scores, groups)
+    chance = dispersion_at(targets, scores, 0) * design_effect(targets, scores, groups)
     return bool(targets.weights @ gains > LEAST_GAIN * chance)
-
-
-def _design_effect(targets: RowTargets, scores: np.ndarray, groups: np.ndarray) -> float:
-    """Return how many rows say as much as one independent row would, since those of a group err together."""
-    weights, gradient = targets.weights, targets.derivatives(scores).gradient
-    of_groups = np.array([np.bincount(groups, weights * column) for column in gradient.T])
-    # A weight below 1 has allowed for its row's repeats already.
-    if_independent = weights * np.maximum(weights, 1) @ np.sum(gradient**2, axis=1)
-    return max(1.0, float(np.sum(of_groups**2) / (if_independent or 1)))
 
 
 def _with_bounded_influence(parts: np.ndarray, constant: np.ndarray, targets: RowTargets) -> RowTargets:
@@ -102,12 +97,13 @@ def _best_weights(
     constant: np.ndarray,
     targets: RowTargets,
     dispersion: float,
+    usual: np.ndarray,
     used: np.ndarray,
     firmness: float,
 ) -> Blend:
     """Return the best blend. `used` has 1 for each fit that takes part, and 0 for the others."""
     weights, offsets = targets.weights / dispersion, len(constant) * targets.likelihood.calibrates_intercept
-    start = np.append(USUAL * used, np.zeros(offsets))
+    start = np.append(usual, np.zeros(offsets))
     prior = np.repeat([firmness + LEAST_FIRMNESS, SHARE_PRIOR, CELL_PRIOR, OFFSET_PRIOR], [1, 1, 1, offsets])
 
     def blend(parameters: np.ndarray) -> Blend:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kerceptron._learned.fit.newton import Point, RowTargets, minimise
+from kerceptron._learned.fit.evidence import ROUGH
+from kerceptron._learned.fit.newton import MOST_STEPS, Point, RowTargets, minimise
 from kerceptron._learned.lift.loops import neighbourly_order
 from kerceptron._learned.model.cells import nearest_cells, rows_by_cell
 from kerceptron._runtime import lapack
@@ -22,10 +23,9 @@ from kerceptron.kernels._split import LaplacianTimesRBF
 CORE_ROWS, CELL_ROWS, NEAREST = 320, 800, 4
 # Only rows that the kernel can hardly tell apart crowd into a cell of more than this. It is fitted to so many.
 MOST_CELL_ROWS = 3000
-PROTOTYPE_ROUNDS, PROTOTYPE_ROWS = 2, 40
+PROTOTYPE_ROUNDS, PROTOTYPE_ROWS = 2, 60
 # A row whose loss has less slope and curvature than this would not move a cell's fit.
 SETTLED = 2e-3
-TOL, MOST_STEPS = 3e-3, 20
 
 
 def unsettled_rows(targets: RowTargets, scores: np.ndarray) -> np.ndarray:
@@ -40,7 +40,7 @@ def choose_prototypes(
 ) -> np.ndarray:
     """Return prototypes for cells of `count` rows that are spread as `lifted` is, by a few rounds of k-means."""
     cells = 1 if count <= CELL_ROWS else min(-(-count // CORE_ROWS), len(lifted))
-    rows = lifted[random.permutation(len(lifted))[: max(5000, PROTOTYPE_ROWS * cells)]]
+    rows = lifted[random.permutation(len(lifted))[: PROTOTYPE_ROWS * cells]]
     size = -(-len(rows) // cells)
     homes = np.empty(len(rows), np.intp)
     homes[neighbourly_order(kernel, rows, size, random)] = np.arange(len(rows)) // size
@@ -147,5 +147,5 @@ def solve_cell(
         return np.zeros(scores.shape, np.float32)
     space = _Dual(validated.prepare(kernel, lifted).matrix(lifted), targets.curvatures(scores), ridge)
     steps = 1 if targets.likelihood.is_quadratic else MOST_STEPS
-    best = minimise(space, targets, Point(np.zeros_like(scores), scores), TOL, steps, monitor)
+    best = minimise(space, targets, Point(np.zeros_like(scores), scores), ROUGH, steps, monitor)
     return best.coefficients.astype(np.float32)

@@ -10,7 +10,7 @@ from sklearn.linear_model import RidgeCV
 
 from kerceptron._learned.fit.design import Design
 from kerceptron._learned.fit.hessian import DesignGram, Hessian
-from kerceptron._learned.fit.newton import Point, RowTargets, minimise
+from kerceptron._learned.fit.newton import MOST_STEPS, Point, RowTargets, minimise
 from kerceptron._runtime.monitor import Monitor
 
 # A block's variance is drawn toward its kind's, as if by so many more well-determined coefficients.
@@ -20,10 +20,11 @@ PULL, COPY_PULL = 3.0, 0.25
 SMALL_GAIN = 0.5
 # Shares of the loss: the gain at which steps stop while variances are learned, and in the end.
 ROUGH, FINE = 3e-3, 4e-4
-ROUGH_STEPS, FINE_STEPS = 8, 30
 LEAST_VARIANCE, LEAST_DISPERSION = 1e-14, 1e-12
 # Variances grow quickly where there is evidence and shrink slowly, so a rare class starts as low as an even one.
 START_CURVATURE = 0.25
+# Few values have an effect of their own, so spikes start at this share of the other variances.
+SPIKE_START = 0.05
 # A ridge in proportion to the curvature would vanish for a rare class.
 LEAST_CURVATURE = 0.05
 INTERCEPT_VARIANCE = 100.0
@@ -63,9 +64,14 @@ class Fit:
     def kernel_ridge(self) -> float:
         return float(self.ridge[self.design.kernel_span.start])
 
-    def widened(self, design: Design, kind: str, variance: float) -> "Fit":
-        """Return the same fit in a `design` that also has blocks of this `kind`, with coefficients of 0."""
-        is_old = design.kinds != kind
+    def widened(self, design: Design, variance: float) -> "Fit":
+        """Return the same fit in a `design` that has a kernel, or more blocks at the ends of its parts."""
+        before = [len(part.kinds) for part in self.design.parts]
+        if len(design.parts) > len(before):
+            before.insert(-1, 0)
+        is_old = np.concatenate(
+            [np.arange(len(part.kinds)) < count for part, count in zip(design.parts, before, strict=True)]
+        )
         variances, usual = np.full((2, len(is_old)), variance)
         variances[is_old], usual[is_old] = self.priors.variances, self.priors.usual
         coefficients = np.zeros((len(design.blocks), self.scores.shape[1]))
@@ -127,9 +133,8 @@ def first_fit(design: Design, targets: RowTargets, constant: np.ndarray) -> Fit:
         else 1
     )
     noise = dispersion / max(curvature, START_CURVATURE)
-    variances = (
-        np.where(design.kinds == "spike", 0.05, 1.0) * noise / max(1, np.sum(design.kinds != "line") - 1)
-    )
+    variances = np.full(len(design.kinds), noise / max(1, np.sum(design.kinds != "line") - 1))
+    variances[design.kinds == "spike"] *= SPIKE_START
     variances[np.isin(design.kinds, ("word", "letters"))] = noise  # A text's n-grams share a length of 1.
     variances[design.kinds == "pair"] = dispersion
     variances[design.kinds == "line"] = noise / min(line_ridge, max(lines.shape[1], len(design.kinds)))
@@ -148,12 +153,25 @@ def dispersion_at(targets: RowTargets, scores: np.ndarray, degrees: float) -> fl
     return float(max(squares / curvature / max(rows - degrees, 0.01 * rows), LEAST_DISPERSION))
 
 
+def design_effect(
+    targets: RowTargets, scores: np.ndarray, groups: np.ndarray, moves: np.ndarray | float = 1.0
+) -> float:
+    """Return how many rows say as much as one independent row would, since those of a group err together.
+
+    What they speak of is a step that `moves` the scores. By default, that is the intercept's.
+    """
+    weights, pulls = targets.weights, targets.derivatives(scores).gradient * moves
+    of_groups = sum(np.sum(np.bincount(groups, weights * pull) ** 2) for pull in pulls.T)
+    # A weight below 1 has allowed for its row's repeats already.
+    return max(1.0, float(of_groups / (weights * np.maximum(weights, 1) @ np.sum(pulls**2, axis=1) or 1)))
+
+
 def fit_priors(fit: Fit, targets: RowTargets, rounds: int, monitor: Monitor) -> Fit:
     """Return the fit after at most `rounds` updates of its priors. Its coefficients are only roughly right."""
     for _ in range(rounds):
         if monitor.out_of_time():
             break
-        fit, hessian = _stepped(fit, targets, ROUGH, ROUGH_STEPS, monitor)
+        fit, hessian = _stepped(fit, targets, ROUGH, monitor)
         priors, gain = _updated(fit, targets, hessian.determined())
         fit = replace(fit, priors=priors)
         if gain < SMALL_GAIN:
@@ -163,10 +181,10 @@ def fit_priors(fit: Fit, targets: RowTargets, rounds: int, monitor: Monitor) -> 
 
 def fit_coefficients(fit: Fit, targets: RowTargets, rounds: int, monitor: Monitor) -> Fit:
     """Return the best coefficients from these, after at most `rounds` updates of the priors."""
-    return _stepped(fit_priors(fit, targets, rounds, monitor), targets, FINE, FINE_STEPS, monitor)[0]
+    return _stepped(fit_priors(fit, targets, rounds, monitor), targets, FINE, monitor)[0]
 
 
-def _stepped(fit: Fit, targets: RowTargets, tol: float, steps: int, monitor: Monitor) -> tuple[Fit, Hessian]:
+def _stepped(fit: Fit, targets: RowTargets, tol: float, monitor: Monitor) -> tuple[Fit, Hessian]:
     """Return the fit after some steps, and its Hessian. Bounded coefficients are found by an active set."""
     design, pinned = fit.design, np.zeros(len(fit.coefficients), bool)
     # Classes share one curvature, so steps gain little long after they have stopped changing any answer.
@@ -176,7 +194,7 @@ def _stepped(fit: Fit, targets: RowTargets, tol: float, steps: int, monitor: Mon
         pinned = design.is_bounded & (fit.coefficients[:, 0] == 0) & (slopes[:, 0] > 0)
     while True:
         hessian = fit.hessian(targets, pinned)
-        u, scores = minimise(hessian, targets, Point(fit.coefficients, fit.scores), tol, steps, monitor)
+        u, scores = minimise(hessian, targets, Point(fit.coefficients, fit.scores), tol, MOST_STEPS, monitor)
         crossed = design.is_bounded & ~pinned & (u[:, 0] < 0)
         pinned = pinned | crossed
         if crossed.any():

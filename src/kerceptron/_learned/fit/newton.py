@@ -11,7 +11,7 @@ import numpy as np
 from kerceptron._learned.likelihoods import Derivatives, Likelihood
 from kerceptron._runtime.monitor import Monitor
 
-_MOST_HALVINGS = 30
+MOST_STEPS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ def minimise(
         ridge_bend = np.vdot(space.ridge * direction, paired)
         slope = np.vdot(gradient, paired)
         length = -slope / (weights @ targets.likelihood.bend(now.hessian, moves) + ridge_bend + 1e-300)
-        for _ in range(_MOST_HALVINGS):
+        for _ in range(MOST_STEPS):
             moved = scores + length * moves
             then = targets.derivatives(moved)
             new_loss = float(weights @ then.loss)

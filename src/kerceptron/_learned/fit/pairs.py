@@ -5,16 +5,16 @@ several separate ones. So each feature gets a few shapes, and the products of an
 test on all the rows. A pair that passes joins the design, with a variance of its own.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from kerceptron._learned.fit.bases import NumberBasis, indicators
-from kerceptron._learned.fit.evidence import Fit
-from kerceptron._learned.fit.newton import RowTargets
+from kerceptron._learned.fit.bases import NumberBasis, hats, indicators
+from kerceptron._learned.fit.evidence import Fit, design_effect
+from kerceptron._learned.fit.newton import MOST_STEPS, RowTargets
 from kerceptron._learned.model.additive import rows_at_knots
 from kerceptron._learned.model.interpolation import along
 from kerceptron._learned.model.pairs import PairTerm
@@ -31,20 +31,11 @@ _VARIANCES = 4.0 ** np.arange(-2, 4)
 
 
 class Side(NamedTuple):
-    """One feature's shapes, as columns of their heights at the `knots`. A category has None, for its indicators.
-
-    `shares` are those of the rows at each knot.
-    """
+    """One feature's shapes, as columns of their heights at the `knots`. A category has None, for its indicators."""
 
     feature: int
     knots: np.ndarray
-    shares: np.ndarray
-    shapes: np.ndarray | None
-
-    @classmethod
-    def of_category(cls, feature: int, levels: int, codes: np.ndarray) -> "Side":
-        shares = np.bincount(codes.astype(int), minlength=levels + 1) / len(codes)
-        return cls(feature, np.arange(levels + 1.0), shares, None)
+    shapes: np.ndarray | None = None
 
     @classmethod
     def of_number(cls, basis: NumberBasis, values: np.ndarray) -> "Side":
@@ -56,7 +47,20 @@ class Side(NamedTuple):
         if shapes.shape[1] > 1:
             axes = np.linalg.eigh(shapes.T * shares @ shapes)[1][:, ::-1]
             shapes = shapes @ axes[:, : min(SHAPES, len(basis.knots) - 1)]
-        return cls(basis.feature, basis.knots, shares, shapes)
+        return cls(basis.feature, basis.knots, shapes)
+
+    def at_knots(self, coefficients: np.ndarray) -> np.ndarray:
+        """Return the heights that have these coefficients along the first axis. An unknown level has none."""
+        if self.shapes is None:
+            return np.concatenate([coefficients, 0 * coefficients[:1]])
+        return np.tensordot(self.shapes, coefficients, 1)
+
+    def fitted(self, sums: np.ndarray, mass: np.ndarray) -> np.ndarray:
+        """Return the heights at the knots that best fit the means `sums / mass`, with a constant and these shapes."""
+        if self.shapes is None:
+            return np.asarray(sums / mass[:, None])
+        basis = np.column_stack([np.ones(len(mass)), self.shapes])
+        return np.asarray(basis @ np.linalg.lstsq(basis.T * mass @ basis, basis.T @ sums, rcond=None)[0])
 
     @property
     def size(self) -> int:
@@ -80,10 +84,20 @@ class Side(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """Each shape of one side times each of the other's. With the `scale`, their variance is about the noise's."""
+    """Each shape of one side times each of the other's. With the `scale`, their variance is about the noise's.
+
+    `mass` is the rows' weight at each pair of knots.
+    """
 
     sides: tuple[Side, Side]
     scale: float
+    mass: np.ndarray
+
+    @classmethod
+    def of(cls, sides: tuple[Side, Side], scale: float, features: np.ndarray, weights: np.ndarray) -> "Pair":
+        first, second = (hats(side.knots, features[side.feature]) for side in sides)
+        # The least mass gives a mean to a level that has no rows.
+        return cls(sides, scale, (first.T @ (second * weights[:, None])).toarray() + 1e-9 * weights.mean())
 
     @property
     def size(self) -> int:
@@ -96,27 +110,36 @@ class Pair:
         starts = first.shape[1] * second.shape[1] * np.arange(len(values) + 1)
         return sparse.csr_array((values.ravel(), positions.ravel(), starts), shape=(len(values), self.size))
 
-    def term(self, coefficients: np.ndarray) -> tuple[PairTerm, list[np.ndarray]]:
-        """Return the surface that these coefficients give, and apart from it each side's own effect at its knots."""
-        heights = self.scale * coefficients.reshape(self.sides[0].size, self.sides[1].size, -1)
-        for side in self.sides:
-            if side.shapes is None:
-                heights = np.concatenate([heights, 0 * heights[:1]]).swapaxes(0, 1)
-            else:
-                heights = np.tensordot(side.shapes, heights, 1).swapaxes(0, 1)
-        means = []
-        for side in self.sides:
-            means.append(np.tensordot(side.shares, heights, 1))
-            heights = heights - means[-1]
-            if side.shapes is None:
-                heights[-1] = 0  # A new level is like the mean of the known ones.
-            heights = heights.swapaxes(0, 1)
-        features, knots = np.array([side.feature for side in self.sides]), [side.knots for side in self.sides]
-        return PairTerm(features, np.concatenate(knots), np.ascontiguousarray(heights)), means[::-1]
+    def term(self, coefficients: np.ndarray) -> tuple[PairTerm, np.ndarray, list[np.ndarray]]:
+        """Return the surface that these coefficients give, with its mean and each side's own effect taken out.
+
+        Those are the best additive fit to it over the rows, and are returned too.
+        """
+        (first, second), mass = self.sides, self.mass
+        heights = first.at_knots(self.scale * coefficients.reshape(first.size, second.size, -1))
+        heights = second.at_knots(heights.swapaxes(0, 1)).swapaxes(0, 1)
+        mean = np.tensordot(mass, heights) / mass.sum()
+        heights = heights - mean
+        down, across = (np.einsum(f"ij,ijo->{axis}o", mass, heights) for axis in "ij")
+        of_second = np.zeros_like(across)
+        for _ in range(MOST_STEPS):
+            of_first = first.fitted(down - mass @ of_second, mass.sum(axis=1))
+            of_second = second.fitted(across - mass.T @ of_first, mass.sum(axis=0))
+        heights = np.ascontiguousarray(heights - of_first[:, None] - of_second)
+        for axis, (side, effect) in enumerate(zip(self.sides, (of_first, of_second), strict=True)):
+            if side.shapes is None:  # A new level is like the mean of the known ones.
+                heights.swapaxes(0, axis)[-1] = effect[-1] = 0
+        features, knots = np.array([first.feature, second.feature]), np.append(first.knots, second.knots)
+        return PairTerm(features, knots, heights), mean, [of_first, of_second]
 
 
 def find_pairs(
-    candidates: Iterable[Side], sources: np.ndarray, features: np.ndarray, fit: Fit, targets: RowTargets
+    candidates: Iterable[Side],
+    sources: np.ndarray,
+    features: np.ndarray,
+    fit: Fit,
+    targets: RowTargets,
+    groups: np.ndarray,
 ) -> list[Pair]:
     """Return the pairs that `fit` misses. The `candidates` come best first, and `sources` has each feature's column."""
     rows, outputs = fit.scores.shape
@@ -126,15 +149,21 @@ def find_pairs(
     if not is_tried.any():
         return []
     evidence, variances = _score_tests(sides, features, fit, targets)
-    firsts, seconds = np.nonzero(is_tried & (evidence > np.log(is_tried.sum()) + MARGIN))
+    least = np.log(is_tried.sum()) + MARGIN
+    firsts, seconds = np.nonzero(is_tried & (evidence > least))
     found = sorted(zip(evidence[firsts, seconds], firsts, seconds, strict=True), reverse=True)
     # A crowd of interactions is the kernel's work, so a pair must outweigh all those that there is no room for.
-    crowd = sum(gain for gain, _, _ in found[MOST_PAIRS:])
-    return [
-        Pair((sides[i], sides[j]), float(np.sqrt(variances[i, j] / fit.priors.dispersion)))
-        for gain, i, j in found[:MOST_PAIRS]
-        if gain > crowd
-    ]
+    crowd, pairs = sum(gain for gain, _, _ in found[MOST_PAIRS:]), []
+    pulls = targets.weights[:, None] * targets.derivatives(fit.scores).gradient
+    for gain, i, j in found[:MOST_PAIRS]:
+        if gain > crowd:
+            scale = float(np.sqrt(variances[i, j] / fit.priors.dispersion))
+            pair = Pair.of((sides[i], sides[j]), scale, features, targets.weights)
+            matrix = pair.matrix(features)
+            repeats = design_effect(targets, fit.scores, groups, matrix @ (matrix.T @ pulls))
+            if _score_tests(pair.sides, features, fit, targets, repeats)[0][0, 1] > least:
+                pairs.append(pair)
+    return pairs
 
 
 def _affordable(candidates: Iterable[Side], scores: int) -> list[Side]:
@@ -150,12 +179,13 @@ def _affordable(candidates: Iterable[Side], scores: int) -> list[Side]:
 
 
 def _score_tests(
-    sides: list[Side], features: np.ndarray, fit: Fit, targets: RowTargets
+    sides: Sequence[Side], features: np.ndarray, fit: Fit, targets: RowTargets, repeats: float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the log evidence that each two sides would add, and the prior variance at which they would.
 
     A product of two shapes has a slope s and an information i. With a prior variance v, it adds
-    `(s² v / (1 + v i) - log(1 + v i)) / 2`, if the products are independent.
+    `(s² v / (1 + v i) - log(1 + v i)) / 2`, if the products are independent. The sparse sides must come last.
+    So many `repeats` of a row say as much as one independent row would.
     """
     sizes, none = np.array([side.size for side in sides]), np.empty((features.shape[1], 0))
     count, matrices = int(np.sum(sizes <= _DENSE)), [side.matrix(features) for side in sides]
@@ -181,7 +211,7 @@ def _score_tests(
     information = sums(squares, targets.curvatures(fit.scores)) + np.float32(1e-20)
     # Where the errors are larger than the model expects, as at outliers, their own size judges the slope.
     spread = np.maximum(information, sums(squares, (pulls**2).sum(axis=1) / directions))
-    surprise = sum(sums(dense, pull) ** 2 for pull in pulls.T) / spread
+    surprise = sum(sums(dense, pull) ** 2 for pull in pulls.T) / (repeats * spread)
     typical = by_pair(information.astype(float) ** 2) / by_pair(information)
     relative = information / typical.repeat(sizes, 0).repeat(sizes, 1).astype(np.float32)
     evidence = np.array(

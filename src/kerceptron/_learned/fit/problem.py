@@ -155,7 +155,8 @@ class Problem:
     @property
     def plan(self) -> Plan:
         others, worth = self.others.count if self.others else 0, min(1.0, float(self.rows.weights.mean()))
-        return Plan(len(self.rows), others, self.most_vectors, len(self.encoders), worth)
+        minority = 1 - np.bincount(self.strata).max() / len(self.rows) or 1.0
+        return Plan(len(self.rows), others, self.most_vectors, len(self.encoders), worth, minority)
 
     @property
     def feature_directions(self) -> dict[int, int]:

@@ -21,7 +21,7 @@ from kerceptron._runtime.monitor import Monitor
 
 # A fit that has run out of time makes do with so many.
 HURRIED_CENTRES = 100
-# Three times as many where there is almost no noise, since the variances then have far to fall.
+# Where there is almost no noise, the variances have far to fall, and get as many rounds as the additive fit's.
 JOINT_ROUNDS = 6
 # The evidence of classes asks for too smooth a kernel. The ridge moves this share of the way to the descent's.
 SHARPENING = 0.4
@@ -70,11 +70,11 @@ class Stages:
         count = min(plan.centres, HURRIED_CENTRES) if monitor.out_of_time() else plan.centres
         centres = Centres.of(learned.lift.kernel, lifted, *choose_centres(curvatures, count, random))
         ridge = learned.noise * max(self.mean_curvature(alone), LEAST_CURVATURE)
-        fit = alone.widened(
-            alone.design.with_kernel(centres.part), "kernel", alone.priors.dispersion / ridge / 2
-        )
+        fit = alone.widened(alone.design.with_kernel(centres.part), alone.priors.dispersion / ridge / 2)
         if priors is None:
-            fit = fit_priors(fit, targets, JOINT_ROUNDS * (3 if learned.noise < LEAST_NOISE else 1), monitor)
+            fit = fit_priors(
+                fit, targets, ADDITIVE_ROUNDS if learned.noise < LEAST_NOISE else JOINT_ROUNDS, monitor
+            )
             priors = _sharpened(fit, learned.noise * self.mean_curvature(fit))
         fit = fit_coefficients(replace(fit, priors=priors), targets, 0, monitor)
         return replace(self, joint=Joint(learned, lifted, centres, fit))
@@ -115,7 +115,7 @@ class Stages:
 
     def cell_ridge(self, joint: Joint) -> float:
         """Return a ridge under both the joint fit's and the descent's, since a cell has little left to explain."""
-        from_descent = joint.learned.noise * max(self.mean_curvature(joint.fit), 0.02)
+        from_descent = joint.learned.noise * max(self.mean_curvature(joint.fit), LEAST_CURVATURE)
         return min(joint.fit.kernel_ridge, from_descent) / 2
 
     def mean_curvature(self, fit: Fit) -> float:

@@ -12,7 +12,8 @@ from kerceptron._learned.plan import Plan
 from kerceptron._runtime.monitor import Monitor
 
 CELLS_IN_BATCH = 12
-RATE = 0.1
+# Adam's step, and how much of its mean gradient and of its mean square are kept at each.
+RATE, MOMENTUM, MEMORY = 0.1, 0.8, 0.99
 
 
 def descend(
@@ -35,10 +36,10 @@ def descend(
         if monitor.out_of_time():
             return vector, step - 1
         loss, gradient = loss_and_gradient(curves, vector, positions[rows], sample[rows])
-        usual_loss = loss if step == 1 else 0.7 * usual_loss + 0.3 * loss
+        usual_loss = loss if step == 1 else loss + MOMENTUM * (usual_loss - loss)
         gradient = gradient * (evidence / (usual_loss + 1e-6 * len(rows))) + curves.priors * vector
-        mean, square = 0.8 * mean + 0.2 * gradient, 0.99 * square + 0.01 * gradient**2
-        rate = RATE * min(1, 2 * (1 - (step - 1) / steps)) * np.sqrt(1 - 0.99**step) / (1 - 0.8**step)
+        mean, square = gradient + MOMENTUM * (mean - gradient), gradient**2 + MEMORY * (square - gradient**2)
+        rate = RATE * min(1, 2 * (1 - (step - 1) / steps)) * np.sqrt(1 - MEMORY**step) / (1 - MOMENTUM**step)
         vector -= rate * curves.rates * mean / (np.sqrt(square) + 1e-8)
         monitor.report(step / steps, "learning the lift")
     return vector, steps

@@ -5,7 +5,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 from kerceptron._learned.lift.sample import Sample
 
-PIECES, PIECES_BESIDE_MODE = 8, 16
+PIECES = 8
+# This share of the values at each end may be outliers.
+TAIL = 0.05
 # A feature with no more distinct values than this has a knot at each.
 FEW_VALUES = 24
 TREE_LEAVES, TREE_CELLS = 24, 200_000
@@ -46,32 +48,35 @@ def _jumps(left: np.ndarray, right: np.ndarray) -> bool:
     return bool(jump * near / 2 > LEAST_F * variance)
 
 
+def with_steps(knots: np.ndarray, distinct: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the knots with one on each side of each step, and the steps that lie among the `distinct` values."""
+    steps = steps[(distinct[0] <= steps) & (steps < distinct[-1])]
+    return np.unique([*knots, *steps, *distinct[distinct.searchsorted(steps, "right")]]), steps
+
+
 def starting_curve(values: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the knots, and the rise over each piece. A sharp step follows each value in `steps`."""
     x = np.sort(values[np.isfinite(values)])
     distinct, counts = np.unique(x, return_counts=True)
     knots = distinct
-    if len(distinct) <= 2:
-        return distinct, np.full(max(0, len(distinct) - 1), 1.6)
-    steps = steps[(distinct[0] <= steps) & (steps < distinct[-1])]
+    if len(distinct) <= 2:  # A rare flag rises no more than an even one, which is by two deviations.
+        return distinct, np.full(max(0, len(distinct) - 1), 2.0)
     if len(distinct) > FEW_VALUES:
-        shares = [*np.linspace(0, 1, PIECES + 1), 0.02, 0.98]
+        shares = [*np.linspace(0, 1, PIECES + 1), TAIL / 2, 1 - TAIL / 2]
         knots = np.unique(np.quantile(x, shares, method="nearest"))
-        if counts.max() > len(x) / 4:  # One value, often 0, would take the knots of all the others.
+        if counts.max() > 2 * len(x) / PIECES:  # One value, often 0, would take the knots of all the others.
             others = x[x != distinct[counts.argmax()]]
             knots = np.union1d(
-                knots, np.quantile(others, np.linspace(0, 1, PIECES_BESIDE_MODE + 1), method="nearest")
+                knots, np.quantile(others, np.linspace(0, 1, 2 * PIECES + 1), method="nearest")
             )
-        knots = np.unique([*knots, *steps, *distinct[distinct.searchsorted(steps) + 1]])
+    knots, steps = with_steps(knots, distinct, steps)
 
     def standardised(rises: np.ndarray) -> np.ndarray:
         rises = rises / rises.max()
         return np.asarray(rises / np.interp(x, knots, np.append(0, rises.cumsum())).std())
 
     by_rank = np.diff(x.searchsorted(knots) + x.searchsorted(knots, "right")).astype(float)
-    low, high = (
-        np.quantile(distinct, [0.05, 0.95], method="nearest") if len(distinct) > 20 else distinct[[0, -1]]
-    )
+    low, high = np.quantile(distinct, [TAIL, 1 - TAIL], method="nearest")
     by_value = np.minimum(np.diff(knots), high - low)  # An outlier must not flatten the rest.
     rises = standardised(standardised(by_rank) + standardised(by_value))
     rises[knots.searchsorted(steps)] += STEP_HEIGHT

@@ -38,11 +38,11 @@ def series_lines(
     yield names[column], values, counts, effects - counts @ effects / counts.sum(), variances
 
 
-def interaction_share(term: SeriesTerm, variance: float, share: float) -> float:
-    """Return the share of a forecast's variance that no line shows, given the other terms' `variance` and `share`."""
+def interaction_share(term: SeriesTerm, shown: float, unshown: float) -> float:
+    """Return the share of a forecast's variance that no line shows, given those of the other terms."""
     scores, rows = term.scores[:-1, : len(term.step_rows)], term.series_rows[:-1]
     left = scores - term.key_effects[:-1].sum(axis=1, keepdims=True)
     left -= np.average(left, axis=0, weights=rows)
     weights = np.outer(rows, term.step_rows)
-    unshown, whole = (np.average((table**2).sum(axis=2), weights=weights) for table in (left, scores))
-    return float(min(1, (unshown + share * variance) / (whole + variance or 1)))
+    of_series, whole = (np.average((table**2).sum(axis=2), weights=weights) for table in (left, scores))
+    return float(min(1, (of_series + unshown) / (whole + shown + unshown or 1)))

@@ -140,6 +140,14 @@ def fit_forecast(
         targets = Objective(likelihood, trial.link).targets(later.y.ravel(), later.sample_weights_or_ones)
         shares = importances([shuffle_columns(trial, later.X, targets, 1)], beats_constant=True)
     kept = batch.take(batch.numbers.searchsorted(function.kernel_term.support))
-    details = details_of(function, batch.X, shares, kept.y.ravel(), kept.sample_weights_or_ones, held_out)
+    details = details_of(
+        function,
+        batch.X,
+        batch.sample_weights_or_ones,
+        shares,
+        kept.y.ravel(),
+        kept.sample_weights_or_ones,
+        held_out,
+    )
     reason = "max_time" if monitor.was_out_of_time() else "converged"
     return Solution(function, reason, fit.model.steps if fit else 0, details=details)

@@ -91,6 +91,7 @@ def _check_details(function: LearnedFunction, details: Mapping[str, np.ndarray])
     shapes = {name: array.shape for name, array in details.items()}
     require(shapes.get("relevance") == (len(function.lift.kinds),), "needs each column's relevance")
     require(shapes.get("importances", shapes["relevance"]) == shapes["relevance"], "has other importances")
+    require(shapes.get("pair_variances", (2,)) == (2,), "needs two variances for its pairs")
     lengths = {shapes.get(f"held_out_{name}", ())[:1] for name in ("rows", "predictions", "folds")}
     require(len(lengths) == 1, "has only part of its held-out rows")
 
