@@ -173,6 +173,25 @@ def test_every_row_of_a_rare_class_weighs_the_fits(rng):
     assert len(common.held_out_rows_) < 2500
 
 
+def test_the_luck_of_a_group_is_no_effect_of_its_traits(rng):
+    errors = []
+    for _ in range(4):
+        school, traits = np.arange(1500) // 50, rng.normal(size=(30, 6))
+        X = np.column_stack([traits[school], rng.normal(size=1500)])
+        y = X[:, 0] + X[:, 6] + rng.normal(size=30)[school] + rng.normal(size=1500)
+        new = rng.normal(size=(1000, 7))
+        errors.append(rmse(new[:, 0] + new[:, 6], Regressor().fit(X, y, groups=school).predict(new)))
+    assert np.mean(errors) < 0.6
+
+
+def test_a_step_in_a_trait_of_many_groups_stays_sharp(rng):
+    patient = np.arange(3000) // 3
+    X = np.column_stack([rng.random(1000)[patient], rng.normal(size=3000)])
+    y = 5 * (X[:, 0] > 0.43) + rng.normal(0, 0.3, 1000)[patient] + rng.normal(0, 0.3, 3000)
+    model = Regressor(interactions=False).fit(X, y, groups=patient)
+    assert model.predict([[0.425, 0], [0.435, 0]]) == pytest.approx([0, 5], abs=0.3)
+
+
 def test_a_rare_flag_that_decides_the_label_is_important(rng):
     X = np.column_stack([np.arange(8000) < 16, rng.normal(size=(8000, 3))])
     assert Classifier().fit(X, X[:, 0] > 0).feature_importances_[0] > 0.9

@@ -97,6 +97,13 @@ def test_the_luck_of_groups_makes_no_pairs(seed):
     assert not pairs_of(Regressor().fit(X, y + rng.normal(0, 0.5, 3000), groups=school))
 
 
+@pytest.mark.parametrize("groups", [4, 12])
+def test_a_few_groups_do_not_hide_a_true_pair(rng, groups):
+    X = np.column_stack([rng.random((8000, 2)) < 0.1, rng.normal(size=8000)])
+    y = rng.random(8000) < expit(-3 + 4 * X[:, 0] * X[:, 1] + 0.5 * X[:, 2])
+    assert pairs_of(Classifier().fit(X, y, groups=rng.integers(groups, size=8000))) == {(0, 1)}
+
+
 def test_a_quantile_finds_a_pair_in_the_spread(rng):
     X = pd.DataFrame({"road": rng.choice([*"abcd"], 6000), "weather": rng.choice([*"xyz"], 6000)})
     is_wild = (X.road == "a") & (X.weather == "x")

@@ -14,6 +14,7 @@ from kerceptron._learned.fit.bases import NumberBasis, hats, indicators, monoton
 from kerceptron._learned.fit.design import Design, Part
 from kerceptron._learned.fit.pairs import MOST_PAIRS, Pair, Side
 from kerceptron._learned.lift.encoding import MOST_BUCKETS, word_features
+from kerceptron._learned.lift.sample import group_traits
 from kerceptron._learned.lift.start import Start
 from kerceptron._learned.model.additive import CurveTerm, WordTerm
 from kerceptron._learned.model.encoders import BUCKETS, TextEncoder
@@ -108,12 +109,16 @@ def additive_part(
         feature for feature in start.steps if kinds[feature] != "text" and "cosine" not in names[feature]
     ]
     pieces = min(most, min(MOST_KNOTS, len(X)) // max(1, len(numbers)))
+    values = list(features)
+    if groups is not None:
+        firsts, is_trait = group_traits(features, groups)
+        values = [line[firsts] if once else line for line, once in zip(features, is_trait, strict=True)]
     bases = [
-        monotone_basis(feature, features[feature], start.steps[feature], most, directions[feature])
+        monotone_basis(feature, values[feature], start.steps[feature], most, directions[feature])
         if feature in directions
         else number_basis(
             feature,
-            features[feature],
+            values[feature],
             pieces * (pieces >= LEAST_PIECES),
             start.steps[feature],
             reach * (kinds[feature] == "number"),
@@ -146,6 +151,7 @@ class Additive:
         self._numbers, self._levels = numbers, levels
         self._narrow_categories = int(np.sum(np.cumsum(list(levels.values())) <= MOST_NARROW_LEVELS))
         self._groups = 0 if groups is None else int(groups.max()) + 1
+        self._has_few_groups = self._groups <= MOST_NARROW_LEVELS
         self._words = {
             place: (words, np.ravel(tf_idf.mean(axis=0))) for place, (words, tf_idf) in texts.items()
         }
@@ -212,7 +218,9 @@ class Additive:
             )
         if self._groups:
             matrix = indicators(np.full(rows, -1) if groups is None else groups, self._groups)
-            wide.append(_DesignColumns(matrix, None, ["group"] * self._groups))
+            # Only the dense Hessian sees that a curve along a column of the groups would do the same work.
+            part, transform = (narrow, np.eye(self._groups)) if self._has_few_groups else (wide, None)
+            part.append(_DesignColumns(matrix, transform, ["group"] * self._groups))
         no_pairs = Part(np.empty((rows, 0)), None, np.empty(0, int), [])
         return Design(
             (self._lines(features), no_pairs, _side_by_side(narrow, rows)), _side_by_side(wide, rows)
@@ -244,7 +252,7 @@ class Additive:
             coef = wide.take(len(encoder.buckets))
             words.append(WordTerm(position, replace(encoder, coef=coef), mean_row @ coef))
             intercept = intercept + words[-1].mean
-        wide.take(self._groups)
+        (narrow if self._has_few_groups else wide).take(self._groups)
         pairs = []
         for pair in self.pairs:
             term, mean, effects = pair.term((of_pairs if _is_narrow(pair) else wide).take(pair.size))

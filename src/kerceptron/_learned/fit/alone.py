@@ -143,6 +143,7 @@ def _fit_under(
         features[:, descended],
         sample,
         left_out=problem.apart,
+        has_groups=problem.has_groups,
     )
 
     constant = likelihood.constant(targets.y, rows.weights)

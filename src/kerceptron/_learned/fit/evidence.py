@@ -154,13 +154,18 @@ def dispersion_at(targets: RowTargets, scores: np.ndarray, degrees: float) -> fl
 
 
 def design_effect(
-    targets: RowTargets, scores: np.ndarray, groups: np.ndarray, moves: np.ndarray | float = 1.0
+    targets: RowTargets, scores: np.ndarray, groups: np.ndarray, moves: np.ndarray | None = None
 ) -> float:
     """Return how many rows say as much as one independent row would, since those of a group err together.
 
-    What they speak of is a step that `moves` the scores. By default, that is the intercept's.
+    They speak of the intercept, or else of a step that `moves` the scores.
     """
-    weights, pulls = targets.weights, targets.derivatives(scores).gradient * moves
+    weights, now = targets.weights, targets.derivatives(scores)
+    pulls = now.gradient
+    if moves is not None:
+        # What the step would mend pulls every group one way, and is no luck of theirs.
+        pulls, bends = pulls * moves, targets.likelihood.curvature(now.hessian)[:, None] * moves**2
+        pulls -= bends * (weights @ pulls) / (weights @ bends + 1e-300)
     of_groups = sum(np.sum(np.bincount(groups, weights * pull) ** 2) for pull in pulls.T)
     # A weight below 1 has allowed for its row's repeats already.
     return max(1.0, float(of_groups / (weights * np.maximum(weights, 1) @ np.sum(pulls**2, axis=1) or 1)))

@@ -38,6 +38,16 @@ class Sample:
         return (held for fold in np.unique(folds) if not (held := folds == fold).all())
 
 
+def group_traits(features: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first row of each group, and a mask of the features that never vary within one.
+
+    A group's other rows say nothing new of such a feature, and would pass the group's luck off as its effect.
+    """
+    _, firsts, codes = np.unique(groups, return_index=True, return_inverse=True)
+    leaders = firsts[codes]
+    return firsts, np.array([np.array_equal(line, line[leaders], equal_nan=True) for line in features])
+
+
 def mean_and_scale(Y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
     """Return each column's mean, and one deviation for them all, which is 1 for constants."""
     means = Y[0] + np.average(Y - Y[0], axis=0, weights=weights)  # Exact for a constant.

@@ -8,7 +8,7 @@ import numpy as np
 from kerceptron._data.columns import Kind
 from kerceptron._learned.lift.curves import Curves
 from kerceptron._learned.lift.knots import starting_curve, thresholds
-from kerceptron._learned.lift.sample import Sample
+from kerceptron._learned.lift.sample import Sample, group_traits
 from kerceptron._learned.model.encoders import Encoder, LevelEncoder
 from kerceptron._learned.model.lift import CurveLift
 
@@ -67,6 +67,7 @@ def starting_lift(
     features: np.ndarray,
     sample: Sample,
     left_out: Collection[int] = (),
+    has_groups: bool = False,
 ) -> Start:
     """Return the start for the sample's encoded `features`. The kernel will not see the features `left_out`."""
     sources = np.repeat(np.arange(len(kinds)), [len(encoder.names) for encoder in encoders])
@@ -74,6 +75,10 @@ def starting_lift(
     categories = [feature for feature in varying if type(encoders[sources[feature]]) is LevelEncoder]
     numbers = [feature for feature in varying if feature not in categories]
     steps = dict(zip(numbers, thresholds(features[numbers], sample) if numbers else [], strict=True))
+    if has_groups:
+        firsts, is_trait = group_traits(features, sample.groups)
+        if traits := [feature for feature in numbers if is_trait[feature]]:
+            steps.update(zip(traits, thresholds(features[:, firsts][traits], sample[firsts]), strict=True))
     numbers = [feature for feature in numbers if feature not in left_out]
     starts = [starting_curve(features[feature], steps[feature]) for feature in numbers]
     knots, rises = [places for places, _ in starts], [heights for _, heights in starts]

@@ -19,7 +19,7 @@ CORNERS = tuple(product((0, 1), repeat=2))
 class PairTerm:
     """A surface that is bilinear within a grid of knots, and flat beyond it. A category has a knot at each level.
 
-    Over the training rows its mean is 0 at each value of either feature, whose own effect is in its curve.
+    Over the training rows it has no mean and no trend along either feature, whose own effect is in its curve.
 
     Attributes
     ----------
